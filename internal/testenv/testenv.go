@@ -1,0 +1,42 @@
+// Package testenv finds the outside tools that tests use, and runs them.
+package testenv
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Missing skips the test for want of the named tool. Under
+// WAVETANK_REQUIRE_TOOLS=1 it fails the test instead.
+func Missing(tb testing.TB, what string) {
+	tb.Helper()
+	if os.Getenv("WAVETANK_REQUIRE_TOOLS") == "1" {
+		tb.Fatalf("missing tool: %s", what)
+	}
+	tb.Skipf("missing tool: %s", what)
+}
+
+// Tool returns the path of a program on PATH, or calls [Missing].
+func Tool(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(tb, name)
+	}
+	return path
+}
+
+// Run feeds stdin to a tool and returns its output. The test fails if the tool does.
+func Run(tb testing.TB, stdin []byte, name string, args ...string) []byte {
+	tb.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(tb.Context(), Tool(tb, name), args...)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		tb.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+	}
+	return out
+}
