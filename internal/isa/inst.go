@@ -1,0 +1,153 @@
+// Package isa decodes and prints AMD GPU instructions.
+//
+// [Decode] hides the encoding: an operation has the same [Inst] whether it was
+// written in its short, long, SDWA or DPP form, and operands that a short form
+// only implies are made explicit. Every register of a decoded instruction lies
+// inside its register file. [Inst.String] prints what LLVM's disassembler does.
+//
+// Which opcodes a processor has, and their operands, comes from tables that
+// gen derives from LLVM. The package knows nothing of what instructions do.
+package isa
+
+// Inst is a decoded instruction. Operands that it lacks have the kind [None],
+// and the zero value of every modifier means that it has no effect.
+type Inst struct {
+	Op   *Opcode
+	Size int // in bytes, with any literal
+
+	// Dst is the result. That of v_readlane_b32 and v_readfirstlane_b32 is
+	// scalar. An atomic has one only if it returns the old value, and a load
+	// into LDS has none. A Dst that is also read, as by v_fmac_f32 or
+	// s_addk_i32, is not repeated in Src.
+	Dst Operand
+	// SDst is a vector operation's lane mask result: a comparison, a carry, or
+	// the flag of v_div_scale. The write to EXEC by v_cmpx is not listed.
+	SDst Operand
+	// Src holds an ALU operation's sources in assembly order. That includes a
+	// carry in, the mask of v_cndmask_b32, the constant of v_madmk_f32 and its
+	// kin, the register of s_cmpk_* and the value of s_setreg_*. It does not
+	// include the VCC that v_div_fmas reads.
+	Src [3]Operand
+	// Imm is the 16-bit immediate of SOPK and SOPP instructions, and the mode
+	// of s_set_gpr_idx_on.
+	Imm uint16
+
+	Clamp  bool
+	OMod   OMod
+	Unused Unused // what becomes of the bits of Dst outside Dst.Sel
+	DPP    DPP
+	Matrix Matrix
+	Mem    Mem
+}
+
+// BranchTarget returns where a relative branch at address pc leads.
+func (in *Inst) BranchTarget(pc uint64) uint64 {
+	return pc + uint64(in.Size) + uint64(4*int64(int16(in.Imm)))
+}
+
+// Mem holds the operands of a memory instruction, apart from what it loads.
+type Mem struct {
+	// Addr is the per-lane address. For a global access it has two dwords, or
+	// one, an unsigned offset, if there is a Base. For a buffer it holds the
+	// index if IdxEn, followed by the offset if OffEn.
+	Addr Operand
+	// Data is what a store or an atomic sends. For a compare-and-swap outside
+	// LDS it holds the new value, followed by the value to compare with.
+	Data Operand
+	// Data2 is the second data operand of an LDS instruction.
+	Data2 Operand
+	// Base is the scalar address of a scalar, global or scratch access.
+	Base Operand
+	// Resource is the descriptor of buffer_*, tbuffer_* and s_buffer_*.
+	Resource Operand
+	// SOffset is the scalar offset of a scalar or buffer access.
+	SOffset Operand
+
+	// Offset is the immediate offset in bytes, or the pattern of
+	// ds_swizzle_b32. LDS instructions with two addresses have Offset and
+	// Offset1, which count elements and are not yet scaled.
+	Offset, Offset1 int32
+
+	OffEn, IdxEn bool
+	LDS          bool // the load goes to LDS instead of registers
+	GDS          bool
+	Cache        Cache
+
+	DataFormat, NumFormat uint8 // of tbuffer_*
+}
+
+// Cache is the set of a memory instruction's cache policy bits.
+type Cache uint8
+
+// Processors with [target.ScopeBits] use the second three names.
+const (
+	GLC Cache = 1 << iota
+	SLC
+	SCC
+
+	SC0 = GLC
+	NT  = SLC
+	SC1 = SCC
+)
+
+// OMod scales a floating-point result.
+type OMod uint8
+
+// The output modifiers.
+const (
+	NoOMod OMod = iota
+	Mul2
+	Mul4
+	Div2
+)
+
+// Unused says how SDWA fills the bits of a result outside the selected part.
+type Unused uint8
+
+// The ways to fill.
+const (
+	UnusedPad      Unused = iota // with zeros
+	UnusedSext                   // with the sign above, and zeros below
+	UnusedPreserve               // with the old contents
+)
+
+// DPP makes each lane take Src[0] from another lane. A row is 16 lanes, and a
+// bank is four lanes of each row.
+type DPP struct {
+	Kind DPPKind
+	// N is the distance of a shift or rotation, the lane of a broadcast, or
+	// the four two-bit lane numbers of QuadPerm, lowest first.
+	N uint8
+	// RowMask and BankMask have a bit for each row and bank that is written.
+	RowMask, BankMask uint8
+	// BoundCtrl makes a lane with no valid source read zero. Otherwise such
+	// a lane is not written.
+	BoundCtrl bool
+}
+
+// DPPKind is a pattern of lanes. Left is toward lane 0: under RowShl, lane i
+// reads lane i+N.
+type DPPKind uint8
+
+// The patterns, named as in assembly.
+const (
+	NoDPP DPPKind = iota
+	QuadPerm
+	RowShl
+	RowShr
+	RowRor
+	WaveShl
+	WaveRol
+	WaveShr
+	WaveRor
+	RowMirror
+	RowHalfMirror
+	RowBcast    // N is 15 or 31
+	RowNewBcast // lane N of each row, to that row
+)
+
+// Matrix holds the modifiers of a matrix instruction. Where BLGP is printed as
+// neg (f64 on gfx942), it is decoded into the sources' Neg instead.
+type Matrix struct {
+	CBSZ, ABID, BLGP uint8
+}
