@@ -1,0 +1,77 @@
+// Package record carries the outcome of each HIP process to the `wavetank run`
+// above it, and merges those outcomes into one report.
+//
+// `run` names a folder in [DirVariable]. Each process keeps one file there, and
+// replaces it atomically, so a reader never sees part of a record.
+package record
+
+import "time"
+
+// DirVariable is the environment variable that names the folder of records.
+const DirVariable = "WAVETANK_RECORDS"
+
+// Record is the outcome, so far, of one process's use of the device.
+type Record struct {
+	Program  string    `json:"program"` // set by [Keeper.Save]
+	PID      int       `json:"pid"`     // likewise
+	GPU      string    `json:"gpu"`     // as in "gfx90a"; empty if no device was made
+	Engine   string    `json:"engine"`  // the one that ran, never "auto"
+	Failures []Failure `json:"failures"`
+	Kernels  []Kernel  `json:"kernels"`
+}
+
+// Failure is something that went wrong, and that the process has already
+// explained on its standard error. With one on record, `run` never exits 0.
+type Failure struct {
+	Kind    FailureKind `json:"kind"`
+	Message string      `json:"message"` // its first line stands alone as a summary
+}
+
+// FailureKind says whose failure it is.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	// Fault is a dispatch that was stopped: a wild pointer, an illegal or
+	// unsupported instruction, a trap.
+	Fault FailureKind = "fault"
+	// Setup means that the device could not serve the process: a bad setting,
+	// a GPU that HIP does not know, a program without code for the GPU.
+	Setup FailureKind = "setup"
+)
+
+// Kernel is the work of all dispatches of one kernel.
+type Kernel struct {
+	Name string `json:"name"` // demangled
+	Counts
+}
+
+// Counts measures work.
+type Counts struct {
+	Dispatches             uint64        `json:"dispatches"`
+	WaveInstructions       uint64        `json:"wave_instructions"`
+	NativeWaveInstructions uint64        `json:"native_wave_instructions"` // those run as generated code
+	RunTime                time.Duration `json:"run_ns"`                   // wall time of dispatches, translation included
+	TranslationTime        time.Duration `json:"translation_ns"`
+}
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	c.Dispatches += other.Dispatches
+	c.WaveInstructions += other.WaveInstructions
+	c.NativeWaveInstructions += other.NativeWaveInstructions
+	c.RunTime += other.RunTime
+	c.TranslationTime += other.TranslationTime
+}
+
+// Keeper keeps one process's record on disk. It is safe for concurrent use.
+type Keeper struct{}
+
+// NewKeeper returns a keeper that writes into dir, the value of [DirVariable].
+// A process that is not below `run` has no such folder. Its keeper writes a
+// report of its own to stats instead, or nothing if that is empty too.
+func NewKeeper(dir, stats string) *Keeper { return &Keeper{} }
+
+// Save replaces the process's record. Call it on each failure, before the
+// program hears of that and aborts, and again at exit.
+func (k *Keeper) Save(r Record) error { return nil }

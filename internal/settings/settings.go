@@ -1,0 +1,149 @@
+// Package settings states the device settings once. Flags, variables, help and
+// validation all come from [Options].
+//
+// A setting's zero value means "not given". [Settings.WithDefaults] fills those
+// in, in the process that runs the device.
+package settings
+
+import (
+	"fmt"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/hostmem"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// Settings describes the emulated device, and how the host runs it.
+type Settings struct {
+	GPU     *target.GPU
+	CUs     int
+	Memory  Size
+	Threads int
+	Engine  Engine
+	Stats   string // file for the statistics report
+}
+
+// Limits on the settings.
+const (
+	MaxCUs          = 1024
+	MaxThreads      = 1024
+	MinMemory  Size = 1 * MiB
+	MaxMemory  Size = 16 * TiB
+)
+
+// Option is one setting, as users see it.
+type Option struct {
+	Name string // of the flag, without dashes
+	Help string // the word in backquotes stands for the value, as in package flag
+	// Set validates text and stores it.
+	Set func(s *Settings, text string) error
+	// Get returns text that Set accepts, or "" if the setting is not given.
+	Get func(s *Settings) string
+}
+
+// Variable returns the name of the option's environment variable.
+func (o Option) Variable() string {
+	return "WAVETANK_" + strings.ToUpper(strings.ReplaceAll(o.Name, "-", "_"))
+}
+
+// Options lists all settings, in the order of the help text.
+func Options() []Option {
+	return []Option{
+		option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x (default: one that the program holds code for, else "+target.All()[0].Name+")",
+			func(s *Settings) **target.GPU { return &s.GPU }, target.Lookup),
+		option("cus", "`N` compute units (default: the product's)",
+			func(s *Settings) *int { return &s.CUs }, countUpTo(MaxCUs)),
+		option("memory", "`SIZE` of device memory, such as 8G (default: the product's, but no more than the host has at hand)",
+			func(s *Settings) *Size { return &s.Memory }, parseMemory),
+		option("threads", "`N` host threads that run kernels (default: the CPUs that this process may use)",
+			func(s *Settings) *int { return &s.Threads }, countUpTo(MaxThreads)),
+		option("engine", "`ENGINE` that runs kernels: "+engineChoices()+" (default: auto, the fastest that the host has)",
+			func(s *Settings) *Engine { return &s.Engine }, ParseEngine),
+		option("stats", "write statistics to `FILE`, as JSON",
+			func(s *Settings) *string { return &s.Stats }, parsePath),
+	}
+}
+
+// option ties a field to its parser, which must accept what fmt prints for the field.
+func option[T comparable](name, help string, field func(*Settings) *T, parse func(string) (T, error)) Option {
+	return Option{
+		Name: name,
+		Help: help,
+		Set: func(s *Settings, text string) error {
+			value, err := parse(text)
+			if err == nil {
+				*field(s) = value
+			}
+			return err
+		},
+		Get: func(s *Settings) string {
+			var unset T
+			if *field(s) == unset {
+				return ""
+			}
+			return fmt.Sprint(*field(s))
+		},
+	}
+}
+
+// FromEnv reads the settings from variables. An empty variable is not given.
+func FromEnv(getenv func(name string) string) (Settings, error) {
+	var s Settings
+	for _, o := range Options() {
+		if text := getenv(o.Variable()); text != "" {
+			if err := o.Set(&s, text); err != nil {
+				return Settings{}, fmt.Errorf("%s: %w", o.Variable(), err)
+			}
+		}
+	}
+	return s, nil
+}
+
+// WithDefaults fills in GPU, CUs, Memory and Threads where they are not given.
+// To choose the GPU from a program's code, set it first. Engine stays as it is,
+// since only the engines know what the host can run.
+func (s Settings) WithDefaults() Settings {
+	if s.GPU == nil {
+		s.GPU = target.All()[0]
+	}
+	if s.CUs == 0 {
+		s.CUs = s.GPU.CUs
+	}
+	if s.Memory == 0 {
+		s.Memory = Size(s.GPU.MemoryBytes)
+		if atHand, known := hostmem.Available(); known {
+			s.Memory = min(s.Memory, max(Size(atHand)/MiB*MiB, MinMemory))
+		}
+	}
+	if s.Threads == 0 {
+		s.Threads = min(runtime.GOMAXPROCS(0), MaxThreads)
+	}
+	return s
+}
+
+func countUpTo(limit int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil || n < 1 || n > limit {
+			return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, limit)
+		}
+		return n, nil
+	}
+}
+
+func parseMemory(text string) (Size, error) {
+	size, err := ParseSize(text)
+	if err == nil && (size < MinMemory || size > MaxMemory) {
+		err = fmt.Errorf("%q is out of range: give a size with its unit, from %v to %v", text, MinMemory, MaxMemory)
+	}
+	return size, err
+}
+
+func parsePath(text string) (string, error) {
+	if text == "" || text == "-" {
+		return "", fmt.Errorf("%q is not a file name; standard output belongs to the program, but /dev/stderr works", text)
+	}
+	return text, nil
+}
