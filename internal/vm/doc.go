@@ -1,0 +1,23 @@
+// Package vm holds the device's address spaces.
+//
+// A [Root] is a set of mappings with their backing memory. A [Registry] names
+// roots by handle and generation. A dispatch takes one [Snapshot] of its root
+// when it is admitted, and each worker looks at that through its own [View].
+//
+// Invariants:
+//   - Resolving an address takes no lock. The mappings of a root are an
+//     immutable tree, replaced as a whole by each change.
+//   - A call that takes access away returns only after every view has left or
+//     has taken a new stamp. Only then is backing memory released, so a stale
+//     [Range] is never a stale host pointer.
+//   - Backing memory lies outside the Go heap, starts as zeros, and costs
+//     nothing until it is touched.
+//
+// Lock order:
+//
+//	Registry.mu
+//	Root.mu
+//	Root.viewsMu
+//
+// None is held while another is taken, or while waiting for views.
+package vm

@@ -1,0 +1,79 @@
+package vm
+
+import (
+	"fmt"
+	"unsafe"
+)
+
+// Addr is a device address.
+type Addr uint64
+
+func (a Addr) String() string { return fmt.Sprintf("%#x", uint64(a)) }
+
+// AddrOf returns the host address of b's first byte.
+func AddrOf(b []byte) Addr { return Addr(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }
+
+// PageSize is the device's page. Allocations start on one and are rounded up
+// to whole ones.
+const PageSize = 4096
+
+// Range is a run of device addresses with the host bytes behind it.
+type Range struct {
+	Start    Addr
+	Bytes    []byte
+	Writable bool
+}
+
+// End returns the first address past r.
+func (r Range) End() Addr { return r.Start + Addr(len(r.Bytes)) }
+
+// slice returns the part of r from start to end, which must lie inside it.
+func (r Range) slice(start, end Addr) Range {
+	return Range{start, r.Bytes[start-r.Start : end-r.Start : end-r.Start], r.Writable}
+}
+
+// Kind says what a mapping is for, so that a fault message can name it.
+type Kind uint8
+
+// The kinds of mapping.
+const (
+	Device     Kind = iota // device memory
+	Pinned                 // host memory that the runtime allocated
+	Registered             // the program's own memory, lent to the device
+	Code                   // a loaded code object, its variables included
+	Runtime                // queues, signals and the like
+)
+
+func (k Kind) String() string {
+	return [...]string{
+		Device:     "device allocation",
+		Pinned:     "pinned host allocation",
+		Registered: "registered host buffer",
+		Code:       "code object",
+		Runtime:    "runtime buffer",
+	}[k]
+}
+
+// Mapping is one allocation, or one piece of host memory lent to the device.
+// Its exported fields never change.
+type Mapping struct {
+	Addr  Addr   // device address of Bytes[0]
+	Bytes []byte // exactly the bytes asked for; the host may always write them
+	Kind  Kind
+
+	home *heap  // owner of slot; nil for host memory at its own address
+	slot []byte // the address space that the mapping occupies, guard gap included
+
+	// regions are what the device sees, in address order. They are nil once
+	// the mapping is freed. Guarded by Root.mu.
+	regions []*region
+}
+
+// region is a part of a mapping with one protection. It is immutable.
+type region struct {
+	Range
+	owner *Mapping
+	id    uint64 // unique in its root; orders regions that start together
+}
+
+func roundUp(n, unit uint64) uint64 { return (n + unit - 1) &^ (unit - 1) }

@@ -1,0 +1,73 @@
+package vm
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Neighbor relates an address to the allocation nearest to it.
+type Neighbor struct {
+	Addr  Addr // the address asked about
+	Start Addr
+	Size  uint64 // as requested; 0 if there is no allocation at all
+	Kind  Kind
+	Freed bool
+}
+
+// Nearest finds the allocation nearest to a, among the live ones and those
+// freed recently.
+func (r *Root) Nearest(a Addr) Neighbor {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	best := Neighbor{Addr: a}
+	consider := func(m *Mapping) {
+		n := Neighbor{a, m.Addr, uint64(len(m.Bytes)), m.Kind, m.regions == nil}
+		if best.Size == 0 || n.distance() < best.distance() {
+			best = n
+		}
+	}
+	below, above := r.regions.Load().around(a)
+	for _, g := range []*region{below, above} {
+		if g != nil {
+			consider(g.owner)
+		}
+	}
+	for _, m := range slices.Backward(r.freed) {
+		consider(m)
+	}
+	return best
+}
+
+// distance is how far the address lies from the nearest byte of the allocation.
+func (n Neighbor) distance() uint64 {
+	if n.Addr < n.Start {
+		return uint64(n.Start - n.Addr)
+	}
+	return max(uint64(n.Addr-n.Start), n.Size-1) - (n.Size - 1)
+}
+
+// String says where the address lies: "16 bytes past the end of the 4096-byte
+// device allocation at 0x7f3c20000000".
+func (n Neighbor) String() string {
+	if n.Size == 0 {
+		return "in an address space with no allocations"
+	}
+	freed := ""
+	if n.Freed {
+		freed = "freed "
+	}
+	what := fmt.Sprintf("the %s%d-byte %v at %v", freed, n.Size, n.Kind, n.Start)
+	const far = 1 << 30 // from here on the distance tells the reader nothing
+	switch offset := uint64(n.Addr - n.Start); {
+	case n.distance() >= far && n.Addr < slotAlign:
+		return "a null pointer or close to one; the nearest allocation is " + what
+	case n.distance() >= far:
+		return "far from any allocation; the nearest is " + what
+	case n.Addr < n.Start:
+		return fmt.Sprintf("%d bytes before %s", n.distance(), what)
+	case offset < n.Size:
+		return fmt.Sprintf("%d bytes into %s", offset, what)
+	default:
+		return fmt.Sprintf("%d bytes past the end of %s", offset-n.Size, what)
+	}
+}

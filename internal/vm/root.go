@@ -1,0 +1,254 @@
+package vm
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Errors that a root's methods wrap.
+var (
+	ErrSize      = errors.New("bad size")
+	ErrNoMemory  = errors.New("out of host address space")
+	ErrNotMapped = errors.New("not mapped in this address space")
+)
+
+const (
+	maxBytes = 1 << 46 // half of a host's address space
+
+	// hostGranule is what lent memory is rounded outward to. Compilers widen
+	// loads within an aligned 16 bytes, and those never cross a host page.
+	hostGranule = 16
+
+	// Freed addresses stay out of use for a while, so that a dangling pointer
+	// faults instead of landing in the next allocation.
+	quarantineCount = 256
+	quarantineBytes = 16 << 30
+)
+
+// Root is an address space: a set of mappings with their backing memory. It
+// is safe for concurrent use.
+//
+// Free, Protect and Close wait for every entered [View] of the root, so a
+// goroutine must leave its own view before it calls them.
+type Root struct {
+	regions atomic.Pointer[tree] // stored under mu
+	stamp   atomic.Uint64        // stored under viewsMu
+
+	mu         sync.Mutex
+	memory     heap
+	aliases    heap // inaccessible, so that the host cannot mistake an alias for memory
+	lastID     uint64
+	freed      []*Mapping // the quarantine, oldest first
+	freedBytes int
+
+	viewsMu sync.Mutex
+	views   []*View // replaced, never modified
+}
+
+// NewRoot returns an empty address space.
+func NewRoot() *Root {
+	r := &Root{
+		memory:  heap{prot: unix.PROT_READ | unix.PROT_WRITE},
+		aliases: heap{prot: unix.PROT_NONE},
+	}
+	r.stamp.Store(lastStamp.Add(1))
+	return r
+}
+
+// Allocate maps size bytes of zeros at the same address for host and device.
+// As on hardware, the device can reach the rest of the last page. A gap that
+// it cannot reach follows.
+func (r *Root) Allocate(size uint64, kind Kind) (*Mapping, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	slot, err := r.take(&r.memory, size)
+	if err != nil {
+		return nil, err
+	}
+	m := &Mapping{Addr: AddrOf(slot), Bytes: slot[:size:size], Kind: kind, home: &r.memory, slot: slot}
+	paged := roundUp(size, PageSize)
+	r.expose(m, Range{m.Addr, slot[:paged:paged], true})
+	return m, nil
+}
+
+// MapHost lends host memory to the device at its own address, rounded outward
+// to 16 bytes. It may overlap other mappings.
+func (r *Root) MapHost(host []byte) (*Mapping, error) {
+	if err := checkSize(uint64(len(host))); err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	m := &Mapping{Addr: AddrOf(host), Bytes: host, Kind: Registered}
+	r.expose(m, m.lent())
+	return m, nil
+}
+
+// MapAlias is like [Root.MapHost], but picks a new device address, at the
+// same offset in its page. The host cannot use that address.
+func (r *Root) MapAlias(host []byte) (*Mapping, error) {
+	if err := checkSize(uint64(len(host))); err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	slot, err := r.take(&r.aliases, uint64(len(host))+PageSize)
+	if err != nil {
+		return nil, err
+	}
+	m := &Mapping{Addr: AddrOf(slot) + AddrOf(host)%PageSize, Bytes: host, Kind: Registered, home: &r.aliases, slot: slot}
+	r.expose(m, m.lent())
+	return m, nil
+}
+
+// lent returns what the device sees of the host memory in m.
+func (m *Mapping) lent() Range {
+	lead := m.Addr % hostGranule
+	first := (*byte)(unsafe.Add(unsafe.Pointer(&m.Bytes[0]), -int(lead)))
+	return Range{m.Addr - lead, unsafe.Slice(first, roundUp(uint64(lead)+uint64(len(m.Bytes)), hostGranule)), true}
+}
+
+// Protect makes size bytes of m, from offset on, read-only for the device.
+func (r *Root) Protect(m *Mapping, offset, size uint64) error {
+	if n := uint64(len(m.Bytes)); offset > n || size > n-offset {
+		return fmt.Errorf("%w: %d bytes at offset %d of a %d-byte %v", ErrSize, size, offset, n, m.Kind)
+	}
+	start, end := m.Addr+Addr(offset), m.Addr+Addr(offset+size)
+	return r.restrict(m, func(old Range) []Range {
+		from, to := min(max(start, old.Start), old.End()), min(max(end, old.Start), old.End())
+		if !old.Writable || from == to {
+			return []Range{old}
+		}
+		inside := old.slice(from, to)
+		inside.Writable = false
+		return []Range{old.slice(old.Start, from), inside, old.slice(to, old.End())}
+	})
+}
+
+// Free unmaps m. Once it returns, no wave touches the memory through m.
+func (r *Root) Free(m *Mapping) error {
+	if err := r.restrict(m, func(Range) []Range { return nil }); err != nil {
+		return err
+	}
+	if m.home != nil {
+		m.home.discard(m.slot)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if m.Kind == Code {
+		m.release() // a device knows which code is loaded, and needs no quarantine
+		return nil
+	}
+	r.freed, r.freedBytes = append(r.freed, m), r.freedBytes+len(m.slot)
+	r.shortenQuarantine(quarantineCount, max(quarantineBytes, len(m.slot)))
+	return nil
+}
+
+// Close frees every mapping and returns all address space to the host. No
+// other method may be running.
+func (r *Root) Close() {
+	all := r.regions.Swap(nil)
+	r.synchronize()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	all.each(func(g *region) {
+		if m := g.owner; m.regions != nil {
+			m.regions = nil
+			m.release()
+		}
+	})
+	r.shortenQuarantine(0, 0)
+	r.memory.close()
+	r.aliases.close()
+}
+
+// Find returns the mapping through which the device reaches a, or nil. Of
+// several it returns the one that reaches furthest. It takes no lock.
+func (r *Root) Find(a Addr) *Mapping {
+	if g := r.regions.Load().find(a); g != nil {
+		return g.owner
+	}
+	return nil
+}
+
+func checkSize(size uint64) error {
+	switch {
+	case size == 0:
+		return fmt.Errorf("%w: cannot map 0 bytes", ErrSize)
+	case size > maxBytes:
+		return fmt.Errorf("%w: cannot map %d bytes", ErrNoMemory, size)
+	}
+	return nil
+}
+
+// take gets a slot from h, emptying the quarantine if that is what it takes.
+func (r *Root) take(h *heap, size uint64) ([]byte, error) {
+	if err := checkSize(size); err != nil {
+		return nil, err
+	}
+	slot, err := h.take(size)
+	if err != nil {
+		r.shortenQuarantine(0, 0)
+		slot, err = h.take(size)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: mapping %d bytes: %w", ErrNoMemory, size, err)
+	}
+	return slot, nil
+}
+
+func (r *Root) shortenQuarantine(count, bytes int) {
+	n := 0
+	for ; len(r.freed)-n > count || r.freedBytes > bytes; n++ {
+		r.freedBytes -= len(r.freed[n].slot)
+		r.freed[n].release()
+	}
+	r.freed = slices.Delete(r.freed, 0, n)
+}
+
+func (m *Mapping) release() {
+	if m.home != nil {
+		m.home.give(m.slot)
+	}
+}
+
+// expose replaces, in one step, all that the device sees of m.
+func (r *Root) expose(m *Mapping, ranges ...Range) {
+	t := r.regions.Load()
+	for _, g := range m.regions {
+		t = t.remove(g)
+	}
+	m.regions = nil
+	for _, span := range ranges {
+		if len(span.Bytes) > 0 {
+			r.lastID++
+			g := &region{span, m, r.lastID}
+			m.regions, t = append(m.regions, g), t.insert(g)
+		}
+	}
+	r.regions.Store(t)
+}
+
+// restrict replaces each range of m by what narrow makes of it, and waits
+// until no view uses the old ones.
+func (r *Root) restrict(m *Mapping, narrow func(Range) []Range) error {
+	r.mu.Lock()
+	if m.regions == nil || !r.regions.Load().holds(m.regions[0]) {
+		r.mu.Unlock()
+		return fmt.Errorf("the %v at %v is %w", m.Kind, m.Addr, ErrNotMapped)
+	}
+	var ranges []Range
+	for _, g := range m.regions {
+		ranges = append(ranges, narrow(g.Range)...)
+	}
+	r.expose(m, ranges...)
+	r.mu.Unlock()
+	r.synchronize()
+	return nil
+}

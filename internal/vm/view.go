@@ -1,0 +1,133 @@
+package vm
+
+import (
+	"slices"
+	"sync/atomic"
+)
+
+// lastStamp makes stamps unique across roots. No stamp is 0.
+var lastStamp atomic.Uint64
+
+// View is one worker's window on a snapshot. The zero value is ready to be
+// entered. A view belongs to one goroutine at a time and must not be copied.
+//
+// Whoever takes access away waits for each entered view. So its owner calls
+// Enter again between engine runs, and Leave before anything that may block.
+type View struct {
+	snapshot *Snapshot
+	root     *Root
+	stamp    uint64
+
+	held atomic.Uint64                 // stamp while entered, else 0
+	wake atomic.Pointer[chan struct{}] // closed when held next changes
+}
+
+// Enter opens the view on s, or keeps it open, and brings its stamp up to
+// date. It reports false, with the view left, if s has been revoked. When
+// nothing has changed it costs a few loads.
+func (v *View) Enter(s *Snapshot) bool {
+	return v.snapshot == s && v.held.Load() == s.root.stamp.Load() || v.enter(s)
+}
+
+func (v *View) enter(s *Snapshot) bool {
+	if v.root != s.root {
+		v.Close()
+		v.root = s.root
+		v.root.editViews(func(views []*View) []*View { return append(views, v) })
+	}
+	v.snapshot = s
+	// Publish, then look again: synchronize either sees this view entered,
+	// or has already stored the stamp that ends up here.
+	for stamp := v.root.stamp.Load(); v.held.Load() != stamp; stamp = v.root.stamp.Load() {
+		v.stamp = stamp
+		v.hold(stamp)
+	}
+	if s.revoked.Load() {
+		v.Leave()
+		return false
+	}
+	return true
+}
+
+// Leave declares that no resolved range is used until the next Enter.
+func (v *View) Leave() { v.hold(0) }
+
+// Close leaves the view and detaches it from its root. It can be entered again.
+func (v *View) Close() {
+	v.Leave()
+	if v.root != nil {
+		v.root.editViews(func(views []*View) []*View {
+			return slices.DeleteFunc(views, func(w *View) bool { return w == v })
+		})
+	}
+	v.snapshot, v.root = nil, nil
+}
+
+// Resolve returns the whole range that holds a. It takes no lock. The range
+// may be used whenever the view is entered, until Stamp changes.
+func (v *View) Resolve(a Addr) (Range, bool) {
+	if g := v.root.regions.Load().find(a); g != nil {
+		return g.Range, true
+	}
+	return Range{}, false
+}
+
+// Stamp changes, only in Enter, whenever a range resolved earlier may no
+// longer be used. It stays the same across snapshots of one root for as long
+// as no access is taken away. It is never 0 in an entered view.
+func (v *View) Stamp() uint64 { return v.stamp }
+
+// Read fills dst from device address a on, across adjacent ranges. It returns
+// how many bytes it read before the first that is not mapped.
+func (v *View) Read(dst []byte, a Addr) int {
+	n := 0
+	for n < len(dst) {
+		r, ok := v.Resolve(a + Addr(n))
+		if !ok {
+			break
+		}
+		n += copy(dst[n:], r.Bytes[a+Addr(n)-r.Start:])
+	}
+	return n
+}
+
+func (v *View) hold(stamp uint64) {
+	v.held.Store(stamp)
+	if v.wake.Load() != nil {
+		close(*v.wake.Swap(nil))
+	}
+}
+
+// await returns once v has been left, or has taken stamp or a later one.
+func (v *View) await(stamp uint64) {
+	stale := func() bool { held := v.held.Load(); return held != 0 && held < stamp }
+	for stale() {
+		wake := v.wake.Load()
+		if wake == nil {
+			wake = new(make(chan struct{}))
+			if !v.wake.CompareAndSwap(nil, wake) {
+				continue
+			}
+		}
+		if stale() {
+			<-*wake
+		}
+	}
+}
+
+func (r *Root) editViews(edit func([]*View) []*View) {
+	r.viewsMu.Lock()
+	defer r.viewsMu.Unlock()
+	r.views = edit(slices.Clone(r.views))
+}
+
+// synchronize returns once no view can use a range that it resolved before the call.
+func (r *Root) synchronize() {
+	r.viewsMu.Lock()
+	stamp, views := lastStamp.Add(1), r.views
+	r.stamp.Store(stamp)
+	r.viewsMu.Unlock()
+	for _, v := range views {
+		v.await(stamp)
+	}
+}
