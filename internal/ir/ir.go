@@ -1,0 +1,115 @@
+// Package ir is the language in which the meaning of a GPU instruction is
+// stated. Engines and observers consume it and know no mnemonics.
+//
+// An [Instruction] is a list of nodes in SSA form, then a list of register
+// writes, then a decision on where to go next. Nodes see the registers as they
+// were before the instruction, so all reads precede all writes, and an
+// instruction that faults changes no register.
+//
+// A value is a Boolean or a word of 32 or 64 bits, and is either uniform (one
+// for the wave) or varying (one for each lane). A varying Boolean is a lane
+// mask. Operations give the words their interpretation; the wrappers [U32],
+// [F32] and so on let the Go compiler check it.
+package ir
+
+import (
+	"errors"
+	"unique"
+)
+
+// MaxLanes is the size of the widest wave.
+const MaxLanes = 64
+
+// Type is the width of a value.
+type Type uint8
+
+// The types. Void is that of a node that only has an effect.
+const (
+	Void Type = iota
+	B1
+	B32
+	B64
+)
+
+// Bits returns the number of bits in a value of type t.
+func (t Type) Bits() uint { return [...]uint{Void: 0, B1: 1, B32: 32, B64: 64}[t] }
+
+// Ones returns the value of type t with every bit set.
+func (t Type) Ones() uint64 { return 1<<t.Bits() - 1 }
+
+// Ref is the index of a node in its list. Index 0 is never a real node, so
+// the zero Ref means "none".
+type Ref int32
+
+// Node is one primitive operation.
+type Node struct {
+	Op      Op
+	Type    Type // of the result
+	Operand Type // of the first argument
+	Varying bool
+	Args    [3]Ref
+	Imm     uint64 // see the operation
+}
+
+// Reg numbers a register within the scalar or the vector file.
+type Reg uint16
+
+// Write sets a register once all the nodes have run. Writes apply in order.
+type Write struct {
+	Vector bool
+	Reg    Reg
+	Index  Ref // if any, a uniform number added to Reg
+	Value  Ref
+	Mask   Ref // the lanes of a vector register that change; the others keep their value
+}
+
+// Event is what an instruction asks of the scheduler once it has completed.
+type Event uint8
+
+// The events.
+const (
+	Continue Event = iota
+	End            // the wave is done
+	Barrier        // wait for the rest of the workgroup
+	Sleep          // let others run
+	Signal         // interrupt the host; the payload is the message's data
+	Trap           // abort the dispatch; the payload is the trap number
+)
+
+// Table gives each lane a constant.
+type Table [MaxLanes]uint32
+
+// Instruction is the meaning of one machine instruction. It is immutable.
+type Instruction struct {
+	PC   uint64 // the source address of every operation in it
+	Next uint64 // the address of the instruction that follows
+
+	Nodes    []Node
+	Accesses []Access               // by the Imm of OpAccess
+	Tables   []unique.Handle[Table] // by the Imm of OpTable
+	Reasons  []string               // by the Imm of OpRequire
+	Writes   []Write
+
+	// If Target is set, control goes there when Taken is true. Both are uniform.
+	Taken, Target Ref
+
+	Event   Event
+	Payload Ref
+}
+
+// Mode is the wave's MODE register. Meanings depend on it, so it is part of
+// what identifies an instruction.
+type Mode uint32
+
+// Source supplies the instructions of one loaded code object, for one wave
+// size. It is safe for concurrent use.
+type Source interface {
+	// Lanes returns the wave size.
+	Lanes() int
+	// Fetch returns the meaning of the instruction at pc. The error is
+	// [ErrOutside], or says why the instruction cannot run.
+	Fetch(pc uint64, mode Mode) (*Instruction, error)
+}
+
+// ErrOutside means that an address is not in a [Source]'s code.
+var ErrOutside = errors.New("address is outside this code object")
