@@ -1,0 +1,59 @@
+// Package lift states what each GPU instruction means, once, as IR.
+package lift
+
+import (
+	"fmt"
+
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// IllegalError means that the bytes at an address are no instruction.
+type IllegalError struct {
+	Err error // from [isa.Decode]
+}
+
+func (e *IllegalError) Error() string { return e.Err.Error() }
+func (e *IllegalError) Unwrap() error { return e.Err }
+
+// UnsupportedError means that an instruction is real, but cannot be emulated.
+type UnsupportedError struct {
+	Mnemonic string
+	Feature  string // the modifier, operand or mode at fault; empty if it is the operation itself
+}
+
+func (e *UnsupportedError) Error() string {
+	if e.Feature == "" {
+		return "unsupported instruction " + e.Mnemonic
+	}
+	return fmt.Sprintf("unsupported instruction %s with %s", e.Mnemonic, e.Feature)
+}
+
+// Source is the [ir.Source] of machine code. It keeps no cache.
+type Source struct {
+	gpu  *target.GPU
+	base uint64
+	code []byte
+}
+
+// NewSource returns the instructions of code, which is loaded at base.
+func NewSource(gpu *target.GPU, base uint64, code []byte) *Source {
+	return &Source{gpu: gpu, base: base, code: code}
+}
+
+// Lanes returns the wave size.
+func (s *Source) Lanes() int { return s.gpu.Lanes }
+
+// Fetch returns the meaning of the instruction at pc. The error is
+// [ir.ErrOutside], an [*IllegalError] or an [*UnsupportedError].
+func (s *Source) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
+	if pc-s.base >= uint64(len(s.code)) {
+		return nil, ir.ErrOutside
+	}
+	in, err := isa.Decode(s.gpu, s.code[pc-s.base:])
+	if err != nil {
+		return nil, &IllegalError{err}
+	}
+	return nil, &UnsupportedError{Mnemonic: in.Op.Mnemonic}
+}
