@@ -1,0 +1,38 @@
+package gpu
+
+import (
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// Dispatch is one launch of a kernel, as an AQL packet describes it.
+type Dispatch struct {
+	Space   vm.Handle // in [Config.Spaces]
+	Kernel  vm.Addr   // of its descriptor
+	Kernarg vm.Addr
+
+	// Sizes are in work-items, and 1 in a dimension that is not used. The grid
+	// need not be a multiple of the workgroup. An empty one runs nothing.
+	Grid      [3]uint32
+	Workgroup [3]uint16
+
+	// A kernel gets at least what its descriptor asks for.
+	GroupSize   uint32 // bytes of LDS for each workgroup
+	PrivateSize uint32 // bytes of scratch for each lane
+
+	// These only reach the registers of kernels that ask for them.
+	Packet, Queue vm.Addr
+	ID            uint64
+
+	// Interrupt, if set, gets the payload of each s_sendmsg MSG_INTERRUPT.
+	// Several workers may call it at once, and the wave waits for it.
+	Interrupt func(payload uint32)
+}
+
+// Observer watches a device. It must be safe for concurrent use.
+type Observer interface {
+	// Dispatched is told the work of each admitted dispatch, even one that
+	// failed, before [Device.Run] returns.
+	Dispatched(kernel *codeobj.Kernel, work record.Counts)
+}

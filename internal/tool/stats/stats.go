@@ -1,0 +1,42 @@
+// Package stats counts the work of a device, by kernel.
+package stats
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/record"
+)
+
+// Collector is a [gpu.Observer] that sums the dispatches of each kernel.
+// Kernels of one name count as one, whichever code object they came from. The
+// zero value is empty, and safe for concurrent use.
+type Collector struct {
+	mu     sync.Mutex
+	totals map[string]record.Counts // by mangled name
+}
+
+// Dispatched adds work to the kernel's total.
+func (c *Collector) Dispatched(kernel *codeobj.Kernel, work record.Counts) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.totals == nil {
+		c.totals = map[string]record.Counts{}
+	}
+	work.Add(c.totals[kernel.Name])
+	c.totals[kernel.Name] = work
+}
+
+// Kernels returns the totals so far, in the order of the kernels' symbols.
+func (c *Collector) Kernels() []record.Kernel {
+	c.mu.Lock()
+	totals := maps.Clone(c.totals)
+	c.mu.Unlock()
+	var kernels []record.Kernel
+	for _, name := range slices.Sorted(maps.Keys(totals)) {
+		kernels = append(kernels, record.Kernel{Name: codeobj.Demangle(name), Counts: totals[name]})
+	}
+	return kernels
+}
