@@ -72,6 +72,16 @@ const (
 // Atomic reports whether k reads and writes in one step.
 func (k AccessKind) Atomic() bool { return k >= Swap }
 
+// Op returns the operation by which an atomic from AtomicAdd to AtomicFAdd
+// combines memory with its operand.
+func (k AccessKind) Op() Op {
+	return [...]Op{
+		AtomicAdd: OpAdd, AtomicAnd: OpAnd, AtomicOr: OpOr, AtomicXor: OpXor,
+		AtomicMinU: OpMinU, AtomicMinS: OpMinS, AtomicMaxU: OpMaxU, AtomicMaxS: OpMaxS,
+		AtomicFAdd: OpFAdd,
+	}[k]
+}
+
 // MaxAccess is the most bytes that one lane moves in one access.
 const MaxAccess = 64
 
