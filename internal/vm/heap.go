@@ -9,7 +9,7 @@ import (
 const (
 	guardBytes  = 32 << 10 // the least gap after a mapping
 	slotAlign   = 64 << 10 // a multiple of every host's page
-	largestSlot = 2 << 20  // anything larger gets a host mapping of its own
+	largestSlot = hugePage // anything larger gets a host mapping of its own
 	chunkBytes  = 32 << 20
 )
 
@@ -27,7 +27,7 @@ type heap struct {
 func (h *heap) take(size uint64) ([]byte, error) {
 	size = roundUp(size+guardBytes, slotAlign)
 	if size > largestSlot {
-		return h.mmap(int(size))
+		return mmapHuge(int(size), h.prot)
 	}
 	n := 1 << bits.Len64(size-1)
 	if idle := h.idle[n]; len(idle) > 0 {
@@ -35,11 +35,10 @@ func (h *heap) take(size uint64) ([]byte, error) {
 		return idle[len(idle)-1], nil
 	}
 	if len(h.rest) < n {
-		chunk, err := h.mmap(chunkBytes)
+		chunk, err := mmapSmall(chunkBytes, h.prot)
 		if err != nil {
 			return nil, err
 		}
-		keepPagesSmall(chunk)
 		h.chunks, h.rest = append(h.chunks, chunk), chunk
 	}
 	slot := h.rest[:n:n]
@@ -73,10 +72,3 @@ func (h *heap) close() {
 	}
 	*h = heap{prot: h.prot}
 }
-
-const anonymous = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_NORESERVE
-
-func (h *heap) mmap(size int) ([]byte, error) { return unix.Mmap(-1, 0, size, h.prot, anonymous) }
-
-// munmap can fail only by leaking address space, which no caller could mend.
-func munmap(b []byte) { _ = unix.Munmap(b) }

@@ -17,3 +17,6 @@ func dropPages(b []byte) error {
 
 // keepPagesSmall has nothing to do: only Linux makes pages huge unasked.
 func keepPagesSmall([]byte) {}
+
+// preferHugePages has nothing to do: only Linux takes the advice.
+func preferHugePages([]byte) {}

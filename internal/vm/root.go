@@ -63,7 +63,8 @@ func NewRoot() *Root {
 
 // Allocate maps size bytes of zeros at the same address for host and device.
 // As on hardware, the device can reach the rest of the last page. A gap that
-// it cannot reach follows.
+// it cannot reach follows. An allocation of 2 MiB or more is aligned to 2 MiB,
+// as the driver's are; malloc in a kernel relies on that.
 func (r *Root) Allocate(size uint64, kind Kind) (*Mapping, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,0 +1,67 @@
+package vm
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	hugePage  = 2 << 20
+	anonymous = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_NORESERVE
+)
+
+// Pages is backing memory that has no device address, for such things as
+// registers, LDS and scratch.
+type Pages []byte
+
+// Reserve returns size bytes of zeros, aligned to a page.
+func Reserve(size int) (Pages, error) {
+	b, err := mmapSmall(size, unix.PROT_READ|unix.PROT_WRITE)
+	if err != nil {
+		return nil, fmt.Errorf("%w: mapping %d bytes: %w", ErrNoMemory, size, err)
+	}
+	return b, nil
+}
+
+// Release returns what [Reserve] gave to the host. p may be nil.
+func (p Pages) Release() { munmap(p) }
+
+// mmapSmall maps memory that will be touched sparsely.
+func mmapSmall(size, prot int) ([]byte, error) {
+	b, err := mmap(size, prot)
+	if err == nil {
+		keepPagesSmall(b)
+	}
+	return b, err
+}
+
+// mmapHuge maps memory at a multiple of hugePage. size is in whole host pages.
+func mmapHuge(size, prot int) ([]byte, error) {
+	b, err := mmap(size+hugePage, prot)
+	if err != nil {
+		return nil, err
+	}
+	lead := int(-AddrOf(b) % hugePage)
+	munmap(b[:lead])
+	munmap(b[lead+size:])
+	b = b[lead : lead+size : lead+size]
+	preferHugePages(b)
+	return b, nil
+}
+
+func mmap(size, prot int) ([]byte, error) {
+	p, err := unix.MmapPtr(-1, 0, nil, uintptr(size), prot, anonymous)
+	if err != nil {
+		return nil, err
+	}
+	return unsafe.Slice((*byte)(p), size), nil
+}
+
+// munmap can fail only by leaking address space, which no caller could mend.
+func munmap(b []byte) {
+	if len(b) > 0 {
+		_ = unix.MunmapPtr(unsafe.Pointer(&b[0]), uintptr(len(b)))
+	}
+}
