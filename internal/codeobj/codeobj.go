@@ -7,9 +7,19 @@
 package codeobj
 
 import (
+	"cmp"
 	"errors"
+	"slices"
+	"strings"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/ianlancetaylor/demangle"
+)
+
+// Limits on input. Each is far beyond what the largest libraries need.
+const (
+	MaxObjectSize = 2 << 30  // bytes of a code object, as stored
+	MaxImageSize  = 64 << 30 // bytes of its loaded image
+	MaxNameLength = 1 << 20  // bytes of a symbol's name
 )
 
 // Errors that callers tell apart, with [errors.Is]. Any other error of [Parse]
@@ -29,8 +39,12 @@ type Object struct {
 	Align    uint64   // of its base; at least PageSize
 	Segments []Segment
 	Symbols  []Symbol // defined dynamic symbols
-	Kernels  []Kernel
+	Kernels  []Kernel // in address order
 	Printf   []string // OpenCL format strings, as in amdhsa.printf
+
+	byName      map[string]int // into Symbols
+	functions   []Symbol       // local ones too, in address order
+	relocations []relocation
 }
 
 // PageSize is the least alignment of an image.
@@ -69,72 +83,66 @@ type Kernel struct {
 	Metadata   KernelMetadata // zero if the object has none for this kernel
 }
 
-// KernelMetadata is a kernel's entry in amdhsa.kernels.
-type KernelMetadata struct {
-	Name         string `msgpack:".name"`
-	Symbol       string `msgpack:".symbol"`
-	KernargSize  uint32 `msgpack:".kernarg_segment_size"`
-	KernargAlign uint32 `msgpack:".kernarg_segment_align"`
-	GroupSize    uint32 `msgpack:".group_segment_fixed_size"`
-	PrivateSize  uint32 `msgpack:".private_segment_fixed_size"`
-	DynamicStack bool   `msgpack:".uses_dynamic_stack"`
-	MaxWorkgroup uint32 `msgpack:".max_flat_workgroup_size"`
-	Lanes        uint32 `msgpack:".wavefront_size"`
-	SGPRs        uint32 `msgpack:".sgpr_count"`
-	VGPRs        uint32 `msgpack:".vgpr_count"`
-	AGPRs        uint32 `msgpack:".agpr_count"`
-	Args         []Arg  `msgpack:".args"`
-}
-
-// Arg is a kernel argument, explicit or hidden.
-type Arg struct {
-	Name   string `msgpack:".name"` // often empty
-	Offset uint32 `msgpack:".offset"`
-	Size   uint32 `msgpack:".size"`
-	Kind   string `msgpack:".value_kind"` // such as by_value or hidden_block_count_x
-}
-
-var errUnfinished = errors.New("codeobj: not implemented")
-
-// Parse reads a code object. The result keeps no reference to data.
-func Parse(data []byte) (*Object, error) { return nil, errUnfinished }
-
 // Lookup finds a defined dynamic symbol.
-func (o *Object) Lookup(name string) (Symbol, bool) { return Symbol{}, false }
+func (o *Object) Lookup(name string) (Symbol, bool) {
+	i, ok := o.byName[name]
+	if !ok {
+		return Symbol{}, false
+	}
+	return o.Symbols[i], true
+}
 
 // KernelAt finds the kernel whose descriptor is at an offset, or returns nil.
-func (o *Object) KernelAt(offset uint64) *Kernel { return nil }
-
-// FunctionAt finds the function, exported or not, whose code holds an offset.
-func (o *Object) FunctionAt(offset uint64) (Symbol, bool) { return Symbol{}, false }
-
-// Place writes the object into image, which is [Object.Size] zero bytes that
-// the GPU sees at base, and relocates it. external gives the addresses of
-// symbols that the object uses without defining them, and may be nil. Placing
-// the same object again, say once more symbols are defined, is harmless.
-func (o *Object) Place(image []byte, base uint64, external func(name string) (addr uint64, ok bool)) error {
-	return errUnfinished
+func (o *Object) KernelAt(offset uint64) *Kernel {
+	i, ok := slices.BinarySearchFunc(o.Kernels, offset, func(k Kernel, at uint64) int { return cmp.Compare(k.Offset, at) })
+	if !ok {
+		return nil
+	}
+	return &o.Kernels[i]
 }
 
+// FunctionAt finds the function, exported or not, whose code holds an offset.
+// Assembly often states no size; such a function reaches to the next.
+func (o *Object) FunctionAt(offset uint64) (Symbol, bool) {
+	i, ok := slices.BinarySearchFunc(o.functions, offset, func(f Symbol, at uint64) int { return cmp.Compare(f.Offset, at) })
+	if !ok {
+		i--
+	}
+	if i < 0 {
+		return Symbol{}, false
+	}
+	f := o.functions[i]
+	if offset-f.Offset < f.Size || f.Size == 0 && o.segmentOf(f.Offset, offset-f.Offset+1) != nil {
+		return f, true
+	}
+	return Symbol{}, false
+}
+
+// segmentOf returns the segment that holds all of a range, or nil.
+func (o *Object) segmentOf(offset, size uint64) *Segment {
+	for i := range o.Segments {
+		if s := &o.Segments[i]; offset >= s.Offset && fits(offset-s.Offset, size, s.Size) {
+			return s
+		}
+	}
+	return nil
+}
+
+// fits reports whether size bytes at offset end within total, without overflowing.
+func fits(offset, size, total uint64) bool { return offset <= total && size <= total-offset }
+
+const descriptorSuffix = ".kd"
+
 // Demangle returns a symbol's name as its source spells it, without any ".kd".
-func Demangle(name string) string { return name }
-
-// TargetID names a processor and the settings that code needs of it, as in
-// "gfx90a:sramecc+:xnack-".
-type TargetID string
-
-// Suits reports whether code for t runs on the emulated g.
-func (t TargetID) Suits(g *target.GPU) bool { return false }
-
-// Choose returns the first emulated GPU that one of the targets suits, or nil.
-func Choose(targets []TargetID) *target.GPU { return nil }
-
-// Targets lists, sorted, the targets that a file holds code for. The file may
-// be a host program or library, a bundle or a code object; any other holds
-// none. It reads headers only, so it is quick on the largest library.
-func Targets(path string) ([]TargetID, error) { return nil, errUnfinished }
-
-// CheckTargets returns nil if one of the targets suits g, or any emulated GPU
-// when g is nil. Otherwise its error says what holder, a file's name, does
-// hold, and what to do about it.
-func CheckTargets(holder string, targets []TargetID, g *target.GPU) error { return errUnfinished }
+// A name that is not mangled, or is too long to be read anyway, stays as it is.
+func Demangle(name string) string {
+	const (
+		maxMangled   = 1 << 14 // bounds the demangler's recursion
+		maxLengthLog = 16      // substitutions can make a name grow exponentially
+	)
+	name = strings.TrimSuffix(name, descriptorSuffix)
+	if len(name) > maxMangled {
+		return name
+	}
+	return demangle.Filter(name, demangle.LLVMStyle, demangle.NoRust, demangle.MaxLength(maxLengthLog))
+}

@@ -1,0 +1,57 @@
+package codeobj
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+const hipLibrary = "libamdhip64.so"
+
+// hipRuntime is a copy of that library. It has no call that lists the GPUs it
+// supports, and distributions add to them, but it names each among its
+// constants. The zero value is taken to support everything.
+type hipRuntime struct {
+	path      string
+	constants []byte
+}
+
+func readHIPRuntime(path string) hipRuntime {
+	file, s, err := openSource(path)
+	if err != nil {
+		return hipRuntime{}
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	f, err := openELF(s)
+	if err != nil || f.readSections() != nil {
+		return hipRuntime{}
+	}
+	section, _, _ := f.section(".rodata")
+	constants, _ := f.read("constants", section.Off, section.Size)
+	if !bytes.Contains(constants, []byte("gfx9")) {
+		return hipRuntime{} // it keeps its names elsewhere
+	}
+	return hipRuntime{path, constants}
+}
+
+func (r hipRuntime) knows(g *target.GPU) bool {
+	return r.constants == nil || bytes.Contains(r.constants, []byte(g.Name+"\x00"))
+}
+
+func (r hipRuntime) unknown(g *target.GPU) error {
+	remedy := "use a newer HIP"
+	if i := slices.IndexFunc(target.All(), r.knows); i >= 0 {
+		remedy += ", or build and run the program for " + target.All()[i].Name
+	}
+	return fmt.Errorf("this HIP runtime, %s, does not know %s: %s", r.path, g.Name, remedy)
+}
+
+// predatesVersion5 reports whether the runtime is HIP 5.2 or older, going by its file's name.
+func (r hipRuntime) predatesVersion5() bool {
+	var major, minor int
+	_, err := fmt.Sscanf(filepath.Base(r.path), hipLibrary+".%d.%d", &major, &minor)
+	return err == nil && (major < 5 || major == 5 && minor <= 2)
+}

@@ -1,0 +1,135 @@
+package codeobj
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+)
+
+// relocationType is an R_AMDGPU_* number.
+type relocationType uint32
+
+// The types that a linker leaves for the loader.
+const (
+	relocNone       relocationType = 0
+	relocAbs32Lo    relocationType = 1
+	relocAbs32Hi    relocationType = 2
+	relocAbs64      relocationType = 3
+	relocAbs32      relocationType = 6
+	relocRelative64 relocationType = 13
+)
+
+// size returns the bytes that t writes, or 0 if it is not a type for the loader.
+func (t relocationType) size() uint64 {
+	switch t {
+	case relocAbs32Lo, relocAbs32Hi, relocAbs32:
+		return 4
+	case relocAbs64, relocRelative64:
+		return 8
+	default:
+		return 0
+	}
+}
+
+// relocation asks for an address to be written into the image.
+type relocation struct {
+	kind           relocationType
+	offset, addend uint64
+	symbol         *elfSymbol
+}
+
+func (o *Object) readRelocations(f *elfFile, symbols []elfSymbol) error {
+	for _, section := range f.sectionsOf(elf.SHT_REL) {
+		if elf.SectionFlag(section.Flags)&elf.SHF_ALLOC != 0 {
+			return errors.New("its dynamic relocations lack addends: link it without -z rel")
+		}
+	}
+	for _, section := range f.sectionsOf(elf.SHT_RELA) {
+		if elf.SectionFlag(section.Flags)&elf.SHF_ALLOC == 0 {
+			continue // the linker has applied these, and kept them for other tools
+		}
+		rows, err := readTable[elf.Rela64](f.source, "a relocation table", section.Off, section.Size/sizeOf[elf.Rela64]())
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			kind, index := relocationType(elf.R_TYPE64(row.Info)), elf.R_SYM64(row.Info)
+			switch {
+			case kind == relocNone:
+				continue
+			case kind.size() == 0:
+				return fmt.Errorf("the relocation at %#x has type %d, which is not one for a loader", row.Off, kind)
+			case o.segmentOf(row.Off, kind.size()) == nil:
+				return fmt.Errorf("the relocation at %#x lies outside its segments", row.Off)
+			case uint64(index) >= uint64(len(symbols)):
+				return fmt.Errorf("the relocation at %#x names symbol %d, which does not exist", row.Off, index)
+			}
+			o.relocations = append(o.relocations, relocation{kind, row.Off, uint64(row.Addend), &symbols[index]})
+		}
+	}
+	return nil
+}
+
+// Place writes the object into image, which is [Object.Size] zero bytes that
+// the GPU sees at base, and relocates it. external gives the addresses of
+// symbols that the object uses without defining them, and may be nil. Placing
+// the same object again, say once more symbols are defined, is harmless.
+//
+// Of several undefined symbols, the error names the first. All else is placed even so.
+func (o *Object) Place(image []byte, base uint64, external func(name string) (addr uint64, ok bool)) error {
+	if uint64(len(image)) < o.Size {
+		return fmt.Errorf("a code object of %d bytes does not fit in %d", o.Size, len(image))
+	}
+	for _, s := range o.Segments {
+		copy(image[s.Offset:], s.Data)
+	}
+	var first error
+	for _, r := range o.relocations {
+		if err := r.apply(image[r.offset:], base, external); first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+func (r relocation) apply(place []byte, base uint64, external func(string) (uint64, bool)) error {
+	addr, defined := r.resolve(base, external)
+	if !defined {
+		return fmt.Errorf("%w %s", ErrUndefined, Demangle(r.symbol.name))
+	}
+	addr += r.addend
+	switch r.kind {
+	case relocAbs32:
+		if addr > math.MaxUint32 {
+			return fmt.Errorf("the relocation at %#x has 32 bits for the address %#x", r.offset, addr)
+		}
+		binary.LittleEndian.PutUint32(place, uint32(addr))
+	case relocAbs32Lo:
+		binary.LittleEndian.PutUint32(place, uint32(addr))
+	case relocAbs32Hi:
+		binary.LittleEndian.PutUint32(place, uint32(addr>>32))
+	default:
+		binary.LittleEndian.PutUint64(place, addr)
+	}
+	return nil
+}
+
+// resolve returns the address to which the addend is added.
+func (r relocation) resolve(base uint64, external func(string) (uint64, bool)) (addr uint64, defined bool) {
+	switch s := r.symbol; {
+	case r.kind == relocRelative64:
+		return base, true
+	case s.absolute():
+		return s.Value, true
+	case !s.undefined():
+		return base + s.Value, true
+	}
+	if external != nil {
+		if addr, ok := external(r.symbol.name); ok {
+			return addr, true
+		}
+	}
+	return 0, r.symbol.name == "" || elf.ST_BIND(r.symbol.Info) == elf.STB_WEAK
+}
