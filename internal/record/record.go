@@ -7,6 +7,10 @@ package record
 
 import "time"
 
+// Version numbers the format of records and of the report. Adding a field does
+// not change it.
+const Version = 1
+
 // DirVariable is the environment variable that names the folder of records.
 const DirVariable = "WAVETANK_RECORDS"
 
@@ -63,15 +67,3 @@ func (c *Counts) Add(other Counts) {
 	c.RunTime += other.RunTime
 	c.TranslationTime += other.TranslationTime
 }
-
-// Keeper keeps one process's record on disk. It is safe for concurrent use.
-type Keeper struct{}
-
-// NewKeeper returns a keeper that writes into dir, the value of [DirVariable].
-// A process that is not below `run` has no such folder. Its keeper writes a
-// report of its own to stats instead, or nothing if that is empty too.
-func NewKeeper(dir, stats string) *Keeper { return &Keeper{} }
-
-// Save replaces the process's record. Call it on each failure, before the
-// program hears of that and aborts, and again at exit.
-func (k *Keeper) Save(r Record) error { return nil }
