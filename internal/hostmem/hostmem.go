@@ -1,5 +1,63 @@
 // Package hostmem tells how much of the host's memory is at hand.
 package hostmem
 
-// Available returns the bytes that this process can still use.
-func Available() (bytes uint64, known bool) { return 0, false }
+import (
+	"io/fs"
+	"math"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+)
+
+// unlimited stands for a bound that does not exist, or cannot be read.
+const unlimited = math.MaxUint64
+
+// Available returns the bytes that this process can still use without swapping
+// or being killed: the least of the kernel's MemAvailable and the headroom of
+// each cgroup that holds the process. It is known only on Linux.
+func Available() (bytes uint64, known bool) { return host{os.DirFS("/")}.available() }
+
+// host is a Linux file tree.
+type host struct{ root fs.FS }
+
+func (h host) available() (bytes uint64, known bool) {
+	bytes = unlimited
+	if kib, ok := h.table("/proc/meminfo")["MemAvailable:"]; ok {
+		bytes = kib << 10
+	}
+	for _, hierarchy := range hierarchies {
+		for _, dir := range h.cgroups(hierarchy) {
+			bytes = min(bytes, h.headroom(hierarchy, dir))
+		}
+	}
+	if bytes == unlimited {
+		return 0, false
+	}
+	return bytes, true
+}
+
+// read returns a file's text, which is empty if the file is missing.
+func (h host) read(name string) string {
+	data, _ := fs.ReadFile(h.root, strings.TrimPrefix(path.Clean(name), "/"))
+	return string(data)
+}
+
+// number reads a file that holds one.
+func (h host) number(name string) (n uint64, ok bool) {
+	n, err := strconv.ParseUint(strings.TrimSpace(h.read(name)), 10, 64)
+	return n, err == nil
+}
+
+// table reads a file whose lines each start with a key and a number.
+func (h host) table(name string) map[string]uint64 {
+	table := map[string]uint64{}
+	for line := range strings.Lines(h.read(name)) {
+		if fields := strings.Fields(line); len(fields) >= 2 {
+			if n, err := strconv.ParseUint(fields[1], 10, 64); err == nil {
+				table[fields[0]] = n
+			}
+		}
+	}
+	return table
+}
