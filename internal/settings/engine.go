@@ -2,6 +2,7 @@ package settings
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -25,11 +26,12 @@ func (e Engine) String() string { return engineNames[e] }
 
 // ParseEngine finds an engine by its name, in any case. "AVX-512" is avx512.
 func ParseEngine(text string) (Engine, error) {
-	plain := strings.ReplaceAll(strings.TrimSpace(text), "-", "")
-	for e, name := range engineNames {
-		if strings.EqualFold(plain, name) {
-			return Engine(e), nil
-		}
+	name := squeeze(text)
+	if name == "interpreter" {
+		return Interp, nil
+	}
+	if e := slices.Index(engineNames[:], name); e >= 0 {
+		return Engine(e), nil
 	}
 	return Auto, fmt.Errorf("unknown engine %q: choose %s", text, engineChoices())
 }

@@ -8,7 +8,6 @@ package settings
 import (
 	"fmt"
 	"runtime"
-	"strconv"
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/hostmem"
@@ -52,7 +51,7 @@ func (o Option) Variable() string {
 func Options() []Option {
 	return []Option{
 		option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x (default: one that the program holds code for, else "+target.All()[0].Name+")",
-			func(s *Settings) **target.GPU { return &s.GPU }, target.Lookup),
+			func(s *Settings) **target.GPU { return &s.GPU }, parseGPU),
 		option("cus", "`N` compute units (default: the product's)",
 			func(s *Settings) *int { return &s.CUs }, countUpTo(MaxCUs)),
 		option("memory", "`SIZE` of device memory, such as 8G (default: the product's, but no more than the host has at hand)",
@@ -88,11 +87,11 @@ func option[T comparable](name, help string, field func(*Settings) *T, parse fun
 	}
 }
 
-// FromEnv reads the settings from variables. An empty variable is not given.
+// FromEnv reads the settings from variables. A blank variable is not given.
 func FromEnv(getenv func(name string) string) (Settings, error) {
 	var s Settings
 	for _, o := range Options() {
-		if text := getenv(o.Variable()); text != "" {
+		if text := getenv(o.Variable()); bare(text) != "" {
 			if err := o.Set(&s, text); err != nil {
 				return Settings{}, fmt.Errorf("%s: %w", o.Variable(), err)
 			}
@@ -121,29 +120,4 @@ func (s Settings) WithDefaults() Settings {
 		s.Threads = min(runtime.GOMAXPROCS(0), MaxThreads)
 	}
 	return s
-}
-
-func countUpTo(limit int) func(string) (int, error) {
-	return func(text string) (int, error) {
-		n, err := strconv.Atoi(strings.TrimSpace(text))
-		if err != nil || n < 1 || n > limit {
-			return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, limit)
-		}
-		return n, nil
-	}
-}
-
-func parseMemory(text string) (Size, error) {
-	size, err := ParseSize(text)
-	if err == nil && (size < MinMemory || size > MaxMemory) {
-		err = fmt.Errorf("%q is out of range: give a size with its unit, from %v to %v", text, MinMemory, MaxMemory)
-	}
-	return size, err
-}
-
-func parsePath(text string) (string, error) {
-	if text == "" || text == "-" {
-		return "", fmt.Errorf("%q is not a file name; standard output belongs to the program, but /dev/stderr works", text)
-	}
-	return text, nil
 }

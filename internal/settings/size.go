@@ -21,12 +21,15 @@ const (
 // prefixes holds the units' first letters, by rising power of 1024.
 const prefixes = "KMGT"
 
-var sizePattern = regexp.MustCompile(`^([0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})[\s\p{Zs}]*(?:([` + prefixes + `])I?)?B?$`)
+var sizePattern = regexp.MustCompile(`^([0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})[\s\p{Zs}]*(?:([` + prefixes + `])I?)?(?:B|BYTES?)?$`)
 
 // ParseSize reads a size such as "8G", "8GiB", "1.5 gb" or "4096". As on a
 // GPU's data sheet, every unit is a power of 1024.
 func ParseSize(text string) (Size, error) {
-	match := sizePattern.FindStringSubmatch(strings.ToUpper(strings.TrimSpace(text)))
+	match := sizePattern.FindStringSubmatch(strings.ToUpper(bare(text)))
+	if match == nil && strings.Contains(text, ",") {
+		return 0, fmt.Errorf("%q is not a size, since a comma can mean two things: write it like 1.5G or 1500M", text)
+	}
 	if match == nil {
 		return 0, fmt.Errorf("%q is not a size: write it like 512M, 8G or 1.5GiB", text)
 	}

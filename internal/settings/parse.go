@@ -1,0 +1,69 @@
+package settings
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// bare strips what clings to a value that was pasted, or came through a file of
+// variables: spaces, line ends, a byte order mark, quotes that no shell removed.
+func bare(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool {
+		return unicode.In(r, unicode.White_Space, unicode.Quotation_Mark, unicode.Cf)
+	})
+}
+
+// squeeze reduces a name to lower case without separators: "AVX-512" is "avx512".
+func squeeze(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.White_Space, unicode.Dash, unicode.Pc) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, bare(name))
+}
+
+// parseGPU takes a name as compilers and data sheets spell it: "gfx942",
+// "gfx90a:xnack-" or "AMD Instinct MI300X".
+func parseGPU(text string) (*target.GPU, error) {
+	name, features, _ := strings.Cut(bare(text), ":")
+	g, err := target.Lookup(strings.TrimPrefix(strings.TrimPrefix(squeeze(name), "amd"), "instinct"))
+	if err != nil {
+		return target.Lookup(bare(text)) // to quote what was typed
+	}
+	for feature := range strings.SplitSeq(strings.ToLower(features), ":") {
+		if feature != "" && !strings.Contains(g.ID()+":", ":"+feature+":") {
+			return nil, fmt.Errorf("%q is not emulated: the device is %s", text, g.ID())
+		}
+	}
+	return g, nil
+}
+
+func countUpTo(limit int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(bare(text))
+		if err != nil || n < 1 || n > limit {
+			return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, limit)
+		}
+		return n, nil
+	}
+}
+
+func parseMemory(text string) (Size, error) {
+	size, err := ParseSize(text)
+	if err == nil && (size < MinMemory || size > MaxMemory) {
+		err = fmt.Errorf("%q is out of range: give a size with its unit, from %v to %v", text, MinMemory, MaxMemory)
+	}
+	return size, err
+}
+
+func parsePath(text string) (string, error) {
+	if text == "" || text == "-" {
+		return "", fmt.Errorf("%q is not a file name; standard output belongs to the program, but /dev/stderr works", text)
+	}
+	return text, nil
+}
