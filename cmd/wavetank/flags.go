@@ -1,0 +1,39 @@
+package main
+
+import (
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavetank/wavetank/internal/settings"
+)
+
+// deviceFlags holds the text of each device flag that was given, by its variable's name.
+type deviceFlags map[string]string
+
+// addDeviceFlags gives a command a flag for each setting but those named.
+func addDeviceFlags(cmd *cobra.Command, except ...string) deviceFlags {
+	given := deviceFlags{}
+	cmd.Flags().SortFlags = false
+	for _, o := range settings.Options() {
+		if slices.Contains(except, o.Name) {
+			continue
+		}
+		cmd.Flags().Func(o.Name, o.Help, func(text string) error {
+			given[o.Variable()] = text
+			return o.Set(new(settings.Settings), text)
+		})
+	}
+	return given
+}
+
+// settings reads the flags, and the variables of those that were not given.
+func (f deviceFlags) settings() (settings.Settings, error) {
+	return settings.FromEnv(func(variable string) string {
+		if text, given := f[variable]; given {
+			return text
+		}
+		return os.Getenv(variable)
+	})
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/hostmem"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+func newInfoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "info [flags] [FILE]",
+		Short: "Describe the emulated GPU, the host, and a program's GPU code",
+		Long: `Describe the device that 'wavetank run' would emulate with the same flags and
+variables, the host, and the GPUs to choose from.
+
+With FILE, a HIP program, library, offload bundle or code object, list the code
+that it holds, and check the code that suits the device.`,
+		Example:               "  wavetank info --gpu mi300x\n  wavetank info ./app",
+		Args:                  atMost(1),
+		DisableFlagsInUseLine: true,
+	}
+	flags := addDeviceFlags(cmd, "stats")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := flags.settings()
+		if err != nil {
+			return err
+		}
+		out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+		if len(args) == 0 {
+			err = describeInstallation(out, s)
+		} else {
+			err = describeFile(out, s, args[0])
+		}
+		if flushErr := out.Flush(); err == nil {
+			err = flushErr
+		}
+		return err
+	}
+	return cmd
+}
+
+func describeInstallation(out io.Writer, s settings.Settings) error {
+	if err := describeDevice(out, s); err != nil {
+		return err
+	}
+	describeHost(out)
+	fmt.Fprintln(out, "\nGPUs")
+	for _, g := range target.All() {
+		fmt.Fprintf(out, "  %s\t%s\n", g.Name, strings.Join(g.Products, ", "))
+	}
+	return nil
+}
+
+func describeDevice(out io.Writer, s settings.Settings) error {
+	s = s.WithDefaults()
+	fmt.Fprintln(out, "Device")
+	fmt.Fprintf(out, "  GPU\t%s (%s)\n", s.GPU.ID(), s.GPU.Products[0])
+	fmt.Fprintf(out, "  Compute units\t%d\n", s.CUs)
+	fmt.Fprintf(out, "  Memory\t%v\n", s.Memory)
+	fmt.Fprintf(out, "  Wave\t%d lanes\n", s.GPU.Lanes)
+	fmt.Fprintf(out, "  Workgroup\tup to %d work-items and %v of LDS\n", s.GPU.MaxWorkgroup, settings.Size(s.GPU.LDSBytes))
+	fmt.Fprintf(out, "  Engine\t%v\n", s.Engine)
+	fmt.Fprintf(out, "  Threads\t%d\n", s.Threads)
+	return nil
+}
+
+func describeHost(out io.Writer) {
+	fmt.Fprintln(out, "\nHost")
+	if atHand, known := hostmem.Available(); known {
+		fmt.Fprintf(out, "  Memory at hand\t%v\n", settings.Size(atHand)/settings.MiB*settings.MiB)
+	}
+	library, err := findLibrary()
+	if err != nil {
+		library = "missing: " + err.Error()
+	}
+	fmt.Fprintf(out, "  HSA library\t%s\n", library)
+}
+
+func describeFile(out io.Writer, s settings.Settings, path string) error {
+	f, err := codeobj.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close() //nolint:errcheck // it was only read
+	if len(f.Entries) == 0 {
+		return fmt.Errorf("%s holds no GPU code: give a HIP program or library, an offload bundle or a code object", path)
+	}
+	choice, err := codeobj.ChooseGPU(s.GPU, path)
+	if err != nil {
+		return err
+	}
+	s.GPU = choice.GPU
+	fmt.Fprintf(out, "Code in %s\n", path)
+	for _, id := range f.Targets() {
+		summary, err := summarise(f, id, s.GPU)
+		if err != nil {
+			return fmt.Errorf("%s, %s: %w", path, id, err)
+		}
+		fmt.Fprintf(out, "  %s\t%s\n", id, summary)
+	}
+	fmt.Fprintln(out)
+	return describeDevice(out, s)
+}
+
+// summarise counts a file's code for one target, and reads it if it suits the device.
+func summarise(f *codeobj.File, id codeobj.TargetID, device *target.GPU) (string, error) {
+	var objects, kernels int
+	for _, e := range f.Entries {
+		if e.Target != id {
+			continue
+		}
+		objects++
+		if !id.Suits(device) {
+			continue
+		}
+		data, err := e.Data()
+		if err != nil {
+			return "", err
+		}
+		o, err := codeobj.Parse(data)
+		if err != nil {
+			return "", err
+		}
+		kernels += len(o.Kernels)
+	}
+	if !id.Suits(device) {
+		return count(objects, "code object") + ", not for this device", nil
+	}
+	return count(objects, "code object") + ", " + count(kernels, "kernel"), nil
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The HSA library is a front, which programs link to, and a core that the front loads from beside itself.
+const (
+	libraryFront = "libhsa-runtime64.so.1"
+	libraryCore  = "libwavetank-core.so"
+)
+
+// findLibrary returns the path of the front, which is in ../lib/wavetank from the command.
+func findLibrary() (string, error) {
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot tell where this command is installed: %w", err)
+	}
+	dir := filepath.Join(filepath.Dir(self), "..", "lib", "wavetank")
+	for _, name := range []string{libraryFront, libraryCore} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			return "", fmt.Errorf("%s is not in %s: run 'make build', and keep its bin and lib folders side by side", name, dir)
+		}
+	}
+	return filepath.Join(dir, libraryFront), nil
+}
+
+// LD_PRELOAD has no quoting. The loader splits it at separators, and expands what follows a dollar.
+const (
+	preloadSeparators = " :"
+	preloadSpecials   = preloadSeparators + "$"
+)
+
+// preloadName returns a name for the library that LD_PRELOAD can carry: its
+// own, or else that of a link in the scratch folder.
+//
+// Preloading is what wins on every HIP. 6.3 has an RPATH that leads to AMD's
+// library ahead of LD_LIBRARY_PATH.
+func preloadName(library, scratch string) (string, error) {
+	if !strings.ContainsAny(library, preloadSpecials) {
+		return library, nil
+	}
+	link := filepath.Join(scratch, libraryFront)
+	if strings.ContainsAny(link, preloadSpecials) {
+		return "", fmt.Errorf("cannot preload %s: set TMPDIR to a folder whose path has no space, colon or dollar", library)
+	}
+	return link, os.Symlink(library, link)
+}
+
+// preloading adds the library to a value of LD_PRELOAD, in place of any other
+// HSA runtime. It goes last, since sanitizers insist on being first.
+func preloading(current, library string) string {
+	names := strings.FieldsFunc(current, func(r rune) bool { return strings.ContainsRune(preloadSeparators, r) })
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return strings.HasPrefix(filepath.Base(name), strings.TrimSuffix(libraryFront, ".1"))
+	})
+	return strings.Join(append(names, library), ":")
+}

@@ -1,0 +1,84 @@
+// Wavetank runs HIP programs on an emulated AMD GPU. See docs/running.md.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
+	"github.com/wavetank/wavetank/internal/record"
+)
+
+func main() {
+	err := newRootCommand().Execute()
+	if err == nil {
+		return
+	}
+	if e, ok := errors.AsType[*exitError](err); ok {
+		if e.cause != nil {
+			complain(e.cause)
+		}
+		e.ending.Repeat()
+	}
+	complain(err)
+	os.Exit(record.StatusFailed)
+}
+
+// exitError ends the command otherwise than with [record.StatusFailed].
+type exitError struct {
+	ending child.Ending
+	cause  error // nil if there is nothing left to say
+}
+
+func (e *exitError) Error() string { return e.ending.String() }
+
+func complain(err error) { fmt.Fprintln(os.Stderr, "wavetank:", err) }
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "wavetank",
+		Short:   "An AMD GPU in software",
+		Long:    "Wavetank is an AMD GPU in software. It runs unmodified HIP programs on the CPU.",
+		Example: "  hipcc --offload-arch=gfx90a app.hip -o app\n  wavetank run ./app",
+		Version: version(),
+		Args:    unknownCommand,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+
+		SuggestionsMinimumDistance: 2,
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+	}
+	root.Flags().SetInterspersed(false) // so that `wavetank ./app -x` is about ./app
+	root.SetVersionTemplate("wavetank {{.Version}}\n")
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(newRunCommand(), newInfoCommand(), newVersionCommand())
+	return root
+}
+
+func unknownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	hint := "To run a program, put 'wavetank run' before it."
+	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+		hint = fmt.Sprintf("Did you mean 'wavetank %s'?", near[0])
+	}
+	return usageError(root, fmt.Errorf("unknown command %q\n%s", args[0], hint))
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
+}
+
+// atMost accepts up to n arguments.
+func atMost(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > n {
+			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[n]))
+		}
+		return nil
+	}
+}

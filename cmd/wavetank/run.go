@@ -1,0 +1,226 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
+)
+
+func newRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] [--] PROGRAM [ARG...]",
+		Short: "Run a HIP or HSA program on the emulated GPU",
+		Long: `Run a HIP or HSA program on the emulated GPU. PROGRAM may also be a shell or a
+test runner that starts such programs. Flags after PROGRAM are its own.
+
+Each flag is also a variable: --gpu is WAVETANK_GPU, and so on. The flag wins.
+
+The exit status is the program's, except:
+   66  it succeeded, but a kernel faulted in it or in a process below it
+  125  Wavetank could not do what was asked
+  126  PROGRAM could not be started
+  127  PROGRAM was not found`,
+		Example: `  wavetank run ./app
+  wavetank run --gpu mi300x --memory 8G ./app --size 1024
+  wavetank run --stats stats.json ctest -j 4`,
+		DisableFlagsInUseLine: true,
+	}
+	flags := addDeviceFlags(cmd)
+	cmd.Flags().SetInterspersed(false)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return usageError(cmd, errors.New("name the program to run, as in 'wavetank run ./app'"))
+		}
+		s, err := flags.settings()
+		if err != nil {
+			return err
+		}
+		return run(s, args)
+	}
+	return cmd
+}
+
+func run(s settings.Settings, args []string) error {
+	program, err := findProgram(args[0])
+	if err != nil {
+		return err
+	}
+	// Only the check is wanted. Each HIP process chooses for itself, since it
+	// knows its libraries, and the program's children may hold other code.
+	choice, err := codeobj.ChooseGPU(s.GPU, program)
+	if err != nil {
+		return err
+	}
+	if s.Stats != "" {
+		if err := record.CheckDestination(s.Stats); err != nil {
+			return err
+		}
+	}
+	library, err := findLibrary()
+	if err != nil {
+		return err
+	}
+
+	// From here on there is a folder to remove, so no signal may end the command early.
+	relay := child.NewRelay()
+	records, nested, err := makeRecordsFolder()
+	if err != nil {
+		return err
+	}
+	if !nested {
+		defer os.RemoveAll(records) //nolint:errcheck // it is in the temporary folder anyway
+	}
+	preload, err := preloadName(library, records)
+	if err != nil {
+		return err
+	}
+	pid, ending, err := relay.Run(program, args, environment(s, preload, records))
+	if err != nil {
+		return cannotStart(program, err)
+	}
+	return conclude(outcome{pid, ending, records, choice.Warnings}, s.Stats)
+}
+
+// findProgram looks a program up as a shell does.
+func findProgram(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err == nil || errors.Is(err, exec.ErrDot) { // a relative folder on PATH is the user's own choice
+		return path, nil
+	}
+	status, reason := record.StatusCannotRun, errors.Unwrap(err).Error()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		status, reason = record.StatusNotFound, "no such program on PATH"
+		if _, err := exec.LookPath("./" + name); err == nil {
+			reason += "; for the one in this folder, write ./" + name
+		}
+	case errors.Is(err, fs.ErrNotExist):
+		status, reason = record.StatusNotFound, "no such file"
+	case errors.Is(err, fs.ErrPermission):
+		reason = "no permission to execute it"
+	}
+	return "", cannotRun(name, status, reason)
+}
+
+// cannotStart explains why a program that exists did not start.
+func cannotStart(program string, err error) error {
+	reason := err.Error()
+	switch {
+	case errors.Is(err, syscall.ENOEXEC):
+		reason = "it is neither a program for this machine nor a script that starts with #!"
+	case errors.Is(err, fs.ErrNotExist):
+		reason = "its interpreter, or dynamic loader, does not exist"
+	}
+	return cannotRun(program, record.StatusCannotRun, reason)
+}
+
+func cannotRun(program string, status int, reason string) error {
+	return &exitError{child.Ending{Status: status}, fmt.Errorf("cannot run %q: %s", program, reason)}
+}
+
+// makeRecordsFolder makes the folder in which the processes of this run leave
+// their records. Below another run it lies inside that run's folder, and is
+// left for it, so that a fault is seen by both.
+func makeRecordsFolder() (dir string, nested bool, err error) {
+	if outer := os.Getenv(record.DirVariable); outer != "" {
+		if dir, err := os.MkdirTemp(outer, "run-"); err == nil {
+			return dir, true, nil
+		}
+	}
+	if dir, err = filepath.Abs(os.TempDir()); err == nil {
+		dir, err = os.MkdirTemp(dir, "wavetank-")
+	}
+	if err != nil {
+		return "", false, fmt.Errorf("cannot use the temporary folder, which HIP needs too: %w; set TMPDIR to a writable folder", err)
+	}
+	return dir, false, nil
+}
+
+// environment returns the program's variables. Of two with one name, the later counts.
+func environment(s settings.Settings, preload, records string) []string {
+	env := append(os.Environ(),
+		"LD_PRELOAD="+preloading(os.Getenv("LD_PRELOAD"), preload),
+		record.DirVariable+"="+records)
+	if s.Stats != "" {
+		if absolute, err := filepath.Abs(s.Stats); err == nil {
+			s.Stats = absolute // the program may change its folder
+		}
+	}
+	for _, o := range settings.Options() {
+		// Even an empty value matters if it overrides one, as --engine auto may.
+		if value := o.Get(&s); value != os.Getenv(o.Variable()) {
+			env = append(env, o.Variable()+"="+value)
+		}
+	}
+	return env
+}
+
+// outcome is what a program left behind.
+type outcome struct {
+	pid      int
+	ending   child.Ending
+	records  string  // the folder
+	warnings []error // about its file; the library prints them, if it gets that far
+}
+
+// conclude merges the records into the report, and decides how the command ends.
+func conclude(o outcome, stats string) error {
+	records, err := record.Collect(o.records)
+	report := record.Merge(records)
+	status := report.Status()
+	if err != nil {
+		complain(fmt.Errorf("cannot tell how all kernels fared: %w", err))
+		status = record.StatusFailed
+	}
+	if len(records) == 0 && !o.ending.Success() {
+		for _, warning := range o.warnings {
+			complain(warning)
+		}
+	}
+	listFailures(report, o)
+	if stats != "" {
+		if err := report.Write(stats); err != nil {
+			complain(err)
+			status = record.StatusFailed
+		}
+	}
+	switch {
+	case !o.ending.Success():
+		return &exitError{ending: o.ending}
+	case status != 0:
+		return &exitError{ending: child.Ending{Status: status}}
+	default:
+		return nil
+	}
+}
+
+// listFailures names each process that failed, since a test runner may have
+// hidden what it printed. The program's own failure is plain to see if it failed too.
+func listFailures(report record.Report, o outcome) {
+	const maxListed = 20
+	failed := 0
+	for _, p := range report.Processes {
+		if len(p.Failures) == 0 || p.PID == o.pid && !o.ending.Success() {
+			continue
+		}
+		if failed++; failed <= maxListed {
+			summary, _, _ := strings.Cut(p.Failures[0].Message, "\n")
+			complain(fmt.Errorf("in %s (process %d): %s", p.Program, p.PID, summary))
+		}
+	}
+	if failed > maxListed {
+		complain(fmt.Errorf("and in %d more processes; --stats lists them all", failed-maxListed))
+	}
+}
