@@ -1,8 +1,11 @@
 package isa
 
 import (
+	"encoding/binary"
 	"errors"
+	"fmt"
 
+	"github.com/wavetank/wavetank/internal/isa/layout"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -16,5 +19,146 @@ var (
 	ErrRegister  = errors.New("register out of range")
 )
 
-// Decode decodes the instruction at the start of code.
-func Decode(gpu *target.GPU, code []byte) (Inst, error) { return Inst{}, ErrIllegal }
+// Decode decodes the instruction at the start of code. It allocates only to
+// report an error.
+func Decode(gpu *target.GPU, code []byte) (Inst, error) {
+	var padded [MaxSize]byte
+	n := copy(padded[:], code)
+	if n < 4 {
+		return Inst{}, fmt.Errorf("%w: %d bytes are left", ErrTruncated, n)
+	}
+	word := binary.LittleEndian.Uint64(padded[:])
+	f := tableFor(gpu).lookup(word)
+	if f == nil {
+		return Inst{}, fmt.Errorf("%w: %s has no opcode for %08X", ErrIllegal, gpu, uint32(word))
+	}
+
+	d := decoder{word: word, Inst: Inst{Op: f.op, Size: f.enc.Size, form: f}}
+	err := d.decode()
+	if d.Size > n {
+		return Inst{}, fmt.Errorf("%w: %s takes %d bytes and %d are left", ErrTruncated, f.name, d.Size, n)
+	}
+	if err != nil {
+		return Inst{}, fmt.Errorf("%w in %s", err, f.name)
+	}
+	return d.Inst, nil
+}
+
+// decoder is an instruction being decoded.
+type decoder struct {
+	Inst
+	word uint64
+
+	// Modifiers that only say which operands there are.
+	addrEn, sOffsetEn bool
+}
+
+// decode fills in the instruction. Modifiers come first, since those of a
+// memory instruction decide which operands it has.
+func (d *decoder) decode() error {
+	f := d.form
+	if wrong := d.word&f.mask ^ f.match; wrong != 0 {
+		return fmt.Errorf("%w: wrong value for bits %#x", ErrIllegal, wrong)
+	}
+	d.Mem.LDS = f.toLDS
+	for i := range f.modifiers {
+		if m := &f.modifiers[i]; !d.modifier(m) {
+			return fmt.Errorf("%w: %s cannot be %#x", ErrIllegal, m.Name(), m.Get(d.word))
+		}
+	}
+	for i := range f.operands {
+		if err := d.operand(&f.operands[i]); err != nil {
+			return err
+		}
+	}
+	if f.unswizzled {
+		for i := range f.sources {
+			d.Src[i].OpSelHi = true
+		}
+	}
+	if d.DPP.Kind != NoDPP && d.DPP.Kind != RowNewBcast && max(d.Dst.Dwords, d.Src[0].Dwords) > 1 {
+		return fmt.Errorf("%w: DPP other than row_newbcast on 64 bits", ErrIllegal)
+	}
+	return nil
+}
+
+// modifier decodes one modifier, and reports whether its value is legal.
+func (d *decoder) modifier(m *layout.Slot) bool {
+	v := m.Get(d.word)
+	on := v != 0
+	switch m.Field {
+	case layout.Neg, layout.NegLo, layout.NegMatrix:
+		d.modified(m.Index).Neg = on
+	case layout.Abs:
+		d.modified(m.Index).Abs = on
+	case layout.Sext:
+		d.modified(m.Index).Sext = on
+	case layout.NegHi:
+		d.modified(m.Index).NegHi = on
+	case layout.OpSel:
+		d.modified(m.Index).OpSel = on
+	case layout.OpSelHi:
+		d.modified(m.Index).OpSelHi = on
+	case layout.Sel:
+		// The hardware numbers the whole dword last.
+		d.modified(m.Index).Sel = Sel(v+1) % (Word1 + 1)
+		return Sel(v) <= Word1
+	case layout.Unused:
+		d.Unused = Unused(v)
+		return d.Unused <= UnusedPreserve
+	case layout.Clamp:
+		d.Clamp = on
+	case layout.OMod:
+		d.OMod = OMod(v)
+	case layout.DPPControl:
+		d.DPP.Kind, d.DPP.N = dppControl(v)
+		return d.DPP.Kind != NoDPP
+	case layout.RowMask:
+		d.DPP.RowMask = uint8(v)
+	case layout.BankMask:
+		d.DPP.BankMask = uint8(v)
+	case layout.BoundCtrl:
+		d.DPP.BoundCtrl = on
+	case layout.CBSZ:
+		d.Matrix.CBSZ = uint8(v)
+	case layout.ABID:
+		d.Matrix.ABID = uint8(v)
+	case layout.BLGP:
+		d.Matrix.BLGP = uint8(v)
+	default:
+		d.memoryModifier(m, v)
+	}
+	return true
+}
+
+// modified returns the operand that a modifier with this index belongs to.
+func (in *Inst) modified(index uint8) *Operand {
+	if index == layout.OfDst {
+		return &in.Dst
+	}
+	return &in.Src[index]
+}
+
+// dppPatterns gives each pattern's range of control codes, and the N of the first.
+var dppPatterns = [...]struct {
+	first, last uint32
+	kind        DPPKind
+	n           uint8
+}{
+	{0x000, 0x0ff, QuadPerm, 0},
+	{0x101, 0x10f, RowShl, 1}, {0x111, 0x11f, RowShr, 1}, {0x121, 0x12f, RowRor, 1},
+	{0x130, 0x130, WaveShl, 1}, {0x134, 0x134, WaveRol, 1}, {0x138, 0x138, WaveShr, 1}, {0x13c, 0x13c, WaveRor, 1},
+	{0x140, 0x140, RowMirror, 0}, {0x141, 0x141, RowHalfMirror, 0},
+	{0x142, 0x142, RowBcast, 15}, {0x143, 0x143, RowBcast, 31},
+	{0x150, 0x15f, RowNewBcast, 0},
+}
+
+// dppControl returns NoDPP for a reserved code.
+func dppControl(code uint32) (kind DPPKind, n uint8) {
+	for _, p := range &dppPatterns {
+		if p.first <= code && code <= p.last {
+			return p.kind, p.n + uint8(code-p.first)
+		}
+	}
+	return NoDPP, 0
+}

@@ -38,6 +38,10 @@ type Inst struct {
 	DPP    DPP
 	Matrix Matrix
 	Mem    Mem
+
+	// What the text shows, though it makes no difference to the operation.
+	form  *form
+	immEn bool // a scalar access has an immediate offset, even if that is 0
 }
 
 // BranchTarget returns where a relative branch at address pc leads.

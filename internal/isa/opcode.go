@@ -1,6 +1,12 @@
 package isa
 
-import "github.com/wavetank/wavetank/internal/target"
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/target"
+)
 
 // Opcode is one operation of one processor. Values are shared and never modified.
 type Opcode struct {
@@ -8,5 +14,9 @@ type Opcode struct {
 	Mnemonic string
 }
 
-// Opcodes lists a processor's operations, one for each mnemonic.
-func Opcodes(gpu *target.GPU) []*Opcode { return nil }
+// Opcodes lists a processor's operations, one for each mnemonic, in alphabetical order.
+func Opcodes(gpu *target.GPU) []*Opcode {
+	return slices.SortedFunc(maps.Values(tableFor(gpu).opcodes), func(a, b *Opcode) int {
+		return strings.Compare(a.Mnemonic, b.Mnemonic)
+	})
+}

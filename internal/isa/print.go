@@ -1,4 +1,259 @@
 package isa
 
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/wavetank/wavetank/internal/isa/layout"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
 // String returns the instruction in LLVM's assembly syntax.
-func (in Inst) String() string { return in.Op.Mnemonic }
+func (in Inst) String() string {
+	if in.form == nil {
+		return "<no instruction>"
+	}
+	p := printer{Inst: &in, text: append(make([]byte, 0, 128), in.form.name...)}
+	p.operands()
+	var done uint64 // a list such as op_sel:[0,1] is printed once for all its slots
+	for _, m := range in.form.modifiers {
+		if m.Field == layout.Sel || done&(1<<m.Field) == 0 {
+			p.modifier(m)
+		}
+		done |= 1 << m.Field
+	}
+	return string(p.text)
+}
+
+type printer struct {
+	*Inst
+	text []byte
+}
+
+func (p *printer) printf(format string, args ...any) { p.text = fmt.Appendf(p.text, format, args...) }
+
+func (p *printer) print(s string) { p.text = append(p.text, s...) }
+
+func (p *printer) operands() {
+	separator := " "
+	for i := range p.form.operands {
+		s := &p.form.operands[i]
+		if p.omits(s) {
+			continue
+		}
+		p.print(separator)
+		separator = ", "
+		switch {
+		case s.Field == layout.Imm:
+			p.print(immText(p.Imm, s.syntax))
+		case p.slot(s).Kind != None:
+			p.operand(p.slot(s), s.syntax)
+		case s.Field == layout.SOffset:
+			p.printf("%#x", p.Mem.Offset)
+		default:
+			p.print("off")
+		}
+	}
+}
+
+// omits reports whether an operand is left out, where others would read "off".
+func (p *printer) omits(s *operandSlot) bool {
+	if s.Field != layout.Dst {
+		return s.syntax == optional && p.Imm == 0
+	}
+	return p.Dst.Kind == None || p.form.has(layout.Data) && p.form.operand(layout.Data).Bits == s.Bits
+}
+
+// operand prints an operand with the modifiers that surround it.
+func (p *printer) operand(o *Operand, syntax syntax) {
+	before, after := "", ""
+	if o.Abs {
+		before, after = "|", "|"
+	}
+	switch isConstant := o.Kind == InlineInt || o.Kind == InlineFloat; {
+	case o.Sext:
+		before, after = "sext(", ")"
+	case !o.Neg || !p.form.has(layout.Neg):
+	case isConstant && !o.Abs:
+		before, after = "neg(", ")" // not to be taken for another constant
+	default:
+		before = "-" + before
+	}
+	p.print(before)
+	if o.Kind == InlineInt || o.Kind == InlineFloat || o.Kind == Literal {
+		p.print(constantText(o, syntax))
+	} else {
+		p.text = appendRegister(p.text, o.Kind, o.Reg, o.Dwords)
+	}
+	p.print(after)
+}
+
+var registerNames = map[Reg]string{
+	FlatScratch: "flat_scratch", XnackMask: "xnack_mask", VCC: "vcc", Exec: "exec",
+
+	SrcSharedBase: "src_shared_base", SrcSharedLimit: "src_shared_limit",
+	SrcPrivateBase: "src_private_base", SrcPrivateLimit: "src_private_limit",
+	SrcPOPSExitingWaveID: "src_pops_exiting_wave_id",
+	SrcVCCZ:              "src_vccz", SrcExecZ: "src_execz", SrcSCC: "src_scc",
+}
+
+func appendRegister(b []byte, kind Kind, r Reg, dwords uint8) []byte {
+	file := "s"
+	switch {
+	case kind == VGPR:
+		file = "v"
+	case kind == AGPR:
+		file = "a"
+	case r < FlatScratch:
+	case TTMP0 <= r && r < TTMP0+ttmps:
+		file, r = "ttmp", r-TTMP0
+	case r == M0:
+		return append(b, "m0"...)
+	case kind == Special || dwords == 2:
+		return append(b, registerNames[r]...)
+	default:
+		return append(b, registerNames[r&^1]+[]string{"_lo", "_hi"}[r&1]...)
+	}
+	if dwords == 1 {
+		return strconv.AppendInt(append(b, file...), int64(r), 10)
+	}
+	return fmt.Appendf(b, "%s[%d:%d]", file, r, r+Reg(dwords)-1)
+}
+
+var (
+	selNames    = [...]string{"DWORD", "BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1"}
+	unusedNames = [...]string{"UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"}
+	omodNames   = [...]string{"", " mul:2", " mul:4", " div:2"}
+	dppNames    = [...]string{
+		RowShl: "row_shl", RowShr: "row_shr", RowRor: "row_ror",
+		WaveShl: "wave_shl", WaveRol: "wave_rol", WaveShr: "wave_shr", WaveRor: "wave_ror",
+		RowMirror: "row_mirror", RowHalfMirror: "row_half_mirror", RowBcast: "row_bcast", RowNewBcast: "row_newbcast",
+	}
+)
+
+// modifier prints a modifier that follows the operands, unless it has its default value.
+func (p *printer) modifier(m layout.Slot) {
+	switch m.Field {
+	case layout.OpSel:
+		p.list("op_sel", m.Field, false, func(o *Operand) bool { return o.OpSel })
+	case layout.OpSelHi:
+		p.list("op_sel_hi", m.Field, p.form.has(layout.NegLo), func(o *Operand) bool { return o.OpSelHi })
+	case layout.NegLo:
+		p.list("neg_lo", m.Field, false, func(o *Operand) bool { return o.Neg })
+	case layout.NegHi:
+		p.list("neg_hi", m.Field, false, func(o *Operand) bool { return o.NegHi })
+	case layout.NegMatrix:
+		p.list("neg", m.Field, false, func(o *Operand) bool { return o.Neg })
+	case layout.Sel:
+		if m.Index == layout.OfDst {
+			p.printf(" dst_sel:%s", selNames[p.Dst.Sel])
+		} else {
+			p.printf(" src%d_sel:%s", m.Index, selNames[p.Src[m.Index].Sel])
+		}
+	case layout.Unused:
+		p.printf(" dst_unused:%s", unusedNames[p.Unused])
+	case layout.Clamp:
+		p.flag("clamp", p.Clamp)
+	case layout.OMod:
+		p.print(omodNames[p.OMod])
+	case layout.DPPControl:
+		p.dppControl()
+	case layout.RowMask:
+		p.printf(" row_mask:%#x", p.DPP.RowMask)
+	case layout.BankMask:
+		p.printf(" bank_mask:%#x", p.DPP.BankMask)
+	case layout.BoundCtrl:
+		p.flag("bound_ctrl:1", p.DPP.BoundCtrl)
+	case layout.CBSZ:
+		p.number("cbsz", int32(p.Matrix.CBSZ))
+	case layout.ABID:
+		p.number("abid", int32(p.Matrix.ABID))
+	case layout.BLGP:
+		p.number("blgp", int32(p.Matrix.BLGP))
+	default:
+		p.memoryModifier(m.Field)
+	}
+}
+
+func (p *printer) memoryModifier(f layout.Field) {
+	mem := &p.Mem
+	switch f {
+	case layout.Offset, layout.SignedOffset:
+		p.number("offset", mem.Offset)
+	case layout.Offset0:
+		p.number("offset0", mem.Offset)
+	case layout.Offset1:
+		p.number("offset1", mem.Offset1)
+	case layout.ScalarOffset:
+		if p.immEn && mem.SOffset.Kind != None {
+			p.printf(" offset:%#x", mem.Offset)
+		}
+	case layout.Swizzle:
+		if mem.Offset != 0 {
+			p.print(" offset:" + swizzleText(uint16(mem.Offset)))
+		}
+	case layout.Format:
+		p.print(formatText(mem.DataFormat, mem.NumFormat))
+	case layout.OffEn:
+		p.flag("offen", mem.OffEn)
+	case layout.IdxEn:
+		p.flag("idxen", mem.IdxEn)
+	case layout.GLC:
+		p.cache(GLC, "glc", "sc0")
+	case layout.SLC:
+		p.cache(SLC, "slc", "nt")
+	case layout.SCC:
+		p.cache(SCC, "scc", "sc1")
+	case layout.LDS:
+		p.flag("lds", mem.LDS)
+	case layout.GDS:
+		p.flag("gds", mem.GDS)
+	}
+}
+
+func (p *printer) flag(name string, on bool) {
+	if on {
+		p.print(" " + name)
+	}
+}
+
+func (p *printer) number(name string, n int32) {
+	if n != 0 {
+		p.printf(" %s:%d", name, n)
+	}
+}
+
+// cache prints a cache policy bit. Scalar accesses keep the older name.
+func (p *printer) cache(bit Cache, name, scopeName string) {
+	if p.form.gpu.Has(target.ScopeBits) && !p.form.has(layout.ScalarOffset) {
+		name = scopeName
+	}
+	p.flag(name, p.Mem.Cache&bit != 0)
+}
+
+// list prints a bit for each operand that has a field, unless all are as usual.
+func (p *printer) list(name string, f layout.Field, usual bool, bit func(*Operand) bool) {
+	start, unusual := len(p.text), false
+	p.print(" " + name + ":[")
+	for _, m := range p.form.modifiers {
+		if m.Field == f {
+			on := bit(p.modified(m.Index))
+			unusual = unusual || on != usual
+			p.text = append(p.text, '0'+count(on), ',')
+		}
+	}
+	if p.text[len(p.text)-1] = ']'; !unusual {
+		p.text = p.text[:start]
+	}
+}
+
+func (p *printer) dppControl() {
+	switch n := p.DPP.N; p.DPP.Kind {
+	case QuadPerm:
+		p.printf(" quad_perm:[%d,%d,%d,%d]", n&3, n>>2&3, n>>4&3, n>>6)
+	case RowMirror, RowHalfMirror:
+		p.print(" " + dppNames[p.DPP.Kind])
+	default:
+		p.printf(" %s:%d", dppNames[p.DPP.Kind], n)
+	}
+}

@@ -1,0 +1,99 @@
+package isa
+
+import "github.com/wavetank/wavetank/internal/isa/layout"
+
+// noBase in the Base of a global or scratch access means that there is none.
+const noBase = 0x7f
+
+// memoryModifier decodes a modifier of a memory instruction, whose bits are v.
+func (d *decoder) memoryModifier(m *layout.Slot, v uint32) {
+	mem, on := &d.Mem, v != 0
+	switch m.Field {
+	case layout.Offset, layout.Offset0, layout.Swizzle:
+		mem.Offset = int32(v)
+	case layout.Offset1:
+		mem.Offset1 = int32(v)
+	case layout.SignedOffset:
+		mem.Offset = m.Signed(d.word)
+	case layout.ScalarOffset:
+		if d.immEn {
+			mem.Offset = m.Signed(d.word)
+		}
+	case layout.ImmEn:
+		d.immEn = on
+	case layout.SOffsetEn:
+		d.sOffsetEn = on
+	case layout.AddrEn:
+		d.addrEn = on
+	case layout.OffEn:
+		mem.OffEn = on
+	case layout.IdxEn:
+		mem.IdxEn = on
+	case layout.Format:
+		mem.DataFormat, mem.NumFormat = uint8(v&0xf), uint8(v>>4)
+	case layout.GLC:
+		mem.Cache |= GLC * Cache(v)
+	case layout.SLC:
+		mem.Cache |= SLC * Cache(v)
+	case layout.SCC:
+		mem.Cache |= SCC * Cache(v)
+	case layout.LDS:
+		mem.LDS = on
+	case layout.GDS:
+		mem.GDS = on
+	}
+}
+
+// addressing applies the modes of memory instructions to an operand whose slot
+// holds code. It returns the operand's width, 0 if it is absent, and its code.
+func (d *decoder) addressing(s *operandSlot, code uint32) (uint8, uint32) {
+	f := d.form
+	switch s.Field {
+	case layout.Dst:
+		atomic := f.has(layout.Data) && f.has(layout.GLC)
+		if d.Mem.LDS || atomic && d.Mem.Cache&GLC == 0 {
+			return 0, 0
+		}
+	case layout.Addr:
+		return d.addrDwords(s), code
+	case layout.Base:
+		if f.has(layout.Addr) && code == noBase {
+			return 0, 0
+		}
+	case layout.SOffset:
+		if f.has(layout.SOffsetEn) && !d.sOffsetEn {
+			if d.immEn {
+				return 0, 0
+			}
+			return 1, f.modifier(layout.ScalarOffset).Get(d.word) % ScalarRegs
+		}
+	}
+	return s.dwords, code
+}
+
+// addrDwords returns the width of the per-lane address.
+func (d *decoder) addrDwords(s *operandSlot) uint8 {
+	f := d.form
+	switch {
+	case f.has(layout.Resource):
+		return count(d.Mem.IdxEn) + count(d.Mem.OffEn)
+	case f.has(layout.AddrEn):
+		return count(d.addrEn)
+	case f.has(layout.Base):
+		// Without a base, the lanes hold what it would. A scratch access has
+		// one or the other, and a global one an offset beside its base.
+		base := f.operand(layout.Base)
+		if base.Get(d.word) == noBase {
+			return base.dwords
+		}
+		return base.dwords - 1
+	}
+	return s.dwords
+}
+
+func count(b bool) uint8 {
+	if b {
+		return 1
+	}
+	return 0
+}

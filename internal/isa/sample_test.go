@@ -1,0 +1,106 @@
+package isa
+
+import (
+	"encoding/binary"
+	"flag"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/isa/layout"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+var (
+	seed    = flag.Uint64("seed", 1, "seed of the random instructions")
+	samples = flag.Int("samples", 24, "random instructions for each opcode of each encoding")
+)
+
+func forEachGPU(t *testing.T, test func(*testing.T, *target.GPU)) {
+	for _, gpu := range target.All() {
+		t.Run(gpu.Name, func(t *testing.T) {
+			t.Parallel()
+			test(t, gpu)
+		})
+	}
+}
+
+func bytesOf(word uint64) []byte { return binary.LittleEndian.AppendUint64(nil, word) }
+
+// sampler makes instructions that are mostly legal, and often at an edge.
+type sampler struct{ *rand.Rand }
+
+// sample returns n words for every form that a processor has.
+func sample(gpu *target.GPU, n int) (words []uint64) {
+	r := sampler{rand.New(rand.NewPCG(*seed, 0))}
+	for _, e := range tableFor(gpu).encodings {
+		for op, f := range e.forms {
+			for i := 0; f != nil && i < n; i++ {
+				words = append(words, r.word(f, e.Op.Set(e.Match|f.match, uint32(op)), i == 0))
+			}
+		}
+	}
+	return words
+}
+
+// word fills in the slots of a form. If safe, the result is legal.
+func (r sampler) word(f *form, word uint64, safe bool) uint64 {
+	if f.enc.Size < MaxSize {
+		word |= uint64(r.literal()) << 32
+	}
+	for _, s := range f.operands {
+		word = s.Set(word, r.operand(s, safe))
+		if s.kinds&vectorKind != 0 && s.kinds&accumulatorKind != 0 || s.Coding == layout.SDWASource || s.Coding == layout.SDWAMask {
+			word = s.Switch.Set(word, r.Uint32())
+		}
+	}
+	for _, m := range f.modifiers {
+		word = m.Set(word, r.modifier(m, safe)) | f.match
+	}
+	if !safe && r.IntN(6) == 0 {
+		word ^= 1 << r.IntN(8*f.enc.Size)
+	}
+	return word
+}
+
+func (r sampler) pick(values ...uint32) uint32 { return values[r.IntN(len(values))] }
+
+func (r sampler) literal() uint32 {
+	f := Float(r.IntN(len(floats)))
+	near := r.Uint32N(100) - 24
+	return r.pick(r.Uint32(), r.Uint32(), near, near&0xffff, f.F32(), uint32(f.F16()), uint32(f.F64()>>32))
+}
+
+func (r sampler) operand(s operandSlot, safe bool) uint32 {
+	aligned := 4 * r.Uint32N(6)
+	vector := s.kinds&(vectorKind|accumulatorKind) != 0
+	switch {
+	case s.Field == layout.Imm:
+		return r.Uint32() >> r.IntN(32)
+	case safe || r.IntN(3) == 0:
+		return aligned + vgprCode*uint32(count(vector))
+	case r.IntN(8) == 0:
+		return r.Uint32()
+	case vector && (s.kinds&constantKind == 0 || r.IntN(3) == 0):
+		return vgprCode + r.pick(2*r.Uint32N(128), r.Uint32N(256), VectorRegs-uint32(s.dwords))
+	case s.kinds&constantKind != 0 && r.IntN(3) != 0:
+		return r.pick(zeroCode+r.Uint32N(81), floatCode+r.Uint32N(9), uint32(SrcSharedBase)+r.Uint32N(20), literalCode)
+	}
+	return r.pick(2*r.Uint32N(64), 4*r.Uint32N(32), 100+r.Uint32N(28), noBase)
+}
+
+func (r sampler) modifier(m layout.Slot, safe bool) uint32 {
+	const rowNewBcast = 0x150
+	switch {
+	case m.Field == layout.DPPControl && (safe || r.IntN(4) == 0):
+		return rowNewBcast + r.Uint32N(16)
+	case m.Field == layout.DPPControl:
+		return r.pick(r.Uint32N(0x100), 0x100+r.Uint32N(0x70), 0x130+r.Uint32N(0x14))
+	case m.Field == layout.Sel:
+		return r.Uint32N(uint32(Word1) + 1)
+	case m.Field == layout.Unused:
+		return r.Uint32N(uint32(UnusedPreserve) + 1)
+	case safe || r.IntN(3) == 0:
+		return 0
+	}
+	return r.Uint32()
+}

@@ -1,0 +1,232 @@
+package isa
+
+import (
+	_ "embed"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/wavetank/wavetank/internal/isa/layout"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+//go:generate go run ./gen gfx9.txt
+
+// gfx9Table lists the opcodes of the encodings in [layout.GFX9]:
+//
+//	[gfx90a gfx942]
+//	vop3 dst:v2 src0:svc2:b64 src1:svc1 neg0 abs0 clamp omod zero:10,63
+//		644=v_ldexp_f64 658=v_trig_preop_f64
+//
+// A bracket names the processors that have what follows. Then comes a shape,
+// and indented below it the numbers and names of the opcodes that have it.
+// A shape is an encoding, followed by the slots of it that are used:
+//
+//   - Operands are in assembly order. After the slot's name come the [kinds]
+//     that the operand can be, its width in dwords, and the [syntax] of its
+//     constants unless that is b32.
+//   - Modifiers are just named.
+//   - zero and one list the bits that must be so. All other bits are ignored.
+//
+//go:embed gfx9.txt
+var gfx9Table string
+
+// table holds the opcodes of one processor. It is immutable.
+type table struct {
+	encodings []encoding
+	opcodes   map[string]*Opcode
+}
+
+type encoding struct {
+	layout.Encoding
+	forms []*form // by opcode number; nil where there is none
+}
+
+// form is an operation in one of its encodings.
+type form struct {
+	*shape
+	gpu  *target.GPU
+	op   *Opcode
+	name string // as printed
+	// unswizzled marks a packed operation whose encoding has no op_sel_hi.
+	unswizzled bool
+	toLDS      bool // its name, not a bit, says that it loads into LDS
+}
+
+// shape is how a form uses the bits of its encoding.
+type shape struct {
+	enc         *layout.Encoding
+	operands    []operandSlot
+	modifiers   []layout.Slot
+	fields      uint64 // the set of fields that it has
+	sources     int
+	mask, match uint64 // the bits that have only one legal value
+}
+
+func (s *shape) has(f layout.Field) bool { return s.fields&(1<<f) != 0 }
+
+// operand returns the first operand in a field that the shape has.
+func (s *shape) operand(f layout.Field) *operandSlot {
+	return &s.operands[slices.IndexFunc(s.operands, func(o operandSlot) bool { return o.Field == f })]
+}
+
+// modifier returns the first modifier in a field that the shape has.
+func (s *shape) modifier(f layout.Field) *layout.Slot {
+	return &s.modifiers[slices.IndexFunc(s.modifiers, func(m layout.Slot) bool { return m.Field == f })]
+}
+
+// operandSlot is an operand of a shape. The Index of a source is its place in Inst.Src.
+type operandSlot struct {
+	layout.Slot
+	kinds  kinds
+	dwords uint8
+	syntax syntax
+}
+
+// kinds is the set of things that an operand can be.
+type kinds uint8
+
+const (
+	scalarKind kinds = 1 << iota
+	vectorKind
+	accumulatorKind
+	constantKind
+
+	kindLetters = "svac"
+)
+
+// tables reads each processor's table when it is first used.
+var tables = func() map[*target.GPU]func() *table {
+	m := map[*target.GPU]func() *table{}
+	for _, gpu := range target.All() {
+		m[gpu] = sync.OnceValue(func() *table { return parseTable(gpu, gfx9Table, layout.GFX9) })
+	}
+	return m
+}()
+
+func tableFor(gpu *target.GPU) *table { return tables[gpu]() }
+
+// lookup returns the form that word starts with, or nil.
+func (t *table) lookup(word uint64) *form {
+	for i := range t.encodings {
+		if e := &t.encodings[i]; e.Matches(word) {
+			return e.forms[e.Op.Get(word)]
+		}
+	}
+	return nil
+}
+
+// parseTable reads a generated table, and panics if that is malformed.
+func parseTable(gpu *target.GPU, text string, encodings []*layout.Encoding) *table {
+	t := &table{opcodes: map[string]*Opcode{}}
+	slots := map[string]map[string]layout.Slot{}
+	for _, e := range encodings {
+		slots[e.Name] = e.SlotsByName()
+		t.encodings = append(t.encodings, encoding{*e, make([]*form, 1<<e.Op.Width)})
+	}
+	var (
+		applies bool
+		enc     *encoding
+		current *shape
+	)
+	for line := range strings.Lines(text) {
+		switch {
+		case line[0] == '[':
+			applies = slices.Contains(strings.Fields(strings.Trim(line, "[]\n")), gpu.Name)
+		case !applies || line == "\n":
+		case line[0] == '\t':
+			for entry := range strings.FieldsSeq(line) {
+				op, name, _ := strings.Cut(entry, "=")
+				enc.forms[number(op)] = t.newForm(gpu, current, name)
+			}
+		default:
+			words := strings.Fields(line)
+			enc = &t.encodings[slices.IndexFunc(encodings, func(e *layout.Encoding) bool { return e.Name == words[0] })]
+			current = parseShape(&enc.Encoding, slots[enc.Name], words[1:])
+		}
+	}
+	return t
+}
+
+func (t *table) newForm(gpu *target.GPU, s *shape, name string) *form {
+	mnemonic := name
+	for _, suffix := range []string{"_e32", "_e64", "_sdwa", "_dpp"} {
+		mnemonic = strings.TrimSuffix(mnemonic, suffix)
+	}
+	op := t.opcodes[mnemonic]
+	if op == nil {
+		op = &Opcode{Mnemonic: mnemonic}
+		t.opcodes[mnemonic] = op
+	}
+	packed := strings.HasPrefix(name, "v_pk_") || strings.HasPrefix(name, "v_dot")
+	return &form{
+		shape: s, gpu: gpu, op: op, name: name,
+		unswizzled: packed && !s.has(layout.OpSelHi),
+		toLDS:      strings.Contains(name, "_load_lds_"),
+	}
+}
+
+func parseShape(enc *layout.Encoding, slots map[string]layout.Slot, words []string) *shape {
+	s := &shape{enc: enc}
+	for _, word := range words {
+		name, spec, _ := strings.Cut(word, ":")
+		switch name {
+		case "zero":
+			s.mask |= parseBitRanges(spec)
+		case "one":
+			s.match = parseBitRanges(spec)
+			s.mask |= s.match
+		default:
+			slot := slots[name]
+			s.fields |= 1 << slot.Field
+			if slot.Field.IsOperand() {
+				s.addOperand(slot, spec)
+			} else {
+				s.modifiers = append(s.modifiers, slot)
+			}
+		}
+	}
+	return s
+}
+
+func (s *shape) addOperand(slot layout.Slot, spec string) {
+	o := operandSlot{Slot: slot, dwords: 1}
+	switch slot.Field {
+	case layout.VCCIn, layout.VCCOut:
+	case layout.Imm, layout.Const:
+		o.syntax = syntaxNames[spec]
+	default:
+		class, constants, _ := strings.Cut(spec, ":")
+		width := strings.TrimLeft(class, kindLetters)
+		for _, letter := range strings.TrimSuffix(class, width) {
+			o.kinds |= 1 << strings.IndexRune(kindLetters, letter)
+		}
+		o.dwords, o.syntax = uint8(number(width)), syntaxNames[constants]
+	}
+	if f := slot.Field; f == layout.Src || f == layout.Const || f == layout.VCCIn {
+		o.Index = uint8(s.sources)
+		s.sources++
+	}
+	s.operands = append(s.operands, o)
+}
+
+// parseBitRanges returns the mask of a list such as "3,8-15".
+func parseBitRanges(list string) (mask uint64) {
+	for item := range strings.SplitSeq(list, ",") {
+		low, high, isRange := strings.Cut(item, "-")
+		if !isRange {
+			high = low
+		}
+		mask |= 2<<number(high) - 1<<number(low)
+	}
+	return mask
+}
+
+func number(s string) int {
+	n, err := strconv.Atoi(s)
+	if err != nil {
+		panic("isa: opcode table: " + err.Error())
+	}
+	return n
+}
