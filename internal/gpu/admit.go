@@ -1,0 +1,150 @@
+package gpu
+
+import (
+	"context"
+	"fmt"
+	"math/bits"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+const (
+	ldsGranule     = 512
+	scratchGranule = 1024    // for a wave
+	maxScratch     = 8387584 // for a wave: the most that the hardware's size field holds
+
+	// dynamicStack is the least stack that a lane gets if the compiler could not
+	// bound its needs. It is what code objects before version 5 assume.
+	dynamicStack = 16 << 10
+)
+
+// admit validates a dispatch, and works out all that its waves have in common.
+func (d *Device) admit(ctx context.Context, dispatch *Dispatch) (*launch, error) {
+	snapshot, err := d.config.Spaces.Snapshot(dispatch.Space)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrRevoked, err)
+	}
+	l := &launch{ctx: ctx, device: d, snapshot: snapshot, interrupt: dispatch.Interrupt, admitted: time.Now()}
+	if l.code = d.codeAt(snapshot.Root(), dispatch.Kernel); l.code != nil {
+		l.kernel = l.code.Object.KernelAt(uint64(dispatch.Kernel - l.code.Base))
+	}
+	if l.kernel == nil {
+		return nil, fmt.Errorf("%w: no loaded kernel has its descriptor at %v", ErrKernel, dispatch.Kernel)
+	}
+	if err := l.plan(dispatch); err != nil {
+		return nil, fmt.Errorf("cannot launch %s: %w", codeobj.Demangle(l.kernel.Name), err)
+	}
+	return l, nil
+}
+
+func (l *launch) plan(dispatch *Dispatch) error {
+	config, descriptor := &l.device.config, &l.kernel.Descriptor
+	var err error
+	if l.grid, err = newGrid(config.GPU, dispatch); err != nil {
+		return err
+	}
+	if l.needs, err = measure(config.GPU, descriptor, dispatch); err != nil {
+		return err
+	}
+	if err := l.setup.plan(l, dispatch); err != nil {
+		return err
+	}
+	l.schedule = schedule{total: l.grid.total, capacity: config.CUs * l.needs.groupsPerCU(config.GPU)}
+	l.runners, l.done = 1, make(chan struct{})
+	return nil
+}
+
+// grid is the shape of a dispatch.
+type grid struct {
+	groups [3]uint32 // how many workgroups
+	size   [3]uint32 // of a workgroup
+	edge   [3]uint32 // of the last workgroup in each dimension
+	total  uint64
+}
+
+func newGrid(gpu *target.GPU, dispatch *Dispatch) (grid, error) {
+	if n := items(dispatch.Workgroup); n < 1 || n > uint64(gpu.MaxWorkgroup) {
+		return grid{}, fmt.Errorf("%w: %s work-items, where %v allows from 1 to %d",
+			ErrWorkgroup, product(dispatch.Workgroup), gpu, gpu.MaxWorkgroup)
+	}
+	g := grid{total: 1}
+	for i, n := range dispatch.Grid {
+		g.size[i] = uint32(dispatch.Workgroup[i])
+		g.groups[i] = uint32(divideUp(uint64(n), uint64(g.size[i])))
+		g.edge[i] = (n-1)%g.size[i] + 1
+		var overflow uint64
+		if overflow, g.total = bits.Mul64(g.total, uint64(g.groups[i])); overflow != 0 {
+			return grid{}, fmt.Errorf("%w: %s work-items make 2^64 workgroups or more", ErrGrid, product(dispatch.Grid))
+		}
+	}
+	return g, nil
+}
+
+// locate returns the id of the workgroup with a linear index.
+func (g *grid) locate(index uint64) [3]uint32 {
+	x, y := uint64(g.groups[0]), uint64(g.groups[1])
+	return [3]uint32{uint32(index % x), uint32(index / x % y), uint32(index / x / y)}
+}
+
+// advance makes id that of the next workgroup.
+func (g *grid) advance(id *[3]uint32) {
+	for i := range id {
+		if id[i]++; id[i] < g.groups[i] {
+			return
+		}
+		id[i] = 0
+	}
+}
+
+// needs is what one workgroup occupies.
+type needs struct {
+	waves   int
+	vgprs   int // for each lane
+	lds     int // bytes
+	scratch int // bytes for each wave
+}
+
+func measure(gpu *target.GPU, descriptor *codeobj.Descriptor, dispatch *Dispatch) (needs, error) {
+	lds := uint64(max(dispatch.GroupSize, descriptor.GroupSize()))
+	if lds > uint64(gpu.LDSBytes) {
+		return needs{}, fmt.Errorf("%w: %d bytes for a workgroup, where %v has %d", ErrLDS, lds, gpu, gpu.LDSBytes)
+	}
+	lanes := uint64(gpu.Lanes)
+	private, limit := uint64(max(dispatch.PrivateSize, descriptor.PrivateSize())), maxScratch/lanes
+	if private > limit {
+		return needs{}, fmt.Errorf("%w: %d bytes for a work-item, where %v allows %d", ErrScratch, private, gpu, limit)
+	}
+	if descriptor.DynamicStack() {
+		private = max(private, min(uint64(descriptor.PrivateSize())+dynamicStack, limit))
+	}
+	n := needs{
+		waves:   int(divideUp(items(dispatch.Workgroup), lanes)),
+		vgprs:   descriptor.VGPRs(gpu.VGPRGranule),
+		lds:     int(divideUp(lds, ldsGranule) * ldsGranule),
+		scratch: int(divideUp(private*lanes, scratchGranule) * scratchGranule),
+	}
+	if n.groupsPerCU(gpu) == 0 {
+		return needs{}, fmt.Errorf("%w: at %d vector registers a compute unit holds %d work-items, and the workgroup has %d",
+			ErrRegisters, n.vgprs, n.wavesPerCU(gpu)*gpu.Lanes, items(dispatch.Workgroup))
+	}
+	return n, nil
+}
+
+func (n needs) wavesPerCU(gpu *target.GPU) int {
+	return min(gpu.WavesPerCU, gpu.VGPRs/n.vgprs*gpu.SIMDsPerCU)
+}
+
+// groupsPerCU returns how many such workgroups a compute unit holds at once.
+func (n needs) groupsPerCU(gpu *target.GPU) int {
+	return min(n.wavesPerCU(gpu)/n.waves, gpu.LDSBytes/max(n.lds, 1))
+}
+
+func divideUp(n, unit uint64) uint64 { return (n + unit - 1) / unit }
+
+func items(size [3]uint16) uint64 { return uint64(size[0]) * uint64(size[1]) * uint64(size[2]) }
+
+func product[T uint16 | uint32](size [3]T) string {
+	return fmt.Sprintf("%d x %d x %d", size[0], size[1], size[2])
+}

@@ -1,0 +1,118 @@
+package gpu
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// Config describes a device. Only Engine and Observer may be left out.
+type Config struct {
+	GPU      *target.GPU
+	CUs      int // bounds how many workgroups of a dispatch are resident at once
+	Threads  int
+	Engine   settings.Engine
+	Spaces   *vm.Registry
+	Observer Observer
+}
+
+// Device is one emulated GPU. It is safe for concurrent use.
+type Device struct {
+	config  Config // Engine is never Auto
+	workers workerPool
+	groups  groupPool
+
+	mu     sync.Mutex
+	closed chan struct{}           // closed under mu
+	users  sync.WaitGroup          // runners; raised from 0 only under mu
+	linked atomic.Pointer[[]*Code] // by address; replaced under mu, never modified
+}
+
+// New returns an idle device. It fails if the host cannot run the engine.
+func New(config Config) (*Device, error) {
+	if config.GPU == nil || config.Spaces == nil || config.CUs < 1 || config.Threads < 1 {
+		return nil, errors.New("a device needs a GPU, a registry of address spaces, a compute unit and a thread")
+	}
+	var err error
+	if config.Engine, err = chooseEngine(config.Engine, Engines()); err != nil {
+		return nil, err
+	}
+	d := &Device{
+		config:  config,
+		workers: workerPool{engine: config.Engine, busy: make(chan struct{}, config.Threads)},
+		groups:  groupPool{keep: config.Threads + spareGroups},
+		closed:  make(chan struct{}),
+	}
+	d.linked.Store(new([]*Code))
+	return d, nil
+}
+
+// Engine returns the engine that runs kernels, never [settings.Auto].
+func (d *Device) Engine() settings.Engine { return d.config.Engine }
+
+// Run runs a dispatch to its end, or until ctx is done. Once it returns, no
+// wave of the dispatch runs. Calls from several goroutines progress
+// independently. The caller's goroutine runs waves too, so it must not be on
+// a foreign thread, whose floating-point state is unknown.
+func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
+	if !d.join() {
+		return ErrClosed
+	}
+	defer d.users.Done()
+	l, err := d.admit(ctx, dispatch)
+	if err != nil {
+		return err
+	}
+	l.run()
+	<-l.done
+	for _, g := range l.schedule.parked {
+		d.groups.give(g)
+	}
+	if o := d.config.Observer; o != nil {
+		work := l.work
+		work.Add(record.Counts{Dispatches: 1, RunTime: l.age()})
+		o.Dispatched(l.kernel, work)
+	}
+	return l.err
+}
+
+// join counts the caller among those that Close waits for, unless it is too late.
+func (d *Device) join() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if isClosed(d.closed) {
+		return false
+	}
+	d.users.Add(1)
+	return true
+}
+
+// Close stops every dispatch with [ErrClosed], waits for them, and unloads all linked code.
+func (d *Device) Close() {
+	d.mu.Lock()
+	if !isClosed(d.closed) {
+		close(d.closed)
+	}
+	d.mu.Unlock()
+	d.users.Wait()
+	d.workers.close()
+	d.groups.close()
+	for _, c := range *d.linked.Load() {
+		c.Unload()
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,112 @@
+package gpu
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/interp"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/jit"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// Fuel for one run, so that it takes some tenths of a millisecond at most.
+const (
+	nativeFuel      = 1 << 15
+	interpreterFuel = 1 << 12
+)
+
+var jitTargets = map[settings.Engine]jit.Target{settings.AVX512: jit.AVX512, settings.AVX2: jit.AVX2}
+
+// Engines lists the engines that this host can run, the fastest first.
+func Engines() []settings.Engine {
+	var usable []settings.Engine
+	for _, e := range settings.Engines() {
+		if t, native := jitTargets[e]; !native || t.Available() {
+			usable = append(usable, e)
+		}
+	}
+	return usable
+}
+
+// chooseEngine picks from usable, which has the fastest first.
+func chooseEngine(wanted settings.Engine, usable []settings.Engine) (settings.Engine, error) {
+	for _, e := range usable {
+		if wanted == e || wanted == settings.Auto {
+			return e, nil
+		}
+	}
+	return wanted, fmt.Errorf("this host's CPU cannot run the %v engine: choose %v, which here is %v",
+		wanted, settings.Auto, usable[0])
+}
+
+// program is what an engine keeps of one loaded code object. One field is set.
+type program struct {
+	native      *jit.Program
+	interpreted *interp.Program
+}
+
+func newProgram(e settings.Engine, src ir.Source) program {
+	if t, native := jitTargets[e]; native {
+		return program{native: jit.NewProgram(src, t)}
+	}
+	return program{interpreted: interp.NewProgram(src)}
+}
+
+func (p program) close() {
+	if p.native != nil {
+		p.native.Close()
+	}
+}
+
+// machine is what an engine keeps for one worker. One field is set.
+type machine struct {
+	native      *jit.Machine
+	interpreter *interp.Machine
+}
+
+func newMachine(e settings.Engine) machine {
+	if _, native := jitTargets[e]; native {
+		return machine{native: jit.NewMachine()}
+	}
+	return machine{interpreter: new(interp.Machine)}
+}
+
+func (m machine) run(p program, w *wave.Wave, view *vm.View) wave.Stop {
+	if m.native != nil {
+		return m.native.Run(p.native, w, view, nativeFuel)
+	}
+	return m.interpreter.Run(p.interpreted, w, view, interpreterFuel)
+}
+
+// odometer is all the work that a machine has ever done.
+type odometer struct {
+	wave.Counts
+	translation time.Duration
+}
+
+func (m machine) odometer() odometer {
+	if m.native != nil {
+		return odometer{m.native.Counts(), m.native.TranslationTime()}
+	}
+	return odometer{Counts: m.interpreter.Counts}
+}
+
+// since returns the work done after an earlier reading.
+func (o odometer) since(earlier odometer) record.Counts {
+	native := o.Native - earlier.Native
+	return record.Counts{
+		WaveInstructions:       native + o.Interpreted - earlier.Interpreted,
+		NativeWaveInstructions: native,
+		TranslationTime:        o.translation - earlier.translation,
+	}
+}
+
+func (m machine) close() {
+	if m.native != nil {
+		m.native.Close()
+	}
+}

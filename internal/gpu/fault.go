@@ -1,0 +1,171 @@
+package gpu
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// Causes of a [FaultError] that no engine reports. Its kind is [wave.Unmapped].
+var (
+	ErrNoCode     = errors.New("no loaded code is there")
+	ErrHostMemory = errors.New("the program has unmapped or protected host memory that is still registered")
+)
+
+// abortTrap is the trap that abort, __builtin_trap and a failed assert end in.
+const abortTrap = 2
+
+// FaultError is a fault that stopped a dispatch. The first line of its
+// message stands alone as a summary.
+type FaultError struct {
+	wave.Fault // for a trap, Lane is the lowest that is active
+
+	Kernel      string // demangled
+	Instruction string // in assembly; empty if it is not known
+	Location    string // of the instruction; likewise
+	Workgroup   [3]uint32
+	Wave        int       // its number in the workgroup
+	WorkItem    [3]uint32 // of Lane, unless that is [wave.NoLane]
+
+	Near    *vm.Neighbor // of Addr, if that is a global address
+	Trap    uint32
+	Scratch int // bytes that each lane has
+}
+
+func (e *FaultError) Unwrap() error { return e.Err }
+
+func (e *FaultError) Error() string {
+	var b strings.Builder
+	heading, detail := e.summary()
+	fmt.Fprintf(&b, "%s in kernel %s: %s", heading, e.Kernel, detail)
+	line := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(&b, "\n  %-12s %s", label+":", text)
+		}
+	}
+	if e.Near != nil {
+		line("address", fmt.Sprintf("%v is %v", e.Addr, e.Near))
+	}
+	line("instruction", e.Instruction)
+	line("location", e.Location)
+	who := fmt.Sprintf("%s, wave %d", tuple(e.Workgroup), e.Wave)
+	if e.Lane != wave.NoLane {
+		who += fmt.Sprintf(", lane %d, which is work-item %s", e.Lane, tuple(e.WorkItem))
+	}
+	line("workgroup", who)
+	if e.Kind == wave.ScratchOverflow {
+		line("hint", "look for a bad index into a local array; for deep recursion, raise hipLimitStackSize")
+	}
+	return b.String()
+}
+
+func (e *FaultError) summary() (heading, detail string) {
+	const memory = "memory fault"
+	access := fmt.Sprintf("%d-byte read", e.Size)
+	if e.Write {
+		access = fmt.Sprintf("%d-byte write", e.Size)
+	}
+	switch {
+	case errors.Is(e.Err, ErrNoCode):
+		return memory, fmt.Sprintf("execution reached %v, but %v", e.Addr, e.Err)
+	case errors.Is(e.Err, ErrHostMemory):
+		return memory, fmt.Sprintf("%v, at %v", e.Err, e.Addr)
+	case e.Kind == wave.Unmapped:
+		return memory, fmt.Sprintf("%s at unmapped address %v", access, e.Addr)
+	case e.Kind == wave.ReadOnly:
+		return memory, fmt.Sprintf("%s at read-only address %v", access, e.Addr)
+	case e.Kind == wave.Misaligned:
+		space := [...]string{ir.Global: "address", ir.Local: "LDS offset", ir.Private: "scratch offset"}[e.Space]
+		return memory, fmt.Sprintf("%d-byte atomic at misaligned %s %v", e.Size, space, e.Addr)
+	case e.Kind == wave.ScratchOverflow:
+		return "stack overflow", fmt.Sprintf("%s at offset %d of a work-item's %d bytes of scratch", access, uint64(e.Addr), e.Scratch)
+	case e.Kind == wave.Trapped && e.Trap == abortTrap:
+		return "trap", "it called abort, or an assertion failed"
+	case e.Kind == wave.Trapped:
+		return "trap", fmt.Sprintf("number %d", e.Trap)
+	default:
+		return "bad instruction", fmt.Sprint(e.Err)
+	}
+}
+
+func tuple(id [3]uint32) string { return fmt.Sprintf("(%d, %d, %d)", id[0], id[1], id[2]) }
+
+// describeFault explains why a wave [wave.Faulted]. The view must be as it was for the run.
+func (r *runner) describeFault(s *slot) *FaultError {
+	fault := s.Fault
+	if exec := s.Pair(wave.Exec); fault.Kind == wave.Trapped && exec != 0 {
+		fault.Lane = bits.TrailingZeros64(exec)
+	}
+	e := r.newFault(s, fault)
+	e.Instruction, e.Location = s.code.disassemble(s.PC), s.code.locate(s.PC)
+	if fault.Kind == wave.Trapped {
+		e.Trap = s.Payload
+	}
+	return e
+}
+
+// describeStray explains that a wave has jumped out of all code, or that its code is gone.
+func (r *runner) describeStray(s *slot) *FaultError {
+	return r.newFault(s, wave.Fault{Kind: wave.Unmapped, Lane: wave.NoLane, Addr: vm.Addr(s.PC), Err: ErrNoCode})
+}
+
+// describePanic explains a panic. An engine that panics may not have stored
+// its PC, so the instruction is not known.
+func (r *runner) describePanic(cause any) error {
+	if fault, ok := cause.(interface{ Addr() uintptr }); ok && r.slot != nil {
+		return r.newFault(r.slot, wave.Fault{Kind: wave.Unmapped, Lane: wave.NoLane, Addr: vm.Addr(fault.Addr()), Err: ErrHostMemory})
+	}
+	return fmt.Errorf("internal error while running kernel %s, which is a bug in Wavetank: %v", codeobj.Demangle(r.kernel.Name), cause)
+}
+
+func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
+	lanes := r.device.config.GPU.Lanes
+	e := &FaultError{
+		Fault:     fault,
+		Kernel:    codeobj.Demangle(r.kernel.Name),
+		Workgroup: r.group.id,
+		Wave:      s.seat,
+		Scratch:   len(s.Scratch) / lanes,
+	}
+	if fault.Lane != wave.NoLane {
+		size, item := r.grid.sizeOf(r.setup.shapeOf(&e.Workgroup)), uint32(s.seat*lanes+fault.Lane)
+		e.WorkItem = [3]uint32{item % size[0], item / size[0] % size[1], item / size[0] / size[1]}
+	}
+	switch fault.Kind {
+	case wave.Unmapped, wave.ReadOnly, wave.Misaligned:
+		if fault.Space == ir.Global {
+			e.Near = new(r.snapshot.Root().Nearest(fault.Addr))
+		}
+	}
+	return e
+}
+
+// disassemble returns the instruction at pc, or its bytes if they are none.
+func (c *Code) disassemble(pc uint64) string {
+	if !c.runs(pc) {
+		return ""
+	}
+	code := c.text[pc-uint64(c.textAddr):]
+	in, err := isa.Decode(c.device.config.GPU, code)
+	if err != nil {
+		return fmt.Sprintf("bytes % x", code[:min(len(code), isa.MaxSize)])
+	}
+	return in.String()
+}
+
+// locate says where pc is, in terms that a listing of the code object uses.
+func (c *Code) locate(pc uint64) string {
+	offset := pc - uint64(c.Base)
+	where := fmt.Sprintf("offset %#x of the code object", offset)
+	if f, ok := c.Object.FunctionAt(offset); ok {
+		return fmt.Sprintf("%s+%#x, %s", codeobj.Demangle(f.Name), offset-f.Offset, where)
+	}
+	return where
+}

@@ -1,0 +1,42 @@
+package gpu
+
+import (
+	"hash/maphash"
+	"slices"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// history tells whether a wave is going in circles, and so waits for someone
+// else to change memory. A wrong answer costs only time.
+type history struct {
+	scalars, all recent
+}
+
+var historySeed = maphash.MakeSeed()
+
+// repeats records the state of w, and reports whether it was recorded lately.
+// Most loops count in a scalar register, so the far larger vector registers
+// are looked at only once the scalars repeat.
+func (h *history) repeats(w *wave.Wave, vgprs int) bool {
+	scalars := hash(w.Scalar[:]) ^ w.PC
+	return h.scalars.add(scalars) && h.all.add(scalars^hash(w.Vector[:min(vgprs, int(wave.FirstAGPR))]))
+}
+
+func hash[T uint32 | wave.Register](registers []T) uint64 {
+	first := &registers[0]
+	return maphash.Bytes(historySeed, unsafe.Slice((*byte)(unsafe.Pointer(first)), len(registers)*int(unsafe.Sizeof(*first))))
+}
+
+// recent holds several hashes, since a loop need not always stop at one place.
+type recent [4]uint64
+
+// add reports whether x was there already.
+func (r *recent) add(x uint64) bool {
+	if slices.Contains(r[:], x) {
+		return true
+	}
+	*r = recent{x, r[0], r[1], r[2]}
+	return false
+}

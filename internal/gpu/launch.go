@@ -1,0 +1,149 @@
+package gpu
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+const (
+	// soloTime is how long a dispatch runs on its caller alone. Waking another
+	// thread takes about as long.
+	soloTime = 20 * time.Microsecond
+
+	// When all resident workgroups wait, runners go on trying them for spinTime,
+	// which covers a prompt answer from the host. Then they rest between
+	// sweeps, for longer and longer, up to maxRest and restPerWave.
+	spinTime    = 500 * time.Microsecond
+	maxRest     = time.Millisecond
+	restPerWave = 20 * time.Microsecond
+)
+
+// launch is an admitted dispatch. Its times count from its admission.
+type launch struct {
+	// These never change once the dispatch is admitted.
+	ctx       context.Context
+	device    *Device
+	snapshot  *vm.Snapshot
+	interrupt func(payload uint32)
+	admitted  time.Time
+	code      *Code
+	kernel    *codeobj.Kernel
+	grid      grid
+	needs     needs
+	setup     setup
+	done      chan struct{} // closed, under mu, once no wave runs or ever will
+
+	failed atomic.Bool // err is set
+
+	mu       sync.Mutex
+	schedule schedule
+	runners  int
+	lull     lull
+	work     record.Counts // kept only for an observer; final once done
+	err      error         // the first; final once done
+}
+
+// lull is a stretch of time in which no turn has got anywhere.
+type lull struct {
+	began     time.Duration // 0 if there is no lull
+	turns     int           // in the present sweep of the parked workgroups
+	restUntil time.Duration
+}
+
+// outcome is how a turn went.
+type outcome struct {
+	parked    *workgroup
+	rest      span // of its batch
+	fruitless bool // the parked workgroup only went in circles
+	work      record.Counts
+	err       error
+}
+
+func (l *launch) age() time.Duration { return time.Since(l.admitted) }
+
+// claim gives a runner its next turn, or dismisses it. crowded means that
+// parked workgroups are all there is to run.
+func (l *launch) claim(limit uint64, widen bool, now time.Duration) (t turn, crowded, ok bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := &l.schedule
+	if l.err == nil {
+		// Batches shrink toward the end, so that all runners finish together.
+		share := s.unstarted().len() / uint64(2*l.device.config.Threads)
+		t, ok = s.claim(max(min(limit, share), 1), widen)
+	}
+	if !ok {
+		l.runners--
+		if s.running == 0 && !isClosed(l.done) {
+			close(l.done)
+		}
+		return turn{}, false, false
+	}
+	if now >= soloTime {
+		l.recruit()
+	}
+	return t, len(s.parked) > 0 && !s.canStart(), true
+}
+
+// share offers the rest of a batch, and any other work, to more runners.
+func (l *launch) share(rest span) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.schedule.giveBack(rest)
+	l.recruit()
+}
+
+// recruit starts a runner for each turn that nobody is about to claim.
+func (l *launch) recruit() {
+	s := &l.schedule
+	wanted := min(l.device.config.Threads, s.running+len(s.parked)+s.room())
+	for ; l.runners < wanted; l.runners++ {
+		l.device.users.Go(l.run)
+	}
+}
+
+// endTurn takes note of an outcome. It returns the lull that the dispatch is in.
+func (l *launch) endTurn(o *outcome, now time.Duration) lull {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := &l.schedule
+	s.giveBack(o.rest)
+	s.end(o.parked)
+	l.work.Add(o.work)
+	if o.err != nil && l.err == nil {
+		l.err = o.err
+		l.failed.Store(true)
+	}
+	switch {
+	case !o.fruitless || s.canStart():
+		l.lull = lull{}
+	case l.lull.began == 0:
+		l.lull.began = now
+	default:
+		l.lull.turns++
+		if length := now - l.lull.began; l.lull.turns >= len(s.parked) && length >= spinTime {
+			longest := maxRest + time.Duration(len(s.parked)*l.needs.waves)*restPerWave
+			l.lull.turns, l.lull.restUntil = 0, now+min(length/4, longest)
+		}
+	}
+	return l.lull
+}
+
+// interrupted returns the reason, if there is one, for which all runners must stop.
+func (l *launch) interrupted() error {
+	switch {
+	case l.failed.Load():
+		return l.err
+	case isClosed(l.device.closed):
+		return ErrClosed
+	case isClosed(l.ctx.Done()):
+		return context.Cause(l.ctx)
+	}
+	return nil
+}

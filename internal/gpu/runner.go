@@ -1,0 +1,223 @@
+package gpu
+
+import (
+	"math"
+	"runtime"
+	"runtime/debug"
+	"time"
+)
+
+const (
+	// batchTime is how long a batch should take: long enough to make the
+	// schedule's lock rare, and short enough to balance the load.
+	batchTime = 200 * time.Microsecond
+	maxBatch  = 1 << 16
+
+	// workerSlice is how long a runner keeps a worker that another wants.
+	workerSlice = time.Millisecond
+
+	// maxTickRuns is the most engine runs from one tick to the next.
+	maxTickRuns = 128
+
+	never = time.Duration(math.MaxInt64)
+)
+
+// runner is a goroutine that works on one dispatch.
+type runner struct {
+	*launch
+
+	worker   *worker
+	borrowed time.Duration // when it got the worker
+	reading  odometer      // of the worker, when its work was last counted
+	spare    *workgroup    // storage for the next workgroup that it starts
+
+	limit uint64 // on its next batch
+	widen bool   // it has resumed a workgroup in vain, so should start another
+
+	untilTick, tickRuns int
+
+	// The rest describes the present turn.
+	outcome outcome
+	shareAt time.Duration // when to offer work to other runners
+	crowded bool          // see [launch.claim]
+	group   *workgroup
+	slot    *slot         // the wave that ran last
+	timed   uint64        // the index of the workgroup that since is about
+	since   time.Duration // about when it began to run
+	waiting bool          // a wave of the workgroup needs others to run
+	headway bool          // a wave may have got somewhere
+}
+
+// run claims turns until there is none to be had.
+func (l *launch) run() {
+	// Every address is checked, but the program may unmap memory that it has lent.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	r := runner{launch: l, limit: 1, untilTick: 1, tickRuns: 1}
+	r.borrow()
+	for now := r.borrowed; r.takeTurn(now); {
+		now = r.finishTurn(now)
+	}
+	r.release()
+	if r.spare != nil {
+		l.device.groups.give(r.spare)
+	}
+}
+
+// takeTurn claims a turn and plays it.
+func (r *runner) takeTurn(now time.Duration) (claimed bool) {
+	var t turn
+	if t, r.crowded, claimed = r.claim(r.limit, r.widen, now); !claimed {
+		return false
+	}
+	defer r.survive()
+	r.outcome = outcome{rest: t.batch}
+	r.shareAt = now + 2*batchTime
+	if now < soloTime {
+		r.shareAt = soloTime
+	}
+	r.waiting, r.headway, r.widen, r.since = false, false, false, now
+	switch {
+	case !r.enter():
+		r.outcome.parked = t.parked
+	case t.parked != nil:
+		r.resume(t.parked)
+	default:
+		r.startBatch()
+	}
+	return true
+}
+
+// startBatch runs workgroups until its batch is used up, or one does not finish.
+func (r *runner) startBatch() {
+	o := &r.outcome
+	if r.spare == nil {
+		if r.spare, o.err = r.device.groups.take(r.needs); o.err != nil {
+			return
+		}
+	}
+	g := r.spare
+	r.group, r.timed, g.id = g, o.rest.first, r.grid.locate(o.rest.first)
+	for o.rest.len() > 0 && o.err == nil {
+		g.index = o.rest.first
+		o.rest.first++
+		if !r.startGroup(g) {
+			o.parked, r.spare, r.limit = g, nil, 1
+			return
+		}
+		r.grid.advance(&g.id)
+	}
+}
+
+func (r *runner) resume(g *workgroup) {
+	r.group, r.timed, r.outcome.parked = g, g.index, g
+	if !r.continueGroup(g) {
+		r.outcome.fruitless, r.widen = !r.headway, true
+		return
+	}
+	r.outcome.parked = nil
+	if r.spare != nil {
+		r.device.groups.give(r.spare)
+	}
+	r.spare = g
+}
+
+// finishTurn reports the turn that began at start, and returns when the next may begin.
+func (r *runner) finishTurn(start time.Duration) time.Duration {
+	now := r.age()
+	switch took := now - start; {
+	case took > batchTime:
+		r.limit = max(r.limit/2, 1)
+	case took < batchTime/2 && r.outcome.parked == nil:
+		r.limit = min(r.limit*2, maxBatch)
+	}
+	r.count()
+	lull := r.endTurn(&r.outcome, now)
+	if lull.began == 0 || now-lull.began < soloTime && !r.device.workers.wanted() {
+		return now
+	}
+	// What the dispatch waits for may need this worker, or this thread.
+	r.release()
+	if lull.restUntil > now {
+		r.rest(lull.restUntil - now)
+	} else {
+		runtime.Gosched()
+	}
+	r.borrow()
+	return r.borrowed
+}
+
+func (r *runner) rest(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-r.done:
+	case <-r.ctx.Done():
+	case <-r.device.closed:
+	}
+}
+
+// tick does what is too costly for every run of a wave. It returns how long
+// the workgroup has been running.
+func (r *runner) tick() time.Duration {
+	r.tickRuns = min(2*r.tickRuns, maxTickRuns)
+	r.untilTick = r.tickRuns
+	now := r.age()
+	if now >= r.shareAt {
+		rest := &r.outcome.rest
+		r.share(*rest)
+		rest.end, r.shareAt = rest.first, never
+	}
+	if now-r.borrowed >= workerSlice && r.device.workers.wanted() {
+		r.release()
+		r.borrow()
+	}
+	r.enter()
+	if r.timed != r.group.index {
+		r.timed, r.since = r.group.index, now
+	}
+	return now - r.since
+}
+
+// enter brings the worker's view up to date. It reports whether the dispatch goes on.
+func (r *runner) enter() bool {
+	o := &r.outcome
+	if o.err == nil {
+		o.err = r.interrupted()
+	}
+	if o.err == nil && !r.worker.view.Enter(r.snapshot) {
+		o.err = ErrRevoked
+	}
+	return o.err == nil
+}
+
+func (r *runner) borrow() {
+	r.worker = r.device.workers.take()
+	r.borrowed = r.age()
+	if r.device.config.Observer != nil {
+		r.reading = r.worker.machine.odometer()
+	}
+}
+
+func (r *runner) release() {
+	r.count()
+	r.device.workers.give(r.worker)
+}
+
+// count adds to the outcome what the worker has done since the last count.
+func (r *runner) count() {
+	if r.device.config.Observer != nil {
+		now := r.worker.machine.odometer()
+		r.outcome.work.Add(now.since(r.reading))
+		r.reading = now
+	}
+}
+
+// survive, when deferred, turns a panic into the dispatch's error. The program
+// that is being emulated has no use for a Go stack trace.
+func (r *runner) survive() {
+	if cause := recover(); cause != nil {
+		r.outcome.err = r.describePanic(cause)
+		r.count()
+		r.worker.machine.close() // it was interrupted in an unknown state
+		r.worker.machine, r.reading = newMachine(r.device.config.Engine), odometer{}
+	}
+}

@@ -1,0 +1,105 @@
+package gpu
+
+import (
+	"cmp"
+	"slices"
+)
+
+// span is the workgroups whose linear index is at least first, and below end.
+type span struct{ first, end uint64 }
+
+func (s span) len() uint64 { return s.end - s.first }
+
+// turn is what a runner does next: go on with a parked workgroup, or start a batch.
+type turn struct {
+	parked *workgroup
+	batch  span
+}
+
+// schedule decides which workgroups of a dispatch run next. It knows nothing
+// of threads or time.
+//
+// Whatever finishes on hardware must finish here. Hardware starts workgroups
+// in order, as long as there is room. So a free slot goes to the lowest
+// unstarted workgroup, and those above it, which batches may have started
+// early, do not count against it.
+type schedule struct {
+	total    uint64
+	capacity int // resident workgroups
+
+	next     uint64       // none from here on has been claimed
+	returned []span       // claimed but never started, in order
+	parked   []*workgroup // in order
+	cursor   uint64       // parked workgroups are resumed in sweeps; this is where the sweep stands
+	running  int          // turns under way
+}
+
+// claim begins a turn, if there is one to be had. A batch has at most limit
+// workgroups. Parked workgroups go before new ones, unless widen is set.
+func (s *schedule) claim(limit uint64, widen bool) (turn, bool) {
+	var t turn
+	switch {
+	case (widen || len(s.parked) == 0) && s.canStart():
+		t.batch = s.takeBatch(limit)
+	case len(s.parked) > 0:
+		i := s.parkedBelow(s.cursor) % len(s.parked)
+		t.parked = s.parked[i]
+		s.parked, s.cursor = slices.Delete(s.parked, i, i+1), t.parked.index+1
+	default:
+		return turn{}, false
+	}
+	s.running++
+	return t, true
+}
+
+// end ends a turn. If it leaves a workgroup unfinished, that is parked.
+func (s *schedule) end(unfinished *workgroup) {
+	s.running--
+	if unfinished != nil {
+		s.parked = slices.Insert(s.parked, s.parkedBelow(unfinished.index), unfinished)
+	}
+}
+
+// giveBack returns the unstarted part of a batch.
+func (s *schedule) giveBack(rest span) {
+	if rest.len() > 0 {
+		i, _ := slices.BinarySearchFunc(s.returned, rest.first, func(r span, first uint64) int { return cmp.Compare(r.first, first) })
+		s.returned = slices.Insert(s.returned, i, rest)
+	}
+}
+
+// unstarted returns the lowest span that no runner holds.
+func (s *schedule) unstarted() span {
+	if len(s.returned) > 0 {
+		return s.returned[0]
+	}
+	return span{s.next, s.total}
+}
+
+// room returns how many more workgroups could start now, or at least 1 if any could.
+func (s *schedule) room() int {
+	lowest := s.unstarted()
+	free := max(s.capacity-s.running-s.parkedBelow(lowest.first), 0)
+	return int(min(uint64(free), lowest.len()))
+}
+
+func (s *schedule) canStart() bool { return s.room() > 0 }
+
+func (s *schedule) takeBatch(limit uint64) span {
+	batch := s.unstarted()
+	batch.end = batch.first + min(batch.len(), limit)
+	switch {
+	case len(s.returned) == 0:
+		s.next = batch.end
+	case batch.end < s.returned[0].end:
+		s.returned[0].first = batch.end
+	default:
+		s.returned = slices.Delete(s.returned, 0, 1)
+	}
+	return batch
+}
+
+func (s *schedule) parkedBelow(index uint64) int {
+	n, _ := slices.BinarySearchFunc(s.parked, index, func(g *workgroup, index uint64) int { return cmp.Compare(g.index, index) })
+	return n
+}

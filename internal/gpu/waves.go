@@ -1,0 +1,120 @@
+package gpu
+
+import (
+	"time"
+
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// How long a workgroup may run before it is taken to be waiting, though its
+// registers keep changing. Parking one that does real work lets another
+// start, which costs memory and cache.
+const (
+	patience        = 100 * time.Millisecond
+	pollingPatience = time.Millisecond      // if it reads what others may write
+	crowdedPatience = 20 * time.Microsecond // and, besides, no other could start
+)
+
+// startGroup starts the waves of g, and goes on as [runner.continueGroup] does.
+func (r *runner) startGroup(g *workgroup) (finished bool) {
+	r.waiting = false
+	seats := r.setup.seats[r.setup.shapeOf(&g.id)]
+	for i := range seats {
+		s := g.slots[g.live]
+		s.code, s.seat = r.code, i
+		r.setup.start(&s.Wave, g, &seats[i])
+		if !r.step(s) {
+			g.live++
+		}
+		if r.outcome.err != nil {
+			return false
+		}
+	}
+	return g.live == 0 || r.continueGroup(g)
+}
+
+// continueGroup runs the waves of g in turn until all have ended, one waits
+// for others, or the dispatch stops.
+func (r *runner) continueGroup(g *workgroup) (finished bool) {
+	for g.live > 0 && !r.waiting {
+		g.openBarrier()
+		for i := 0; i < g.live; {
+			if s := g.slots[i]; !s.atBarrier && r.step(s) {
+				g.retire(i)
+			} else {
+				i++
+			}
+			if r.outcome.err != nil {
+				return false
+			}
+		}
+	}
+	return g.live == 0
+}
+
+// step runs a wave until it stops, and reports whether it has ended.
+func (r *runner) step(s *slot) (ended bool) {
+	r.slot = s
+	stop := wave.Left
+	if !s.code.unloaded.Load() {
+		stop = r.worker.machine.run(s.code.program, &s.Wave, &r.worker.view)
+	}
+	r.untilTick--
+	switch stop {
+	case wave.Ended:
+		r.headway = true
+		if r.untilTick <= 0 {
+			r.tick()
+		}
+		return true
+	case wave.Barrier:
+		s.atBarrier, r.headway = true, true
+		r.group.arrived++
+		// A loop with a barrier in it may never stop for any other reason.
+		if r.untilTick <= 0 {
+			held := r.tick()
+			r.waiting = r.waiting || held >= patience || held >= pollingPatience && r.circling(s)
+		}
+	default:
+		r.pause(s, stop)
+	}
+	return false
+}
+
+// pause deals with the less common stops.
+func (r *runner) pause(s *slot, stop wave.Stop) {
+	limit, circling := patience, false
+	switch stop {
+	case wave.Faulted:
+		r.outcome.err = r.describeFault(s)
+		return
+	case wave.Left:
+		// A wave that stands in its own code is here because that was unloaded.
+		code := r.device.codeAt(r.snapshot.Root(), vm.Addr(s.PC))
+		if code == nil || !code.runs(s.PC) || s.code.runs(s.PC) {
+			r.outcome.err = r.describeStray(s)
+			return
+		}
+		s.code = code
+	case wave.Message:
+		if r.interrupt != nil {
+			r.worker.view.Leave() // the runtime may free memory
+			r.interrupt(s.Payload)
+		}
+	case wave.Sleeping:
+		limit, circling = 0, r.circling(s)
+	case wave.Polling:
+		limit, circling = pollingPatience, r.circling(s)
+		if r.crowded {
+			limit = crowdedPatience
+		}
+	case wave.OutOfFuel:
+		circling = r.circling(s)
+	}
+	held := r.tick()
+	r.waiting = r.waiting || circling || held >= limit
+	r.headway = r.headway || !circling
+}
+
+func (r *runner) circling(s *slot) bool { return s.history.repeats(&s.Wave, r.needs.vgprs) }

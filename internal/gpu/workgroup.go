@@ -1,0 +1,129 @@
+package gpu
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// workgroup is a resident workgroup. A runner reuses one for each that it
+// starts, until it has to park it.
+type workgroup struct {
+	index uint64 // linear
+	id    [3]uint32
+
+	// slots[:live] are the waves that have started and not ended. The next to
+	// start takes slots[live], so without barriers every wave of a dispatch
+	// runs in one register file, which stays in the cache.
+	slots   []*slot
+	live    int
+	arrived int // of the live waves, those at a barrier
+
+	pages vm.Pages // the LDS, then the registers and scratch of each slot
+}
+
+// slot holds one wave.
+type slot struct {
+	wave.Wave
+	code      *Code // the object that PC was last found in
+	seat      int   // the wave's number in its workgroup
+	atBarrier bool
+	history   history
+}
+
+// slotSkew keeps the first registers of successive slots out of each other's cache sets.
+const slotSkew = 5 * int(unsafe.Sizeof(wave.Register{}))
+
+// fit lays out g's storage for a dispatch.
+func (g *workgroup) fit(n needs) error {
+	const fileSize = int(unsafe.Sizeof(wave.VectorFile{}))
+	stride := fileSize + n.scratch + slotSkew
+	if size := n.lds + n.waves*stride; size > len(g.pages) {
+		g.pages.Release()
+		var err error
+		if g.pages, err = vm.Reserve(size); err != nil {
+			return fmt.Errorf("no room for a workgroup's registers and scratch: %w", err)
+		}
+	}
+	for len(g.slots) < n.waves {
+		g.slots = append(g.slots, new(slot))
+	}
+	for i, s := range g.slots[:n.waves] {
+		own := g.pages[n.lds+i*stride:]
+		s.Vector = (*wave.VectorFile)(unsafe.Pointer(&own[0]))
+		s.Scratch = own[fileSize:][:n.scratch:n.scratch]
+		s.LDS = g.pages[:n.lds:n.lds]
+		s.atBarrier = false
+	}
+	g.live, g.arrived = 0, 0
+	return nil
+}
+
+// retire frees the slot of the wave that has ended at slots[i].
+func (g *workgroup) retire(i int) {
+	g.live--
+	if i < g.live {
+		ended := g.slots[i]
+		copy(g.slots[i:], g.slots[i+1:g.live+1])
+		g.slots[g.live] = ended
+	}
+}
+
+// openBarrier lets the waves go on if all have arrived. Those that have ended do not count.
+func (g *workgroup) openBarrier() {
+	if g.arrived == g.live {
+		for _, s := range g.slots[:g.live] {
+			s.atBarrier = false
+		}
+		g.arrived = 0
+	}
+}
+
+// spareGroups is how many workgroups' storage is kept for parking, beyond what the threads use.
+const spareGroups = 32
+
+// groupPool keeps the storage of some finished workgroups. It lends the one
+// used last, which may still be in the cache.
+type groupPool struct {
+	keep int
+
+	mu   sync.Mutex
+	idle []*workgroup
+}
+
+func (p *groupPool) take(n needs) (*workgroup, error) {
+	p.mu.Lock()
+	g := pop(&p.idle)
+	p.mu.Unlock()
+	if g == nil {
+		g = new(workgroup)
+	}
+	if err := g.fit(n); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+func (p *groupPool) give(g *workgroup) {
+	p.mu.Lock()
+	kept := len(p.idle) < p.keep
+	if kept {
+		p.idle = append(p.idle, g)
+	}
+	p.mu.Unlock()
+	if !kept {
+		g.pages.Release()
+	}
+}
+
+func (p *groupPool) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, g := range p.idle {
+		g.pages.Release()
+	}
+	p.idle = nil
+}
