@@ -1,0 +1,167 @@
+// The front of libhsa-runtime64.so.1. It carries the exported symbols, and
+// loads the Go core at the first call, so that a shell or test runner that
+// merely inherits LD_PRELOAD never starts a Go runtime. It also shields the
+// program and that runtime from each other.
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <xmmintrin.h>
+
+enum {
+	HSA_STATUS_ERROR = 0x1000,
+	HSA_STATUS_ERROR_INVALID_RUNTIME_STATE = 0x1025,
+	EXIT_WAVETANK_FAILED = 125,
+	MXCSR_DEFAULT = 0x1f80,
+	MXCSR_FLAGS = 0x3f,
+};
+
+// Every HSA argument and result is an integer, a pointer or a one-word handle,
+// and travels in a register or stack slot of its own. To forward a call, it is
+// enough to know how many there are.
+typedef uintptr_t word;
+
+#define LIST0(type)
+#define LIST1(type) type a
+#define LIST2(type) LIST1(type), type b
+#define LIST3(type) LIST2(type), type c
+#define LIST4(type) LIST3(type), type d
+#define LIST5(type) LIST4(type), type e
+#define LIST6(type) LIST5(type), type f
+#define LIST7(type) LIST6(type), type g
+#define LIST8(type) LIST7(type), type h
+#define LIST10(type) LIST8(type), type i, type j
+
+static struct {
+	void (*started)(void);
+	void (*exiting)(void);
+#define STATUS_AS VALUE
+#define VALUE(name, core, n) word (*name)(LIST##n(word));
+#define UNSUPPORTED(name)
+#include "symbols.h"
+} core;
+
+static _Atomic enum { UNUSED, READY, BROKEN, FORKED } state;
+
+// exit_status is what the program passed to exit, or -1 until it does.
+static _Atomic int exit_status = -1;
+
+static void note_exit(int status, void *unused) {
+	(void)unused;
+	exit_status = status & 0xff;
+}
+
+// The child of a fork has none of Go's threads, and would hang in the core.
+static void note_fork(void) { state = FORKED; }
+
+static bool resolve(void *library, const char *name, void *slot) {
+	void *function = dlsym(library, name);
+	memcpy(slot, &function, sizeof function);
+	return function != NULL;
+}
+
+// open_core loads the core from the folder that holds this library. After a
+// failure, dlerror has the reason.
+static bool open_core(void) {
+	Dl_info self;
+	char resolved[PATH_MAX], path[PATH_MAX];
+	if (!dladdr(&core, &self))
+		return false;
+	const char *front = realpath(self.dli_fname, resolved) ? resolved : self.dli_fname;
+	const char *slash = strrchr(front, '/');
+	snprintf(path, sizeof path, "%.*slibwavetank-core.so", slash ? (int)(slash + 1 - front) : 0, front);
+
+	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	return library && resolve(library, "wavetank_started", &core.started) &&
+	       resolve(library, "wavetank_exiting", &core.exiting)
+#define STATUS_AS VALUE
+#define VALUE(name, export, n) &&resolve(library, "wavetank_" #export, &core.name)
+#define UNSUPPORTED(name)
+#include "symbols.h"
+		;
+}
+
+static void load(void) {
+	pthread_atfork(NULL, NULL, note_fork);
+	on_exit(note_exit, NULL);
+
+	// Go's threads inherit this mask, and so leave the program's signals to
+	// its own threads. Go also raises the limit on files, which breaks select.
+	sigset_t all, mask;
+	struct rlimit files;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &mask);
+	getrlimit(RLIMIT_NOFILE, &files);
+
+	if (open_core()) {
+		core.started();
+		state = READY;
+	} else {
+		fprintf(stderr, "wavetank: cannot load the core of the HSA library: %s\n", dlerror());
+		state = BROKEN;
+	}
+
+	setrlimit(RLIMIT_NOFILE, &files);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+// ready loads the core if need be, and reports whether it can be called.
+static bool ready(void) {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	static atomic_flag told = ATOMIC_FLAG_INIT;
+	if (state == UNUSED)
+		pthread_once(&once, load);
+	if (state == FORKED && exit_status < 0 && !atomic_flag_test_and_set(&told))
+		fputs("wavetank: this process was forked after its parent first used the GPU, so it cannot use it: "
+		      "fork earlier, or exec\n", stderr);
+	return state == READY;
+}
+
+// give_up ends a process whose call can neither be served nor fail. A forked
+// child that is only running HIP's destructors keeps its own exit status.
+static word give_up(void) {
+	fflush(NULL);
+	_exit(exit_status < 0 ? EXIT_WAVETANK_FAILED : exit_status);
+}
+
+// Go may start a thread during any call, and a thread inherits MXCSR. So calls
+// run with the default, or -ffast-math in the program would reach the kernels.
+#define FORWARD(name, n, otherwise)                                         \
+	word hsa_##name(LIST##n(word)) {                                    \
+		unsigned mxcsr = _mm_getcsr();                              \
+		bool unusual = (mxcsr & ~MXCSR_FLAGS) != MXCSR_DEFAULT;     \
+		if (unusual)                                                \
+			_mm_setcsr(MXCSR_DEFAULT);                          \
+		word result = ready() ? core.name(LIST##n()) : (otherwise); \
+		if (unusual)                                                \
+			_mm_setcsr(mxcsr);                                  \
+		return result;                                              \
+	}
+
+#define STATUS_AS(name, core, n) FORWARD(name, n, HSA_STATUS_ERROR_INVALID_RUNTIME_STATE)
+#define VALUE(name, core, n) FORWARD(name, n, give_up())
+#define UNSUPPORTED(name)                                                            \
+	word hsa_##name(void) {                                                      \
+		static atomic_flag told = ATOMIC_FLAG_INIT;                          \
+		if (!atomic_flag_test_and_set(&told))                                \
+			fputs("wavetank: hsa_" #name " is not supported\n", stderr); \
+		return HSA_STATUS_ERROR;                                             \
+	}
+#include "symbols.h"
+
+// HIP depends on this library, so its destructors, which still use the GPU,
+// have run by now.
+__attribute__((destructor)) static void finish(void) {
+	if (state == READY)
+		core.exiting();
+}

@@ -1,0 +1,66 @@
+// Libhsa is the core of libhsa-runtime64.so.1, built as a C shared library.
+// The front library, in the folder front, loads it and forwards each call of
+// hsa_x to wavetank_x. Here the arguments are converted for package hsa, which
+// decides everything.
+package main
+
+/*
+#include <stdio.h>
+#include <stdlib.h>
+
+// flush_output gives up on a stream that another thread holds, rather than hang.
+static void flush_output(FILE *stream) {
+	if (ftrylockfile(stream) == 0) {
+		fflush(stream);
+		funlockfile(stream);
+	}
+}
+*/
+import "C"
+
+import (
+	"os"
+	"runtime"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/hsa"
+	"github.com/wavetank/wavetank/internal/settings"
+)
+
+// spareProcs is how many of the program's threads, queues and copies can be in
+// Go while every worker is. Any more would wait for a worker to be preempted.
+const spareProcs = 8
+
+var library *hsa.Library
+
+func main() {}
+
+//export wavetank_started
+func wavetank_started() {
+	library = hsa.NewLibrary(hsa.Host{
+		Getenv:     getenv,
+		Stderr:     stderr{},
+		Configured: func(s settings.Settings) { runtime.GOMAXPROCS(s.Threads + spareProcs) },
+		Abort:      func() { C.abort() },
+	})
+}
+
+//export wavetank_exiting
+func wavetank_exiting() { library.Exiting() }
+
+// getenv sees what the program has set, which os.Getenv does not.
+func getenv(name string) string {
+	cName := C.CString(name)
+	defer C.free(unsafe.Pointer(cName))
+	return C.GoString(C.getenv(cName))
+}
+
+// stderr writes after all that the program has printed. An abort may follow,
+// and would lose what C has buffered, such as the text of a failed assert.
+type stderr struct{}
+
+func (stderr) Write(p []byte) (int, error) {
+	C.flush_output(C.stdout)
+	C.flush_output(C.stderr)
+	return os.Stderr.Write(p)
+}

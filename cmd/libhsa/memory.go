@@ -1,0 +1,158 @@
+package main
+
+import "C"
+
+import (
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/hsa"
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+//export wavetank_agent_iterate_regions
+func wavetank_agent_iterate_regions(agent handle, callback pointer, data address) status {
+	return iterate(callback, data, func(r *hsa.Runtime) ([]abi.Handle, error) { return r.Regions(abi.Handle(agent)) })
+}
+
+//export wavetank_region_get_info
+func wavetank_region_get_info(region handle, name uint32, result pointer) status {
+	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+		return r.RegionInfo(abi.Handle(region), abi.RegionInfo(name))
+	})
+}
+
+//export wavetank_memory_allocate
+func wavetank_memory_allocate(region handle, size uint64, result pointer) status {
+	return get(result, func(r *hsa.Runtime) (vm.Addr, error) { return r.AllocateInRegion(abi.Handle(region), size) })
+}
+
+//export wavetank_memory_assign_agent
+func wavetank_memory_assign_agent(p address, agent handle, access uint32) status {
+	return do(func(r *hsa.Runtime) error { return r.AllowAccess(vm.Addr(p), abi.Handle(agent)) })
+}
+
+//export wavetank_memory_register
+func wavetank_memory_register(p address, size uint64) status {
+	return do(func(r *hsa.Runtime) error { return r.Register(vm.Addr(p), size) })
+}
+
+//export wavetank_amd_agent_iterate_memory_pools
+func wavetank_amd_agent_iterate_memory_pools(agent handle, callback pointer, data address) status {
+	return iterate(callback, data, func(r *hsa.Runtime) ([]abi.Handle, error) { return r.Pools(abi.Handle(agent)) })
+}
+
+//export wavetank_amd_memory_pool_get_info
+func wavetank_amd_memory_pool_get_info(pool handle, name uint32, result pointer) status {
+	return info(result, func(r *hsa.Runtime) (hsa.Value, error) { return r.PoolInfo(abi.Handle(pool), abi.PoolInfo(name)) })
+}
+
+//export wavetank_amd_agent_memory_pool_get_info
+func wavetank_amd_agent_memory_pool_get_info(agent, pool handle, name uint32, result pointer) status {
+	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+		return r.AgentPoolInfo(abi.Handle(agent), abi.Handle(pool), abi.AgentPoolInfo(name))
+	})
+}
+
+//export wavetank_amd_memory_pool_allocate
+func wavetank_amd_memory_pool_allocate(pool handle, size uint64, flags uint32, result pointer) status {
+	return get(result, func(r *hsa.Runtime) (vm.Addr, error) { return r.Allocate(abi.Handle(pool), size) })
+}
+
+//export wavetank_amd_memory_pool_free
+func wavetank_amd_memory_pool_free(p address) status {
+	return do(func(r *hsa.Runtime) error { return r.Free(vm.Addr(p)) })
+}
+
+//export wavetank_amd_agents_allow_access
+func wavetank_amd_agents_allow_access(count uint32, agents, flags pointer, p address) status {
+	return do(func(r *hsa.Runtime) error { return r.AllowAccess(vm.Addr(p), array[abi.Handle](agents, count)...) })
+}
+
+//export wavetank_amd_memory_lock
+func wavetank_amd_memory_lock(host pointer, size uint64, agents pointer, count int32, result pointer) status {
+	return get(result, func(r *hsa.Runtime) (vm.Addr, error) {
+		return r.Lock(host, size, array[abi.Handle](agents, uint32(max(count, 0))))
+	})
+}
+
+//export wavetank_amd_memory_lock_to_pool
+func wavetank_amd_memory_lock_to_pool(host pointer, size uint64, agents pointer, count int32, pool handle, flags uint32, result pointer) status {
+	return get(result, func(r *hsa.Runtime) (vm.Addr, error) {
+		return r.LockToPool(host, size, array[abi.Handle](agents, uint32(max(count, 0))), abi.Handle(pool))
+	})
+}
+
+//export wavetank_amd_memory_unlock
+func wavetank_amd_memory_unlock(host address) status {
+	return do(func(r *hsa.Runtime) error { return r.Unlock(vm.Addr(host)) })
+}
+
+//export wavetank_amd_pointer_info
+func wavetank_amd_pointer_info(p, result, allocate pointer, count *uint32, list *address) status {
+	return do(func(r *hsa.Runtime) error {
+		found, agents := r.PointerInfo(vm.Addr(uintptr(p)))
+		found.Size = min(*(*uint32)(result), uint32(unsafe.Sizeof(found)))
+		if found.Size == 0 {
+			return errArgument
+		}
+		copy(array[byte](result, found.Size), array[byte](pointer(&found), found.Size))
+		if allocate == nil || count == nil || list == nil {
+			return nil
+		}
+		*count, *list = uint32(len(agents)), call(allocate, uint64(len(agents))*uint64(unsafe.Sizeof(agents[0])))
+		if copy(array[abi.Handle](*(*pointer)(pointer(list)), *count), agents) < len(agents) {
+			return abi.STATUS_ERROR_OUT_OF_RESOURCES
+		}
+		return nil
+	}, p, result)
+}
+
+//export wavetank_memory_copy
+func wavetank_memory_copy(dst, src pointer, size uint64) status {
+	return do(func(r *hsa.Runtime) error { return r.Copy(dst, src, size) }, dst, src)
+}
+
+//export wavetank_amd_memory_fill
+func wavetank_amd_memory_fill(p pointer, word uint32, count uint64) status {
+	return do(func(r *hsa.Runtime) error { return r.Fill(p, word, count) }, p)
+}
+
+//export wavetank_amd_memory_async_copy
+func wavetank_amd_memory_async_copy(dst pointer, dstAgent handle, src pointer, srcAgent handle, size uint64, count uint32, dependencies pointer, completion handle) status {
+	return do(func(r *hsa.Runtime) error {
+		after, err := handles(dependencies, count)
+		if err != nil {
+			return err
+		}
+		to, from := hsa.Place{Base: dst, Agent: abi.Handle(dstAgent)}, hsa.Place{Base: src, Agent: abi.Handle(srcAgent)}
+		return r.CopyAsync(to, from, hsa.Linear(size), after, abi.Handle(completion))
+	}, dst, src)
+}
+
+//export wavetank_amd_memory_async_copy_on_engine
+func wavetank_amd_memory_async_copy_on_engine(dst pointer, dstAgent handle, src pointer, srcAgent handle, size uint64, count uint32, dependencies pointer, completion handle, engine uint32, force uint8) status {
+	return wavetank_amd_memory_async_copy(dst, dstAgent, src, srcAgent, size, count, dependencies, completion)
+}
+
+//export wavetank_amd_memory_async_copy_rect
+func wavetank_amd_memory_async_copy_rect(dst, dstOffset, src, srcOffset, size pointer, agent handle, direction, count uint32, dependencies pointer, completion handle) status {
+	place := func(pitched, offset pointer) hsa.Place {
+		p := (*abi.PitchedPtr)(pitched)
+		return hsa.Place{Base: p.Base, Pitch: p.Pitch, Slice: p.Slice, Offset: *(*abi.Dim3)(offset), Agent: abi.Handle(agent)}
+	}
+	return do(func(r *hsa.Runtime) error {
+		after, err := handles(dependencies, count)
+		if err != nil {
+			return err
+		}
+		n := (*abi.Dim3)(size)
+		extent := hsa.Extent{Bytes: uint64(n.X), Rows: uint64(n.Y), Slices: uint64(n.Z)}
+		return r.CopyAsync(place(dst, dstOffset), place(src, srcOffset), extent, after, abi.Handle(completion))
+	}, dst, dstOffset, src, srcOffset, size)
+}
+
+//export wavetank_amd_memory_copy_engine_status
+func wavetank_amd_memory_copy_engine_status(dst, src handle, result pointer) status {
+	return get(result, func(r *hsa.Runtime) (uint32, error) { return r.CopyEngines(abi.Handle(dst), abi.Handle(src)) })
+}

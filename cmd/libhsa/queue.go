@@ -1,0 +1,87 @@
+package main
+
+import "C"
+
+import (
+	"github.com/wavetank/wavetank/internal/hsa"
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+)
+
+func queueOf(h handle) *hsa.Queue { return must("queue", h, (*hsa.Runtime).Queue) }
+
+func onQueue(h handle, f func(*hsa.Queue) error) status {
+	return do(func(r *hsa.Runtime) error {
+		q, err := r.Queue(abi.Handle(h))
+		if err != nil {
+			return err
+		}
+		return f(q)
+	})
+}
+
+//export wavetank_queue_create
+func wavetank_queue_create(agent handle, size, kind uint32, callback pointer, data address, privateHint, groupHint uint32, result pointer) status {
+	var onError func(abi.Handle, abi.Status)
+	if callback != nil {
+		onError = func(queue abi.Handle, s abi.Status) { call(callback, uint64(s), uint64(queue), data) }
+	}
+	return get(result, func(r *hsa.Runtime) (abi.Handle, error) {
+		return r.CreateQueue(abi.Handle(agent), size, abi.QueueType(kind), onError)
+	})
+}
+
+//export wavetank_queue_destroy
+func wavetank_queue_destroy(queue handle) status { return onQueue(queue, (*hsa.Queue).Destroy) }
+
+//export wavetank_queue_inactivate
+func wavetank_queue_inactivate(queue handle) status {
+	return onQueue(queue, func(q *hsa.Queue) error {
+		q.Inactivate()
+		return nil
+	})
+}
+
+//export wavetank_queue_load_read_index
+func wavetank_queue_load_read_index(queue handle) uint64 { return queueOf(queue).ReadIndex().Load() }
+
+//export wavetank_queue_store_read_index
+func wavetank_queue_store_read_index(queue handle, index uint64) {
+	queueOf(queue).ReadIndex().Store(index)
+}
+
+//export wavetank_queue_load_write_index
+func wavetank_queue_load_write_index(queue handle) uint64 { return queueOf(queue).WriteIndex().Load() }
+
+//export wavetank_queue_store_write_index
+func wavetank_queue_store_write_index(queue handle, index uint64) {
+	queueOf(queue).WriteIndex().Store(index)
+}
+
+//export wavetank_queue_add_write_index
+func wavetank_queue_add_write_index(queue handle, n uint64) uint64 {
+	return queueOf(queue).WriteIndex().Add(n) - n
+}
+
+//export wavetank_queue_cas_write_index
+func wavetank_queue_cas_write_index(queue handle, expected, value uint64) uint64 {
+	for index := queueOf(queue).WriteIndex(); ; {
+		if old := index.Load(); old != expected || index.CompareAndSwap(old, value) {
+			return old
+		}
+	}
+}
+
+//export wavetank_amd_queue_cu_set_mask
+func wavetank_amd_queue_cu_set_mask(queue handle, size uint32, mask pointer) status {
+	return onQueue(queue, func(q *hsa.Queue) error {
+		if mask == nil && size > 0 {
+			return errArgument
+		}
+		return q.SetCUMask(size)
+	})
+}
+
+//export wavetank_amd_queue_set_priority
+func wavetank_amd_queue_set_priority(queue handle, priority uint32) status {
+	return onQueue(queue, func(q *hsa.Queue) error { return q.SetPriority(abi.QueuePriority(priority)) })
+}

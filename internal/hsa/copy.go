@@ -1,0 +1,198 @@
+package hsa
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"runtime/debug"
+	"slices"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/signal"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+const (
+	// copyEngines is how many the GPU reports. Copies wait only for their
+	// dependencies, never for each other, so every engine is always free.
+	copyEngines = 2
+	// A copy of up to inlineBytes takes less time than handing it to another thread.
+	inlineBytes = 256 << 10
+)
+
+// Place is one end of a copy: rows of bytes, in slices of rows.
+type Place struct {
+	Base         unsafe.Pointer
+	Offset       abi.Dim3
+	Pitch, Slice uint64 // from one row to the next, and one slice
+	Agent        abi.Handle
+}
+
+// Extent is the size of a copy.
+type Extent struct{ Bytes, Rows, Slices uint64 }
+
+// Linear returns the extent of a copy of one row.
+func Linear(size uint64) Extent { return Extent{size, 1, 1} }
+
+func (e Extent) empty() bool { return e.Bytes == 0 || e.Rows == 0 || e.Slices == 0 }
+
+// transfer is a copy that has been asked for.
+type transfer struct {
+	dst, src Place
+	size     Extent
+}
+
+// Copy copies between any two places that the host or the device can reach.
+func (r *Runtime) Copy(dst, src unsafe.Pointer, size uint64) error {
+	t := transfer{Place{Base: dst, Agent: r.cpu.handle}, Place{Base: src, Agent: r.cpu.handle}, Linear(size)}
+	if err := r.move(t); err != nil {
+		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ARGUMENT, err)
+	}
+	return nil
+}
+
+// CopyAsync copies once every dependency has been 0, and then completes a signal.
+func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Handle, completion abi.Handle) error {
+	if err := r.agents.check(dst.Agent, src.Agent); err != nil {
+		return err
+	}
+	done, err := r.Signal(completion)
+	if err != nil {
+		return err
+	}
+	pending, err := r.untilZero(dependencies)
+	if err != nil {
+		return err
+	}
+	t := transfer{dst, src, size}
+	if err := r.with(t, func(_, _ []byte) {}); err != nil {
+		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ARGUMENT, err)
+	}
+
+	run := func() {
+		start := timestamp()
+		if err := r.move(t); err != nil {
+			r.journal.fail(record.Fault, err)
+			r.abort()
+			return
+		}
+		done.Complete(abi.Interval{Start: start, End: timestamp()})
+	}
+	if pending = slices.DeleteFunc(pending, signal.Condition.Holds); len(pending) == 0 && size.Bytes*size.Rows*size.Slices <= inlineBytes {
+		run()
+		return nil
+	}
+	r.copies.Go(func() {
+		if r.signals.WaitAll(r.ctx.Done(), pending...) {
+			run()
+		}
+	})
+	return nil
+}
+
+// CopyEngines returns the mask of engines that are free to copy between two agents.
+func (r *Runtime) CopyEngines(dst, src abi.Handle) (uint32, error) {
+	return 1<<copyEngines - 1, r.agents.check(dst, src)
+}
+
+// Fill sets count words of memory that the device can reach.
+func (r *Runtime) Fill(p unsafe.Pointer, word uint32, count uint64) error {
+	if p == nil || uintptr(p)%4 != 0 || count > 1<<60 {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	place := Place{Base: p, Agent: r.gpu.handle}
+	err := r.with(transfer{place, place, Linear(4 * count)}, func(dst, _ []byte) {
+		for chunk := range slices.Chunk(dst, 4) {
+			binary.LittleEndian.PutUint32(chunk, word)
+		}
+	})
+	if err != nil {
+		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ALLOCATION, err)
+	}
+	return nil
+}
+
+func (r *Runtime) move(t transfer) error {
+	return r.with(t, func(dst, src []byte) {
+		for z := range t.size.Slices {
+			for y := range t.size.Rows {
+				from := src[z*t.src.Slice+y*t.src.Pitch:][:t.size.Bytes]
+				copy(dst[z*t.dst.Slice+y*t.dst.Pitch:], from)
+			}
+		}
+	})
+}
+
+// with calls use with the bytes that each end of t spans, unless there are
+// none. They cannot be freed meanwhile.
+func (r *Runtime) with(t transfer, use func(dst, src []byte)) (err error) {
+	if t.size.empty() {
+		return nil
+	}
+	snapshot, err := r.spaces.Snapshot(r.space)
+	if err != nil {
+		return err
+	}
+	var view vm.View
+	defer view.Close()
+	if !view.Enter(snapshot) {
+		return vm.ErrStaleHandle
+	}
+	dst, writable, err := r.resolve(&view, t.dst, t.size)
+	if err != nil {
+		return fmt.Errorf("bad destination of a copy: %w", err)
+	}
+	if !writable {
+		return fmt.Errorf("bad destination of a copy: %p is read-only", t.dst.Base)
+	}
+	src, _, err := r.resolve(&view, t.src, t.size)
+	if err != nil {
+		return fmt.Errorf("bad source of a copy: %w", err)
+	}
+
+	// The program can protect or unmap its own memory at any time.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			err = fmt.Errorf("a copy from %p to %p cannot reach the host's memory at %#x", t.src.Base, t.dst.Base, p.Addr())
+		default:
+			panic(p)
+		}
+	}()
+	use(dst, src)
+	return nil
+}
+
+// resolve returns the bytes from the first that a copy touches at p to the last.
+func (r *Runtime) resolve(view *vm.View, p Place, size Extent) (bytes []byte, writable bool, err error) {
+	skip, skipFits := p.distance(uint64(p.Offset.X), uint64(p.Offset.Y), uint64(p.Offset.Z))
+	span, spanFits := p.distance(size.Bytes, size.Rows-1, size.Slices-1)
+	if !skipFits || !spanFits {
+		return nil, false, fmt.Errorf("the pitches %d and %d are too large", p.Pitch, p.Slice)
+	}
+	first := unsafe.Add(p.Base, skip)
+	addr := vm.Addr(uintptr(first))
+	held, mapped := view.Resolve(addr)
+	if mapped && span <= uint64(held.End()-addr) {
+		return held.Bytes[addr-held.Start:][:span], held.Writable, nil
+	}
+	// The CPU also reaches memory that the device knows nothing of, or only part of.
+	if m := r.root.Find(addr); p.Agent == r.cpu.handle && (m == nil || m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)) {
+		if bytes, err := hostBytes(first, span); err == nil {
+			return bytes, true, nil
+		}
+	}
+	return nil, false, fmt.Errorf("the %d bytes at %v are not all in one allocation: they start %v", span, addr, r.root.Nearest(addr))
+}
+
+// distance returns how many bytes from the start of p a position lies, if that is a number.
+func (p Place) distance(x, y, z uint64) (bytes uint64, fits bool) {
+	rowsOver, rows := bits.Mul64(y, p.Pitch)
+	slicesOver, slices := bits.Mul64(z, p.Slice)
+	const limit = 1 << 60
+	return x + rows + slices, rowsOver|slicesOver == 0 && max(x, rows, slices) < limit
+}

@@ -1,0 +1,86 @@
+package hsa
+
+import (
+	"math"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+const isaPrefix = "amdgcn-amd-amdhsa--"
+
+// isa is the instruction set of a GPU.
+type isa struct {
+	gpu        *target.GPU
+	attributes attributes[abi.ISAInfo]
+}
+
+func newISA(g *target.GPU) *isa {
+	// The header leaves the NUL out of the name's length. ROCr counts it, and
+	// its clients have come to rely on that.
+	name := isaPrefix + g.ID() + "\x00"
+	nearest := valueOf([3]bool{abi.DEFAULT_FLOAT_ROUNDING_MODE_NEAR: true})
+	return &isa{g, attributes[abi.ISAInfo]{
+		abi.ISA_INFO_NAME_LENGTH:        u32(len(name)),
+		abi.ISA_INFO_NAME:               Value(name),
+		abi.ISA_INFO_MACHINE_MODELS:     valueOf([2]bool{abi.MACHINE_MODEL_LARGE: true}),
+		abi.ISA_INFO_PROFILES:           valueOf([2]bool{abi.PROFILE_BASE: true}),
+		abi.ISA_INFO_FAST_F16_OPERATION: valueOf(true),
+		abi.ISA_INFO_WORKGROUP_MAX_DIM:  maxWorkgroup(g),
+		abi.ISA_INFO_WORKGROUP_MAX_SIZE: u32(g.MaxWorkgroup),
+		abi.ISA_INFO_GRID_MAX_DIM:       valueOf(maxGrid),
+		abi.ISA_INFO_GRID_MAX_SIZE:      u64(math.MaxUint64),
+		abi.ISA_INFO_FBARRIER_MAX_SIZE:  u32(fbarriers),
+
+		abi.ISA_INFO_DEFAULT_FLOAT_ROUNDING_MODES:                     nearest,
+		abi.ISA_INFO_BASE_PROFILE_DEFAULT_FLOAT_ROUNDING_MODES:        nearest,
+		abi.ISA_INFO_CALL_CONVENTION_COUNT:                            u32(1),
+		abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONT_SIZE:              u32(g.Lanes),
+		abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONTS_PER_COMPUTE_UNIT: u32(g.WavesPerCU),
+	}}
+}
+
+func maxWorkgroup(g *target.GPU) Value {
+	n := uint16(g.MaxWorkgroup)
+	return valueOf([3]uint16{n, n, n})
+}
+
+// ISAs lists an agent's instruction sets.
+func (r *Runtime) ISAs(agent abi.Handle) ([]abi.Handle, error) {
+	a, err := r.agents.get(agent)
+	if err != nil {
+		return nil, err
+	}
+	return a.isas, nil
+}
+
+// ISAByName finds the instruction set that runs code for the named target.
+func (r *Runtime) ISAByName(name string) (abi.Handle, error) {
+	if id, ok := strings.CutPrefix(name, isaPrefix); ok {
+		for h, isa := range r.isas.all() {
+			if codeobj.TargetID(id).Suits(isa.gpu) {
+				return h, nil
+			}
+		}
+	}
+	return 0, abi.STATUS_ERROR_INVALID_ISA_NAME
+}
+
+// ISAInfo returns an attribute of an instruction set, or of one of its call conventions.
+func (r *Runtime) ISAInfo(h abi.Handle, name abi.ISAInfo, convention uint32) (Value, error) {
+	isa, err := r.isas.get(h)
+	if err != nil {
+		return nil, err
+	}
+	if convention != 0 {
+		return nil, abi.STATUS_ERROR_INVALID_INDEX
+	}
+	return isa.attributes.get(name)
+}
+
+// ISACompatible reports whether code for one instruction set runs on another.
+func (r *Runtime) ISACompatible(code, agent abi.Handle) (bool, error) {
+	return code == agent, r.isas.check(code, agent)
+}

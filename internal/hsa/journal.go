@@ -1,0 +1,75 @@
+package hsa
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/tool/stats"
+)
+
+// maxFailures bounds the record of a program that goes on after its faults.
+const maxFailures = 100
+
+// journal tells the user what went wrong, and keeps the process's record.
+type journal struct {
+	stderr io.Writer
+	keeper *record.Keeper
+	work   stats.Collector
+
+	mu     sync.Mutex
+	record record.Record
+}
+
+func newJournal(host Host) *journal {
+	// A bad setting is reported by hsa_init.
+	s, _ := settings.FromEnv(host.Getenv)
+	return &journal{stderr: host.Stderr, keeper: record.NewKeeper(host.Getenv(record.DirVariable), s.Stats)}
+}
+
+func (j *journal) say(err error) { fmt.Fprintf(j.stderr, "wavetank: %v\n", err) }
+
+// refuse explains a call's failure, of which the program learns only the status.
+func (j *journal) refuse(status abi.Status, reason error) error {
+	j.say(reason)
+	return status
+}
+
+// started notes which device runs.
+func (j *journal) started(s settings.Settings) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.record.GPU, j.record.Engine = s.GPU.Name, s.Engine.String()
+}
+
+// fail explains a failure and saves it, so that it counts however the process ends.
+func (j *journal) fail(kind record.FailureKind, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	failure := record.Failure{Kind: kind, Message: err.Error()}
+	if kind == record.Setup && slices.Contains(j.record.Failures, failure) {
+		return // HIP tries hsa_init again at every call
+	}
+	j.say(err)
+	if len(j.record.Failures) < maxFailures {
+		j.record.Failures = append(j.record.Failures, failure)
+		j.saveLocked()
+	}
+}
+
+func (j *journal) save() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.saveLocked()
+}
+
+func (j *journal) saveLocked() {
+	j.record.Kernels = j.work.Kernels()
+	if err := j.keeper.Save(j.record); err != nil {
+		j.say(err)
+	}
+}

@@ -1,0 +1,125 @@
+// Package hsa is an HSA runtime for the emulated GPU: agents, memory pools,
+// AQL queues, copies and the loader.
+//
+// A process has one [Library], which outlives the [Runtime] that hsa_init
+// starts and hsa_shut_down ends. Methods mirror the C calls. They take handles,
+// check every one, and return errors that [abi.StatusOf] turns into statuses.
+//
+// Lock order:
+//
+//	Library.mu
+//	  executable.mu
+//	  memory.mu
+//	    journal.mu
+//
+// None is held while the program's callbacks run.
+package hsa
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
+)
+
+// Host is the process that the library serves.
+type Host struct {
+	Getenv func(name string) string
+	Stderr io.Writer
+	// Configured, if set, learns the settings of each runtime before it starts.
+	Configured func(settings.Settings)
+	// Abort ends the process after a fault that the program has no way to hear of.
+	Abort func()
+}
+
+// Library is the state of HSA in one process. It is safe for concurrent use.
+type Library struct {
+	host    Host
+	journal *journal
+	cpus    int // that the process could use at the start
+
+	mu      sync.Mutex
+	users   int
+	runtime atomic.Pointer[Runtime] // stored under mu; nil without users
+}
+
+// NewLibrary returns a library that is not initialised.
+func NewLibrary(host Host) *Library {
+	return &Library{host: host, journal: newJournal(host), cpus: runtime.GOMAXPROCS(0)}
+}
+
+// Init adds a user, and starts the runtime for the first.
+func (l *Library) Init() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.users == 0 {
+		r, err := l.start()
+		if err != nil {
+			l.journal.fail(record.Setup, err)
+			return abi.STATUS_ERROR
+		}
+		l.runtime.Store(r)
+	}
+	l.users++
+	return nil
+}
+
+func (l *Library) start() (*Runtime, error) {
+	s, err := settings.FromEnv(l.host.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	choice, err := codeobj.ChooseGPUForSelf(s.GPU)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range choice.Warnings {
+		l.journal.say(fmt.Errorf("warning: %v", warning))
+	}
+	s.GPU = choice.GPU
+	if s.Threads == 0 { // settled here, since the host may since have raised GOMAXPROCS
+		s.Threads = min(l.cpus, settings.MaxThreads)
+	}
+	s = s.WithDefaults()
+	if l.host.Configured != nil {
+		l.host.Configured(s)
+	}
+	return newRuntime(l, s)
+}
+
+// ShutDown removes a user, and ends the runtime after the last.
+func (l *Library) ShutDown() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.users == 0 {
+		return abi.STATUS_ERROR_NOT_INITIALIZED
+	}
+	if l.users--; l.users == 0 {
+		l.runtime.Swap(nil).close()
+	}
+	return nil
+}
+
+// Runtime returns the running runtime.
+func (l *Library) Runtime() (*Runtime, error) {
+	if r := l.runtime.Load(); r != nil {
+		return r, nil
+	}
+	return nil, abi.STATUS_ERROR_NOT_INITIALIZED
+}
+
+// Exiting saves the process's record. Programs need not call hsa_shut_down,
+// so the host calls this as the process ends.
+func (l *Library) Exiting() { l.journal.save() }
+
+// Misused ends the process after a bad call that has no status to fail with.
+func (l *Library) Misused(err error) {
+	l.journal.fail(record.Fault, err)
+	l.host.Abort()
+}

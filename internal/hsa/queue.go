@@ -1,0 +1,179 @@
+package hsa
+
+import (
+	"context"
+	"errors"
+	"math/bits"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/signal"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// Limits on queues. Sizes are in packets.
+const (
+	maxQueues    = 1024
+	minQueueSize = 64
+	maxQueueSize = 1 << 17
+)
+
+const (
+	packetBytes = uint64(unsafe.Sizeof(abi.Packet{}))
+	ringOffset  = vm.PageSize // the ring follows a page that starts with the amd_queue_t
+)
+
+// Queue is an AQL queue. A goroutine of its own runs its packets, each to its
+// end before the next, so every packet acts as if it had the barrier bit.
+type Queue struct {
+	runtime  *Runtime
+	mapping  *vm.Mapping
+	shared   *abi.AMDQueue
+	ring     []abi.Packet
+	doorbell *signal.Signal
+	onError  func(queue abi.Handle, status abi.Status) // may be nil
+
+	ctx     context.Context // ends when the queue is to stop
+	cancel  context.CancelFunc
+	stopped chan struct{} // closed once the goroutine no longer uses the queue
+}
+
+// CreateQueue starts a queue of at least size packets. Its handle is the
+// address of its hsa_queue_t. onError hears of a packet that stops it.
+func (r *Runtime) CreateQueue(agent abi.Handle, size uint32, kind abi.QueueType, onError func(abi.Handle, abi.Status)) (abi.Handle, error) {
+	switch err := r.agents.check(agent); {
+	case err != nil:
+		return 0, err
+	case agent != r.gpu.handle:
+		return 0, abi.STATUS_ERROR_INVALID_QUEUE_CREATION
+	case bits.OnesCount32(size) != 1 || size > maxQueueSize || kind > abi.QUEUE_TYPE_COOPERATIVE:
+		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
+	case !r.queueSlots.take(1):
+		return 0, abi.STATUS_ERROR_OUT_OF_RESOURCES
+	}
+	q, err := r.newQueue(max(size, minQueueSize), kind)
+	if err != nil {
+		r.queueSlots.give(1)
+		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+	}
+	q.onError = onError
+	r.queues.put(q.handle(), q)
+	go q.serve()
+	return q.handle(), nil
+}
+
+func (r *Runtime) newQueue(size uint32, kind abi.QueueType) (*Queue, error) {
+	doorbell, err := r.signals.New(0)
+	if err != nil {
+		return nil, err
+	}
+	m, err := r.root.Allocate(ringOffset+uint64(size)*packetBytes, vm.Runtime)
+	if err != nil {
+		doorbell.Destroy()
+		return nil, err
+	}
+	q := &Queue{
+		runtime: r, mapping: m, doorbell: doorbell, stopped: make(chan struct{}),
+		shared: (*abi.AMDQueue)(unsafe.Pointer(&m.Bytes[0])),
+		ring:   unsafe.Slice((*abi.Packet)(unsafe.Pointer(&m.Bytes[ringOffset])), size),
+	}
+	q.ctx, q.cancel = context.WithCancel(r.ctx)
+	*q.shared = abi.AMDQueue{
+		HSAQueue: abi.Queue{
+			Type: kind, Features: abi.QUEUE_FEATURE_KERNEL_DISPATCH, ID: r.lastQueueID.Add(1),
+			BaseAddress: uint64(m.Addr + ringOffset), Size: size, DoorbellSignal: doorbell.Handle(),
+		},
+		GroupSegmentApertureBaseHi:   uint32(wave.SharedAperture >> 32),
+		PrivateSegmentApertureBaseHi: uint32(wave.PrivateAperture >> 32),
+		MaxCUID:                      uint32(r.settings.CUs - 1),
+		MaxWaveID:                    uint32(r.settings.GPU.WavesPerCU - 1),
+		QueueProperties:              abi.AMD_QUEUE_PROPERTIES_IS_PTR64,
+	}
+	for i := range q.ring {
+		q.ring[i].Header.Store(uint32(abi.PACKET_TYPE_INVALID))
+	}
+	return q, nil
+}
+
+// Queue finds a queue.
+func (r *Runtime) Queue(h abi.Handle) (*Queue, error) {
+	if h == 0 {
+		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	return r.queues.get(h)
+}
+
+func (q *Queue) handle() abi.Handle { return abi.Handle(q.mapping.Addr) }
+
+// ReadIndex returns the number of the next packet to complete.
+func (q *Queue) ReadIndex() *atomic.Uint64 { return &q.shared.ReadDispatchID }
+
+// WriteIndex returns the number of the next packet to be written.
+func (q *Queue) WriteIndex() *atomic.Uint64 { return &q.shared.WriteDispatchID }
+
+// Inactivate abandons the packet that is running, and runs no other.
+func (q *Queue) Inactivate() {
+	q.cancel()
+	<-q.stopped
+}
+
+// Destroy inactivates the queue and frees it.
+func (q *Queue) Destroy() error {
+	if _, err := q.runtime.queues.remove(q.handle()); err != nil {
+		return err
+	}
+	q.Inactivate()
+	q.doorbell.Destroy()
+	q.runtime.queueSlots.give(1)
+	return q.runtime.root.Free(q.mapping)
+}
+
+// SetPriority checks a priority. All queues progress alike.
+func (q *Queue) SetPriority(p abi.QueuePriority) error {
+	if p > abi.AMD_QUEUE_PRIORITY_HIGH {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	return nil
+}
+
+// SetCUMask checks the size in bits of a mask of compute units. Workgroups run
+// on host threads, so the mask itself changes nothing.
+func (q *Queue) SetCUMask(size uint32) error {
+	if size%32 != 0 {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	return nil
+}
+
+func (q *Queue) serve() {
+	err := q.runPackets()
+	// From here on the callback may destroy the queue, or end the runtime.
+	close(q.stopped)
+	if !errors.Is(err, context.Canceled) {
+		q.runtime.fault(q, err)
+	}
+}
+
+// runPackets returns why the queue has stopped.
+func (q *Queue) runPackets() error {
+	for index := uint64(0); ; index++ {
+		slot := index & uint64(len(q.ring)-1)
+		p := &q.ring[slot]
+		// The header is enough to go by, but only the doorbell wakes us.
+		written := func() bool { return abi.PacketType(p.Header.Load()) != abi.PACKET_TYPE_INVALID }
+		if !q.doorbell.Await(q.ctx.Done(), written) || q.ctx.Err() != nil {
+			return context.Canceled
+		}
+		completion, ran, err := q.run(p, index)
+		if err != nil {
+			return err
+		}
+		p.Header.Store(uint32(abi.PACKET_TYPE_INVALID))
+		q.ReadIndex().Store(index + 1)
+		if completion != nil {
+			completion.Complete(ran)
+		}
+	}
+}

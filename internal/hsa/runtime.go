@@ -1,0 +1,99 @@
+package hsa
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/signal"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// spinTime is how long a wait keeps its CPU, on a host with more than one.
+const spinTime = 50 * time.Microsecond
+
+// Runtime is a CPU and a GPU that share one address space. It is safe for concurrent use.
+type Runtime struct {
+	journal  *journal
+	abort    func()
+	settings settings.Settings
+
+	ctx    context.Context // ends with the runtime
+	cancel context.CancelFunc
+	copies sync.WaitGroup // those in the background
+
+	spaces  vm.Registry
+	root    *vm.Root
+	space   vm.Handle
+	device  *gpu.Device
+	signals *signal.Set
+	memory  *memory
+
+	cpu, gpu *agent
+
+	queueSlots  budget
+	lastQueueID atomic.Uint64
+
+	agents      table[*agent]
+	pools       table[*pool]
+	isas        table[*isa]
+	groups      table[[]abi.Handle]
+	queues      table[*Queue]
+	readers     table[[]byte]
+	executables table[*executable]
+	symbols     table[*symbol]
+}
+
+func newRuntime(l *Library, s settings.Settings) (*Runtime, error) {
+	r := &Runtime{journal: l.journal, abort: l.host.Abort}
+	r.queueSlots.size = maxQueues
+	r.agents.missing = abi.STATUS_ERROR_INVALID_AGENT
+	r.pools.missing = abi.STATUS_ERROR_INVALID_MEMORY_POOL
+	r.isas.missing = abi.STATUS_ERROR_INVALID_ISA
+	r.groups.missing = abi.STATUS_ERROR_INVALID_SIGNAL_GROUP
+	r.queues.missing = abi.STATUS_ERROR_INVALID_QUEUE
+	r.readers.missing = abi.STATUS_ERROR_INVALID_CODE_OBJECT_READER
+	r.executables.missing = abi.STATUS_ERROR_INVALID_EXECUTABLE
+	r.symbols.missing = abi.STATUS_ERROR_INVALID_EXECUTABLE_SYMBOL
+
+	var err error
+	r.device, err = gpu.New(gpu.Config{
+		GPU: s.GPU, CUs: s.CUs, Threads: s.Threads, Engine: s.Engine,
+		Spaces: &r.spaces, Observer: &l.journal.work,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.Engine = r.device.Engine()
+	r.settings = s
+	r.journal.started(s)
+
+	var spin time.Duration
+	if l.cpus > 1 {
+		spin = spinTime
+	}
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	r.root = vm.NewRoot()
+	r.space = r.spaces.Register(r.root)
+	r.signals = signal.NewSet(r.root, spin)
+	r.memory = newMemory()
+	r.addAgents(l.cpus)
+	return r, nil
+}
+
+// close abandons all work in flight, and frees everything.
+func (r *Runtime) close() {
+	r.cancel()
+	for _, q := range r.queues.all() {
+		q.Inactivate()
+	}
+	r.copies.Wait()
+	r.signals.Close()
+	r.device.Close()
+	_ = r.spaces.Unregister(r.space) // registered once, and only here undone
+	r.root.Close()
+}

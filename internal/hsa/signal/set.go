@@ -1,0 +1,195 @@
+// Package signal implements HSA signals: 64-bit values in memory that the host
+// and kernels share, and the ways to wait for them.
+//
+// An update through a [Signal] wakes its watchers at once. A value can also
+// change behind our back, by a kernel's atomic or through a pointer that the
+// program asked for. Those changes are found by [Set.Poll], which runs on a
+// timer only while one is possible, so that an idle set uses no CPU.
+//
+// Lock order:
+//
+//	Set.open
+//	  Set.mu
+//	    Set.firedMu
+//
+// Handlers run with no lock held.
+package signal
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+const (
+	slabSignals = 1024
+	pollPeriod  = 2 * time.Millisecond
+)
+
+// Set owns the signals of one address space. It is safe for concurrent use.
+type Set struct {
+	root     *vm.Root
+	spin     time.Duration
+	byHandle sync.Map // abi.Handle to *Signal
+
+	// open is read-locked by whatever may read a value in the background.
+	open   sync.RWMutex
+	closed chan struct{}
+
+	kernels atomic.Int32 // how many are running
+	polling atomic.Bool  // whether the timer is set
+
+	mu      sync.Mutex
+	free    []*abi.Signal
+	mailbox vm.Addr
+	watched map[*Signal]struct{}
+
+	firedMu sync.Mutex
+	fired   []func() // what the handler thread has yet to run
+	wake    alarm    // tells it so
+}
+
+// NewSet returns a set whose signals kernels can reach in root. A waiter spins
+// for as long as spin before it sleeps.
+func NewSet(root *vm.Root, spin time.Duration) *Set {
+	set := &Set{
+		root: root, spin: spin,
+		closed: make(chan struct{}), wake: newAlarm(),
+		watched: map[*Signal]struct{}{},
+	}
+	go set.runHandlers()
+	return set
+}
+
+// Close ends all waits and drops all handlers. Once it returns, the set no
+// longer touches its address space.
+func (set *Set) Close() {
+	close(set.closed)
+	set.open.Lock()
+	defer set.open.Unlock()
+	set.byHandle.Clear()
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	clear(set.watched)
+}
+
+// enter reports whether the set is still open, and if so keeps it open until leave.
+func (set *Set) enter() bool {
+	set.open.RLock()
+	if set.isClosed() {
+		set.leave()
+		return false
+	}
+	return true
+}
+
+func (set *Set) isClosed() bool {
+	select {
+	case <-set.closed:
+		return true
+	default:
+		return false
+	}
+}
+
+func (set *Set) leave() { set.open.RUnlock() }
+
+// New creates a signal.
+func (set *Set) New(value int64) (*Signal, error) {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	if len(set.free) == 0 {
+		if err := set.grow(); err != nil {
+			return nil, err
+		}
+	}
+	shared := set.free[len(set.free)-1]
+	set.free = set.free[:len(set.free)-1]
+	*shared = abi.Signal{Kind: abi.AMD_SIGNAL_KIND_USER, EventMailboxPtr: uint64(set.mailbox)}
+	shared.Value.Store(value)
+
+	s := &Signal{set: set, shared: shared}
+	set.byHandle.Store(s.Handle(), s)
+	// A program may destroy a signal that a packet or handler has yet to look
+	// at, so its memory is reused only once nothing refers to it.
+	runtime.AddCleanup(s, set.recycle, shared)
+	return s, nil
+}
+
+func (set *Set) grow() error {
+	m, err := set.root.Allocate(slabSignals*uint64(unsafe.Sizeof(abi.Signal{})), vm.Runtime)
+	if err != nil {
+		return err
+	}
+	slab := unsafe.Slice((*abi.Signal)(unsafe.Pointer(&m.Bytes[0])), slabSignals)
+	if set.mailbox == 0 {
+		// Kernels write here before they interrupt. Nothing reads it.
+		set.mailbox, slab = m.Addr, slab[1:]
+	}
+	for i := range slab {
+		set.free = append(set.free, &slab[len(slab)-1-i])
+	}
+	return nil
+}
+
+func (set *Set) recycle(shared *abi.Signal) {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	set.free = append(set.free, shared)
+}
+
+// Lookup finds a signal by its handle.
+func (set *Set) Lookup(h abi.Handle) (*Signal, error) {
+	if s, ok := set.byHandle.Load(h); ok {
+		return s.(*Signal), nil
+	}
+	return nil, abi.STATUS_ERROR_INVALID_SIGNAL
+}
+
+// KernelStarted says that values may change unannounced until [Set.KernelEnded].
+func (set *Set) KernelStarted() {
+	set.kernels.Add(1)
+	set.pollSoon()
+}
+
+// KernelEnded undoes one [Set.KernelStarted].
+func (set *Set) KernelEnded() { set.kernels.Add(-1) }
+
+// Poll wakes the watchers of every signal whose value has changed unannounced.
+func (set *Set) Poll() { set.poll() }
+
+// poll also reports whether the program has a pointer to a watched signal.
+func (set *Set) poll() (exposed bool) {
+	if !set.enter() {
+		return false
+	}
+	defer set.leave()
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	for s := range set.watched {
+		if value := s.Load(); value != s.announced {
+			s.announceLocked(value)
+		}
+		exposed = exposed || s.exposed.Load()
+	}
+	return exposed
+}
+
+func (set *Set) pollSoon() {
+	if set.polling.Load() || set.polling.Swap(true) {
+		return
+	}
+	time.AfterFunc(pollPeriod, func() {
+		// In this order, one more poll follows the end of the last kernel.
+		set.polling.Store(false)
+		running := set.kernels.Load() > 0
+		if exposed := set.poll(); running || exposed {
+			set.pollSoon()
+		}
+	})
+}

@@ -1,0 +1,81 @@
+package hsa
+
+import (
+	"math"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+)
+
+// The version of HSA that the runtime follows.
+const versionMajor, versionMinor = 1, 1
+
+// The system's clock counts nanoseconds of CLOCK_MONOTONIC, since HIP
+// subtracts our timestamps from its own. Go reads that clock without a system
+// call, but only as the time since some moment.
+var clockStart, clockAtStart = func() (time.Time, uint64) {
+	var ts unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &ts) // every host has this clock
+	return time.Now(), uint64(ts.Nano())
+}()
+
+func timestamp() uint64 { return clockAtStart + uint64(time.Since(clockStart)) }
+
+// Timeout converts a number of the system clock's ticks.
+func Timeout(ticks uint64) time.Duration { return time.Duration(min(ticks, math.MaxInt64)) }
+
+// noExtensions is the mask of supported extensions.
+var noExtensions = valueOf([128]byte{})
+
+var systemAttributes = attributes[abi.SystemInfo]{
+	abi.SYSTEM_INFO_VERSION_MAJOR:       u16(versionMajor),
+	abi.SYSTEM_INFO_VERSION_MINOR:       u16(versionMinor),
+	abi.SYSTEM_INFO_TIMESTAMP_FREQUENCY: u64(uint64(time.Second)),
+	abi.SYSTEM_INFO_SIGNAL_MAX_WAIT:     u64(math.MaxUint64),
+	abi.SYSTEM_INFO_ENDIANNESS:          valueOf(abi.ENDIANNESS_LITTLE),
+	abi.SYSTEM_INFO_MACHINE_MODEL:       valueOf(abi.MACHINE_MODEL_LARGE),
+	abi.SYSTEM_INFO_EXTENSIONS:          noExtensions,
+
+	abi.AMD_SYSTEM_INFO_SVM_SUPPORTED:             valueOf(false),
+	abi.AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT: valueOf(false),
+	abi.AMD_SYSTEM_INFO_MWAITX_ENABLED:            valueOf(false),
+	abi.AMD_SYSTEM_INFO_DMABUF_SUPPORTED:          valueOf(false),
+	abi.AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED: valueOf(false),
+	abi.AMD_SYSTEM_INFO_XNACK_ENABLED:             valueOf(false),
+	abi.AMD_SYSTEM_INFO_EXT_VERSION_MAJOR:         u16(1),
+	abi.AMD_SYSTEM_INFO_EXT_VERSION_MINOR:         u16(0),
+}
+
+// SystemInfo returns an attribute of the system.
+func (r *Runtime) SystemInfo(name abi.SystemInfo) (Value, error) {
+	if name == abi.SYSTEM_INFO_TIMESTAMP {
+		return u64(timestamp()), nil
+	}
+	return systemAttributes.get(name)
+}
+
+// SystemSupports reports whether the system has an extension. It has none.
+func (r *Runtime) SystemSupports(e abi.Extension) (bool, error) {
+	if e > abi.EXTENSION_STD_LAST && (e < abi.EXTENSION_AMD_PROFILER || e > abi.EXTENSION_AMD_PC_SAMPLING) {
+		return false, abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	return false, nil
+}
+
+// AgentSupports is like [Runtime.SystemSupports], for an agent.
+func (r *Runtime) AgentSupports(agent abi.Handle, e abi.Extension) (bool, error) {
+	if err := r.agents.check(agent); err != nil {
+		return false, err
+	}
+	return r.SystemSupports(e)
+}
+
+// ExtensionTable fails, as it must for an extension that the system lacks.
+func (r *Runtime) ExtensionTable(e abi.Extension) error {
+	if _, err := r.SystemSupports(e); err != nil {
+		return err
+	}
+	return abi.STATUS_ERROR
+}
