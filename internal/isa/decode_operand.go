@@ -51,6 +51,9 @@ func (d *decoder) operand(s *operandSlot) error {
 	}
 	o := d.slot(s)
 	if o.Dwords, code = d.addressing(s, code); o.Dwords == 0 {
+		if switched && d.Mem.LDS {
+			return fmt.Errorf("%w: a load into LDS cannot name AGPRs", ErrIllegal)
+		}
 		return nil
 	}
 
@@ -73,9 +76,7 @@ func (d *decoder) operand(s *operandSlot) error {
 	if kind == vectorKind && s.kinds&accumulatorKind != 0 && (switched || s.kinds&vectorKind == 0) {
 		o.Kind, kind = AGPR, accumulatorKind
 	}
-	// Only what is read as a value can be something other than a register.
-	isValue := s.Field == layout.Src || s.Field == layout.SOffset
-	if kind&s.kinds == 0 || (o.Kind == Special && !isValue) {
+	if kind&s.kinds == 0 || o.Kind == Special && (s.Field == layout.Dst || s.Field == layout.SDst || o.Dwords > 2) {
 		return fmt.Errorf("%w: %s cannot be source %d", ErrIllegal, s.Name(), code)
 	}
 	if !o.fits() {
@@ -96,7 +97,7 @@ func (d *decoder) source(o *Operand, code uint32) kinds {
 		return scalarKind
 	case SrcSharedBase <= r && r <= SrcPOPSExitingWaveID, SrcVCCZ <= r && r <= SrcSCC:
 		o.Kind, o.Reg = Special, r
-		return scalarKind
+		return scalarKind | constantKind
 	case zeroCode <= code && code < minusOneCode:
 		o.Kind, o.Value = InlineInt, code-zeroCode
 	case minusOneCode <= code && code < minusOneCode-minInline:

@@ -3,7 +3,8 @@
 // [Decode] hides the encoding: an operation has the same [Inst] whether it was
 // written in its short, long, SDWA or DPP form, and operands that a short form
 // only implies are made explicit. Every register of a decoded instruction lies
-// inside its register file. [Inst.String] prints what LLVM's disassembler does.
+// inside its register file, and every range is aligned as the hardware demands.
+// [Inst.String] prints what LLVM's disassembler does.
 //
 // Which opcodes a processor has, and their operands, comes from tables that
 // gen derives from LLVM. The package knows nothing of what instructions do.

@@ -2,8 +2,13 @@ package isa
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/rand/v2"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/isa/layout"
@@ -15,6 +20,12 @@ import (
 // LLVM keeps M0, EXEC and the special sources out of some scalar operands.
 // The decoder does not, since what they would mean there is plain.
 var narrowerClass = regexp.MustCompile(`/\*Invalid register, operand has 'S\w+' register class\*/`)
+
+// LLVM's assembler lets a comparison write to a read-only source.
+var writesSpecial = regexp.MustCompile(`^v_\w+ src_`)
+
+// On gfx942, LLVM lacks these for some floating-point atomics, though it has the rest.
+var returnsFloatToAGPR = regexp.MustCompile(`^(flat|global)_atomic_\w+_f\d\d a`)
 
 // checkAgainstLLVM holds the decoder between LLVM's two halves. What it accepts
 // must print as the disassembler's text, and it must accept all that the
@@ -30,7 +41,7 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, words []uint64) map[*form]b
 	failures := 0
 	fail := func(format string, args ...any) {
 		t.Errorf(format, args...)
-		if failures++; failures == 2000 {
+		if failures++; failures == 20 {
 			t.FailNow()
 		}
 	}
@@ -42,11 +53,12 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, words []uint64) map[*form]b
 		want := narrowerClass.ReplaceAllString(texts[i], "")
 		in, err := Decode(gpu, bytesOf(word))
 		switch {
+		case err == nil && want == "" && returnsFloatToAGPR.MatchString(in.String()):
 		case err == nil && in.String() != want:
 			fail("%016x:\n got %s\nwant %s", word, in, want)
 		case err == nil:
 			seen[in.form] = true
-		case llvmmc.Valid(texts[i]) && !isGraphics(word):
+		case llvmmc.Valid(texts[i]) && !isGraphics(word) && !writesSpecial.MatchString(want):
 			refused, refusedTexts = append(refused, word), append(refusedTexts, want)
 		}
 	}
@@ -92,4 +104,76 @@ func TestEveryOpcodeAgreesWithLLVM(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Words with no regard to the tables show whether those miss an opcode or a field.
+func TestRandomWordsAgreeWithLLVM(t *testing.T) {
+	forEachGPU(t, func(t *testing.T, gpu *target.GPU) {
+		r := rand.New(rand.NewPCG(*seed, 1))
+		var words []uint64
+		for _, e := range layout.GFX9 {
+			for range 40 * *samples {
+				sparse := r.Uint64() & r.Uint64() & r.Uint64()
+				words = append(words, e.Op.Set(sparse, r.Uint32())&^e.Mask|e.Match)
+			}
+		}
+		if seen := checkAgainstLLVM(t, gpu, words); len(seen) < 500 {
+			t.Errorf("only %d forms were decoded", len(seen))
+		}
+	})
+}
+
+func TestImmediatesAgreeWithLLVM(t *testing.T) {
+	gpu := target.GFX942
+	var words []uint64
+	for _, text := range []string{"s_waitcnt 0", "s_sendmsg 0", "s_getreg_b32 s0, 0", "s_set_gpr_idx_mode 0", "s_nop 0", "ds_swizzle_b32 v0, v0"} {
+		word := wordOf(assemble(t, gpu, text)[0])
+		for imm := range uint64(1 << 10) {
+			words = append(words, word|imm, word|imm<<5|31, word|imm<<6|imm%64, word|imm*63)
+		}
+	}
+	checkAgainstLLVM(t, gpu, words)
+}
+
+// objdumpLine matches an instruction, its address, its words and any branch target.
+var objdumpLine = regexp.MustCompile(`(?m)^\t(.*?) *// ([0-9A-F]+):((?: [0-9A-F]{8})+)(?: <\w+\+0x([0-9a-f]+)>)?`)
+
+func TestCompiledCodeAgreesWithObjdump(t *testing.T) {
+	forEachGPU(t, func(t *testing.T, gpu *target.GPU) {
+		for _, level := range []string{"-O0", "-O3"} {
+			object := filepath.Join(t.TempDir(), "kernels.o")
+			testenv.Run(t, nil, "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, "-nogpulib", "-cl-std=CL2.0",
+				"-ffunction-sections", level, "-c", "testdata/kernels.cl", "-o", object)
+			lines := objdumpLine.FindAllStringSubmatch(string(testenv.Run(t, nil, "llvm-objdump-22", "-d", object)), -1)
+			if len(lines) < 300 {
+				t.Fatalf("%s: only %d instructions", level, len(lines))
+			}
+			for _, line := range lines {
+				checkObjdumpLine(t, gpu, line[1], line[2], line[3], line[4])
+			}
+		}
+	})
+}
+
+func checkObjdumpLine(t *testing.T, gpu *target.GPU, text, address, dwords, branch string) {
+	t.Helper()
+	parse := func(s string) uint64 {
+		n, err := strconv.ParseUint(s, 16, 64)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return n
+	}
+	var code []byte
+	for dword := range strings.FieldsSeq(dwords) {
+		code = binary.LittleEndian.AppendUint32(code, uint32(parse(dword)))
+	}
+	in, err := Decode(gpu, code)
+	if err != nil || in.String() != text || in.Size != len(code) {
+		t.Fatalf("%s:\n got %s (%d bytes, %v)\nwant %s", dwords, in, in.Size, err, text)
+	}
+	// Each function has its own section, so an offset in it is an address.
+	if to := in.BranchTarget(parse(address)); branch != "" && to != parse(branch) {
+		t.Errorf("%s at %s leads to %x, want %s", text, address, to, branch)
+	}
 }

@@ -20,7 +20,9 @@ type Operand struct {
 	Sext bool
 	// OpSel picks the high half of a 16-bit source or result. In packed
 	// operations, OpSel and OpSelHi pick the half that feeds the low and the
-	// high result. In v_*_mix*, OpSelHi marks a source as f16.
+	// high result. OpSelHi is set where the encoding of one has no bit for it.
+	// In v_*_mix*, OpSelHi marks a source as f16. v_cvt_sr_* keeps a bit of its
+	// byte number in the OpSel of Src[2], though it has no such source.
 	OpSel, OpSelHi bool
 }
 

@@ -45,7 +45,7 @@ func (p *printer) operands() {
 		separator = ", "
 		switch {
 		case s.Field == layout.Imm:
-			p.print(immText(p.Imm, s.syntax))
+			p.print(p.immText(s.syntax))
 		case p.slot(s).Kind != None:
 			p.operand(p.slot(s), s.syntax)
 		case s.Field == layout.SOffset:
@@ -225,7 +225,7 @@ func (p *printer) number(name string, n int32) {
 
 // cache prints a cache policy bit. Scalar accesses keep the older name.
 func (p *printer) cache(bit Cache, name, scopeName string) {
-	if p.form.gpu.Has(target.ScopeBits) && !p.form.has(layout.ScalarOffset) {
+	if p.form.table.gpu.Has(target.ScopeBits) && !p.form.has(layout.ScalarOffset) {
 		name = scopeName
 	}
 	p.flag(name, p.Mem.Cache&bit != 0)

@@ -1,19 +1,20 @@
 package isa
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"strconv"
 	"strings"
 )
 
-// immText prints Inst.Imm.
-func immText(imm uint16, s syntax) string {
+func (in *Inst) immText(s syntax) string {
+	imm := in.Imm
 	switch {
 	case s == counters:
 		return countersText(imm)
 	case s == hwreg:
-		return hwregText(imm)
+		return in.form.table.hwregText(imm)
 	case s == sendmsg:
 		return sendmsgText(imm)
 	case s == gprIdx && imm < 1<<len(gprIdxNames):
@@ -46,17 +47,9 @@ func countersText(imm uint16) string {
 	return strings.Join(awaited, " ")
 }
 
-var hwregNames = map[uint16]string{
-	1: "MODE", 2: "STATUS", 3: "TRAPSTS", 4: "HW_ID", 5: "GPR_ALLOC", 6: "LDS_ALLOC", 7: "IB_STS",
-	15: "SH_MEM_BASES", 16: "TBA_LO", 17: "TBA_HI", 18: "TMA_LO", 19: "TMA_HI",
-}
-
-func hwregText(imm uint16) string {
+func (t *table) hwregText(imm uint16) string {
 	id, offset, width := imm&63, imm>>6&31, imm>>11+1
-	name := strconv.Itoa(int(id))
-	if known, ok := hwregNames[id]; ok {
-		name = "HW_REG_" + known
-	}
+	name := cmp.Or(t.hwregs[id], strconv.Itoa(int(id)))
 	if offset == 0 && width == 32 {
 		return fmt.Sprintf("hwreg(%s)", name)
 	}

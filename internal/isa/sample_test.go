@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/isa/layout"
+	"github.com/wavetank/wavetank/internal/isa/llvmmc"
 	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 var (
@@ -25,6 +27,27 @@ func forEachGPU(t *testing.T, test func(*testing.T, *target.GPU)) {
 }
 
 func bytesOf(word uint64) []byte { return binary.LittleEndian.AppendUint64(nil, word) }
+
+func wordOf(code []byte) uint64 {
+	var padded [MaxSize]byte
+	copy(padded[:], code)
+	return binary.LittleEndian.Uint64(padded[:])
+}
+
+func assemble(tb testing.TB, gpu *target.GPU, texts ...string) [][]byte {
+	tb.Helper()
+	testenv.Tool(tb, llvmmc.Tool)
+	codes, err := llvmmc.Assemble(gpu.Name, texts)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	for i, code := range codes {
+		if len(code) == 0 {
+			tb.Fatalf("LLVM refuses %q for %s", texts[i], gpu)
+		}
+	}
+	return codes
+}
 
 // sampler makes instructions that are mostly legal, and often at an edge.
 type sampler struct{ *rand.Rand }

@@ -29,13 +29,17 @@ import (
 //   - Modifiers are just named.
 //   - zero and one list the bits that must be so. All other bits are ignored.
 //
+// In place of a shape, hwreg heads the names of the hardware registers.
+//
 //go:embed gfx9.txt
 var gfx9Table string
 
 // table holds the opcodes of one processor. It is immutable.
 type table struct {
+	gpu       *target.GPU
 	encodings []encoding
 	opcodes   map[string]*Opcode
+	hwregs    [64]string
 }
 
 type encoding struct {
@@ -46,9 +50,9 @@ type encoding struct {
 // form is an operation in one of its encodings.
 type form struct {
 	*shape
-	gpu  *target.GPU
-	op   *Opcode
-	name string // as printed
+	table *table
+	op    *Opcode
+	name  string // as printed
 	// unswizzled marks a packed operation whose encoding has no op_sel_hi.
 	unswizzled bool
 	toLDS      bool // its name, not a bit, says that it loads into LDS
@@ -119,7 +123,7 @@ func (t *table) lookup(word uint64) *form {
 
 // parseTable reads a generated table, and panics if that is malformed.
 func parseTable(gpu *target.GPU, text string, encodings []*layout.Encoding) *table {
-	t := &table{opcodes: map[string]*Opcode{}}
+	t := &table{gpu: gpu, opcodes: map[string]*Opcode{}}
 	slots := map[string]map[string]layout.Slot{}
 	for _, e := range encodings {
 		slots[e.Name] = e.SlotsByName()
@@ -127,8 +131,7 @@ func parseTable(gpu *target.GPU, text string, encodings []*layout.Encoding) *tab
 	}
 	var (
 		applies bool
-		enc     *encoding
-		current *shape
+		add     func(n int, name string)
 	)
 	for line := range strings.Lines(text) {
 		switch {
@@ -137,19 +140,22 @@ func parseTable(gpu *target.GPU, text string, encodings []*layout.Encoding) *tab
 		case !applies || line == "\n":
 		case line[0] == '\t':
 			for entry := range strings.FieldsSeq(line) {
-				op, name, _ := strings.Cut(entry, "=")
-				enc.forms[number(op)] = t.newForm(gpu, current, name)
+				n, name, _ := strings.Cut(entry, "=")
+				add(number(n), name)
 			}
+		case line == "hwreg\n":
+			add = func(id int, name string) { t.hwregs[id] = name }
 		default:
 			words := strings.Fields(line)
-			enc = &t.encodings[slices.IndexFunc(encodings, func(e *layout.Encoding) bool { return e.Name == words[0] })]
-			current = parseShape(&enc.Encoding, slots[enc.Name], words[1:])
+			enc := &t.encodings[slices.IndexFunc(encodings, func(e *layout.Encoding) bool { return e.Name == words[0] })]
+			s := parseShape(&enc.Encoding, slots[enc.Name], words[1:])
+			add = func(op int, name string) { enc.forms[op] = t.newForm(s, name) }
 		}
 	}
 	return t
 }
 
-func (t *table) newForm(gpu *target.GPU, s *shape, name string) *form {
+func (t *table) newForm(s *shape, name string) *form {
 	mnemonic := name
 	for _, suffix := range []string{"_e32", "_e64", "_sdwa", "_dpp"} {
 		mnemonic = strings.TrimSuffix(mnemonic, suffix)
@@ -161,7 +167,7 @@ func (t *table) newForm(gpu *target.GPU, s *shape, name string) *form {
 	}
 	packed := strings.HasPrefix(name, "v_pk_") || strings.HasPrefix(name, "v_dot")
 	return &form{
-		shape: s, gpu: gpu, op: op, name: name,
+		shape: s, table: t, op: op, name: name,
 		unswizzled: packed && !s.has(layout.OpSelHi),
 		toLDS:      strings.Contains(name, "_load_lds_"),
 	}

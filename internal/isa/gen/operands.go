@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -103,8 +102,19 @@ func (p *probe) plays(s layout.Slot, token string) bool {
 	return kind != ""
 }
 
+// slot returns the encoding's first slot for a field.
+func (p *probe) slot(f layout.Field) (layout.Slot, bool) {
+	for _, s := range p.enc.Slots {
+		if s.Field == f {
+			return s, true
+		}
+	}
+	return layout.Slot{}, false
+}
+
 func (p *probe) shares(s layout.Slot, f layout.Field) bool {
-	return slices.ContainsFunc(p.enc.Slots, func(o layout.Slot) bool { return o.Field == f && o.Bits == s.Bits })
+	other, ok := p.slot(f)
+	return ok && other.Bits == s.Bits
 }
 
 // token returns the text of operand i of word.
@@ -120,14 +130,17 @@ func (p *probe) kinds(s layout.Slot, i int) (letters, constant string) {
 	seen := map[string]bool{}
 	for _, on := range []uint32{0, 1} {
 		for _, code := range []uint32{someRegister, inverse2Pi, firstVGPR + someRegister} {
-			word := s.Set(s.Switch.Set(p.word, on), code)
-			token := p.token(word, i)
+			token := p.token(s.Set(s.Switch.Set(p.word, on), code), i)
 			kind, _ := register(token)
 			if kind == "" && strings.HasPrefix(token, "0") {
 				kind, constant = "c", p.constantType(s, i, token)
 			}
 			seen[kind] = true
 		}
+	}
+	if glc, ok := p.slot(layout.GLC); ok && s.Switch.Width > 0 {
+		// LLVM lets some atomics use AGPRs only if they return nothing.
+		seen["a"] = seen["a"] || strings.Contains(p.vary(s.Switch.Set(glc.Set(p.word, 0), 1)).arguments(), " a")
 	}
 	for _, kind := range []string{"s", "v", "a", "c"} {
 		if seen[kind] {
@@ -188,7 +201,8 @@ func (p *probe) implied(i int, afterSource bool) string {
 		return "vcc_out"
 	case token == "off":
 		// Whether there is an address, and how wide, is up to the modifiers.
-		p.used |= p.enc.Slots[slices.IndexFunc(p.enc.Slots, func(s layout.Slot) bool { return s.Field == layout.Addr })].Mask()
+		addr, _ := p.slot(layout.Addr)
+		p.used |= addr.Mask()
 		return "addr:v1"
 	case token == fmt.Sprintf("%#x", someLiteral):
 		if p.token(literal.Set(p.word, 1), i) == "1" {

@@ -79,13 +79,14 @@ var signs = map[layout.Field][]string{
 	layout.Neg: {" -"}, layout.Abs: {"|"}, layout.Sext: {"sext("},
 	layout.NegLo: {"neg_lo:"}, layout.NegHi: {"neg_hi:"}, layout.NegMatrix: {"neg:"},
 	layout.OpSel: {"op_sel:"}, layout.OpSelHi: {"op_sel_hi:"},
-	layout.Sel: {"dst_sel:", "src0_sel:", "src1_sel:"}, layout.Unused: {"dst_unused:"}, layout.Clamp: {"clamp"}, layout.OMod: {"mul:"},
+	layout.Sel:    {"src0_sel:", "src1_sel:", "src2_sel:", layout.OfDst: "dst_sel:"},
+	layout.Unused: {"dst_unused:"}, layout.Clamp: {"clamp"}, layout.OMod: {"mul:"},
 	layout.DPPControl: {"quad_perm:", "row_newbcast:"}, layout.RowMask: {"row_mask:"},
 	layout.BankMask: {"bank_mask:"}, layout.BoundCtrl: {"bound_ctrl:"},
 	layout.CBSZ: {"cbsz:"}, layout.ABID: {"abid:"}, layout.BLGP: {"blgp:"},
 	layout.Offset: {"offset:"}, layout.SignedOffset: {"offset:"}, layout.ScalarOffset: {"offset:"},
 	layout.Offset0: {"offset0:"}, layout.Offset1: {"offset1:"}, layout.Swizzle: {"offset:swizzle"},
-	layout.ImmEn: {"offset:"}, layout.SOffsetEn: {"offset:"}, layout.AddrEn: {" v0"},
+	layout.ImmEn: {"offset:"}, layout.SOffsetEn: {"offset:"}, layout.AddrEn: {"off"},
 	layout.OffEn: {"offen"}, layout.IdxEn: {"idxen"}, layout.Format: {"format:"},
 	layout.GLC: {"glc", "sc0"}, layout.SLC: {"slc", "nt"}, layout.SCC: {"scc", "sc1"},
 	layout.LDS: {"lds"}, layout.GDS: {"gds"},
@@ -100,22 +101,40 @@ func isModifier(word string) bool {
 	return false
 }
 
-// findModifiers keeps each modifier that shows when it is set.
+// position returns where a modifier shows in t, or -1.
+func position(t text, s layout.Slot) int {
+	expected := signs[s.Field]
+	if s.Field == layout.Sel {
+		expected = expected[s.Index:][:1]
+	}
+	for _, sign := range expected {
+		if i := strings.Index(t.arguments(), sign); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// findModifiers keeps each modifier that changes the text as it should.
 func (p *probe) findModifiers() {
+	p.modifiers = nil
 	for _, s := range p.enc.Slots {
-		if s.Field.IsOperand() {
+		if s.Field.IsOperand() || p.used&s.Mask() != 0 {
 			continue
 		}
 		on, off := p.vary(s.Set(p.word, max(1, s.Get(p.word)))), p.vary(s.Set(p.word, 0))
-		expected := signs[s.Field]
-		if s.Field == layout.Sel {
-			expected = expected[(s.Index+1)%(layout.OfDst+1):][:1]
+		if on == "" || on == off || position(on, s) < 0 && position(off, s) < 0 {
+			continue
 		}
-		shows := func(sign string) bool { return strings.Contains(on.arguments()+off.arguments(), sign) }
-		if p.used&s.Mask() == 0 && on != off && slices.ContainsFunc(expected, shows) {
-			p.modifiers = append(p.modifiers, s)
-			p.used |= s.Mask()
+		// The order is the layout's, unless the specimen shows another.
+		place := len(p.modifiers)
+		if here := position(p.text, s); here >= 0 {
+			if i := slices.IndexFunc(p.modifiers, func(m layout.Slot) bool { return position(p.text, m) > here }); i >= 0 {
+				place = i
+			}
 		}
+		p.modifiers = slices.Insert(p.modifiers, place, s)
+		p.used |= s.Mask()
 	}
 }
 
@@ -128,11 +147,9 @@ func (p *probe) findFixedBits() {
 			open |= p.word & s.Mask()
 		}
 	}
-	for _, s := range p.enc.Slots {
-		if s.Field == layout.GDS {
-			// LLVM ignores the bit where there is no GDS, but LDS is not what was meant.
-			p.fixed |= s.Mask()
-		}
+	if gds, ok := p.slot(layout.GDS); ok {
+		// LLVM ignores the bit where there is no GDS, but LDS is not what was meant.
+		p.fixed |= gds.Mask()
 	}
 	for ; open != 0; open &= open - 1 {
 		bit := open & -open

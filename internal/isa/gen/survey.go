@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,7 +36,25 @@ func survey(processor string, encodings []*layout.Encoding) ([]row, error) {
 		}
 		rows[i] = row{shape: p.shape(), op: p.enc.Op.Get(p.word), name: p.text.mnemonic()}
 	}
-	return rows, nil
+	registers, err := hardwareRegisters(processor, probes)
+	return append(rows, registers...), err
+}
+
+// hardwareRegisters lists the registers that s_getreg_b32 knows by name.
+func hardwareRegisters(processor string, probes []*probe) (rows []row, err error) {
+	getreg := probes[slices.IndexFunc(probes, func(p *probe) bool { return p.text.mnemonic() == "s_getreg_b32" })]
+	imm, _ := getreg.slot(layout.Imm)
+	var words []uint64
+	for id := range uint32(64) {
+		words = append(words, imm.Set(getreg.word, id))
+	}
+	texts, err := llvmmc.Disassemble(processor, words)
+	for id, t := range texts {
+		if name := regexp.MustCompile(`HW_REG_\w+`).FindString(t); name != "" {
+			rows = append(rows, row{shape: "hwreg", op: uint32(id), name: name})
+		}
+	}
+	return rows, err
 }
 
 // oracle lets a probe ask about one word at a time, while LLVM is started only

@@ -26,7 +26,8 @@ const (
 func Disassemble(processor string, words []uint64) ([]string, error) {
 	var in []byte
 	for _, w := range words {
-		in = fmt.Appendf(in, "[%x]\n%s\n", binary.LittleEndian.AppendUint64(nil, w), markerCode)
+		// LLVM reads on after a short instruction, and crashes if the next lacks its literal.
+		in = fmt.Appendf(in, "[%x00000000]\n%s\n", binary.LittleEndian.AppendUint64(nil, w), markerCode)
 	}
 	return run(processor, in, len(words), "-disassemble", "-hex")
 }
