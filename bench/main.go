@@ -1,0 +1,114 @@
+// Bench times the same OpenCL kernels on Wavetank's engines and on PoCL, and
+// verifies their results. docs/performance.md gives the method.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+var (
+	wavetankFlag = flag.String("wavetank", "build/bin/wavetank", "the `command` to measure")
+	kernelsFlag  = flag.String("kernels", "", "comma-separated `names` of the kernels to run (default all)")
+	runnersFlag  = flag.String("runners", "", "comma-separated `names` of the engines and peers to run them on (default all)")
+	threadsFlag  = flag.Int("threads", 1, "host threads for each runner")
+	roundsFlag   = flag.Int("rounds", 5, "turns that each runner takes at each kernel")
+	periodFlag   = flag.Duration("period", 200*time.Millisecond, "how long a turn repeats its launch")
+	smallFlag    = flag.Bool("small", false, "use problems that check the results but are too small to time")
+	jsonFlag     = flag.Bool("json", false, "print all measurements as JSON instead of a table")
+)
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) (err error) {
+	if flag.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q: choose with -kernels and -runners", flag.Arg(0))
+	}
+	if *threadsFlag < 1 || *roundsFlag < 1 {
+		return errors.New("-threads and -rounds must be at least 1")
+	}
+	chosenKernels, err := choose(*kernelsFlag, kernels, func(k kernel) string { return k.name })
+	if err != nil {
+		return fmt.Errorf("-kernels: %w", err)
+	}
+	chosenRunners, err := choose(*runnersFlag, runners(), func(r runner) string { return r.name })
+	if err != nil {
+		return fmt.Errorf("-runners: %w", err)
+	}
+
+	w := &workshop{threads: *threadsFlag}
+	if w.wavetank, err = filepath.Abs(*wavetankFlag); err != nil {
+		return err
+	}
+	if w.dir, err = os.MkdirTemp("", "wavetank-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(w.dir)) }()
+	if err := os.CopyFS(w.dir, sources); err != nil {
+		return err
+	}
+
+	r := results{Version: resultsVersion, CPU: cpuName(), Threads: w.threads}
+	for _, k := range chosenKernels {
+		size := k.size
+		if *smallFlag {
+			size = k.small
+		}
+		fmt.Fprintln(os.Stderr, "bench: measuring", k.name)
+		c, err := w.compare(ctx, k, size, chosenRunners, schedule{*roundsFlag, *periodFlag})
+		if err != nil {
+			return err
+		}
+		r.Comparisons = append(r.Comparisons, c)
+	}
+	if *jsonFlag {
+		return json.NewEncoder(os.Stdout).Encode(r)
+	}
+	return r.writeTable(os.Stdout)
+}
+
+// choose returns the items that a comma-separated list names, or all for an empty list.
+func choose[T any](list string, all []T, nameOf func(T) string) ([]T, error) {
+	if list == "" {
+		return all, nil
+	}
+	var known []string
+	for _, item := range all {
+		known = append(known, nameOf(item))
+	}
+	names := strings.Split(list, ",")
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("there is no %q here: choose from %s", name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !slices.Contains(names, nameOf(item)) }), nil
+}
+
+func cpuName() string {
+	info, _ := os.ReadFile("/proc/cpuinfo") // without it, the architecture will do
+	if match := regexp.MustCompile(`(?m)^model name\s*: (.*)`).FindSubmatch(info); match != nil {
+		return string(match[1])
+	}
+	return runtime.GOARCH
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/record"
+)
+
+// A session is a running launcher. It holds one problem, and is idle between launches.
+type session struct {
+	cmd    *exec.Cmd
+	input  io.WriteCloser
+	output *bufio.Reader
+}
+
+// startSession runs a launcher in a new folder, dir.
+func startSession(cmd *exec.Cmd, dir string) (*session, error) {
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return nil, err
+	}
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	output, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	return &session{cmd, input, bufio.NewReader(output)}, cmd.Start()
+}
+
+// launch runs the kernel once, and returns the time from its launch to its end.
+func (s *session) launch() (elapsed time.Duration, err error) {
+	if _, err = fmt.Fprintln(s.input); err == nil {
+		_, err = fmt.Fscanln(s.output, &elapsed)
+	}
+	if err != nil {
+		return 0, errors.Join(errors.New("the launcher stopped"), s.end())
+	}
+	return elapsed, nil
+}
+
+// sample returns the median time of as many launches as fill a period, and at least one.
+func (s *session) sample(period time.Duration) (time.Duration, error) {
+	var times []time.Duration
+	for start := time.Now(); len(times) == 0 || time.Since(start) < period; {
+		elapsed, err := s.launch()
+		if err != nil {
+			return 0, err
+		}
+		times = append(times, elapsed)
+	}
+	return median(times), nil
+}
+
+// end lets the launcher save its results and exit.
+func (s *session) end() error { return errors.Join(s.input.Close(), s.cmd.Wait()) }
+
+// verify checks what the last launch of an ended session computed.
+func (s *session) verify(p problem) error {
+	for i, a := range p.arguments {
+		if a.check == nil {
+			continue
+		}
+		result, err := os.ReadFile(filepath.Join(s.cmd.Dir, fmt.Sprint("result-", i)))
+		if err != nil {
+			return err
+		}
+		if err := a.check(result); err != nil {
+			return fmt.Errorf("wrong result in argument %d: %w", i, err)
+		}
+	}
+	return nil
+}
+
+// figures returns what --stats said of a kernel in an ended session.
+func (s *session) figures(kernel string) (*record.Figures, error) {
+	data, err := os.ReadFile(filepath.Join(s.cmd.Dir, statsFile))
+	if err != nil {
+		return nil, err
+	}
+	var report record.Report
+	if err := json.Unmarshal(data, &report); err != nil {
+		return nil, err
+	}
+	for _, k := range report.Kernels {
+		if k.Name == kernel {
+			return &k.Figures, nil
+		}
+	}
+	return nil, errors.New("the statistics do not list the kernel")
+}

@@ -1,0 +1,75 @@
+package test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/record"
+)
+
+const faultsSource = "testdata/faults.hip"
+
+// The work-item that commits each fault in faults.hip, and its wave.
+const (
+	culpritWave = `workgroup: +\(2, 1, 0\), wave 1\b`
+	culprit     = culpritWave + `, lane 37\b`
+)
+
+// In a pattern, ${address} and ${allocation} stand for what the program printed.
+var faults = []struct {
+	name     string
+	patterns []string
+}{
+	{"past_the_end", []string{`void broken::store<int>\(int\*, int\*\)`, `global_store_dword `, culprit,
+		`write at unmapped address ${address}`, `past the end of the 4096-byte device allocation at ${allocation}`}},
+	{"before_the_start", []string{`broken::load\(int\*, int\*\)`, `global_load_dword `, culprit,
+		`read at unmapped address ${address}`, `4 bytes before the 4096-byte device allocation at ${allocation}`}},
+	{"null", []string{`broken::load\(`, `global_load_dword `, culprit, `address 0x8\b`, `null pointer`, `nearest`}},
+	{"garbage", []string{`broken::add\(`, `global_atomic_add `, culprit, `address ${address}`, `nearest`}},
+	{"host_pointer", []string{`broken::store<int>`, `global_store_dword `, culprit, `address ${address}`}},
+	{"freed", []string{`broken::store<int>`, `global_store_dword `, culprit, `freed 4096-byte device allocation at ${address}`}},
+	{"others_waiting", []string{`broken::strand\(`, `_load_dword `, culpritWave, `address ${address}`}},
+	{"wild_call", []string{`broken::call\(`, culpritWave, `${address}`}},
+	{"stack_overflow", []string{`stack overflow`, `broken::recurse\(int\*\)`, `(buffer|scratch)_store_dword`, `broken::descend`, culprit}},
+	{"illegal", []string{`illegal`, `broken::illegal\(\)`, `(?i)ff ?ff ?ff ?ff`, culpritWave}},
+	{"unsupported", []string{`unsupported|not supported`, `broken::unsupported\(\)`, `s_rfe_b64`, culpritWave}},
+	{"trap", []string{`broken::trap\(\)`, `s_trap 2`, culprit}},
+	{"assertion", []string{`broken::assertion\(\)`, `s_trap 2`, culprit, "Device-side assertion `!isCulprit\\(\\)' failed"}},
+}
+
+func TestFaults(t *testing.T) {
+	onEachPlatform(t, func(t *testing.T, p platform) {
+		program := p.compile(t, faultsSource, "-O3")
+		onEachEngine(t, func(t *testing.T, engine string) {
+			t.Run("none", func(t *testing.T) { run(t, "--engine", engine, program, "none").mustSucceed(t) })
+			for _, fault := range faults {
+				t.Run(fault.name, func(t *testing.T) {
+					o, report := runWithStats(t, "--engine", engine, program, fault.name)
+					o.mustFail(t, o.expand(fault.patterns)...)
+					if strings.Contains(o.stdout, "the kernel succeeded") {
+						t.Errorf("HIP reported success: %v", o)
+					}
+					if report.Status() != record.StatusFault {
+						t.Errorf("the statistics do not show the fault: %+v", report.Processes)
+					}
+				})
+			}
+		})
+	})
+}
+
+// expand replaces each ${name} with what followed that name on a line of the standard output.
+func (o outcome) expand(patterns []string) (expanded []string) {
+	printed := func(name string) string {
+		if match := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindStringSubmatch(o.stdout); match != nil {
+			return match[1] + `\b`
+		}
+		return "(no " + name + " was printed)"
+	}
+	for _, pattern := range patterns {
+		expanded = append(expanded, os.Expand(pattern, printed))
+	}
+	return expanded
+}

@@ -1,0 +1,106 @@
+package test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+const module = "github.com/wavetank/wavetank/"
+
+// layers orders the packages. Each, with its sub-packages, may import only itself and later rows.
+var layers = [][]string{
+	{"test", "bench"},
+	{"cmd/wavetank"},
+	{"cmd/libhsa"},
+	{"internal/hsa"},
+	{"internal/tool"},
+	{"internal/gpu"},
+	{"internal/jit"},
+	{"internal/interp"},
+	{"internal/lift"},
+	{"internal/isa", "internal/codeobj", "internal/wave", "internal/settings", "internal/record"},
+	{"internal/ir", "internal/vm", "internal/target"},
+	{"internal/hostmem", "internal/testenv"},
+}
+
+// layerOf returns the entry of [layers] that covers a package, and its row, or -1.
+func layerOf(pkg string) (entry string, row int) {
+	for row, entries := range layers {
+		for _, entry := range entries {
+			if strings.HasPrefix(pkg+"/", module+entry+"/") {
+				return entry, row
+			}
+		}
+	}
+	return "", -1
+}
+
+type goPackage struct {
+	ImportPath string
+	Imports    []string
+	CgoFiles   []string
+}
+
+func goTool(t *testing.T, env []string, args ...string) []byte {
+	t.Helper()
+	must(t, dependOn("cmd", "internal", "bench"))
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "go"), args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = inModule(), append(os.Environ(), env...), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v %v: %v\n%s", env, cmd, err, &stderr)
+	}
+	return out
+}
+
+func listPackages(t *testing.T) (packages []goPackage) {
+	t.Helper()
+	out := goTool(t, []string{"CGO_ENABLED=1"}, "list", "-json=ImportPath,Imports,CgoFiles", "./...")
+	for decoder := json.NewDecoder(strings.NewReader(string(out))); decoder.More(); {
+		var pkg goPackage
+		must(t, decoder.Decode(&pkg))
+		packages = append(packages, pkg)
+	}
+	return packages
+}
+
+func TestPackagesImportOnlyLowerLayers(t *testing.T) {
+	t.Parallel()
+	for _, pkg := range listPackages(t) {
+		entry, row := layerOf(pkg.ImportPath)
+		if row < 0 {
+			t.Errorf("%s has no place in the table of layers", pkg.ImportPath)
+			continue
+		}
+		for _, imported := range pkg.Imports {
+			if itsEntry, itsRow := layerOf(imported); itsRow >= 0 && itsRow <= row && itsEntry != entry {
+				t.Errorf("%s imports %s, which is not below it", pkg.ImportPath, imported)
+			}
+		}
+	}
+}
+
+func TestOnlyTheHSALibraryNeedsCgo(t *testing.T) {
+	t.Parallel()
+	var pure []string
+	for _, pkg := range listPackages(t) {
+		if entry, _ := layerOf(pkg.ImportPath); entry == "cmd/libhsa" {
+			continue
+		}
+		if len(pkg.CgoFiles) > 0 {
+			t.Errorf("%s uses cgo in %v", pkg.ImportPath, pkg.CgoFiles)
+		}
+		pure = append(pure, pkg.ImportPath)
+	}
+	for _, host := range []string{"linux/amd64", "linux/arm64", "darwin/arm64"} {
+		goos, goarch, _ := strings.Cut(host, "/")
+		goTool(t, []string{"CGO_ENABLED=0", "GOOS=" + goos, "GOARCH=" + goarch}, slices.Concat([]string{"build"}, pure)...)
+	}
+}

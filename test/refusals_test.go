@@ -1,0 +1,81 @@
+package test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Each program is tried directly, where `run` can look into it first, and below a shell, where only the library can.
+func TestProgramThatCannotRun(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name     string
+		built    platform
+		flags    []string
+		patterns []string
+	}{
+		{"no code for the chosen GPU", gfx942, []string{"--gpu", "gfx90a"}, []string{`holds code for gfx942`, `none for gfx90a`, `--gpu gfx942`}},
+		{"no code for any GPU", platform{"gfx1030", hip52}, nil, []string{`holds code for gfx1030`, `--offload-arch=gfx90a`}},
+		{"a GPU that HIP does not know", platform{"gfx942", hip52}, nil, []string{`libamdhip64`, `does not know gfx942`, `newer HIP`}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			program := c.built.compile(t, exampleSource, "-O3")
+			run(t, append(c.flags, program)...).mustFail(t, c.patterns...)
+			run(t, append(c.flags, "sh", "-c", `"$0"; exit 0`, program)...).mustFail(t, c.patterns...)
+		})
+	}
+}
+
+type badObject struct {
+	name   string
+	data   []byte
+	reason string // a pattern
+}
+
+func badObjects(t *testing.T, p platform) []badObject {
+	t.Helper()
+	good := readFile(t, compileModule(t, p.gpu, 4, 4))
+	return []badObject{
+		{"cut in its header", good[:40], `truncated`},
+		{"cut in half", good[:len(good)/2], `truncated`},
+		{"short of one byte", good[:len(good)-1], `truncated`},
+		{"for another GPU", readFile(t, compileModule(t, "gfx1030", 4, 4)), `gfx1030`},
+		{"for the host", readFile(t, p.moduleRunner(t)), `not for an AMD GPU`},
+		{"source code", readFile(t, "testdata/module.cl"), `not an ELF file`},
+	}
+}
+
+func TestBadCodeObjectThroughHSA(t *testing.T) {
+	t.Parallel()
+	loader := build(t, "load", "cc", "testdata/load.c", "-lhsa-runtime64")
+	load := func(t *testing.T, data []byte) outcome {
+		return execute(t, data, wavetank(t), "run", "--gpu", gfx90a.gpu, loader)
+	}
+	load(t, readFile(t, compileModule(t, gfx90a.gpu, 4, 4))).mustSucceed(t)
+
+	forGFX942 := badObject{"for the other emulated GPU", readFile(t, compileModule(t, gfx942.gpu, 4, 4)), `gfx942`}
+	for _, object := range append(badObjects(t, gfx90a), forGFX942) {
+		t.Run(object.name, func(t *testing.T) {
+			o := load(t, object.data)
+			o.mustFail(t, object.reason)
+			if !strings.HasPrefix(o.stdout, "refused: ") {
+				t.Errorf("HSA returned no error: %v", o)
+			}
+		})
+	}
+}
+
+// HIP reads a module before the HSA library does, so the reason may be HIP's.
+func TestBadCodeObjectThroughHIP(t *testing.T) {
+	onEachPlatform(t, func(t *testing.T, p platform) {
+		for _, object := range badObjects(t, p) {
+			t.Run(object.name, func(t *testing.T) {
+				file := filepath.Join(t.TempDir(), "module.co")
+				must(t, os.WriteFile(file, object.data, 0o644))
+				run(t, "--gpu", p.gpu, p.moduleRunner(t), file, "4").mustFail(t, object.reason+`|hipError`)
+			})
+		}
+	})
+}

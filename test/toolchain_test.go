@@ -1,0 +1,145 @@
+package test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+// A platform is a GPU, and the release of HIP that drives it.
+type platform struct {
+	gpu string
+	hip hipRelease
+}
+
+type hipRelease string
+
+const (
+	hip52 hipRelease = "hip5.2" // Debian's
+	hip63 hipRelease = "hip6.3" // conda-forge's, which has no compiler or headers
+)
+
+var (
+	gfx90a    = platform{"gfx90a", hip52}
+	gfx942    = platform{"gfx942", hip63}
+	platforms = []platform{gfx90a, gfx942}
+)
+
+func (p platform) String() string { return p.gpu + "-" + string(p.hip) }
+
+// onEachPlatform runs a test on all platforms in parallel.
+func onEachPlatform(t *testing.T, test func(t *testing.T, p platform)) {
+	t.Helper()
+	t.Parallel()
+	for _, p := range platforms {
+		t.Run(p.gpu, func(t *testing.T) {
+			t.Parallel()
+			test(t, p)
+		})
+	}
+}
+
+// rocm returns the folder of HIP 6.3. The default is where scripts/setup puts it.
+func rocm(t *testing.T) string {
+	t.Helper()
+	dir := os.Getenv("WAVETANK_TEST_ROCM")
+	if cache, err := os.UserCacheDir(); dir == "" && err == nil {
+		dir = filepath.Join(cache, "wavetank", "rocm-6.3")
+	}
+	if _, err := os.Stat(filepath.Join(dir, "lib", "libamdhip64.so.6")); err != nil {
+		testenv.Missing(t, "HIP 6.3 in "+dir+" (WAVETANK_TEST_ROCM)")
+	}
+	return dir
+}
+
+// linkFlags returns the flags that link a program to the platform's HIP.
+func (p platform) linkFlags(t *testing.T) []string {
+	t.Helper()
+	if p.hip == hip52 {
+		testenv.Tool(t, "hipcc") // it comes with the library
+		return []string{"-lamdhip64"}
+	}
+	lib := filepath.Join(rocm(t), "lib")
+	return []string{"-L" + lib, "-lamdhip64", "-Wl,-rpath," + lib}
+}
+
+// compile builds a HIP program, and returns its path.
+func (p platform) compile(t *testing.T, source, level string) string {
+	t.Helper()
+	// Without contraction, the host and the GPU round at the same places.
+	flags := []string{"--offload-arch=" + p.gpu, level, "-std=c++17", "-ffp-contract=off", "-pthread", `-DTARGET="` + p.gpu + `"`}
+	name := fmt.Sprintf("%s-%v%s", strings.TrimSuffix(filepath.Base(source), ".hip"), p, level)
+	if p.hip == hip52 && p.gpu != gfx942.gpu { // hipcc's clang is older than gfx942
+		return build(t, name, "hipcc", source, flags...)
+	}
+	return build(t, name, "clang++-22", source, slices.Concat(flags, p.linkFlags(t), []string{
+		"-include", "testdata/compat.h", "--rocm-path=/usr", "--hip-version=5.2.21153", "-no-hip-rt",
+		"--rocm-device-lib-path=" + filepath.Join(rocm(t), "lib", "amdgcn", "bitcode"),
+	})...)
+}
+
+// compileModule builds testdata/module.cl into a bare code object, and returns its path.
+func compileModule(t *testing.T, gpu string, version, step int) string {
+	t.Helper()
+	testenv.Tool(t, "ld.lld-22")
+	return build(t, fmt.Sprintf("module-%s-v%d-%d.co", gpu, version, step), "clang-22", "testdata/module.cl",
+		"-target", "amdgcn-amd-amdhsa", "-mcpu="+gpu, "-O2", "-nogpulib",
+		fmt.Sprint("-mcode-object-version=", version), fmt.Sprint("-DSTEP=", step))
+}
+
+var buildLocks sync.Map // from a file's name to its *sync.Mutex
+
+// build compiles source into build/test, unless the same inputs made what is there.
+// Keeping programs spares the next run most of its time, and lets one repeat a failing command.
+func build(t *testing.T, name, compiler, source string, flags ...string) string {
+	t.Helper()
+	lock, _ := buildLocks.LoadOrStore(name, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
+
+	path := inModule("build", "test", name)
+	args := slices.Concat([]string{source}, flags, []string{"-o", path})
+	want := fingerprint(t, compiler, source, args)
+	stamp := path + ".inputs"
+	if have, err := os.ReadFile(stamp); err == nil && bytes.Equal(have, want) {
+		return path
+	}
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, os.RemoveAll(stamp))
+	testenv.Run(t, nil, compiler, args...)
+	must(t, os.WriteFile(stamp, want, 0o644))
+	return path
+}
+
+// fingerprint digests a command line, its compiler's date, and what source
+// may include: the headers beside it, and the folder of its own name.
+func fingerprint(t *testing.T, compiler, source string, args []string) []byte {
+	t.Helper()
+	tool, err := os.Stat(testenv.Tool(t, compiler))
+	must(t, err)
+	digest := sha256.New()
+	fmt.Fprintln(digest, tool.ModTime().Unix(), args)
+	for _, pattern := range []string{source, filepath.Dir(source) + "/*.h", strings.TrimSuffix(source, filepath.Ext(source)) + "/*"} {
+		files, err := filepath.Glob(pattern)
+		must(t, err)
+		for _, file := range files {
+			digest.Write(readFile(t, file))
+		}
+	}
+	return fmt.Appendf(nil, "%x\n", digest.Sum(nil))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
