@@ -5,33 +5,19 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 )
 
 // relocationType is an R_AMDGPU_* number.
 type relocationType uint32
 
-// The types that a linker leaves for the loader.
+// The types that the linker leaves for the loader.
 const (
 	relocNone       relocationType = 0
-	relocAbs32Lo    relocationType = 1
-	relocAbs32Hi    relocationType = 2
 	relocAbs64      relocationType = 3
-	relocAbs32      relocationType = 6
 	relocRelative64 relocationType = 13
-)
 
-// size returns the bytes that t writes, or 0 if it is not a type for the loader.
-func (t relocationType) size() uint64 {
-	switch t {
-	case relocAbs32Lo, relocAbs32Hi, relocAbs32:
-		return 4
-	case relocAbs64, relocRelative64:
-		return 8
-	default:
-		return 0
-	}
-}
+	addressSize = 8
+)
 
 // relocation asks for an address to be written into the image.
 type relocation struct {
@@ -59,9 +45,9 @@ func (o *Object) readRelocations(f *elfFile, symbols []elfSymbol) error {
 			switch {
 			case kind == relocNone:
 				continue
-			case kind.size() == 0:
+			case kind != relocAbs64 && kind != relocRelative64:
 				return fmt.Errorf("the relocation at %#x has type %d, which is not one for a loader", row.Off, kind)
-			case o.segmentOf(row.Off, kind.size()) == nil:
+			case o.segmentOf(row.Off, addressSize) == nil:
 				return fmt.Errorf("the relocation at %#x lies outside its segments", row.Off)
 			case uint64(index) >= uint64(len(symbols)):
 				return fmt.Errorf("the relocation at %#x names symbol %d, which does not exist", row.Off, index)
@@ -85,35 +71,15 @@ func (o *Object) Place(image []byte, base uint64, external func(name string) (ad
 	for _, s := range o.Segments {
 		copy(image[s.Offset:], s.Data)
 	}
-	var first error
+	var err error
 	for _, r := range o.relocations {
-		if err := r.apply(image[r.offset:], base, external); first == nil {
-			first = err
+		if addr, defined := r.resolve(base, external); defined {
+			binary.LittleEndian.PutUint64(image[r.offset:], addr+r.addend)
+		} else if err == nil {
+			err = fmt.Errorf("%w %s", ErrUndefined, Demangle(r.symbol.name))
 		}
 	}
-	return first
-}
-
-func (r relocation) apply(place []byte, base uint64, external func(string) (uint64, bool)) error {
-	addr, defined := r.resolve(base, external)
-	if !defined {
-		return fmt.Errorf("%w %s", ErrUndefined, Demangle(r.symbol.name))
-	}
-	addr += r.addend
-	switch r.kind {
-	case relocAbs32:
-		if addr > math.MaxUint32 {
-			return fmt.Errorf("the relocation at %#x has 32 bits for the address %#x", r.offset, addr)
-		}
-		binary.LittleEndian.PutUint32(place, uint32(addr))
-	case relocAbs32Lo:
-		binary.LittleEndian.PutUint32(place, uint32(addr))
-	case relocAbs32Hi:
-		binary.LittleEndian.PutUint32(place, uint32(addr>>32))
-	default:
-		binary.LittleEndian.PutUint64(place, addr)
-	}
-	return nil
+	return err
 }
 
 // resolve returns the address to which the addend is added.

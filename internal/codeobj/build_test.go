@@ -1,0 +1,88 @@
+package codeobj
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+// produce runs a command that takes -o, and returns the path of its output.
+func produce(t *testing.T, stdin string, command string, more ...string) string {
+	t.Helper()
+	out := filepath.Join(t.TempDir(), "out")
+	words := append(strings.Fields(command), more...)
+	testenv.Run(t, []byte(stdin), words[0], append(words[1:], "-o", out)...)
+	return out
+}
+
+const clangHIP = "clang-22 -x hip -O2 -nogpuinc -nogpulib testdata/kernels.hip "
+
+// compile builds a bare code object.
+func compile(t *testing.T, flags string) string {
+	t.Helper()
+	return produce(t, "", clangHIP+"--cuda-device-only --no-gpu-bundle-output "+flags)
+}
+
+// library builds a host library that has a bundle for each set of flags.
+func library(t *testing.T, flags ...string) string {
+	t.Helper()
+	var objects []string
+	for _, f := range flags {
+		objects = append(objects, produce(t, "", clangHIP+"-c -fPIC "+f))
+	}
+	return produce(t, "", "ld.lld-22 -shared --allow-multiple-definition", objects...)
+}
+
+func assemble(t *testing.T, source, flags string) string {
+	t.Helper()
+	return produce(t, source, "llvm-mc-22 -triple amdgcn-amd-amdhsa -filetype=obj "+flags)
+}
+
+func link(t *testing.T, objects ...string) string {
+	t.Helper()
+	return produce(t, "", "ld.lld-22 -shared", objects...)
+}
+
+func handwritten(t *testing.T) string {
+	t.Helper()
+	return link(t, assemble(t, "", "-mcpu=gfx942 testdata/handwritten.s"))
+}
+
+func contents(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func store(t *testing.T, name string, data []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, data, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func mustParse(t *testing.T, path string) *Object {
+	t.Helper()
+	o, err := Parse(contents(t, path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return o
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got error %v, want one with %q", err, part)
+		}
+	}
+}
