@@ -21,7 +21,7 @@ var (
 
 // Decode decodes the instruction at the start of code. It allocates only to
 // report an error.
-func Decode(gpu *target.GPU, code []byte) (Inst, error) {
+func Decode(gpu *target.GPU, code []byte) (in Inst, err error) {
 	var padded [MaxSize]byte
 	n := copy(padded[:], code)
 	if n < 4 {
@@ -33,20 +33,21 @@ func Decode(gpu *target.GPU, code []byte) (Inst, error) {
 		return Inst{}, fmt.Errorf("%w: %s has no opcode for %08X", ErrIllegal, gpu, uint32(word))
 	}
 
-	d := decoder{word: word, Inst: Inst{Op: f.op, Size: f.enc.Size, form: f}}
-	err := d.decode()
+	in.Op, in.Size, in.form = f.op, f.enc.Size, f
+	d := decoder{Inst: &in, word: word}
+	err = d.decode()
 	if d.Size > n {
 		return Inst{}, fmt.Errorf("%w: %s takes %d bytes and %d are left", ErrTruncated, f.name, d.Size, n)
 	}
 	if err != nil {
 		return Inst{}, fmt.Errorf("%w in %s", err, f.name)
 	}
-	return d.Inst, nil
+	return in, nil
 }
 
 // decoder is an instruction being decoded.
 type decoder struct {
-	Inst
+	*Inst
 	word uint64
 
 	// Modifiers that only say which operands there are.
@@ -62,8 +63,10 @@ func (d *decoder) decode() error {
 	}
 	d.Mem.LDS = f.toLDS
 	for i := range f.modifiers {
-		if m := &f.modifiers[i]; !d.modifier(m) {
-			return fmt.Errorf("%w: %s cannot be %#x", ErrIllegal, m.Name(), m.Get(d.word))
+		m := &f.modifiers[i]
+		// Most are flags that are clear, and so have no effect.
+		if v := m.Get(d.word); (v != 0 || m.Width > 1) && !d.modifier(m, v) {
+			return fmt.Errorf("%w: %s cannot be %#x", ErrIllegal, m.Name(), v)
 		}
 	}
 	for i := range f.operands {
@@ -82,23 +85,21 @@ func (d *decoder) decode() error {
 	return nil
 }
 
-// modifier decodes one modifier, and reports whether its value is legal.
-func (d *decoder) modifier(m *layout.Slot) bool {
-	v := m.Get(d.word)
-	on := v != 0
+// modifier decodes a flag that is set or a wider field, and reports whether its value is legal.
+func (d *decoder) modifier(m *layout.Slot, v uint32) bool {
 	switch m.Field {
 	case layout.Neg, layout.NegLo, layout.NegMatrix:
-		d.modified(m.Index).Neg = on
+		d.modified(m.Index).Neg = true
 	case layout.Abs:
-		d.modified(m.Index).Abs = on
+		d.modified(m.Index).Abs = true
 	case layout.Sext:
-		d.modified(m.Index).Sext = on
+		d.modified(m.Index).Sext = true
 	case layout.NegHi:
-		d.modified(m.Index).NegHi = on
+		d.modified(m.Index).NegHi = true
 	case layout.OpSel:
-		d.modified(m.Index).OpSel = on
+		d.modified(m.Index).OpSel = true
 	case layout.OpSelHi:
-		d.modified(m.Index).OpSelHi = on
+		d.modified(m.Index).OpSelHi = true
 	case layout.Sel:
 		// The hardware numbers the whole dword last.
 		d.modified(m.Index).Sel = Sel(v+1) % (Word1 + 1)
@@ -107,7 +108,7 @@ func (d *decoder) modifier(m *layout.Slot) bool {
 		d.Unused = Unused(v)
 		return d.Unused <= UnusedPreserve
 	case layout.Clamp:
-		d.Clamp = on
+		d.Clamp = true
 	case layout.OMod:
 		d.OMod = OMod(v)
 	case layout.DPPControl:
@@ -118,7 +119,7 @@ func (d *decoder) modifier(m *layout.Slot) bool {
 	case layout.BankMask:
 		d.DPP.BankMask = uint8(v)
 	case layout.BoundCtrl:
-		d.DPP.BoundCtrl = on
+		d.DPP.BoundCtrl = true
 	case layout.CBSZ:
 		d.Matrix.CBSZ = uint8(v)
 	case layout.ABID:

@@ -5,9 +5,9 @@ import "github.com/wavetank/wavetank/internal/isa/layout"
 // noBase in the Base of a global or scratch access means that there is none.
 const noBase = 0x7f
 
-// memoryModifier decodes a modifier of a memory instruction, whose bits are v.
+// memoryModifier is [decoder.modifier] for memory instructions, where all values are legal.
 func (d *decoder) memoryModifier(m *layout.Slot, v uint32) {
-	mem, on := &d.Mem, v != 0
+	mem := &d.Mem
 	switch m.Field {
 	case layout.Offset, layout.Offset0, layout.Swizzle:
 		mem.Offset = int32(v)
@@ -20,27 +20,27 @@ func (d *decoder) memoryModifier(m *layout.Slot, v uint32) {
 			mem.Offset = m.Signed(d.word)
 		}
 	case layout.ImmEn:
-		d.immEn = on
+		d.immEn = true
 	case layout.SOffsetEn:
-		d.sOffsetEn = on
+		d.sOffsetEn = true
 	case layout.AddrEn:
-		d.addrEn = on
+		d.addrEn = true
 	case layout.OffEn:
-		mem.OffEn = on
+		mem.OffEn = true
 	case layout.IdxEn:
-		mem.IdxEn = on
+		mem.IdxEn = true
 	case layout.Format:
 		mem.DataFormat, mem.NumFormat = uint8(v&0xf), uint8(v>>4)
 	case layout.GLC:
-		mem.Cache |= GLC * Cache(v)
+		mem.Cache |= GLC
 	case layout.SLC:
-		mem.Cache |= SLC * Cache(v)
+		mem.Cache |= SLC
 	case layout.SCC:
-		mem.Cache |= SCC * Cache(v)
+		mem.Cache |= SCC
 	case layout.LDS:
-		mem.LDS = on
+		mem.LDS = true
 	case layout.GDS:
-		mem.GDS = on
+		mem.GDS = true
 	}
 }
 

@@ -28,6 +28,7 @@ func TestErrors(t *testing.T) {
 		{"literal in a long encoding", 0x000000ff_d1410000, 8, ErrIllegal, "src0 cannot be source 255"},
 		{"VGPR as a lane mask", 0x04020100_d1000000, 8, ErrIllegal, "src2 cannot be source 256 in v_cndmask_b32_e64"},
 		{"abs on an integer", 0x00000100_d1410100, 8, ErrIllegal, "bits 0x100 in v_mov_b32_e64"},
+		{"flat offset past 12 bits", 0xdc501000, 8, ErrIllegal, "bits 0x1000 in flat_load_dword"},
 		{"GDS", 0xd86d0000, 8, ErrIllegal, "ds_read_b32"},
 		{"reserved selector", 0x00070600_7e0002f9, 8, ErrIllegal, "sel0 cannot be 0x7"},
 		{"reserved DPP control", 0xff010000_7e0002fa, 8, ErrIllegal, "control cannot be 0x100"},

@@ -56,7 +56,7 @@ var roles = map[*target.GPU]map[string]Inst{
 		"v_cmpx_lt_i32_e64 s[4:5], s1, v2":            {SDst: s(4, 2), Src: src(s(1, 1), v(2, 1))},
 		"v_cmp_lt_i32_sdwa vcc, s1, v2":               {SDst: vcc, Src: src(s(1, 1), v(2, 1))},
 		"v_madmk_f32 v1, v2, 0x12345, v3":             {Dst: v(1, 1), Src: src(v(2, 1), lit(0x12345), v(3, 1))},
-		"v_madak_f32 v1, v2, v3, 0x12345":             {Dst: v(1, 1), Src: src(v(2, 1), v(3, 1), lit(0x12345))},
+		"v_madak_f32 v1, v2, v3, 0x80":                {Dst: v(1, 1), Src: src(v(2, 1), v(3, 1), lit(0x80))},
 		"v_readfirstlane_b32 s1, v2":                  {Dst: s(1, 1), Src: src(v(2, 1))},
 		"v_readlane_b32 s1, v2, m0":                   {Dst: s(1, 1), Src: src(v(2, 1), s(M0, 1))},
 		"v_accvgpr_read_b32 v1, a2":                   {Dst: v(1, 1), Src: src(a(2, 1))},

@@ -33,7 +33,7 @@ var returnsFloatToAGPR = regexp.MustCompile(`^(flat|global)_atomic_\w+_f\d\d a`)
 func checkAgainstLLVM(t *testing.T, gpu *target.GPU, words []uint64) map[*form]bool {
 	t.Helper()
 	testenv.Tool(t, llvmmc.Tool)
-	words = slices.DeleteFunc(words, func(w uint64) bool { return crashesLLVM(gpu, w) })
+	words = slices.DeleteFunc(words, func(w uint64) bool { return crashesLLVM(gpu, w) || crashesLLVM(gpu, w>>32) })
 	texts, err := llvmmc.Disassemble(gpu.Name, words)
 	if err != nil {
 		t.Fatal(err)
@@ -54,6 +54,7 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, words []uint64) map[*form]b
 		in, err := Decode(gpu, bytesOf(word))
 		switch {
 		case err == nil && want == "" && returnsFloatToAGPR.MatchString(in.String()):
+		case err == nil && misreadConstant(&in):
 		case err == nil && in.String() != want:
 			fail("%016x:\n got %s\nwant %s", word, in, want)
 		case err == nil:
@@ -75,6 +76,16 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, words []uint64) map[*form]b
 	return seen
 }
 
+// misreadConstant reports whether in is a v_madmk_f32, or one of its kin, whose
+// constant LLVM's disassembler mistakes for the number of an inline constant.
+func misreadConstant(in *Inst) bool {
+	if !in.form.has(layout.Const) {
+		return false
+	}
+	k := in.form.operand(layout.Const)
+	return k.syntax == hex && zeroCode <= in.slot(k).Value && in.slot(k).Value < literalCode
+}
+
 // isGraphics reports whether word is an export, image or interpolation instruction.
 func isGraphics(word uint64) bool {
 	return slices.Contains([]uint32{0b110001, 0b111100, 0b110101}, uint32(word)>>26)
@@ -82,6 +93,9 @@ func isGraphics(word uint64) bool {
 
 // crashesLLVM reports whether word is one that [llvmmc.Disassemble] warns of.
 func crashesLLVM(gpu *target.GPU, word uint64) bool {
+	if f := tableFor(gpu).lookup(word); f != nil && f.name == "v_readlane_b32" && f.operand(layout.Dst).Get(word) == literalCode {
+		return true // its scalar result is in a vector slot
+	}
 	for _, e := range tableFor(gpu).encodings {
 		if e.Matches(word) {
 			return e.Size == MaxSize && slices.ContainsFunc(e.Slots, func(s layout.Slot) bool {

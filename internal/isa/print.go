@@ -8,7 +8,9 @@ import (
 	"github.com/wavetank/wavetank/internal/target"
 )
 
-// String returns the instruction in LLVM's assembly syntax.
+// String returns the instruction in LLVM's assembly syntax. It differs from
+// llvm-objdump only where that is wrong: on a constant of v_madmk_f32 and its
+// kin between 0x80 and 0xf8, and on the few legal instructions that it refuses.
 func (in Inst) String() string {
 	if in.form == nil {
 		return "<no instruction>"

@@ -100,16 +100,15 @@ const (
 	kindLetters = "svac"
 )
 
-// tables reads each processor's table when it is first used.
-var tables = func() map[*target.GPU]func() *table {
-	m := map[*target.GPU]func() *table{}
+// tables reads each processor's table when it is first used. The index is [target.GPU.Machine].
+var tables = func() (m [256]func() *table) {
 	for _, gpu := range target.All() {
-		m[gpu] = sync.OnceValue(func() *table { return parseTable(gpu, gfx9Table, layout.GFX9) })
+		m[gpu.Machine] = sync.OnceValue(func() *table { return parseTable(gpu, gfx9Table, layout.GFX9) })
 	}
 	return m
 }()
 
-func tableFor(gpu *target.GPU) *table { return tables[gpu]() }
+func tableFor(gpu *target.GPU) *table { return tables[gpu.Machine]() }
 
 // lookup returns the form that word starts with, or nil.
 func (t *table) lookup(word uint64) *form {

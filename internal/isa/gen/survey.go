@@ -22,23 +22,26 @@ func survey(processor string, encodings []*layout.Encoding) ([]row, error) {
 			}
 		}
 	}
-	for _, step := range []func(*probe){(*probe).findSpecimen, (*probe).findOperands, (*probe).findModifiers, (*probe).findFixedBits} {
+	steps := []func(*probe){(*probe).findSpecimen, (*probe).findOperands, (*probe).findModifiers, (*probe).findFixedBits}
+	for _, step := range steps {
 		if err := o.runAll(probes, step); err != nil {
 			return nil, err
 		}
 		probes = slices.DeleteFunc(probes, func(p *probe) bool { return p.text == "" })
 	}
 
-	rows := make([]row, len(probes))
-	for i, p := range probes {
+	var rows []row
+	for _, p := range probes {
 		if slices.ContainsFunc(p.operands, func(o operand) bool { return o.spec == "" }) {
 			return nil, fmt.Errorf("no slot of %s explains an operand of %q", p.enc.Name, p.text)
 		}
-		rows[i] = row{shape: p.shape(), op: p.enc.Op.Get(p.word), name: p.text.mnemonic()}
+		rows = append(rows, row{shape: p.shape(), op: p.enc.Op.Get(p.word), name: p.text.mnemonic()})
 	}
 	registers, err := hardwareRegisters(processor, probes)
 	return append(rows, registers...), err
 }
+
+var hardwareRegister = regexp.MustCompile(`HW_REG_\w+`)
 
 // hardwareRegisters lists the registers that s_getreg_b32 knows by name.
 func hardwareRegisters(processor string, probes []*probe) (rows []row, err error) {
@@ -50,7 +53,7 @@ func hardwareRegisters(processor string, probes []*probe) (rows []row, err error
 	}
 	texts, err := llvmmc.Disassemble(processor, words)
 	for id, t := range texts {
-		if name := regexp.MustCompile(`HW_REG_\w+`).FindString(t); name != "" {
+		if name := hardwareRegister.FindString(t); name != "" {
 			rows = append(rows, row{shape: "hwreg", op: uint32(id), name: name})
 		}
 	}

@@ -36,7 +36,7 @@ var GFX9 = []*Encoding{
 	encoding("ds", 8, 0xfc00_0000, 0xd800_0000, bits(17, 8),
 		vector(Dst, 56).switched(25), vector(Addr, 32).switched(25), vector(Data, 40).switched(25), vector(Data2, 48).switched(25),
 		at(Swizzle, 0, 16), at(Offset0, 0, 8), at(Offset1, 8, 8), at(Offset, 0, 16), flag(GDS, 16)),
-	encoding("flat", 8, 0xfc00_c000, 0xdc00_0000, bits(18, 7), at(Offset, 0, 13), flat),
+	encoding("flat", 8, 0xfc00_c000, 0xdc00_0000, bits(18, 7), at(Offset, 0, 12), flat),
 	encoding("scratch", 8, 0xfc00_c000, 0xdc00_4000, bits(18, 7), at(Base, 48, 7), at(SignedOffset, 0, 13), flat, flag(AddrEn, 13)),
 	encoding("global", 8, 0xfc00_c000, 0xdc00_8000, bits(18, 7), at(Base, 48, 7), at(SignedOffset, 0, 13), flat),
 	encoding("mubuf", 8, 0xfc00_0000, 0xe000_0000, bits(18, 7), buffer, flag(SLC, 17), flag(SCC, 15), flag(LDS, 16)),

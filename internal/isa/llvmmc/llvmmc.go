@@ -22,7 +22,8 @@ const (
 
 // Disassemble returns the text of the instruction at the start of each
 // little-endian word, or "" where LLVM finds none. LLVM crashes on a literal
-// in a 64-bit encoding, and on an SDWA selector of 7.
+// in a 64-bit encoding, and on an SDWA selector of 7, even if that is in what
+// follows a short instruction.
 func Disassemble(processor string, words []uint64) ([]string, error) {
 	var in []byte
 	for _, w := range words {
