@@ -1,4 +1,12 @@
 // Package lift states what each GPU instruction means, once, as IR.
+//
+// Each topic's file holds a table of definitions. Most rows name a mnemonic, a
+// shape such as [binary], and a plain function of symbolic values. The shape
+// owns the plumbing: operands, constants, modifiers, MODE and EXEC. The
+// function's Go types tell it how to read and write them.
+//
+// Nothing has a default. An instruction with no row is unsupported, and so is
+// one that carries a modifier which its meaning did not use.
 package lift
 
 import (
@@ -55,5 +63,5 @@ func (s *Source) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
 	if err != nil {
 		return nil, &IllegalError{err}
 	}
-	return nil, &UnsupportedError{Mnemonic: in.Op.Mnemonic}
+	return lift(s.gpu, in, pc, mode)
 }

@@ -1,0 +1,92 @@
+package lift
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/wavetank/wavetank/internal/ir"
+)
+
+// The values that meanings compute with.
+type (
+	Bool = ir.Bool // a condition or a lane mask
+	U32  = ir.U32  // also plain bits
+	I32  = ir.I32  // signed
+	U64  = ir.U64  // also plain bits and addresses
+	I64  = ir.I64  // signed
+	F32  = ir.F32  // also a half, widened
+	F64  = ir.F64  // double
+)
+
+// A def gives one meaning to one or more mnemonics.
+type def struct {
+	mnemonics []string
+	traits    traits
+	meaning   func(*lifter)
+}
+
+func define(mnemonic string, meaning func(*lifter)) def {
+	return def{mnemonics: []string{mnemonic}, meaning: meaning}
+}
+
+// also gives the meaning to further mnemonics.
+func (d def) also(mnemonics ...string) def {
+	d.mnemonics = slices.Concat(d.mnemonics, mnemonics)
+	return d
+}
+
+// with marks what the types of a vector operation's function cannot say.
+func (d def) with(t traits) def {
+	d.traits |= t
+	return d
+}
+
+// traits adjust how a vector operation's sources are read and its result written.
+type traits uint16
+
+const (
+	// A narrow operand has 16 bits in its register. The function sees it
+	// extended to 32, and its result is cut or rounded back.
+	narrow0 traits = 1 << iota
+	narrow1
+	narrow2
+	narrowResult
+
+	// keepsHigh makes a narrow result leave the register's other half alone.
+	// Operations that are older than op_sel clear it.
+	keepsHigh
+	// accumulates makes the destination the third source.
+	accumulates
+	// floatBits lets integer sources take the modifiers and constants of floats.
+	floatBits
+	// flushes drops denormal sources and results, whatever MODE says.
+	flushes
+	// readsDenormals keeps denormal sources, whatever MODE says.
+	readsDenormals
+	// ordersNaNs makes a signalling NaN count as quiet unless MODE is IEEE.
+	ordersNaNs
+
+	narrowSources = narrow0 | narrow1 | narrow2
+	narrow        = narrowSources | narrowResult
+)
+
+func (t traits) has(u traits) bool { return t&u != 0 }
+
+func allDefs() []def {
+	return slices.Concat(
+		scalarDefs, controlDefs, hardwareDefs,
+		integerDefs, bitDefs, floatDefs, divisionDefs, transcendentalDefs, conversionDefs,
+		compareDefs(), packedDefs, laneDefs, matrixDefs,
+		memoryDefs, atomicDefs,
+	)
+}
+
+var defsByMnemonic = sync.OnceValue(func() map[string]def {
+	defs := map[string]def{}
+	for _, d := range allDefs() {
+		for _, mnemonic := range d.mnemonics {
+			defs[mnemonic] = d
+		}
+	}
+	return defs
+})

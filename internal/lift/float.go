@@ -1,0 +1,167 @@
+package lift
+
+import "github.com/wavetank/wavetank/internal/ir"
+
+// Halves are computed as F32. That has more than twice their precision, so
+// rounding a sum, product, quotient or root a second time does no harm.
+var floatDefs = []def{
+	binary("v_add_f16", F32.Add).with(narrow), binary("v_add_f32", F32.Add), binary("v_add_f64", F64.Add),
+	binary("v_sub_f16", F32.Sub).with(narrow), binary("v_sub_f32", F32.Sub),
+	binary("v_subrev_f16", reversed(F32.Sub)).with(narrow), binary("v_subrev_f32", reversed(F32.Sub)),
+	binary("v_mul_f16", F32.Mul).with(narrow), binary("v_mul_f32", F32.Mul), binary("v_mul_f64", F64.Mul),
+	binary("v_mul_legacy_f32", legacyProduct),
+
+	ternary("v_fma_f32", F32.FMA).also("v_fmamk_f32", "v_fmaak_f32"),
+	ternary("v_fmac_f32", F32.FMA).with(accumulates),
+	ternary("v_fma_f64", F64.FMA),
+	ternary("v_fmac_f64", F64.FMA).with(accumulates),
+	ternary("v_fma_f16", fmaForHalf).with(narrow | keepsHigh),
+	ternary("v_fma_legacy_f16", fmaForHalf).with(narrow),
+
+	// These round the product, and know no denormals.
+	ternary("v_mad_f32", multiplyAdd).with(flushes).also("v_madmk_f32", "v_madak_f32"),
+	ternary("v_mac_f32", multiplyAdd).with(flushes | accumulates),
+	ternary("v_mad_legacy_f32", func(a, b, c F32) F32 { return flush(legacyProduct(a, b)).Add(c) }).with(flushes),
+	ternary("v_mad_f16", multiplyAddHalf).with(narrow|keepsHigh|flushes).also("v_madmk_f16", "v_madak_f16"),
+	ternary("v_mac_f16", multiplyAddHalf).with(narrow | keepsHigh | flushes | accumulates),
+	ternary("v_mad_legacy_f16", multiplyAddHalf).with(narrow | flushes),
+
+	binary("v_min_f16", minimum[float32]).with(ordersNaNs | narrow),
+	binary("v_min_f32", minimum[float32]).with(ordersNaNs),
+	binary("v_min_f64", minimum[float64]).with(ordersNaNs),
+	binary("v_max_f16", maximum[float32]).with(ordersNaNs | narrow),
+	binary("v_max_f32", maximum[float32]).with(ordersNaNs),
+	binary("v_max_f64", maximum[float64]).with(ordersNaNs),
+	ternary("v_min3_f16", twice(minimum[float32])).with(ordersNaNs | narrow | keepsHigh),
+	ternary("v_min3_f32", twice(minimum[float32])).with(ordersNaNs),
+	ternary("v_max3_f16", twice(maximum[float32])).with(ordersNaNs | narrow | keepsHigh),
+	ternary("v_max3_f32", twice(maximum[float32])).with(ordersNaNs),
+	ternary("v_med3_f16", floatMedian).with(ordersNaNs | narrow | keepsHigh),
+	ternary("v_med3_f32", floatMedian).with(ordersNaNs),
+
+	unary("v_trunc_f16", rounded[float32](ir.TowardZero)).with(narrow),
+	unary("v_trunc_f32", rounded[float32](ir.TowardZero)),
+	unary("v_trunc_f64", rounded[float64](ir.TowardZero)),
+	unary("v_floor_f16", rounded[float32](ir.Down)).with(narrow),
+	unary("v_floor_f32", rounded[float32](ir.Down)),
+	unary("v_floor_f64", rounded[float64](ir.Down)),
+	unary("v_ceil_f16", rounded[float32](ir.Up)).with(narrow),
+	unary("v_ceil_f32", rounded[float32](ir.Up)),
+	unary("v_ceil_f64", rounded[float64](ir.Up)),
+	unary("v_rndne_f16", rounded[float32](ir.NearestEven)).with(narrow),
+	unary("v_rndne_f32", rounded[float32](ir.NearestEven)),
+	unary("v_rndne_f64", rounded[float64](ir.NearestEven)),
+	unary("v_fract_f16", fraction[float32](1-0x1p-11)).with(narrow),
+	unary("v_fract_f32", fraction[float32](1-0x1p-24)),
+	unary("v_fract_f64", fraction[float64](1-0x1p-53)),
+
+	binary("v_ldexp_f16", ldexp[float32]).with(narrow),
+	binary("v_ldexp_f32", ldexp[float32]),
+	binary("v_ldexp_f64", ldexp[float64]),
+	unary("v_frexp_mant_f16", frexpMantissa[float32]).with(narrow),
+	unary("v_frexp_mant_f32", frexpMantissa[float32]),
+	unary("v_frexp_mant_f64", frexpMantissa[float64]),
+	unary("v_frexp_exp_i16_f16", frexpExponent[float32]).with(narrow),
+	unary("v_frexp_exp_i32_f32", frexpExponent[float32]),
+	unary("v_frexp_exp_i32_f64", frexpExponent[float64]),
+}
+
+// legacyProduct makes zero times anything zero, even an infinity or a NaN.
+func legacyProduct(a, b F32) F32 {
+	zero := a.Const(0)
+	return ir.Select(a.Equal(zero).Or(b.Equal(zero)), zero, a.Mul(b))
+}
+
+func multiplyAdd(a, b, c F32) F32 { return flush(a.Mul(b)).Add(c) }
+
+func multiplyAddHalf(a, b, c F32) F32 {
+	return ir.FromHalf(flushHalf(ir.ToHalf(a.Mul(b), ir.NearestEven))).Add(c)
+}
+
+// fmaForHalf returns a*b + c for three halves, rounded to odd, so that
+// rounding it to a half gives what rounding the exact value would.
+func fmaForHalf(a, b, c F32) F32 {
+	product := a.Mul(b) // exact
+	sum := product.Add(c)
+	ofC := sum.Sub(product)
+	lost := product.Sub(sum.Sub(ofC)).Add(c.Sub(ofC))
+	towardZero := I32(sum).Add(shr(I32(sum).Xor(I32(lost)), 31))
+	return ir.Select(a.Const(0).Less(lost.Abs()), F32(towardZero.Or(towardZero.Const(1))), sum)
+}
+
+// lesser and larger order two numbers, with -0 below +0.
+func lesser[T ir.Real](a, b ir.Float[T]) ir.Float[T] {
+	return orBits(ir.Select(a.Less(b), a, b), ir.Select(b.Less(a), b, a))
+}
+
+func larger[T ir.Real](a, b ir.Float[T]) ir.Float[T] {
+	return andBits(ir.Select(a.Less(b), b, a), ir.Select(b.Less(a), a, b))
+}
+
+func minimum[T ir.Real](a, b ir.Float[T]) ir.Float[T] { return preferNumber(a, b, lesser) }
+func maximum[T ir.Real](a, b ir.Float[T]) ir.Float[T] { return preferNumber(a, b, larger) }
+
+// preferNumber is the rule of IEEE 754-2008's minNum and maxNum: a quiet NaN
+// yields to the other operand, and a signalling one gives a quiet one.
+func preferNumber[T ir.Real](a, b ir.Float[T], choose func(a, b ir.Float[T]) ir.Float[T]) ir.Float[T] {
+	if a == b { // compilers canonicalise with max(x, x)
+		return quiet(a)
+	}
+	a = ir.Select(isQuietNaN(a), b, a)
+	b = ir.Select(isQuietNaN(b), a, b)
+	return ir.Select(a.Unordered(b), a.Add(b), choose(a, b))
+}
+
+// floatMedian gives the minimum if any operand is a NaN.
+func floatMedian(a, b, c F32) F32 {
+	middle := larger(lesser(a, b), lesser(larger(a, b), c))
+	return ir.Select(a.Unordered(b).Or(isNaN(c)), minimum(minimum(a, b), c), middle)
+}
+
+func rounded[T ir.Real](r ir.Rounding) func(ir.Float[T]) ir.Float[T] {
+	return func(x ir.Float[T]) ir.Float[T] { return x.Round(r) }
+}
+
+// fraction stays below 1, which a small negative x would otherwise round to.
+func fraction[T ir.Real](belowOne T) func(ir.Float[T]) ir.Float[T] {
+	return func(x ir.Float[T]) ir.Float[T] {
+		f, limit := x.Sub(x.Round(ir.Down)), x.Const(belowOne)
+		return ir.Select(limit.Less(f), limit, f)
+	}
+}
+
+// ldexp returns x·2ⁿ. Three normal powers of two span any n that matters. The
+// largest step comes last, so an earlier one rounds only if the result is zero.
+func ldexp[T ir.Real](x ir.Float[T], n I32) ir.Float[T] {
+	f := layoutOf(x)
+	var steps [3]I32
+	for i := range steps {
+		steps[i] = clampTo(n, int32(1-f.bias), int32(f.bias))
+		n = n.Sub(steps[i])
+	}
+	for _, step := range []I32{steps[2], steps[1], steps[0]} {
+		x = x.Mul(fromTop(x, U32(shl(plus(step, f.bias), f.exponentAt()))))
+	}
+	return x
+}
+
+// normalize scales a denormal x up, and says by how many binary places.
+func normalize[T ir.Real](x ir.Float[T]) (scaled ir.Float[T], places I32) {
+	const enough = 64
+	tiny := isTiny(x)
+	return ir.Select(tiny, x.Mul(power(x, enough)), x), I32(orZero(tiny, count(x.Value, enough)))
+}
+
+func isOrdinary[T ir.Real](x ir.Float[T]) Bool { return isFinite(x).And(x.Const(0).Less(x.Abs())) }
+
+func frexpMantissa[T ir.Real](x ir.Float[T]) ir.Float[T] {
+	scaled, _ := normalize(x)
+	f, dwords := layoutOf(x), ir.Dwords(scaled)
+	dwords[len(dwords)-1] = insert(top(scaled), count(x.Value, f.bias-1), f.exponentAt(), 31-f.exponentAt())
+	return ir.Select(isOrdinary(x), ir.FromDwords[ir.Float[T]](dwords...), x)
+}
+
+func frexpExponent[T ir.Real](x ir.Float[T]) I32 {
+	scaled, places := normalize(x)
+	return ir.Select(isOrdinary(x), plus(exponent(scaled).Sub(places), 1-layoutOf(x).bias), places.Const(0))
+}

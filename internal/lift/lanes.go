@@ -1,0 +1,132 @@
+package lift
+
+import (
+	"math/bits"
+
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+var laneDefs = []def{
+	define("v_readlane_b32", func(l *lifter) { l.readLane(scalarSource[U32](l, 1)) }),
+	// With no lane active, the count of zeros wraps to lane 0.
+	define("v_readfirstlane_b32", func(l *lifter) { l.readLane(l.pair(wave.Exec).TrailingZeros()) }),
+	define("v_writelane_b32", func(l *lifter) {
+		l.enabled = new(ir.Lanes(l.U64(1).Shl(scalarSource[U32](l, 1))))
+		yield(l, scalarSource[U32](l, 0))
+	}),
+	binary("v_mbcnt_lo_u32_b32", countLanesBelow(0)),
+	binary("v_mbcnt_hi_u32_b32", countLanesBelow(32)),
+
+	// These use the LDS's crossbar but none of its memory. An inactive lane gives zero.
+	define("ds_bpermute_b32", func(l *lifter) {
+		l.write(l.in.Dst, l.exec(), ir.Shuffle(l.activeOrZero(l.in.Mem.Data), l.addressedLane()))
+	}),
+	define("ds_permute_b32", func(l *lifter) {
+		l.write(l.in.Dst, l.exec(), ir.Send(read[U32](l, l.in.Mem.Data, l.exec()), l.addressedLane(), l.exec()))
+	}),
+	define("ds_swizzle_b32", func(l *lifter) {
+		from := l.PerLane(func(lane int) uint32 { return swizzleSource(uint32(l.in.Mem.Offset), uint32(lane)) })
+		l.write(l.in.Dst, l.exec(), ir.Shuffle(l.activeOrZero(l.in.Mem.Addr), from))
+	}),
+}
+
+func (l *lifter) readLane(lane U32) {
+	setUniform(l, l.in.Dst, ir.ReadLane(l.slot(l.in.Src[0], 0, formatOf[U32](), l.allLanes())[0], lane))
+}
+
+// countLanesBelow counts the bits of a mask's dword, which starts at lane
+// first, that stand for lanes below one's own.
+func countLanesBelow(first int) func(mask, sum U32) U32 {
+	return func(mask, sum U32) U32 {
+		below := mask.Builder().PerLane(func(lane int) uint32 { return uint32((uint64(1)<<lane - 1) >> first) })
+		return mask.And(below).OnesCount().Add(sum)
+	}
+}
+
+func (l *lifter) activeOrZero(o isa.Operand) U32 {
+	return orZero(l.exec(), read[U32](l, o, l.allLanes()))
+}
+
+func (l *lifter) addressedLane() U32 {
+	return shr(plus(read[U32](l, l.in.Mem.Addr, l.exec()), int(l.in.Mem.Offset)), 2)
+}
+
+// quadSource picks a lane of the same four, by one of four two-bit numbers.
+func quadSource(pattern, lane uint32) uint32 { return lane&^3 | pattern>>(2*(lane&3))&3 }
+
+// swizzleSource returns the lane that ds_swizzle_b32 reads, always in the same 32.
+func swizzleSource(pattern, lane uint32) uint32 {
+	first, second, third := pattern&31, pattern>>5&31, pattern>>10&31
+	var from uint32
+	switch {
+	case pattern >= 0xe000: // the bit reversal of an FFT
+		from = bits.Reverse32(lane)>>27>>bits.OnesCount32(first) | lane&first
+	case pattern >= 0xc000: // a rotation, to the right if the next bit is set
+		if third&1 != 0 {
+			second = -second
+		}
+		from = lane&first | (lane+second)&^first
+	case pattern >= 0x8000:
+		from = quadSource(pattern, lane)
+	default:
+		from = (lane&first | second) ^ third
+	}
+	return lane&^31 | from&31
+}
+
+// fromOtherLanes applies DPP to the first source. A lane whose own source is
+// missing or inactive reads zero under bound_ctrl, and otherwise is disabled.
+func (l *lifter) fromOtherLanes(dwords []U32) []U32 {
+	dpp := take(&l.in.DPP)
+	from := l.PerLane(func(lane int) uint32 {
+		source, _ := dppSource(dpp, lane)
+		return uint32(source)
+	})
+	exists := l.lanesWhere(func(lane int) bool {
+		_, ok := dppSource(dpp, lane)
+		return ok
+	})
+	enabled := l.exec().And(l.lanesWhere(func(lane int) bool {
+		return dpp.RowMask>>(lane/16)&1 != 0 && dpp.BankMask>>(lane/4%4)&1 != 0
+	}))
+	if !dpp.BoundCtrl {
+		enabled = enabled.And(exists).And(nonZero(ir.Shuffle(oneIf(l.exec()), from)))
+	}
+	l.enabled = &enabled
+
+	return tabulate(len(dwords), func(i int) U32 {
+		if dpp.BoundCtrl {
+			return orZero(exists, ir.Shuffle(orZero(l.exec(), dwords[i]), from))
+		}
+		return ir.Shuffle(dwords[i], from)
+	})
+}
+
+// dppSource returns the lane that another reads, and whether there is one.
+// Where there is none it continues the pattern, which keeps the shuffle regular.
+func dppSource(dpp isa.DPP, lane int) (source int, ok bool) {
+	const row, lanes = 16, 64
+	start, i, n := lane&^(row-1), lane%row, int(dpp.N)
+	switch dpp.Kind {
+	case isa.QuadPerm:
+		return int(quadSource(uint32(n), uint32(lane))), true
+	case isa.RowShl:
+		return start + (i+n)%row, i+n < row
+	case isa.RowShr, isa.RowRor:
+		return start + (i-n+row)%row, i >= n || dpp.Kind == isa.RowRor
+	case isa.WaveShl, isa.WaveRol:
+		return (lane + 1) % lanes, lane < lanes-1 || dpp.Kind == isa.WaveRol
+	case isa.WaveShr, isa.WaveRor:
+		return (lane - 1 + lanes) % lanes, lane > 0 || dpp.Kind == isa.WaveRor
+	case isa.RowMirror:
+		return lane ^ (row - 1), true
+	case isa.RowHalfMirror:
+		return lane ^ (row/2 - 1), true
+	case isa.RowBcast: // the last lane of the previous group of n+1
+		return max(lane&^n-1, n), lane > n
+	default:
+		return start + n, true
+	}
+}

@@ -1,0 +1,127 @@
+package lift
+
+import (
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// A lifter records the meaning of one instruction.
+type lifter struct {
+	*ir.Builder
+	gpu    *target.GPU
+	pc     uint64
+	mode   mode
+	traits traits
+
+	// in is the lifter's own copy. A meaning must [take] each modifier from it.
+	in isa.Inst
+
+	// enabled is the lanes that a vector operation writes, if DPP makes them fewer than EXEC.
+	enabled *Bool
+	// result is what a vector operation has computed for its destination.
+	result []U32
+}
+
+func lift(gpu *target.GPU, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, err error) {
+	d, ok := defsByMnemonic()[in.Op.Mnemonic]
+	if !ok {
+		return nil, &UnsupportedError{Mnemonic: in.Op.Mnemonic}
+	}
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case *UnsupportedError:
+			err = r
+		default:
+			panic(r)
+		}
+	}()
+
+	l := &lifter{Builder: ir.NewBuilder(pc, in.Size), gpu: gpu, pc: pc, mode: mode(m), traits: d.traits, in: in}
+	if l.mode.has(skipVector) {
+		l.refuse("MODE.VSKIP set")
+	}
+	d.meaning(l)
+	if l.result != nil {
+		l.writeResult()
+	}
+	l.refuseLeftovers()
+	return l.Finish(), nil
+}
+
+// refuse abandons the instruction as unsupported, because of a feature.
+func (l *lifter) refuse(feature string) {
+	panic(&UnsupportedError{Mnemonic: l.in.Op.Mnemonic, Feature: feature})
+}
+
+// take returns a modifier and clears it, to show that it has had its effect.
+func take[T comparable](modifier *T) (value T) {
+	value, *modifier = *modifier, value
+	return value
+}
+
+// refuseLeftovers refuses an instruction that still has a modifier.
+func (l *lifter) refuseLeftovers() {
+	in := &l.in
+	refuseIf := func(present bool, feature string) {
+		if present {
+			l.refuse(feature)
+		}
+	}
+	refuseIf(in.Clamp, "clamp")
+	refuseIf(in.OMod != isa.NoOMod, "an output modifier")
+	refuseIf(in.Unused != isa.UnusedPad, "dst_unused")
+	refuseIf(in.DPP.Kind != isa.NoDPP, "DPP")
+	refuseIf(in.Matrix != isa.Matrix{}, "a broadcast modifier")
+	refuseIf(in.Mem.OffEn || in.Mem.IdxEn, "offen or idxen")
+	refuseIf(in.Mem.LDS, "lds")
+	refuseIf(in.Mem.GDS, "gds")
+	refuseIf(in.Mem.Cache != 0, "a cache policy")
+	for _, o := range slices.Concat(in.Src[:], []isa.Operand{in.Dst}) {
+		refuseIf(o.Neg || o.NegHi, "neg")
+		refuseIf(o.Abs, "abs")
+		refuseIf(o.Sel != isa.Dword || o.Sext, "SDWA")
+		refuseIf(o.OpSel || o.OpSelHi, "op_sel")
+	}
+}
+
+func (l *lifter) pair(r ir.Reg) U64 { return ir.Pack(l.Scalar(r), l.Scalar(r+1)) }
+
+func (l *lifter) setPair(r ir.Reg, x U64) {
+	l.SetScalar(r, x.Lo())
+	l.SetScalar(r+1, x.Hi())
+}
+
+func (l *lifter) exec() Bool { return ir.Lanes(l.pair(wave.Exec)) }
+
+func (l *lifter) allLanes() Bool { return l.Bool(true) }
+
+// written returns the lanes whose results a vector operation keeps.
+func (l *lifter) written() Bool {
+	if l.enabled != nil {
+		return *l.enabled
+	}
+	return l.exec()
+}
+
+// lanesWhere returns a constant mask.
+func (l *lifter) lanesWhere(f func(lane int) bool) Bool {
+	var bits uint64
+	for lane := range ir.MaxLanes {
+		if f(lane) {
+			bits |= 1 << lane
+		}
+	}
+	if bits == ^uint64(0) {
+		return l.allLanes()
+	}
+	return ir.Lanes(l.U64(bits))
+}
+
+func (l *lifter) scc() Bool { return nonZero(l.Scalar(wave.SCC)) }
+
+func (l *lifter) setSCC(c Bool) { l.SetScalar(wave.SCC, oneIf(c)) }

@@ -1,0 +1,173 @@
+package lift
+
+import (
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+)
+
+var packedDefs = []def{
+	saturating("v_pk_add_u16", U32.Add, U32.Add).packed16(),
+	saturating("v_pk_sub_u16", U32.Sub, subSat).packed16(),
+	saturating("v_pk_add_i16", I32.Add, I32.Add).packed16(),
+	saturating("v_pk_sub_i16", I32.Sub, I32.Sub).packed16(),
+	binary("v_pk_mul_lo_u16", U32.Mul).packed16(),
+	sumOfProducts("v_pk_mad_u16", whole[uint32]).packed16(),
+	sumOfProducts("v_pk_mad_i16", whole[int32]).packed16(),
+	binary("v_pk_min_u16", U32.Min).packed16(),
+	binary("v_pk_min_i16", I32.Min).packed16(),
+	binary("v_pk_max_u16", U32.Max).packed16(),
+	binary("v_pk_max_i16", I32.Max).packed16(),
+	binary("v_pk_lshlrev_b16", shift16(U32.Shl)).packed16(),
+	binary("v_pk_lshrrev_b16", shift16(U32.Shr)).packed16(),
+	binary("v_pk_ashrrev_i16", shift16(I32.Shr)).packed16(),
+
+	binary("v_pk_add_f16", F32.Add).packed16(),
+	binary("v_pk_mul_f16", F32.Mul).packed16(),
+	ternary("v_pk_fma_f16", fmaForHalf).packed16(),
+	ternary("v_pk_fmac_f16", fmaForHalf).packed16().after(spellOutAccumulation),
+	binary("v_pk_min_f16", minimum[float32]).with(ordersNaNs).packed16(),
+	binary("v_pk_max_f16", maximum[float32]).with(ordersNaNs).packed16(),
+
+	binary("v_pk_add_f32", F32.Add).packed32(),
+	binary("v_pk_mul_f32", F32.Mul).packed32(),
+	ternary("v_pk_fma_f32", F32.FMA).packed32(),
+	define("v_pk_mov_b32", movePair),
+
+	define("v_fma_mix_f32", mixedFMA),
+	define("v_fma_mixlo_f16", mixedFMA).with(narrowResult | keepsHigh),
+	define("v_fma_mixhi_f16", mixedFMA).with(narrowResult).after(func(in *isa.Inst) { in.Dst.OpSel = true }),
+
+	define("v_dot2_f32_f16", dotHalves),
+	define("v_dot2c_f32_f16", dotHalves).after(spellOutAccumulation),
+	define("v_dot2_u32_u16", dotShorts[uint32]),
+	define("v_dot2_i32_i16", dotShorts[int32]),
+	define("v_dot2c_i32_i16", dotShorts[int32]).after(spellOutAccumulation),
+	sumOfProducts("v_dot4_u32_u8", fields[uint32](8)).after(dropOpSelHi),
+	sumOfProducts("v_dot4_i32_i8", fields[int32](8)).after(dropOpSelHi),
+	sumOfProducts("v_dot4c_i32_i8", fields[int32](8)).with(accumulates),
+	sumOfProducts("v_dot8_u32_u4", fields[uint32](4)).after(dropOpSelHi),
+	sumOfProducts("v_dot8_i32_i4", fields[int32](4)).after(dropOpSelHi),
+	sumOfProducts("v_dot8c_i32_i4", fields[int32](4)).with(accumulates),
+}
+
+// forEachHalf runs f twice, on the ordinary instructions that compute the low
+// and the high half of a packed one. Their OpSel says which half they read.
+func (l *lifter) forEachHalf(f func()) {
+	packed := l.in
+	for _, high := range []bool{false, true} {
+		l.in = packed
+		for i := range l.in.Src {
+			o := &l.in.Src[i]
+			if opSel, neg := take(&o.OpSelHi), take(&o.NegHi); high {
+				o.OpSel, o.Neg = opSel, neg
+			}
+		}
+		f()
+	}
+}
+
+// packed16 applies an operation to both halves of its registers.
+func (d def) packed16() def {
+	each := d.meaning
+	d.meaning = func(l *lifter) {
+		var halves []U32
+		l.forEachHalf(func() {
+			each(l)
+			l.refuseLeftovers()
+			halves = append(halves, l.result...)
+		})
+		l.result = []U32{joinHalves(halves[0], halves[1])}
+	}
+	return d.with(narrow)
+}
+
+// packed32 applies an operation to both registers of its pairs.
+func (d def) packed32() def {
+	each := d.meaning
+	d.meaning = func(l *lifter) {
+		var pair []U32
+		l.forEachHalf(func() {
+			for i := range l.in.Src {
+				l.pickDword(&l.in.Src[i])
+			}
+			each(l)
+			l.refuseLeftovers()
+			pair = append(pair, l.result...)
+		})
+		l.result = pair
+	}
+	return d
+}
+
+// pickDword turns a pair into the dword that its OpSel names. A constant fills
+// only the low one, and is extended into the other.
+func (l *lifter) pickDword(o *isa.Operand) {
+	if !take(&o.OpSel) {
+		return
+	}
+	switch o.Kind {
+	case isa.SGPR, isa.VGPR, isa.AGPR:
+		o.Reg++
+	case isa.Special:
+		l.refuse("the high half of a special source")
+	case isa.None:
+	default:
+		o.Kind, o.Value = isa.Literal, uint32(constant(*o, formatOf[U32]())>>32)
+	}
+}
+
+// movePair takes one dword from each source. Only op_sel chooses which.
+func movePair(l *lifter) {
+	l.result = tabulate(2, func(i int) U32 {
+		take(&l.in.Src[i].OpSelHi)
+		l.pickDword(&l.in.Src[i])
+		return source[U32](l, i)
+	})
+}
+
+// spellOutAccumulation rewrites the short form of a packed operation, which
+// accumulates and has no op_sel, as the long one.
+func spellOutAccumulation(in *isa.Inst) {
+	in.Src[2] = isa.Operand{Kind: in.Dst.Kind, Reg: in.Dst.Reg, Dwords: 1}
+	for i := range in.Src {
+		in.Src[i].OpSelHi, in.Src[i].NegHi = true, in.Src[i].Neg
+	}
+}
+
+// dropOpSelHi is for operations on whole dwords, where the bits select nothing.
+func dropOpSelHi(in *isa.Inst) {
+	for i := range in.Src {
+		in.Src[i].OpSelHi = false
+	}
+}
+
+// mixedFMA works in single precision, on sources that may each be a half.
+func mixedFMA(l *lifter) {
+	for i := range l.in.Src {
+		if o := &l.in.Src[i]; take(&o.OpSelHi) {
+			l.traits |= narrow0 << i
+		} else {
+			take(&o.OpSel) // a single has no halves to choose from
+		}
+	}
+	yield(l, source[F32](l, 0).FMA(source[F32](l, 1), source[F32](l, 2)))
+}
+
+// dotSources reads the two halves of the first two sources, and the whole of the third.
+func dotSources[T ir.Typed](l *lifter) (a, b []T, sum T) {
+	take(&l.in.Src[2].OpSelHi)
+	sum = source[T](l, 2)
+	l.traits |= narrow0 | narrow1
+	l.forEachHalf(func() { a, b = append(a, source[T](l, 0)), append(b, source[T](l, 1)) })
+	return a, b, sum
+}
+
+func dotHalves(l *lifter) {
+	a, b, sum := dotSources[F32](l)
+	yield(l, a[1].FMA(b[1], a[0].FMA(b[0], sum)))
+}
+
+func dotShorts[T dword](l *lifter) {
+	a, b, sum := dotSources[ir.Int[T]](l)
+	yieldSumOfProducts(l, a, b, sum)
+}
