@@ -58,7 +58,7 @@ func TestBundlesGiveBackWhatWentIn(t *testing.T) {
 	// The first holds a bundle's magic, which must not be taken for a bundle.
 	inputs := [][]byte{append(noise(9000), plainMagic...), []byte("the second")}
 	for kind, one := range bundlesOfEachKind(t, inputs[0], inputs[1]) {
-		padded := append(one, make([]byte, PageSize-len(one)%PageSize)...)
+		padded := slices.Concat(one, make([]byte, PageSize-len(one)%PageSize))
 		entries, err := listEntries(inMemory(slices.Concat(padded, padded)))
 		if err != nil || len(entries) != 4 {
 			t.Errorf("%s: got %d entries, %v; want 4", kind, len(entries), err)

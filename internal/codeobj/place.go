@@ -32,7 +32,7 @@ func (o *Object) readRelocations(f *elfFile, symbols []elfSymbol) error {
 			return errors.New("its dynamic relocations lack addends: link it without -z rel")
 		}
 	}
-	for _, section := range f.sectionsOf(elf.SHT_RELA) {
+	for _, section := range f.sectionsOf(elf.SHT_RELA) { //nolint:misspell // ELF's name
 		if elf.SectionFlag(section.Flags)&elf.SHF_ALLOC == 0 {
 			continue // the linker has applied these, and kept them for other tools
 		}
