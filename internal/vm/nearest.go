@@ -32,7 +32,7 @@ func (r *Root) Nearest(a Addr) Neighbor {
 			consider(g.owner)
 		}
 	}
-	for _, m := range slices.Backward(r.freed) {
+	for _, m := range slices.Backward(slices.Concat(r.freed, r.leaving)) {
 		consider(m)
 	}
 	return best

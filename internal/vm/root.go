@@ -44,6 +44,7 @@ type Root struct {
 	memory     heap
 	aliases    heap // inaccessible, so that the host cannot mistake an alias for memory
 	lastID     uint64
+	leaving    []*Mapping // unmapped, but views may still hold their ranges
 	freed      []*Mapping // the quarantine, oldest first
 	freedBytes int
 
@@ -142,6 +143,7 @@ func (r *Root) Free(m *Mapping) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.leaving = slices.DeleteFunc(r.leaving, func(other *Mapping) bool { return other == m })
 	if m.Kind == Code {
 		m.release() // a device knows which code is loaded, and needs no quarantine
 		return nil
@@ -152,7 +154,7 @@ func (r *Root) Free(m *Mapping) error {
 }
 
 // Close frees every mapping and returns all address space to the host. No
-// other method may be running.
+// other method may be running, and the root's handles should be unregistered.
 func (r *Root) Close() {
 	all := r.regions.Swap(nil)
 	r.synchronize()
@@ -248,7 +250,9 @@ func (r *Root) restrict(m *Mapping, narrow func(Range) []Range) error {
 	for _, g := range m.regions {
 		ranges = append(ranges, narrow(g.Range)...)
 	}
-	r.expose(m, ranges...)
+	if r.expose(m, ranges...); m.regions == nil {
+		r.leaving = append(r.leaving, m)
+	}
 	r.mu.Unlock()
 	r.synchronize()
 	return nil
