@@ -1,0 +1,204 @@
+package gpu
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
+)
+
+func TestChooseEngine(t *testing.T) {
+	usable := []settings.Engine{settings.AVX2, settings.Interp}
+	for wanted, want := range map[settings.Engine]settings.Engine{settings.Auto: settings.AVX2, settings.Interp: settings.Interp} {
+		if got, err := chooseEngine(wanted, usable); got != want || err != nil {
+			t.Errorf("%v gave %v, %v; want %v", wanted, got, err, want)
+		}
+	}
+	_, err := chooseEngine(settings.AVX512, usable)
+	if err == nil || !strings.Contains(err.Error(), "cannot run the avx512 engine: choose auto, which here is avx2") {
+		t.Errorf("an engine that the host lacks gave %v", err)
+	}
+}
+
+var (
+	// forever counts in word 0.
+	forever = kernel{body: `
+		v_mov_b32 v1, 0
+		v_mov_b32 v2, 0
+	again:
+		v_add_u32 v2, 1, v2
+		global_store_dword v1, v2, s[0:1]
+		s_branch again`}
+
+	// setWord1 releases [arriveAndWait].
+	setWord1 = kernel{body: `
+		v_mov_b32 v1, 4
+		global_store_dword v1, v1, s[0:1] glc`}
+)
+
+func TestDispatchesProgressIndependently(t *testing.T) {
+	for _, wait := range []string{"sleeping", "unseen"} {
+		t.Run(wait, func(t *testing.T) {
+			onEngines(t, Config{CUs: 1, Threads: 1}, func(r *rig) {
+				data := r.words(3)
+				waiter := r.start(r.dispatch(r.load(arriveAndWait(waits[wait])), data, 40, 64))
+				r.await(data, 0, 1)
+				r.run(r.dispatch(r.load(setWord1), data, 1, 64))
+				check(r, <-waiter)
+				r.wantPrefix(data, 40, 4, 40)
+			})
+		})
+	}
+}
+
+func TestManyQueues(t *testing.T) {
+	onEngines(t, Config{Threads: 3}, func(r *rig) {
+		code := r.load(chain(-1, waits["polling"]))
+		var queues sync.WaitGroup
+		results := make([]words, 8)
+		for q := range results {
+			data := r.words(1 + 10*(q+1))
+			results[q] = data
+			queues.Go(func() {
+				for range 10 {
+					clear(data)
+					data[0] = 1
+					if err := r.try(r.dispatch(code, data, len(data)-1, 32*(q+1))); err != nil {
+						r.Error(err)
+					}
+				}
+			})
+		}
+		queues.Wait()
+		for _, data := range results {
+			r.wantWords(data, func(i int) uint32 { return uint32(i + 1) })
+		}
+	})
+}
+
+func TestStoppingADispatch(t *testing.T) {
+	errBored := errors.New("bored")
+	kernels := map[string]kernel{
+		"computing": forever,
+		"waiting":   arriveAndWait(waits["sleeping"]),
+		"barriers":  arriveAndWait(waits["barrier"]),
+	}
+	for name, k := range kernels {
+		for _, want := range []error{errBored, ErrRevoked, ErrClosed, ErrNoCode} {
+			t.Run(name+"/"+want.Error(), func(t *testing.T) {
+				onEngines(t, Config{CUs: 1}, func(r *rig) {
+					code, data := r.load(k), r.words(3)
+					ctx, cancel := context.WithCancelCause(r.Context())
+					defer cancel(nil)
+					result := make(chan error, 1)
+					go func() { result <- r.device.Run(ctx, r.dispatch(code, data, 1000, 128)) }()
+					r.await(data, 0, 2)
+					map[error]func(){
+						errBored:   func() { cancel(errBored); result <- <-result },
+						ErrRevoked: func() { check(r, r.spaces.Unregister(r.space)) },
+						ErrClosed:  r.device.Close,
+						ErrNoCode:  code.Unload,
+					}[want]()
+					atomic.StoreUint32(&data[0], 0)
+					if err := <-result; !errors.Is(err, want) {
+						r.Errorf("got %v, want %v", err, want)
+					}
+					if data[0] != 0 {
+						r.Error("a wave stored after it was stopped")
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestInterruptsReachTheRuntime(t *testing.T) {
+	k := kernel{body: `
+		s_add_u32 m0, s2, 40
+		s_nop 0
+		s_sendmsg sendmsg(MSG_INTERRUPT)
+		s_lshl_b32 s2, s2, 2
+		v_mov_b32 v1, s2
+		` + waits["sleeping"]}
+	onEngines(t, Config{}, func(r *rig) {
+		data := r.words(5)
+		d := r.dispatch(r.load(k), data, 5, 64)
+		d.Interrupt = func(payload uint32) {
+			// Freeing waits for every view, so the caller must have left its own.
+			if err := r.root.Free(r.root.Find(r.words(1).addr())); err != nil {
+				r.Error(err)
+			}
+			atomic.AddUint32(&data[payload-40], 1)
+		}
+		r.run(d)
+		r.wantWords(data, all(1))
+	})
+}
+
+// workLog is an [Observer] for one goroutine.
+type workLog []record.Kernel
+
+func (l *workLog) Dispatched(kernel *codeobj.Kernel, work record.Counts) {
+	*l = append(*l, record.Kernel{Name: kernel.Name, Counts: work})
+}
+
+func TestObserver(t *testing.T) {
+	var log workLog
+	k := kernel{body: "s_mov_b32 s4, 0\ns_barrier\ns_sleep 1"} // and s_endpgm
+	onEngines(t, Config{Observer: &log}, func(r *rig) {
+		log = nil
+		code := r.load(k)
+		for _, groups := range []int{1000, 1} {
+			r.run(r.dispatch(code, r.words(1), groups, 130))
+		}
+		var instructions []uint64
+		for _, got := range log {
+			instructions = append(instructions, got.WaveInstructions)
+			if got.Name != "_Z5probePi" || got.Dispatches != 1 || got.RunTime <= 0 ||
+				r.device.Engine() == settings.Interp && got.NativeWaveInstructions != 0 {
+				r.Errorf("observed %+v", got)
+			}
+		}
+		if want := []uint64{1000 * 3 * 4, 3 * 4}; !slices.Equal(instructions, want) {
+			r.Errorf("observed %d instructions, want %d", instructions, want)
+		}
+	})
+}
+
+// A runner that did not rest would poll hundreds of thousands of times.
+func TestWaitingForTheHostRests(t *testing.T) {
+	var log workLog
+	onEngines(t, Config{Observer: &log}, func(r *rig) {
+		data := r.words(3)
+		done := r.start(r.dispatch(r.load(arriveAndWait(waits["sleeping"])), data, 4, 64))
+		r.await(data, 0, 4)
+		time.Sleep(200 * time.Millisecond)
+		atomic.StoreUint32(&data[1], 1)
+		check(r, <-done)
+		work := log[len(log)-1]
+		const perPoll = 5
+		if polls, most := work.WaveInstructions/perPoll, 20_000+50*uint64(work.RunTime.Milliseconds()); polls > most {
+			r.Errorf("%d polls in %v, want at most %d", polls, work.RunTime, most)
+		}
+	})
+}
+
+func TestWavesCostNoAllocation(t *testing.T) {
+	r := newRig(t, Config{Threads: 1})
+	code, data := r.load(kernel{body: "s_barrier"}), r.words(1)
+	allocations := func(groups int) float64 {
+		d := r.dispatch(code, data, groups, 256)
+		return testing.AllocsPerRun(3, func() { check(t, r.device.Run(t.Context(), d)) })
+	}
+	if few, many := allocations(1), allocations(2000); many > few+100 {
+		t.Errorf("%v allocations for 2000 workgroups, and %v for one", many, few)
+	}
+}

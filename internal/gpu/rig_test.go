@@ -1,0 +1,186 @@
+package gpu
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/testenv"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// hang is how long a dispatch may take before a test gives up on it.
+const hang = time.Minute
+
+// kernelSource wraps a body as "probe(int*)", with directives for its
+// descriptor. Unless those ask for more, s[0:1] holds the address of the
+// arguments and s2 the workgroup's x. Tests keep their data in the arguments.
+const kernelSource = `
+	.text
+	.globl _Z5probePi
+	.type _Z5probePi, @function
+	.p2align 8
+_Z5probePi:
+%s
+	s_endpgm
+	.size _Z5probePi, . - _Z5probePi
+
+	.rodata
+	.p2align 6
+	.amdhsa_kernel _Z5probePi
+	.amdhsa_user_sgpr_kernarg_segment_ptr 1
+	.amdhsa_next_free_sgpr 40
+	.amdhsa_accum_offset 16
+%s
+	.end_amdhsa_kernel
+`
+
+// kernel is a test's assembly.
+type kernel struct {
+	body, directives string
+	vgprs            int // 16 if not given
+}
+
+var assembled sync.Map // of *codeobj.Object, by GPU and source
+
+func (k kernel) assemble(tb testing.TB, gpu *target.GPU) *codeobj.Object {
+	tb.Helper()
+	source := fmt.Sprintf(kernelSource, k.body, fmt.Sprintf("%s\n.amdhsa_next_free_vgpr %d", k.directives, max(k.vgprs, 16)))
+	if object, ok := assembled.Load(gpu.Name + source); ok {
+		return object.(*codeobj.Object)
+	}
+	unlinked := filepath.Join(tb.TempDir(), "probe.o")
+	testenv.Run(tb, []byte(source), "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, "-filetype=obj", "-o", unlinked)
+	testenv.Run(tb, nil, "ld.lld-22", "-shared", unlinked, "-o", unlinked+".co")
+	data, err := os.ReadFile(unlinked + ".co")
+	check(tb, err)
+	object, err := codeobj.Parse(data)
+	check(tb, err)
+	assembled.Store(gpu.Name+source, object)
+	return object
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// rig is a device with an address space.
+type rig struct {
+	testing.TB
+	device *Device
+	root   *vm.Root
+	spaces vm.Registry
+	space  vm.Handle
+}
+
+// newRig fills in what config leaves out: a gfx90a with two threads.
+func newRig(tb testing.TB, config Config) *rig {
+	tb.Helper()
+	r := &rig{TB: tb, root: vm.NewRoot()}
+	tb.Cleanup(r.root.Close)
+	r.space, config.Spaces = r.spaces.Register(r.root), &r.spaces
+	if config.GPU == nil {
+		config.GPU = target.GFX90A
+	}
+	if config.CUs == 0 {
+		config.CUs = config.GPU.CUs
+	}
+	if config.Threads == 0 {
+		config.Threads = 2
+	}
+	var err error
+	r.device, err = New(config)
+	check(tb, err)
+	tb.Cleanup(r.device.Close)
+	return r
+}
+
+// onEngines runs a test on each engine that the host has.
+func onEngines(t *testing.T, config Config, test func(r *rig)) {
+	for _, config.Engine = range Engines() {
+		t.Run(config.Engine.String(), func(t *testing.T) { test(newRig(t, config)) })
+	}
+}
+
+func (r *rig) load(k kernel) *Code {
+	r.Helper()
+	code, err := r.device.Load(r.root, k.assemble(r, r.device.config.GPU))
+	check(r, err)
+	check(r, code.Link(nil))
+	return code
+}
+
+// words is device memory.
+type words []uint32
+
+func (r *rig) words(n int) words {
+	r.Helper()
+	m, err := r.root.Allocate(uint64(4*n), vm.Device)
+	check(r, err)
+	return unsafe.Slice((*uint32)(unsafe.Pointer(&m.Bytes[0])), n)
+}
+
+func (w words) addr() vm.Addr { return vm.Addr(uintptr(unsafe.Pointer(&w[0]))) }
+
+func (w words) setPair(i int, a vm.Addr) { w[i], w[i+1] = uint32(a), uint32(a>>32) }
+
+// await returns once a running kernel has raised w[i] to at least n.
+func (r *rig) await(w words, i int, n uint32) {
+	r.Helper()
+	for start := time.Now(); atomic.LoadUint32(&w[i]) < n; time.Sleep(100 * time.Microsecond) {
+		if time.Since(start) > hang {
+			r.Fatalf("word %d is still %d, not %d", i, atomic.LoadUint32(&w[i]), n)
+		}
+	}
+}
+
+// dispatch describes a launch of code's kernel in one dimension.
+func (r *rig) dispatch(code *Code, data words, groups, size int) *Dispatch {
+	return &Dispatch{
+		Space:     r.space,
+		Kernel:    code.Base + vm.Addr(code.Object.Kernels[0].Offset),
+		Kernarg:   data.addr(),
+		Grid:      [3]uint32{uint32(groups * size), 1, 1},
+		Workgroup: [3]uint16{uint16(size), 1, 1},
+	}
+}
+
+func (r *rig) try(d *Dispatch) error {
+	ctx, cancel := context.WithTimeout(r.Context(), hang)
+	defer cancel()
+	return r.device.Run(ctx, d)
+}
+
+func (r *rig) run(d *Dispatch) {
+	r.Helper()
+	check(r, r.try(d))
+}
+
+// start runs a dispatch in the background.
+func (r *rig) start(d *Dispatch) <-chan error {
+	result := make(chan error, 1)
+	go func() { result <- r.try(d) }()
+	return result
+}
+
+func (r *rig) wantWords(got words, want func(i int) uint32) {
+	r.Helper()
+	for i, x := range got {
+		if x != want(i) {
+			r.Fatalf("word %d of %d is %#x, want %#x", i, len(got), x, want(i))
+		}
+	}
+}
+
+func all(x uint32) func(int) uint32 { return func(int) uint32 { return x } }
