@@ -3,12 +3,14 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/target"
@@ -35,7 +37,7 @@ that it holds, and check the code that suits the device.`,
 		}
 		out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 		if len(args) == 0 {
-			err = describeInstallation(out, s)
+			describeInstallation(out, s)
 		} else {
 			err = describeFile(out, s, args[0])
 		}
@@ -47,19 +49,16 @@ that it holds, and check the code that suits the device.`,
 	return cmd
 }
 
-func describeInstallation(out io.Writer, s settings.Settings) error {
-	if err := describeDevice(out, s); err != nil {
-		return err
-	}
+func describeInstallation(out io.Writer, s settings.Settings) {
+	describeDevice(out, s)
 	describeHost(out)
 	fmt.Fprintln(out, "\nGPUs")
 	for _, g := range target.All() {
 		fmt.Fprintf(out, "  %s\t%s\n", g.Name, strings.Join(g.Products, ", "))
 	}
-	return nil
 }
 
-func describeDevice(out io.Writer, s settings.Settings) error {
+func describeDevice(out io.Writer, s settings.Settings) {
 	s = s.WithDefaults()
 	fmt.Fprintln(out, "Device")
 	fmt.Fprintf(out, "  GPU\t%s (%s)\n", s.GPU.ID(), s.GPU.Products[0])
@@ -67,13 +66,24 @@ func describeDevice(out io.Writer, s settings.Settings) error {
 	fmt.Fprintf(out, "  Memory\t%v\n", s.Memory)
 	fmt.Fprintf(out, "  Wave\t%d lanes\n", s.GPU.Lanes)
 	fmt.Fprintf(out, "  Workgroup\tup to %d work-items and %v of LDS\n", s.GPU.MaxWorkgroup, settings.Size(s.GPU.LDSBytes))
-	fmt.Fprintf(out, "  Engine\t%v\n", s.Engine)
+	fmt.Fprintf(out, "  Engine\t%v\n", describeEngine(s.Engine))
 	fmt.Fprintf(out, "  Threads\t%d\n", s.Threads)
-	return nil
+}
+
+func describeEngine(e settings.Engine) string {
+	switch usable := gpu.Engines(); {
+	case e == settings.Auto:
+		return usable[0].String()
+	case slices.Contains(usable, e):
+		return e.String()
+	default:
+		return e.String() + ", which this host cannot run"
+	}
 }
 
 func describeHost(out io.Writer) {
 	fmt.Fprintln(out, "\nHost")
+	fmt.Fprintf(out, "  Engines\t%s\n", strings.Trim(fmt.Sprint(gpu.Engines()), "[]"))
 	if atHand, known := hostmem.Available(); known {
 		fmt.Fprintf(out, "  Memory at hand\t%v\n", settings.Size(atHand)/settings.MiB*settings.MiB)
 	}
@@ -107,7 +117,8 @@ func describeFile(out io.Writer, s settings.Settings, path string) error {
 		fmt.Fprintf(out, "  %s\t%s\n", id, summary)
 	}
 	fmt.Fprintln(out)
-	return describeDevice(out, s)
+	describeDevice(out, s)
+	return nil
 }
 
 // summarise counts a file's code for one target, and reads it if it suits the device.

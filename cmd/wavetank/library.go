@@ -39,19 +39,27 @@ const (
 )
 
 // preloadName returns a name for the library that LD_PRELOAD can carry: its
-// own, or else that of a link in the scratch folder.
+// own, or else that of a link, which lasts until release is called.
 //
 // Preloading is what wins on every HIP. 6.3 has an RPATH that leads to AMD's
 // library ahead of LD_LIBRARY_PATH.
-func preloadName(library, scratch string) (string, error) {
+func preloadName(library string) (name string, release func(), err error) {
 	if !strings.ContainsAny(library, preloadSpecials) {
-		return library, nil
+		return library, func() {}, nil
 	}
-	link := filepath.Join(scratch, libraryFront)
-	if strings.ContainsAny(link, preloadSpecials) {
-		return "", fmt.Errorf("cannot preload %s: set TMPDIR to a folder whose path has no space, colon or dollar", library)
+	parent := os.TempDir()
+	if !filepath.IsAbs(parent) || strings.ContainsAny(parent, preloadSpecials) {
+		parent = "/tmp"
 	}
-	return link, os.Symlink(library, link)
+	dir, err := os.MkdirTemp(parent, "wavetank-")
+	if err == nil {
+		name, release = filepath.Join(dir, libraryFront), func() { _ = os.RemoveAll(dir) }
+		if err = os.Symlink(library, name); err == nil {
+			return name, release, nil
+		}
+		release()
+	}
+	return "", nil, fmt.Errorf("cannot preload %s, whose path has a space, colon or dollar, nor link to it: %w", library, err)
 }
 
 // preloading adds the library to a value of LD_PRELOAD, in place of any other

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 	"github.com/wavetank/wavetank/internal/record"
@@ -70,6 +71,9 @@ func unknownCommand(root *cobra.Command, args []string) error {
 }
 
 func usageError(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		err = fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap()) // which quotes the value itself
+	}
 	return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 }
 

@@ -73,7 +73,7 @@ func run(s settings.Settings, args []string) error {
 		return err
 	}
 
-	// From here on there is a folder to remove, so no signal may end the command early.
+	// From here on there are folders to remove, so no signal may end the command early.
 	relay := child.NewRelay()
 	records, nested, err := makeRecordsFolder()
 	if err != nil {
@@ -82,10 +82,11 @@ func run(s settings.Settings, args []string) error {
 	if !nested {
 		defer os.RemoveAll(records) //nolint:errcheck // it is in the temporary folder anyway
 	}
-	preload, err := preloadName(library, records)
+	preload, release, err := preloadName(library)
 	if err != nil {
 		return err
 	}
+	defer release()
 	pid, ending, err := relay.Run(program, args, environment(s, preload, records))
 	if err != nil {
 		return cannotStart(program, err)
@@ -153,11 +154,7 @@ func environment(s settings.Settings, preload, records string) []string {
 	env := append(os.Environ(),
 		"LD_PRELOAD="+preloading(os.Getenv("LD_PRELOAD"), preload),
 		record.DirVariable+"="+records)
-	if s.Stats != "" {
-		if absolute, err := filepath.Abs(s.Stats); err == nil {
-			s.Stats = absolute // the program may change its folder
-		}
-	}
+	s.Stats = "" // this run writes the one report; a run inside it must not
 	for _, o := range settings.Options() {
 		// Even an empty value matters if it overrides one, as --engine auto may.
 		if value := o.Get(&s); value != os.Getenv(o.Variable()) {

@@ -48,7 +48,8 @@ var relayed = []os.Signal{
 // Relay holds this process's signals for a program.
 type Relay struct{ signals chan os.Signal }
 
-// NewRelay starts to hold signals. From then on they no longer end this process.
+// NewRelay starts to hold signals. They do not end this process until
+// [Relay.Run] has returned.
 func NewRelay() *Relay {
 	r := &Relay{make(chan os.Signal, 4*len(relayed))}
 	for _, s := range relayed {
@@ -61,6 +62,7 @@ func NewRelay() *Relay {
 
 // Run starts a program, and passes signals to it until it ends.
 func (r *Relay) Run(path string, args, env []string) (pid int, ending Ending, err error) {
+	defer signal.Stop(r.signals)
 	// The kernel ties the program's life to that of the thread that starts it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

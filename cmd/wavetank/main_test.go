@@ -1,0 +1,182 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+// These tests start the real command, beside a mock of the HSA library. The
+// test binary, given a role, stands in for a process that used the device.
+const roleVariable = "WAVETANK_TEST_ROLE"
+
+var scratch string // for all tests
+
+func TestMain(m *testing.M) {
+	if role := os.Getenv(roleVariable); role != "" {
+		os.Exit(act(role))
+	}
+	var err error
+	if scratch, err = os.MkdirTemp("", "wavetank-test-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(scratch) //nolint:errcheck // it is in the temporary folder anyway
+	m.Run()
+}
+
+// act leaves a record of one dispatch, and of a failure if role names a kind.
+func act(role string) (status int) {
+	r := record.Record{Kernels: []record.Kernel{{Name: "k", Counts: record.Counts{Dispatches: 1}}}}
+	if role != "fine" {
+		r.Failures = []record.Failure{{Kind: record.FailureKind(role), Message: "summary of the " + role + "\ndetails"}}
+	}
+	if err := record.NewKeeper(os.Getenv(record.DirVariable), "").Save(r); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return 0
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// mockLibrary builds an HSA library whose hsa_init returns a number.
+func mockLibrary(t *testing.T, dir string, result int) {
+	t.Helper()
+	must(t, os.MkdirAll(dir, 0o777))
+	testenv.Run(t, fmt.Appendf(nil, "int hsa_init(void) { return %d; }", result), "cc", "-xc", "-", "-shared", "-fPIC",
+		"-Wl,-soname,"+libraryFront, "-o", filepath.Join(dir, libraryFront))
+}
+
+const ourLibrarysResult = 42
+
+var buildOnce sync.Once
+
+// installation returns the folder that holds bin and lib. Its name is as awkward as names get.
+func installation(t *testing.T) string {
+	t.Helper()
+	testenv.Tool(t, "cc")
+	prefix := filepath.Join(scratch, "my tools: $LIB")
+	buildOnce.Do(func() {
+		lib := filepath.Join(prefix, "lib", "wavetank")
+		mockLibrary(t, lib, ourLibrarysResult)
+		must(t, os.WriteFile(filepath.Join(lib, libraryCore), nil, 0o666))
+		testenv.Run(t, nil, "go", "build", "-o", filepath.Join(prefix, "bin", "wavetank"), ".")
+	})
+	return prefix
+}
+
+// shell prepares a script in an empty folder, with wavetank on PATH. In the
+// script, `act ROLE` plays a role.
+func shell(t *testing.T, script string) *exec.Cmd {
+	t.Helper()
+	bin, temporary := t.TempDir(), t.TempDir()
+	must(t, os.Symlink(filepath.Join(installation(t), "bin", "wavetank"), filepath.Join(bin, "wavetank")))
+	self, err := os.Executable()
+	must(t, err)
+	actor := fmt.Sprintf("#!/bin/sh\n%s=$1 exec \"$PROCESS\"\n", roleVariable)
+	must(t, os.WriteFile(filepath.Join(bin, "act"), []byte(actor), 0o777))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, "sh", "-c", script)
+	cmd.Dir, cmd.WaitDelay = t.TempDir(), time.Second
+	cmd.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "TMPDIR=" + temporary, "PROCESS=" + self}
+	return cmd
+}
+
+// script is a shell command, and what is expected of it.
+type script struct {
+	text   string
+	ending string // as [os.ProcessState] prints it
+	stdout string
+	stderr string // a part of it; if this is empty, it must be too
+}
+
+func exit(status int) string { return fmt.Sprint("exit status ", status) }
+
+func (s script) check(t *testing.T, env ...string) {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := shell(t, s.text+"\n")
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, env...), &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	got := script{s.text, cmd.ProcessState.String(), stdout.String(), stderr.String()}
+	if s.stderr != "" && strings.Contains(got.stderr, s.stderr) {
+		got.stderr = s.stderr
+	}
+	if got != s {
+		t.Errorf("got  %q\nwant %q", got, s)
+	}
+}
+
+func checkAll(t *testing.T, scripts []script, env ...string) {
+	t.Helper()
+	for _, s := range scripts {
+		s.check(t, env...)
+	}
+}
+
+func TestMistakesOnTheCommandLine(t *testing.T) {
+	checkAll(t, []script{
+		{"wavetank rnu", exit(125), "", "Did you mean 'wavetank run'?"},
+		{"wavetank ./app -x", exit(125), "", "put 'wavetank run' before it"},
+		{"wavetank run", exit(125), "", "name the program to run"},
+		{"wavetank run --fast true", exit(125), "", "unknown flag: --fast\nSee 'wavetank run --help'"},
+		{"wavetank run --memory 8 true", exit(125), "", `--memory: "8" is out of range`},
+		{"WAVETANK_CUS=many wavetank run true", exit(125), "", `WAVETANK_CUS: "many" is not a whole number`},
+		{"wavetank version 2", exit(125), "", `unexpected argument "2"`},
+	})
+}
+
+func TestVersionAndHelp(t *testing.T) {
+	checkAll(t, []script{
+		{`[ "$(wavetank version)" = "$(wavetank --version)" ] && wavetank version | grep -c '^wavetank .* go1'`, exit(0), "1\n", ""},
+		{"wavetank | grep -c '^  run '", exit(0), "1\n", ""},
+		{"wavetank run --help | grep -o '^ *--[a-z]* [A-Z]*' | xargs", exit(0),
+			"--gpu NAME --cus N --memory SIZE --threads N --engine ENGINE --stats FILE\n", ""},
+	})
+}
+
+// programFor builds a program, never to be started, with one kernel for the given targets.
+func programFor(t *testing.T, targets string) string {
+	t.Helper()
+	const source = `struct dim3 { unsigned x, y, z; };
+		extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
+		__attribute__((global)) void k() {}
+		int main() {}`
+	program := filepath.Join(t.TempDir(), "app")
+	must(t, os.WriteFile(program+".hip", []byte(source), 0o666))
+	testenv.Run(t, nil, "clang-22", program+".hip", "-c", "-nogpuinc", "-nogpulib", "--offload-arch="+targets, "-o", program+".o")
+	testenv.Run(t, nil, "cc", program+".o", "-Wl,--unresolved-symbols=ignore-all", "-o", program)
+	return program
+}
+
+func TestInfo(t *testing.T) {
+	const squeezed = " | tr -s ' ' | grep "
+	checkAll(t, []script{
+		{"WAVETANK_THREADS=3 wavetank info --gpu mi300x --memory 2048m --engine interp" + squeezed + "-E '^ (GPU|Compute|Memory [0-9]|Engine |Threads)'", exit(0),
+			" GPU gfx942:sramecc+:xnack- (MI300X)\n Compute units 304\n Memory 2 GiB\n Engine interp\n Threads 3\n", ""},
+		{"wavetank info" + squeezed + "-c 'HSA library /.*/lib/wavetank/libhsa-runtime64.so.1$'", exit(0), "1\n", ""},
+		{`wavetank info "$APP"` + squeezed + "gfx", exit(0),
+			" gfx1100 1 code object, not for this device\n gfx942 1 code object, 1 kernel\n GPU gfx942:sramecc+:xnack- (MI300X)\n", ""},
+		{`head -c 5000 "$APP" > cut; wavetank info cut`, exit(125), "", "cut: it is truncated"},
+		{"echo text > file; wavetank info file", exit(125), "", "file holds no GPU code"},
+		{"mkfifo pipe; wavetank info pipe", exit(125), "", "not a regular file"},
+	}, "APP="+programFor(t, "gfx942,gfx1100"))
+}

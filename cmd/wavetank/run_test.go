@@ -1,0 +1,93 @@
+package main
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+func TestRunKeepsTheProgramsFilesAndEnding(t *testing.T) {
+	checkAll(t, []script{
+		{"echo in | wavetank run cat", exit(0), "in\n", ""},
+		{`wavetank run printf '[%s]' --gpu 'a b' '' -- -h`, exit(0), "[--gpu][a b][][--][-h]", ""},
+		{`wavetank run -- sh -c 'echo $0; echo err >&2; exit 3'`, exit(3), "sh\n", "err\n"},
+		{`wavetank run sh -c 'echo third >&3' 3>&1`, exit(0), "third\n", ""},
+		{`exec wavetank run sh -c 'ulimit -c 0; kill -ABRT $$'`, "signal: aborted", "", ""},
+		{`exec wavetank run sh -c 'ulimit -c 0; kill -SEGV $$'`, "signal: segmentation fault", "", ""},
+		{`exec wavetank run sh -c 'kill -KILL $$'`, "signal: killed", "", ""},
+		{"wavetank run yes | head -1", exit(0), "y\n", ""},
+		{"ulimit -Sn 500; wavetank run sh -c 'ulimit -Sn'", exit(0), "500\n", ""},
+		{`wavetank run act fine; wavetank run false; ls -A "$TMPDIR"`, exit(0), "", ""},
+	})
+}
+
+func TestRunExplainsWhyAProgramCannotStart(t *testing.T) {
+	checkAll(t, []script{
+		{"wavetank run ./app", exit(127), "", `cannot run "./app": no such file`},
+		{"touch app; chmod +x app; wavetank run app", exit(127), "", "write ./app"},
+		{"touch app; wavetank run ./app", exit(126), "", "no permission to execute it"},
+		{"wavetank run /", exit(126), "", "is a directory"},
+		{"echo text > app; chmod +x app; wavetank run ./app", exit(126), "", "neither a program"},
+		{"echo '#!/no/shell' > app; chmod +x app; wavetank run ./app", exit(126), "", "its interpreter"},
+		{"TMPDIR=/no/folder wavetank run true", exit(125), "", "set TMPDIR"},
+		{`cp "$(command -v wavetank)" alone; ./alone run true`, exit(125), "", "libhsa-runtime64.so.1 is not in"},
+		{`wavetank run --gpu gfx90a "$APP"`, exit(125), "", "holds code for gfx1100, gfx942, but none for gfx90a: choose --gpu gfx942"},
+	}, "APP="+programFor(t, "gfx942,gfx1100"))
+}
+
+func TestRunPassesSettingsAsVariables(t *testing.T) {
+	const show = " env | grep -E '^WAVETANK_(GPU|CUS|MEMORY|THREADS|ENGINE)=.' | sort | xargs"
+	checkAll(t, []script{
+		{"wavetank run" + show, exit(0), "\n", ""},
+		{"wavetank run --gpu=MI300X --cus 2 --memory 1.5g --threads 3 --engine AVX-512" + show, exit(0),
+			"WAVETANK_CUS=2 WAVETANK_ENGINE=avx512 WAVETANK_GPU=gfx942 WAVETANK_MEMORY=1536 MiB WAVETANK_THREADS=3\n", ""},
+		{"WAVETANK_CUS=bad WAVETANK_THREADS=4 WAVETANK_ENGINE=interp wavetank run --cus 2 --engine auto" + show, exit(0),
+			"WAVETANK_CUS=2 WAVETANK_THREADS=4\n", ""},
+	})
+}
+
+// HIP 6.3 finds AMD's library through an RPATH, which LD_LIBRARY_PATH cannot beat.
+func TestOurLibraryWins(t *testing.T) {
+	dir := t.TempDir()
+	mockLibrary(t, dir, 7)
+	app := filepath.Join(dir, "my app")
+	testenv.Run(t, []byte("int hsa_init(void); int main(void) { return hsa_init(); }"), "cc", "-xc", "-", "-xnone",
+		filepath.Join(dir, libraryFront), "-Wl,--disable-new-dtags,-rpath,$ORIGIN", "-o", app)
+	checkAll(t, []script{
+		{`"$APP"`, exit(7), "", ""},
+		{`wavetank run "$APP"`, exit(ourLibrarysResult), "", ""},
+		{`mkdir tmp; TMPDIR=tmp wavetank run sh -c 'cd / && sh -c "\"\$APP\""'`, exit(ourLibrarysResult), "", ""},
+		{`LD_PRELOAD="$RIVAL" wavetank run "$APP"`, exit(ourLibrarysResult), "", ""},
+		{`wavetank run wavetank run "$APP"`, exit(ourLibrarysResult), "", ""},
+		{`mkdir 'my tmp'; TMPDIR='my tmp' wavetank run "$APP"`, exit(ourLibrarysResult), "", ""},
+		{`LD_PRELOAD=libm.so.6 wavetank run sh -c 'echo ${LD_PRELOAD%%:*}'`, exit(0), "libm.so.6\n", ""},
+	}, "APP="+app, "RIVAL="+filepath.Join(dir, libraryFront))
+}
+
+func TestAFailureBelowIsNeverSuccess(t *testing.T) {
+	checkAll(t, []script{
+		{"wavetank run act fine", exit(0), "", ""},
+		{"wavetank run act fault", exit(66), "", "): summary of the fault\n"},
+		{"wavetank run act setup", exit(125), "", "summary of the setup"},
+		{"wavetank run sh -c 'act fine & act fault 2>/dev/null & act fine; wait'", exit(66), "", "summary of the fault"},
+		{"wavetank run sh -c 'act fault; exit 8'", exit(8), "", "summary of the fault"},
+		{"wavetank run sh -c 'wavetank run act fault 2>/dev/null; echo $?; wavetank run act fine; echo $?'", exit(66), "66\n0\n", "summary of the fault"},
+		{"wavetank run sh -c 'for i in $(seq 23); do act fault; done'", exit(66), "", "and in 3 more processes"},
+		{`wavetank run sh -c 'echo { > "$WAVETANK_RECORDS/1.json"'`, exit(125), "", "record 1.json is damaged"},
+		{`wavetank run sh -c 'act fault; rm -r "$WAVETANK_RECORDS"'`, exit(125), "", "cannot tell how all kernels fared"},
+	})
+}
+
+func TestRunWritesOneReport(t *testing.T) {
+	const dispatches = "grep -m1 -o 'dispatches.*'"
+	checkAll(t, []script{
+		{"wavetank run --stats 'my stats' sh -c 'cd /; act fine; act fine; exit 1'; " + dispatches + " 'my stats'; ls -A", exit(0),
+			"dispatches\": 2,\nmy stats\n", ""},
+		{"WAVETANK_STATS=stats wavetank run true; " + dispatches + " stats", exit(0), "dispatches\": 0,\n", ""},
+		{"{ wavetank run --stats /dev/stderr echo first; echo last; } > log 2>&1; grep -v '^ ' log | xargs", exit(0), "first { } last\n", ""},
+		{"WAVETANK_STATS=/dev/stdout wavetank run wavetank run act fine | grep -c version", exit(0), "1\n", ""},
+		{"wavetank run --stats no/stats echo ran", exit(125), "", "cannot write statistics to no/stats"},
+		{"mkdir out; wavetank run --stats out/stats rmdir out", exit(125), "", "cannot write statistics to out/stats"},
+	})
+}
