@@ -1,11 +1,13 @@
 package hsa
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
@@ -20,6 +22,10 @@ const (
 	copyEngines = 2
 	// A copy of up to inlineBytes takes less time than handing it to another thread.
 	inlineBytes = 256 << 10
+	// A long copy is shared by up to maxSharers threads, which get at least
+	// shareBytes each. One alone cannot use all of the memory's bandwidth.
+	shareBytes = 2 << 20
+	maxSharers = 8
 )
 
 // Place is one end of a copy: rows of bytes, in slices of rows.
@@ -73,7 +79,7 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 
 	run := func() {
 		start := timestamp()
-		if err := r.move(t); err != nil {
+		if err := r.moveShared(t); err != nil {
 			r.journal.fail(record.Fault, err)
 			r.abort()
 			return
@@ -112,6 +118,25 @@ func (r *Runtime) Fill(p unsafe.Pointer, word uint32, count uint64) error {
 		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ALLOCATION, err)
 	}
 	return nil
+}
+
+// moveShared is like move, but shares a long row among threads.
+func (r *Runtime) moveShared(t transfer) error {
+	total := t.size.Bytes
+	sharers := min(total/shareBytes, uint64(r.settings.Threads), maxSharers)
+	if sharers < 2 || t.size != Linear(total) {
+		return r.move(t)
+	}
+	errs := make([]error, sharers)
+	var group sync.WaitGroup
+	for i := range sharers {
+		start, end := total*i/sharers, total*(i+1)/sharers
+		share := transfer{t.dst, t.src, Linear(end - start)}
+		share.dst.Base, share.src.Base = unsafe.Add(t.dst.Base, start), unsafe.Add(t.src.Base, start)
+		group.Go(func() { errs[i] = r.move(share) })
+	}
+	group.Wait()
+	return cmp.Or(errs...)
 }
 
 func (r *Runtime) move(t transfer) error {

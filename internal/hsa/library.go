@@ -80,7 +80,7 @@ func (l *Library) start() (*Runtime, error) {
 		return nil, err
 	}
 	for _, warning := range choice.Warnings {
-		l.journal.say(fmt.Errorf("warning: %v", warning))
+		l.journal.say(fmt.Errorf("warning: %w", warning))
 	}
 	s.GPU = choice.GPU
 	if s.Threads == 0 { // settled here, since the host may since have raised GOMAXPROCS

@@ -44,7 +44,7 @@ type AMDQueue struct {
 	WriteDispatchID              atomic.Uint64
 	GroupSegmentApertureBaseHi   uint32
 	PrivateSegmentApertureBaseHi uint32
-	MaxCUID                      uint32
+	MaxCUID                      uint32 `c:"max_cu_id"`
 	MaxWaveID                    uint32
 	_                            [48]byte
 	ReadDispatchID               atomic.Uint64
@@ -53,7 +53,7 @@ type AMDQueue struct {
 	_                            [72]byte
 }
 
-// Packet is a slot of a queue. Its first word holds the header, and is the
+// Packet is a slot of a queue, of any kind. Its first word holds the header, and is the
 // last that a producer writes.
 type Packet struct {
 	Header           atomic.Uint32

@@ -1,0 +1,234 @@
+package hsa
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/hsatest"
+	"github.com/wavetank/wavetank/internal/hsa/signal"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+const (
+	patience = time.Minute           // for what must happen
+	moment   = 20 * time.Millisecond // for what must not
+)
+
+// fixture is a library in a pretended process.
+type fixture struct {
+	*Runtime
+	tb      testing.TB
+	library *Library
+	records string
+	aborted chan struct{}
+
+	mu     sync.Mutex
+	stderr bytes.Buffer
+}
+
+// newProcess returns a fixture that is not initialised. Variables are written as NAME=value.
+func newProcess(tb testing.TB, variables ...string) *fixture {
+	f := &fixture{tb: tb, records: tb.TempDir(), aborted: make(chan struct{}, 1)}
+	env := map[string]string{record.DirVariable: f.records}
+	for _, v := range variables {
+		name, value, _ := strings.Cut(v, "=")
+		env[name] = value
+	}
+	f.library = NewLibrary(Host{
+		Getenv: func(name string) string { return env[name] },
+		Stderr: f,
+		Abort:  func() { f.aborted <- struct{}{} },
+	})
+	tb.Cleanup(func() {
+		for f.library.ShutDown() == nil {
+		}
+	})
+	return f
+}
+
+func start(tb testing.TB, variables ...string) *fixture {
+	tb.Helper()
+	f := newProcess(tb, variables...)
+	f.want(f.library.Init(), abi.STATUS_SUCCESS)
+	f.Runtime = must(f.library.Runtime())
+	return f
+}
+
+func (f *fixture) Write(p []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.stderr.Write(p)
+}
+
+func (f *fixture) said() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.stderr.String()
+}
+
+// must is for calls whose failure is not the point of a test.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func (f *fixture) want(err error, status abi.Status) {
+	f.tb.Helper()
+	if abi.StatusOf(err) != status {
+		f.tb.Fatalf("got %v, want %v\n%s", err, status, f.said())
+	}
+}
+
+func (f *fixture) wantSaid(text string) {
+	f.tb.Helper()
+	if said := f.said(); !strings.Contains(said, text) {
+		f.tb.Errorf("standard error lacks %q:\n%s", text, said)
+	}
+}
+
+func (f *fixture) wantAbort() {
+	f.tb.Helper()
+	receive(f.tb, f.aborted)
+}
+
+func receive[T any](tb testing.TB, c <-chan T) (v T) {
+	tb.Helper()
+	select {
+	case v = <-c:
+	case <-time.After(patience):
+		tb.Fatal("timed out")
+	}
+	return v
+}
+
+// decode reads an attribute of type T.
+func decode[T any](v Value, err error) T {
+	var result T
+	if uintptr(len(must(v, err))) != unsafe.Sizeof(result) {
+		panic("the attribute has another type")
+	}
+	return *(*T)(unsafe.Pointer(&v[0]))
+}
+
+// words returns n words of device memory.
+func (f *fixture) words(n int) []int32 {
+	m := f.root.Find(must(f.Allocate(f.gpu.pools[0], uint64(4*n))))
+	return unsafe.Slice((*int32)(unsafe.Pointer(&m.Bytes[0])), n)
+}
+
+// hostMemory returns memory of the program's own.
+func (f *fixture) hostMemory(size int) []byte {
+	b := must(unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON))
+	f.tb.Cleanup(func() { _ = unix.Munmap(b) })
+	return b
+}
+
+func pointerTo[T any](s []T) unsafe.Pointer { return unsafe.Pointer(&s[0]) }
+func addressOf[T any](s []T) vm.Addr        { return vm.Addr(uintptr(pointerTo(s))) }
+
+func (f *fixture) signal(value int64) *signal.Signal {
+	return must(f.Signal(must(f.CreateSignal(value, nil, 0))))
+}
+
+func (f *fixture) await(s *signal.Signal) {
+	f.tb.Helper()
+	if value := (signal.Condition{Signal: s}).Wait(patience); value != 0 {
+		f.tb.Fatalf("a signal is stuck at %d\n%s", value, f.said())
+	}
+}
+
+func (f *fixture) wantPending(s *signal.Signal) {
+	f.tb.Helper()
+	if (signal.Condition{Signal: s}).Wait(moment) == 0 {
+		f.tb.Fatal("completed too early")
+	}
+}
+
+var compiled sync.Map // from a GPU's name to the code object of the test kernels
+
+func kernelsFor(tb testing.TB, gpu string) []byte {
+	tb.Helper()
+	object, ok := compiled.Load(gpu)
+	if !ok {
+		object, _ = compiled.LoadOrStore(gpu, hsatest.Kernels(tb, gpu))
+	}
+	return object.([]byte)
+}
+
+func (f *fixture) newExecutable() abi.Handle {
+	return must(f.CreateExecutable(abi.PROFILE_BASE, abi.DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, abi.EXECUTABLE_STATE_UNFROZEN))
+}
+
+func (f *fixture) load(executable abi.Handle, object []byte) error {
+	return errorOf(f.Load(executable, f.gpu.handle, must(f.CreateReader(pointerTo(object), uint64(len(object))))))
+}
+
+// kernels returns a frozen executable of the test kernels, whose variable "outside" is 99.
+func (f *fixture) kernels() abi.Handle {
+	f.tb.Helper()
+	e, outside := f.newExecutable(), f.words(1)
+	outside[0] = 99
+	f.want(f.load(e, kernelsFor(f.tb, f.settings.GPU.Name)), abi.STATUS_SUCCESS)
+	f.want(f.Define(e, "outside", addressOf(outside)), abi.STATUS_SUCCESS)
+	f.want(f.Freeze(e), abi.STATUS_SUCCESS)
+	return e
+}
+
+// launch returns a packet for a grid of items, in workgroups of up to 64.
+func (f *fixture) launch(executable abi.Handle, kernel string, items uint32, args ...vm.Addr) abi.DispatchPacket {
+	kernarg := f.words(256)
+	copy(unsafe.Slice((*vm.Addr)(pointerTo(kernarg)), len(args)), args)
+	return abi.DispatchPacket{
+		Header: uint16(abi.PACKET_TYPE_KERNEL_DISPATCH), Setup: 1, WorkgroupSizeX: 64, GridSizeX: items,
+		KernelObject:   decode[uint64](f.SymbolInfo(must(f.Symbol(executable, kernel+".kd")), abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT)),
+		KernargAddress: uint64(addressOf(kernarg)),
+	}
+}
+
+func (f *fixture) queue(onError func(abi.Handle, abi.Status)) *Queue {
+	return must(f.Queue(must(f.CreateQueue(f.gpu.handle, minQueueSize, abi.QUEUE_TYPE_MULTI, onError))))
+}
+
+// submit enqueues a packet as a producer does. completion may be nil.
+func submit[P any](q *Queue, packet P, completion *signal.Signal) {
+	index := q.WriteIndex().Add(1) - 1
+	for index-q.ReadIndex().Load() >= uint64(len(q.ring)) {
+		time.Sleep(time.Microsecond)
+	}
+	slot := &q.ring[index%uint64(len(q.ring))]
+	words := (*[16]uint32)(unsafe.Pointer(&packet))
+	copy(as[[16]uint32](slot)[1:], words[1:])
+	if completion != nil {
+		slot.CompletionSignal = completion.Handle()
+	}
+	slot.Header.Store(words[0])
+	q.doorbell.Swap(int64(index))
+}
+
+// run submits a packet and waits for it.
+func (f *fixture) run(q *Queue, packet abi.DispatchPacket) {
+	f.tb.Helper()
+	done := f.signal(1)
+	submit(q, packet, done)
+	f.await(done)
+}
+
+func barrier(kind abi.PacketType, dependencies ...*signal.Signal) abi.BarrierPacket {
+	p := abi.BarrierPacket{Header: uint16(kind)}
+	for i, s := range dependencies {
+		p.DepSignal[len(p.DepSignal)-1-i] = s.Handle()
+	}
+	return p
+}

@@ -1,0 +1,63 @@
+package hsa
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/record"
+)
+
+// saved returns the record that the process has on disk.
+func (f *fixture) saved() record.Record {
+	records := must(record.Collect(f.records))
+	if len(records) != 1 {
+		f.tb.Errorf("there are %d records", len(records))
+		return record.Record{}
+	}
+	return records[0]
+}
+
+func TestRuntimeLastsUntilItsLastUserLeaves(t *testing.T) {
+	f := start(t)
+	f.want(f.library.Init(), abi.STATUS_SUCCESS)
+	f.want(f.library.ShutDown(), abi.STATUS_SUCCESS)
+	f.want(errorOf(f.library.Runtime()), abi.STATUS_SUCCESS)
+	f.want(f.library.ShutDown(), abi.STATUS_SUCCESS)
+	f.want(errorOf(f.library.Runtime()), abi.STATUS_ERROR_NOT_INITIALIZED)
+	f.want(f.library.ShutDown(), abi.STATUS_ERROR_NOT_INITIALIZED)
+
+	f.want(f.library.Init(), abi.STATUS_SUCCESS)
+	f.want(errorOf(must(f.library.Runtime()).Pools(f.gpu.handle)), abi.STATUS_ERROR_INVALID_AGENT)
+}
+
+func TestStatisticsCoverEveryRuntimeOfTheProcess(t *testing.T) {
+	f := start(t, "WAVETANK_ENGINE=interp")
+	f.run(f.queue(nil), f.launch(f.kernels(), "nothing", 128))
+	f.want(f.library.ShutDown(), abi.STATUS_SUCCESS)
+	f.want(f.library.Init(), abi.STATUS_SUCCESS)
+	f.Runtime = must(f.library.Runtime())
+	f.run(f.queue(nil), f.launch(f.kernels(), "nothing", 64))
+	f.library.Exiting()
+
+	got := f.saved()
+	if got.GPU != "gfx90a" || got.Engine != "interp" || len(got.Kernels) != 1 {
+		t.Fatalf("saved %+v", got)
+	}
+	if k := got.Kernels[0]; k.Name != "nothing" || k.Dispatches != 2 || k.WaveInstructions != 3 {
+		t.Errorf("saved %+v, want 2 dispatches of one instruction for each of 3 waves", k)
+	}
+}
+
+func TestBadSettingIsExplainedOnce(t *testing.T) {
+	f := newProcess(t, "WAVETANK_CUS=many")
+	for range 2 {
+		f.want(f.library.Init(), abi.STATUS_ERROR)
+	}
+	if said := f.said(); strings.Count(said, `WAVETANK_CUS: "many"`) != 1 {
+		t.Errorf("said %q", said)
+	}
+	if failures := f.saved().Failures; len(failures) != 1 || failures[0].Kind != record.Setup {
+		t.Errorf("on record: %v", failures)
+	}
+}
