@@ -83,7 +83,11 @@ func describeEngine(e settings.Engine) string {
 
 func describeHost(out io.Writer) {
 	fmt.Fprintln(out, "\nHost")
-	fmt.Fprintf(out, "  Engines\t%s\n", strings.Trim(fmt.Sprint(gpu.Engines()), "[]"))
+	var engines []string
+	for _, e := range gpu.Engines() {
+		engines = append(engines, e.String())
+	}
+	fmt.Fprintf(out, "  Engines\t%s\n", strings.Join(engines, ", "))
 	if atHand, known := hostmem.Available(); known {
 		fmt.Fprintf(out, "  Memory at hand\t%v\n", settings.Size(atHand)/settings.MiB*settings.MiB)
 	}
