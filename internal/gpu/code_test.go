@@ -48,13 +48,13 @@ func TestCallIntoAnotherObject(t *testing.T) {
 	onEngines(t, Config{}, func(r *rig) {
 		data, library := r.words(2+128), r.load(callee)
 		d := r.dispatch(r.load(caller), data, 1, 128)
-		data.setPair(0, library.entry())
+		data.pointAt(library.entry())
 		r.run(d)
 		r.wantWords(data[2:], func(i int) uint32 { return uint32(i + 10) })
 
 		library.Unload()
 		for _, to := range []vm.Addr{library.entry(), d.Kernel, data.addr(), 0} {
-			data.setPair(0, to)
+			data.pointAt(to)
 			r.wantFault(r.try(d), wave.Unmapped, fmt.Sprintf("execution reached %v, but no loaded code is there", to))
 		}
 	})

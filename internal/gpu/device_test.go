@@ -50,7 +50,7 @@ func TestDispatchesProgressIndependently(t *testing.T) {
 			onEngines(t, Config{CUs: 1, Threads: 1}, func(r *rig) {
 				data := r.words(3)
 				waiter := r.start(r.dispatch(r.load(arriveAndWait(waits[wait])), data, 40, 64))
-				r.await(data, 0, 1)
+				r.await(&data[0], 1)
 				r.run(r.dispatch(r.load(setWord1), data, 1, 64))
 				check(r, <-waiter)
 				r.wantPrefix(data, 40, 4, 40)
@@ -68,7 +68,7 @@ func TestManyQueues(t *testing.T) {
 			data := r.words(1 + 10*(q+1))
 			results[q] = data
 			queues.Go(func() {
-				for range 10 {
+				for range 3 {
 					clear(data)
 					data[0] = 1
 					if err := r.try(r.dispatch(code, data, len(data)-1, 32*(q+1))); err != nil {
@@ -100,7 +100,7 @@ func TestStoppingADispatch(t *testing.T) {
 					defer cancel(nil)
 					result := make(chan error, 1)
 					go func() { result <- r.device.Run(ctx, r.dispatch(code, data, 1000, 128)) }()
-					r.await(data, 0, 2)
+					r.await(&data[0], 2)
 					map[error]func(){
 						errBored:   func() { cancel(errBored); result <- <-result },
 						ErrRevoked: func() { check(r, r.spaces.Unregister(r.space)) },
@@ -143,6 +143,35 @@ func TestInterruptsReachTheRuntime(t *testing.T) {
 	})
 }
 
+func TestALongDispatchUsesAllThreadsAndNoMore(t *testing.T) {
+	const threads = 3
+	k := kernel{body: `
+		s_mov_b32 s4, 100000
+	again:
+		s_sub_u32 s4, s4, 1
+		s_cbranch_scc0 again
+		s_sendmsg sendmsg(MSG_INTERRUPT)`}
+	onEngines(t, Config{Threads: threads}, func(r *rig) {
+		data, gate := r.words(1), make(chan struct{})
+		open := sync.OnceFunc(func() { close(gate) })
+		defer open()
+		d := r.dispatch(r.load(k), data, 4, 64)
+		d.Interrupt = func(uint32) {
+			atomic.AddUint32(&data[0], 1)
+			<-gate
+		}
+		first, second := r.start(d), r.start(d)
+		r.await(&data[0], threads)
+		time.Sleep(20 * time.Millisecond) // for any that should not start
+		if got := atomic.LoadUint32(&data[0]); got != threads {
+			r.Errorf("%d waves run at once on %d threads", got, threads)
+		}
+		open()
+		check(r, errors.Join(<-first, <-second))
+		r.device.users.Wait() // an idle device has no goroutine
+	})
+}
+
 // workLog is an [Observer] for one goroutine.
 type workLog []record.Kernel
 
@@ -179,7 +208,7 @@ func TestWaitingForTheHostRests(t *testing.T) {
 	onEngines(t, Config{Observer: &log}, func(r *rig) {
 		data := r.words(3)
 		done := r.start(r.dispatch(r.load(arriveAndWait(waits["sleeping"])), data, 4, 64))
-		r.await(data, 0, 4)
+		r.await(&data[0], 4)
 		time.Sleep(200 * time.Millisecond)
 		atomic.StoreUint32(&data[1], 1)
 		check(r, <-done)

@@ -119,8 +119,10 @@ func (r *runner) describeStray(s *slot) *FaultError {
 // describePanic explains a panic. An engine that panics may not have stored
 // its PC, so the instruction is not known.
 func (r *runner) describePanic(cause any) error {
-	if fault, ok := cause.(interface{ Addr() uintptr }); ok && r.slot != nil {
-		return r.newFault(r.slot, wave.Fault{Kind: wave.Unmapped, Lane: wave.NoLane, Addr: vm.Addr(fault.Addr()), Err: ErrHostMemory})
+	if fault, ok := cause.(interface{ Addr() uintptr }); ok {
+		if a, lent := r.snapshot.Root().Lent(vm.Addr(fault.Addr())); lent {
+			return r.newFault(r.slot, wave.Fault{Kind: wave.Unmapped, Lane: wave.NoLane, Addr: a, Err: ErrHostMemory})
+		}
 	}
 	return fmt.Errorf("internal error while running kernel %s, which is a bug in Wavetank: %v", codeobj.Demangle(r.kernel.Name), cause)
 }

@@ -35,7 +35,7 @@ var fill = kernel{body: `
 func TestFaultMessage(t *testing.T) {
 	onEngines(t, Config{}, func(r *rig) {
 		code, args, out := r.load(fill), r.words(2), r.words(1024)
-		args.setPair(0, out[1024-(2*256+69):].addr())
+		args.pointAt(out[1024-(2*256+69):].addr())
 		end := out.addr() + 4096
 		want := fmt.Sprintf(`memory fault in kernel probe(int*): 4-byte write at unmapped address %[1]v
   address:     %[1]v is 0 bytes past the end of the 4096-byte device allocation at %[2]v
@@ -47,7 +47,7 @@ func TestFaultMessage(t *testing.T) {
 		}
 
 		// The device goes on working.
-		args.setPair(0, out.addr())
+		args.pointAt(out.addr())
 		r.run(r.dispatch(code, args, 4, 256))
 		r.wantWords(out, func(i int) uint32 { return uint32(i) })
 	})
@@ -62,9 +62,9 @@ func TestBadPointers(t *testing.T) {
 
 		d = r.dispatch(code, args, 1, 1)
 		r.wantFault(r.try(d), wave.Unmapped, "0x0 is a null pointer")
-		args.setPair(0, code.entry())
+		args.pointAt(code.entry())
 		r.wantFault(r.try(d), wave.ReadOnly, "read-only address", "code object at")
-		args.setPair(0, freed.addr())
+		args.pointAt(freed.addr())
 		r.run(d)
 		check(r, r.root.Free(r.root.Find(freed.addr())))
 		r.wantFault(r.try(d), wave.Unmapped, "0 bytes into the freed 1024-byte device allocation")
@@ -75,7 +75,7 @@ func TestFreeingMemoryThatAKernelUses(t *testing.T) {
 	onEngines(t, Config{}, func(r *rig) {
 		data := r.words(1)
 		result := r.start(r.dispatch(r.load(forever), data, 2, 64))
-		r.await(data, 0, 1)
+		r.await(&data[0], 1)
 		check(r, r.root.Free(r.root.Find(data.addr())))
 		r.wantFault(<-result, wave.Unmapped, "into the freed")
 	})
@@ -103,14 +103,14 @@ func TestLentMemoryThatTheProgramTookAway(t *testing.T) {
 		host, err := vm.Reserve(1 << 16)
 		check(r, err)
 		defer host.Release()
-		m, err := r.root.MapHost(host)
+		m, err := r.root.MapAlias(host)
 		check(r, err)
 		args := r.words(2)
-		args.setPair(0, m.Addr)
+		args.pointAt(m.Addr)
 		d := r.dispatch(r.load(fill), args, 64, 256)
 
 		check(r, unix.Mprotect(host, unix.PROT_NONE))
-		r.wantFault(r.try(d), wave.Unmapped, "still registered", "65536-byte registered host buffer")
+		r.wantFault(r.try(d), wave.Unmapped, "still registered", "into the 65536-byte registered host buffer")
 		preloading := r.dispatch(r.load(preloadTwo), args, 1, 1)
 		preloading.Kernarg = m.Addr
 		if err := r.try(preloading); !errors.Is(err, ErrHostMemory) {
@@ -123,4 +123,13 @@ func TestLentMemoryThatTheProgramTookAway(t *testing.T) {
 			r.Error("the device did not recover")
 		}
 	})
+}
+
+func TestAPanicIsAnErrorOfTheDispatch(t *testing.T) {
+	r := newRig(t, Config{})
+	d := r.dispatch(r.load(kernel{body: "s_sendmsg sendmsg(MSG_INTERRUPT)"}), r.words(1), 10, 64)
+	d.Interrupt = func(uint32) { panic("oops") }
+	if err := r.try(d); err == nil || !strings.Contains(err.Error(), "probe(int*), which is a bug in Wavetank: oops") {
+		t.Errorf("got %v", err)
+	}
 }

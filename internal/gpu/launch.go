@@ -127,7 +127,7 @@ func (l *launch) endTurn(o *outcome, now time.Duration) lull {
 		l.lull.began = now
 	default:
 		l.lull.turns++
-		if length := now - l.lull.began; l.lull.turns >= len(s.parked) && length >= spinTime {
+		if length := now - l.lull.began; l.lull.turns >= s.turnsPerSweep() && length >= spinTime {
 			longest := maxRest + time.Duration(len(s.parked)*l.needs.waves)*restPerWave
 			l.lull.turns, l.lull.restUntil = 0, now+min(length/4, longest)
 		}

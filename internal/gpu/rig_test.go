@@ -133,14 +133,15 @@ func (r *rig) words(n int) words {
 
 func (w words) addr() vm.Addr { return vm.Addr(uintptr(unsafe.Pointer(&w[0]))) }
 
-func (w words) setPair(i int, a vm.Addr) { w[i], w[i+1] = uint32(a), uint32(a>>32) }
+// pointAt stores an address in the first two words.
+func (w words) pointAt(a vm.Addr) { w[0], w[1] = uint32(a), uint32(a>>32) }
 
-// await returns once a running kernel has raised w[i] to at least n.
-func (r *rig) await(w words, i int, n uint32) {
+// await returns once a running kernel has raised a word to at least n.
+func (r *rig) await(word *uint32, n uint32) {
 	r.Helper()
-	for start := time.Now(); atomic.LoadUint32(&w[i]) < n; time.Sleep(100 * time.Microsecond) {
+	for start := time.Now(); atomic.LoadUint32(word) < n; time.Sleep(100 * time.Microsecond) {
 		if time.Since(start) > hang {
-			r.Fatalf("word %d is still %d, not %d", i, atomic.LoadUint32(&w[i]), n)
+			r.Fatalf("the word is still %d, not %d", atomic.LoadUint32(word), n)
 		}
 	}
 }

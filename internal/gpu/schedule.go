@@ -30,8 +30,10 @@ type schedule struct {
 	next     uint64       // none from here on has been claimed
 	returned []span       // claimed but never started, in order
 	parked   []*workgroup // in order
-	cursor   uint64       // parked workgroups are resumed in sweeps; this is where the sweep stands
 	running  int          // turns under way
+
+	sweep       span // the indices that the present sweep of the parked has yet to visit
+	triedLowest bool // the last to be resumed was the lowest, and none has finished since
 }
 
 // claim begins a turn, if there is one to be had. A batch has at most limit
@@ -42,9 +44,9 @@ func (s *schedule) claim(limit uint64, widen bool) (turn, bool) {
 	case (widen || len(s.parked) == 0) && s.canStart():
 		t.batch = s.takeBatch(limit)
 	case len(s.parked) > 0:
-		i := s.parkedBelow(s.cursor) % len(s.parked)
+		i := s.nextParked()
 		t.parked = s.parked[i]
-		s.parked, s.cursor = slices.Delete(s.parked, i, i+1), t.parked.index+1
+		s.parked = slices.Delete(s.parked, i, i+1)
 	default:
 		return turn{}, false
 	}
@@ -52,12 +54,31 @@ func (s *schedule) claim(limit uint64, widen bool) (turn, bool) {
 	return t, true
 }
 
+// nextParked chooses a workgroup to resume. Most kernels wait for lower ones,
+// so the lowest gets every other turn. The rest go to sweeps, which visit all.
+func (s *schedule) nextParked() int {
+	if s.triedLowest = !s.triedLowest; s.triedLowest {
+		return 0
+	}
+	i := s.parkedBelow(s.sweep.first)
+	if i == len(s.parked) || s.parked[i].index >= s.sweep.end {
+		i, s.sweep.end = 0, s.parked[len(s.parked)-1].index+1
+	}
+	s.sweep.first = s.parked[i].index + 1
+	return i
+}
+
+// turnsPerSweep returns how many turns it takes to resume every parked workgroup.
+func (s *schedule) turnsPerSweep() int { return 2 * len(s.parked) }
+
 // end ends a turn. If it leaves a workgroup unfinished, that is parked.
 func (s *schedule) end(unfinished *workgroup) {
 	s.running--
-	if unfinished != nil {
-		s.parked = slices.Insert(s.parked, s.parkedBelow(unfinished.index), unfinished)
+	if unfinished == nil {
+		s.triedLowest = false
+		return
 	}
+	s.parked = slices.Insert(s.parked, s.parkedBelow(unfinished.index), unfinished)
 }
 
 // giveBack returns the unstarted part of a batch.
@@ -76,7 +97,7 @@ func (s *schedule) unstarted() span {
 	return span{s.next, s.total}
 }
 
-// room returns how many more workgroups could start now, or at least 1 if any could.
+// room returns how many workgroups of the lowest unstarted span could start now.
 func (s *schedule) room() int {
 	lowest := s.unstarted()
 	free := max(s.capacity-s.running-s.parkedBelow(lowest.first), 0)

@@ -38,6 +38,9 @@ const (
 	// branch for each. It is overwritten afterwards.
 	nowhere = wave.Exec
 
+	// quickSGPRs is how many registers a wave gets by one inlined copy. Few kernels need more.
+	quickSGPRs = 16
+
 	workItemIDBits = 10
 
 	// Fields of HW_REG_HW_ID. A compute unit's number runs on into the shader engine's.
@@ -72,12 +75,13 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 	if len(s.sgprs) > descriptor.UserSGPRCount() {
 		return fmt.Errorf("%w: its descriptor fills %d user SGPRs, but counts %d", ErrKernel, len(s.sgprs), descriptor.UserSGPRCount())
 	}
-	s.sgprs = append(s.sgprs, make([]uint32, descriptor.UserSGPRCount()-len(s.sgprs))...)
+	s.padSGPRs(descriptor.UserSGPRCount())
 	for i, wanted := range descriptor.WorkgroupIDs() {
 		s.idRegs[i] = s.systemSGPR(wanted)
 	}
 	s.infoReg = s.systemSGPR(descriptor.WorkgroupInfo())
 	s.systemSGPR(descriptor.PrivateSegment() && !gpu.Has(target.ArchitectedScratch)) // the wave's offset, 0
+	s.padSGPRs(quickSGPRs)
 
 	if !l.code.runs(s.pc) {
 		return fmt.Errorf("%w: its entry point, %#x, is outside the code", ErrKernel, s.pc)
@@ -87,8 +91,7 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 }
 
 func userSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispatch, privateSize uint32) []uint32 {
-	const usual = 24 // room for the system registers too
-	sgprs := make([]uint32, 0, usual)
+	sgprs := make([]uint32, 0, quickSGPRs)
 	pair := func(x uint64) { sgprs = append(sgprs, uint32(x), uint32(x>>32)) }
 	for _, u := range descriptor.UserSGPRs() {
 		switch u {
@@ -133,6 +136,12 @@ func (s *setup) preload(snapshot *vm.Snapshot, from vm.Addr, count int) (err err
 		s.sgprs = append(s.sgprs, binary.LittleEndian.Uint32(args[4*i:]))
 	}
 	return nil
+}
+
+func (s *setup) padSGPRs(count int) {
+	for len(s.sgprs) < count {
+		s.sgprs = append(s.sgprs, 0)
+	}
 }
 
 // systemSGPR assigns the next register, if it is wanted.
@@ -211,7 +220,10 @@ func newSeats(gpu *target.GPU, size [3]uint32, idCount int) []seat {
 
 // start makes w the wave that has a seat in g.
 func (s *setup) start(w *wave.Wave, g *workgroup, seat *seat) {
-	copy(w.Scalar[:], s.sgprs)
+	*(*[quickSGPRs]uint32)(w.Scalar[:]) = [quickSGPRs]uint32(s.sgprs)
+	for i := quickSGPRs; i < len(s.sgprs); i++ {
+		w.Scalar[i] = s.sgprs[i]
+	}
 	w.Scalar[s.idRegs[0]], w.Scalar[s.idRegs[1]], w.Scalar[s.idRegs[2]] = g.id[0], g.id[1], g.id[2]
 	w.Scalar[s.infoReg] = seat.info
 	w.SetPair(wave.Exec, seat.exec)

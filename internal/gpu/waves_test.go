@@ -168,7 +168,7 @@ func TestResidentCapacity(t *testing.T) {
 				d.GroupSize = c.lds
 				done := r.start(d)
 				want := c.resident * uint32(c.waves)
-				r.await(data, 0, want)
+				r.await(&data[0], want)
 				time.Sleep(20 * time.Millisecond) // for any that should not start
 				if got := atomic.LoadUint32(&data[0]); got != want {
 					r.Errorf("%d waves are resident, want %d", got, want)
@@ -213,4 +213,23 @@ func TestStoreBuffering(t *testing.T) {
 			}
 		}
 	})
+}
+
+// BenchmarkLookBack measures the worst case for parking: no workgroup can
+// finish before the one below it.
+func BenchmarkLookBack(b *testing.B) {
+	const groups = 10_000
+	for _, threads := range []int{1, 2, 8} {
+		b.Run(fmt.Sprintf("threads=%d", threads), func(b *testing.B) {
+			r := newRig(b, Config{Threads: threads})
+			data := r.words(1 + groups)
+			d := r.dispatch(r.load(chain(-1, waits["sleeping"])), data, groups, 64)
+			for b.Loop() {
+				clear(data)
+				data[0] = 1
+				r.run(d)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*groups), "ns/workgroup")
+		})
+	}
 }

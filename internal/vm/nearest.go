@@ -38,6 +38,17 @@ func (r *Root) Nearest(a Addr) Neighbor {
 	return best
 }
 
+// Lent returns the device address of a byte of host memory, if that is lent to
+// the device. It visits every mapping.
+func (r *Root) Lent(host Addr) (device Addr, ok bool) {
+	r.regions.Load().each(func(g *region) {
+		if offset := host - AddrOf(g.Bytes); g.owner.Kind == Registered && offset < Addr(len(g.Bytes)) {
+			device, ok = g.Start+offset, true
+		}
+	})
+	return device, ok
+}
+
 // distance is how far the address lies from the nearest byte of the allocation.
 func (n Neighbor) distance() uint64 {
 	if n.Addr < n.Start {

@@ -14,7 +14,7 @@ func TestTakingAccessAwayWaitsForViews(t *testing.T) {
 		"Free":       func(s *space, m *Mapping) error { return s.Free(m) },
 		"Protect":    func(s *space, m *Mapping) error { return s.Protect(m, 0, 1) },
 		"Unregister": func(s *space, _ *Mapping) error { return s.registry.Unregister(s.handle) },
-		"Close":      func(s *space, _ *Mapping) error { s.Close(); return nil },
+		"Close":      func(s *space, _ *Mapping) error { s.Close(); return nil }, //nolint:unparam // the table sets the signature
 	}
 	releases := map[string]func(*View, *Snapshot){
 		"Enter": func(v *View, s *Snapshot) { v.Enter(s) },
