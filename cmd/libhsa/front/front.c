@@ -53,7 +53,7 @@ static struct {
 
 static _Atomic enum { UNUSED, READY, BROKEN, FORKED } state;
 
-// exit_status is what the program passed to exit, or -1 until it does.
+// exit_status is what a forked child passed to exit, or -1 until it does.
 static _Atomic int exit_status = -1;
 
 static void note_exit(int status, void *unused) {
@@ -62,7 +62,27 @@ static void note_exit(int status, void *unused) {
 }
 
 // The child of a fork has none of Go's threads, and would hang in the core.
-static void note_fork(void) { state = FORKED; }
+static void note_fork(void) {
+	state = FORKED;
+	on_exit(note_exit, NULL); // the last to be added runs first, before HIP's
+}
+
+static void die(int number) {
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+// Go hands a crash in C code to the handler that it found installed. If it
+// found none, it takes a crash in the program's callback for its own, and
+// prints its stacks.
+static void keep_crashes_plain(void) {
+	static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE};
+	for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++) {
+		struct sigaction old;
+		if (sigaction(crashes[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+			sigaction(crashes[i], &(struct sigaction){.sa_handler = die, .sa_flags = SA_ONSTACK}, NULL);
+	}
+}
 
 static bool resolve(void *library, const char *name, void *slot) {
 	void *function = dlsym(library, name);
@@ -93,7 +113,7 @@ static bool open_core(void) {
 
 static void load(void) {
 	pthread_atfork(NULL, NULL, note_fork);
-	on_exit(note_exit, NULL);
+	keep_crashes_plain();
 
 	// Go's threads inherit this mask, and so leave the program's signals to
 	// its own threads. Go also raises the limit on files, which breaks select.

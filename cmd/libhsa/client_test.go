@@ -1,0 +1,96 @@
+//go:build linux && amd64
+
+package main
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/hsa/hsatest"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+const frontName = "libhsa-runtime64.so.1"
+
+// build makes a file of the library in dir, and returns its path.
+func build(t *testing.T, dir, name string) string {
+	t.Helper()
+	testenv.Tool(t, "cc")
+	path := filepath.Join(dir, name)
+	testenv.Run(t, nil, "make", "-C", "../..", "-f", "cmd/libhsa/build.mk", "LIBHSA_DIR="+dir, path)
+	return path
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestClient(t *testing.T) {
+	headers, dir := hsatest.System(t), t.TempDir()
+	client, code := filepath.Join(dir, "client"), filepath.Join(dir, "kernels.co")
+	check(t, os.WriteFile(code, hsatest.Kernels(t, "gfx90a"), 0o644))
+	testenv.Run(t, nil, "cc", "-I"+headers.Include, "testdata/client.c", build(t, dir, frontName), "-Wl,-rpath,"+dir, "-o", client)
+
+	type outcome struct {
+		ending, stdout string
+		stderr         string // a part of it; if empty, so must it be
+		failures       int
+		dispatches     uint64
+	}
+	run := func(t *testing.T, name string, want outcome) {
+		t.Helper()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		var stdout, stderr strings.Builder
+		records := t.TempDir()
+		cmd := exec.CommandContext(ctx, client, name, code)
+		cmd.Env, cmd.Stdout, cmd.Stderr = []string{record.DirVariable + "=" + records}, &stdout, &stderr
+		_ = cmd.Run() // judged by its state
+
+		got := outcome{ending: strings.TrimSuffix(cmd.ProcessState.String(), " (core dumped)"), stdout: stdout.String(), stderr: stderr.String()}
+		if want.stderr != "" && strings.Contains(got.stderr, want.stderr) && !strings.Contains(got.stderr, "goroutine") {
+			got.stderr = want.stderr
+		}
+		saved, err := record.Collect(records)
+		check(t, err)
+		for _, r := range saved {
+			got.failures += len(r.Failures)
+			for _, k := range r.Kernels {
+				got.dispatches += k.Dispatches
+			}
+		}
+		if got != want {
+			t.Errorf("got  %+v\nwant %+v", got, want)
+		}
+	}
+
+	t.Run("without the core", func(t *testing.T) {
+		run(t, "signals", outcome{ending: "exit status 1", stdout: "failed: hsa_init()\n", stderr: "libwavetank-core.so"})
+	})
+	build(t, dir, "libwavetank-core.so")
+	const passed, aborted = "exit status 0", "signal: aborted"
+	for name, want := range map[string]outcome{
+		"dispatch":          {ending: passed, stdout: "ok\n", dispatches: 1}, // saved without hsa_shut_down
+		"pointer_info":      {ending: passed, stdout: "ok\n"},
+		"signals":           {ending: passed, stdout: "ok\n"},
+		"errors":            {ending: passed, stdout: "ok\n", stderr: "hsa_amd_ipc_memory_detach is not supported"},
+		"manners":           {ending: passed, stdout: "ok\n"},
+		"forks":             {ending: passed, stdout: "ok\n", stderr: "forked after its parent first used the GPU"},
+		"cycles":            {ending: passed, stdout: "ok\n", dispatches: 50},
+		"trap":              {ending: aborted, stdout: "buffered\n", stderr: "s_trap 2", failures: 1, dispatches: 1},
+		"wild_pointer":      {ending: aborted, stdout: "buffered\n", stderr: "null pointer", failures: 1, dispatches: 1},
+		"bad_signal":        {ending: aborted, stderr: "cannot use the signal 0x40", failures: 1},
+		"crashing_callback": {ending: "signal: segmentation fault"},
+	} {
+		t.Run(name, func(t *testing.T) { run(t, name, want) })
+	}
+}
