@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/wavetank/wavetank/internal/wave"
 )
 
 func TestBarriersIgnoreEndedWaves(t *testing.T) {
@@ -27,6 +29,10 @@ func TestBarriersIgnoreEndedWaves(t *testing.T) {
 		v_lshlrev_b32 v1, 2, v0
 		v_lshl_add_u32 v2, s2, 16, v0
 		.rept 2
+		s_cmpk_eq_u32 s4, 128
+		s_cbranch_scc0 1f
+		s_sleep 1  // wave 2 is late
+	1:
 		ds_write_b32 v1, v2
 		s_waitcnt lgkmcnt(0)
 		s_barrier
@@ -120,6 +126,20 @@ func TestWorkgroupWaitsForAHigherOne(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestPlainWaitsAreParkedAtOnce(t *testing.T) {
+	var log workLog
+	onEngines(t, Config{Threads: 1, Observer: &log}, func(r *rig) {
+		for wait, most := range map[string]uint64{"sleeping": 50, "polling": 8 * 4 * wave.PollLimit} {
+			data := r.words(4)
+			data[3] = 1
+			r.run(r.dispatch(r.load(chain(+1, waits[wait])), data, 2, 64))
+			if got := log[len(log)-1].WaveInstructions; got > most {
+				r.Errorf("%s took %d instructions, want at most %d", wait, got, most)
+			}
+		}
+	})
 }
 
 func TestLookBackScan(t *testing.T) {
