@@ -13,11 +13,10 @@ import (
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
-// Fuel for one run, so that it takes some tenths of a millisecond at most.
-const (
-	nativeFuel      = 1 << 15
-	interpreterFuel = 1 << 12
-)
+// fuel lasts about a tenth of a millisecond in generated code, and some
+// milliseconds in the interpreter. Less would hide waiting: unoptimised code
+// takes hundreds of instructions for each of the [wave.PollLimit] polls.
+const fuel = 1 << 15
 
 var jitTargets = map[settings.Engine]jit.Target{settings.AVX512: jit.AVX512, settings.AVX2: jit.AVX2}
 
@@ -77,9 +76,9 @@ func newMachine(e settings.Engine) machine {
 
 func (m machine) run(p program, w *wave.Wave, view *vm.View) wave.Stop {
 	if m.native != nil {
-		return m.native.Run(p.native, w, view, nativeFuel)
+		return m.native.Run(p.native, w, view, fuel)
 	}
-	return m.interpreter.Run(p.interpreted, w, view, interpreterFuel)
+	return m.interpreter.Run(p.interpreted, w, view, fuel)
 }
 
 // odometer is all the work that a machine has ever done.

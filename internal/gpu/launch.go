@@ -67,9 +67,8 @@ type outcome struct {
 
 func (l *launch) age() time.Duration { return time.Since(l.admitted) }
 
-// claim gives a runner its next turn, or dismisses it. crowded means that
-// parked workgroups are all there is to run.
-func (l *launch) claim(limit uint64, widen bool, now time.Duration) (t turn, crowded, ok bool) {
+// claim gives a runner its next turn, or dismisses it.
+func (l *launch) claim(limit uint64, widen bool, now time.Duration) (t turn, p patience, ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s := &l.schedule
@@ -83,12 +82,15 @@ func (l *launch) claim(limit uint64, widen bool, now time.Duration) (t turn, cro
 		if s.running == 0 && !isClosed(l.done) {
 			close(l.done)
 		}
-		return turn{}, false, false
+		return turn{}, patience{}, false
 	}
 	if now >= soloTime {
 		l.recruit()
 	}
-	return t, len(s.parked) > 0 && !s.canStart(), true
+	if len(s.parked) > 0 && !s.canStart() {
+		return t, crowdedPatience, true
+	}
+	return t, roomyPatience, true
 }
 
 // share offers the rest of a batch, and any other work, to more runners.

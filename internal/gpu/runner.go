@@ -16,8 +16,10 @@ const (
 	// workerSlice is how long a runner keeps a worker that another wants.
 	workerSlice = time.Millisecond
 
-	// maxTickRuns is the most engine runs from one tick to the next.
+	// Ticks come after a count of engine runs, which is cheaper than a clock.
+	// The count doubles up to maxTickRuns, unless they are tickTime apart.
 	maxTickRuns = 128
+	tickTime    = time.Millisecond
 
 	never = time.Duration(math.MaxInt64)
 )
@@ -35,17 +37,18 @@ type runner struct {
 	widen bool   // it has resumed a workgroup in vain, so should start another
 
 	untilTick, tickRuns int
+	ticked              time.Duration
 
 	// The rest describes the present turn.
-	outcome outcome
-	shareAt time.Duration // when to offer work to other runners
-	crowded bool          // see [launch.claim]
-	group   *workgroup
-	slot    *slot         // the wave that ran last
-	timed   uint64        // the index of the workgroup that since is about
-	since   time.Duration // about when it began to run
-	waiting bool          // a wave of the workgroup needs others to run
-	headway bool          // a wave may have got somewhere
+	outcome  outcome
+	shareAt  time.Duration // when to offer work to other runners
+	patience patience
+	group    *workgroup
+	slot     *slot         // the wave that ran last
+	timed    uint64        // the index of the workgroup that since is about
+	since    time.Duration // about when it began to run
+	waiting  bool          // a wave of the workgroup needs others to run
+	headway  bool          // a wave may have got somewhere
 }
 
 // run claims turns until there is none to be had.
@@ -66,7 +69,7 @@ func (l *launch) run() {
 // takeTurn claims a turn and plays it.
 func (r *runner) takeTurn(now time.Duration) (claimed bool) {
 	var t turn
-	if t, r.crowded, claimed = r.claim(r.limit, r.widen, now); !claimed {
+	if t, r.patience, claimed = r.claim(r.limit, r.widen, now); !claimed {
 		return false
 	}
 	defer r.survive()
@@ -158,9 +161,11 @@ func (r *runner) rest(d time.Duration) {
 // tick does what is too costly for every run of a wave. It returns how long
 // the workgroup has been running.
 func (r *runner) tick() time.Duration {
-	r.tickRuns = min(2*r.tickRuns, maxTickRuns)
-	r.untilTick = r.tickRuns
 	now := r.age()
+	if r.tickRuns = min(2*r.tickRuns, maxTickRuns); now-r.ticked >= tickTime {
+		r.tickRuns = 1
+	}
+	r.untilTick, r.ticked = r.tickRuns, now
 	if now >= r.shareAt {
 		rest := &r.outcome.rest
 		r.share(*rest)

@@ -7,13 +7,18 @@ import (
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
-// How long a workgroup may run before it is taken to be waiting, though its
-// registers keep changing. Parking one that does real work lets another
-// start, which costs memory and cache.
-const (
-	patience        = 100 * time.Millisecond
-	pollingPatience = time.Millisecond      // if it reads what others may write
-	crowdedPatience = 20 * time.Microsecond // and, besides, no other could start
+// patience is how long a workgroup may run before it is taken to be waiting,
+// though its registers keep changing.
+type patience struct {
+	computing time.Duration
+	polling   time.Duration // if it reads what others may write
+}
+
+// Parking a workgroup that does real work lets another start, which costs
+// memory. Once no other can, it costs only some cache.
+var (
+	roomyPatience   = patience{100 * time.Millisecond, time.Millisecond}
+	crowdedPatience = patience{2 * time.Millisecond, 20 * time.Microsecond}
 )
 
 // startGroup starts the waves of g, and goes on as [runner.continueGroup] does.
@@ -74,7 +79,7 @@ func (r *runner) step(s *slot) (ended bool) {
 		// A loop with a barrier in it may never stop for any other reason.
 		if r.untilTick <= 0 {
 			held := r.tick()
-			r.waiting = r.waiting || held >= patience || held >= pollingPatience && r.circling(s)
+			r.waiting = r.waiting || held >= r.patience.computing || held >= r.patience.polling && r.circling(s)
 		}
 	default:
 		r.pause(s, stop)
@@ -84,7 +89,7 @@ func (r *runner) step(s *slot) (ended bool) {
 
 // pause deals with the less common stops.
 func (r *runner) pause(s *slot, stop wave.Stop) {
-	limit, circling := patience, false
+	limit, circling := r.patience.computing, false
 	switch stop {
 	case wave.Faulted:
 		r.outcome.err = r.describeFault(s)
@@ -105,10 +110,7 @@ func (r *runner) pause(s *slot, stop wave.Stop) {
 	case wave.Sleeping:
 		limit, circling = 0, r.circling(s)
 	case wave.Polling:
-		limit, circling = pollingPatience, r.circling(s)
-		if r.crowded {
-			limit = crowdedPatience
-		}
+		limit, circling = r.patience.polling, r.circling(s)
 	case wave.OutOfFuel:
 		circling = r.circling(s)
 	}

@@ -88,6 +88,7 @@ var waits = map[string]string{
 	"sleeping": waitLoop("s_sleep 1", "glc"),
 	"polling":  waitLoop("", "glc"),
 	"counting": waitLoop("s_add_u32 s20, s20, 1", "glc"),
+	"lengthy":  waitLoop(".rept 500\ns_nop 0\n.endr", "glc"),
 	"barrier":  waitLoop("s_barrier", "glc"),
 	"unseen":   waitLoop("v_add_u32 v9, 1, v9", ""), // only its length gives it away
 }
@@ -131,7 +132,7 @@ func TestWorkgroupWaitsForAHigherOne(t *testing.T) {
 func TestPlainWaitsAreParkedAtOnce(t *testing.T) {
 	var log workLog
 	onEngines(t, Config{Threads: 1, Observer: &log}, func(r *rig) {
-		for wait, most := range map[string]uint64{"sleeping": 50, "polling": 8 * 4 * wave.PollLimit} {
+		for wait, most := range map[string]uint64{"sleeping": 50, "polling": 8 * 4 * wave.PollLimit, "lengthy": 8 * 504 * wave.PollLimit} {
 			data := r.words(4)
 			data[3] = 1
 			r.run(r.dispatch(r.load(chain(+1, waits[wait])), data, 2, 64))
