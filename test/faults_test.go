@@ -32,7 +32,7 @@ var faults = []struct {
 	{"freed", []string{`broken::store<int>`, `global_store_dword `, culprit, `freed 4096-byte device allocation at ${address}`}},
 	{"others_waiting", []string{`broken::strand\(`, `_load_dword `, culpritWave, `address ${address}`}},
 	{"wild_call", []string{`broken::call\(`, culpritWave, `${address}`}},
-	{"stack_overflow", []string{`stack overflow`, `broken::recurse\(int\*\)`, `(buffer|scratch)_store_dword`, `broken::descend`, culprit}},
+	{"stack_overflow", []string{`stack overflow`, `broken::recurse\(int\*\)`, `(buffer|scratch)_store_dword`, `broken::descend`, culpritWave}},
 	{"illegal", []string{`illegal`, `broken::illegal\(\)`, `(?i)ff ?ff ?ff ?ff`, culpritWave}},
 	{"unsupported", []string{`unsupported|not supported`, `broken::unsupported\(\)`, `s_rfe_b64`, culpritWave}},
 	{"trap", []string{`broken::trap\(\)`, `s_trap 2`, culprit}},

@@ -34,29 +34,30 @@ type badObject struct {
 	reason string // a pattern
 }
 
-func badObjects(t *testing.T, p platform) []badObject {
+func foreignObjects(t *testing.T, p platform) []badObject {
 	t.Helper()
-	good := readFile(t, compileModule(t, p.gpu, 4, 4))
 	return []badObject{
-		{"cut in its header", good[:40], `truncated`},
-		{"cut in half", good[:len(good)/2], `truncated`},
-		{"short of one byte", good[:len(good)-1], `truncated`},
 		{"for another GPU", readFile(t, compileModule(t, "gfx1030", 4, 4)), `gfx1030`},
 		{"for the host", readFile(t, p.moduleRunner(t)), `not for an AMD GPU`},
-		{"source code", readFile(t, "testdata/module.cl"), `not an ELF file`},
 	}
 }
 
 func TestBadCodeObjectThroughHSA(t *testing.T) {
 	t.Parallel()
+	good := readFile(t, compileModule(t, gfx90a.gpu, 4, 4))
+	objects := append(foreignObjects(t, gfx90a),
+		badObject{"for the other emulated GPU", readFile(t, compileModule(t, gfx942.gpu, 4, 4)), `gfx942`},
+		badObject{"cut in its header", good[:40], `truncated`},
+		badObject{"cut in half", good[:len(good)/2], `truncated`},
+		badObject{"short of one byte", good[:len(good)-1], `truncated`},
+		badObject{"source code", readFile(t, "testdata/module.cl"), `not an ELF file`},
+	)
 	loader := build(t, "load", "cc", "testdata/load.c", "-lhsa-runtime64")
 	load := func(t *testing.T, data []byte) outcome {
 		return execute(t, data, wavetank(t), "run", "--gpu", gfx90a.gpu, loader)
 	}
-	load(t, readFile(t, compileModule(t, gfx90a.gpu, 4, 4))).mustSucceed(t)
-
-	forGFX942 := badObject{"for the other emulated GPU", readFile(t, compileModule(t, gfx942.gpu, 4, 4)), `gfx942`}
-	for _, object := range append(badObjects(t, gfx90a), forGFX942) {
+	load(t, good).mustSucceed(t)
+	for _, object := range objects {
 		t.Run(object.name, func(t *testing.T) {
 			o := load(t, object.data)
 			o.mustFail(t, object.reason)
@@ -68,9 +69,10 @@ func TestBadCodeObjectThroughHSA(t *testing.T) {
 }
 
 // HIP reads a module before the HSA library does, so the reason may be HIP's.
-func TestBadCodeObjectThroughHIP(t *testing.T) {
+// A truncated module never gets that far: it crashes HIP's own parser.
+func TestForeignCodeObjectThroughHIP(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, p platform) {
-		for _, object := range badObjects(t, p) {
+		for _, object := range foreignObjects(t, p) {
 			t.Run(object.name, func(t *testing.T) {
 				file := filepath.Join(t.TempDir(), "module.co")
 				must(t, os.WriteFile(file, object.data, 0o644))

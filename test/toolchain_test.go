@@ -47,19 +47,6 @@ func onEachPlatform(t *testing.T, test func(t *testing.T, p platform)) {
 	}
 }
 
-// rocm returns the folder of HIP 6.3. The default is where scripts/setup puts it.
-func rocm(t *testing.T) string {
-	t.Helper()
-	dir := os.Getenv("WAVETANK_TEST_ROCM")
-	if cache, err := os.UserCacheDir(); dir == "" && err == nil {
-		dir = filepath.Join(cache, "wavetank", "rocm-6.3")
-	}
-	if _, err := os.Stat(filepath.Join(dir, "lib", "libamdhip64.so.6")); err != nil {
-		testenv.Missing(t, "HIP 6.3 in "+dir+" (WAVETANK_TEST_ROCM)")
-	}
-	return dir
-}
-
 // linkFlags returns the flags that link a program to the platform's HIP.
 func (p platform) linkFlags(t *testing.T) []string {
 	t.Helper()
@@ -67,7 +54,7 @@ func (p platform) linkFlags(t *testing.T) []string {
 		testenv.Tool(t, "hipcc") // it comes with the library
 		return []string{"-lamdhip64"}
 	}
-	lib := filepath.Join(rocm(t), "lib")
+	lib := filepath.Join(testenv.ROCm(t), "lib")
 	return []string{"-L" + lib, "-lamdhip64", "-Wl,-rpath," + lib}
 }
 
@@ -82,7 +69,7 @@ func (p platform) compile(t *testing.T, source, level string) string {
 	}
 	return build(t, name, "clang++-22", source, slices.Concat(flags, p.linkFlags(t), []string{
 		"-include", "testdata/compat.h", "--rocm-path=/usr", "--hip-version=5.2.21153", "-no-hip-rt",
-		"--rocm-device-lib-path=" + filepath.Join(rocm(t), "lib", "amdgcn", "bitcode"),
+		"--rocm-device-lib-path=" + filepath.Join(testenv.ROCm(t), "lib", "amdgcn", "bitcode"),
 	})...)
 }
 

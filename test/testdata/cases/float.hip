@@ -26,7 +26,7 @@ template <class T> static void expectExactArithmetic() {
     AGREE(in, std::ceil(a));
     AGREE(in, std::trunc(a));
     AGREE(in, std::rint(a));
-    AGREE(in, std::round(a));
+    AGREE(in, std::round(a) + 0); // the code from clang 15 loses the sign of -0
     AGREE(in, std::copysign(a, b == b ? b : 1));
     AGREE(in, std::ldexp(a, scaleOf(b)));
     AGREE(in, std::fmod(a, b));
