@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"math/bits"
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/ir"
@@ -33,10 +34,12 @@ type addressing func(*lifter, transfer) []route
 // byFamily is the addressing that the start of the mnemonic names.
 func byFamily(l *lifter, t transfer) []route {
 	family, _, _ := strings.Cut(l.in.Op.Mnemonic, "_")
-	return map[string]addressing{
-		"s": scalarRoutes, "ds": localRoutes, "global": globalRoutes,
-		"scratch": scratchRoutes, "flat": flatRoutes, "buffer": bufferRoutes,
-	}[family](l, t)
+	return families[family](l, t)
+}
+
+var families = map[string]addressing{
+	"s": scalarRoutes, "ds": localRoutes, "global": globalRoutes,
+	"scratch": scratchRoutes, "flat": flatRoutes, "buffer": bufferRoutes,
 }
 
 var localPlace = ir.Place{Space: ir.Local, Scope: ir.WorkgroupScope, Counters: ir.LocalCounter}
@@ -57,7 +60,7 @@ func (l *lifter) vectorPlace(space ir.Space, t transfer) ir.Place {
 	return p
 }
 
-func in(space ir.Space, p ir.Place) ir.Place {
+func inSpace(space ir.Space, p ir.Place) ir.Place {
 	p.Space = space
 	return p
 }
@@ -65,6 +68,19 @@ func in(space ir.Space, p ir.Place) ir.Place {
 func (l *lifter) offset() int { return int(l.in.Mem.Offset) }
 
 func (l *lifter) laneAddress() U32 { return read[U32](l, l.in.Mem.Addr, l.exec()) }
+
+// dwordAddress adds the lanes' address if there is one, any uniform bases, and the offset.
+func (l *lifter) dwordAddress(bases ...U32) U32 {
+	terms := append(l.dwords(l.in.Mem.Addr, l.exec()), bases...)
+	if len(terms) == 0 {
+		return l.U32(uint32(l.offset()))
+	}
+	sum := terms[0]
+	for _, x := range terms[1:] {
+		sum = sum.Add(x)
+	}
+	return plus(sum, l.offset())
+}
 
 func globalRoutes(l *lifter, t transfer) []route {
 	var addr U64
@@ -77,21 +93,8 @@ func globalRoutes(l *lifter, t transfer) []route {
 }
 
 func scratchRoutes(l *lifter, t transfer) []route {
-	addr := l.sum(l.in.Mem.Addr, l.in.Mem.Base)
-	return []route{{Place: l.vectorPlace(ir.Private, t), addr: plus(addr, l.offset()), mask: l.exec(), size: t.size}}
-}
-
-// sum adds two dword operands, either of which may be absent.
-func (l *lifter) sum(a, b isa.Operand) U32 {
-	switch {
-	case present(a) && present(b):
-		return read[U32](l, a, l.exec()).Add(read[U32](l, b, l.exec()))
-	case present(a):
-		return read[U32](l, a, l.exec())
-	case present(b):
-		return read[U32](l, b, l.exec())
-	}
-	return l.U32(0)
+	addr := l.dwordAddress(l.dwords(l.in.Mem.Base, l.allLanes())...)
+	return []route{{Place: l.vectorPlace(ir.Private, t), addr: addr, mask: l.exec(), size: t.size}}
 }
 
 // flatRoutes sorts the lanes by aperture, before the offset is added.
@@ -103,13 +106,13 @@ func flatRoutes(l *lifter, t transfer) []route {
 	private := high.Equal(l.U32(uint32(wave.PrivateAperture >> 32)))
 	return []route{
 		{Place: p, addr: plus(ir.Pack(low, high), l.offset()), mask: l.exec().And(local.Or(private).Not()), size: t.size},
-		{Place: in(ir.Local, p), addr: plus(low, l.offset()), mask: l.exec().And(local), size: t.size},
-		{Place: in(ir.Private, p), addr: plus(low, l.offset()), mask: l.exec().And(private), size: t.size},
+		{Place: inSpace(ir.Local, p), addr: plus(low, l.offset()), mask: l.exec().And(local), size: t.size},
+		{Place: inSpace(ir.Private, p), addr: plus(low, l.offset()), mask: l.exec().And(private), size: t.size},
 	}
 }
 
 func localRoutes(l *lifter, t transfer) []route {
-	return []route{{Place: localPlace, addr: plus(l.laneAddress(), l.offset()), mask: l.exec(), size: t.size}}
+	return []route{{Place: localPlace, addr: l.dwordAddress(), mask: l.exec(), size: t.size}}
 }
 
 // twoAddresses puts each half of the data at its own offset, which counts strides of such halves.
@@ -149,8 +152,7 @@ func scalarRoutes(l *lifter, t transfer) []route {
 		return []route{r}
 	}
 	b := l.buffer()
-	offset := plus(l.sum(m.SOffset, isa.Operand{}), l.offset()).And(l.U32(^uint32(3)))
-	return rangeChecked(r, t, address(b.base), offset, b.records.Mul(b.stride.Max(l.U32(1))))
+	return rangeChecked(r, t, address(b.base), address(l.U64(0)).Lo(), b.records.Mul(b.stride.Max(l.U32(1))))
 }
 
 // A buffer is a decoded resource descriptor.
@@ -197,20 +199,11 @@ func bufferRoutes(l *lifter, t transfer) []route {
 
 	// The base and the scalar offset count the bytes of the whole wave.
 	l.Require(b.linear.Or(b.scratch), unsupported)
-	frame := l.Scalar(register(m.Resource, 0)).Add(scalarOffset).Shr(l.U32(uint32(l.gpu.Lanes)).TrailingZeros())
-	private := route{
-		Place: in(ir.Private, global.Place), mask: l.exec().And(b.scratch), size: t.size,
-		addr: plus(l.vectorOffsetPlus(frame), l.offset()),
-	}
+	frame := l.Scalar(register(m.Resource, 0)).Add(scalarOffset)
+	frame = shr(frame, bits.TrailingZeros(uint(l.gpu.Lanes)))
+	private := global
+	private.Space, private.addr, private.mask = ir.Private, l.dwordAddress(frame), l.exec().And(b.scratch)
 	return append(rangeChecked(global, t, addr, offset, room), private)
-}
-
-// vectorOffsetPlus adds a uniform value to the lanes' offsets, if there are any.
-func (l *lifter) vectorOffsetPlus(x U32) U32 {
-	if !present(l.in.Mem.Addr) {
-		return x
-	}
-	return l.laneAddress().Add(x)
 }
 
 // rangeChecked sends each dword to addr only if it ends within room. Lanes

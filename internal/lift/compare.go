@@ -88,18 +88,18 @@ func doubleInClass(x U64, classes U32) Bool {
 func inClass(x U32, exponentAt int, classes U32) Bool {
 	const (
 		signalling = 1 << 0
-		quiet      = 1 << 1
+		quietNaN   = 1 << 1
 		infinite   = 1<<2 | 1<<9
 		normal     = 1<<3 | 1<<8
 		denormal   = 1<<4 | 1<<7
 		zero       = 1<<5 | 1<<6
 
 		ifNegative = 0b0000111111
-		ifPositive = 1<<10 - 1<<6 | signalling | quiet
+		ifPositive = 0b1111000011
 	)
 	smallest := uint32(1) << exponentAt
 	inf := 1<<31 - smallest
-	size, class := field(x, 0, 31), x.Const(quiet)
+	size, class := field(x, 0, 31), x.Const(quietNaN)
 	for _, c := range []struct{ below, class uint32 }{
 		{inf + smallest/2, signalling}, {inf + 1, infinite}, {inf, normal}, {smallest, denormal}, {1, zero},
 	} {

@@ -81,14 +81,14 @@ func sendMessage(l *lifter) {
 func wait(l *lifter) {
 	imm := uint32(l.in.Imm)
 	for _, c := range []struct {
-		counter      ir.Counters
-		pending, any uint32
+		counter          ir.Counters
+		pending, noLimit uint32
 	}{
 		{ir.VectorCounter, imm&0xf | imm>>14<<4, 63},
 		{ir.ExportCounter, imm >> 4 & 7, 7},
 		{ir.LocalCounter, imm >> 8 & 0xf, 15},
 	} {
-		if c.pending != c.any {
+		if c.pending != c.noLimit {
 			l.Wait(c.counter, c.pending)
 		}
 	}

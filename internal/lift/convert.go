@@ -46,9 +46,7 @@ var conversionDefs = []def{
 	binary("v_cvt_pknorm_u16_f32", pairOf(toNorm(0, math.MaxUint16))),
 	binary("v_cvt_pknorm_i16_f16", pairOf(toNorm(-1, math.MaxInt16))).with(narrow0 | narrow1),
 	binary("v_cvt_pknorm_u16_f16", pairOf(toNorm(0, math.MaxUint16))).with(narrow0 | narrow1),
-	define("v_cvt_pkrtz_f16_f32", func(l *lifter) {
-		yield(l, joinHalves(l.toHalf(source[F32](l, 0), ir.TowardZero), l.toHalf(source[F32](l, 1), ir.TowardZero)))
-	}),
+	define("v_cvt_pkrtz_f16_f32", truncateToHalves),
 	unary("v_sat_pk_u8_i16", func(x I32) I32 {
 		return clampTo(field(x, 0, 16), 0, math.MaxUint8).Or(shl(clampTo(field(x, 16, 16), 0, math.MaxUint8), 8))
 	}),
@@ -94,6 +92,15 @@ func toNorm(low, scale int32) func(F32) I32 {
 		wide := ir.Widen(x) // so that the product is exact
 		return clampTo(toSigned(wide.Mul(wide.Const(float64(scale))).Round(ir.NearestEven)), low*scale, scale)
 	}
+}
+
+// truncateToHalves ignores MODE's rounding.
+func truncateToHalves(l *lifter) {
+	low, high := source[F32](l, 0), source[F32](l, 1)
+	if take(&l.in.Clamp) {
+		low, high = clampToUnit(l, low), clampToUnit(l, high)
+	}
+	yield(l, joinHalves(l.toHalf(low, ir.TowardZero), l.toHalf(high, ir.TowardZero)))
 }
 
 // pairOf converts two values to 16 bits each, and packs them.

@@ -53,11 +53,13 @@ func divisionFMA[T ir.Real](mnemonic string, places int) def {
 		sum := a.FMA(b, q)
 
 		// A denormal result is rounded twice. That goes wrong only if the first
-		// rounding made a tie and the second went on in the same direction.
+		// rounding made a tie and the second went on in the same direction. The
+		// product is a rounded correction, so a loss below its error is no loss.
 		down := sum.Mul(power(q, -places))
 		first, second := a.FMA(b, q.Sub(sum)), down.FMA(power(q, places).Neg(), sum)
 		tie := second.Abs().Equal(power(q, places-f.bias-f.fraction))
-		sameWay := q.Const(0).Less(first.Mul(orBits(signOf(second), q.Const(1))))
+		noise := q.Sub(sum).Abs().Mul(power(q, -f.fraction))
+		sameWay := noise.Less(first.Mul(orBits(signOf(second), q.Const(1))))
 		down = ir.Select(tie.And(sameWay), sum.Add(second).Mul(power(q, -places)), down)
 
 		scaled := ir.Select(q.Abs().Less(q.Const(2)), down, sum.Mul(power(q, places)))

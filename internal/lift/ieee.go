@@ -14,16 +14,15 @@ type layout struct {
 	bias     int
 }
 
+// layoutFor takes 16, 32 or 64.
 func layoutFor(bits int) layout {
-	return map[int]layout{16: {10, 15}, 32: {23, 127}, 64: {52, 1023}}[bits]
+	return [...]layout{{10, 15}, {23, 127}, {52, 1023}}[bits/32]
 }
 
 func layoutOf[T ir.Real](x ir.Float[T]) layout { return layoutFor(int(x.Type().Bits())) }
 
 // exponentAt is the position of the exponent in the top dword.
 func (f layout) exponentAt() int { return f.fraction % 32 }
-
-func smallestNormal(bits int) float64 { return math.Ldexp(1, 1-layoutFor(bits).bias) }
 
 // power returns the constant 2ⁿ in x's type.
 func power[T ir.Real](x ir.Float[T], n int) ir.Float[T] { return x.Const(T(math.Ldexp(1, n))) }
@@ -92,10 +91,11 @@ func isTiny[T ir.Real](x ir.Float[T]) Bool { return x.Abs().Less(power(x, 1-layo
 func quiet[T ir.Real](x ir.Float[T]) ir.Float[T] { return x.Mul(x.Const(1)) }
 
 // flush turns a denormal into the zero of its sign.
-func flush[T ir.Real](x ir.Float[T]) ir.Float[T] { return ir.Select(isTiny(x), signOf(x), x) }
+func flush[T ir.Real](x ir.Float[T]) ir.Float[T] { return flushAs(layoutOf(x), x) }
 
-func flushBelow[T ir.Real](x ir.Float[T], limit float64) ir.Float[T] {
-	return ir.Select(x.Abs().Less(x.Const(T(limit))), signOf(x), x)
+// flushAs is flush for an x that may have been widened from another format.
+func flushAs[T ir.Real](f layout, x ir.Float[T]) ir.Float[T] {
+	return ir.Select(x.Abs().Less(power(x, 1-f.bias)), signOf(x), x)
 }
 
 // flushHalf is flush for the bits of a half.

@@ -49,9 +49,7 @@ func (l *lifter) activeOrZero(o isa.Operand) U32 {
 	return orZero(l.exec(), read[U32](l, o, l.allLanes()))
 }
 
-func (l *lifter) addressedLane() U32 {
-	return shr(plus(read[U32](l, l.in.Mem.Addr, l.exec()), int(l.in.Mem.Offset)), 2)
-}
+func (l *lifter) addressedLane() U32 { return shr(l.dwordAddress(), 2) }
 
 // quadSource picks a lane of the same four, by one of four two-bit numbers.
 func quadSource(pattern, lane uint32) uint32 { return lane&^3 | pattern>>(2*(lane&3))&3 }

@@ -41,7 +41,10 @@ func (s shape) output(n, lane, run int) (block, row, column int) {
 func matrix[T ir.Real](mnemonic string, s shape) def {
 	type F = ir.Float[T]
 	dwords := formatOf[F]().bits / 32
-	run := map[int]int{1: 4, 2: 1}[dwords]
+	run := 4
+	if dwords == 2 {
+		run = 1
+	}
 	return define(mnemonic, func(l *lifter) {
 		if l.mode.has(gprIndexing) {
 			l.refuse("indexing on")

@@ -44,10 +44,10 @@ var packedDefs = []def{
 	define("v_dot2c_i32_i16", dotShorts[int32]).after(spellOutAccumulation),
 	sumOfProducts("v_dot4_u32_u8", fields[uint32](8)).after(dropOpSelHi),
 	sumOfProducts("v_dot4_i32_i8", fields[int32](8)).after(dropOpSelHi),
-	sumOfProducts("v_dot4c_i32_i8", fields[int32](8)).with(accumulates),
+	sumOfProducts("v_dot4c_i32_i8", fields[int32](8)).with(accumulates).after(dropOpSelHi),
 	sumOfProducts("v_dot8_u32_u4", fields[uint32](4)).after(dropOpSelHi),
 	sumOfProducts("v_dot8_i32_i4", fields[int32](4)).after(dropOpSelHi),
-	sumOfProducts("v_dot8c_i32_i4", fields[int32](4)).with(accumulates),
+	sumOfProducts("v_dot8c_i32_i4", fields[int32](4)).with(accumulates).after(dropOpSelHi),
 }
 
 // forEachHalf runs f twice, on the ordinary instructions that compute the low

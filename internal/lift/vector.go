@@ -1,6 +1,8 @@
 package lift
 
 import (
+	"strings"
+
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
 	"github.com/wavetank/wavetank/internal/wave"
@@ -91,10 +93,14 @@ func (l *lifter) slot(o isa.Operand, slot int, f format, mask Bool) []U32 {
 }
 
 func (l *lifter) indexed(o isa.Operand) bool {
-	if l.mode.has(gprIndexing) && o.Kind == isa.AGPR {
-		l.refuse("an AGPR while indexing is on")
+	if !l.mode.has(gprIndexing) {
+		return false
 	}
-	return l.mode.has(gprIndexing) && o.Kind == isa.VGPR
+	// Which of M0's bits governs an AGPR, or a reversed source, is not known.
+	if o.Kind == isa.AGPR || strings.Contains(l.in.Op.Mnemonic, "rev_") {
+		l.refuse("indexing on")
+	}
+	return o.Kind == isa.VGPR
 }
 
 // gprIndex returns what M0 adds to the number of the VGPR in a slot.
@@ -139,7 +145,7 @@ func modifySign(o *isa.Operand, x U32, sign uint32) U32 {
 // floatSource applies MODE and the modifiers to a float whose register had the given bits.
 func floatSource[T ir.Real](l *lifter, o *isa.Operand, bits int, x ir.Float[T]) ir.Float[T] {
 	if l.traits.has(flushes) || l.mode.flushesSources(bits) && !l.traits.has(readsDenormals) {
-		x = flushBelow(x, smallestNormal(bits))
+		x = flushAs(layoutFor(bits), x)
 	}
 	if l.traits.has(ordersNaNs) && !l.mode.has(ieee) {
 		x = quiet(x)
@@ -174,14 +180,18 @@ func floatResult[T ir.Real](l *lifter, bits int, x ir.Float[T]) ir.Float[T] {
 	if !l.mode.roundsToNearest(bits) {
 		l.refuse("a rounding mode other than to nearest")
 	}
-	zero, one := x.Const(0), x.Const(1)
 	// The hardware scales only where it also flushes, and then loses the sign of zero.
 	if omod := take(&l.in.OMod); omod != isa.NoOMod && !l.mode.has(ieee) && l.flushesResult(bits) {
-		x = x.FMA(x.Const([...]T{isa.Mul2: 2, isa.Mul4: 4, isa.Div2: 0.5}[omod]), zero)
+		x = x.FMA(x.Const([...]T{isa.Mul2: 2, isa.Mul4: 4, isa.Div2: 0.5}[omod]), x.Const(0))
 	}
-	if !take(&l.in.Clamp) {
-		return x
+	if take(&l.in.Clamp) {
+		return clampToUnit(l, x)
 	}
+	return x
+}
+
+func clampToUnit[T ir.Real](l *lifter, x ir.Float[T]) ir.Float[T] {
+	zero, one := x.Const(0), x.Const(1)
 	x = ir.Select(one.Less(x), one, x)
 	if l.mode.has(dx10Clamp) {
 		return ir.Select(zero.Less(x), x, zero)

@@ -1,0 +1,121 @@
+package lift
+
+import (
+	enc "encoding/binary"
+	"errors"
+	"math/rand/v2"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+func realMnemonics() map[string]bool {
+	mnemonics := map[string]bool{}
+	for _, gpu := range target.All() {
+		for _, op := range isa.Opcodes(gpu) {
+			mnemonics[op.Mnemonic] = true
+		}
+	}
+	return mnemonics
+}
+
+func TestEachDefinitionNamesARealOpcodeOnce(t *testing.T) {
+	exists, seen := realMnemonics(), map[string]bool{}
+	for _, d := range allDefs() {
+		for _, mnemonic := range d.mnemonics {
+			if !exists[mnemonic] {
+				t.Errorf("no processor has %s", mnemonic)
+			}
+			if seen[mnemonic] {
+				t.Errorf("%s is defined twice", mnemonic)
+			}
+			seen[mnemonic] = true
+		}
+	}
+}
+
+func words(t *testing.T, file string) (all []string) {
+	for _, line := range lines(t, file) {
+		all = append(all, strings.Fields(line)...)
+	}
+	return all
+}
+
+func TestWhatCompilersEmitHasAMeaning(t *testing.T) {
+	for _, mnemonic := range words(t, "testdata/emitted.txt") {
+		if _, ok := defsByMnemonic()[mnemonic]; !ok {
+			t.Errorf("%s has no meaning", mnemonic)
+		}
+	}
+}
+
+func TestEachOpcodeIsDefinedOrListedAsUnsupported(t *testing.T) {
+	patterns := words(t, "testdata/unsupported.txt")
+	for mnemonic := range realMnemonics() {
+		listed := slices.ContainsFunc(patterns, func(pattern string) bool {
+			ok, _ := path.Match(pattern, mnemonic)
+			return ok
+		})
+		if _, defined := defsByMnemonic()[mnemonic]; defined == listed {
+			t.Errorf("%s: defined is %t, and listed as unsupported is %t", mnemonic, defined, listed)
+		}
+	}
+}
+
+func TestFetchErrors(t *testing.T) {
+	const base = 0x1000
+	source := NewSource(target.GFX90A, base, []byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0})
+	for pc, want := range map[uint64]error{
+		base - 4: ir.ErrOutside, base: isa.ErrIllegal, base + 8: isa.ErrTruncated, base + 10: ir.ErrOutside,
+	} {
+		if _, err := source.Fetch(pc, defaultMode); !errors.Is(err, want) {
+			t.Errorf("at %#x: got %v, want %v", pc, err, want)
+		}
+	}
+}
+
+// Purely random words seldom decode, so most of these are mutants of ones that did.
+func TestRandomBytesNeverPanic(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	reached, corpus := map[string]bool{}, []uint64{0}
+	for i := range 150_000 {
+		word := corpus[rng.IntN(len(corpus))]
+		for range 1 + rng.IntN(4) {
+			word ^= 1 << rng.IntN(32<<rng.IntN(2))
+		}
+		if i%8 == 0 {
+			word = rng.Uint64() & (rng.Uint64()&rng.Uint64() | 0xffff0000)
+		}
+		gpu, m := target.All()[rng.IntN(len(target.All()))], ir.Mode(rng.Uint32()&rng.Uint32()&rng.Uint32())
+		if mnemonic := tryLift(t, gpu, word, m); mnemonic != "" && !reached[mnemonic] {
+			reached[mnemonic], corpus = true, append(corpus, word)
+		}
+	}
+	if all := len(defsByMnemonic()); len(reached) < all*9/10 {
+		t.Errorf("only %d of %d meanings were reached", len(reached), all)
+	}
+}
+
+// tryLift returns the mnemonic of a word that has a meaning.
+func tryLift(t *testing.T, gpu *target.GPU, word uint64, m ir.Mode) string {
+	code := enc.LittleEndian.AppendUint64(nil, word)
+	in, _ := isa.Decode(gpu, code)
+	defer func() {
+		if r := recover(); r != nil {
+			t.Fatalf("%s: %x (%v) in mode %#x: %v", gpu, code, in, m, r)
+		}
+	}()
+	_, err := NewSource(gpu, 0, code).Fetch(0, m)
+	if err == nil {
+		return in.Op.Mnemonic
+	}
+	if !errors.As(err, new(*IllegalError)) && !errors.As(err, new(*UnsupportedError)) {
+		t.Fatalf("%s: %x: %v", gpu, code, err)
+	}
+	return ""
+}

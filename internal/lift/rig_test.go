@@ -1,0 +1,129 @@
+package lift
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/interp"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa/llvmmc"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/testenv"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+const (
+	defaultMode = 0x3f0 // as compilers ask: IEEE, DX10 clamp, all denormals
+	codeBase    = 0x7_0000_1000
+	lanes       = 64
+	memorySize  = 4096
+)
+
+// lines returns a file's lines by number, without blanks and comments.
+func lines(t *testing.T, file string) map[int]string {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := map[int]string{}
+	for i, line := range strings.Split(string(text), "\n") {
+		if line != "" && line[0] != '#' {
+			all[i+1] = line
+		}
+	}
+	return all
+}
+
+// A program is code for one processor.
+type program struct {
+	gpu  *target.GPU
+	code []byte
+	*interp.Program
+}
+
+// assemble returns each text's programs: one for each processor that has all
+// of its instructions, which semicolons separate. There is at least one.
+func assemble(t *testing.T, texts ...string) [][]program {
+	t.Helper()
+	testenv.Tool(t, llvmmc.Tool)
+	programs := make([][]program, len(texts))
+	for _, gpu := range target.All() {
+		codes, err := llvmmc.Assemble(gpu.Name, strings.Split(strings.Join(texts, ";"), ";"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, text := range texts {
+			own := codes[:1+strings.Count(text, ";")]
+			codes = codes[len(own):]
+			if !slices.ContainsFunc(own, func(code []byte) bool { return len(code) == 0 }) {
+				code := slices.Concat(own...)
+				programs[i] = append(programs[i], program{gpu, code, interp.NewProgram(NewSource(gpu, codeBase, code))})
+			}
+		}
+	}
+	for i, p := range programs {
+		if len(p) == 0 {
+			t.Errorf("LLVM refuses %q", texts[i])
+		}
+	}
+	if t.Failed() {
+		t.FailNow()
+	}
+	return programs
+}
+
+// A rig is one wave on the interpreter, with some memory of each kind.
+type rig struct {
+	wave.Wave
+	memory  *vm.Mapping
+	view    vm.View
+	machine interp.Machine
+}
+
+func newRig(t *testing.T) *rig {
+	root := vm.NewRoot()
+	memory, err := root.Allocate(memorySize, vm.Device)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var spaces vm.Registry
+	snapshot, err := spaces.Snapshot(spaces.Register(root))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &rig{memory: memory}
+	r.Vector, r.LDS, r.Scratch = new(wave.VectorFile), make([]byte, memorySize), make([]byte, memorySize)
+	r.Scalar[wave.Mode] = defaultMode
+	r.SetPair(wave.Exec, ^uint64(0))
+	r.view.Enter(snapshot)
+	t.Cleanup(func() {
+		r.view.Leave()
+		r.view.Close()
+		root.Close()
+	})
+	return r
+}
+
+func (r *rig) run(p program) wave.Stop {
+	r.PC = codeBase
+	return r.machine.Run(p.Program, &r.Wave, &r.view, 100)
+}
+
+// complete runs a program that must reach its end.
+func (r *rig) complete(t *testing.T, p program) {
+	t.Helper()
+	if stop := r.run(p); stop != wave.Left {
+		t.Fatalf("stopped as %v: %+v", stop, r.Fault)
+	}
+}
+
+func (r *rig) setLane(reg ir.Reg, lane int, x uint64) {
+	r.Vector[reg][lane], r.Vector[reg+1][lane] = uint32(x), uint32(x>>32)
+}
+
+func (r *rig) lane(reg ir.Reg, lane int) uint64 {
+	return uint64(r.Vector[reg][lane]) | uint64(r.Vector[reg+1][lane])<<32
+}
