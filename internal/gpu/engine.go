@@ -103,9 +103,3 @@ func (o odometer) since(earlier odometer) record.Counts {
 		TranslationTime:        o.translation - earlier.translation,
 	}
 }
-
-func (m machine) close() {
-	if m.native != nil {
-		m.native.Close()
-	}
-}

@@ -222,7 +222,7 @@ func (r *runner) survive() {
 	if cause := recover(); cause != nil {
 		r.outcome.err = r.describePanic(cause)
 		r.count()
-		r.worker.machine.close() // it was interrupted in an unknown state
+		// The machine was interrupted in an unknown state.
 		r.worker.machine, r.reading = newMachine(r.device.config.Engine), odometer{}
 	}
 }

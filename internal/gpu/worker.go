@@ -58,7 +58,6 @@ func (p *workerPool) close() {
 	p.mu.Unlock()
 	for _, w := range idle {
 		w.view.Close()
-		w.machine.close()
 	}
 }
 

@@ -1,55 +1,121 @@
-// Package jit translates IR to x86 vector code.
 package jit
 
 import (
 	"time"
+	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/interp"
-	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
-	"golang.org/x/sys/cpu"
 )
-
-// Target is a host instruction set.
-type Target uint8
-
-// The targets.
-const (
-	AVX512 Target = iota
-	AVX2
-)
-
-// Available reports whether this host can run code for t.
-func (t Target) Available() bool {
-	return t == AVX512 && cpu.X86.HasAVX512F || t == AVX2 && cpu.X86.HasAVX2
-}
-
-// Program holds the translations of one source.
-type Program struct{ reference *interp.Program }
-
-// NewProgram returns a program that translates source as waves reach it.
-func NewProgram(source ir.Source, _ Target) *Program { return &Program{interp.NewProgram(source)} }
-
-// Close releases the generated code.
-func (p *Program) Close() {}
 
 // Machine runs waves on one goroutine.
-type Machine struct{ reference interp.Machine }
+type Machine struct {
+	frame  *frame
+	stamp  uint64   // of the view that the sites were filled from
+	filled []siteID // the sites that are not empty
 
-// NewMachine returns a machine.
-func NewMachine() *Machine { return &Machine{} }
+	reference  interp.Machine
+	translator translator
 
-// Run continues w.
-func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
-	return m.reference.Run(p.reference, w, view, fuel)
+	native      uint64
+	translating time.Duration
 }
 
+// NewMachine returns a machine. Its frame is large enough to get pages of its
+// own, and so is aligned.
+func NewMachine() *Machine { return &Machine{frame: new(frame)} }
+
 // Counts returns what the machine has run.
-func (m *Machine) Counts() wave.Counts { return m.reference.Counts }
+func (m *Machine) Counts() wave.Counts {
+	return wave.Counts{Native: m.native, Interpreted: m.reference.Counts.Interpreted}
+}
 
 // TranslationTime returns how long the machine has spent translating.
-func (m *Machine) TranslationTime() time.Duration { return 0 }
+func (m *Machine) TranslationTime() time.Duration { return m.translating }
 
-// Close releases the machine's memory.
-func (m *Machine) Close() {}
+// Run continues w for about fuel instructions, or until it must stop. The view
+// must be entered.
+func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
+	if view.Stamp() != m.stamp {
+		m.emptySites(view.Stamp())
+	}
+	f := m.frame
+	f.fuel, f.polls = int64(fuel), wave.PollLimit
+
+	var missed *link // the last miss, unless there has been progress since
+	for l := p.find(w); ; {
+		switch l.kind {
+		case stopLink:
+			w.PC = l.pc
+			return l.stop
+		case jumpLink:
+			l = p.find(w)
+		case missLink:
+			// Lanes that span two ranges would miss in each by turns.
+			if offset := f.miss.take(); l != missed && m.fillSite(l.site, offset, view) {
+				missed, l = l, l.retry
+			} else {
+				l = l.fallback
+			}
+		}
+
+		w.PC = l.pc
+		if f.polls <= 0 {
+			return wave.Polling
+		} else if f.fuel <= 0 {
+			return wave.OutOfFuel
+		}
+		before := f.fuel
+		if code := m.codeOf(p, l, w, view); code != 0 {
+			l = enter(code, unsafe.Pointer(&f.vectorSlots), w, w.Vector)
+			p.published.Load()
+			m.native += uint64(before - f.fuel)
+		} else if stop := m.interpret(p, l, w, view); stop != wave.OutOfFuel {
+			return stop
+		} else {
+			l = &lookUpLink
+		}
+		if f.fuel != before {
+			missed = nil
+		}
+	}
+}
+
+// codeOf returns the code of a link, translating it if that has not been tried.
+func (m *Machine) codeOf(p *Program, l *link, w *wave.Wave, view *vm.View) uintptr {
+	if code := l.code.Load(); code != 0 || l.interpreted.Load() != 0 {
+		return code
+	}
+	start := time.Now()
+	p.translate(l, &m.translator, w, view)
+	m.translating += time.Since(start)
+	return l.code.Load()
+}
+
+func (m *Machine) interpret(p *Program, l *link, w *wave.Wave, view *vm.View) wave.Stop {
+	count := max(1, l.interpreted.Load())
+	m.frame.fuel -= int64(count)
+	m.frame.polls-- // for all we know
+	return m.reference.Run(p.reference, w, view, int(count))
+}
+
+func (m *Machine) emptySites(stamp uint64) {
+	for _, id := range m.filled {
+		m.frame.sites[id] = site{}
+	}
+	m.filled, m.stamp = m.filled[:0], stamp
+}
+
+// fillSite caches the range that lies at an offset from the site's present one.
+func (m *Machine) fillSite(id siteID, offset uint64, view *vm.View) bool {
+	cached := &m.frame.sites[id]
+	s, ok := siteAround(view, cached.start+offset, id.writes())
+	if ok {
+		if cached.size == 0 {
+			m.filled = append(m.filled, id)
+		}
+		*cached = s
+	}
+	return ok
+}

@@ -1,0 +1,220 @@
+package jit
+
+import (
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// builder joins the instructions of a unit into one graph. A register that
+// the unit writes and then reads never goes through memory.
+type builder struct {
+	*graph
+	program *Program
+	variant variant
+
+	// The present value of each register that has been written.
+	scalars [wave.NumScalars]ref
+	vectors [wave.NumVectors]ref
+
+	facts  map[ref]bool // masks that a guard has shown to be full or empty
+	groups map[groupKey]*group
+}
+
+// build fills the graph with a unit, and returns the link that follows it.
+func build(g *graph, p *Program, v variant, run []*ir.Instruction, predictions []prediction) ref {
+	b := builder{graph: g, program: p, variant: v, facts: map[ref]bool{}, groups: map[groupKey]*group{}}
+	b.facts[b.execIsFull()] = v.full()
+
+	var values []ref
+	for _, in := range run {
+		values = b.instruction(in, values[:0], predictions)
+		predictions = predictions[len(in.Accesses):]
+	}
+	b.closeGroups()
+
+	last := run[len(run)-1]
+	next := b.successor(last, values)
+	if last.Event != ir.End {
+		b.writeBack()
+	}
+	return b.settled(next)
+}
+
+// instruction adds in, and appends the value of each of its nodes to values.
+func (b *builder) instruction(in *ir.Instruction, values []ref, predictions []prediction) []ref {
+	loaded := make([][]ref, len(in.Accesses))
+	values = append(values, 0)
+	for _, n := range in.Nodes[1:] {
+		x, y, z := values[n.Args[0]], values[n.Args[1]], values[n.Args[2]]
+		var r ref
+		switch n.Op {
+		case ir.OpConst:
+			r = b.constant(n.Type, n.Imm)
+		case ir.OpTable:
+			r = b.table(in.Tables[n.Imm])
+		case ir.OpScalar:
+			r = b.readScalar(ir.Reg(n.Imm))
+		case ir.OpVector:
+			r = b.readVector(ir.Reg(n.Imm), x)
+		case ir.OpPack:
+			r = b.pair(x, y)
+		case ir.OpLanes:
+			r = b.mask(x)
+		case ir.OpBallot:
+			r = b.ballot(x)
+		case ir.OpReadLane:
+			r = b.readLane(x, y)
+		case ir.OpShuffle:
+			r = b.shuffle(x, y)
+		case ir.OpAccess:
+			a := &in.Accesses[n.Imm]
+			loaded[n.Imm] = b.perform(b.request(in, a, values), predictions[n.Imm])
+		case ir.OpResult:
+			r = loaded[in.Nodes[n.Args[0]].Imm][n.Imm]
+		case ir.OpRequire:
+			b.requireNone(b.not(x))
+		case ir.OpWait, ir.OpFence: // accesses complete at once, and a fence starts its unit
+		default:
+			r = b.apply(n.Op, n.Type, n.Imm, x, y, z)
+		}
+		values = append(values, b.refine(r))
+	}
+
+	for _, w := range in.Writes {
+		if w.Vector {
+			b.vectors[w.Reg] = b.choose(b.refine(values[w.Mask]), values[w.Value], b.readVector(w.Reg, 0))
+		} else {
+			b.scalars[w.Reg] = values[w.Value]
+		}
+	}
+	return values
+}
+
+// refine replaces a mask that is known to be full or empty with a constant.
+func (b *builder) refine(x ref) ref {
+	if b.typeOf(x) == ir.B1 {
+		if fact, ok := b.facts[x]; ok {
+			return b.boolean(fact)
+		}
+	}
+	return x
+}
+
+// scalarOnEntry returns a register as the unit finds it.
+func (b *builder) scalarOnEntry(r ir.Reg) ref {
+	switch {
+	case r == wave.Mode:
+		return b.constant(ir.B32, uint64(b.variant.mode()))
+	case b.variant.full() && (r == wave.Exec || r == wave.Exec+1 && b.lanes > 32):
+		return b.dword(-1)
+	}
+	return b.scalar(ir.OpScalar, ir.B32, uint64(r))
+}
+
+func (b *builder) readScalar(r ir.Reg) ref {
+	if b.scalars[r] != 0 {
+		return b.scalars[r]
+	}
+	return b.scalarOnEntry(r)
+}
+
+// pair packs two dwords, with one load if they are an aligned pair of registers.
+func (b *builder) pair(low, high ref) ref {
+	if l, h := b.nodes[low], b.nodes[high]; l.op == ir.OpScalar && h.op == ir.OpScalar && l.imm%2 == 0 && h.imm == l.imm+1 {
+		return b.scalar(ir.OpScalar, ir.B64, l.imm)
+	}
+	return b.pack(low, high)
+}
+
+func (b *builder) vectorOnEntry(r ir.Reg) ref { return b.vector(ir.OpVector, ir.B32, uint64(r)) }
+
+// readVector returns a value that equals the register in the lanes of mask,
+// or in all of them if there is no mask.
+func (b *builder) readVector(r ir.Reg, mask ref) ref {
+	x := b.vectors[r]
+	switch {
+	case x == 0:
+		return b.vectorOnEntry(r)
+	case mask != 0 && b.opOf(x) == ir.OpSelect && b.implies(mask, b.arg(x, 2)):
+		return b.arg(x, 0)
+	}
+	return x
+}
+
+func (b *builder) execIsFull() ref {
+	all := b.constant(ir.B64, b.everyLane())
+	return b.equal(b.and(b.pair(b.readScalar(wave.Exec), b.readScalar(wave.Exec+1)), all), all)
+}
+
+// settled returns x as a value that is computed at one point, and so stays
+// right when the registers behind it are overwritten.
+func (b *builder) settled(x ref) ref {
+	if n := &b.nodes[x]; n.op != ir.OpConst && (floats(n) || isLoad(n.op)) {
+		return b.intern(node{op: opCopy, typ: n.typ, varying: n.varying, args: [4]ref{x}})
+	}
+	return x
+}
+
+// writeBack stores the registers that have changed.
+func (b *builder) writeBack() {
+	for r, x := range b.vectors {
+		if x != 0 && x != b.vectorOnEntry(ir.Reg(r)) {
+			b.vector(opSetVector, ir.Void, uint64(r), b.settled(b.splat(x)))
+		}
+	}
+	changed := func(r ir.Reg) bool { return b.scalars[r] != 0 && b.scalars[r] != b.scalarOnEntry(r) }
+	for r := ir.Reg(0); r < wave.NumScalars; r++ {
+		switch {
+		case !changed(r):
+		case r%2 == 0 && changed(r+1):
+			// A load of the pair would stall on two separate stores.
+			b.scalar(opSetScalar, ir.Void, uint64(r), b.settled(b.pair(b.scalars[r], b.scalars[r+1])))
+			r++
+		default:
+			b.scalar(opSetScalar, ir.Void, uint64(r), b.settled(b.scalars[r]))
+		}
+	}
+}
+
+func (b *builder) address(l *link) ref { return b.constant(ir.B64, l.address()) }
+
+// successor returns the link to follow after the last instruction, whose
+// nodes have the given values.
+func (b *builder) successor(last *ir.Instruction, values []ref) ref {
+	pc := b.constant(ir.B64, last.Next)
+	if last.Event != ir.Continue {
+		return b.address(b.program.keep(&link{kind: stopLink, pc: last.Next, stop: wave.StopFor(last.Event)}))
+	}
+	full := b.refine(b.execIsFull())
+	taken, target := b.boolean(false), pc
+	if last.Target != 0 {
+		taken, target = values[last.Taken], values[last.Target]
+	}
+	mode, constantMode := b.known(b.readScalar(wave.Mode))
+	if !constantMode || b.opOf(target) != ir.OpConst {
+		return b.lookUp(b.choose(taken, target, pc), full)
+	}
+	entry := func(pc ref) ref {
+		to := func(full bool) ref {
+			return b.address(b.program.entry(b.nodes[pc].imm, variantOf(ir.Mode(mode), full)))
+		}
+		if fact, ok := b.known(full); ok {
+			return to(fact != 0)
+		}
+		return b.choose(full, to(true), to(false))
+	}
+	return b.choose(taken, entry(target), entry(pc))
+}
+
+// lookUp does what [Program.find] does when it hits its cache.
+func (b *builder) lookUp(pc, full ref) ref {
+	b.scalar(opSetPC, ir.Void, 0, pc)
+	load := func(base ref, offset uintptr) ref { return b.scalar(opScalarLoad, ir.B64, uint64(offset), base) }
+	want := b.pack(b.choose(full, b.dword(1), b.dword(0)), b.readScalar(wave.Mode))
+	index := b.and(b.add(b.shr(pc, 1), want), b.constant(ir.B64, recentLinks-1))
+	found := load(b.add(b.constant(ir.B64, uint64(uintptr(unsafe.Pointer(&b.program.recent)))), b.shl(index, 3)), 0)
+	hit := b.and(b.equal(load(found, unsafe.Offsetof(link{}.pc)), pc), b.equal(load(found, unsafe.Offsetof(link{}.variant)), want))
+	return b.choose(hit, found, b.address(&lookUpLink))
+}

@@ -1,0 +1,148 @@
+package jit
+
+import (
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/jit/x86"
+)
+
+// unit is what the emitter must know of a unit, beyond its schedule.
+type unit struct {
+	instructions int
+	polls        int
+	fenced       bool
+	fallback     *link              // where to go when a guard fails
+	miss         func(siteID) *link // where to go when a range is not the cached one
+}
+
+// emitter turns a schedule into machine code.
+type emitter struct {
+	x86.Assembler
+	allocator
+	vector  vectorEmitter
+	maskOps maskOps
+
+	unit           unit
+	failed, leave  x86.Label
+	stubs          []func() // rarely run code, for after the unit
+	resultRegister int      // the present step's, in its bank
+}
+
+// emit returns the code of a unit, and how much of that is instructions. It
+// returns nil if the unit needs more slots than a frame has.
+func (e *emitter) emit(s *schedule, u unit) (image []byte, codeSize int) {
+	e.Reset()
+	e.reset(s)
+	e.vector = s.target.emitter(&e.Assembler)
+	e.maskOps, e.unit, e.stubs = e.vector.maskOps(), u, e.stubs[:0]
+	e.failed, e.leave = e.NewLabel(), e.NewLabel()
+
+	if u.fenced {
+		e.Lock()
+		e.Emit(x86.OR, x86.At(frameRegister, fenceOffset), x86.Imm(0))
+	}
+	for e.step = 0; int(e.step) < len(e.steps); {
+		e.emitPhase()
+	}
+	e.Bind(e.failed)
+	e.Set(scratchRegister, u.fallback.address())
+	e.follow()
+	e.Bind(e.leave)
+	e.Return()
+	for _, stub := range e.stubs {
+		stub()
+	}
+	if !e.fits() {
+		return nil, 0
+	}
+	return e.Finish()
+}
+
+func (e *emitter) emitPhase() {
+	p := e.facts[e.steps[e.step]].phase
+	for e.phaseEnd = e.step; int(e.phaseEnd+1) < len(e.steps) && e.facts[e.steps[e.phaseEnd+1]].phase == p; {
+		e.phaseEnd++
+	}
+	strip, bits := stripRegister.Sized(4), bitsRegister.Sized(4)
+	var top x86.Label
+	if p.loops() {
+		e.Emit(x86.XOR, strip, strip)
+		e.Emit(x86.XOR, bits, bits)
+		top = e.Here()
+	}
+	for ; e.step <= e.phaseEnd; e.step++ {
+		e.emitStep(e.steps[e.step])
+	}
+	if p.loops() {
+		e.Emit(x86.ADD, bits, x86.Imm(int64(e.target.width/8)))
+		e.Emit(x86.ADD, strip, x86.Imm(int64(e.target.bytes())))
+		e.Emit(x86.CMP, strip, x86.Imm(int64(4*e.lanes)))
+		e.JumpIf(x86.Below, top)
+	}
+	e.endPhase()
+}
+
+func (e *emitter) emitStep(r ref) {
+	e.resultRegister = -1
+	switch n := &e.nodes[r]; {
+	case n.op == ir.OpResult: // its lane loop has left it in a slot
+	case n.op == opCopy:
+		e.resultFrom(n.args[0])
+	case inLoop(n):
+		e.emitVector(r, n)
+	default:
+		e.emitScalar(n)
+	}
+	e.release(r)
+	if e.resultRegister < 0 {
+		return
+	}
+	e.bind(r, e.bankOf(r), e.resultRegister)
+	if e.values[r].lastUse > e.phaseEnd {
+		e.save(r)
+	}
+	if e.dying(r) {
+		e.unbind(r)
+	}
+}
+
+// failure returns where a guard goes if it fails. One that checks a cached
+// range first runs report, to leave the offending offset in the frame.
+func (e *emitter) failure(guard *node, report func()) x86.Label {
+	if guard.imm == 0 {
+		return e.failed
+	}
+	label := e.NewLabel()
+	e.stubs = append(e.stubs, func() {
+		e.Bind(label)
+		report()
+		e.Set(scratchRegister, e.unit.miss(siteID(guard.imm-1)).address())
+		e.Return()
+	})
+	return label
+}
+
+// emitExit pays for the unit, and goes on to the link next if it can.
+func (e *emitter) emitExit(next ref) {
+	if e.inRegister(next) {
+		e.Emit(x86.MOV, scratchRegister, e.register(next))
+	} else {
+		e.load(scratchRegister, next)
+	}
+	spend := func(counter, amount int) {
+		e.Emit(x86.SUB, x86.At(frameRegister, counter), x86.Imm(int64(amount)))
+		e.JumpIf(x86.LessEqual, e.leave)
+	}
+	spend(fuelOffset, e.unit.instructions)
+	if e.unit.polls > 0 {
+		spend(pollsOffset, e.unit.polls)
+	}
+	e.follow()
+}
+
+// follow jumps to the code of the link in the scratch register, if it has any.
+func (e *emitter) follow() {
+	e.Emit(x86.MOV, secondScratch, x86.At(scratchRegister, linkCodeOffset))
+	e.Emit(x86.TEST, secondScratch, secondScratch)
+	e.JumpIf(x86.Equal, e.leave)
+	e.JumpTo(secondScratch)
+}

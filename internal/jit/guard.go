@@ -1,0 +1,229 @@
+package jit
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/ir"
+)
+
+// location is where an access goes, once its guards have passed: each active
+// lane's host address is base + offsets + the request's displacement.
+type location struct {
+	base, offsets ref
+	prediction
+}
+
+// group is the accesses of a unit that differ only in displacement and size.
+// One range check covers them all.
+type group struct {
+	location
+	from, to    int // the least displacement, and the greatest plus its size
+	start, span ref // pending constants for from and to-from
+}
+
+type groupKey struct {
+	varying, uniform, mask ref
+	space                  ir.Space
+	write                  bool
+	prediction             prediction
+}
+
+// bounds are the addresses that an access may touch.
+type bounds struct {
+	start, size, host ref
+	cache             uint64 // the site plus one; 0 if the bounds are not a site's
+}
+
+// require adds a guard that a uniform condition holds. Like all that add a
+// guard, it returns 0 if none is needed.
+func (b *builder) require(condition ref) ref {
+	if b.is(condition, 1) {
+		return 0
+	}
+	return b.scalar(opGuard, ir.Void, 0, condition)
+}
+
+// requireNone adds a guard that a mask is empty.
+func (b *builder) requireNone(mask ref) ref {
+	switch {
+	case !b.varies(mask):
+		return b.require(b.not(mask))
+	case b.opOf(mask) == ir.OpLanes:
+		return b.require(b.equal(b.ballot(mask), b.constant(ir.B64, 0)))
+	}
+	return b.vector(opGuardNone, ir.Void, 0, mask)
+}
+
+// assume guards that a mask is full or empty, and remembers it.
+func (b *builder) assume(mask ref, full bool) {
+	b.requireNone(b.xor(mask, b.boolean(full)))
+	if b.opOf(mask) != ir.OpConst {
+		b.facts[mask] = full
+	}
+}
+
+func (b *builder) requireAligned(r *request, size int) ref {
+	return b.requireNone(b.and(r.mask, b.differ(b.and(b.lowAddress(r), b.dword(size-1)), b.dword(0))))
+}
+
+// after returns the uniform x, in a form that cannot be used before some guards.
+func (b *builder) after(x ref, guards ...ref) ref {
+	for _, guard := range guards {
+		if guard != 0 {
+			x = b.scalar(opCopy, b.typeOf(x), 0, x, guard)
+		}
+	}
+	return x
+}
+
+// activeLanes returns the first and last lane of a mask that is not empty.
+func (b *builder) activeLanes(mask ref) (first, last ref) {
+	set := b.ballot(mask)
+	return b.unary(ir.OpTrailingZeros, set), b.sub(b.dword(63), b.unary(ir.OpLeadingZeros, set))
+}
+
+// locate guards a Global or Local access.
+func (b *builder) locate(r *request, p prediction) location {
+	key := groupKey{r.varying, r.uniform, r.mask, r.Space, r.Space == ir.Global && r.Kind != ir.Load, p}
+	g := b.groups[key]
+	if g == nil {
+		pending := func() ref { return b.push(node{op: opPending, typ: b.typeOf(r.uniform)}) }
+		g = &group{from: r.displacement, to: r.displacement, start: pending(), span: pending()}
+		g.prediction = p
+		if within := b.boundsOf(r); p.linear {
+			b.locateLinear(r, g, within)
+		} else {
+			b.locateScattered(r, g, within)
+		}
+		b.groups[key] = g
+	}
+	g.from, g.to = min(g.from, r.displacement), max(g.to, r.displacement+r.Size)
+	return g.location
+}
+
+// closeGroups fills in the pending constants.
+func (b *builder) closeGroups() {
+	set := func(pending ref, x int) {
+		n := &b.nodes[pending]
+		n.op, n.imm = ir.OpConst, uint64(x)&n.typ.Ones()
+	}
+	for _, g := range b.groups {
+		set(g.start, g.from)
+		set(g.span, g.to-g.from)
+	}
+}
+
+func (b *builder) boundsOf(r *request) bounds {
+	if r.Space == ir.Local {
+		return bounds{
+			start: b.dword(0),
+			size:  b.scalar(opWaveField, ir.B32, uint64(ldsOffset+lengthOffset)),
+			host:  b.scalar(opWaveField, ir.B64, uint64(ldsOffset)),
+		}
+	}
+	id := newSite(r.Kind != ir.Load)
+	field := func(offset uintptr) ref {
+		return b.scalar(opFrameField, ir.B64, uint64(sitesOffset+uintptr(id)*unsafe.Sizeof(site{})+offset))
+	}
+	var s site
+	return bounds{field(unsafe.Offsetof(s.start)), field(unsafe.Offsetof(s.size)), field(unsafe.Offsetof(s.host)), uint64(id) + 1}
+}
+
+// limit returns the least offset from which span bytes overrun a range of some size.
+func (b *builder) limit(size, span ref) ref {
+	t := b.typeOf(size)
+	return b.binary(ir.OpMaxS, b.sub(size, b.sub(span, b.constant(t, 1))), b.constant(t, 0))
+}
+
+// requireLinear guards that the active lanes of a varying x rise by stride,
+// and returns its value in the first of them.
+func (b *builder) requireLinear(x, mask ref, stride int32) ref {
+	first, last := b.activeLanes(mask)
+	step, low := b.dword(int(stride)), b.lowDword(x)
+	origin := b.readLane(low, first)
+	expected := b.add(b.perLane(func(lane int) int { return lane * int(stride) }), b.sub(origin, b.mul(first, step)))
+	wrong := b.differ(low, expected)
+	if b.typeOf(x) == ir.B64 {
+		high := b.readLane(b.high(x), first)
+		wrong = b.or(wrong, b.differ(b.high(x), high))
+		b.require(b.not(b.below(b.add(origin, b.mul(b.sub(last, first), step)), origin))) // no carry
+		origin = b.pack(origin, high)
+	}
+	b.requireNone(b.and(mask, wrong))
+	return origin
+}
+
+func (b *builder) requireSome(mask ref) ref {
+	return b.require(b.differ(b.ballot(mask), b.constant(ir.B64, 0)))
+}
+
+// locateLinear checks only the first and last active lane against the range.
+// The lanes between are then safe to touch, whatever the other guards find.
+func (b *builder) locateLinear(r *request, g *group, within bounds) {
+	some, address := b.requireSome(r.mask), r.uniform
+	if r.varying != 0 {
+		address = b.add(address, b.requireLinear(r.varying, r.mask, g.stride))
+	}
+	first, last := b.activeLanes(r.mask)
+	step := b.dword(int(g.stride))
+	extent := b.mul(b.sub(last, first), step)
+	if r.Space == ir.Global {
+		extent = b.extend(extent)
+	}
+	offset := b.sub(address, within.start)
+	least := b.add(offset, g.start)
+	inside := b.scalar(opGuard, ir.Void, within.cache, b.below(least, b.limit(within.size, b.add(g.span, extent))), least)
+
+	// The offset may be slightly negative, by as much as the displacements make up for.
+	laneZero := b.signExtend(b.sub(b.lowDword(offset), b.mul(first, step)))
+	g.base = b.after(b.add(within.host, laneZero), some, inside)
+	g.offsets = b.perLane(func(lane int) int { return lane * int(g.stride) })
+}
+
+// locateScattered checks every lane against the range.
+func (b *builder) locateScattered(r *request, g *group, within bounds) {
+	varying := r.varying
+	if varying == 0 {
+		varying = b.constant(b.typeOf(r.uniform), 0)
+	}
+	shift := b.sub(r.uniform, within.start)
+	least := b.add(varying, b.add(shift, g.start))
+	outside := b.not(b.below(b.lowDword(least), b.lowDword(b.limit(within.size, g.span))))
+	var inside ref
+	if r.Space == ir.Global {
+		outside = b.or(outside, b.differ(b.high(least), b.dword(0)))
+		inside = b.vector(opGuardNone, ir.Void, within.cache, b.and(r.mask, outside), b.low(least), b.high(least))
+	} else {
+		inside = b.requireNone(b.and(r.mask, outside))
+	}
+	g.base, g.offsets = b.after(within.host, inside), b.add(b.lowDword(varying), b.lowDword(shift))
+}
+
+// locateScratch guards a Private access. Lanes that share an address, as most
+// do, lie side by side in the host's memory.
+func (b *builder) locateScratch(r *request, p prediction) location {
+	address, lane := b.lowAddress(r), b.perLane(func(lane int) int { return 4 * lane })
+	shared, some := p.linear && p.stride == 0, ref(0)
+	active := r.mask
+	if shared {
+		some, active = b.requireSome(r.mask), b.boolean(true)
+		if b.varies(address) {
+			address = b.add(b.requireLinear(r.varying, r.mask, 0), b.add(r.uniform, b.dword(r.displacement)))
+		}
+	}
+	size := b.binary(ir.OpMinU, b.scalar(opWaveField, ir.B64, uint64(scratchOffset+lengthOffset)), b.constant(ir.B64, maxSiteBytes))
+	row := b.mul(b.and(address, b.dword(^3)), b.dword(b.lanes))
+	perLane := b.shr(b.low(size), bits.TrailingZeros(uint(b.lanes)))
+	wrong := b.or(
+		b.not(b.below(address, b.limit(perLane, b.dword(r.Size)))),
+		b.differ(b.and(address, b.dword(min(r.Size, 4)-1)), b.dword(0)))
+	base := b.after(b.scalar(opWaveField, ir.B64, uint64(scratchOffset)), some, b.requireNone(b.and(active, wrong)))
+	if r.Size < 4 {
+		row = b.add(row, b.and(address, b.dword(3)))
+	}
+	if shared {
+		return location{b.add(base, b.extend(row)), lane, prediction{linear: true, stride: 4}}
+	}
+	return location{base: base, offsets: b.add(lane, row)}
+}

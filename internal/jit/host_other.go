@@ -1,0 +1,21 @@
+//go:build !(linux && amd64)
+
+package jit
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+const canGenerate = false
+
+func enter(uintptr, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link {
+	panic("jit: this host has no generated code to enter")
+}
+
+type arena struct{}
+
+func (*arena) install([]byte) (uintptr, error) { return 0, errors.ErrUnsupported }
+func (*arena) close()                          {}

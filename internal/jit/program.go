@@ -1,0 +1,151 @@
+package jit
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/wavetank/wavetank/internal/interp"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// recentLinks is the size of the cache through which jumps find their targets.
+const recentLinks = 2048
+
+// Program holds the translations of one source. It is safe for concurrent use.
+type Program struct {
+	source    ir.Source
+	reference *interp.Program
+	target    *targetInfo
+	everyLane uint64
+
+	recent [recentLinks]atomic.Pointer[link] // never nil
+
+	// published counts translations. Generated code hands links from one worker
+	// to another, which is ordered on x86 but is hidden from Go's memory model.
+	published atomic.Uint64
+
+	mu      sync.Mutex
+	entries map[entryKey]*link
+	kept    []*link // the others that generated code points to
+	arena   arena
+}
+
+type entryKey struct {
+	pc      uint64
+	variant variant
+}
+
+// NewProgram returns a program that translates source as waves reach it. The
+// target must be available.
+func NewProgram(source ir.Source, t Target) *Program {
+	p := &Program{
+		source: source, reference: interp.NewProgram(source), target: &targets[t],
+		everyLane: 1<<source.Lanes() - 1, entries: map[entryKey]*link{},
+	}
+	for i := range p.recent {
+		p.recent[i].Store(&lookUpLink)
+	}
+	return p
+}
+
+// Close releases the generated code. No machine may run p during or after the call.
+func (p *Program) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.arena.close()
+}
+
+// find returns the link at which w continues.
+func (p *Program) find(w *wave.Wave) *link {
+	v := variantOf(w.Mode(), w.Pair(wave.Exec)&p.everyLane == p.everyLane)
+	recent := &p.recent[(w.PC>>1+uint64(v))%recentLinks]
+	l := recent.Load()
+	if l.pc != w.PC || l.variant != v {
+		p.mu.Lock()
+		l = p.entry(w.PC, v)
+		p.mu.Unlock()
+		recent.Store(l)
+	}
+	return l
+}
+
+// entry returns the link to the first version of a unit. The caller holds mu.
+func (p *Program) entry(pc uint64, v variant) *link {
+	l := p.entries[entryKey{pc, v}]
+	if l == nil {
+		l = &link{pc: pc, variant: v, versions: &versions{}}
+		p.entries[entryKey{pc, v}] = l
+	}
+	return l
+}
+
+// keep makes l live as long as p. The caller holds mu.
+func (p *Program) keep(l *link) *link {
+	p.kept = append(p.kept, l)
+	return l
+}
+
+// translate gives l, at which w stands, either code or instructions to
+// interpret. It leaves l alone if w is about to fault or to leave the program.
+func (p *Program) translate(l *link, t *translator, w *wave.Wave, view *vm.View) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l.code.Load() != 0 || l.interpreted.Load() != 0 {
+		return
+	}
+	t.graph.reset(p.target, p.source.Lanes())
+	run, observed, ok := t.trace(p.source, w, view)
+	if !ok {
+		return
+	}
+
+	var code uintptr
+	if chosen, ok := l.versions.choose(l.depth, observed); ok && chosen.length > 0 {
+		if image := t.compile(p, l, run[:chosen.length], chosen.predictions); image != nil {
+			// A host that refuses executable memory still gets right answers,
+			// and the statistics show why they are slow.
+			code, _ = p.arena.install(image)
+		}
+	}
+	if code == 0 {
+		l.interpreted.Store(int32(max(1, l.versions.common.length)))
+		return
+	}
+	p.published.Add(1)
+	l.code.Store(code)
+	if l.depth == maxChain-1 {
+		l.versions.last = l
+	} else if l.depth == maxChain {
+		l.versions.last.code.Store(code)
+	}
+}
+
+// translator is one worker's storage for translating, which it uses again and again.
+type translator struct {
+	rehearsal interp.Rehearsal
+	graph     graph
+	schedule  schedule
+	emitter   emitter
+}
+
+// compile returns the code of one version of the unit at l, or nil if it is too large.
+func (t *translator) compile(p *Program, l *link, run []*ir.Instruction, predictions []prediction) []byte {
+	u := unit{instructions: len(run)}
+	u.fallback = p.keep(&link{pc: l.pc, variant: l.variant, versions: l.versions, depth: min(l.depth+1, maxChain)})
+	u.miss = func(id siteID) *link {
+		return p.keep(&link{kind: missLink, site: id, retry: l, fallback: u.fallback})
+	}
+	for _, in := range run {
+		u.fenced = u.fenced || needsFence(in)
+		if in.Polls() {
+			u.polls++
+		}
+	}
+	next := build(&t.graph, p, l.variant, run, predictions)
+	t.graph.push(node{op: opExit, args: [4]ref{next}})
+	t.schedule.arrange(&t.graph)
+	image, _ := t.emitter.emit(&t.schedule, u)
+	return image
+}

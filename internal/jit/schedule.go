@@ -1,0 +1,293 @@
+package jit
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// phase numbers a stretch of a unit's code. Even phases are scalar and run
+// once. Odd ones are loops that run once for each strip. A value passes from
+// one phase to another through memory.
+type phase int32
+
+func (p phase) loops() bool { return p&1 != 0 }
+
+// atLeast returns the first phase from p on that is a loop, or is not.
+func (p phase) atLeast(loop bool) phase {
+	if p.loops() != loop {
+		return p + 1
+	}
+	return p
+}
+
+// moment orders the steps of a unit.
+type moment struct {
+	phase phase
+	order int32
+}
+
+func (m moment) compare(n moment) int {
+	return cmp.Or(cmp.Compare(m.phase, n.phase), cmp.Compare(m.order, n.order))
+}
+
+func later(m, n moment) moment {
+	if m.compare(n) < 0 {
+		return n
+	}
+	return m
+}
+
+// floats reports whether n is so cheap, and so sure to give the same value,
+// that it is computed wherever it is used instead of being a step of its own.
+func floats(n *node) bool {
+	switch n.op {
+	case ir.OpConst, ir.OpTable, ir.OpScalar, ir.OpVector, opWaveField, opFrameField, opSplat, ir.OpLanes, opStripOffset:
+		return true
+	}
+	return isLoad(n.op) && n.access == 0 || compares(n.op) && !n.varying
+}
+
+// inLoop reports whether n runs once for each strip.
+func inLoop(n *node) bool { return n.op == ir.OpBallot || n.varying && n.op != ir.OpResult }
+
+// readsWhole reports whether argument 0 of n is needed in memory, every strip of it.
+func readsWhole(n *node) bool { return isLoad(n.op) || n.op == opGather || n.op == opStripOffset }
+
+func isGuard(op ir.Op) bool { return op == opGuard || op == opGuardNone }
+
+// schedule orders the nodes of a graph so that every guard precedes every effect.
+type schedule struct {
+	*graph
+	steps []ref
+	facts []nodeFacts // by node
+}
+
+type nodeFacts struct {
+	moment
+	users    int32
+	early    bool // a guard needs it
+	floating bool
+	sinkTo   phase // the first phase that needs it
+}
+
+func (s *schedule) writes(n *node) bool {
+	return n.access != 0 && s.accesses[n.access].kind != ir.Load
+}
+
+func (s *schedule) hasEffect(n *node) bool {
+	return s.writes(n) || n.op == opSetScalar || n.op == opSetVector || n.op == opSetPC || n.op == opExit
+}
+
+// arrange schedules g, whose last node is the exit.
+func (s *schedule) arrange(g *graph) {
+	s.graph, s.steps = g, s.steps[:0]
+	s.facts = slices.Grow(s.facts[:0], len(g.nodes))[:len(g.nodes)]
+	clear(s.facts)
+
+	live := s.markLive()
+	s.placeEarliest(live)
+	s.sinkScalars(live)
+	s.foldLoads(live)
+	for _, r := range live {
+		if !s.facts[r].floating {
+			s.steps = append(s.steps, r)
+		}
+	}
+	s.delayRegisterWrites()
+	slices.SortStableFunc(s.steps, func(x, y ref) int { return s.facts[x].compare(s.facts[y].moment) })
+}
+
+// markLive returns the nodes that matter, in order.
+func (s *schedule) markLive() (live []ref) {
+	for r := ref(len(s.nodes) - 1); r > 0; r-- {
+		n, f := &s.nodes[r], &s.facts[r]
+		if f.early = f.early || isGuard(n.op); f.users == 0 && !f.early && !s.hasEffect(n) {
+			continue
+		}
+		f.floating = floats(n)
+		live = append(live, r)
+		s.eachArg(r, func(a ref) {
+			s.facts[a].users++
+			s.facts[a].early = s.facts[a].early || f.early
+		})
+	}
+	slices.Reverse(live)
+	return live
+}
+
+// ready returns the first phase in which the arguments of r are at hand.
+func (s *schedule) ready(r ref) phase {
+	n := &s.nodes[r]
+	if n.op == ir.OpVector || n.op == ir.OpTable {
+		return -1 // all strips are there from the start
+	}
+	p := phase(0)
+	s.eachArg(r, func(a ref) {
+		// A scalar from a loop, and a vector in memory, are complete only when the loop ends.
+		if at := s.facts[a].phase; s.opOf(a) == ir.OpBallot || readsWhole(n) && a == n.args[0] && s.varies(a) {
+			p = max(p, at+1)
+		} else {
+			p = max(p, at)
+		}
+	})
+	return p.atLeast(inLoop(n))
+}
+
+// placeEarliest puts the guards and what they need as early as they can go,
+// and everything else as early as it can go after them.
+func (s *schedule) placeEarliest(live []ref) {
+	var floor, end phase
+	var order memoryOrder
+	for _, early := range []bool{true, false} {
+		for i, r := range live {
+			n, f := &s.nodes[r], &s.facts[r]
+			if f.early != early {
+				continue
+			}
+			f.phase, f.order = s.ready(r), 2*int32(r)
+			if early {
+				floor = max(floor, f.phase.atLeast(false))
+				continue
+			}
+			f.order += 2 * int32(len(s.nodes))
+			if !f.floating {
+				f.phase = max(f.phase, floor).atLeast(inLoop(n))
+			}
+			if n.access != 0 {
+				f.phase = s.placeAccess(live[i:], f.phase, &order)
+			}
+			end = max(end, f.phase)
+		}
+	}
+	s.facts[len(s.facts)-1].phase = end.atLeast(false)
+}
+
+// memoryOrder holds, by space, the latest phases that load and store.
+type memoryOrder [ir.Private + 1]struct {
+	load, store phase
+	storer      int32 // the access
+}
+
+// placeAccess keeps the first of some nodes in order with other accesses to
+// its space. All of a wave's lanes finish one access before any starts the
+// next, so conflicting accesses cannot share a loop, unless lanes have a space
+// to themselves.
+func (s *schedule) placeAccess(rest []ref, p phase, order *memoryOrder) phase {
+	n := &s.nodes[rest[0]]
+	space := s.accesses[n.access].space
+	o := &order[space]
+	if n.op == opStore && o.storer == n.access {
+		return o.store
+	}
+	conflict := o.store
+	if s.writes(n) {
+		conflict = max(conflict, o.load)
+	}
+	if conflict.loops() && space != ir.Private {
+		conflict++
+	}
+	p = max(p, conflict).atLeast(inLoop(n))
+	if !s.writes(n) {
+		o.load = max(o.load, p)
+		return p
+	}
+	// The stores of one access share a loop, so that lanes land in order.
+	for _, r := range rest {
+		if s.opOf(r) != opStore || s.nodes[r].access != n.access {
+			break
+		}
+		p = max(p, s.ready(r))
+	}
+	o.store, o.storer = p, n.access
+	return p
+}
+
+// sinkScalars delays scalar arithmetic until it is needed, to spare a trip through memory.
+func (s *schedule) sinkScalars(live []ref) {
+	const never = 1 << 30
+	for _, r := range live {
+		s.facts[r].sinkTo = never
+	}
+	for _, r := range slices.Backward(live) {
+		n, f := &s.nodes[r], &s.facts[r]
+		needed := f.phase
+		if f.floating {
+			needed = f.sinkTo
+		} else if !inLoop(n) && n.typ != ir.Void && n.access == 0 && n.op != ir.OpResult {
+			f.phase = f.sinkTo &^ 1
+			needed = f.phase
+		}
+		s.eachArg(r, func(a ref) { s.facts[a].sinkTo = min(s.facts[a].sinkTo, needed) })
+	}
+}
+
+// foldLoads lets a load that is used once be its user's memory operand.
+func (s *schedule) foldLoads(live []ref) {
+	for _, user := range live {
+		s.eachArg(user, func(r ref) {
+			n, f, u := &s.nodes[r], &s.facts[r], &s.facts[user]
+			// Only in scratch can a store come between the two.
+			if isLoad(n.op) && n.args[2] == 0 && f.users == 1 && !u.floating && f.phase == u.phase &&
+				s.accesses[n.access].space != ir.Private {
+				f.floating = true
+			}
+		})
+	}
+}
+
+// eachUse visits what the step r reads, and what the floating ones of those read.
+func (s *schedule) eachUse(r ref, visit func(used, user ref)) {
+	s.eachArg(r, func(a ref) {
+		visit(a, r)
+		if s.facts[a].floating {
+			s.eachUse(a, visit)
+		}
+	})
+}
+
+// delayRegisterWrites puts each write right after its value, or else after
+// the last use of what it overwrites.
+func (s *schedule) delayRegisterWrites() {
+	var scalars [wave.NumScalars]moment
+	var vectors [wave.NumVectors]moment
+	for _, r := range s.steps {
+		at := s.facts[r].moment
+		s.eachUse(r, func(used, user ref) {
+			n, free := &s.nodes[used], at
+			if n.op != ir.OpScalar && n.op != ir.OpVector {
+				return
+			}
+			if u := &s.nodes[user]; n.varying != at.phase.loops() || readsWhole(u) && used == u.args[0] {
+				free = moment{phase: (at.phase + 1).atLeast(n.varying)}
+			}
+			if n.varying {
+				vectors[n.imm] = later(vectors[n.imm], free)
+				return
+			}
+			for i := range uint64(n.typ.Bits() / 32) {
+				scalars[n.imm+i] = later(scalars[n.imm+i], free)
+			}
+		})
+	}
+
+	exit := &s.facts[len(s.facts)-1]
+	for _, r := range s.steps {
+		n, f := &s.nodes[r], &s.facts[r]
+		if n.op != opSetScalar && n.op != opSetVector {
+			continue
+		}
+		f.moment = later(moment{f.phase, 2 * int32(len(s.nodes))}, s.facts[n.args[0]].moment)
+		if n.varying {
+			f.moment = later(f.moment, vectors[n.imm])
+		} else {
+			for i := range uint64(n.operand.Bits() / 32) {
+				f.moment = later(f.moment, scalars[n.imm+i])
+			}
+		}
+		f.order++
+		exit.phase = max(exit.phase, f.phase.atLeast(false))
+	}
+}

@@ -1,0 +1,125 @@
+// Package x86 encodes the x86-64 instructions that the JIT needs. Operands
+// are in Intel's order. An instruction with a 64-byte register takes the EVEX
+// form, and any other the legacy or VEX form. Misuse is a bug, and panics.
+package x86
+
+// Kind is the sort of an [Operand].
+type Kind uint8
+
+// The kinds.
+const (
+	None Kind = iota
+	General
+	Vector
+	Mask
+	Memory
+	Immediate
+)
+
+// Operand is a register, a place in memory or an immediate.
+type Operand struct {
+	Kind Kind
+	Size uint8 // in bytes; of one element if memory is broadcast or gathered
+
+	number    uint8 // of the register, or of the base
+	mask      uint8 // the register that selects the elements to write; 0 for all
+	zeroing   bool
+	broadcast bool
+
+	indexKind Kind
+	indexSize uint8
+	index     uint8
+	scale     uint8 // as a power of two
+	label     Label // if set, the base is its address
+	value     int64 // the displacement or the immediate
+}
+
+// The general registers. RSP and RBP belong to the host language.
+var (
+	RAX, RCX, RDX, RBX = GPR(0), GPR(1), GPR(2), GPR(3)
+	RSI, RDI           = GPR(6), GPR(7)
+	R8, R9, R10, R11   = GPR(8), GPR(9), GPR(10), GPR(11)
+	R12, R13, R14, R15 = GPR(12), GPR(13), GPR(14), GPR(15)
+)
+
+// GPR returns a 64-bit general register.
+func GPR(n int) Operand { return Operand{Kind: General, Size: 8, number: uint8(n)} }
+
+// VectorRegister returns an XMM, YMM or ZMM register, by its size in bytes.
+func VectorRegister(n, size int) Operand {
+	return Operand{Kind: Vector, Size: uint8(size), number: uint8(n)}
+}
+
+// K returns a mask register.
+func K(n int) Operand { return Operand{Kind: Mask, Size: 8, number: uint8(n)} }
+
+// Imm returns an immediate.
+func Imm(x int64) Operand { return Operand{Kind: Immediate, value: x} }
+
+// At returns the 8 bytes at base+displacement.
+func At(base Operand, displacement int) Operand {
+	return Operand{Kind: Memory, Size: 8, number: base.number, value: int64(displacement)}
+}
+
+// Sized returns the first size bytes of a register, or size bytes of memory.
+func (o Operand) Sized(size int) Operand {
+	o.Size = uint8(size)
+	return o
+}
+
+// Plus moves a place in memory.
+func (o Operand) Plus(bytes int) Operand {
+	o.value += int64(bytes)
+	return o
+}
+
+// Displacement returns the constant part of an address.
+func (o Operand) Displacement() int { return int(o.value) }
+
+// Indexed adds index<<shift to the address. A vector index makes a gather.
+func (o Operand) Indexed(index Operand, shift int) Operand {
+	if o.Relative() || o.indexKind != None {
+		panic("x86: the address has no room for an index")
+	}
+	o.indexKind, o.indexSize, o.index, o.scale = index.Kind, index.Size, index.number, uint8(shift)
+	return o
+}
+
+// Relative reports whether o is addressed from the instruction pointer, which
+// leaves no room for an index.
+func (o Operand) Relative() bool { return o.label != 0 }
+
+// Broadcast makes an EVEX instruction repeat one element of memory.
+func (o Operand) Broadcast() Operand {
+	o.broadcast = true
+	return o
+}
+
+// Merging makes an EVEX instruction write only the elements in mask k.
+func (o Operand) Merging(k Operand) Operand {
+	o.mask = k.number
+	return o
+}
+
+// Zeroing is like [Operand.Merging], but clears the other elements.
+func (o Operand) Zeroing(k Operand) Operand {
+	o.mask, o.zeroing = k.number, true
+	return o
+}
+
+// Condition is a test of the flags.
+type Condition uint8
+
+// The conditions. Below and Above are unsigned.
+const (
+	Below     Condition = 0x2
+	Equal     Condition = 0x4
+	NotEqual  Condition = 0x5
+	Above     Condition = 0x7
+	Less      Condition = 0xc
+	LessEqual Condition = 0xe
+	Greater   Condition = 0xf
+)
+
+// Not returns the opposite condition.
+func (c Condition) Not() Condition { return c ^ 1 }
