@@ -42,6 +42,7 @@ func wavetank_started() {
 		Stderr:     stderr{},
 		Configured: func(s settings.Settings) { runtime.GOMAXPROCS(s.Threads + spareProcs) },
 		Abort:      func() { C.abort() },
+		Exit:       func(status int) { C._Exit(C.int(status)) }, // exit would run HIP's destructors in the midst of its start
 	})
 }
 

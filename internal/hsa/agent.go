@@ -22,7 +22,6 @@ const (
 	fbarriers      = 32
 	wallClockHz    = 100e6  // of s_memrealtime
 	pciAddress     = 1 << 8 // bus 1, device 0, function 0
-	nameBytes      = 64
 )
 
 var maxGrid = abi.Dim3{X: math.MaxUint32, Y: math.MaxUint32, Z: math.MaxUint32}
@@ -50,8 +49,8 @@ func (r *Runtime) addAgents(cpus int) {
 // cpuAttributes has every attribute, with zeros for those that mean nothing on a CPU.
 func (r *Runtime) cpuAttributes(cpus int) attributes[abi.AgentInfo] {
 	a := attributes[abi.AgentInfo]{
-		abi.AGENT_INFO_NAME:                        chars("Host CPU", nameBytes),
-		abi.AGENT_INFO_VENDOR_NAME:                 chars("CPU", nameBytes),
+		abi.AGENT_INFO_NAME:                        chars("Host CPU"),
+		abi.AGENT_INFO_VENDOR_NAME:                 chars("CPU"),
 		abi.AGENT_INFO_DEVICE:                      valueOf(abi.DEVICE_TYPE_CPU),
 		abi.AGENT_INFO_PROFILE:                     valueOf(abi.PROFILE_FULL),
 		abi.AGENT_INFO_MACHINE_MODEL:               valueOf(abi.MACHINE_MODEL_LARGE),
@@ -68,7 +67,7 @@ func (r *Runtime) cpuAttributes(cpus int) attributes[abi.AgentInfo] {
 
 		abi.AGENT_INFO_BASE_PROFILE_DEFAULT_FLOAT_ROUNDING_MODES: u32(1 << abi.DEFAULT_FLOAT_ROUNDING_MODE_NEAR),
 
-		abi.AMD_AGENT_INFO_PRODUCT_NAME:           chars("Host CPU", nameBytes),
+		abi.AMD_AGENT_INFO_PRODUCT_NAME:           chars("Host CPU"),
 		abi.AMD_AGENT_INFO_UUID:                   Value("CPU-XX\x00"),
 		abi.AMD_AGENT_INFO_CACHELINE_SIZE:         u32(cacheLineBytes),
 		abi.AMD_AGENT_INFO_COMPUTE_UNIT_COUNT:     u32(cpus),
@@ -103,8 +102,8 @@ func (r *Runtime) gpuAttributes() attributes[abi.AgentInfo] {
 	g, cus := r.settings.GPU, r.settings.CUs
 	a := r.cpuAttributes(0)
 	maps.Copy(a, attributes[abi.AgentInfo]{
-		abi.AGENT_INFO_NAME:               chars(g.Name, nameBytes),
-		abi.AGENT_INFO_VENDOR_NAME:        chars("AMD", nameBytes),
+		abi.AGENT_INFO_NAME:               chars(g.Name),
+		abi.AGENT_INFO_VENDOR_NAME:        chars("AMD"),
 		abi.AGENT_INFO_DEVICE:             valueOf(abi.DEVICE_TYPE_GPU),
 		abi.AGENT_INFO_PROFILE:            valueOf(abi.PROFILE_BASE),
 		abi.AGENT_INFO_FEATURE:            valueOf(abi.AGENT_FEATURE_KERNEL_DISPATCH),
@@ -122,7 +121,7 @@ func (r *Runtime) gpuAttributes() attributes[abi.AgentInfo] {
 		abi.AGENT_INFO_CACHE_SIZE:         valueOf([4]uint32{l1Bytes, l2Bytes}),
 		abi.AGENT_INFO_ISA:                valueOf(r.gpu.isas[0]),
 
-		abi.AMD_AGENT_INFO_PRODUCT_NAME:                   chars("AMD Instinct "+g.Products[0]+" (Wavetank)", nameBytes),
+		abi.AMD_AGENT_INFO_PRODUCT_NAME:                   chars("AMD Instinct " + g.Products[0] + " (Wavetank)"),
 		abi.AMD_AGENT_INFO_UUID:                           Value(fmt.Sprintf("GPU-%08x%08x\x00", g.ChipID, node)),
 		abi.AMD_AGENT_INFO_CHIP_ID:                        valueOf(g.ChipID),
 		abi.AMD_AGENT_INFO_COMPUTE_UNIT_COUNT:             u32(cus),
@@ -143,7 +142,28 @@ func (r *Runtime) gpuAttributes() attributes[abi.AgentInfo] {
 		abi.AMD_AGENT_INFO_NUM_SDMA_ENG:                   u32(copyEngines),
 		abi.AMD_AGENT_INFO_NUM_XCC:                        u32(1),
 	})
+	maps.Copy(a, imageAttributes)
 	return a
+}
+
+// imageAttributes give the GPU the image extension with room for no image, as
+// an MI300 has it. Without the extension, HIP cannot work out a pitch for
+// hipMallocPitch. The header says size_t where ROCr and HIP use uint32_t.
+var imageAttributes = attributes[abi.AgentInfo]{
+	abi.AGENT_INFO_EXTENSIONS: valueOf([128]byte{1 << abi.EXTENSION_IMAGES}),
+
+	abi.EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS:       u32(0),
+	abi.EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS:      u32(0),
+	abi.EXT_AGENT_INFO_IMAGE_1DB_MAX_ELEMENTS:      u32(0),
+	abi.EXT_AGENT_INFO_IMAGE_2D_MAX_ELEMENTS:       valueOf([2]uint32{}),
+	abi.EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS:      valueOf([2]uint32{}),
+	abi.EXT_AGENT_INFO_IMAGE_2DDEPTH_MAX_ELEMENTS:  valueOf([2]uint32{}),
+	abi.EXT_AGENT_INFO_IMAGE_2DADEPTH_MAX_ELEMENTS: valueOf([2]uint32{}),
+	abi.EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS:       valueOf([3]uint32{}),
+	abi.EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS:      u32(0),
+	abi.EXT_AGENT_INFO_MAX_IMAGE_RD_HANDLES:        u32(0),
+	abi.EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES:      u32(0),
+	abi.EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS:        u32(0),
 }
 
 // Agents lists the agents, the CPU first.

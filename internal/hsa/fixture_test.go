@@ -29,6 +29,7 @@ type fixture struct {
 	library *Library
 	records string
 	aborted chan struct{}
+	exited  int // the status
 
 	mu     sync.Mutex
 	stderr bytes.Buffer
@@ -46,6 +47,7 @@ func newProcess(tb testing.TB, variables ...string) *fixture {
 		Getenv: func(name string) string { return env[name] },
 		Stderr: f,
 		Abort:  func() { f.aborted <- struct{}{} },
+		Exit:   func(status int) { f.exited = status },
 	})
 	tb.Cleanup(func() {
 		for f.library.ShutDown() == nil {

@@ -3,7 +3,6 @@ package hsa
 import (
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
@@ -50,13 +49,9 @@ func (j *journal) started(s settings.Settings) {
 func (j *journal) fail(kind record.FailureKind, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	failure := record.Failure{Kind: kind, Message: err.Error()}
-	if kind == record.Setup && slices.Contains(j.record.Failures, failure) {
-		return // HIP tries hsa_init again at every call
-	}
 	j.say(err)
 	if len(j.record.Failures) < maxFailures {
-		j.record.Failures = append(j.record.Failures, failure)
+		j.record.Failures = append(j.record.Failures, record.Failure{Kind: kind, Message: err.Error()})
 		j.saveLocked()
 	}
 }

@@ -21,12 +21,15 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 )
+
+const exitGrace = time.Second
 
 // Host is the process that the library serves.
 type Host struct {
@@ -36,6 +39,8 @@ type Host struct {
 	Configured func(settings.Settings)
 	// Abort ends the process after a fault that the program has no way to hear of.
 	Abort func()
+	// Exit ends the process with a status.
+	Exit func(status int)
 }
 
 // Library is the state of HSA in one process. It is safe for concurrent use.
@@ -54,14 +59,17 @@ func NewLibrary(host Host) *Library {
 	return &Library{host: host, journal: newJournal(host), cpus: runtime.GOMAXPROCS(0)}
 }
 
-// Init adds a user, and starts the runtime for the first.
+// Init adds a user, and starts the runtime for the first. If the settings or
+// the program's code rule that out, it says why and ends the process.
 func (l *Library) Init() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.users == 0 {
 		r, err := l.start()
 		if err != nil {
+			// Left to go on, HIP would say "no device" at best, and often crashes.
 			l.journal.fail(record.Setup, err)
+			l.host.Exit(record.StatusFailed)
 			return abi.STATUS_ERROR
 		}
 		l.runtime.Store(r)
@@ -116,7 +124,17 @@ func (l *Library) Runtime() (*Runtime, error) {
 
 // Exiting saves the process's record. Programs need not call hsa_shut_down,
 // so the host calls this as the process ends.
-func (l *Library) Exiting() { l.journal.save() }
+//
+// HIP 5.2 does not wait for kernels at exit. They get a moment here, so that
+// their output and faults are not lost to our being slower than hardware.
+func (l *Library) Exiting() {
+	if r := l.runtime.Load(); r != nil {
+		for start := time.Now(); r.busy() && time.Since(start) < exitGrace; {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	l.journal.save()
+}
 
 // Misused ends the process after a bad call that has no status to fail with.
 func (l *Library) Misused(err error) {

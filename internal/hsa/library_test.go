@@ -1,8 +1,8 @@
 package hsa
 
 import (
-	"strings"
 	"testing"
+	"time"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/record"
@@ -49,13 +49,24 @@ func TestStatisticsCoverEveryRuntimeOfTheProcess(t *testing.T) {
 	}
 }
 
-func TestBadSettingIsExplainedOnce(t *testing.T) {
+func TestExitWaitsForWorkButNotForEver(t *testing.T) {
+	f := start(t)
+	gate := f.signal(1)
+	submit(f.queue(nil), barrier(abi.PACKET_TYPE_BARRIER_AND, f.signal(1)), nil)
+	q := f.queue(nil)
+	submit(q, barrier(abi.PACKET_TYPE_BARRIER_AND, gate), nil)
+	submit(q, f.launch(f.kernels(), "trap", 1), nil)
+	time.AfterFunc(moment, func() { gate.Swap(0) })
+	f.library.Exiting()
+	f.wantSaid("s_trap")
+}
+
+func TestBadSettingEndsTheProcess(t *testing.T) {
 	f := newProcess(t, "WAVETANK_CUS=many")
-	for range 2 {
-		f.want(f.library.Init(), abi.STATUS_ERROR)
-	}
-	if said := f.said(); strings.Count(said, `WAVETANK_CUS: "many"`) != 1 {
-		t.Errorf("said %q", said)
+	f.want(f.library.Init(), abi.STATUS_ERROR)
+	f.wantSaid(`WAVETANK_CUS: "many"`)
+	if f.exited != 125 {
+		t.Errorf("exited with %d", f.exited)
 	}
 	if failures := f.saved().Failures; len(failures) != 1 || failures[0].Kind != record.Setup {
 		t.Errorf("on record: %v", failures)

@@ -68,7 +68,7 @@ func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 }
 
 // interrupt hears that a kernel has changed a signal, as it does to print or allocate.
-func (q *Queue) interrupt(uint32) { q.runtime.signals.Poll() }
+func (q *Queue) interrupt(uint32) { q.runtime.signals.Interrupt() }
 
 func (q *Queue) barrier(p *abi.BarrierPacket, kind abi.PacketType) error {
 	conditions, err := q.runtime.untilZero(p.DepSignal[:])

@@ -38,6 +38,7 @@ type Queue struct {
 	ctx     context.Context // ends when the queue is to stop
 	cancel  context.CancelFunc
 	stopped chan struct{} // closed once the goroutine no longer uses the queue
+	ended   atomic.Bool   // the goroutine has also reported why
 }
 
 // CreateQueue starts a queue of at least size packets. Its handle is the
@@ -71,8 +72,7 @@ func (r *Runtime) newQueue(size uint32, kind abi.QueueType) (*Queue, error) {
 	}
 	m, err := r.root.Allocate(ringOffset+uint64(size)*packetBytes, vm.Runtime)
 	if err != nil {
-		doorbell.Destroy()
-		return nil, err
+		return nil, errors.Join(err, doorbell.Destroy())
 	}
 	q := &Queue{
 		runtime: r, mapping: m, doorbell: doorbell, stopped: make(chan struct{}),
@@ -125,9 +125,8 @@ func (q *Queue) Destroy() error {
 		return err
 	}
 	q.Inactivate()
-	q.doorbell.Destroy()
 	q.runtime.queueSlots.give(1)
-	return q.runtime.root.Free(q.mapping)
+	return errors.Join(q.doorbell.Destroy(), q.runtime.root.Free(q.mapping))
 }
 
 // SetPriority checks a priority. All queues progress alike.
@@ -148,6 +147,7 @@ func (q *Queue) SetCUMask(size uint32) error {
 }
 
 func (q *Queue) serve() {
+	defer q.ended.Store(true)
 	err := q.runPackets()
 	// From here on the callback may destroy the queue, or end the runtime.
 	close(q.stopped)

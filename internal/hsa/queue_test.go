@@ -65,6 +65,17 @@ func TestBarriersHoldOnlyTheirOwnQueue(t *testing.T) {
 	f.await(both)
 }
 
+func TestPacketOutlivesItsDependency(t *testing.T) {
+	f := start(t)
+	q, gate, gone, done := f.queue(nil), f.signal(1), f.signal(0), f.signal(1)
+	submit(q, barrier(abi.PACKET_TYPE_BARRIER_AND, gate), nil)
+	submit(q, barrier(abi.PACKET_TYPE_BARRIER_AND, gone), done)
+	f.want(f.DestroySignal(gone.Handle()), abi.STATUS_SUCCESS)
+	f.signal(1)
+	gate.Swap(0)
+	f.await(done)
+}
+
 func TestBarrierValue(t *testing.T) {
 	f := start(t)
 	q, s, done := f.queue(nil), f.signal(0x1ff), f.signal(2)

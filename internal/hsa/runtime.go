@@ -13,7 +13,7 @@ import (
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// spinTime is how long a wait keeps its CPU, on a host with more than one.
+// spinTime is how long a wait spins before it sleeps.
 const spinTime = 50 * time.Microsecond
 
 // Runtime is a CPU and a GPU that share one address space. It is safe for concurrent use.
@@ -72,17 +72,23 @@ func newRuntime(l *Library, s settings.Settings) (*Runtime, error) {
 	r.settings = s
 	r.journal.started(s)
 
-	var spin time.Duration
-	if l.cpus > 1 {
-		spin = spinTime
-	}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.root = vm.NewRoot()
 	r.space = r.spaces.Register(r.root)
-	r.signals = signal.NewSet(r.root, spin)
+	r.signals = signal.NewSet(r.root, spinTime)
 	r.memory = newMemory()
 	r.addAgents(l.cpus)
 	return r, nil
+}
+
+// busy reports whether a queue has packets to run, or a fault to report.
+func (r *Runtime) busy() bool {
+	for _, q := range r.queues.all() {
+		if !q.ended.Load() && q.ReadIndex().Load() < q.WriteIndex().Load() {
+			return true
+		}
+	}
+	return false
 }
 
 // close abandons all work in flight, and frees everything.

@@ -26,16 +26,16 @@ func (r *Runtime) CreateSignal(value int64, consumers []abi.Handle, attributes a
 // Signal finds a signal.
 func (r *Runtime) Signal(h abi.Handle) (*signal.Signal, error) { return r.signals.Lookup(h) }
 
-// DestroySignal retires a signal's handle.
+// DestroySignal destroys a signal.
 func (r *Runtime) DestroySignal(h abi.Handle) error {
 	if h == 0 {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	s, err := r.Signal(h)
-	if err == nil {
-		s.Destroy()
+	if err != nil {
+		return err
 	}
-	return err
+	return s.Destroy()
 }
 
 // Condition checks the parts of a condition, and puts them together.

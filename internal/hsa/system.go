@@ -26,7 +26,7 @@ func timestamp() uint64 { return clockAtStart + uint64(time.Since(clockStart)) }
 // Timeout converts a number of the system clock's ticks.
 func Timeout(ticks uint64) time.Duration { return time.Duration(min(ticks, math.MaxInt64)) }
 
-// noExtensions is the mask of supported extensions.
+// noExtensions is an empty mask of extensions.
 var noExtensions = valueOf([128]byte{})
 
 var systemAttributes = attributes[abi.SystemInfo]{
@@ -56,7 +56,7 @@ func (r *Runtime) SystemInfo(name abi.SystemInfo) (Value, error) {
 	return systemAttributes.get(name)
 }
 
-// SystemSupports reports whether the system has an extension. It has none.
+// SystemSupports reports whether the calls of an extension work. Those of none do.
 func (r *Runtime) SystemSupports(e abi.Extension) (bool, error) {
 	if e > abi.EXTENSION_STD_LAST && (e < abi.EXTENSION_AMD_PROFILER || e > abi.EXTENSION_AMD_PC_SAMPLING) {
 		return false, abi.STATUS_ERROR_INVALID_ARGUMENT

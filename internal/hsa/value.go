@@ -17,10 +17,10 @@ func u16(n int) Value    { return valueOf(uint16(n)) }
 func u32(n int) Value    { return valueOf(uint32(n)) }
 func u64(n uint64) Value { return valueOf(n) }
 
-// chars returns text as a char[size] that ends in at least one NUL.
-func chars(text string, size int) Value {
-	v := make(Value, size)
-	copy(v[:size-1], text)
+// chars returns text as a char[64] that ends in at least one NUL.
+func chars(text string) Value {
+	v := make(Value, 64)
+	copy(v[:len(v)-1], text)
 	return v
 }
 

@@ -24,7 +24,7 @@ const (
 	AMD_SYSTEM_INFO_EXT_VERSION_MINOR         SystemInfo = 0x208
 )
 
-// AgentInfo is hsa_agent_info_t and hsa_amd_agent_info_t.
+// AgentInfo is hsa_agent_info_t, with the attributes that AMD and images add.
 type AgentInfo uint32
 
 // Values of [AgentInfo].
@@ -88,6 +88,19 @@ const (
 	AMD_AGENT_INFO_NEAREST_CPU                    AgentInfo = 0xa113
 	AMD_AGENT_INFO_MEMORY_PROPERTIES              AgentInfo = 0xa114
 	AMD_AGENT_INFO_AQL_EXTENSIONS                 AgentInfo = 0xa115
+
+	EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS       AgentInfo = 0x3000
+	EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS      AgentInfo = 0x3001
+	EXT_AGENT_INFO_IMAGE_1DB_MAX_ELEMENTS      AgentInfo = 0x3002
+	EXT_AGENT_INFO_IMAGE_2D_MAX_ELEMENTS       AgentInfo = 0x3003
+	EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS      AgentInfo = 0x3004
+	EXT_AGENT_INFO_IMAGE_2DDEPTH_MAX_ELEMENTS  AgentInfo = 0x3005
+	EXT_AGENT_INFO_IMAGE_2DADEPTH_MAX_ELEMENTS AgentInfo = 0x3006
+	EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS       AgentInfo = 0x3007
+	EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS      AgentInfo = 0x3008
+	EXT_AGENT_INFO_MAX_IMAGE_RD_HANDLES        AgentInfo = 0x3009
+	EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES      AgentInfo = 0x300a
+	EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS        AgentInfo = 0x300b
 )
 
 // ISAInfo is hsa_isa_info_t.

@@ -40,6 +40,7 @@ type Extension uint16
 
 // Values of [Extension].
 const (
+	EXTENSION_IMAGES          Extension = 1
 	EXTENSION_STD_LAST        Extension = 3
 	EXTENSION_AMD_PROFILER    Extension = 0x200
 	EXTENSION_AMD_LOADER      Extension = 0x201

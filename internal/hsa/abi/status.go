@@ -11,7 +11,7 @@ import (
 )
 
 // Status is hsa_status_t. Each status but success serves as an error.
-type Status uint32
+type Status uint32 //nolint:errname // named as in C
 
 // Statuses.
 const (

@@ -3,8 +3,8 @@
 //
 // An update through a [Signal] wakes its watchers at once. A value can also
 // change behind our back, by a kernel's atomic or through a pointer that the
-// program asked for. Those changes are found by [Set.Poll], which runs on a
-// timer only while one is possible, so that an idle set uses no CPU.
+// program asked for. Those changes are found at a [Set.Interrupt], or by a
+// timer that runs only while one is possible, so that an idle set uses no CPU.
 //
 // Lock order:
 //
@@ -16,7 +16,6 @@
 package signal
 
 import (
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,13 +27,14 @@ import (
 
 const (
 	slabSignals = 1024
+	quarantine  = 1 << 14 // destroyed signals that are kept out of use
 	pollPeriod  = 2 * time.Millisecond
 )
 
 // Set owns the signals of one address space. It is safe for concurrent use.
 type Set struct {
 	root     *vm.Root
-	spin     time.Duration
+	spinner  spinner
 	byHandle sync.Map // abi.Handle to *Signal
 
 	// open is read-locked by whatever may read a value in the background.
@@ -45,7 +45,8 @@ type Set struct {
 	polling atomic.Bool  // whether the timer is set
 
 	mu      sync.Mutex
-	free    []*abi.Signal
+	slab    []abi.Signal // what is left of the newest
+	retired []*Signal    // destroyed, the oldest first
 	mailbox vm.Addr
 	watched map[*Signal]struct{}
 
@@ -58,7 +59,7 @@ type Set struct {
 // for as long as spin before it sleeps.
 func NewSet(root *vm.Root, spin time.Duration) *Set {
 	set := &Set{
-		root: root, spin: spin,
+		root: root, spinner: spinner{limit: spin},
 		closed: make(chan struct{}), wake: newAlarm(),
 		watched: map[*Signal]struct{}{},
 	}
@@ -103,47 +104,45 @@ func (set *Set) leave() { set.open.RUnlock() }
 func (set *Set) New(value int64) (*Signal, error) {
 	set.mu.Lock()
 	defer set.mu.Unlock()
-	if len(set.free) == 0 {
-		if err := set.grow(); err != nil {
-			return nil, err
-		}
+	s, err := set.take()
+	if err != nil {
+		return nil, err
 	}
-	shared := set.free[len(set.free)-1]
-	set.free = set.free[:len(set.free)-1]
-	*shared = abi.Signal{Kind: abi.AMD_SIGNAL_KIND_USER, EventMailboxPtr: uint64(set.mailbox)}
-	shared.Value.Store(value)
-
-	s := &Signal{set: set, shared: shared}
-	set.byHandle.Store(s.Handle(), s)
-	// A program may destroy a signal that a packet or handler has yet to look
-	// at, so its memory is reused only once nothing refers to it.
-	runtime.AddCleanup(s, set.recycle, shared)
+	s.exposed.Store(false)
+	s.shared.StartTS.Store(0)
+	s.shared.EndTS.Store(0)
+	s.shared.Value.Store(value)
+	s.live.Store(true)
 	return s, nil
 }
 
-func (set *Set) grow() error {
-	m, err := set.root.Allocate(slabSignals*uint64(unsafe.Sizeof(abi.Signal{})), vm.Runtime)
-	if err != nil {
-		return err
+// take returns the signal that was destroyed longest ago, if that is long
+// enough and nothing still watches it, or else a fresh one.
+func (set *Set) take() (*Signal, error) {
+	if len(set.retired) > quarantine {
+		s := set.retired[0]
+		if set.retired = set.retired[1:]; len(s.watchers) == 0 {
+			return s, nil
+		}
+		set.retired = append(set.retired, s)
 	}
-	slab := unsafe.Slice((*abi.Signal)(unsafe.Pointer(&m.Bytes[0])), slabSignals)
-	if set.mailbox == 0 {
-		// Kernels write here before they interrupt. Nothing reads it.
-		set.mailbox, slab = m.Addr, slab[1:]
+	if len(set.slab) == 0 {
+		m, err := set.root.Allocate(slabSignals*uint64(unsafe.Sizeof(abi.Signal{})), vm.Runtime)
+		if err != nil {
+			return nil, err
+		}
+		// Kernels write to a mailbox before they interrupt. Nothing reads it.
+		set.mailbox, set.slab = m.Addr, unsafe.Slice((*abi.Signal)(unsafe.Pointer(&m.Bytes[0])), slabSignals)[1:]
 	}
-	for i := range slab {
-		set.free = append(set.free, &slab[len(slab)-1-i])
-	}
-	return nil
+	s := &Signal{set: set, shared: &set.slab[0]}
+	set.slab = set.slab[1:]
+	s.shared.Kind, s.shared.EventMailboxPtr = abi.AMD_SIGNAL_KIND_USER, uint64(set.mailbox)
+	set.byHandle.Store(s.Handle(), s)
+	return s, nil
 }
 
-func (set *Set) recycle(shared *abi.Signal) {
-	set.mu.Lock()
-	defer set.mu.Unlock()
-	set.free = append(set.free, shared)
-}
-
-// Lookup finds a signal by its handle.
+// Lookup finds a signal by its handle, even one that has been destroyed. As on
+// hardware, that keeps its last value for any packet that has yet to look at it.
 func (set *Set) Lookup(h abi.Handle) (*Signal, error) {
 	if s, ok := set.byHandle.Load(h); ok {
 		return s.(*Signal), nil
@@ -160,10 +159,15 @@ func (set *Set) KernelStarted() {
 // KernelEnded undoes one [Set.KernelStarted].
 func (set *Set) KernelEnded() { set.kernels.Add(-1) }
 
-// Poll wakes the watchers of every signal whose value has changed unannounced.
-func (set *Set) Poll() { set.poll() }
+// Interrupt hears that a kernel has changed some signal. The kernel is about to
+// spin until the host answers, so the host gets the CPU first.
+func (set *Set) Interrupt() {
+	set.poll()
+	set.spinner.yield()
+}
 
-// poll also reports whether the program has a pointer to a watched signal.
+// poll wakes the watchers of every signal whose value has changed unannounced.
+// It reports whether the program has a pointer to a watched signal.
 func (set *Set) poll() (exposed bool) {
 	if !set.enter() {
 		return false

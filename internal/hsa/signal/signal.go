@@ -13,6 +13,7 @@ import (
 type Signal struct {
 	set     *Set
 	shared  *abi.Signal
+	live    atomic.Bool // it has not been destroyed
 	exposed atomic.Bool // the program has a pointer to the value
 
 	isWatched atomic.Bool // stored under set.mu; spares most updates that lock
@@ -29,8 +30,16 @@ type watcher interface {
 // Handle returns the address of the signal's amd_signal_t.
 func (s *Signal) Handle() abi.Handle { return abi.Handle(uintptr(unsafe.Pointer(s.shared))) }
 
-// Destroy retires the signal's handle.
-func (s *Signal) Destroy() { s.set.byHandle.Delete(s.Handle()) }
+// Destroy makes the signal's memory free for another, in time.
+func (s *Signal) Destroy() error {
+	if !s.live.Swap(false) {
+		return abi.STATUS_ERROR_INVALID_SIGNAL
+	}
+	s.set.mu.Lock()
+	defer s.set.mu.Unlock()
+	s.set.retired = append(s.set.retired, s)
+	return nil
+}
 
 // Expose returns the address of the value, for the program to use as it likes.
 func (s *Signal) Expose() *atomic.Int64 {

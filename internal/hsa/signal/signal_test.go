@@ -1,7 +1,6 @@
 package signal
 
 import (
-	"runtime"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -128,6 +127,17 @@ func TestUnannouncedChangesAreFoundOnlyWhileTheyArePossible(t *testing.T) {
 	})
 }
 
+func TestInterruptFindsAChangeAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSignal(t, newSet(t), 1)
+		waiting := pending(func() { Condition{Signal: s}.Wait(Forever) })
+		s.shared.Value.Store(0)
+		if s.set.Interrupt(); waiting() {
+			t.Error("the waiter sleeps on")
+		}
+	})
+}
+
 func TestHandlerSeesAFleetingValueAndCanAskForMore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		set := newSet(t)
@@ -173,23 +183,22 @@ func TestNoWakeUpIsLost(t *testing.T) {
 	group.Wait()
 }
 
-func TestMemoryIsReusedOnlyOnceNothingRefersToIt(t *testing.T) {
+func TestDestroyedSignalIsReusedOnlyLateAndUnwatched(t *testing.T) {
 	set := newSet(t)
-	kept := newSignal(t, set, -7)
-	kept.Destroy()
-	if _, err := set.Lookup(kept.Handle()); err == nil {
-		t.Error("a destroyed signal still has its handle")
+	watched, plain := newSignal(t, set, -1), newSignal(t, set, -2)
+	Condition{Signal: watched}.Notify(func(int64) bool { return false })
+	if watched.Destroy() != nil || plain.Destroy() != nil || plain.Destroy() == nil {
+		t.Fatal("a signal cannot be destroyed exactly once")
 	}
-	const total = 50 * slabSignals
 	handles := map[abi.Handle]bool{}
-	for i := range total {
+	for i := range 4 * quarantine {
 		s := newSignal(t, set, 1)
 		handles[s.Handle()] = true
-		if s.Destroy(); i%slabSignals == 0 {
-			runtime.GC()
+		if s.Destroy() != nil || i < quarantine/2 && plain.Load() != -2 {
+			t.Fatalf("after %d signals, a destroyed one holds %d", i, plain.Load())
 		}
 	}
-	if kept.Load() != -7 || len(handles) > total/2 {
-		t.Errorf("the kept signal holds %d, and %d signals had %d addresses", kept.Load(), total, len(handles))
+	if watched.Load() != -1 || len(handles) > 2*quarantine {
+		t.Errorf("the watched signal holds %d, and %d addresses were used", watched.Load(), len(handles))
 	}
 }

@@ -56,7 +56,7 @@ func (set *Set) WaitAny(cancel <-chan struct{}, timeout time.Duration, condition
 		})
 		return index >= 0
 	}
-	if spin(min(set.spin, timeout), holds) || timeout <= set.spin {
+	if set.spinner.spin(timeout, holds) || timeout <= set.spinner.limit {
 		return index, value
 	}
 	alarm := newAlarm()
@@ -89,27 +89,13 @@ func (s *Signal) Await(cancel <-chan struct{}, ready func() bool) bool {
 		return false
 	}
 	defer s.set.leave()
-	if spin(s.set.spin, ready) {
+	if s.set.spinner.spin(Forever, ready) {
 		return true
 	}
 	alarm := newAlarm()
 	s.watch(alarm)
 	defer s.unwatch(alarm)
 	return s.set.sleep(cancel, Forever, alarm, ready)
-}
-
-// spin reports whether ready comes true within limit. Waking a thread costs
-// more than a short kernel takes, so every wait starts like this.
-func spin(limit time.Duration, ready func() bool) bool {
-	if ready() {
-		return true
-	}
-	for start := time.Now(); time.Since(start) < limit; {
-		if ready() {
-			return true
-		}
-	}
-	return false
 }
 
 func (set *Set) sleep(cancel <-chan struct{}, timeout time.Duration, alarm alarm, ready func() bool) bool {

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package signal
+
+import "runtime"
+
+func yieldCPU() { runtime.Gosched() }
