@@ -7,15 +7,17 @@ import (
 	"github.com/wavetank/wavetank/internal/ir"
 )
 
-// The values that meanings compute with.
+// The values that meanings compute with. Plain bits are unsigned, and a half is widened to an F32.
+//
+//nolint:revive // they only shorten the names of ir, which documents them
 type (
-	Bool = ir.Bool // a condition or a lane mask
-	U32  = ir.U32  // also plain bits
-	I32  = ir.I32  // signed
-	U64  = ir.U64  // also plain bits and addresses
-	I64  = ir.I64  // signed
-	F32  = ir.F32  // also a half, widened
-	F64  = ir.F64  // double
+	Bool = ir.Bool
+	U32  = ir.U32
+	I32  = ir.I32
+	U64  = ir.U64
+	I64  = ir.I64
+	F32  = ir.F32
+	F64  = ir.F64
 )
 
 // A def gives one meaning to one or more mnemonics.
@@ -38,6 +40,16 @@ func (d def) also(mnemonics ...string) def {
 // with marks what the types of a vector operation's function cannot say.
 func (d def) with(t traits) def {
 	d.traits |= t
+	return d
+}
+
+// after lets rewrite turn the instruction into one that the meaning understands.
+func (d def) after(rewrite func(*lifter)) def {
+	meaning := d.meaning
+	d.meaning = func(l *lifter) {
+		rewrite(l)
+		meaning(l)
+	}
 	return d
 }
 

@@ -50,11 +50,6 @@ func TestWorkedExamples(t *testing.T) {
 
 func checkExample(t *testing.T, r *rig, p program, scc uint32, example []string) {
 	given, want := example[1], example[2]
-	if only, rest, ok := strings.Cut(given, ": "); ok {
-		if given = rest; strings.TrimSpace(only) != p.gpu.Name {
-			return
-		}
-	}
 	got := state{&r.Wave, r.memory.Bytes, uint64(r.memory.Addr)}
 	got.reset(scc)
 	got.assign(t, given)

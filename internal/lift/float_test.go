@@ -182,14 +182,21 @@ const (
 		v_fma_f32 v14, -v10, v13, v11; v_fmac_f32 v13, v14, v12; v_cvt_f16_f32 v13, v13; v_div_fixup_f16 v0, v13, v4, v2`
 )
 
+func quotient[T floating](text string) oracle {
+	o := real2[T]("v_div", func(n, d float64) float64 { return n / d })
+	o.text = text
+	return o
+}
+
 // division tries edge values, then quotients at or next to the ties between denormals.
-func division[T floating](text string, leastExponent, precision int) []oracle {
-	plain := real2[T]("v", func(n, d float64) float64 { return n / d })
-	plain.text = text
-	ties := plain
+func division[T float32 | float64](text string, leastExponent, precision int) []oracle {
+	plain, ties := quotient[T](text), quotient[T](text)
 	var d float64
 	bits := func(x float64) uint64 {
-		return map[int]uint64{16: uint64(halfOf(x)), 32: uint64(math.Float32bits(float32(x))), 64: math.Float64bits(x)}[bitsIn[T]()]
+		if bitsIn[T]() == 32 {
+			return uint64(math.Float32bits(float32(x)))
+		}
+		return math.Float64bits(x)
 	}
 	ties.draws = []func(*rand.Rand) uint64{
 		func(rng *rand.Rand) uint64 {
@@ -204,7 +211,7 @@ func division[T floating](text string, leastExponent, precision int) []oracle {
 
 func TestDivisionIsIEEE(t *testing.T) {
 	sweep(t, slices.Concat(
-		division[half](divideHalves, -24, 11)[:1],
+		[]oracle{quotient[half](divideHalves)},
 		division[float32](divideSingles, -149, 24),
 		division[float64](divideDoubles, -1074, 53),
 	)...)

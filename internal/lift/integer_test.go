@@ -133,8 +133,10 @@ func TestVectorIntegers(t *testing.T) {
 		mad16[uint16]("v_mad_u16"), mad16[int16]("v_mad_i16"),
 		mad16[uint16]("v_mad_legacy_u16"), mad16[int16]("v_mad_legacy_i16"),
 		[]oracle{
-			like2("v_subrev_u32", swapped(difference[uint32])), like2("v_subrev_u32 clamp", swapped(limitedDifference[uint32])),
-			like2("v_subrev_u16", swapped(difference[uint16])), like2("v_subrev_u16 clamp", swapped(limitedDifference[uint16])),
+			like2("v_subrev_u32", swapped(difference[uint32])),
+			like2("v_subrev_u32 clamp", swapped(limitedDifference[uint32])),
+			like2("v_subrev_u16", swapped(difference[uint16])),
+			like2("v_subrev_u16 clamp", swapped(limitedDifference[uint16])),
 			like3("v_add3_u32", func(a, b, c uint32) uint32 { return a + b + c }),
 			like3("v_xad_u32", func(a, b, c uint32) uint32 { return (a ^ b) + c }),
 			like3("v_add_lshl_u32", func(a, b, n uint32) uint32 { return left(a+b, n) }),
@@ -144,7 +146,8 @@ func TestVectorIntegers(t *testing.T) {
 			like2("v_mul_hi_u32", highU), like2("v_mul_hi_i32", highI),
 			like2("v_mul_u32_u24", product24[uint32](0)), like2("v_mul_hi_u32_u24", product24[uint32](32)),
 			like2("v_mul_i32_i24", product24[int32](0)), like2("v_mul_hi_i32_i24", product24[int32](32)),
-			like3("v_sad_u8", sad(8, 0, false)), like3("v_sad_hi_u8", sad(8, 16, false)), like3("v_msad_u8", sad(8, 0, true)),
+			like3("v_sad_u8", sad(8, 0, false)), like3("v_sad_hi_u8", sad(8, 16, false)),
+			like3("v_msad_u8", sad(8, 0, true)),
 			like3("v_sad_u16", sad(16, 0, false)), like3("v_sad_u32", sad(32, 0, false)),
 			like3("v_lerp_u8", func(a, b, c uint32) (x uint32) {
 				for at := 0; at < 32; at += 8 {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/isa"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -100,7 +99,7 @@ func load(size int, how landing, mnemonics ...string) def {
 	}}
 }
 
-func loadToLDS(in *isa.Inst) { in.Mem.LDS = true }
+func loadToLDS(l *lifter) { l.in.Mem.LDS = true }
 
 // otherHalf returns what a load into one half of a register leaves in the other.
 func (l *lifter) otherHalf() U32 {

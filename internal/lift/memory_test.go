@@ -98,7 +98,8 @@ func TestLoadsAndStoresDoAsTheyAreNamed(t *testing.T) {
 		"byte": 1, "short": 2, "dword": 4, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16, "dwordx8": 32, "dwordx16": 64,
 		"8": 1, "16": 2, "32": 4, "64": 8, "96": 12, "128": 16,
 	}
-	all := matching(`^(?:global|flat|scratch|buffer|ds|s|s_buffer)_(load|read|store|write)_([usib]??)(byte|short|dword\w*|\d+)(_d16|_d16_hi)?$`)
+	all := matching(`^(?:global|flat|scratch|buffer|ds|s|s_buffer)_(load|read|store|write)_` +
+		`([usib]??)(byte|short|dword\w*|\d+)(_d16|_d16_hi)?$`)
 	var texts []string
 	for _, m := range all {
 		if data := dataText(m[0], sizes[m[3]]); m[1] == "load" || m[1] == "read" {
@@ -237,7 +238,8 @@ func ordering(in *ir.Instruction) string {
 
 func counters(c ir.Counters) string {
 	return map[ir.Counters]string{
-		ir.VectorCounter: " vm", ir.LocalCounter: " lgkm", ir.ExportCounter: " exp", ir.VectorCounter | ir.LocalCounter: " vm lgkm",
+		ir.VectorCounter: " vm", ir.LocalCounter: " lgkm", ir.ExportCounter: " exp",
+		ir.VectorCounter | ir.LocalCounter: " vm lgkm",
 	}[c]
 }
 
@@ -284,7 +286,8 @@ func TestClocksKeepTheirRatio(t *testing.T) {
 		r.complete(t, p)
 		// Each count is cut to a whole tick, and the rates are good to a part in a hundred million.
 		first, cycles, last := float64(r.Pair(0)), float64(r.Pair(2)), float64(r.Pair(4))
-		if between := cycles * RealTimeMHz / float64(p.gpu.ClockMHz); first == 0 || between < first*(1-1e-8)-1 || between > last*(1+1e-8)+1 {
+		between := cycles * RealTimeMHz / float64(p.gpu.ClockMHz)
+		if first == 0 || between < first*(1-1e-8)-1 || between > last*(1+1e-8)+1 {
 			t.Errorf("%s: %v cycles lie outside ticks %v to %v", p.gpu, cycles, first, last)
 		}
 	}

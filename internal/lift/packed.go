@@ -35,7 +35,7 @@ var packedDefs = []def{
 
 	define("v_fma_mix_f32", mixedFMA),
 	define("v_fma_mixlo_f16", mixedFMA).with(narrowResult | keepsHigh),
-	define("v_fma_mixhi_f16", mixedFMA).with(narrowResult).after(func(in *isa.Inst) { in.Dst.OpSel = true }),
+	define("v_fma_mixhi_f16", mixedFMA).with(narrowResult).after(func(l *lifter) { l.in.Dst.OpSel = true }),
 
 	define("v_dot2_f32_f16", dotHalves),
 	define("v_dot2c_f32_f16", dotHalves).after(spellOutAccumulation),
@@ -125,19 +125,20 @@ func movePair(l *lifter) {
 	})
 }
 
-// spellOutAccumulation rewrites the short form of a packed operation, which
-// accumulates and has no op_sel, as the long one.
-func spellOutAccumulation(in *isa.Inst) {
-	in.Src[2] = isa.Operand{Kind: in.Dst.Kind, Reg: in.Dst.Reg, Dwords: 1}
-	for i := range in.Src {
-		in.Src[i].OpSelHi, in.Src[i].NegHi = true, in.Src[i].Neg
+// spellOutAccumulation rewrites the short form of a packed operation as the long one.
+func spellOutAccumulation(l *lifter) {
+	for _, o := range l.in.Src {
+		if o.Neg || o.Abs || o.Sel != isa.Dword {
+			l.refuse("a modifier that does not say which half it is for")
+		}
 	}
+	l.in.Src[2] = isa.Operand{Kind: l.in.Dst.Kind, Reg: l.in.Dst.Reg, Dwords: 1, OpSelHi: true}
 }
 
 // dropOpSelHi is for operations on whole dwords, where the bits select nothing.
-func dropOpSelHi(in *isa.Inst) {
-	for i := range in.Src {
-		in.Src[i].OpSelHi = false
+func dropOpSelHi(l *lifter) {
+	for i := range l.in.Src {
+		l.in.Src[i].OpSelHi = false
 	}
 }
 

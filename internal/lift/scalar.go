@@ -176,28 +176,18 @@ func (l *lifter) updateExec(f func(source, exec U64) U64) U64 {
 	return exec
 }
 
-// after rearranges the instruction before its meaning sees it.
-func (d def) after(rearrange func(*isa.Inst)) def {
-	meaning := d.meaning
-	d.meaning = func(l *lifter) {
-		rearrange(&l.in)
-		meaning(l)
-	}
-	return d
-}
-
 // inPlace makes the destination the first source, ahead of the others.
 func (d def) inPlace() def {
-	return d.after(func(in *isa.Inst) { in.Src = [3]isa.Operand{in.Dst, in.Src[0], in.Src[1]} })
+	return d.after(func(l *lifter) { l.in.Src = [3]isa.Operand{l.in.Dst, l.in.Src[0], l.in.Src[1]} })
 }
 
 // signedK and unsignedK make the 16-bit immediate the last source.
 func (d def) signedK() def {
-	return d.after(func(in *isa.Inst) { appendLiteral(in, uint32(int16(in.Imm))) })
+	return d.after(func(l *lifter) { appendLiteral(&l.in, uint32(int16(l.in.Imm))) })
 }
 
 func (d def) unsignedK() def {
-	return d.after(func(in *isa.Inst) { appendLiteral(in, uint32(in.Imm)) })
+	return d.after(func(l *lifter) { appendLiteral(&l.in, uint32(l.in.Imm)) })
 }
 
 func appendLiteral(in *isa.Inst, value uint32) {
