@@ -59,13 +59,12 @@ func ChooseGPU(wish *target.GPU, program string, libraries ...string) (Choice, e
 	return Choice{GPU: best, Warnings: p.warnings}, nil
 }
 
-// ChooseGPUForSelf is [ChooseGPU] for the calling process, as it is now loaded.
-func ChooseGPUForSelf(wish *target.GPU) (Choice, error) {
-	// Without /proc nothing is known of the process, and the default will do.
-	program, _ := os.Executable()
+// FilesOfSelf returns the calling process's program, and the libraries that it
+// has loaded. Without /proc it knows of none.
+func FilesOfSelf() (program string, libraries []string) {
+	program, _ = os.Executable()
 	maps, _ := os.ReadFile("/proc/self/maps")
-	libraries := slices.DeleteFunc(executableFiles(string(maps)), func(path string) bool { return path == program })
-	return ChooseGPU(wish, program, libraries...)
+	return program, slices.DeleteFunc(executableFiles(string(maps)), func(path string) bool { return path == program })
 }
 
 // executableFiles lists the files whose code is mapped, given /proc/PID/maps.

@@ -36,11 +36,12 @@ type agent struct {
 	coherency  atomic.Uint32
 }
 
-func (r *Runtime) addAgents(cpus int) {
+func (r *Runtime) addAgents(cpus int, imageHandles bool) {
 	r.cpu = &agent{handle: newHandle(), memory: hostBudget()}
 	r.gpu = &agent{handle: newHandle(), memory: &budget{size: uint64(r.settings.Memory)}}
 	r.gpu.isas = []abi.Handle{r.isas.add(newISA(r.settings.GPU))}
 	r.cpu.attributes, r.gpu.attributes = r.cpuAttributes(cpus), r.gpuAttributes()
+	maps.Copy(r.gpu.attributes, imageAttributes(imageHandles))
 	r.agents.put(r.cpu.handle, r.cpu)
 	r.agents.put(r.gpu.handle, r.gpu)
 	r.addPools()
@@ -142,28 +143,7 @@ func (r *Runtime) gpuAttributes() attributes[abi.AgentInfo] {
 		abi.AMD_AGENT_INFO_NUM_SDMA_ENG:                   u32(copyEngines),
 		abi.AMD_AGENT_INFO_NUM_XCC:                        u32(1),
 	})
-	maps.Copy(a, imageAttributes)
 	return a
-}
-
-// imageAttributes give the GPU the image extension with room for no image, as
-// an MI300 has it. Without the extension, HIP cannot work out a pitch for
-// hipMallocPitch. The header says size_t where ROCr and HIP use uint32_t.
-var imageAttributes = attributes[abi.AgentInfo]{
-	abi.AGENT_INFO_EXTENSIONS: valueOf([128]byte{1 << abi.EXTENSION_IMAGES}),
-
-	abi.EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS:       u32(0),
-	abi.EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS:      u32(0),
-	abi.EXT_AGENT_INFO_IMAGE_1DB_MAX_ELEMENTS:      u32(0),
-	abi.EXT_AGENT_INFO_IMAGE_2D_MAX_ELEMENTS:       valueOf([2]uint32{}),
-	abi.EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS:      valueOf([2]uint32{}),
-	abi.EXT_AGENT_INFO_IMAGE_2DDEPTH_MAX_ELEMENTS:  valueOf([2]uint32{}),
-	abi.EXT_AGENT_INFO_IMAGE_2DADEPTH_MAX_ELEMENTS: valueOf([2]uint32{}),
-	abi.EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS:       valueOf([3]uint32{}),
-	abi.EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS:      u32(0),
-	abi.EXT_AGENT_INFO_MAX_IMAGE_RD_HANDLES:        u32(0),
-	abi.EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES:      u32(0),
-	abi.EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS:        u32(0),
 }
 
 // Agents lists the agents, the CPU first.

@@ -83,7 +83,8 @@ func (l *Library) start() (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	choice, err := codeobj.ChooseGPUForSelf(s.GPU)
+	program, libraries := codeobj.FilesOfSelf()
+	choice, err := codeobj.ChooseGPU(s.GPU, program, libraries...)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +99,7 @@ func (l *Library) start() (*Runtime, error) {
 	if l.host.Configured != nil {
 		l.host.Configured(s)
 	}
-	return newRuntime(l, s)
+	return newRuntime(l, s, needsImageHandles(append(libraries, program)))
 }
 
 // ShutDown removes a user, and ends the runtime after the last.

@@ -48,7 +48,7 @@ type Runtime struct {
 	symbols     table[*symbol]
 }
 
-func newRuntime(l *Library, s settings.Settings) (*Runtime, error) {
+func newRuntime(l *Library, s settings.Settings, imageHandles bool) (*Runtime, error) {
 	r := &Runtime{journal: l.journal, abort: l.host.Abort}
 	r.queueSlots.size = maxQueues
 	r.agents.missing = abi.STATUS_ERROR_INVALID_AGENT
@@ -77,7 +77,7 @@ func newRuntime(l *Library, s settings.Settings) (*Runtime, error) {
 	r.space = r.spaces.Register(r.root)
 	r.signals = signal.NewSet(r.root, spinTime)
 	r.memory = newMemory()
-	r.addAgents(l.cpus)
+	r.addAgents(l.cpus, imageHandles)
 	return r, nil
 }
 
