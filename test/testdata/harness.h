@@ -127,6 +127,13 @@ private:
     size_t n;
 };
 
+struct Stream {
+    hipStream_t handle;
+    Stream() { ok(hipStreamCreateWithFlags(&handle, hipStreamNonBlocking)); }
+    ~Stream() { EXPECT(hipStreamDestroy(handle) == hipSuccess); }
+    operator hipStream_t() const { return handle; }
+};
+
 __device__ inline u32 globalID() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 inline u32 groupsFor(size_t items, u32 groupSize) { return (items + groupSize - 1) / groupSize; }

@@ -30,9 +30,11 @@ __host__ __device__ inline void describe(u32 i) {
 __global__ void describeAll() { describe(globalID()); }
 
 CASE(printf) {
+    // HIP 5.2 hears only the newest queue that asked for host calls, and at -O0 every kernel asks.
+    Stream newest;
     hipError_t status;
     auto got = linesPrintedBy([&] {
-        describeAll<<<3, 100>>>();
+        describeAll<<<3, 100, 0, newest>>>();
         status = hipDeviceSynchronize();
     });
     ok(status);

@@ -19,13 +19,6 @@ __global__ void awaitGate(u32 *gate) {
     while (!__hip_atomic_load(gate, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM)) __builtin_amdgcn_s_sleep(1);
 }
 
-struct Stream {
-    hipStream_t handle;
-    Stream() { ok(hipStreamCreateWithFlags(&handle, hipStreamNonBlocking)); }
-    ~Stream() { EXPECT(hipStreamDestroy(handle) == hipSuccess); }
-    operator hipStream_t() const { return handle; }
-};
-
 // Word is memory that the host can watch while kernels run.
 struct Word {
     u32 *at;
