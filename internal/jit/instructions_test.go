@@ -1,0 +1,101 @@
+package jit_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/lift"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+func TestRandomInstructionsAgreeWithInterpreter(t *testing.T) {
+	eachTarget(t, func(t *testing.T, r *rig) {
+		r.agree(t, func(d dice) (ir.Source, fmt.Stringer) {
+			gpu := oneOf(d, target.All()...)
+			var code []byte
+			text := &strings.Builder{}
+			fmt.Fprintln(text, gpu)
+			for range 1 + d.IntN(oneOf(d, 3, 12, 40)) {
+				bytes, in := d.instruction(gpu)
+				code = append(code, bytes...)
+				fmt.Fprintln(text, in.String())
+			}
+			return lift.NewSource(gpu, codeBase, code), text
+		}, func(d dice, w *wave.Wave) {
+			const ieee, dx10Clamp = 1 << 9, 1 << 8
+			w.PC, w.Scalar[wave.Mode] = codeBase, ieee|dx10Clamp|oneOf[uint32](d, 0xf0, 0xf0, 0xc0, 0)
+		})
+	})
+}
+
+const codeBase = 0x1000
+
+// encoding is the bits that select an instruction format, with those that may
+// be random. Register fields keep to the first 16 registers, so that
+// instructions depend on one another, and addresses come from the rig's.
+type encoding struct{ fixed, random uint64 }
+
+const (
+	scalarSource = 0x8f  // a register or an inline integer
+	vectorSource = 0x18f // or a vector register
+	vop3Sources  = (vectorSource | vectorSource<<9 | vectorSource<<18) << 32
+	vop2         = 0x3f<<25 | 0xf<<17 | 0xf<<9
+	vop1         = 0xf<<17 | 0x7f<<9
+	vopc         = 0xff<<17 | 0xf<<9
+	sdwa, dpp    = 0xf9, 0xfa
+	sdwaFields   = 0xbfbfef0f << 32
+	dppFields    = 0xfff9ff0f << 32
+)
+
+var encodings = []encoding{
+	{0x80000000, 0x3f<<23 | 0xf<<16 | scalarSource<<8 | scalarSource}, // SOP2
+	{0xbe800000, 0xf<<16 | 0x3f<<8 | scalarSource},                    // SOP1
+	{0xbf000000, 0x1f<<16 | scalarSource<<8 | scalarSource},           // SOPC
+	{0xb0000000, 0x1f<<23 | 0xf<<16 | 0xffff},                         // SOPK
+	{0, vop2 | vectorSource},
+	{0xff, vop2 | 0xffffffff<<32}, // with a literal
+	{0x7e000000, vop1 | vectorSource},
+	{0x7c000000, vopc | vectorSource},
+	{sdwa, vop2 | sdwaFields}, {0x7e000000 | sdwa, vop1 | 0xbfef0f<<32}, {0x7c000000 | sdwa, vopc | 0xbfbf8e0f<<32},
+	{dpp, vop2 | dppFields}, {0x7e000000 | dpp, vop1 | dppFields},
+	{0xd0000000, 0x3ff<<16 | 0xf | vop3Sources},                                                 // VOP3
+	{0xd0000000 | 0x100<<32, 0x3ff<<16 | 0xf | vop3Sources},                                     //
+	{0xd0000000 | 0x100<<32, 0x3ff<<16 | 0x8f0f | vop3Sources | 0x1f<<59},                       // with modifiers
+	{0xd3800000 | 0x100<<32, 0x7f<<16 | 0xff0f | vop3Sources | 0x1f<<59},                        // VOP3P
+	{0xd3c00000 | 0x20100<<32, 0x3f<<16 | 0x8000 | (0xe|0xe<<9|0x100<<18)<<32},                  // MFMA
+	{0xd8000000 | offsetRegisters<<32, 0xff<<17 | 0x0f08 | 0x0e0e0e03<<32},                      // DS
+	{0xdc000000 | pointerRegisters<<32, 0x7f<<18 | 0x10078 | 0x0c000c02<<32},                    // FLAT
+	{0xdc008000 | (baseRegisters<<16|offsetRegisters)<<32, 0x7f<<18 | 0x10078 | 0x0c020c03<<32}, // GLOBAL
+	{0xdc004000 | (0x7f<<16|scratchRegisters)<<32, 0x3f<<18 | 0xc | 0x0c000c03<<32},             // SCRATCH
+	{0xc0020000 | baseRegisters/2, 0x3<<18 | 0x8<<6 | 0xfc<<32},                                 // SMEM
+}
+
+// instruction draws one that has a meaning, and whose result depends only on the wave and memory.
+func (d dice) instruction(gpu *target.GPU) ([]byte, isa.Inst) {
+	for {
+		e := oneOf(d, encodings...)
+		for range 50 {
+			code := binary.LittleEndian.AppendUint64(nil, e.fixed|d.Uint64()&e.random)
+			meaning, err := lift.NewSource(gpu, 0, code).Fetch(0, 0xf0)
+			if err != nil || meaning.Target != 0 || readsClock(meaning) {
+				continue
+			}
+			in := must(isa.Decode(gpu, code))
+			return code[:in.Size], in
+		}
+	}
+}
+
+func readsClock(in *ir.Instruction) bool {
+	for _, n := range in.Nodes {
+		if n.Op == ir.OpClock {
+			return true
+		}
+	}
+	return false
+}
