@@ -174,7 +174,9 @@ func (f *fixture) newExecutable() abi.Handle {
 }
 
 func (f *fixture) load(executable abi.Handle, object []byte) error {
-	return errorOf(f.Load(executable, f.gpu.handle, must(f.CreateReader(pointerTo(object), uint64(len(object))))))
+	own := f.hostMemory(len(object))
+	reader := must(f.CreateReader(pointerTo(own), uint64(copy(own, object))))
+	return errorOf(f.Load(executable, f.gpu.handle, reader))
 }
 
 // kernels returns a frozen executable of the test kernels, whose variable "outside" is 99.
