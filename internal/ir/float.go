@@ -6,11 +6,11 @@ type Real interface{ float32 | float64 }
 // Float is an IEEE 754 number. [Op] states the rules for rounding and NaNs.
 type Float[T Real] struct{ Value }
 
-// The floating-point numbers.
-type (
-	F32 = Float[float32]
-	F64 = Float[float64]
-)
+// F32 is a number of single precision.
+type F32 = Float[float32]
+
+// F64 is a number of double precision.
+type F64 = Float[float64]
 
 func (x Float[T]) checked() Value {
 	must(x.Type() == widthOf[T](), "a value was converted to a type of another width")

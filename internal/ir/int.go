@@ -10,7 +10,7 @@ type Integer interface {
 // Int is an integer that behaves as T does in Go, except that shift counts wrap.
 type Int[T Integer] struct{ Value }
 
-// The integers.
+//nolint:revive // The names say it all.
 type (
 	U32 = Int[uint32]
 	I32 = Int[int32]

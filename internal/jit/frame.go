@@ -33,7 +33,7 @@ const (
 // frame is one worker's memory for generated code. It holds no Go pointers.
 // Slots hold the values that do not fit registers, and grow away from frameRegister.
 type frame struct {
-	scalarSlots [scalarSlotBytes]byte
+	_           [scalarSlotBytes]byte
 	vectorSlots [vectorSlotBytes]byte
 
 	miss  miss

@@ -115,9 +115,10 @@ func (p *Program) translate(l *link, t *translator, w *wave.Wave, view *vm.View)
 	}
 	p.published.Add(1)
 	l.code.Store(code)
-	if l.depth == maxChain-1 {
+	switch l.depth {
+	case maxChain - 1:
 		l.versions.last = l
-	} else if l.depth == maxChain {
+	case maxChain:
 		l.versions.last.code.Store(code)
 	}
 }

@@ -23,8 +23,8 @@ const (
 
 // Registers of the vector file.
 const (
-	FirstAGPR  ir.Reg = 256
 	NumVectors        = 512
+	FirstAGPR  ir.Reg = 256
 )
 
 // Flat addresses reach LDS and scratch through apertures of 4 GiB. They lie

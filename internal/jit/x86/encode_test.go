@@ -280,23 +280,23 @@ func TestControlFlowAndConstants(t *testing.T) {
 			t.Fatal(err)
 		}
 		pc += in.Len
-		text := in.Op.String()
+		words := []string{in.Op.String()}
 		for _, arg := range in.Args {
 			switch arg := arg.(type) {
 			case nil:
 			case x86asm.Rel:
-				text += fmt.Sprint(" @", pc+int(arg))
+				words = append(words, fmt.Sprint("@", pc+int(arg)))
 			case x86asm.Mem:
 				if arg.Base == x86asm.RIP || arg.Base == 0 { // x86asm leaves RIP out of an EVEX operand
-					text += fmt.Sprint(" [@", pc+int(arg.Disp), "]")
+					words = append(words, fmt.Sprint("[@", pc+int(arg.Disp), "]"))
 				} else {
-					text += fmt.Sprint(" [", arg.Base, "]")
+					words = append(words, fmt.Sprint("[", arg.Base, "]"))
 				}
 			default:
-				text += " " + arg.String()
+				words = append(words, arg.String())
 			}
 		}
-		got = append(got, text)
+		got = append(got, strings.Join(words, " "))
 	}
 	want := `MOV R9 0x10000000000; MOV ECX -0x1; VPCMPUD K1 Z20 [@128] 0x1; LEA RAX [@72]; SETGE SIB; CMOVA R8 [R12]; ` +
 		`JB @53; JMP @0; XADD [R13] RAX; JMP R10; RET`

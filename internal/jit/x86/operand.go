@@ -36,10 +36,20 @@ type Operand struct {
 
 // The general registers. RSP and RBP belong to the host language.
 var (
-	RAX, RCX, RDX, RBX = GPR(0), GPR(1), GPR(2), GPR(3)
-	RSI, RDI           = GPR(6), GPR(7)
-	R8, R9, R10, R11   = GPR(8), GPR(9), GPR(10), GPR(11)
-	R12, R13, R14, R15 = GPR(12), GPR(13), GPR(14), GPR(15)
+	RAX = GPR(0)
+	RCX = GPR(1)
+	RDX = GPR(2)
+	RBX = GPR(3)
+	RSI = GPR(6)
+	RDI = GPR(7)
+	R8  = GPR(8)
+	R9  = GPR(9)
+	R10 = GPR(10)
+	R11 = GPR(11)
+	R12 = GPR(12)
+	R13 = GPR(13)
+	R14 = GPR(14)
+	R15 = GPR(15)
 )
 
 // GPR returns a 64-bit general register.
