@@ -77,6 +77,7 @@ func TestClient(t *testing.T) {
 		run(t, "signals", outcome{ending: "exit status 1", stdout: "failed: hsa_init()\n", stderr: "libwavetank-core.so"})
 	})
 	build(t, dir, "libwavetank-core.so")
+	t.Run("hipModuleLoad", func(t *testing.T) { testModuleLoad(t, dir, code) })
 	const passed, aborted = "exit status 0", "signal: aborted"
 	for name, want := range map[string]outcome{
 		"dispatch":          {ending: passed, stdout: "ok\n", dispatches: 1}, // saved without hsa_shut_down

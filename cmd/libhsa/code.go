@@ -8,6 +8,9 @@ import (
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
+//export wavetank_check_module
+func wavetank_check_module(path pointer) status { return statusOf(library.CheckModule(text(path))) }
+
 //export wavetank_code_object_reader_create_from_file
 func wavetank_code_object_reader_create_from_file(file int32, result pointer) status {
 	return get(result, func(r *hsa.Runtime) (abi.Handle, error) { return r.CreateFileReader(int(file)) })

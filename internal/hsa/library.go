@@ -16,8 +16,10 @@
 package hsa
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -79,27 +81,54 @@ func (l *Library) Init() error {
 }
 
 func (l *Library) start() (*Runtime, error) {
-	s, err := settings.FromEnv(l.host.Getenv)
-	if err != nil {
-		return nil, err
-	}
 	program, libraries := codeobj.FilesOfSelf()
-	choice, err := codeobj.ChooseGPU(s.GPU, program, libraries...)
+	s, warnings, err := l.settle(program, libraries)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range choice.Warnings {
+	for _, warning := range warnings {
 		l.journal.say(fmt.Errorf("warning: %w", warning))
 	}
-	s.GPU = choice.GPU
-	if s.Threads == 0 { // settled here, since the host may since have raised GOMAXPROCS
-		s.Threads = min(l.cpus, settings.MaxThreads)
-	}
-	s = s.WithDefaults()
 	if l.host.Configured != nil {
 		l.host.Configured(s)
 	}
 	return newRuntime(l, s, needsImageHandles(append(libraries, program)))
+}
+
+// settle returns the settings that a runtime would start with now.
+func (l *Library) settle(program string, libraries []string) (s settings.Settings, warnings []error, err error) {
+	if s, err = settings.FromEnv(l.host.Getenv); err != nil {
+		return s, nil, err
+	}
+	choice, err := codeobj.ChooseGPU(s.GPU, program, libraries...)
+	if err != nil {
+		return s, nil, err
+	}
+	s.GPU = choice.GPU
+	if s.Threads == 0 { // not left to the default, since the host may have raised GOMAXPROCS
+		s.Threads = min(l.cpus, settings.MaxThreads)
+	}
+	return s.WithDefaults(), choice.Warnings, nil
+}
+
+// CheckModule explains and refuses a file that HIP is about to load, if that
+// would fail. HIP's own parser gives no reason, and crashes on a damaged file.
+// What HIP or hsa_init can report for themselves is left to them.
+func (l *Library) CheckModule(path string) error {
+	var s settings.Settings
+	var err error
+	if r := l.runtime.Load(); r != nil {
+		s = r.settings
+	} else {
+		s, _, err = l.settle(codeobj.FilesOfSelf())
+	}
+	if err == nil {
+		err = codeobj.CheckModule(path, s.GPU)
+		if _, inaccessible := errors.AsType[*fs.PathError](err); err != nil && !inaccessible {
+			return l.journal.refuseCode(err)
+		}
+	}
+	return nil
 }
 
 // ShutDown removes a user, and ends the runtime after the last.

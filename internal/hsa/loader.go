@@ -83,7 +83,7 @@ func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 	return newHandle(), r.change(h, func(e *executable) error {
 		object, err := codeobj.Parse(data)
 		if err != nil {
-			return r.refuseCode(err)
+			return r.journal.refuseCode(err)
 		}
 		for _, s := range object.Symbols {
 			if s.Kind != codeobj.Function && e.byName[s.Name] != nil {
@@ -93,7 +93,7 @@ func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 		}
 		code, err := r.device.Load(r.root, object)
 		if err != nil {
-			return r.refuseCode(err)
+			return r.journal.refuseCode(err)
 		}
 		e.code = append(e.code, code)
 		for _, s := range object.Symbols {
@@ -105,7 +105,7 @@ func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 	})
 }
 
-func (r *Runtime) refuseCode(err error) error {
+func (j *journal) refuseCode(err error) error {
 	status := abi.STATUS_ERROR_INVALID_CODE_OBJECT
 	switch {
 	case errors.Is(err, codeobj.ErrIncompatible):
@@ -115,7 +115,7 @@ func (r *Runtime) refuseCode(err error) error {
 	case errors.Is(err, vm.ErrNoMemory):
 		status = abi.STATUS_ERROR_OUT_OF_RESOURCES
 	}
-	return r.journal.refuse(status, fmt.Errorf("cannot load a code object: %w", err))
+	return j.refuse(status, fmt.Errorf("cannot load a code object: %w", err))
 }
 
 func (r *Runtime) define(e *executable, s *symbol) {
@@ -144,7 +144,7 @@ func (r *Runtime) Freeze(h abi.Handle) error {
 	return r.change(h, func(e *executable) error {
 		for _, code := range e.code {
 			if err := code.Link(e.external); err != nil {
-				return r.refuseCode(err)
+				return r.journal.refuseCode(err)
 			}
 		}
 		e.state = abi.EXECUTABLE_STATE_FROZEN

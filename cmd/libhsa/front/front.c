@@ -6,6 +6,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -19,8 +20,13 @@
 #include <xmmintrin.h>
 
 enum {
+	HSA_STATUS_SUCCESS = 0,
 	HSA_STATUS_ERROR = 0x1000,
+	HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS = 0x100d,
 	HSA_STATUS_ERROR_INVALID_RUNTIME_STATE = 0x1025,
+	HIP_ERROR_NOT_INITIALIZED = 3,
+	HIP_ERROR_INVALID_IMAGE = 200,
+	HIP_ERROR_NO_BINARY_FOR_GPU = 209,
 	EXIT_WAVETANK_FAILED = 125,
 	MXCSR_DEFAULT = 0x1f80,
 	MXCSR_FLAGS = 0x3f,
@@ -45,6 +51,7 @@ typedef uintptr_t word;
 static struct {
 	void (*started)(void);
 	void (*exiting)(void);
+	word (*check_module)(word path);
 #define STATUS_AS VALUE
 #define VALUE(name, core, n) word (*name)(LIST##n(word));
 #define UNSUPPORTED(name)
@@ -103,7 +110,8 @@ static bool open_core(void) {
 
 	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	return library && resolve(library, "wavetank_started", &core.started) &&
-	       resolve(library, "wavetank_exiting", &core.exiting)
+	       resolve(library, "wavetank_exiting", &core.exiting) &&
+	       resolve(library, "wavetank_check_module", &core.check_module)
 #define STATUS_AS VALUE
 #define VALUE(name, export, n) &&resolve(library, "wavetank_" #export, &core.name)
 #define UNSUPPORTED(name)
@@ -178,6 +186,46 @@ static word give_up(void) {
 		return HSA_STATUS_ERROR;                                             \
 	}
 #include "symbols.h"
+
+static FORWARD(check_module, 1, HSA_STATUS_SUCCESS)
+
+static int find_hip(struct dl_phdr_info *object, size_t size, void *path) {
+	(void)size;
+	const char *slash = strrchr(object->dlpi_name, '/');
+	if (!slash || strncmp(slash, "/libamdhip64", strlen("/libamdhip64")) != 0)
+		return 0;
+	*(const char **)path = object->dlpi_name;
+	return 1;
+}
+
+// resolve_in_hip finds HIP's own function, even if HIP was opened with RTLD_LOCAL.
+static bool resolve_in_hip(const char *name, void *slot) {
+	if (resolve(RTLD_NEXT, name, slot))
+		return true;
+	const char *path;
+	void *hip = dl_iterate_phdr(find_hip, &path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	if (!hip)
+		return false;
+	bool found = resolve(hip, name, slot);
+	dlclose(hip);
+	return found;
+}
+
+// The one call above HSA that we stand in front of. HIP crashes on a damaged
+// file before HSA sees it, so the core looks first.
+int hipModuleLoad(void *module, const char *path) {
+	int (*next)(void *, const char *);
+	if (!resolve_in_hip("hipModuleLoad", &next))
+		return HIP_ERROR_NOT_INITIALIZED;
+	switch (module && path ? (uint32_t)hsa_check_module((word)path) : HSA_STATUS_SUCCESS) {
+	case HSA_STATUS_SUCCESS:
+		return next(module, path);
+	case HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS:
+		return HIP_ERROR_NO_BINARY_FOR_GPU;
+	default:
+		return HIP_ERROR_INVALID_IMAGE;
+	}
+}
 
 // HIP depends on this library, so its destructors, which still use the GPU,
 // have run by now.

@@ -1,0 +1,38 @@
+package codeobj
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// CheckModule returns nil if a file is a code object or a bundle, with sound
+// code for g. If its only fault is to have none for g, the error wraps [ErrIncompatible].
+func CheckModule(path string, g *target.GPU) error {
+	f, err := Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close() //nolint:errcheck // it was only read
+	// The bundles of a host file are read from a section of it, not from the whole.
+	if len(f.Entries) == 0 || f.Entries[0].bundle.file.r != io.ReaderAt(f.file) {
+		return fmt.Errorf("%s is neither a code object nor an offload bundle", path)
+	}
+	if err := checkTargets(path, f.Targets(), g); err != nil {
+		return fmt.Errorf("%w: %w", ErrIncompatible, err)
+	}
+	for _, e := range f.Entries {
+		if !e.Target.Suits(g) {
+			continue
+		}
+		data, err := e.Data()
+		if err == nil {
+			_, err = Parse(data)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return nil
+}
