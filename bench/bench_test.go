@@ -34,9 +34,9 @@ func TestVerification(t *testing.T) {
 }
 
 func TestTable(t *testing.T) {
-	ms := func(times ...time.Duration) []time.Duration {
-		for i := range times {
-			times[i] *= time.Millisecond
+	ms := func(counts ...int) (times []time.Duration) {
+		for _, n := range counts {
+			times = append(times, time.Duration(n)*time.Millisecond)
 		}
 		return times
 	}

@@ -43,7 +43,8 @@ __global__ void shade(int *sums) {
 
 static int shadeOnHost(int column, int row) {
     int sum = 0;
-    for (int i = 0; i < samples * samples; i++) sum += escapeTime(column * samples + i % samples, row * samples + i / samples);
+    for (int i = 0; i < samples * samples; i++)
+        sum += escapeTime(column * samples + i % samples, row * samples + i / samples);
     return sum;
 }
 
@@ -78,5 +79,6 @@ int main() {
         std::printf("WRONG: %d of %zu characters differ from the host's\n", wrong, sums.size());
         return 1;
     }
-    std::printf("Verified: %d samples from %s match the host's exactly.\n", columns * rows * samples * samples, gpu.name);
+    std::printf("Verified: %d samples from %s match the host's exactly.\n", columns * rows * samples * samples,
+                gpu.name);
 }

@@ -32,6 +32,7 @@ var claims = []struct {
 	{"case_function_pointers", `s_swappc`, `v_readfirstlane`},
 	{"areaOf", `s_swappc`, ``},
 	{"case_private_arrays", `(buffer|scratch)_load`, `(buffer|scratch)_load_sbyte (buffer|scratch)_store_short`},
+	{"case_spills", ``, `(buffer|scratch)_store`},
 	{"addThrough", `flat_load_dword flat_store_dword`, ``},
 	{"treeSum", ``, `ds_read ds_write s_barrier`},
 	{"9transpose", ``, `ds_read_u8 ds_write_b16 ds_read_b64 ds_write_b128`},

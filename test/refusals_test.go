@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // Each program is tried directly, where `run` can look into it first, and below a shell, where only the library can.
@@ -34,30 +36,33 @@ type badObject struct {
 	reason string // a pattern
 }
 
-func foreignObjects(t *testing.T, p platform) []badObject {
+func badObjects(t *testing.T, p platform) []badObject {
 	t.Helper()
-	return []badObject{
-		{"for another GPU", readFile(t, compileModule(t, "gfx1030", 4, 4)), `gfx1030`},
+	good := readFile(t, compileModule(t, p.gpu, 4, 4))
+	objects := []badObject{
+		{"cut in its header", good[:40], `truncated`},
+		{"cut in half", good[:len(good)/2], `truncated`},
+		{"short of one byte", good[:len(good)-1], `truncated`},
 		{"for the host", readFile(t, p.moduleRunner(t)), `not for an AMD GPU`},
+		{"source code", readFile(t, "testdata/module.cl"), `not an ELF file`},
 	}
+	for _, gpu := range []string{gfx90a.gpu, gfx942.gpu, "gfx1030"} {
+		if gpu != p.gpu {
+			objects = append(objects, badObject{"for " + gpu, readFile(t, compileModule(t, gpu, 4, 4)), gpu})
+		}
+	}
+	return objects
 }
 
 func TestBadCodeObjectThroughHSA(t *testing.T) {
 	t.Parallel()
-	good := readFile(t, compileModule(t, gfx90a.gpu, 4, 4))
-	objects := append(foreignObjects(t, gfx90a),
-		badObject{"for the other emulated GPU", readFile(t, compileModule(t, gfx942.gpu, 4, 4)), `gfx942`},
-		badObject{"cut in its header", good[:40], `truncated`},
-		badObject{"cut in half", good[:len(good)/2], `truncated`},
-		badObject{"short of one byte", good[:len(good)-1], `truncated`},
-		badObject{"source code", readFile(t, "testdata/module.cl"), `not an ELF file`},
-	)
+	testenv.Tool(t, "hipcc") // HSA's headers come with it
 	loader := build(t, "load", "cc", "testdata/load.c", "-lhsa-runtime64")
 	load := func(t *testing.T, data []byte) outcome {
 		return execute(t, data, wavetank(t), "run", "--gpu", gfx90a.gpu, loader)
 	}
-	load(t, good).mustSucceed(t)
-	for _, object := range objects {
+	load(t, readFile(t, compileModule(t, gfx90a.gpu, 4, 4))).mustSucceed(t)
+	for _, object := range badObjects(t, gfx90a) {
 		t.Run(object.name, func(t *testing.T) {
 			o := load(t, object.data)
 			o.mustFail(t, object.reason)
@@ -68,15 +73,13 @@ func TestBadCodeObjectThroughHSA(t *testing.T) {
 	}
 }
 
-// HIP reads a module before the HSA library does, so the reason may be HIP's.
-// A truncated module never gets that far: it crashes HIP's own parser.
-func TestForeignCodeObjectThroughHIP(t *testing.T) {
+func TestBadCodeObjectThroughHIP(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, p platform) {
-		for _, object := range foreignObjects(t, p) {
+		for _, object := range badObjects(t, p) {
 			t.Run(object.name, func(t *testing.T) {
 				file := filepath.Join(t.TempDir(), "module.co")
 				must(t, os.WriteFile(file, object.data, 0o644))
-				run(t, "--gpu", p.gpu, p.moduleRunner(t), file, "4").mustFail(t, object.reason+`|hipError`)
+				run(t, "--gpu", p.gpu, p.moduleRunner(t), file, "4").mustFail(t, object.reason, `modules: hipError`)
 			})
 		}
 	})

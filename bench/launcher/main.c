@@ -53,7 +53,8 @@ static long long now(void) {
 
 int main(int argc, char **argv) {
     int count = argc - 5;
-    if (count < 0 || count > max_arguments) die("give a file, a kernel, two sizes and up to %d arguments", max_arguments);
+    if (count < 0 || count > max_arguments)
+        die("give a file, a kernel, two sizes and up to %d arguments", max_arguments);
     size_t grid[3], group[3];
     parse_sizes(argv[3], grid);
     parse_sizes(argv[4], group);

@@ -58,14 +58,19 @@ void *allocate(size_t size) {
     return buffer;
 }
 
-void upload(void *buffer, const void *from, size_t size) { OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, from, 0, NULL, NULL)); }
+void upload(void *buffer, const void *from, size_t size) {
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, from, 0, NULL, NULL));
+}
 
-void download(void *to, void *buffer, size_t size) { OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, to, 0, NULL, NULL)); }
+void download(void *to, void *buffer, size_t size) {
+    OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, to, 0, NULL, NULL));
+}
 
 void launch(const size_t grid[3], const size_t group[3], struct argument *arguments, int count) {
     for (int i = 0; i < count; i++) {
         struct argument *a = &arguments[i];
-        OK(a->buffer ? clSetKernelArg(kernel, i, sizeof(cl_mem), &a->buffer) : clSetKernelArg(kernel, i, a->size, a->host));
+        OK(a->buffer ? clSetKernelArg(kernel, i, sizeof(cl_mem), &a->buffer)
+                     : clSetKernelArg(kernel, i, a->size, a->host));
     }
     OK(clEnqueueNDRangeKernel(queue, kernel, 3, NULL, grid, group, 0, NULL, NULL));
     OK(clFinish(queue));

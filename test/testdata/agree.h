@@ -17,7 +17,8 @@ template <class T, class Draw> Inputs<T> inputs(const vector<T> &edges, Draw dra
     Inputs<T> in;
     for (T a : edges)
         for (T b : edges) in.push_back({a, b, edges[generator() % edges.size()]});
-    for (size_t n = in.size() + 500; in.size() < n || in.size() % lanes == 0;) in.push_back({T(draw()), T(draw()), T(draw())});
+    for (size_t n = in.size() + 500; in.size() < n || in.size() % lanes == 0;)
+        in.push_back({T(draw()), T(draw()), T(draw())});
     return in;
 }
 
@@ -26,7 +27,8 @@ template <class T> Inputs<T> integers() {
     using Limits = std::numeric_limits<T>;
     constexpr int bits = 8 * sizeof(T);
     constexpr u64 half = 1ull << bits / 2;
-    vector<T> edges = {0, 1, 2, 3, T(-1), T(-2), T(half - 1), T(half), T(half + 1), Limits::min(), Limits::max(), T(Limits::max() / 2 + 1)};
+    constexpr T low = Limits::min(), high = Limits::max();
+    vector<T> edges = {0, 1, 2, 3, T(-1), T(-2), T(half - 1), T(half), T(half + 1), low, high, T(high / 2 + 1)};
     return inputs(edges, [] {
         u64 x = generator() >> (64 - bits + generator() % bits);
         return generator() & 1 ? x : -x;
@@ -40,10 +42,12 @@ template <class T> Inputs<T> between(double low, double high) {
 // floats span the whole range, denormals and special values included.
 template <class T> Inputs<T> floats() {
     using Limits = std::numeric_limits<T>;
-    vector<T> edges = {0, -T(0), 1, -1, 0.5, 1.5, -2.5, 1 + Limits::epsilon(), Limits::denorm_min(), Limits::min() / -3,
-                       Limits::min(), Limits::max(), Limits::lowest(), Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN()};
+    constexpr T tiny = Limits::denorm_min(), small = Limits::min(), large = Limits::max(), inf = Limits::infinity();
+    constexpr T above1 = 1 + Limits::epsilon(), nan = Limits::quiet_NaN();
+    vector<T> edges = {0, -T(0), 1, -1, 0.5, 1.5, -2.5, above1, tiny, small / -3, small, large, -large, inf, -inf, nan};
     return inputs(edges, [] {
-        double exponent = generator() & 1 ? randomBetween(-8, 30) : randomBetween(Limits::min_exponent - Limits::digits, Limits::max_exponent);
+        double exponent = generator() & 1 ? randomBetween(-8, 30)
+                                          : randomBetween(Limits::min_exponent - Limits::digits, Limits::max_exponent);
         return std::ldexp(randomBetween(-1, 1), int(exponent));
     });
 }
@@ -59,7 +63,8 @@ template <class Result, class T, class F> vector<Result> onDevice(const Inputs<T
     return out.read();
 }
 
-template <class T, class Device, class Host> void agree(const char *text, const Inputs<T> &in, Device device, Host host, Where where = {}) {
+template <class T, class Device, class Host>
+void agree(const char *text, const Inputs<T> &in, Device device, Host host, Where where = {}) {
     using Result = decltype(+host(T(), T(), T())); // the plus turns bool into int
     vector<Result> got = onDevice<Result>(in, device);
     for (size_t i = 0; i < in.size(); i++)
@@ -68,7 +73,8 @@ template <class T, class Device, class Host> void agree(const char *text, const 
 }
 
 // agreeWithin compares with the host's result in long double.
-template <class T, class F> void agreeWithin(double ulps, const char *text, const Inputs<T> &in, F f, Where where = {}) {
+template <class T, class F>
+void agreeWithin(double ulps, const char *text, const Inputs<T> &in, F f, Where where = {}) {
     using Limits = std::numeric_limits<T>;
     using Wide = long double;
     vector<T> got = onDevice<T>(in, f);
@@ -77,17 +83,19 @@ template <class T, class F> void agreeWithin(double ulps, const char *text, cons
         if (same(got[i], T(want))) continue;
         Wide ulp = std::ldexp(Wide(Limits::epsilon()), std::max(std::ilogb(want), Limits::min_exponent - 1));
         if (Wide error = std::fabs(got[i] - want) / ulp; !(error <= ulps))
-            return fail(text + (" is " + show(got[i])) + ", " + std::to_string(error) + " ULP from " + show(want) + ", for " + in[i].text(), where);
+            return fail(text + (" is " + show(got[i])) + ", " + std::to_string(error) + " ULP from " + show(want) +
+                            ", for " + in[i].text(),
+                        where);
     }
 }
 
 #define OF_ABC(...) [](auto a, auto b, auto c) { return __VA_ARGS__; }
 
 // AGREE checks that an expression of a, b and c has the same bits on both sides.
-#define AGREE(in, ...)                     \
-    do {                                   \
-        auto f = OF_ABC(__VA_ARGS__);      \
-        agree(#__VA_ARGS__, in, f, f);     \
+#define AGREE(in, ...)                 \
+    do {                               \
+        auto f = OF_ABC(__VA_ARGS__);  \
+        agree(#__VA_ARGS__, in, f, f); \
     } while (0)
 
 // MEANS checks an expression that only the GPU can run against its definition.

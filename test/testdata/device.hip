@@ -11,5 +11,6 @@ int main() {
     if (hipGetDeviceProperties(&device, 0) != hipSuccess) return 1;
     int fits = 0;
     for (void *p; fits < 3 && hipMalloc(&p, 512 << 20) == hipSuccess;) fits++;
-    std::printf("%s, %d CUs, %zu MiB, 512 MiB fit %d time(s)\n", device.gcnArchName, device.multiProcessorCount, device.totalGlobalMem >> 20, fits);
+    std::printf("%s, %d CUs, %zu MiB, 512 MiB fit %d time(s)\n", device.gcnArchName, device.multiProcessorCount,
+                device.totalGlobalMem >> 20, fits);
 }

@@ -40,8 +40,8 @@ static vector<Case> cases;
 static bool failed;
 static std::mt19937_64 generator; // seeded afresh for each case
 
-#define CASE(name)                                                               \
-    void case_##name();                                                          \
+#define CASE(name)                                                                \
+    void case_##name();                                                           \
     static const bool has_##name = (cases.push_back({#name, case_##name}), true); \
     void case_##name()
 
@@ -71,7 +71,8 @@ template <class To, class From> __host__ __device__ To bitsAs(From x) { return _
 template <class T> std::string show(T x) {
     char text[80];
     if constexpr (std::is_integral_v<T>)
-        std::snprintf(text, sizeof text, "%s (%#llx)", std::to_string(x).c_str(), u64(x) & ~0ull >> (64 - 8 * sizeof x));
+        std::snprintf(text, sizeof text, "%s (%#llx)", std::to_string(x).c_str(),
+                      u64(x) & ~0ull >> (64 - 8 * sizeof x));
     else
         std::snprintf(text, sizeof text, "%.9g (%a)", double(x), double(x));
     return text;
@@ -81,7 +82,8 @@ template <class T> std::string show(T x) {
 template <class T> bool same(T a, T b) { return std::memcmp(&a, &b, sizeof a) == 0 || (a != a && b != b); }
 
 template <class T> void expectSame(const vector<T> &got, const vector<T> &want, Where where = {}) {
-    if (got.size() != want.size()) return fail("got " + show(got.size()) + " elements, want " + show(want.size()), where);
+    if (got.size() != want.size())
+        return fail("got " + show(got.size()) + " elements, want " + show(want.size()), where);
     for (size_t i = 0; i < got.size(); i++)
         if (!same(got[i], want[i]))
             return fail("element " + std::to_string(i) + " is " + show(got[i]) + ", want " + show(want[i]), where);

@@ -1,4 +1,4 @@
-// Gives its standard input to the HSA loader. HIP would refuse most bad code objects before that.
+// Gives its standard input to the HSA loader.
 #include <hsa/hsa.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -21,11 +21,14 @@ template <class Round> static void repeatUntilOverlapped(Round round) {
     constexpr size_t enough = 20'000;
     auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
     for (size_t total = 0; total < enough && !failed; total += round())
-        if (std::chrono::steady_clock::now() > deadline) return fail("the sides overlapped in only " + std::to_string(total) + " steps");
+        if (std::chrono::steady_clock::now() > deadline)
+            return fail("the sides overlapped in only " + std::to_string(total) + " steps");
 }
 
 template <int order> __device__ u32 load(u32 *word) { return __hip_atomic_load(word, order, __HIP_MEMORY_SCOPE_AGENT); }
-template <int order> __device__ void store(u32 *word, u32 x) { __hip_atomic_store(word, x, order, __HIP_MEMORY_SCOPE_AGENT); }
+template <int order> __device__ void store(u32 *word, u32 x) {
+    __hip_atomic_store(word, x, order, __HIP_MEMORY_SCOPE_AGENT);
+}
 
 // meet keeps the first side from finishing before the second has started.
 __device__ void meet(u32 *arrivals) {
@@ -36,7 +39,8 @@ __device__ void meet(u32 *arrivals) {
 enum class Ordering { atomics, fences };
 
 template <Ordering by> __global__ void storeThenLoad(u32 *words, u32 *logs) {
-    u32 *mine = &words[blockIdx.x * apart], *theirs = &words[(1 - blockIdx.x) * apart], *seen = &logs[blockIdx.x * (steps + 1)];
+    u32 *mine = &words[blockIdx.x * apart], *theirs = &words[(1 - blockIdx.x) * apart],
+        *seen = &logs[blockIdx.x * (steps + 1)];
     meet(&words[2 * apart]);
     for (u32 step = 1; step <= steps; step++) {
         if constexpr (by == Ordering::atomics) {
@@ -85,7 +89,8 @@ template <Ordering by> __global__ void passMessages(u32 *words, u32 *messages, u
 }
 
 template <Ordering by> static size_t messagePassingRound() {
-    Buffer<u32> words(vector<u32>(2 * apart)), messages(vector<u32>((steps + 1) * lanes)), seen(steps + 1), stale(vector<u32>(1));
+    Buffer<u32> words(vector<u32>(2 * apart)), messages(vector<u32>((steps + 1) * lanes)), seen(steps + 1),
+        stale(vector<u32>(1));
     passMessages<by><<<2, lanes>>>(words, messages, seen, stale);
     if (u32 step = stale.read()[0]) fail("flag " + std::to_string(step) + " arrived before its message");
     return overlap(seen.read().data());

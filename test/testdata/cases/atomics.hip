@@ -3,7 +3,9 @@
 
 constexpr u32 bins = 13, contenders = 24 * 256;
 
-template <class T, class F> __global__ void foldGlobally(const T *in, T *cells, F f) { f(&cells[globalID() % bins], in[globalID()]); }
+template <class T, class F> __global__ void foldGlobally(const T *in, T *cells, F f) {
+    f(&cells[globalID() % bins], in[globalID()]);
+}
 
 template <class T, class F> __global__ void foldInLDS(const T *in, T *cells, F f) {
     __shared__ T shared[bins];
@@ -14,7 +16,8 @@ template <class T, class F> __global__ void foldInLDS(const T *in, T *cells, F f
     if (threadIdx.x < bins) cells[threadIdx.x] = shared[threadIdx.x];
 }
 
-template <class T, class Device, class Host> static void expectFold(const vector<T> &data, T start, Device device, Host host, Where where = {}) {
+template <class T, class Device, class Host>
+static void expectFold(const vector<T> &data, T start, Device device, Host host, Where where = {}) {
     vector<T> want(bins, start);
     Buffer<T> in(data), global(want), shared(want);
     foldGlobally<T><<<contenders / 256, 256>>>(in, global, device);
@@ -25,8 +28,10 @@ template <class T, class Device, class Host> static void expectFold(const vector
 }
 
 // FOLD checks an atomic on *cell against the new value that it makes of old. The order must not matter.
-#define FOLD(data, start, atomic, definition) \
-    expectFold(data, decltype(data)::value_type(start), [] __device__(auto *cell, auto x) { atomic; }, [](auto old, auto x) { return definition; })
+#define FOLD(data, start, atomic, definition)                                                   \
+    expectFold(                                                                                 \
+        data, decltype(data)::value_type(start), [] __device__(auto *cell, auto x) { atomic; }, \
+        [](auto old, auto x) { return definition; })
 
 template <class T> __device__ void multiplyAtomically(T *cell, T factor) {
     for (T seen = 0, expected = 1; seen != expected;) {
@@ -41,7 +46,8 @@ CASE(atomics_32) {
     FOLD(u, 0, atomicAdd(cell, x), old + x);
     FOLD(u, 0, atomicSub(cell, x), old - x);
     FOLD(u, 0, atomicXor(cell, x), old ^ x);
-    FOLD(u, 0, atomicOr(cell, 1u << x % 32 & x >> 1 & x >> 2 & x >> 3), old | (1u << x % 32 & x >> 1 & x >> 2 & x >> 3));
+    FOLD(u, 0, atomicOr(cell, 1u << x % 32 & x >> 1 & x >> 2 & x >> 3),
+         old | (1u << x % 32 & x >> 1 & x >> 2 & x >> 3));
     FOLD(u, ~0, atomicAnd(cell, x | x >> 1 | x >> 2 | 0x10101), old & (x | x >> 1 | x >> 2 | 0x10101));
     FOLD(u, ~0, atomicMin(cell, x), std::min(old, x));
     FOLD(u, 0, atomicMax(cell, x), std::max(old, x));
@@ -91,13 +97,17 @@ __global__ void countWithHost(u64 *counter, u32 *finished) {
 }
 
 CASE(atomics_with_host) {
-    struct Shared { u64 counters[2]; u32 finished; } *shared;
+    struct Shared {
+        u64 counters[2];
+        u32 finished;
+    } *shared;
     ok(hipHostMalloc(&shared, sizeof *shared, hipHostMallocCoherent));
     *shared = {};
     countWithHost<<<100, lanes>>>(shared->counters, &shared->finished);
     ok(hipGetLastError());
     u64 byHost = 0;
-    for (; __atomic_load_n(&shared->finished, __ATOMIC_ACQUIRE) < 100 * lanes; byHost++) __atomic_fetch_add(shared->counters, 1, __ATOMIC_RELAXED);
+    for (; __atomic_load_n(&shared->finished, __ATOMIC_ACQUIRE) < 100 * lanes; byHost++)
+        __atomic_fetch_add(shared->counters, 1, __ATOMIC_RELAXED);
     ok(hipDeviceSynchronize());
     EXPECT(shared->counters[0] == byHost + 100 * 63 * 20);
     ok(hipHostFree(shared));

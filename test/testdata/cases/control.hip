@@ -33,7 +33,9 @@ ANYWHERE u32 interpret(u32 program, u32 x, u32 y) {
         case 2: y -= x; break;
         case 3: x *= 33; break;
         case 5: y = y << 3 | x >> 29; break;
-        case 6: if (x & 8) return y; break;
+        case 6:
+            if (x & 8) return y;
+            break;
         default: x = ~x;
         }
     return x ^ y;
@@ -117,3 +119,17 @@ CASE(private_arrays) {
     AGREE(in, shuffledSum<i16, 77>(a, b));
     AGREE(in, shuffledSum<u64, 50>(a, b));
 }
+
+// Constant indices keep all the values in registers, until there are too many.
+template <u32 n> ANYWHERE u32 juggle(u32 a, u32 b, u32 rounds) {
+    u32 values[n];
+#pragma unroll
+    for (u32 i = 0; i < n; i++) values[i] = a * (i + 1);
+    for (u32 round = 0; round < rounds; round++) {
+#pragma unroll
+        for (u32 i = 0; i < n; i++) b = values[i] ^= b + (b >> 3);
+    }
+    return b;
+}
+
+CASE(spills) { AGREE(integers<u32>(), juggle<150>(a, b, c % 4)); }

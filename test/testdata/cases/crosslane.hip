@@ -3,18 +3,22 @@
 
 #include "../harness.h"
 
-template <class F> __global__ void acrossLanes(const u64 *in, u64 *out, F f) { out[threadIdx.x] = f(in[threadIdx.x], threadIdx.x % lanes); }
+template <class F> __global__ void acrossLanes(const u64 *in, u64 *out, F f) {
+    out[threadIdx.x] = f(in[threadIdx.x], threadIdx.x % lanes);
+}
 
 template <class Device, class Host> static void expectAcrossLanes(Device device, Host host, Where where = {}) {
     auto data = randomInts<u64>(3 * lanes);
     Buffer<u64> in(data), out(data.size());
     acrossLanes<<<1, data.size()>>>(in, out, device);
-    expectSame(out.read(), table<u64>(data.size(), [&](u32 i) { return host(&data[i - i % lanes], i % lanes); }), where);
+    expectSame(out.read(), table<u64>(data.size(), [&](u32 i) { return host(&data[i - i % lanes], i % lanes); }),
+               where);
 }
 
 // ACROSS checks an expression of a lane's x against a definition that sees the x of the whole wave.
-#define ACROSS(expression, definition) \
-    expectAcrossLanes([] __device__(u64 x, u32 lane) -> u64 { return expression; }, [](const u64 *wave, u32 lane) -> u64 { return definition; })
+#define ACROSS(expression, definition)                                              \
+    expectAcrossLanes([] __device__(u64 x, u32 lane) -> u64 { return expression; }, \
+                      [](const u64 *wave, u32 lane) -> u64 { return definition; })
 
 __device__ inline u64 butterflySum(u64 x) {
     for (int distance = lanes / 2; distance > 0; distance /= 2) x += __shfl_xor(x, distance);
@@ -29,7 +33,8 @@ CASE(shuffles) {
     ACROSS(__shfl_down(u32(x), 3, 16), u32(wave[lane % 16 < 13 ? lane + 3 : lane]));
     ACROSS(lane % 2 ? __shfl_xor(x, 6) : 0, lane % 2 ? wave[lane ^ 6] : 0);
     ACROSS(butterflySum(x), std::accumulate(wave, wave + lanes, 0ull));
-    ACROSS(u32(__builtin_amdgcn_ds_permute((lane * 5 % lanes) * 4, x)), u32(wave[lane * 13 % lanes])); // 5 * 13 = 1, modulo 64
+    ACROSS(u32(__builtin_amdgcn_ds_permute((lane * 5 % lanes) * 4, x)),
+           u32(wave[lane * 13 % lanes])); // 5 * 13 = 1, modulo 64
     ACROSS(u32(__builtin_amdgcn_ds_swizzle(x, 9 << 10 | 0x1f)), u32(wave[lane ^ 9]));
     ACROSS(u32(__builtin_amdgcn_readlane(x, 41)), u32(wave[41]));
     ACROSS(lane >= 19 ? u32(__builtin_amdgcn_readfirstlane(x)) : 0, lane >= 19 ? u32(wave[19]) : 0);
@@ -49,7 +54,16 @@ CASE(votes) {
     ACROSS(__any(lane == 63) | __any(lane > 63) << 1 | __all(lane < 64) << 2 | __all(lane < 63) << 3, 0b0101);
 }
 
-enum DPP { quadReversed = 0x1b, rowShiftLeft = 0x100, rowShiftRight = 0x110, rowRotateRight = 0x120, waveShiftRight = 0x138, rowMirror = 0x140, rowBroadcast15 = 0x142, rowBroadcast31 = 0x143 };
+enum DPP {
+    quadReversed = 0x1b,
+    rowShiftLeft = 0x100,
+    rowShiftRight = 0x110,
+    rowRotateRight = 0x120,
+    waveShiftRight = 0x138,
+    rowMirror = 0x140,
+    rowBroadcast15 = 0x142,
+    rowBroadcast31 = 0x143
+};
 
 template <int control, int rows = 0xf, int banks = 0xf> __device__ u32 moved(u32 x, u32 otherwise = 0) {
     return __builtin_amdgcn_update_dpp(otherwise, x, control, rows, banks, false);
@@ -69,6 +83,7 @@ CASE(dpp) {
     ACROSS(moved<rowShiftLeft + 3>(x, 7), lane % 16 < 13 ? u32(wave[lane + 3]) : 7);
     ACROSS(moved<rowRotateRight + 5>(x), u32(wave[lane / 16 * 16 + (lane + 11) % 16]));
     ACROSS(moved<waveShiftRight>(x, 7), lane ? u32(wave[lane - 1]) : 7);
-    ACROSS((moved<rowMirror, 0b0110, 0b1001>(x, 7)), 0b0110 >> lane / 16 & 0b1001 >> lane / 4 % 4 & 1 ? u32(wave[lane ^ 15]) : 7);
+    ACROSS((moved<rowMirror, 0b0110, 0b1001>(x, 7)),
+           0b0110 >> lane / 16 & 0b1001 >> lane / 4 % 4 & 1 ? u32(wave[lane ^ 15]) : 7);
     ACROSS(runningSum(x), u32(std::accumulate(wave, wave + lane + 1, 0ull)));
 }

@@ -4,7 +4,8 @@
 #include "../agree.h"
 
 template <class T> __host__ __device__ u32 floatRelations(T a, T b) {
-    return (a < b) | (a <= b) << 1 | (a == b) << 2 | !(a >= b) << 3 | !(a > b) << 4 | (a < b || a > b) << 5 | (a != a || b != b) << 6;
+    return (a < b) | (a <= b) << 1 | (a == b) << 2 | !(a >= b) << 3 | !(a > b) << 4 | (a < b || a > b) << 5 |
+           (a != a || b != b) << 6;
 }
 
 template <class T> __host__ __device__ int scaleOf(T a) {
@@ -20,7 +21,7 @@ template <class T> static void expectExactArithmetic() {
     AGREE(in, a * b);
     AGREE(in, a / b);
     AGREE(in, std::fma(a, b, c));
-    AGREE(in, std::fma(a, b, -(a * b))); // the product's rounding error, which only a fused operation sees
+    AGREE(in, std::fma(a, b, -(a * b)));          // the product's rounding error, which only a fused operation sees
     AGREE(in, std::fmin(a, std::fmax(b, c)) + 0); // adding zero hides the choice between -0 and 0
     AGREE(in, std::floor(a));
     AGREE(in, std::ceil(a));
@@ -62,7 +63,8 @@ CASE(conversions) {
 
 static Inputs<f16> halves() {
     vector<f16> edges;
-    for (u16 bits : {0x0000, 0x8000, 0x0001, 0x83ff, 0x0400, 0x3c00, 0xbc01, 0x7bff, 0x7c00, 0xfc00, 0x7e00}) edges.push_back(bitsAs<f16>(bits));
+    for (u16 bits : {0x0000, 0x8000, 0x0001, 0x83ff, 0x0400, 0x3c00, 0xbc01, 0x7bff, 0x7c00, 0xfc00, 0x7e00})
+        edges.push_back(bitsAs<f16>(bits));
     return inputs(edges, [] { return float(std::ldexp(randomBetween(-1, 1), int(randomBetween(-20, 16)))); });
 }
 

@@ -90,7 +90,8 @@ __host__ __device__ inline u64 churn(u64 a, u64 b, u64 c) {
     for (u32 round = 0; round < (z & 3) + 1; round++) {
         a = (a * b + (a >> (c & 63))) ^ u64(i64(b) >> (x & 63));
         x += __builtin_popcountll(a) + (y ? __builtin_clz(y) : 5) + __builtin_bitreverse32(z) + (x >> 9 & 0x3ff);
-        y = (y & ~x) + least(i32(x), i32(z)) + greatest(y, z) + u32(i64(i32(x)) * i32(y) >> 32) + i16(x) + relations(i32(x), i32(y));
+        y = (y & ~x) + least(i32(x), i32(z)) + greatest(y, z) + u32(i64(i32(x)) * i32(y) >> 32) + i16(x) +
+            relations(i32(x), i32(y));
         b = a < b ? a / divisor(a, c) : ~(b << (y & 63)) - x / divisor(x, y);
     }
     return a + b + x + y;

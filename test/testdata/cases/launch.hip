@@ -26,12 +26,20 @@ __global__ void notePlace(u64 *out) {
 }
 
 static vector<dim3> pointsOf(dim3 box) {
-    return table<dim3>(box.x * box.y * box.z, [=](u32 i) { return dim3(i % box.x, i / box.x % box.y, i / box.x / box.y); });
+    return table<dim3>(box.x * box.y * box.z,
+                       [=](u32 i) { return dim3(i % box.x, i / box.x % box.y, i / box.x / box.y); });
 }
 
 CASE(grid_3d) {
-    struct Shape { dim3 grid, group; };
-    for (auto [grid, group] : {Shape{{3, 4, 5}, {5, 3, 7}}, {{2, 1, 3}, {1, 1, 1}}, {{1, 7, 1}, {65, 1, 1}}, {{2, 2, 2}, {8, 16, 8}}, {{1, 1, 2}, {1, 1000, 1}}, {{300, 1, 1}, {3, 1, 21}}}) {
+    struct Shape {
+        dim3 grid, group;
+    };
+    for (auto [grid, group] : {Shape{{3, 4, 5}, {5, 3, 7}},
+                               {{2, 1, 3}, {1, 1, 1}},
+                               {{1, 7, 1}, {65, 1, 1}},
+                               {{2, 2, 2}, {8, 16, 8}},
+                               {{1, 1, 2}, {1, 1000, 1}},
+                               {{300, 1, 1}, {3, 1, 21}}}) {
         vector<u64> want;
         for (dim3 g : pointsOf(grid))
             for (dim3 item : pointsOf(group)) want.push_back(1 + place(g, item));
@@ -52,7 +60,9 @@ __host__ __device__ inline double unwrap(u32 i, i8 a, u64 b, i16 c, const Parcel
     return a + double(b >> i % 64) + c + p.tag * p.weight + p.contents[i] + d;
 }
 
-__global__ void takeArguments(i8 a, u64 b, i16 c, Parcel p, float d, double *out) { out[threadIdx.x] = unwrap(threadIdx.x, a, b, c, p, d); }
+__global__ void takeArguments(i8 a, u64 b, i16 c, Parcel p, float d, double *out) {
+    out[threadIdx.x] = unwrap(threadIdx.x, a, b, c, p, d);
+}
 
 CASE(kernel_arguments) {
     Parcel p = {-3, 0.125};

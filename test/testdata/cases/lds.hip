@@ -19,16 +19,20 @@ CASE(lds_reduction) {
         auto data = randomInts<u32>(groups * size);
         Buffer<u32> in(data), out(groups);
         treeSum<<<groups, size>>>(in, out);
-        expectSame(out.read(), table<u32>(groups, [&](u32 g) { return std::accumulate(&data[g * size], &data[g * size] + size, 0u); }));
+        expectSame(out.read(), table<u32>(groups, [&](u32 g) {
+                       return std::accumulate(&data[g * size], &data[g * size] + size, 0u);
+                   }));
     }
 }
 
 template <class T> __global__ void transpose(const T *in, T *out, u32 n) {
     __shared__ T tile[16][17];
     u32 x = blockIdx.x * 16, y = blockIdx.y * 16;
-    if (x + threadIdx.x < n && y + threadIdx.y < n) tile[threadIdx.y][threadIdx.x] = in[(y + threadIdx.y) * n + x + threadIdx.x];
+    if (x + threadIdx.x < n && y + threadIdx.y < n)
+        tile[threadIdx.y][threadIdx.x] = in[(y + threadIdx.y) * n + x + threadIdx.x];
     __syncthreads();
-    if (y + threadIdx.x < n && x + threadIdx.y < n) out[(x + threadIdx.y) * n + y + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
+    if (y + threadIdx.x < n && x + threadIdx.y < n)
+        out[(x + threadIdx.y) * n + y + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
 }
 
 template <class T> static void expectTransposed(Where where = {}) {
@@ -36,7 +40,9 @@ template <class T> static void expectTransposed(Where where = {}) {
     auto data = randomInts<u8>(n * n * size);
     Buffer<u8> in(data), out(data.size());
     transpose<T><<<dim3(3, 3), dim3(16, 16)>>>((T *)&*in, (T *)&*out, n);
-    expectSame(out.read(), table<u8>(data.size(), [&](u32 i) { return data[(i / size % n * n + i / size / n) * size + i % size]; }), where);
+    expectSame(out.read(),
+               table<u8>(data.size(), [&](u32 i) { return data[(i / size % n * n + i / size / n) * size + i % size]; }),
+               where);
 }
 
 CASE(lds_transpose) {
@@ -126,5 +132,6 @@ __global__ void mixSpaces(u32 *global) {
 CASE(flat_pointers) {
     Buffer<u32> data(vector<u32>(2 * lanes, 300));
     mixSpaces<<<1, 2 * lanes>>>(data);
-    expectSame(data.read(), table<u32>(2 * lanes, [](u32 i) { return (100 << 20 | 200 << 10 | 300) + (i << (20 - i % 3 * 10)); }));
+    expectSame(data.read(),
+               table<u32>(2 * lanes, [](u32 i) { return (100 << 20 | 200 << 10 | 300) + (i << (20 - i % 3 * 10)); }));
 }

@@ -50,7 +50,7 @@ CASE(libm_f64_exponentials) { expectExponentials<double>(); }
 CASE(libm_f64_trigonometry) { expectTrigonometry<double>(); }
 
 // An overload for the GPU's fast intrinsic, and one for its true value.
-#define FAST(name, intrinsic, value)                              \
+#define FAST(name, intrinsic, value)                               \
     __device__ inline float name(float x) { return intrinsic(x); } \
     inline long double name(long double x) { return value; }
 

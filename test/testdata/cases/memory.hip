@@ -27,7 +27,9 @@ CASE(copy_round_trip) {
 CASE(copy_on_device) {
     auto source = randomInts<u8>(70'000), want = randomInts<u8>(70'000);
     Buffer<u8> from(source), to(want);
-    struct Span { size_t to, from, n; };
+    struct Span {
+        size_t to, from, n;
+    };
     for (Span s : {Span{0, 0, 65'536}, {16, 32, 4096}, {4, 8, 1004}, {3, 1, 777}, {69'999, 5, 1}}) {
         ok(hipMemcpy(to + s.to, from + s.from, s.n, hipMemcpyDeviceToDevice));
         std::memcpy(&want[s.to], &source[s.from], s.n);
@@ -53,10 +55,35 @@ CASE(copy_2d) {
     ok(hipFree(wide));
 }
 
+CASE(copy_3d) {
+    constexpr size_t width = 20, height = 6, depth = 5;
+    auto source = randomInts<u8>(width * height * depth);
+    vector<u8> corner(8 * 3 * 2);
+    hipPitchedPtr volume;
+    ok(hipMalloc3D(&volume, make_hipExtent(width, height, depth)));
+
+    hipMemcpy3DParms up = {}, down = {};
+    up.srcPtr = make_hipPitchedPtr(source.data(), width, width, height);
+    up.dstPtr = down.srcPtr = volume;
+    up.extent = make_hipExtent(width, height, depth);
+    up.kind = hipMemcpyHostToDevice;
+    down.srcPos = make_hipPos(12, 3, 3);
+    down.dstPtr = make_hipPitchedPtr(corner.data(), 8, 8, 3);
+    down.extent = make_hipExtent(8, 3, 2);
+    down.kind = hipMemcpyDeviceToHost;
+    ok(hipMemcpy3D(&up));
+    ok(hipMemcpy3D(&down));
+    auto inCorner = [&](u32 i) { return source[((3 + i / 24) * height + 3 + i / 8 % 3) * width + 12 + i % 8]; };
+    expectSame(corner, table<u8>(corner.size(), inCorner));
+    ok(hipFree(volume.ptr));
+}
+
 CASE(memset) {
     auto want = randomInts<u8>(40'000);
     Buffer<u8> data(want);
-    struct Span { size_t at, n; };
+    struct Span {
+        size_t at, n;
+    };
     // HIP 5.2 itself overruns a span that starts and ends inside one 8-byte word.
     for (Span s : {Span{0, 32'768}, {7, 1}, {3, 1001}, {64, 7}, {20'002, 19'998}}) {
         u8 value = generator();
@@ -133,7 +160,8 @@ template <class T> __global__ void permute(const T *in, T *out, const u32 *from,
 template <class T> static void expectAccessShapes(Where where = {}) {
     constexpr u32 n = 3 * lanes, size = 7 * n;
     using Shape = u32 (*)(u32);
-    const Shape scatters[] = {[](u32 i) { return i; }, [](u32 i) { return size - 1 - i; }, [](u32 i) { return 7 * i + 2; }, [](u32 i) { return i ^ 5; }};
+    const Shape scatters[] = {[](u32 i) { return i; }, [](u32 i) { return size - 1 - i; },
+                              [](u32 i) { return 7 * i + 2; }, [](u32 i) { return i ^ 5; }};
     const Shape gathers[] = {[](u32 i) { return size - n + i; }, [](u32) { return 9u; }, [](u32 i) { return i / 16; },
                              [](u32) { return u32(generator() % size); }, [](u32 i) { return i % 3 ? i : ~0u; }};
     auto source = randomInts<u8>(size * sizeof(T));

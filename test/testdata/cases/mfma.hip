@@ -51,7 +51,10 @@ template <u32 size> static void expectOuterProducts(Where where = {}) {
     auto a = randomFloats(lanes), b = randomFloats(lanes);
     Buffer<float> onA(a), onB(b), c(lanes * size);
     outerProducts<size><<<1, lanes>>>(onA, onB, c);
-    expectSame(c.read(), table<float>(lanes * size, [&](u32 i) { return std::fma(a[i / size], b[i / size / size * size + i % size], 1.0f); }), where);
+    expectSame(c.read(),
+               table<float>(lanes * size,
+                            [&](u32 i) { return std::fma(a[i / size], b[i / size / size * size + i % size], 1.0f); }),
+               where);
 }
 
 CASE(mfma_outer_products) {

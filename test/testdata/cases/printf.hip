@@ -23,8 +23,12 @@ template <class F> static vector<std::string> linesPrintedBy(F f) {
 }
 
 __host__ __device__ inline void describe(u32 i) {
-    if (i % 5 == 0) printf("item %3u: %d %#llx %c %.3f %e %s\n", i, -i32(i), u64(i) << 33, 'a' + i % 26, i / 7.0, i * 1e10f, i % 2 ? "odd" : "even");
-    if (i % 64 == 1) printf("a line that is longer than one packet of the protocol between the device and the host, from item %u\n", i);
+    if (i % 5 == 0)
+        printf("item %3u: %d %#llx %c %.3f %e %s\n", i, -i32(i), u64(i) << 33, 'a' + i % 26, i / 7.0, i * 1e10f,
+               i % 2 ? "odd" : "even");
+    if (i % 64 == 1)
+        printf("a line that is longer than one packet of the protocol between the device and the host, from item %u\n",
+               i);
 }
 
 __global__ void describeAll() { describe(globalID()); }

@@ -15,12 +15,14 @@ template <Spin spin> __device__ u32 awaitNonzero(u32 *word) {
     }
 }
 
-// The count starts at the last workgroup, so all must be resident at once. The second wave waits at a barrier meanwhile.
+// The count starts at the last workgroup, so all must be resident at once. The second wave waits at a barrier
+// meanwhile.
 template <Spin spin> __global__ void countDownward(u32 *counts) {
     __shared__ u32 above;
     if (threadIdx.x == 0) above = awaitNonzero<spin>(&counts[blockIdx.x + 1]);
     __syncthreads();
-    if (threadIdx.x == lanes) __hip_atomic_store(&counts[blockIdx.x], above + 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+    if (threadIdx.x == lanes)
+        __hip_atomic_store(&counts[blockIdx.x], above + 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
 }
 
 template <Spin spin> static void expectCountDown(Where where = {}) {
@@ -90,7 +92,8 @@ __global__ void scanLookingBack(u32 *data, u64 *status) {
             prefix += u32(seen);
             if (seen & holdsPrefix) break;
         }
-        __hip_atomic_store(&status[blockIdx.x], holdsPrefix | (prefix + sum), __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+        __hip_atomic_store(&status[blockIdx.x], holdsPrefix | (prefix + sum), __ATOMIC_RELEASE,
+                           __HIP_MEMORY_SCOPE_AGENT);
         before = prefix;
     }
     __syncthreads();
