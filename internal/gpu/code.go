@@ -84,13 +84,22 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	}
 	config := &c.device.config
 	c.textAddr, c.text = c.Base+vm.Addr(start), image[start:end]
-	c.program = newProgram(config.Engine, lift.NewSource(config.GPU, uint64(c.textAddr), c.text))
+	c.program = newProgram(config.Engine, lift.NewSource(config.GPU, uint64(c.textAddr), c.text), c.translated)
 	c.linked = true
 	c.device.editLinked(func(all []*Code) []*Code {
 		i, _ := slices.BinarySearchFunc(all, c.Base, compareBase)
 		return slices.Insert(all, i, c)
 	})
 	return nil
+}
+
+// translated names a piece of generated code for whoever wants to know.
+func (c *Code) translated(pc uint64, code []byte) {
+	if tell := c.device.config.Translated; tell != nil {
+		offset := pc - uint64(c.Base)
+		function, _ := c.Object.FunctionAt(offset)
+		tell(fmt.Sprintf("%s+%#x", codeobj.Demangle(function.Name), offset-function.Offset), code)
+	}
 }
 
 // Unload frees the image and its translations. A wave that still runs the

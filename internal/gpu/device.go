@@ -20,6 +20,10 @@ type Config struct {
 	Engine   settings.Engine
 	Spaces   *vm.Registry
 	Observer Observer
+
+	// Translated, if set, is shown each piece of generated code where it will
+	// run, with the place in a GPU function at which it starts.
+	Translated func(place string, code []byte)
 }
 
 // Device is one emulated GPU. It is safe for concurrent use.

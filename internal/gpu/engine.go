@@ -48,9 +48,11 @@ type program struct {
 	interpreted *interp.Program
 }
 
-func newProgram(e settings.Engine, src ir.Source) program {
+func newProgram(e settings.Engine, src ir.Source, translated func(pc uint64, code []byte)) program {
 	if t, native := jitTargets[e]; native {
-		return program{native: jit.NewProgram(src, t)}
+		p := jit.NewProgram(src, t)
+		p.Translated = translated
+		return program{native: p}
 	}
 	return program{interpreted: interp.NewProgram(src)}
 }

@@ -27,9 +27,8 @@ type emitter struct {
 	resultRegister int      // the present step's, in its bank
 }
 
-// emit returns the code of a unit, and how much of that is instructions. It
-// returns nil if the unit needs more slots than a frame has.
-func (e *emitter) emit(s *schedule, u unit) (image []byte, codeSize int) {
+// emit returns the code of a unit, or none if it needs more slots than a frame has.
+func (e *emitter) emit(s *schedule, u unit) x86.Image {
 	e.Reset()
 	e.reset(s)
 	e.vector = s.target.emitter(&e.Assembler)
@@ -52,7 +51,7 @@ func (e *emitter) emit(s *schedule, u unit) (image []byte, codeSize int) {
 		stub()
 	}
 	if !e.fits() {
-		return nil, 0
+		return x86.Image{}
 	}
 	return e.Finish()
 }

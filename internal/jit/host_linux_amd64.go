@@ -29,18 +29,18 @@ type chunk struct{ writable, executable []byte }
 // chunkBytes costs nothing until it is written.
 const chunkBytes = 4 << 20
 
-// install returns the address at which image can run.
-func (a *arena) install(image []byte) (uintptr, error) {
+// install returns a copy of image that can run.
+func (a *arena) install(image []byte) ([]byte, error) {
 	if len(a.chunks) == 0 || a.used+len(image) > len(a.chunks[len(a.chunks)-1].writable) {
 		c, err := newChunk(max(chunkBytes, len(image)))
 		if err != nil {
-			return 0, fmt.Errorf("mapping memory for generated code: %w", err)
+			return nil, fmt.Errorf("mapping memory for generated code: %w", err)
 		}
 		a.chunks, a.used = append(a.chunks, c), 0
 	}
 	c, at := a.chunks[len(a.chunks)-1], a.used
 	a.used += (copy(c.writable[at:], image) + x86.Alignment - 1) &^ (x86.Alignment - 1)
-	return uintptr(unsafe.Pointer(&c.executable[at])), nil
+	return c.executable[at:][:len(image)], nil
 }
 
 func newChunk(size int) (c chunk, err error) {

@@ -17,5 +17,5 @@ func enter(uintptr, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link {
 
 type arena struct{}
 
-func (*arena) install([]byte) (uintptr, error) { return 0, errors.ErrUnsupported }
+func (*arena) install([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }
 func (*arena) close()                          {}

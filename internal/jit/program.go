@@ -3,9 +3,11 @@ package jit
 import (
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/interp"
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/jit/x86"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -15,6 +17,10 @@ const recentLinks = 2048
 
 // Program holds the translations of one source. It is safe for concurrent use.
 type Program struct {
+	// Translated, if set before the first run, is shown the host instructions
+	// of each unit where they will run.
+	Translated func(pc uint64, code []byte)
+
 	source    ir.Source
 	reference *interp.Program
 	target    *targetInfo
@@ -103,11 +109,7 @@ func (p *Program) translate(l *link, t *translator, w *wave.Wave, view *vm.View)
 
 	var code uintptr
 	if chosen, ok := l.versions.choose(l.depth, observed); ok && chosen.length > 0 {
-		if image := t.compile(p, l, run[:chosen.length], chosen.predictions); image != nil {
-			// A host that refuses executable memory still gets right answers,
-			// and the statistics show why they are slow.
-			code, _ = p.arena.install(image)
-		}
+		code = p.install(l.pc, t.compile(p, l, run[:chosen.length], chosen.predictions))
 	}
 	if code == 0 {
 		l.interpreted.Store(int32(max(1, l.versions.common.length)))
@@ -123,6 +125,23 @@ func (p *Program) translate(l *link, t *translator, w *wave.Wave, view *vm.View)
 	}
 }
 
+// install returns the address of the code, or 0 if there is none. A host that
+// refuses executable memory still gets right answers, and the statistics show
+// why they are slow.
+func (p *Program) install(pc uint64, image x86.Image) uintptr {
+	if image.Bytes == nil {
+		return 0
+	}
+	code, err := p.arena.install(image.Bytes)
+	if err != nil {
+		return 0
+	}
+	if p.Translated != nil {
+		p.Translated(pc, code[:image.CodeSize])
+	}
+	return uintptr(unsafe.Pointer(&code[0]))
+}
+
 // translator is one worker's storage for translating, which it uses again and again.
 type translator struct {
 	rehearsal interp.Rehearsal
@@ -131,8 +150,8 @@ type translator struct {
 	emitter   emitter
 }
 
-// compile returns the code of one version of the unit at l, or nil if it is too large.
-func (t *translator) compile(p *Program, l *link, run []*ir.Instruction, predictions []prediction) []byte {
+// compile returns the code of one version of the unit at l, unless it is too large.
+func (t *translator) compile(p *Program, l *link, run []*ir.Instruction, predictions []prediction) x86.Image {
 	u := unit{instructions: len(run)}
 	u.fallback = p.keep(&link{pc: l.pc, variant: l.variant, versions: l.versions, depth: min(l.depth+1, maxChain)})
 	u.miss = func(id siteID) *link {
@@ -147,6 +166,5 @@ func (t *translator) compile(p *Program, l *link, run []*ir.Instruction, predict
 	next := build(&t.graph, p, l.variant, run, predictions)
 	t.graph.push(node{op: opExit, args: [4]ref{next}})
 	t.schedule.arrange(&t.graph)
-	image, _ := t.emitter.emit(&t.schedule, u)
-	return image
+	return t.emitter.emit(&t.schedule, u)
 }

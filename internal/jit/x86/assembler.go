@@ -68,11 +68,16 @@ func (a *Assembler) Constant(data []byte) Operand {
 	return Operand{Kind: Memory, Size: 8, label: l}
 }
 
-// Finish returns the code followed by its constants, and the length of the
-// code alone. The bytes are valid until the next Reset.
-func (a *Assembler) Finish() (image []byte, codeSize int) {
+// Image is code followed by its constants.
+type Image struct {
+	Bytes    []byte
+	CodeSize int
+}
+
+// Finish returns the image, which is valid until the next Reset.
+func (a *Assembler) Finish() Image {
 	const breakpoint = 0xcc
-	codeSize = len(a.code)
+	codeSize := len(a.code)
 	slices.SortStableFunc(a.constants, func(x, y constant) int { return cmp.Compare(len(y.bytes), len(x.bytes)) })
 	for _, c := range a.constants {
 		for len(a.code)%min(len(c.bytes), Alignment) != 0 {
@@ -89,7 +94,7 @@ func (a *Assembler) Finish() (image []byte, codeSize int) {
 		field := a.code[f.at:]
 		binary.LittleEndian.PutUint32(field, binary.LittleEndian.Uint32(field)+uint32(target-f.end))
 	}
-	return a.code, codeSize
+	return Image{a.code, codeSize}
 }
 
 // Jump appends a jump to l.

@@ -175,7 +175,7 @@ func (o Operand) decoded() x86asm.Arg {
 func roundTrip(op *Op, operands []Operand, size int) error {
 	var a Assembler
 	a.Emit(op, operands...)
-	code, _ := a.Finish()
+	code := a.Finish().Bytes
 	got, err := x86asm.Decode(code, 64)
 	if err != nil || got.Len != len(code) {
 		return fmt.Errorf("% x decodes as %d bytes, with error %v", code, got.Len, err) //nolint:errorlint // It may be nil.
@@ -271,7 +271,8 @@ func TestControlFlowAndConstants(t *testing.T) {
 	a.Emit(XADD, At(R13, 0), RAX)
 	a.JumpTo(R10)
 	a.Return()
-	image, size := a.Finish()
+	finished := a.Finish()
+	image, size := finished.Bytes, finished.CodeSize
 
 	var got []string
 	for pc := 0; pc < size; {
