@@ -36,9 +36,7 @@ func build(g *graph, p *Program, v variant, run []*ir.Instruction, predictions [
 
 	last := run[len(run)-1]
 	next := b.successor(last, values)
-	if last.Event != ir.End {
-		b.writeBack()
-	}
+	b.writeBack(p.liveness.after(last, v.mode()))
 	return b.settled(next)
 }
 
@@ -143,9 +141,11 @@ func (b *builder) readVector(r ir.Reg, mask ref) ref {
 	return x
 }
 
+func (b *builder) exec() ref { return b.pair(b.readScalar(wave.Exec), b.readScalar(wave.Exec+1)) }
+
 func (b *builder) execIsFull() ref {
 	all := b.constant(ir.B64, b.everyLane())
-	return b.equal(b.and(b.pair(b.readScalar(wave.Exec), b.readScalar(wave.Exec+1)), all), all)
+	return b.equal(b.and(b.exec(), all), all)
 }
 
 // settled returns x as a value that is computed at one point, and so stays
@@ -157,14 +157,28 @@ func (b *builder) settled(x ref) ref {
 	return x
 }
 
-// writeBack stores the registers that have changed.
-func (b *builder) writeBack() {
-	for r, x := range b.vectors {
-		if x != 0 && x != b.vectorOnEntry(ir.Reg(r)) {
+// writeBack stores the registers that have changed, and may yet be read.
+func (b *builder) writeBack(needed live) {
+	exec := b.refine(b.mask(b.exec()))
+	for i, x := range b.vectors {
+		r := ir.Reg(i)
+		if x == 0 {
+			continue
+		}
+		// Lanes outside EXEC matter if they are live and may have changed.
+		entry := b.vectorOnEntry(r)
+		masked := b.opOf(x) == ir.OpSelect && b.arg(x, 1) == entry && b.implies(b.arg(x, 2), exec)
+		inactive := needed.inactive.has(r) && !b.is(exec, 1)
+		if !inactive {
+			x = b.readVector(r, exec)
+		}
+		if x != entry && (needed.active.has(r) || inactive && !masked) {
 			b.vector(opSetVector, ir.Void, uint64(r), b.settled(b.splat(x)))
 		}
 	}
-	changed := func(r ir.Reg) bool { return b.scalars[r] != 0 && b.scalars[r] != b.scalarOnEntry(r) }
+	changed := func(r ir.Reg) bool {
+		return b.scalars[r] != 0 && b.scalars[r] != b.scalarOnEntry(r) && needed.scalars.has(r)
+	}
 	for r := ir.Reg(0); r < wave.NumScalars; r++ {
 		switch {
 		case !changed(r):

@@ -21,8 +21,7 @@ func (e *emitter) emitScalar(n *node) {
 	x, y, z := n.args[0], n.args[1], n.args[2]
 	switch n.op {
 	case ir.OpAdd, ir.OpSub, ir.OpAnd, ir.OpOr, ir.OpXor:
-		source := e.immediateOr(y)
-		e.Emit(scalarOps[n.op], e.resultFrom(x), source)
+		e.emitArithmetic(n.op, x, y)
 	case ir.OpMul:
 		source := e.operand(y)
 		e.Emit(x86.IMUL, e.resultFrom(x), source)
@@ -39,8 +38,11 @@ func (e *emitter) emitScalar(n *node) {
 	case ir.OpSelect:
 		condition, source := e.test(z), e.operand(x)
 		e.MoveIf(condition, e.resultFrom(y), source)
-	case ir.OpLow, ir.OpHigh, ir.OpPack:
-		e.emitRepack(n.op, x, y)
+	case ir.OpPack:
+		e.emitPack(x, y)
+	case opSignExtend:
+		source := e.operand(x)
+		e.Emit(x86.MOVSXD, e.result(), source)
 	case ir.OpReadLane:
 		source := e.wholeMemory(x).Sized(4)
 		if lane, ok := e.known(y); ok {
@@ -71,24 +73,30 @@ func (e *emitter) emitScalar(n *node) {
 	}
 }
 
-func (e *emitter) emitRepack(op ir.Op, x, y ref) {
-	switch {
-	case op == ir.OpLow, op == ir.OpPack && e.is(y, 0):
-		source := e.operand(x).Sized(4)
-		e.Emit(x86.MOV, e.result().Sized(4), source)
-	case op == ir.OpHigh && !e.inRegister(x):
-		source := e.operand(x).Plus(4).Sized(4)
-		e.Emit(x86.MOV, e.result(), source)
-	case op == ir.OpHigh:
-		e.Emit(x86.SHR, e.resultFrom(x).Sized(8), x86.Imm(32))
-	case e.opOf(y) == ir.OpShrS && e.arg(y, 0) == x && e.is(e.arg(y, 1), 31):
-		source := e.operand(x)
-		e.Emit(x86.MOVSXD, e.result(), source)
-	default:
-		e.Emit(x86.MOV, scratchRegister.Sized(4), e.operand(y))
-		e.Emit(x86.SHL, scratchRegister, x86.Imm(32))
-		e.Emit(x86.OR, e.resultFrom(x), scratchRegister)
+func (e *emitter) emitArithmetic(op ir.Op, x, y ref) {
+	if commutes(op) && e.dying(y) && !e.dying(x) {
+		x, y = y, x
 	}
+	source := e.immediateOr(y)
+	switch {
+	case e.is(y, 0) && op != ir.OpAnd: // it was pending when the node was simplified
+		e.resultFrom(x)
+	case op == ir.OpAdd && source.Kind == x86.Immediate && e.inRegister(x):
+		sum := x86.At(e.register(x), source.Displacement())
+		e.Emit(x86.LEA, e.result(), sum)
+	default:
+		e.Emit(scalarOps[op], e.resultFrom(x), source)
+	}
+}
+
+func (e *emitter) emitPack(low, high ref) {
+	if e.is(high, 0) {
+		e.resultFrom(low)
+		return
+	}
+	e.Emit(x86.MOV, scratchRegister.Sized(4), e.operand(high))
+	e.Emit(x86.SHL, scratchRegister, x86.Imm(32))
+	e.Emit(x86.OR, e.resultFrom(low), scratchRegister)
 }
 
 // test sets the flags, and returns the condition under which a uniform Boolean holds.
@@ -99,7 +107,9 @@ func (e *emitter) test(r ref) x86.Condition {
 		e.Emit(x86.TEST, x, x)
 		return x86.NotEqual
 	}
+	pinned := e.general.pinned
 	e.Emit(x86.CMP, e.register(n.args[0]), e.immediateOr(n.args[1]))
+	e.general.pinned = pinned
 	if n.imm != 0 {
 		return scalarConditions[n.op].Not()
 	}

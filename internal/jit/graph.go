@@ -31,6 +31,7 @@ const (
 	opWaveField                     // the word at offset imm of the wave
 	opFrameField                    // the word at offset imm of the frame
 	opSplat                         // the uniform x in every lane
+	opSignExtend                    // the uniform dword x
 	opCopy                          // x, but not before the guard y if there is one
 
 	opUnpackLow  // the first half made of low dwords x and high dwords y

@@ -18,8 +18,8 @@ type location struct {
 // One range check covers them all.
 type group struct {
 	location
-	from, to    int // the least displacement, and the greatest plus its size
-	start, span ref // pending constants for from and to-from
+	from, to     int // the least displacement, and the greatest plus its size
+	start, reach ref // pending constants: from, and the distance from there to the last byte
 }
 
 type groupKey struct {
@@ -89,7 +89,7 @@ func (b *builder) locate(r *request, p prediction) location {
 	g := b.groups[key]
 	if g == nil {
 		pending := func() ref { return b.push(node{op: opPending, typ: b.typeOf(r.uniform)}) }
-		g = &group{from: r.displacement, to: r.displacement, start: pending(), span: pending()}
+		g = &group{from: r.displacement, to: r.displacement, start: pending(), reach: pending()}
 		g.prediction = p
 		if within := b.boundsOf(r); p.linear {
 			b.locateLinear(r, g, within)
@@ -110,7 +110,7 @@ func (b *builder) closeGroups() {
 	}
 	for _, g := range b.groups {
 		set(g.start, g.from)
-		set(g.span, g.to-g.from)
+		set(g.reach, g.to-g.from-1)
 	}
 }
 
@@ -130,10 +130,9 @@ func (b *builder) boundsOf(r *request) bounds {
 	return bounds{field(unsafe.Offsetof(s.start)), field(unsafe.Offsetof(s.size)), field(unsafe.Offsetof(s.host)), uint64(id) + 1}
 }
 
-// limit returns the least offset from which span bytes overrun a range of some size.
-func (b *builder) limit(size, span ref) ref {
-	t := b.typeOf(size)
-	return b.binary(ir.OpMaxS, b.sub(size, b.sub(span, b.constant(t, 1))), b.constant(t, 0))
+// limit returns the least offset from which an access reaches past a range of some size.
+func (b *builder) limit(size, reach ref) ref {
+	return b.binary(ir.OpMaxS, b.sub(size, reach), b.constant(b.typeOf(size), 0))
 }
 
 // requireLinear guards that the active lanes of a varying x rise by stride,
@@ -167,17 +166,25 @@ func (b *builder) locateLinear(r *request, g *group, within bounds) {
 	}
 	first, last := b.activeLanes(r.mask)
 	step := b.dword(int(g.stride))
-	extent := b.mul(b.sub(last, first), step)
-	if r.Space == ir.Global {
-		extent = b.extend(extent)
+	widen := func(x ref) ref {
+		if r.Space == ir.Global {
+			return b.extend(x)
+		}
+		return x
 	}
+	extent := widen(b.mul(b.sub(last, first), step))
 	offset := b.sub(address, within.start)
 	least := b.add(offset, g.start)
-	inside := b.scalar(opGuard, ir.Void, within.cache, b.below(least, b.limit(within.size, b.add(g.span, extent))), least)
+	// The second sum cannot wrap, once the first guard has passed.
+	starts := b.scalar(opGuard, ir.Void, within.cache, b.below(least, within.size), least)
+	ends := b.scalar(opGuard, ir.Void, within.cache, b.below(b.add(b.add(least, g.reach), extent), within.size), least)
 
 	// The offset may be slightly negative, by as much as the displacements make up for.
-	laneZero := b.signExtend(b.sub(b.lowDword(offset), b.mul(first, step)))
-	g.base = b.after(b.add(within.host, laneZero), some, inside)
+	laneZero := b.sub(offset, widen(b.mul(first, step)))
+	if r.Space == ir.Local {
+		laneZero = b.scalar(opSignExtend, ir.B64, 0, laneZero)
+	}
+	g.base = b.after(b.add(within.host, laneZero), some, starts, ends)
 	g.offsets = b.perLane(func(lane int) int { return lane * int(g.stride) })
 }
 
@@ -189,15 +196,15 @@ func (b *builder) locateScattered(r *request, g *group, within bounds) {
 	}
 	shift := b.sub(r.uniform, within.start)
 	least := b.add(varying, b.add(shift, g.start))
-	outside := b.not(b.below(b.lowDword(least), b.lowDword(b.limit(within.size, g.span))))
-	var inside ref
-	if r.Space == ir.Global {
-		outside = b.or(outside, b.differ(b.high(least), b.dword(0)))
-		inside = b.vector(opGuardNone, ir.Void, within.cache, b.and(r.mask, outside), b.low(least), b.high(least))
-	} else {
-		inside = b.requireNone(b.and(r.mask, outside))
+	outside := b.not(b.below(b.lowDword(least), b.lowDword(b.limit(within.size, g.reach))))
+	if r.Space == ir.Local {
+		// These offsets are often a register as it is, which then needs no slot.
+		g.base, g.offsets = b.after(within.host, b.requireNone(b.and(r.mask, outside))), b.add(varying, shift)
+		return
 	}
-	g.base, g.offsets = b.after(within.host, inside), b.add(b.lowDword(varying), b.lowDword(shift))
+	outside = b.or(outside, b.differ(b.high(least), b.dword(0)))
+	inside := b.vector(opGuardNone, ir.Void, within.cache, b.and(r.mask, outside), b.low(least), b.high(least))
+	g.base, g.offsets = b.after(b.sub(within.host, g.start), inside), b.low(least)
 }
 
 // locateScratch guards a Private access. Lanes that share an address, as most
@@ -216,7 +223,7 @@ func (b *builder) locateScratch(r *request, p prediction) location {
 	row := b.mul(b.and(address, b.dword(^3)), b.dword(b.lanes))
 	perLane := b.shr(b.low(size), bits.TrailingZeros(uint(b.lanes)))
 	wrong := b.or(
-		b.not(b.below(address, b.limit(perLane, b.dword(r.Size)))),
+		b.not(b.below(address, b.limit(perLane, b.dword(r.Size-1)))),
 		b.differ(b.and(address, b.dword(min(r.Size, 4)-1)), b.dword(0)))
 	base := b.after(b.scalar(opWaveField, ir.B64, uint64(scratchOffset)), some, b.requireNone(b.and(active, wrong)))
 	if r.Size < 4 {

@@ -150,11 +150,12 @@ func (r *rig) compare(p *jit.Program, reference *interp.Program, start *wave.Wav
 	if gotStop != wantStop || got.PC != want.PC || fmt.Sprint(got.Fault) != fmt.Sprint(want.Fault) {
 		return fmt.Errorf("%v at %#x with %+v, want %v at %#x with %+v", gotStop, got.PC, got.Fault, wantStop, want.PC, want.Fault)
 	}
-	if i := mismatch(got.Scalar[:], want.Scalar[:]); i >= 0 && wantStop != wave.Ended {
+	// The JIT may skip a write that nothing will read, but code outside the program may read any.
+	if i := mismatch(got.Scalar[:], want.Scalar[:]); i >= 0 && wantStop == wave.Left {
 		return fmt.Errorf("s%d is %#x, want %#x", i, got.Scalar[i], want.Scalar[i])
 	}
 	for v := range got.Vector {
-		if got.Vector[v] != want.Vector[v] && wantStop != wave.Ended {
+		if got.Vector[v] != want.Vector[v] && wantStop == wave.Left {
 			i := mismatch(got.Vector[v][:], want.Vector[v][:])
 			return fmt.Errorf("lane %d of v%d is %#x, want %#x", i, v, got.Vector[v][i], want.Vector[v][i])
 		}

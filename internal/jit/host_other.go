@@ -18,4 +18,4 @@ func enter(uintptr, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link {
 type arena struct{}
 
 func (*arena) install([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }
-func (*arena) close()                          {}
+func (*arena) close()                         {}

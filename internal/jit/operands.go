@@ -140,7 +140,7 @@ func (e *emitter) resultIn(i int) x86.Operand {
 
 // load puts r, which is in no register, into one.
 func (e *emitter) load(to x86.Operand, r ref) {
-	n := &e.nodes[r]
+	n, pinned := &e.nodes[r], e.general.pinned
 	to = to.Sized(e.sizeOf(r))
 	if n.op == ir.OpConst {
 		e.Set(to, n.imm)
@@ -149,6 +149,7 @@ func (e *emitter) load(to x86.Operand, r ref) {
 	} else {
 		e.compute(to, r)
 	}
+	e.general.pinned = pinned // what r was made from is no longer needed
 }
 
 // compute emits a floating node that is more than a place in memory.
@@ -160,6 +161,11 @@ func (e *emitter) compute(to x86.Operand, r ref) {
 			op = x86.VPBROADCASTQ
 		}
 		e.Emit(op, to, e.element(r))
+	case ir.OpLow:
+		e.Emit(x86.MOV, to, e.register(n.args[0]).Sized(4))
+	case ir.OpHigh:
+		e.Emit(x86.RORX, to.Sized(8), e.register(n.args[0]), x86.Imm(32))
+		e.Emit(x86.MOV, to, to)
 	case ir.OpTable:
 		e.Emit(x86.VMOVUPS, to, e.indexed(e.wholeMemory(r), stripRegister).Sized(e.target.bytes()))
 	case ir.OpLanes:
@@ -195,6 +201,8 @@ func (e *emitter) memory(r ref) (m x86.Operand) {
 		m = e.Constant(binary.LittleEndian.AppendUint64(make([]byte, 0, 8), n.imm))
 	case n.op == ir.OpScalar:
 		m = scalarHome(n.imm)
+	case n.op == ir.OpLow || n.op == ir.OpHigh:
+		m = e.memory(n.args[0]).Plus(4 * int(n.op-ir.OpLow))
 	case n.op == opWaveField:
 		m = x86.At(waveRegister, int(n.imm)-waveBias)
 	case n.op == opFrameField:

@@ -30,6 +30,9 @@ func (l *listing) String() string {
 	return text.String()
 }
 
+// loopCounter bounds the backward branches of a random program.
+const loopCounter = 40
+
 // writer makes up the meaning of one instruction.
 type writer struct {
 	dice
@@ -65,8 +68,14 @@ func (w writer) instruction() {
 	case 2:
 		setPair(oneOf(w.dice, wave.VCC, wave.VCC, wave.Exec, 0), w.condition(depth).And(w.mask).Ballot())
 	case 3:
-		setPair(wave.Exec, w.uniform().u64(1).Or(b.U64(w.dice.mask())))
+		old, other := ir.Pack(b.Scalar(wave.Exec), b.Scalar(wave.Exec+1)), w.uniform().u64(1)
+		setPair(wave.Exec, oneOf(w.dice, other.Or(b.U64(w.dice.mask())), old.And(other), other.Or(old), old.Or(other.Not()), old.Xor(other)))
 	case 4:
+		if rounds := b.Scalar(loopCounter); w.IntN(3) == 0 {
+			b.SetScalar(loopCounter, rounds.Add(b.U32(1)))
+			b.Branch(rounds.Less(b.U32(4)), b.U64(4*uint64(w.IntN(1+len(w.listing.instructions)))))
+			return
+		}
 		target := b.U64(4 * uint64(len(w.listing.instructions)+1+w.IntN(4)))
 		if w.IntN(3) == 0 {
 			target = target.Add(b.Scalar(w.register()).And(b.U32(4)).Extend())

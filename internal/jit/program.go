@@ -32,10 +32,11 @@ type Program struct {
 	// to another, which is ordered on x86 but is hidden from Go's memory model.
 	published atomic.Uint64
 
-	mu      sync.Mutex
-	entries map[entryKey]*link
-	kept    []*link // the others that generated code points to
-	arena   arena
+	mu       sync.Mutex
+	entries  map[entryKey]*link
+	kept     []*link // the others that generated code points to
+	arena    arena
+	liveness liveness
 }
 
 type entryKey struct {
@@ -49,6 +50,7 @@ func NewProgram(source ir.Source, t Target) *Program {
 	p := &Program{
 		source: source, reference: interp.NewProgram(source), target: &targets[t],
 		everyLane: 1<<source.Lanes() - 1, entries: map[entryKey]*link{},
+		liveness: liveness{source, map[livenessKey]*live{}},
 	}
 	for i := range p.recent {
 		p.recent[i].Store(&lookUpLink)

@@ -44,7 +44,8 @@ func later(m, n moment) moment {
 // that it is computed wherever it is used instead of being a step of its own.
 func floats(n *node) bool {
 	switch n.op {
-	case ir.OpConst, ir.OpTable, ir.OpScalar, ir.OpVector, opWaveField, opFrameField, opSplat, ir.OpLanes, opStripOffset:
+	case ir.OpConst, ir.OpTable, ir.OpScalar, ir.OpVector, opWaveField, opFrameField, opSplat, ir.OpLanes, opStripOffset,
+		ir.OpLow, ir.OpHigh:
 		return true
 	}
 	return isLoad(n.op) && n.access == 0 || compares(n.op) && !n.varying

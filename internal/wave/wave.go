@@ -2,7 +2,8 @@
 // and the reasons for which an engine stops running it.
 //
 // Between runs all lanes stand at the instruction that PC names, so the next
-// run may be on another worker or another engine.
+// run may be on another worker or another engine. A register's value is
+// unspecified if the code from there on cannot read it.
 package wave
 
 import "github.com/wavetank/wavetank/internal/ir"

@@ -48,6 +48,7 @@ var forms = []form{
 	{"g8", []int{8}, []*Op{LEA}},
 	{"gGg", words, []*Op{SHLX, SHRX, SARX}},
 	{"gG", words, []*Op{BLSR}},
+	{"gGi", words, []*Op{RORX}},
 
 	{"vV", both, []*Op{VMOVUPS, VSQRT.Single, VSQRT.Double, VCVTDQ2PS, VCVTTPS2DQ}},
 	{"Mv", both, []*Op{VMOVUPS}},

@@ -83,7 +83,7 @@ func (o Operand) Plus(bytes int) Operand {
 	return o
 }
 
-// Displacement returns the constant part of an address.
+// Displacement returns the constant part of an address, or an immediate.
 func (o Operand) Displacement() int { return int(o.value) }
 
 // Indexed adds index<<shift to the address. A vector index makes a gather.
