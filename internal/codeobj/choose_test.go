@@ -2,7 +2,6 @@ package codeobj
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -91,7 +90,7 @@ func TestChooseGPUKnowsTheRuntimesLimits(t *testing.T) {
 			"error: this HIP runtime, FILE, does not know gfx942: use a newer HIP, or build and run the program for gfx90a"}.check(t)
 	})
 	t.Run("6.3", func(t *testing.T) {
-		hip := installedHIP(t, "HIP 6.3 in WAVETANK_TEST_ROCM", os.Getenv("WAVETANK_TEST_ROCM")+"/lib/libamdhip64.so.6.3.*")
+		hip := installedHIP(t, "HIP 6.3", testenv.ROCm(t)+"/lib/libamdhip64.so.6.3.*")
 		chooseCase{nil, []string{version6, hip}, "gfx90a []"}.check(t)
 		chooseCase{nil, []string{newer, hip}, "gfx942 []"}.check(t)
 	})
