@@ -43,8 +43,8 @@ func badObjects(t *testing.T, p platform) []badObject {
 		{"cut in its header", good[:40], `truncated`},
 		{"cut in half", good[:len(good)/2], `truncated`},
 		{"short of one byte", good[:len(good)-1], `truncated`},
-		{"for the host", readFile(t, p.moduleRunner(t)), `not for an AMD GPU`},
-		{"source code", readFile(t, "testdata/module.cl"), `not an ELF file`},
+		{"for the host", readFile(t, p.moduleRunner(t)), `not for an AMD GPU|neither a code object nor`},
+		{"source code", readFile(t, "testdata/module.cl"), `not an ELF file|neither a code object nor`},
 	}
 	for _, gpu := range []string{gfx90a.gpu, gfx942.gpu, "gfx1030"} {
 		if gpu != p.gpu {
