@@ -11,7 +11,8 @@
 //
 //	trace     rehearses the instructions, and notes the shape of each access
 //	build     joins them in one graph, which folds, simplifies and expands
-//	          each operation into those that the host has
+//	          each operation into those that the host has; liveness says
+//	          which registers need not be stored
 //	schedule  sorts the graph into scalar phases and loops over strips of lanes
 //	emit      allocates registers and encodes, through a narrow emitter for
 //	          each target

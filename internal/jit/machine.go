@@ -87,6 +87,8 @@ func (m *Machine) codeOf(p *Program, l *link, w *wave.Wave, view *vm.View) uintp
 	if code := l.code.Load(); code != 0 || l.interpreted.Load() != 0 {
 		return code
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	start := time.Now()
 	p.translate(l, &m.translator, w, view)
 	m.translating += time.Since(start)

@@ -156,3 +156,19 @@ func TestNoCodeIsWritable(t *testing.T) {
 		}
 	})
 }
+
+func TestIrregularWaveDoesNotSlowTheOthers(t *testing.T) {
+	eachTarget(t, func(t *testing.T, r *rig) {
+		source := &listing{lanes: 64}
+		source.add(func(b *ir.Builder) {
+			b.SetVector(1, b.Load(ir.Place{Space: ir.Local}, b.Vector(0, exec(b)), 4, exec(b))[0], exec(b))
+		})
+		p := r.program(t, source)
+		r.run(p, waveAt(0, func(lane int) int { return lane * ldsBytes }))
+		before := r.machine.Counts().Interpreted
+		r.run(p, waveAt(0, shapes["contiguous"]))
+		if counts := r.machine.Counts(); counts.Interpreted != before {
+			t.Errorf("%+v, after %d were interpreted for the first wave", counts, before)
+		}
+	})
+}

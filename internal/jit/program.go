@@ -97,9 +97,8 @@ func (p *Program) keep(l *link) *link {
 
 // translate gives l, at which w stands, either code or instructions to
 // interpret. It leaves l alone if w is about to fault or to leave the program.
+// The caller holds mu.
 func (p *Program) translate(l *link, t *translator, w *wave.Wave, view *vm.View) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if l.code.Load() != 0 || l.interpreted.Load() != 0 {
 		return
 	}

@@ -38,7 +38,10 @@ func (t *translator) trace(source ir.Source, w *wave.Wave, view *vm.View) ([]*ir
 			return run, seen, len(run) > 0
 		}
 		predictions, regular := observer.predict(in)
-		if !regular {
+		if !regular && len(run) == 0 {
+			// This wave will fail the guards, but the next need not.
+			return []*ir.Instruction{in}, plan{1, make([]prediction, len(in.Accesses))}, true
+		} else if !regular {
 			break
 		}
 		run, seen = append(run, in), plan{len(run) + 1, append(seen.predictions, predictions...)}
