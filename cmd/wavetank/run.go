@@ -57,6 +57,9 @@ func run(s settings.Settings, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkWhole(program); err != nil {
+		return err
+	}
 	// Only the check is wanted. Each HIP process chooses for itself, since it
 	// knows its libraries, and the program's children may hold other code.
 	choice, err := codeobj.ChooseGPU(s.GPU, program)
