@@ -61,7 +61,9 @@ func (e *FaultError) Error() string {
 	}
 	line("workgroup", who)
 	if e.Kind == wave.ScratchOverflow {
-		line("hint", "look for a bad index into a local array; for deep recursion, raise hipLimitStackSize")
+		line("hint", "look for a bad index into a local array, or for endless recursion")
+		// HIP 5.2 lacks that limit, and HIP 6.3 caps it at the dynamicStack that a lane gets anyway.
+		line("more stack", "build with -mllvm -amdgpu-assume-external-call-stack-size=BYTES; hipLimitStackSize gives no more")
 	}
 	return b.String()
 }
