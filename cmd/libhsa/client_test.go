@@ -74,7 +74,7 @@ func TestClient(t *testing.T) {
 	}
 
 	t.Run("without the core", func(t *testing.T) {
-		run(t, "signals", outcome{ending: "exit status 1", stdout: "failed: hsa_init()\n", stderr: "libwavetank-core.so"})
+		run(t, "signals", outcome{ending: "exit status 1", stdout: "failed: hsa_init()\n", stderr: "libwavetank-core.so", failures: 1})
 	})
 	build(t, dir, "libwavetank-core.so")
 	t.Run("hipModuleLoad", func(t *testing.T) { testModuleLoad(t, dir, code) })
@@ -85,7 +85,7 @@ func TestClient(t *testing.T) {
 		"signals":           {ending: passed, stdout: "ok\n"},
 		"errors":            {ending: passed, stdout: "ok\n", stderr: "hsa_amd_ipc_memory_detach is not supported"},
 		"manners":           {ending: passed, stdout: "ok\n"},
-		"forks":             {ending: passed, stdout: "ok\n", stderr: "forked after its parent first used the GPU"},
+		"forks":             {ending: passed, stdout: "ok\n", stderr: "forked after its parent first used the GPU", failures: 1},
 		"cycles":            {ending: passed, stdout: "ok\n", dispatches: 50},
 		"trap":              {ending: aborted, stdout: "buffered\n", stderr: "s_trap 2", failures: 1, dispatches: 1},
 		"wild_pointer":      {ending: aborted, stdout: "buffered\n", stderr: "null pointer", failures: 1, dispatches: 1},

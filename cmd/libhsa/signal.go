@@ -25,9 +25,9 @@ func must[T any](what string, h handle, find func(*hsa.Runtime, abi.Handle) (T, 
 
 func signalOf(h handle) *signal.Signal { return must("signal", h, (*hsa.Runtime).Signal) }
 
-//export wavetank_signal_create
-func wavetank_signal_create(value int64, count uint32, consumers, result pointer) status {
-	return wavetank_amd_signal_create(value, count, consumers, 0, result)
+//export wavetank_hip5_signal_create
+func wavetank_hip5_signal_create(value int64, result pointer) status {
+	return do(func(r *hsa.Runtime) error { return r.CreateSignalForHIP5(value, (*abi.Handle)(result)) }, result)
 }
 
 //export wavetank_amd_signal_create

@@ -9,6 +9,7 @@
 //
 //	Library.mu
 //	  executable.mu
+//	  hostcallDoorbell.mu
 //	  memory.mu
 //	    journal.mu
 //

@@ -35,6 +35,8 @@ type Runtime struct {
 
 	cpu, gpu *agent
 
+	hostcall hostcallDoorbell
+
 	queueSlots  budget
 	lastQueueID atomic.Uint64
 

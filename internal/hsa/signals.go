@@ -35,6 +35,7 @@ func (r *Runtime) DestroySignal(h abi.Handle) error {
 	if err != nil {
 		return err
 	}
+	r.hostcall.forget(h)
 	return s.Destroy()
 }
 

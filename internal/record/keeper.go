@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 )
 
 const (
 	recordSuffix  = ".json"
+	refusalSuffix = ".refused"
 	maxRecordSize = 256 << 20
 )
 
@@ -80,9 +82,9 @@ func Collect(dir string) ([]Record, error) {
 		first   error
 	)
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && strings.HasSuffix(path, recordSuffix) {
+		if read := readers[filepath.Ext(path)]; err == nil && entry.Type().IsRegular() && read != nil {
 			var r Record
-			if r, err = load(path); err == nil {
+			if r, err = read(path); err == nil {
 				records = append(records, r)
 			}
 		}
@@ -94,17 +96,39 @@ func Collect(dir string) ([]Record, error) {
 	return records, first
 }
 
-func load(path string) (Record, error) {
+var readers = map[string]func(path string) (Record, error){recordSuffix: load, refusalSuffix: loadRefusal}
+
+func contents(path string) ([]byte, error) {
 	name := filepath.Base(path)
 	if info, err := os.Stat(path); err == nil && info.Size() > maxRecordSize {
-		return Record{}, fmt.Errorf("record %s is past the limit of %d MiB", name, maxRecordSize>>20)
+		return nil, fmt.Errorf("record %s is past the limit of %d MiB", name, maxRecordSize>>20)
 	}
 	data, err := os.ReadFile(path)
+	if err == nil && len(data) == 0 {
+		err = fmt.Errorf("record %s is empty: its process failed, and the disk may be full", name)
+	}
+	return data, err
+}
+
+// loadRefusal reads the note that the HSA library's C front leaves for a process
+// in which Go cannot run. Its name starts with the process id and a dash, and
+// it holds the program, a zero byte and the message.
+func loadRefusal(path string) (Record, error) {
+	data, err := contents(path)
 	if err != nil {
 		return Record{}, err
 	}
-	if len(data) == 0 {
-		return Record{}, fmt.Errorf("record %s is empty: its process failed, and the disk may be full", name)
+	id, _, _ := strings.Cut(filepath.Base(path), "-")
+	pid, _ := strconv.Atoi(id) // only a label
+	program, message, _ := strings.Cut(string(data), "\x00")
+	return Record{Program: program, PID: pid, Failures: []Failure{{Setup, message}}}, nil
+}
+
+func load(path string) (Record, error) {
+	name := filepath.Base(path)
+	data, err := contents(path)
+	if err != nil {
+		return Record{}, err
 	}
 	// Another version may have other types, so its number is the better reason.
 	var s stored

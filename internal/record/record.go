@@ -40,7 +40,8 @@ const (
 	// unsupported instruction, a trap.
 	Fault FailureKind = "fault"
 	// Setup means that the device could not serve the process: a bad setting,
-	// a GPU that HIP does not know, a program without code for the GPU.
+	// a GPU that HIP does not know, a program without code for the GPU, a
+	// fork after the GPU was first used.
 	Setup FailureKind = "setup"
 )
 

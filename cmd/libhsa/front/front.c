@@ -5,6 +5,7 @@
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
@@ -52,6 +53,7 @@ static struct {
 	void (*started)(void);
 	void (*exiting)(void);
 	word (*check_module)(word path);
+	word (*hip5_signal_create)(word value, word result);
 #define STATUS_AS VALUE
 #define VALUE(name, core, n) word (*name)(LIST##n(word));
 #define UNSUPPORTED(name)
@@ -111,12 +113,29 @@ static bool open_core(void) {
 	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	return library && resolve(library, "wavetank_started", &core.started) &&
 	       resolve(library, "wavetank_exiting", &core.exiting) &&
-	       resolve(library, "wavetank_check_module", &core.check_module)
+	       resolve(library, "wavetank_check_module", &core.check_module) &&
+	       resolve(library, "wavetank_hip5_signal_create", &core.hip5_signal_create)
 #define STATUS_AS VALUE
 #define VALUE(name, export, n) &&resolve(library, "wavetank_" #export, &core.name)
 #define UNSUPPORTED(name)
 #include "symbols.h"
 		;
+}
+
+// refuse explains why this process gets no GPU. With no core to keep its record,
+// it leaves `wavetank run` a note in the form that internal/record reads.
+static void refuse(const char *reason, const char *detail) {
+	fprintf(stderr, "wavetank: %s: %s\n", reason, detail);
+	const char *records = getenv("WAVETANK_RECORDS");
+	if (!records || !*records)
+		return;
+	char path[PATH_MAX], program[PATH_MAX];
+	snprintf(path, sizeof path, "%s/%d-XXXXXX.refused", records, getpid());
+	int note = mkostemps(path, strlen(".refused"), O_CLOEXEC);
+	if (note < 0)
+		return;
+	dprintf(note, "%s%c%s: %s", realpath("/proc/self/exe", program) ? program : "", '\0', reason, detail);
+	close(note);
 }
 
 static void load(void) {
@@ -135,7 +154,7 @@ static void load(void) {
 		core.started();
 		state = READY;
 	} else {
-		fprintf(stderr, "wavetank: cannot load the core of the HSA library: %s\n", dlerror());
+		refuse("cannot load the core of the HSA library", dlerror());
 		state = BROKEN;
 	}
 
@@ -150,8 +169,8 @@ static bool ready(void) {
 	if (state == UNUSED)
 		pthread_once(&once, load);
 	if (state == FORKED && exit_status < 0 && !atomic_flag_test_and_set(&told))
-		fputs("wavetank: this process was forked after its parent first used the GPU, so it cannot use it: "
-		      "fork earlier, or exec\n", stderr);
+		refuse("this process was forked after its parent first used the GPU, so it cannot use it",
+		       "fork earlier, or exec");
 	return state == READY;
 }
 
@@ -188,11 +207,29 @@ static word give_up(void) {
 #include "symbols.h"
 
 static FORWARD(check_module, 1, HSA_STATUS_SUCCESS)
+static FORWARD(hip5_signal_create, 2, HSA_STATUS_ERROR_INVALID_RUNTIME_STATE)
+
+static bool file_name_starts(const char *path, const char *prefix) {
+	const char *slash = strrchr(path, '/');
+	return strncmp(slash ? slash + 1 : path, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_in_hip5(const void *code) {
+	Dl_info object;
+	return dladdr(code, &object) && file_name_starts(object.dli_fname, "libamdhip64.so.5");
+}
+
+// HIP 5.2's doorbell for host calls needs care: see internal/hsa/hostcall.go.
+// It starts at 1 and names no consumers, which spares other signals the lookup.
+word hsa_signal_create(word value, word count, word consumers, word result) {
+	if (value == 1 && (uint32_t)count == 0 && is_in_hip5(__builtin_return_address(0)))
+		return hsa_hip5_signal_create(value, result);
+	return hsa_amd_signal_create(value, count, consumers, 0, result);
+}
 
 static int find_hip(struct dl_phdr_info *object, size_t size, void *path) {
 	(void)size;
-	const char *slash = strrchr(object->dlpi_name, '/');
-	if (!slash || strncmp(slash, "/libamdhip64", strlen("/libamdhip64")) != 0)
+	if (!file_name_starts(object->dlpi_name, "libamdhip64"))
 		return 0;
 	*(const char **)path = object->dlpi_name;
 	return 1;

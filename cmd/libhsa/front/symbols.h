@@ -79,7 +79,7 @@ STATUS(amd_memory_async_copy_rect, 10)
 STATUS(amd_memory_copy_engine_status, 3)
 
 // Signals
-STATUS(signal_create, 4)
+// signal_create is in front.c, since it asks who calls.
 STATUS(signal_destroy, 1)
 LOAD(signal_load, 1)
 LOAD(signal_wait, 5)

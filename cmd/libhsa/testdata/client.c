@@ -163,6 +163,11 @@ static void signals(void) {
 	OK(hsa_amd_signal_async_handler(s, HSA_SIGNAL_CONDITION_NE, 0, count_down, &s));
 
 	hsa_signal_t list[] = {new_signal(1), s}, which;
+	for (int i = 0; i < 2; i++) { // only HIP 5 gets a signal twice
+		which = list[0];
+		OK(hsa_signal_create(1, 0, NULL, &list[0]));
+		CHECK(list[0].handle != which.handle);
+	}
 	hsa_signal_condition_t conditions[] = {HSA_SIGNAL_CONDITION_EQ, HSA_SIGNAL_CONDITION_EQ};
 	hsa_signal_value_t zeros[] = {0, 0}, value = -1;
 	hsa_signal_group_t group;
