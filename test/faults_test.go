@@ -32,11 +32,12 @@ var faults = []struct {
 	{"freed", []string{`broken::store<int>`, `global_store_dword `, culprit, `freed 4096-byte device allocation at ${address}`}},
 	{"others_waiting", []string{`broken::strand\(`, `_load_dword `, culpritWave, `address ${address}`}},
 	{"wild_call", []string{`broken::call\(`, culpritWave, `${address}`}},
-	{"stack_overflow", []string{`stack overflow`, `broken::recurse\(int\*\)`, `(buffer|scratch)_store_dword`, `broken::descend`, culpritWave}},
+	{"stack_overflow", []string{`stack overflow`, `broken::recurse\(int\*, int\)`, `(buffer|scratch)_store_dword`, `broken::descend`, culpritWave}},
 	{"illegal", []string{`illegal`, `broken::illegal\(\)`, `(?i)ff ?ff ?ff ?ff`, culpritWave}},
 	{"unsupported", []string{`unsupported|not supported`, `broken::unsupported\(\)`, `s_rfe_b64`, culpritWave}},
 	{"trap", []string{`broken::trap\(\)`, `s_trap 2`, culprit}},
 	{"assertion", []string{`broken::assertion\(\)`, `s_trap 2`, culprit, "Device-side assertion `!isCulprit\\(\\)' failed"}},
+	{"assertion_on_older_stream", []string{`broken::require\(bool\)`, `s_trap 2`, culprit, "Device-side assertion `holds"}},
 }
 
 func TestFaults(t *testing.T) {
@@ -57,6 +58,14 @@ func TestFaults(t *testing.T) {
 				})
 			}
 		})
+	})
+}
+
+func TestStackOverflowHintWorks(t *testing.T) {
+	const option = "-amdgpu-assume-external-call-stack-size="
+	onEachPlatform(t, func(t *testing.T, p platform) {
+		run(t, p.compile(t, faultsSource, "-O3"), "deep_recursion").mustFail(t, `stack overflow`, "-mllvm "+option)
+		run(t, p.compile(t, faultsSource, "-O3", "-mllvm", option+"65536"), "deep_recursion").mustSucceed(t)
 	})
 }
 

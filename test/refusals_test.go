@@ -1,11 +1,13 @@
 package test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -28,6 +30,35 @@ func TestProgramThatCannotRun(t *testing.T) {
 			run(t, append(c.flags, "sh", "-c", `"$0"; exit 0`, program)...).mustFail(t, c.patterns...)
 		})
 	}
+}
+
+func TestTruncatedProgram(t *testing.T) {
+	t.Parallel()
+	whole := readFile(t, gfx90a.compile(t, faultsSource, "-O3"))
+	bundle := bytes.Index(whole, []byte("__CLANG_OFFLOAD_BUNDLE__"))
+	runCut := func(size int) outcome {
+		// A file that this process wrote could still be open in a parallel test's fork, and so not executable.
+		return execute(t, whole[:size], "sh", "-c", `cat > cut && chmod +x cut && exec "$0" run ./cut none`, wavetank(t))
+	}
+	for _, size := range []int{100, bundle + 10, bundle + 5000} {
+		if o := runCut(size); o.state.ExitCode() != record.StatusFailed || !strings.Contains(o.stderr, "./cut is truncated") {
+			t.Errorf("cut at %d: want status %d, and the reason: %v", size, record.StatusFailed, o)
+		}
+	}
+	runCut(len(whole) - 1).mustSucceed(t) // the loader has no use for the section table
+}
+
+// The parent ignores its child's status, and exits 0.
+func TestForkedChild(t *testing.T) {
+	onEachPlatform(t, func(t *testing.T, p platform) {
+		program := p.compile(t, faultsSource, "-O3")
+		run(t, program, "idle_child").mustSucceed(t)
+		o := run(t, program, "child_on_the_gpu")
+		o.mustFail(t, `in \S+/faults-\S+ \(process [1-9]\d*\): this process was forked after`)
+		if o.state.ExitCode() != record.StatusFailed || !strings.Contains(o.stdout, "the kernel succeeded") {
+			t.Errorf("want status %d, and the parent to go on: %v", record.StatusFailed, o)
+		}
+	})
 }
 
 type badObject struct {

@@ -59,11 +59,12 @@ func (p platform) linkFlags(t *testing.T) []string {
 }
 
 // compile builds a HIP program, and returns its path.
-func (p platform) compile(t *testing.T, source, level string) string {
+func (p platform) compile(t *testing.T, source, level string, more ...string) string {
 	t.Helper()
 	// Without contraction, the host and the GPU round at the same places.
 	flags := []string{"--offload-arch=" + p.gpu, level, "-std=c++17", "-ffp-contract=off", "-pthread", `-DTARGET="` + p.gpu + `"`}
-	name := fmt.Sprintf("%s-%v%s", strings.TrimSuffix(filepath.Base(source), ".hip"), p, level)
+	flags = append(flags, more...)
+	name := fmt.Sprintf("%s-%v%s%s", strings.TrimSuffix(filepath.Base(source), ".hip"), p, level, strings.Join(more, ""))
 	if p.hip == hip52 && p.gpu != gfx942.gpu { // hipcc's clang is older than gfx942
 		return build(t, name, "hipcc", source, flags...)
 	}

@@ -1,6 +1,8 @@
 // Commits the fault that its argument names. Like many real programs it checks
 // no status, and would exit 0. It prints the addresses that the report should hold.
 #include <hip/hip_runtime.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cassert>
 #include <cstdio>
@@ -38,14 +40,15 @@ __global__ void trap() {
 }
 
 __global__ void assertion() { assert(!isCulprit()); }
+__global__ void require(bool holds) { assert(holds || !isCulprit()); }
 
-__device__ __attribute__((noinline)) int descend(volatile int *above) {
+__device__ __attribute__((noinline)) int descend(volatile int *above, int depth) {
     volatile int frame[16] = {*above + 1};
-    return frame[0] ? descend(frame) + frame[1] : 0;
+    return frame[0] != depth ? descend(frame, depth) + frame[1] : 0;
 }
 
-__global__ void recurse(int *out) {
-    if (isCulprit()) *out = descend(out);
+__global__ void recurse(int *out, int depth) {
+    if (isCulprit()) *out = descend(out, depth);
 }
 
 // All the others wait for the culprit, for ever unless the fault stops them.
@@ -73,6 +76,24 @@ template <class T> static T *announced(const char *what, T *p) {
     return p;
 }
 
+// Both streams are set up for host calls before the first makes one.
+static void assertOnOlderStream() {
+    hipStream_t newer;
+    (void)hipStreamCreate(&newer);
+    launch(broken::require, true);
+    broken::require<<<1, 1, 0, newer>>>(true);
+    (void)hipDeviceSynchronize();
+    launch(broken::require, false);
+}
+
+template <class F> static void inForkedChild(F f) {
+    if (fork() == 0) {
+        f();
+        _exit(0);
+    }
+    wait(nullptr);
+}
+
 int main(int argc, char **argv) {
     int *good = announced("allocation", allocate());
     int onHost = 0;
@@ -92,11 +113,15 @@ int main(int argc, char **argv) {
         {"freed", [&] { launch(broken::store<int>, good, bad(freed())); }},
         {"others_waiting", [&] { launch(broken::strand, good, bad(good + words)); }},
         {"wild_call", [&] { launch(broken::call, bad((void (*)())0x123400)); }},
-        {"stack_overflow", [&] { launch(broken::recurse, good); }},
+        {"stack_overflow", [&] { launch(broken::recurse, good, -1); }},
+        {"deep_recursion", [&] { launch(broken::recurse, good, 600); }},
         {"illegal", [] { launch(broken::illegal); }},
         {"unsupported", [] { launch(broken::unsupported); }},
         {"trap", [] { launch(broken::trap); }},
         {"assertion", [] { launch(broken::assertion); }},
+        {"assertion_on_older_stream", assertOnOlderStream},
+        {"idle_child", [] { inForkedChild([] {}); }},
+        {"child_on_the_gpu", [] { inForkedChild(allocate); }},
     };
     faults.at(argv[1])();
     if (hipDeviceSynchronize() == hipSuccess) std::puts("the kernel succeeded");

@@ -34,11 +34,9 @@ __host__ __device__ inline void describe(u32 i) {
 __global__ void describeAll() { describe(globalID()); }
 
 CASE(printf) {
-    // HIP 5.2 hears only the newest queue that asked for host calls, and at -O0 every kernel asks.
-    Stream newest;
     hipError_t status;
     auto got = linesPrintedBy([&] {
-        describeAll<<<3, 100, 0, newest>>>();
+        describeAll<<<3, 100>>>();
         status = hipDeviceSynchronize();
     });
     ok(status);
@@ -49,4 +47,21 @@ CASE(printf) {
     auto [ours, hosts] = std::mismatch(got.begin(), got.end(), want.begin(), want.end());
     if (ours != got.end()) fail("the device printed: " + *ours);
     if (hosts != want.end()) fail("the host printed: " + *hosts);
+}
+
+__global__ void sayTurn(int turn) { printf("turn %d\n", turn); }
+
+// Each stream prints again after the others have begun to, with and without a pause between turns.
+CASE(printf_on_several_streams) {
+    Stream streams[3];
+    hipError_t status;
+    auto got = linesPrintedBy([&] {
+        for (int turn = 0; turn < 9; turn++) {
+            sayTurn<<<1, 1, 0, streams[turn % 3]>>>(turn);
+            if (turn >= 5) (void)hipDeviceSynchronize();
+        }
+        status = hipDeviceSynchronize();
+    });
+    ok(status);
+    EXPECT(got == table<std::string>(9, [](size_t turn) { return "turn " + std::to_string(turn) + "\n"; }));
 }
