@@ -79,10 +79,19 @@ const (
 // Table gives each lane a constant.
 type Table [MaxLanes]uint32
 
+// Label describes an instruction to people. Engines only count by it.
+type Label struct {
+	Name string
+	// Approximation says how the results may differ from the hardware's. It is empty if they do not.
+	Approximation string
+}
+
 // Instruction is the meaning of one machine instruction. It is immutable.
 type Instruction struct {
 	PC   uint64 // the source address of every operation in it
 	Next uint64 // the address of the instruction that follows
+
+	Label Label
 
 	Nodes    []Node
 	Accesses []Access               // by the Imm of OpAccess

@@ -53,6 +53,14 @@ func (d def) after(rewrite func(*lifter)) def {
 	return d
 }
 
+// An approximation tells users how results may differ from the hardware's.
+type approximation string
+
+// approximately marks a meaning for the fidelity report.
+func (d def) approximately(a approximation) def {
+	return d.after(func(l *lifter) { l.approximation = a })
+}
+
 // traits adjust how a vector operation's sources are read and its result written.
 type traits uint16
 

@@ -24,6 +24,8 @@ type lifter struct {
 	enabled *Bool
 	// result is what a vector operation has computed for its destination.
 	result []U32
+	// approximation is set by a meaning whose results may not be the hardware's.
+	approximation approximation
 }
 
 func lift(gpu *target.GPU, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, err error) {
@@ -50,7 +52,9 @@ func lift(gpu *target.GPU, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction
 		l.writeResult()
 	}
 	l.refuseLeftovers()
-	return l.Finish(), nil
+	meaning := l.Finish()
+	meaning.Label = ir.Label{Name: in.Op.Mnemonic, Approximation: string(l.approximation)}
+	return meaning, nil
 }
 
 // refuse abandons the instruction as unsupported, because of a feature.
