@@ -2,6 +2,8 @@ version: "2"
 
 run:
   allow-parallel-runners: true
+  build-tags:
+    - full
 
 linters:
   default: standard

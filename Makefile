@@ -1,12 +1,13 @@
-# make build     the command and its libraries, in build/
-# make demo      compile a HIP program and run it on the emulated GPU
-# make test      all tests; TESTFLAGS goes to go test
-# make bench     time kernels beside PoCL; BENCHFLAGS=-help lists the choices
-# make lint      go vet and golangci-lint
-# make generate  remake the generated tables
-# make clean     remove build/
+# make build      the command and its libraries, in build/
+# make demo       compile a HIP program and run it on the emulated GPU
+# make test       the tests; TESTFLAGS goes to go test
+# make test-full  those, and the tests that need rocSPARSE (1.3 GB)
+# make bench      time kernels beside PoCL; BENCHFLAGS=-help lists the choices
+# make lint       go vet and golangci-lint
+# make generate   remake the generated tables
+# make clean      remove build/
 #
-# The first four install the tools that they lack: see scripts/setup.
+# The first five install the tools that they lack: see scripts/setup.
 
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
@@ -14,7 +15,7 @@ GOLANGCI_LINT ?= golangci-lint
 WAVETANK := build/bin/wavetank
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test bench lint generate clean product
+.PHONY: build demo test test-full bench lint generate clean product
 MAKEFLAGS += --no-print-directory
 
 include cmd/libhsa/build.mk
@@ -32,9 +33,10 @@ demo:
 	@$(MAKE) product
 	@scripts/demo $(WAVETANK) examples/mandelbrot.hip build/demo
 
-test:
+test-full: TAGS := -tags full
+test test-full:
 	@scripts/setup $@
-	$(GO) test -timeout 20m $(TESTFLAGS) ./...
+	$(GO) test -timeout 20m $(TAGS) $(TESTFLAGS) ./...
 
 bench:
 	@scripts/setup $@
@@ -42,7 +44,7 @@ bench:
 	@$(GO) run ./bench -wavetank $(WAVETANK) $(BENCHFLAGS)
 
 lint:
-	$(GO) vet ./...
+	$(GO) vet -tags full ./...
 	$(GOLANGCI_LINT) run ./...
 
 generate:
