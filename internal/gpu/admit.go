@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	ldsGranule     = 512
 	scratchGranule = 1024    // for a wave
 	maxScratch     = 8387584 // for a wave: the most that the hardware's size field holds
 
@@ -122,7 +121,7 @@ func measure(gpu *target.GPU, descriptor *codeobj.Descriptor, dispatch *Dispatch
 	n := needs{
 		waves:   int(divideUp(items(dispatch.Workgroup), lanes)),
 		vgprs:   descriptor.VGPRs(gpu.VGPRGranule),
-		lds:     int(divideUp(lds, ldsGranule) * ldsGranule),
+		lds:     int(divideUp(lds, uint64(gpu.LDSGranule))) * gpu.LDSGranule,
 		scratch: int(divideUp(private*lanes, scratchGranule) * scratchGranule),
 	}
 	if n.groupsPerCU(gpu) == 0 {

@@ -10,7 +10,10 @@ import (
 )
 
 // MaxSize is the most bytes that [Decode] reads.
-const MaxSize = 8
+const MaxSize = 2 * wordSize
+
+// wordSize is the length of all but a scaled matrix product, with any literal.
+const wordSize = 8
 
 // Every error from [Decode] wraps one of these.
 var (
@@ -28,14 +31,24 @@ func Decode(gpu *target.GPU, code []byte) (in Inst, err error) {
 		return Inst{}, fmt.Errorf("%w: %d bytes are left", ErrTruncated, n)
 	}
 	word := binary.LittleEndian.Uint64(padded[:])
-	f := tableFor(gpu).lookup(word)
+	t := tableFor(gpu)
+	f := t.lookup(word)
 	if f == nil {
 		return Inst{}, fmt.Errorf("%w: %s has no opcode for %08X", ErrIllegal, gpu, uint32(word))
 	}
 
-	in.Op, in.Size, in.form = f.op, f.enc.Size, f
+	in.Size = f.enc.Size
 	d := decoder{Inst: &in, word: word}
-	err = d.decode()
+	if f.name == scaleLoader {
+		second := binary.LittleEndian.Uint64(padded[wordSize:])
+		if product := t.scaledProduct(second); product != nil {
+			err = d.decodeScales(f, word)
+			f, d.word, in.Size = product, second, MaxSize
+		}
+	}
+	if in.Op, in.form = f.op, f; err == nil {
+		err = d.decode()
+	}
 	if d.Size > n {
 		return Inst{}, fmt.Errorf("%w: %s takes %d bytes and %d are left", ErrTruncated, f.name, d.Size, n)
 	}
@@ -120,6 +133,10 @@ func (d *decoder) modifier(m *layout.Slot, v uint32) bool {
 		d.DPP.BankMask = uint8(v)
 	case layout.BoundCtrl:
 		d.DPP.BoundCtrl = true
+	case layout.FetchInactive:
+		d.DPP.FetchInactive = true
+	case layout.TruthTable:
+		d.TruthTable |= uint8(v) << (3 * m.Index)
 	case layout.CBSZ:
 		d.Matrix.CBSZ = uint8(v)
 	case layout.ABID:

@@ -56,6 +56,9 @@ func (d *decoder) operand(s *operandSlot) error {
 		}
 		return nil
 	}
+	if d.form.mixed {
+		o.Dwords = d.matrixDwords(s)
+	}
 
 	switch {
 	case s.Field == layout.Const:
@@ -79,7 +82,7 @@ func (d *decoder) operand(s *operandSlot) error {
 	if kind&s.kinds == 0 || o.Kind == Special && (s.Field == layout.Dst || s.Field == layout.SDst || o.Dwords > 2) {
 		return fmt.Errorf("%w: %s cannot be source %d", ErrIllegal, s.Name(), code)
 	}
-	if !o.fits() {
+	if !o.fits(s.odd) {
 		return fmt.Errorf("%w: no range of %d registers starts at %s", ErrRegister, o.Dwords, appendRegister(nil, o.Kind, o.Reg, 1))
 	}
 	return nil
@@ -104,7 +107,7 @@ func (d *decoder) source(o *Operand, code uint32) kinds {
 		o.Kind, o.Value = InlineInt, ^(code - minusOneCode)
 	case floatCode <= code && code < floatCode+uint32(len(floats)):
 		o.Kind, o.Value = InlineFloat, code-floatCode
-	case code == literalCode && d.form.enc.Size < MaxSize:
+	case code == literalCode && d.form.enc.Size < wordSize:
 		d.literal(o)
 	default:
 		return 0
@@ -119,13 +122,13 @@ func (d *decoder) literal(o *Operand) {
 }
 
 // fits reports whether a range of registers is aligned and inside its file.
-func (o *Operand) fits() bool {
+func (o *Operand) fits(mayBeOdd bool) bool {
 	end := o.Reg + Reg(o.Dwords)
 	switch {
 	case o.Dwords == 1:
 		return true
 	case o.Kind == VGPR, o.Kind == AGPR:
-		return o.Reg%2 == 0 && end <= VectorRegs
+		return (o.Reg%2 == 0 || mayBeOdd) && end <= VectorRegs
 	case o.Kind != SGPR:
 		return true
 	case o.Dwords == 2:

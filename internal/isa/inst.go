@@ -32,6 +32,9 @@ type Inst struct {
 	// Imm is the 16-bit immediate of SOPK and SOPP instructions, and the mode
 	// of s_set_gpr_idx_on.
 	Imm uint16
+	// TruthTable is the function of v_bitop3_*: bit 4a+2b+c of it is the result
+	// for the bits a, b and c of the three sources.
+	TruthTable uint8
 
 	Clamp  bool
 	OMod   OMod
@@ -128,6 +131,9 @@ type DPP struct {
 	// BoundCtrl makes a lane with no valid source read zero. Otherwise such
 	// a lane is not written.
 	BoundCtrl bool
+	// FetchInactive lets a lane read one that EXEC disables. Only
+	// v_permlane*_swap_b32 has it, along with BoundCtrl, and with no Kind.
+	FetchInactive bool
 }
 
 // DPPKind is a pattern of lanes. Left is toward lane 0: under RowShl, lane i
@@ -154,5 +160,10 @@ const (
 // Matrix holds the modifiers of a matrix instruction. Where BLGP is printed as
 // neg (f64 on gfx942), it is decoded into the sources' Neg instead.
 type Matrix struct {
+	// In *_f8f6f4, CBSZ and BLGP are instead the formats of Src[0] and Src[1]:
+	// fp8, bf8, fp6, bf6 or fp4, from 0. The sources' widths follow them.
 	CBSZ, ABID, BLGP uint8
+	// Scale holds the scales of Src[0] and Src[1] in v_mfma_scale_*. Each is
+	// the byte numbered OpSel + 2*OpSelHi of its operand.
+	Scale [2]Operand
 }

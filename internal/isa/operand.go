@@ -124,6 +124,9 @@ var floats = [...]struct {
 // F16 returns the constant's bits in half precision.
 func (f Float) F16() uint16 { return floats[f].f16 }
 
+// BF16 returns the constant's bits as a bfloat16: those of F32, cut short.
+func (f Float) BF16() uint16 { return uint16(f.F32() >> 16) }
+
 // F32 returns the constant's bits in single precision.
 func (f Float) F32() uint32 { return math.Float32bits(floats[f].f32) }
 

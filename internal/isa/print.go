@@ -17,6 +17,9 @@ func (in Inst) String() string {
 	}
 	p := printer{Inst: &in, text: append(make([]byte, 0, 128), in.form.name...)}
 	p.operands()
+	if in.Matrix.Scale[0].Kind != None {
+		p.scales()
+	}
 	var done uint64 // a list such as op_sel:[0,1] is printed once for all its slots
 	for _, m := range in.form.modifiers {
 		if m.Field == layout.Sel || done&(1<<m.Field) == 0 {
@@ -166,6 +169,14 @@ func (p *printer) modifier(m layout.Slot) {
 		p.printf(" bank_mask:%#x", p.DPP.BankMask)
 	case layout.BoundCtrl:
 		p.flag("bound_ctrl:1", p.DPP.BoundCtrl)
+	case layout.FetchInactive:
+		p.flag("fi:1", p.DPP.FetchInactive)
+	case layout.TruthTable:
+		if p.TruthTable > 10 {
+			p.printf(" bitop3:%#x", p.TruthTable)
+		} else {
+			p.number("bitop3", int32(p.TruthTable))
+		}
 	case layout.CBSZ:
 		p.number("cbsz", int32(p.Matrix.CBSZ))
 	case layout.ABID:

@@ -16,6 +16,8 @@ const (
 	i16
 	f16
 	f16x2
+	bf16
+	bf16x2
 
 	// Immediates, and literals that are not a choice.
 	hex
@@ -30,7 +32,7 @@ const (
 )
 
 var syntaxNames = map[string]syntax{
-	"b64": b64, "f64": f64, "i16": i16, "f16": f16, "f16x2": f16x2,
+	"b64": b64, "f64": f64, "i16": i16, "f16": f16, "f16x2": f16x2, "bf16": bf16, "bf16x2": bf16x2,
 	"hex": hex, "decimal": decimal, "optional": optional, "small": small, "plain": plain,
 	"vmcnt": counters, "hwreg": hwreg, "sendmsg": sendmsg, "gpr_idx": gprIdx,
 }
@@ -74,6 +76,12 @@ func literalText(v uint32, s syntax) string {
 	case f16x2:
 		_, isF16 := findFloat(func(f Float) bool { return uint32(f.F16()) == v })
 		inline = isInline(int64(int32(v))) || isF16
+	case bf16:
+		_, isBF16 := findFloat(func(f Float) bool { return f.BF16() == uint16(v) })
+		inline = isInline(int64(int16(v))) || isBF16
+	case bf16x2:
+		_, isBF16 := findFloat(func(f Float) bool { return uint32(f.BF16()) == v })
+		inline = isInline(int64(int32(v))) || isBF16
 	case f64:
 		if f, ok := findFloat(func(f Float) bool { return f.F64() == uint64(v)<<32 }); ok {
 			return floatText(f, s)

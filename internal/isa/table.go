@@ -25,7 +25,7 @@ import (
 //
 //   - Operands are in assembly order. After the slot's name come the [kinds]
 //     that the operand can be, its width in dwords, and the [syntax] of its
-//     constants unless that is b32.
+//     constants unless that is b32. A range that need not be aligned ends in :odd.
 //   - Modifiers are just named.
 //   - zero and one list the bits that must be so. All other bits are ignored.
 //
@@ -56,6 +56,10 @@ type form struct {
 	// unswizzled marks a packed operation whose encoding has no op_sel_hi.
 	unswizzled bool
 	toLDS      bool // its name, not a bit, says that it loads into LDS
+	// mixed marks a product whose modifiers give its sources' formats, and
+	// scaled is the same product as the second word of a pair.
+	mixed  bool
+	scaled *form
 }
 
 // shape is how a form uses the bits of its encoding.
@@ -86,6 +90,7 @@ type operandSlot struct {
 	kinds  kinds
 	dwords uint8
 	syntax syntax
+	odd    bool // a range of vector registers need not start at an even one
 }
 
 // kinds is the set of things that an operand can be.
@@ -159,17 +164,25 @@ func (t *table) newForm(s *shape, name string) *form {
 	for _, suffix := range []string{"_e32", "_e64", "_sdwa", "_dpp"} {
 		mnemonic = strings.TrimSuffix(mnemonic, suffix)
 	}
-	op := t.opcodes[mnemonic]
-	if op == nil {
-		op = &Opcode{Mnemonic: mnemonic}
-		t.opcodes[mnemonic] = op
-	}
 	packed := strings.HasPrefix(name, "v_pk_") || strings.HasPrefix(name, "v_dot")
-	return &form{
-		shape: s, table: t, op: op, name: name,
+	f := &form{
+		shape: s, table: t, op: t.opcode(mnemonic), name: name,
 		unswizzled: packed && !s.has(layout.OpSelHi),
 		toLDS:      strings.Contains(name, "_load_lds_"),
+		mixed:      strings.HasSuffix(name, mixedSuffix),
 	}
+	if f.mixed {
+		f.scaled = t.scaledForm(f)
+	}
+	return f
+}
+
+// opcode returns the operation with a mnemonic, which it adds if that is new.
+func (t *table) opcode(mnemonic string) *Opcode {
+	if t.opcodes[mnemonic] == nil {
+		t.opcodes[mnemonic] = &Opcode{Mnemonic: mnemonic}
+	}
+	return t.opcodes[mnemonic]
 }
 
 func parseShape(enc *layout.Encoding, slots map[string]layout.Slot, words []string) *shape {
@@ -202,6 +215,7 @@ func (s *shape) addOperand(slot layout.Slot, spec string) {
 	case layout.Imm, layout.Const:
 		o.syntax = syntaxNames[spec]
 	default:
+		spec, o.odd = strings.CutSuffix(spec, ":odd")
 		class, constants, _ := strings.Cut(spec, ":")
 		width := strings.TrimLeft(class, kindLetters)
 		for _, letter := range strings.TrimSuffix(class, width) {

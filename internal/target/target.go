@@ -22,6 +22,7 @@ type GPU struct {
 	WavesPerCU   int
 	MaxWorkgroup int // work-items
 	LDSBytes     int // for one workgroup, and for one compute unit
+	LDSGranule   int // bytes; a workgroup's LDS is allocated in multiples of it
 	VGPRs        int // for one lane of a SIMD, accumulation registers included
 	VGPRGranule  int // unit of the kernel descriptor's register count
 	MemoryBytes  uint64
@@ -45,6 +46,9 @@ const (
 	// SRAMECC means that registers are error-corrected. A load into one half
 	// of a register then clears the other half.
 	SRAMECC
+	// OCPFloat8 means that fp8 and bf8 are the Open Compute formats, E4M3FN and
+	// E5M2. Without it, a processor that has them uses the FNUZ formats.
+	OCPFloat8
 )
 
 // Has reports whether g has all of the features in f.
@@ -68,7 +72,7 @@ var (
 		Machine: 0x3f, ChipID: 0x740f,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC,
 		Lanes:    64, CUs: 104, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
-		LDSBytes: 64 << 10, VGPRs: 512, VGPRGranule: 8,
+		LDSBytes: 64 << 10, LDSGranule: 512, VGPRs: 512, VGPRGranule: 8,
 		MemoryBytes: 64 << 30, ClockMHz: 1700,
 	}
 	GFX942 = &GPU{
@@ -76,13 +80,21 @@ var (
 		Machine: 0x4c, ChipID: 0x74a1,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits,
 		Lanes:    64, CUs: 304, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
-		LDSBytes: 64 << 10, VGPRs: 512, VGPRGranule: 8,
+		LDSBytes: 64 << 10, LDSGranule: 512, VGPRs: 512, VGPRGranule: 8,
 		MemoryBytes: 192 << 30, ClockMHz: 2100,
+	}
+	GFX950 = &GPU{
+		Name: "gfx950", Products: []string{"MI350X", "MI355X"},
+		Machine: 0x4f, ChipID: 0x75a0,
+		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | OCPFloat8,
+		Lanes:    64, CUs: 256, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
+		LDSBytes: 160 << 10, LDSGranule: 1280, VGPRs: 512, VGPRGranule: 8,
+		MemoryBytes: 288 << 30, ClockMHz: 2200,
 	}
 )
 
 // All lists the emulated processors, the default first.
-func All() []*GPU { return []*GPU{GFX90A, GFX942} }
+func All() []*GPU { return []*GPU{GFX90A, GFX942, GFX950} }
 
 // Lookup finds a processor by its name or a product's, in any case.
 func Lookup(name string) (*GPU, error) {

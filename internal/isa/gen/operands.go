@@ -71,6 +71,9 @@ func (p *probe) tryOperand(s layout.Slot) {
 		kinds, constant := p.kinds(s, i)
 		_, dwords := register(token)
 		o.spec = fmt.Sprintf("%s:%s%d%s", s.Name(), kinds, dwords, constant)
+		if dwords > 1 && strings.Contains(kinds, "v") && p.vary(s.Set(p.word, firstVGPR+1)) != "" {
+			o.spec += ":odd"
+		}
 		if name := p.text.mnemonic(); s.Field == layout.Data && p.shares(s, layout.Dst) && strings.Contains(name, "atomic") {
 			// The old value comes back in the registers that sent the new one.
 			if strings.Contains(name, "cmpswap") {
@@ -172,6 +175,10 @@ func (p *probe) constantType(s layout.Slot, i int, inline string) string {
 		return ":b64"
 	case prints(someLiteral, "0x1234"):
 		return ":f16"
+	case prints(0x3f80, "lit(0x3f80)") && prints(0xffff, "0xffff"):
+		return ":bf16x2"
+	case prints(0x3f80, "lit(0x3f80)"):
+		return ":bf16"
 	case prints(0x3c00, "lit(0x3c00)"):
 		return ":f16x2"
 	}

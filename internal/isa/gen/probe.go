@@ -83,6 +83,7 @@ var signs = map[layout.Field][]string{
 	layout.Unused: {"dst_unused:"}, layout.Clamp: {"clamp"}, layout.OMod: {"mul:"},
 	layout.DPPControl: {"quad_perm:", "row_newbcast:"}, layout.RowMask: {"row_mask:"},
 	layout.BankMask: {"bank_mask:"}, layout.BoundCtrl: {"bound_ctrl:"},
+	layout.FetchInactive: {"fi:"}, layout.TruthTable: {"bitop3:"},
 	layout.CBSZ: {"cbsz:"}, layout.ABID: {"abid:"}, layout.BLGP: {"blgp:"},
 	layout.Offset: {"offset:"}, layout.SignedOffset: {"offset:"}, layout.ScalarOffset: {"offset:"},
 	layout.Offset0: {"offset0:"}, layout.Offset1: {"offset1:"}, layout.Swizzle: {"offset:swizzle"},

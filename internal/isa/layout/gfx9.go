@@ -58,7 +58,10 @@ var (
 		at(DPPControl, 40, 9), at(RowMask, 60, 4), at(BankMask, 56, 4), flag(BoundCtrl, 51))
 
 	long = join(src(0, 32, 9), src(1, 41, 9), src(2, 50, 9), each(Neg, 61, 62, 63), each(Sext, 61, 62, 63),
-		each(Abs, 8, 9, 10), each(OpSel, 11, 12, 13, 14), flag(Clamp, 15), at(OMod, 59, 2))
+		each(Abs, 8, 9, 10), truthTable, each(OpSel, 11, 12, 13, 14), flag(Clamp, 15), at(OMod, 59, 2),
+		flag(BoundCtrl, 12), flag(FetchInactive, 11))
+
+	truthTable = join(at(TruthTable, 61, 3).of(0), at(TruthTable, 8, 3).of(1), at(TruthTable, 59, 2).of(2))
 
 	flat = join(vector(Dst, 56).switched(55), vector(Addr, 32), vector(Data, 40).switched(55),
 		flag(GLC, 16), flag(SLC, 17), flag(SCC, 25), flag(LDS, 13))

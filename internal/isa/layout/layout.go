@@ -127,6 +127,8 @@ const (
 	RowMask
 	BankMask
 	BoundCtrl
+	FetchInactive
+	TruthTable // three bits for each Index, lowest first
 	CBSZ
 	ABID
 	BLGP
@@ -166,8 +168,8 @@ var fields = [...]struct {
 	OpSel: {"op_sel", true}, OpSelHi: {"op_sel_hi", true}, Sel: {"sel", true},
 	Unused: {name: "unused"}, Clamp: {name: "clamp"}, OMod: {name: "omod"},
 	DPPControl: {name: "control"}, RowMask: {name: "row_mask"}, BankMask: {name: "bank_mask"},
-	BoundCtrl: {name: "bound_ctrl"},
-	CBSZ:      {name: "cbsz"}, ABID: {name: "abid"}, BLGP: {name: "blgp"},
+	BoundCtrl: {name: "bound_ctrl"}, FetchInactive: {name: "fi"}, TruthTable: {"truth", true},
+	CBSZ: {name: "cbsz"}, ABID: {name: "abid"}, BLGP: {name: "blgp"},
 
 	Offset: {name: "offset"}, SignedOffset: {name: "signed_offset"}, ScalarOffset: {name: "scalar_offset"},
 	Offset0: {name: "offset0"}, Offset1: {name: "offset1"}, Swizzle: {name: "swizzle"},
