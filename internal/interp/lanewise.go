@@ -71,6 +71,9 @@ func apply(n *ir.Node, o operands) {
 	default:
 		integer[uint32, int32](n.Op, 32, o)
 	}
+	if n.Imm != uint64(ir.NearestEven) && n.Op.Arithmetic() {
+		redirect(n, o)
+	}
 	if n.Type == ir.B1 && o.count == 1 {
 		o.result[0] = -o.result[0]
 	}

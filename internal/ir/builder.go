@@ -10,6 +10,9 @@ import (
 // drops unused ones, and optimises nothing else, so that the interpreter stays
 // a check on the JIT's optimiser. Misuse is a bug in a meaning, and panics.
 type Builder struct {
+	// Rounding is that of the floating-point arithmetic recorded from now on.
+	Rounding Rounding
+
 	in   Instruction
 	seen map[Node]Ref
 }
@@ -30,6 +33,9 @@ func must(ok bool, problem string) {
 
 func (b *Builder) emit(op Op, t Type, imm uint64, args ...Value) Value {
 	n := Node{Op: op, Type: t, Imm: imm}
+	if op.Arithmetic() {
+		n.Imm = uint64(b.Rounding)
+	}
 	for i, x := range args {
 		must(x.b == b, "a value is unset or belongs to another builder")
 		n.Args[i] = x.ref

@@ -2,10 +2,10 @@ package ir
 
 // Op is a primitive operation. Its arguments are written x, y, z below.
 //
-// Floating-point operations are IEEE 754's, rounded to nearest even, with
-// denormals. If an operand is a NaN the result is the first such, quieted;
-// an invalid operation gives the negative quiet NaN. Their results count as
-// varying, whatever the operands.
+// Floating-point operations are IEEE 754's, with denormals. Those that round
+// do so by the [Rounding] in Imm. If an operand is a NaN the result is the
+// first such, quieted; an invalid operation gives the negative quiet NaN. Their
+// results count as varying, whatever the operands.
 type Op uint8
 
 // The primitives.
@@ -51,7 +51,7 @@ const (
 	OpFDiv
 	OpFMA // x*y + z, rounded once
 	OpFSqrt
-	OpFRound // to an integral value, by the [Rounding] in Imm
+	OpFRound // to an integral value
 	OpFNeg   // changes only the sign bit, like OpFAbs
 	OpFAbs
 	OpFEqual // the three ordered comparisons are false for a NaN
@@ -62,7 +62,7 @@ const (
 	OpFloatToInt  // toward zero, to 32 bits; the most negative integer if out of range or NaN
 	OpFloatResize // between 32 and 64 bits
 	OpHalfToFloat // from the low 16 bits
-	OpFloatToHalf // by the [Rounding] in Imm, zero-extended
+	OpFloatToHalf // zero-extended
 
 	OpLanes    // the mask whose lane n is bit n of the uniform x
 	OpBallot   // the inverse of OpLanes
@@ -96,6 +96,11 @@ func (op Op) Lanewise() bool { return OpAdd <= op && op <= OpFloatToHalf }
 
 // Float reports whether op is a floating-point operation.
 func (op Op) Float() bool { return OpFAdd <= op && op <= OpFloatToHalf }
+
+// Arithmetic reports whether op rounds as [Builder.Rounding] says.
+func (op Op) Arithmetic() bool {
+	return OpFAdd <= op && op <= OpFSqrt || op == OpIntToFloat || op == OpFloatResize
+}
 
 // Effect reports whether op must run even if nothing uses its result.
 func (op Op) Effect() bool {

@@ -86,6 +86,10 @@ func (e *emitter) emitStep(r ref) {
 	case n.op == ir.OpResult: // its lane loop has left it in a slot
 	case n.op == opCopy:
 		e.resultFrom(n.args[0])
+	case n.op.Arithmetic() && n.imm != uint64(ir.NearestEven):
+		e.setRounding(ir.Rounding(n.imm))
+		e.emitVector(r, n)
+		e.setRounding(ir.NearestEven)
 	case inLoop(n):
 		e.emitVector(r, n)
 	default:

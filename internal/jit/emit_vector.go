@@ -1,6 +1,8 @@
 package jit
 
 import (
+	"encoding/binary"
+
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/jit/x86"
 )
@@ -88,6 +90,12 @@ func (e *emitter) emitVector(r ref, n *node) {
 	default:
 		panic("jit: unknown vector operation")
 	}
+}
+
+// setRounding loads MXCSR, which is otherwise as Go has it.
+func (e *emitter) setRounding(r ir.Rounding) {
+	const maskedExceptions, roundingAt = 0x1f80, 13
+	e.Emit(x86.VLDMXCSR, e.Constant(binary.LittleEndian.AppendUint32(nil, maskedExceptions|uint32(r)<<roundingAt)).Sized(4))
 }
 
 func (e *emitter) emitBinary(n *node) {

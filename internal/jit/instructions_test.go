@@ -28,7 +28,7 @@ func TestRandomInstructionsAgreeWithInterpreter(t *testing.T) {
 			return lift.NewSource(gpu, codeBase, code), text
 		}, func(d dice, w *wave.Wave) {
 			const ieee, dx10Clamp = 1 << 9, 1 << 8
-			w.PC, w.Scalar[wave.Mode] = codeBase, ieee|dx10Clamp|oneOf[uint32](d, 0xf0, 0xf0, 0xc0, 0)
+			w.PC, w.Scalar[wave.Mode] = codeBase, ieee|dx10Clamp|oneOf[uint32](d, 0xf0, 0xf0, 0xf0, 0xc0, 0, d.Uint32()&0x8000ff)
 		})
 	})
 }

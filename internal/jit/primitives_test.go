@@ -56,6 +56,9 @@ func (w writer) register() ir.Reg { return ir.Reg(w.IntN(oneOf(w.dice, 4, dataRe
 
 func (w writer) instruction() {
 	b, depth := w.b, w.IntN(4)
+	if w.IntN(8) == 0 {
+		b.Rounding = ir.Rounding(w.IntN(4))
+	}
 	setPair := func(r ir.Reg, x ir.U64) {
 		b.SetScalar(r, x.Lo())
 		b.SetScalar(r+1, x.Hi())

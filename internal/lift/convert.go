@@ -9,7 +9,7 @@ import (
 var conversionDefs = []def{
 	unary("v_cvt_f16_f32", identity[F32]).with(narrowResult),
 	unary("v_cvt_f32_f16", identity[F32]).with(narrow0),
-	unary("v_cvt_f32_f64", ir.Narrow),
+	operation("v_cvt_f32_f64", narrowDouble),
 	unary("v_cvt_f64_f32", ir.Widen),
 
 	unary("v_cvt_f16_i16", ir.FloatOf[float32]).with(narrow),
@@ -17,7 +17,7 @@ var conversionDefs = []def{
 	unary("v_cvt_f32_i32", ir.FloatOf[float32]),
 	unary("v_cvt_f64_i32", ir.FloatOf[float64]),
 	unary("v_cvt_f32_u32", unsignedToSingle),
-	unary("v_cvt_f64_u32", unsignedToDouble),
+	unary("v_cvt_f64_u32", unsignedToDouble).with(roundsToNearest),
 	unary("v_cvt_f32_ubyte0", byteToFloat(0)),
 	unary("v_cvt_f32_ubyte1", byteToFloat(1)),
 	unary("v_cvt_f32_ubyte2", byteToFloat(2)),
@@ -50,6 +50,14 @@ var conversionDefs = []def{
 	unary("v_sat_pk_u8_i16", func(x I32) I32 {
 		return clampTo(field(x, 0, 16), 0, math.MaxUint8).Or(shl(clampTo(field(x, 16, 16), 0, math.MaxUint8), 8))
 	}),
+}
+
+// narrowDouble follows the rounding of doubles, as LLVM takes it to.
+func narrowDouble(l *lifter) F32 {
+	if l.Rounding = l.mode.rounding(64); l.Rounding != l.mode.rounding(32) {
+		l.approximation = "rounds as MODE says for f64; only LLVM says so"
+	}
+	return ir.Narrow(source[F64](l, 0))
 }
 
 // smallToFloat converts an integer whose top bit is clear.

@@ -85,6 +85,8 @@ const (
 	readsDenormals
 	// ordersNaNs makes a signalling NaN count as quiet unless MODE is IEEE.
 	ordersNaNs
+	// roundsToNearest keeps MODE's rounding out of the steps that lead to a result.
+	roundsToNearest
 
 	narrowSources = narrow0 | narrow1 | narrow2
 	narrow        = narrowSources | narrowResult

@@ -13,10 +13,10 @@ var divisionDefs = []def{
 	divisionScale[float64]("v_div_scale_f64", 128),
 	divisionFMA[float32]("v_div_fmas_f32", 64).with(readsDenormals),
 	divisionFMA[float64]("v_div_fmas_f64", 128).with(readsDenormals),
-	ternary("v_div_fixup_f16", fixQuotient[float32]).with(narrow | keepsHigh),
-	ternary("v_div_fixup_legacy_f16", fixQuotient[float32]).with(narrow),
-	ternary("v_div_fixup_f32", fixQuotient[float32]),
-	ternary("v_div_fixup_f64", fixQuotient[float64]),
+	ternary("v_div_fixup_f16", fixQuotient[float32]).with(narrow | keepsHigh | roundsToNearest),
+	ternary("v_div_fixup_legacy_f16", fixQuotient[float32]).with(narrow | roundsToNearest),
+	ternary("v_div_fixup_f32", fixQuotient[float32]).with(roundsToNearest),
+	ternary("v_div_fixup_f64", fixQuotient[float64]).with(roundsToNearest),
 }
 
 // divisionScale scales its first source, which is the denominator or the
@@ -50,6 +50,7 @@ func divisionFMA[T ir.Real](mnemonic string, places int) def {
 	return define(mnemonic, func(l *lifter) {
 		a, b, q := source[ir.Float[T]](l, 0), source[ir.Float[T]](l, 1), source[ir.Float[T]](l, 2)
 		f := layoutOf(q)
+		l.Rounding = l.mode.rounding(formatOf[ir.Float[T]]().bits)
 		sum := a.FMA(b, q)
 
 		// A denormal result is rounded twice. That goes wrong only if the first
@@ -60,7 +61,9 @@ func divisionFMA[T ir.Real](mnemonic string, places int) def {
 		tie := second.Abs().Equal(power(q, places-f.bias-f.fraction))
 		noise := q.Sub(sum).Abs().Mul(power(q, -f.fraction))
 		sameWay := noise.Less(first.Mul(orBits(signOf(second), q.Const(1))))
-		down = ir.Select(tie.And(sameWay), sum.Add(second).Mul(power(q, -places)), down)
+		if l.Rounding == ir.NearestEven {
+			down = ir.Select(tie.And(sameWay), sum.Add(second).Mul(power(q, -places)), down)
+		}
 
 		scaled := ir.Select(q.Abs().Less(q.Const(2)), down, sum.Mul(power(q, places)))
 		yield(l, ir.Select(ir.Lanes(l.pair(wave.VCC)), scaled, sum))

@@ -55,7 +55,7 @@ var floatDefs = []def{
 	unary("v_fract_f32", fraction[float32](1-0x1p-24)),
 	unary("v_fract_f64", fraction[float64](1-0x1p-53)),
 
-	binary("v_ldexp_f16", ldexp[float32]).with(narrow),
+	binary("v_ldexp_f16", func(x F32, n I32) F32 { return ldexp(x, clampTo(n, -pastHalves, pastHalves)) }).with(narrow),
 	binary("v_ldexp_f32", ldexp[float32]),
 	binary("v_ldexp_f64", ldexp[float64]),
 	unary("v_frexp_mant_f16", frexpMantissa[float32]).with(narrow),
@@ -66,6 +66,10 @@ var floatDefs = []def{
 	unary("v_frexp_exp_i32_f64", frexpExponent[float64]),
 }
 
+// pastHalves is an exponent that takes any half out of its range, and to a
+// finite single. MODE.FP16_OVFL must tell an overflow from an infinity.
+const pastHalves = 64
+
 // legacyProduct makes zero times anything zero, even an infinity or a NaN.
 func legacyProduct(a, b F32) F32 {
 	zero := a.Const(0)
@@ -75,12 +79,15 @@ func legacyProduct(a, b F32) F32 {
 func multiplyAdd(a, b, c F32) F32 { return flush(a.Mul(b)).Add(c) }
 
 func multiplyAddHalf(a, b, c F32) F32 {
-	return ir.FromHalf(flushHalf(ir.ToHalf(a.Mul(b), ir.NearestEven))).Add(c)
+	return ir.FromHalf(flushHalf(ir.ToHalf(a.Mul(b), a.Builder().Rounding))).Add(c)
 }
 
 // fmaForHalf returns a*b + c for three halves, rounded to odd, so that
 // rounding it to a half gives what rounding the exact value would.
 func fmaForHalf(a, b, c F32) F32 {
+	if a.Builder().Rounding != ir.NearestEven { // rounding twice in one direction does no harm
+		return a.FMA(b, c)
+	}
 	product := a.Mul(b) // exact
 	sum := product.Add(c)
 	ofC := sum.Sub(product)

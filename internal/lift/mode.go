@@ -25,6 +25,9 @@ func (m mode) precision(bits int) mode {
 	return m >> 2
 }
 
-func (m mode) roundsToNearest(bits int) bool { return m.precision(bits)&3 == 0 }
-func (m mode) flushesSources(bits int) bool  { return m.precision(bits)&(1<<4) == 0 }
-func (m mode) flushesResults(bits int) bool  { return m.precision(bits)&(1<<5) == 0 }
+func (m mode) rounding(bits int) ir.Rounding {
+	return [...]ir.Rounding{ir.NearestEven, ir.Up, ir.Down, ir.TowardZero}[m.precision(bits)&3]
+}
+
+func (m mode) flushesSources(bits int) bool { return m.precision(bits)&(1<<4) == 0 }
+func (m mode) flushesResults(bits int) bool { return m.precision(bits)&(1<<5) == 0 }

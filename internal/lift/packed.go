@@ -151,6 +151,7 @@ func mixedFMA(l *lifter) {
 			take(&o.OpSel) // a single has no halves to choose from
 		}
 	}
+	l.Rounding = l.mode.rounding(slotFormat[F32](l, dstSlot).bits)
 	yield(l, source[F32](l, 0).FMA(source[F32](l, 1), source[F32](l, 2)))
 }
 

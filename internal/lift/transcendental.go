@@ -10,20 +10,24 @@ import (
 // inside that bound, though not the same bits. In single precision all but the
 // sine and cosine flush denormals, whatever MODE says.
 var transcendentalDefs = []def{
-	unary("v_rcp_f16", reciprocal[float32]).with(narrow),
-	unary("v_rcp_f32", reciprocal[float32]).with(flushes).also("v_rcp_iflag_f32"),
-	unary("v_rcp_f64", reciprocal[float64]),
-	unary("v_sqrt_f16", F32.Sqrt).with(narrow),
-	unary("v_sqrt_f32", func(x F32) F32 { return flush(x).Sqrt() }),
-	unary("v_sqrt_f64", F64.Sqrt),
-	unary("v_rsq_f16", func(x F32) F32 { return reciprocal(x.Sqrt()) }).with(narrow),
-	unary("v_rsq_f32", reciprocalRoot),
-	unary("v_rsq_f64", func(x F64) F64 { return reciprocal(x.Sqrt()) }),
-	unary("v_exp_f16", exp2).with(narrow), unary("v_exp_f32", exp2).also("v_exp_legacy_f32"),
-	unary("v_log_f16", log2).with(narrow), unary("v_log_f32", log2).also("v_log_legacy_f32"),
-	unary("v_sin_f16", sine).with(narrow), unary("v_sin_f32", sine),
-	unary("v_cos_f16", cosine).with(narrow), unary("v_cos_f32", cosine),
-	binary("v_trig_preop_f64", twoOverPiSegment),
+	estimate("v_rcp_f16", reciprocal[float32]).with(narrow),
+	estimate("v_rcp_f32", reciprocal[float32]).with(flushes).also("v_rcp_iflag_f32"),
+	estimate("v_rcp_f64", reciprocal[float64]),
+	estimate("v_sqrt_f16", F32.Sqrt).with(narrow),
+	estimate("v_sqrt_f32", func(x F32) F32 { return flush(x).Sqrt() }),
+	estimate("v_sqrt_f64", F64.Sqrt),
+	estimate("v_rsq_f16", func(x F32) F32 { return reciprocal(x.Sqrt()) }).with(narrow),
+	estimate("v_rsq_f32", reciprocalRoot),
+	estimate("v_rsq_f64", func(x F64) F64 { return reciprocal(x.Sqrt()) }),
+	estimate("v_exp_f16", exp2OfHalf).with(narrow), estimate("v_exp_f32", exp2).also("v_exp_legacy_f32"),
+	estimate("v_log_f16", log2).with(narrow), estimate("v_log_f32", log2).also("v_log_legacy_f32"),
+	estimate("v_sin_f16", sine).with(narrow), estimate("v_sin_f32", sine),
+	estimate("v_cos_f16", cosine).with(narrow), estimate("v_cos_f32", cosine),
+	binary("v_trig_preop_f64", twoOverPiSegment).with(roundsToNearest),
+}
+
+func estimate[T ir.Real](mnemonic string, f func(ir.Float[T]) ir.Float[T]) def {
+	return unary(mnemonic, f).with(roundsToNearest).approximately("within 1 ULP of the true value; the hardware's estimate has other bits")
 }
 
 func reciprocal[T ir.Real](x ir.Float[T]) ir.Float[T] { return x.Const(1).Div(x) }
@@ -56,6 +60,10 @@ func exp2(x F32) F32 {
 	y = F32(U32(y).Add(shl(U32(biased), 23)))
 	y = ir.Select(x.Less(x.Const(128)), y, x.Mul(infinity(x)))
 	return ir.Select(x.Less(x.Const(-126)), x.Const(0), y)
+}
+
+func exp2OfHalf(x F32) F32 {
+	return exp2(ir.Select(isFinite(x).And(x.Const(pastHalves).Less(x)), x.Const(pastHalves), x))
 }
 
 func log2(x F32) F32 {

@@ -11,15 +11,25 @@ import (
 // The shapes of vector operations.
 
 func unary[A, R ir.Typed](mnemonic string, f func(A) R) def {
-	return define(mnemonic, func(l *lifter) { yield(l, f(source[A](l, 0))) })
+	return operation(mnemonic, func(l *lifter) R { return f(source[A](l, 0)) })
 }
 
 func binary[A, B, R ir.Typed](mnemonic string, f func(A, B) R) def {
-	return define(mnemonic, func(l *lifter) { yield(l, f(source[A](l, 0), source[B](l, 1))) })
+	return operation(mnemonic, func(l *lifter) R { return f(source[A](l, 0), source[B](l, 1)) })
 }
 
 func ternary[A, B, C, R ir.Typed](mnemonic string, f func(A, B, C) R) def {
-	return define(mnemonic, func(l *lifter) { yield(l, f(source[A](l, 0), source[B](l, 1), source[C](l, 2))) })
+	return operation(mnemonic, func(l *lifter) R { return f(source[A](l, 0), source[B](l, 1), source[C](l, 2)) })
+}
+
+// operation yields what f computes. If that is a float, f's arithmetic rounds as MODE says.
+func operation[R ir.Typed](mnemonic string, f func(*lifter) R) def {
+	return define(mnemonic, func(l *lifter) {
+		if result := slotFormat[R](l, dstSlot); result.class == float && !l.traits.has(roundsToNearest) {
+			l.Rounding = l.mode.rounding(result.bits)
+		}
+		yield(l, f(l))
+	})
 }
 
 func identity[T ir.Typed](x T) T { return x }
@@ -163,7 +173,7 @@ func floatSource[T ir.Real](l *lifter, o *isa.Operand, bits int, x ir.Float[T]) 
 func yield[T ir.Typed](l *lifter, x T) {
 	switch slotFormat[T](l, dstSlot) {
 	case format{float, 16}:
-		l.result = []U32{l.toHalf(floatResult(l, 16, F32(x)), ir.NearestEven)}
+		l.result = []U32{l.toHalf(floatResult(l, 16, F32(x)), l.mode.rounding(16))}
 	case format{float, 32}:
 		l.result = ir.Dwords(flushResult(l, floatResult(l, 32, F32(x))))
 	case format{float, 64}:
@@ -177,9 +187,6 @@ func yield[T ir.Typed](l *lifter, x T) {
 
 // floatResult applies the output modifiers to a float that is bound for a register of the given bits.
 func floatResult[T ir.Real](l *lifter, bits int, x ir.Float[T]) ir.Float[T] {
-	if !l.mode.roundsToNearest(bits) {
-		l.refuse("a rounding mode other than to nearest")
-	}
 	// The hardware scales only where it also flushes, and then loses the sign of zero.
 	if omod := take(&l.in.OMod); omod != isa.NoOMod && !l.mode.has(ieee) && l.flushesResult(bits) {
 		x = x.FMA(x.Const([...]T{isa.Mul2: 2, isa.Mul4: 4, isa.Div2: 0.5}[omod]), x.Const(0))
@@ -213,7 +220,8 @@ func flushResult[T ir.Real](l *lifter, x ir.Float[T]) ir.Float[T] {
 // toHalf rounds a result to half precision, as MODE asks.
 func (l *lifter) toHalf(x F32, r ir.Rounding) U32 {
 	if l.mode.has(halfOverflow) {
-		l.refuse("MODE.FP16_OVFL set")
+		greatest := x.Const(65504)
+		x = ir.Select(isFinite(x).And(greatest.Less(x.Abs())), orBits(greatest, signOf(x)), x)
 	}
 	half := ir.ToHalf(x, r)
 	if l.flushesResult(16) {

@@ -173,6 +173,8 @@ var (
 		vex("VROUNDPS", "rmb", p66|m0F3A, 0x08).inEVEX("VRNDSCALEPS"),
 		vex("VROUNDPD", "rmb", p66|m0F3A|evexW1, 0x09).inEVEX("VRNDSCALEPD"),
 	}
+	VLDMXCSR = vex("VLDMXCSR", "m", m0F, 0xae).extension(2)
+
 	VADDSS = vex("VADDSS", "rvm", pF3|m0F, 0x58)
 	VADDSD = vex("VADDSD", "rvm", pF2|m0F, 0x58)
 
