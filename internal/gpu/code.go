@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/lift"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -34,6 +35,9 @@ type Code struct {
 
 	lifecycle sync.Mutex // orders Link and Unload
 	linked    bool
+
+	tallying sync.Mutex
+	tallied  map[ir.Label]uint64
 }
 
 // Load gives a code object its addresses in root. Its kernels can be
@@ -85,6 +89,9 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	config := &c.device.config
 	c.textAddr, c.text = c.Base+vm.Addr(start), image[start:end]
 	c.program = newProgram(config.Engine, lift.NewSource(config.GPU, uint64(c.textAddr), c.text), c.translated)
+	if config.Observer != nil {
+		c.program.count(config.Threads)
+	}
 	c.linked = true
 	c.device.editLinked(func(all []*Code) []*Code {
 		i, _ := slices.BinarySearchFunc(all, c.Base, compareBase)
@@ -114,7 +121,24 @@ func (c *Code) Unload() {
 		return slices.DeleteFunc(all, func(other *Code) bool { return other == c })
 	})
 	_ = c.root.Free(c.Mapping) // fails only if closing the root has freed it
-	c.program.close()
+	if c.linked {
+		c.tally()
+		c.program.close()
+	}
+}
+
+func (c *Code) tally() {
+	o := c.device.config.Observer
+	if o == nil {
+		return
+	}
+	c.tallying.Lock()
+	defer c.tallying.Unlock()
+	executed := c.program.executed()
+	for kind, times := range executed {
+		o.Executed(kind, times-c.tallied[kind])
+	}
+	c.tallied = executed
 }
 
 // runs reports whether pc is in the executable part of c.

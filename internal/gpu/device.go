@@ -86,6 +86,13 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 	return l.err
 }
 
+// Tally brings [Observer.Executed] up to date.
+func (d *Device) Tally() {
+	for _, c := range *d.linked.Load() {
+		c.tally()
+	}
+}
+
 // join counts the caller among those that Close waits for, unless it is too late.
 func (d *Device) join() bool {
 	d.mu.Lock()

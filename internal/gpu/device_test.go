@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 )
@@ -174,6 +175,8 @@ func TestALongDispatchUsesAllThreadsAndNoMore(t *testing.T) {
 
 // workLog is an [Observer] for one goroutine.
 type workLog []record.Kernel
+
+func (*workLog) Executed(ir.Label, uint64) {}
 
 func (l *workLog) Dispatched(kernel *codeobj.Kernel, work record.Counts) {
 	*l = append(*l, record.Kernel{Name: kernel.Name, Counts: work})

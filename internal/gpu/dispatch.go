@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -35,4 +36,7 @@ type Observer interface {
 	// Dispatched is told the work of each admitted dispatch, even one that
 	// failed, before [Device.Run] returns.
 	Dispatched(kernel *codeobj.Kernel, work record.Counts)
+	// Executed is told how often a kind of instruction has run since it was last
+	// told. That is when code is unloaded, and on [Device.Tally].
+	Executed(kind ir.Label, times uint64)
 }

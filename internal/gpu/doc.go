@@ -18,6 +18,7 @@
 //
 //	Code.lifecycle
 //		Device.mu
+//		Code.tallying
 //	launch.mu
 //	workerPool.mu
 //	groupPool.mu

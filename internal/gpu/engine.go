@@ -57,6 +57,22 @@ func newProgram(e settings.Engine, src ir.Source, translated func(pc uint64, cod
 	return program{interpreted: interp.NewProgram(src)}
 }
 
+// count makes p count the instructions that a number of workers run.
+func (p program) count(workers int) {
+	if p.native != nil {
+		p.native.Count(workers)
+	} else {
+		p.interpreted.Count()
+	}
+}
+
+func (p program) executed() map[ir.Label]uint64 {
+	if p.native != nil {
+		return p.native.Executed()
+	}
+	return p.interpreted.Executed()
+}
+
 func (p program) close() {
 	if p.native != nil {
 		p.native.Close()
@@ -69,9 +85,9 @@ type machine struct {
 	interpreter *interp.Machine
 }
 
-func newMachine(e settings.Engine) machine {
+func newMachine(e settings.Engine, worker int) machine {
 	if _, native := jitTargets[e]; native {
-		return machine{native: jit.NewMachine()}
+		return machine{native: jit.NewMachine(worker)}
 	}
 	return machine{interpreter: new(interp.Machine)}
 }

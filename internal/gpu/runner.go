@@ -223,6 +223,6 @@ func (r *runner) survive() {
 		r.outcome.err = r.describePanic(cause)
 		r.count()
 		// The machine was interrupted in an unknown state.
-		r.worker.machine, r.reading = newMachine(r.device.config.Engine), odometer{}
+		r.worker.machine, r.reading = newMachine(r.device.config.Engine, r.worker.number), odometer{}
 	}
 }

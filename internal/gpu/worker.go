@@ -10,6 +10,7 @@ import (
 
 // worker is the right to use one host thread, with the state that goes with it.
 type worker struct {
+	number  int // below the count of threads
 	machine machine
 	view    vm.View
 }
@@ -20,6 +21,7 @@ type workerPool struct {
 	engine  settings.Engine
 	busy    chan struct{} // holds a token for each worker on loan
 	waiting atomic.Int32
+	made    atomic.Int32
 
 	mu   sync.Mutex
 	idle []*worker
@@ -34,7 +36,8 @@ func (p *workerPool) take() *worker {
 	w := pop(&p.idle)
 	p.mu.Unlock()
 	if w == nil {
-		w = &worker{machine: newMachine(p.engine)}
+		number := int(p.made.Add(1)) - 1
+		w = &worker{number: number, machine: newMachine(p.engine, number)}
 	}
 	return w
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
@@ -22,6 +23,7 @@ type journal struct {
 
 	mu     sync.Mutex
 	record record.Record
+	device *gpu.Device // the latest
 }
 
 func newJournal(host Host) *journal {
@@ -39,10 +41,10 @@ func (j *journal) refuse(status abi.Status, reason error) error {
 }
 
 // started notes which device runs.
-func (j *journal) started(s settings.Settings) {
+func (j *journal) started(s settings.Settings, device *gpu.Device) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.record.GPU, j.record.Engine = s.GPU.Name, s.Engine.String()
+	j.record.GPU, j.record.Engine, j.device = s.GPU.Name, s.Engine.String(), device
 }
 
 // fail explains a failure and saves it, so that it counts however the process ends.
@@ -63,7 +65,10 @@ func (j *journal) save() {
 }
 
 func (j *journal) saveLocked() {
-	j.record.Kernels = j.work.Kernels()
+	if j.device != nil {
+		j.device.Tally()
+	}
+	j.record.Kernels, j.record.Instructions = j.work.Kernels(), j.work.Instructions()
 	if err := j.keeper.Save(j.record); err != nil {
 		j.say(err)
 	}

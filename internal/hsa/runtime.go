@@ -72,7 +72,7 @@ func newRuntime(l *Library, s settings.Settings, imageHandles bool) (*Runtime, e
 	}
 	s.Engine = r.device.Engine()
 	r.settings = s
-	r.journal.started(s)
+	r.journal.started(s, r.device)
 
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.root = vm.NewRoot()

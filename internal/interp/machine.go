@@ -43,7 +43,9 @@ func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.St
 		if !m.execute(s.Instruction) {
 			return wave.Faulted
 		}
-		m.Counts.Interpreted++
+		if m.Counts.Interpreted++; p.counts {
+			s.runs.Add(1)
+		}
 		if s.Event != ir.Continue {
 			return wave.StopFor(s.Event)
 		}

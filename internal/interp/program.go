@@ -15,11 +15,26 @@ type Program struct {
 	source ir.Source
 	lanes  int
 	steps  sync.Map // of *step, by place
+	counts bool
 }
 
 // NewProgram returns a program that fetches from source as it goes.
 func NewProgram(source ir.Source) *Program {
 	return &Program{source: source, lanes: source.Lanes()}
+}
+
+// Count makes p count the instructions that it runs. It must precede the first run.
+func (p *Program) Count() { p.counts = true }
+
+// Executed returns how often each kind of instruction has run since [Program.Count].
+func (p *Program) Executed() map[ir.Label]uint64 {
+	counts := map[ir.Label]uint64{}
+	for _, s := range p.steps.Range {
+		if s := s.(*step); s.runs.Load() > 0 {
+			counts[s.Label] += s.runs.Load()
+		}
+	}
+	return counts
 }
 
 // place identifies an instruction's meaning.
@@ -33,6 +48,7 @@ type step struct {
 	*ir.Instruction
 	place place
 	polls bool
+	runs  atomic.Uint64
 
 	// The steps that last followed this one, which spare most look-ups.
 	next, jumped atomic.Pointer[step]

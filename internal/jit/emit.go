@@ -10,6 +10,7 @@ type unit struct {
 	instructions int
 	polls        int
 	fenced       bool
+	counter      uintptr            // the first worker's count of its runs, if there is one
 	fallback     *link              // where to go when a guard fails
 	miss         func(siteID) *link // where to go when a range is not the cached one
 }
@@ -130,6 +131,11 @@ func (e *emitter) emitExit(next ref) {
 		e.Emit(x86.MOV, scratchRegister, e.register(next))
 	} else {
 		e.load(scratchRegister, next)
+	}
+	if e.unit.counter != 0 {
+		e.Set(secondScratch, uint64(e.unit.counter))
+		e.Emit(x86.ADD, secondScratch, x86.At(frameRegister, sheetOffset))
+		e.Emit(x86.ADD, x86.At(secondScratch, 0), x86.Imm(1))
 	}
 	spend := func(counter, amount int) {
 		e.Emit(x86.SUB, x86.At(frameRegister, counter), x86.Imm(int64(amount)))

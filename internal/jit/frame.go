@@ -40,6 +40,7 @@ type frame struct {
 	fuel  int64
 	polls int64
 	fence int64
+	sheet uintptr // the offset of the worker's, in a tally
 	sites [2 * sitesOfAKind]site
 }
 
@@ -59,6 +60,7 @@ const (
 	fuelOffset      = int(unsafe.Offsetof(frame{}.fuel) - frameBias)
 	pollsOffset     = int(unsafe.Offsetof(frame{}.polls) - frameBias)
 	fenceOffset     = int(unsafe.Offsetof(frame{}.fence) - frameBias)
+	sheetOffset     = int(unsafe.Offsetof(frame{}.sheet) - frameBias)
 	sitesOffset     = unsafe.Offsetof(frame{}.sites) - frameBias
 )
 

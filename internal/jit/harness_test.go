@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -83,7 +84,7 @@ func must[T any](x T, err error) T {
 }
 
 func newRig(tb testing.TB, target jit.Target) *rig {
-	r := &rig{target: target, root: vm.NewRoot(), machine: jit.NewMachine()}
+	r := &rig{target: target, root: vm.NewRoot(), machine: jit.NewMachine(0)}
 	r.buffers[0] = must(r.root.Allocate(bufferBytes, vm.Device))
 	r.buffers[1] = must(r.root.MapAlias(make([]byte, bufferBytes)))
 	r.buffers[2] = must(r.root.Allocate(bufferBytes, vm.Device))
@@ -293,6 +294,8 @@ func (r *rig) agree(t *testing.T, generate func(dice) (ir.Source, fmt.Stringer),
 		d := newDice(seed)
 		source, text := generate(d)
 		p, reference := jit.NewProgram(source, r.target), interp.NewProgram(source)
+		p.Count(1)
+		reference.Count()
 		for _, b := range r.buffers {
 			d.fill(b.Bytes)
 		}
@@ -302,6 +305,9 @@ func (r *rig) agree(t *testing.T, generate func(dice) (ir.Source, fmt.Stringer),
 			if err := r.compare(p, reference, w, oneOf(d, 1, 20, 1000)); err != nil {
 				t.Fatalf("-seed %d, wave %d with EXEC %#x: %v\n%v", seed, round, w.Pair(wave.Exec), err, text)
 			}
+		}
+		if got, want := p.Executed(), reference.Executed(); !maps.Equal(got, want) {
+			t.Fatalf("-seed %d: counted %v, want %v", seed, got, want)
 		}
 		p.Close()
 	}

@@ -22,9 +22,13 @@ type Machine struct {
 	translating time.Duration
 }
 
-// NewMachine returns a machine. Its frame is large enough to get pages of its
-// own, and so is aligned.
-func NewMachine() *Machine { return &Machine{frame: new(frame)} }
+// NewMachine returns a machine. Those that run at the same time must have
+// different numbers, if their programs count.
+func NewMachine(number int) *Machine {
+	f := new(frame) // large enough to get pages of its own, and so aligned
+	f.sheet = uintptr(number) * unsafe.Sizeof(sheet{})
+	return &Machine{frame: f}
+}
 
 // Counts returns what the machine has run.
 func (m *Machine) Counts() wave.Counts {

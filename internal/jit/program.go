@@ -37,6 +37,7 @@ type Program struct {
 	kept     []*link // the others that generated code points to
 	arena    arena
 	liveness liveness
+	tally    *tally // nil unless it counts
 }
 
 type entryKey struct {
@@ -157,6 +158,9 @@ func (t *translator) compile(p *Program, l *link, run []*ir.Instruction, predict
 	u.fallback = p.keep(&link{pc: l.pc, variant: l.variant, versions: l.versions, depth: min(l.depth+1, maxChain)})
 	u.miss = func(id siteID) *link {
 		return p.keep(&link{kind: missLink, site: id, retry: l, fallback: u.fallback})
+	}
+	if p.tally != nil {
+		u.counter = p.tally.add(run)
 	}
 	for _, in := range run {
 		u.fenced = u.fenced || needsFence(in)

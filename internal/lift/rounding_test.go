@@ -1,7 +1,6 @@
 package lift
 
 import (
-	"fmt"
 	"math"
 	"math/big"
 	"strings"
@@ -18,6 +17,9 @@ func roundToward[T floating](direction big.RoundingMode, a, b, c float64) T {
 	}
 	exact := new(big.Float).SetPrec(5000).SetMode(direction)
 	exact.Add(exact.Mul(big.NewFloat(a), big.NewFloat(b)), big.NewFloat(c))
+	if exact.Sign() == 0 && direction == big.ToNegativeInf && math.Signbit(a*b) != math.Signbit(c) {
+		return round[T](math.Copysign(0, -1)) // big does this for numbers that cancel, but not for zeros
+	}
 	format := map[int]struct {
 		precision int
 		normal    float64
@@ -66,13 +68,9 @@ func TestRoundingModes(t *testing.T) {
 	for mode, d := range directions {
 		add := func(firstBit int, own []oracle) {
 			for _, o := range own {
-				field := fmt.Sprintf("%d, 2", firstBit)
-				value := mode
-				if strings.HasPrefix(o.text, "v_cvt_f32_f64") {
-					field, value = "0, 4", 5*mode
+				if o.rounding = uint32(mode << firstBit); strings.HasPrefix(o.text, "v_cvt_f32_f64") {
+					o.rounding |= uint32(mode << 2)
 				}
-				o.text += fmt.Sprintf("; s_setreg_imm32_b32 hwreg(HW_REG_MODE, %s), %d; %s", field, value, o.text)
-				o.text += "; s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 0"
 				oracles = append(oracles, o)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 type oracle struct {
 	text            string
 	scalar, setsSCC bool
+	rounding        uint32 // the low bits of MODE
 	draws           []func(*rand.Rand) uint64
 	// check returns a complaint, or "".
 	check func(sources [3]uint64, result uint64, scc bool) string
@@ -101,6 +102,7 @@ func (o oracle) run(t *testing.T, r *rig, p program, sources *[lanes][3]uint64) 
 			t.Fatalf("%s of %#x: %s", o.text, x[:len(o.draws)], complaint)
 		}
 	}
+	r.Scalar[wave.Mode] = defaultMode | o.rounding
 	if o.scalar {
 		for i, x := range sources {
 			scc := uint32(i % 2)

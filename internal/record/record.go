@@ -16,12 +16,13 @@ const DirVariable = "WAVETANK_RECORDS"
 
 // Record is the outcome, so far, of one process's use of the device.
 type Record struct {
-	Program  string    `json:"program"` // set by [Keeper.Save]
-	PID      int       `json:"pid"`     // likewise
-	GPU      string    `json:"gpu"`     // as in "gfx90a"; empty if no device was made
-	Engine   string    `json:"engine"`  // the one that ran, never "auto"
-	Failures []Failure `json:"failures"`
-	Kernels  []Kernel  `json:"kernels"`
+	Program      string        `json:"program"` // set by [Keeper.Save]
+	PID          int           `json:"pid"`     // likewise
+	GPU          string        `json:"gpu"`     // as in "gfx90a"; empty if no device was made
+	Engine       string        `json:"engine"`  // the one that ran, never "auto"
+	Failures     []Failure     `json:"failures"`
+	Kernels      []Kernel      `json:"kernels"`
+	Instructions []Instruction `json:"instructions"`
 }
 
 // Failure is something that went wrong, and that the process has already

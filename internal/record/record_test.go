@@ -42,9 +42,11 @@ func written(t *testing.T, r Report) string {
 func TestReportFormat(t *testing.T) {
 	got := written(t, Merge([]Record{
 		{Program: "/b", PID: 9, GPU: "gfx942", Engine: "interp", Failures: []Failure{{Fault, "trap"}},
-			Kernels: []Kernel{{"add<int>()", Counts{1, 100, 0, time.Second, 0}}}},
+			Kernels:      []Kernel{{"add<int>()", Counts{1, 100, 0, time.Second, 0}}},
+			Instructions: []Instruction{{"v_a", 60, ""}, {"v_b", 40, "roughly"}}},
 		{Program: "/a", PID: 7, GPU: "gfx90a", Engine: "avx512",
-			Kernels: []Kernel{{"add<int>()", Counts{2, 100, 100, time.Second, 5}}, {"mul()", Counts{4, 600, 600, 3 * time.Second, 6}}}},
+			Kernels:      []Kernel{{"add<int>()", Counts{2, 100, 100, time.Second, 5}}, {"mul()", Counts{4, 600, 600, 3 * time.Second, 6}}},
+			Instructions: []Instruction{{"v_b", 650, ""}, {"v_a", 50, ""}}},
 	}))
 	figures := func(dispatches, all, native, seconds, translation int, share float64, rate int) string {
 		return fmt.Sprintf(`"dispatches": %d, "wave_instructions": %d, "native_wave_instructions": %d, "run_ns": %d000000000,
@@ -59,11 +61,14 @@ func TestReportFormat(t *testing.T) {
 		"processes": [
 			{"program": "/a", "pid": 7, "gpu": "gfx90a", "engine": "avx512", "totals": {`+figures(6, 700, 700, 4, 11, 1, 175)+`}, "failures": []},
 			{"program": "/b", "pid": 9, "gpu": "gfx942", "engine": "interp", "totals": {`+figures(1, 100, 0, 1, 0, 0, 100)+`},
-				"failures": [{"kind": "fault", "message": "trap"}]}]}`))
+				"failures": [{"kind": "fault", "message": "trap"}]}],
+		"fidelity": {"exact_wave_instructions": 760, "approximate_wave_instructions": 40, "caveat": "`+fidelityCaveat+`",
+			"approximate": [{"mnemonic": "v_b", "wave_instructions": 40, "approximation": "roughly"}],
+			"exact": [{"mnemonic": "v_b", "wave_instructions": 650}, {"mnemonic": "v_a", "wave_instructions": 110}]}}`))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if empty := written(t, Merge(nil)); !strings.HasSuffix(empty, `"native_share":0,"wave_instructions_per_second":0},"kernels":[],"processes":[]}`) {
+	if empty := written(t, Merge(nil)); strings.Contains(empty, "null") || !strings.Contains(empty, `"native_share":0,`) {
 		t.Errorf("a run without work gives %s", empty)
 	}
 }

@@ -15,6 +15,7 @@ type Report struct {
 	Totals    Figures         `json:"totals"`
 	Kernels   []KernelFigures `json:"kernels"` // the busiest first
 	Processes []Process       `json:"processes"`
+	Fidelity  Fidelity        `json:"fidelity"`
 }
 
 // Figures are counts, and the rates that follow from them. A rate of no work is 0.
@@ -54,7 +55,7 @@ func figuresOf(c Counts) Figures {
 // Merge sums records up. Kernels of one name are one kernel. Lists may be
 // empty but are never nil, so that readers of the JSON meet no null.
 func Merge(records []Record) Report {
-	report := Report{Version: Version, Kernels: []KernelFigures{}, Processes: []Process{}}
+	report := Report{Version: Version, Kernels: []KernelFigures{}, Processes: []Process{}, Fidelity: fidelityOf(records)}
 	var total Counts
 	byName := map[string]Counts{}
 	for _, r := range records {

@@ -1,4 +1,4 @@
-// Package stats counts the work of a device, by kernel.
+// Package stats counts the work of a device, by kernel and by instruction.
 package stats
 
 import (
@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/record"
 )
 
@@ -16,6 +17,7 @@ import (
 type Collector struct {
 	mu     sync.Mutex
 	totals map[string]record.Counts // by mangled name
+	kinds  map[ir.Label]uint64
 }
 
 // Dispatched adds work to the kernel's total.
@@ -39,4 +41,24 @@ func (c *Collector) Kernels() []record.Kernel {
 		kernels = append(kernels, record.Kernel{Name: codeobj.Demangle(name), Counts: totals[name]})
 	}
 	return kernels
+}
+
+// Executed adds to the count of a kind of instruction.
+func (c *Collector) Executed(kind ir.Label, times uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.kinds == nil {
+		c.kinds = map[ir.Label]uint64{}
+	}
+	c.kinds[kind] += times
+}
+
+// Instructions returns the counts so far, in no order.
+func (c *Collector) Instructions() (all []record.Instruction) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for kind, times := range c.kinds {
+		all = append(all, record.Instruction{Mnemonic: kind.Name, Count: times, Approximation: kind.Approximation})
+	}
+	return all
 }
