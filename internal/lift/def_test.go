@@ -4,7 +4,6 @@ import (
 	enc "encoding/binary"
 	"errors"
 	"math/rand/v2"
-	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -54,15 +53,19 @@ func TestWhatCompilersEmitHasAMeaning(t *testing.T) {
 	}
 }
 
-func TestEachOpcodeIsDefinedOrListedAsUnsupported(t *testing.T) {
-	patterns := words(t, "testdata/unsupported.txt")
-	for mnemonic := range realMnemonics() {
-		listed := slices.ContainsFunc(patterns, func(pattern string) bool {
-			ok, _ := path.Match(pattern, mnemonic)
-			return ok
-		})
-		if _, defined := defsByMnemonic()[mnemonic]; defined == listed {
-			t.Errorf("%s: defined is %t, and listed as unsupported is %t", mnemonic, defined, listed)
+func TestEachOpcodeIsDefinedOrExcluded(t *testing.T) {
+	for _, gpu := range target.All() {
+		var missing []string
+		for _, op := range isa.Opcodes(gpu) {
+			excluded := slices.ContainsFunc(Exclusions(), func(e Exclusion) bool { return e.Covers(op.Mnemonic) })
+			if Supports(op) && excluded {
+				t.Errorf("%s has a meaning, and is excluded too", op.Mnemonic)
+			} else if !Supports(op) && !excluded {
+				missing = append(missing, op.Mnemonic)
+			}
+		}
+		if missing != nil {
+			t.Errorf("%s has no meaning for %s", gpu, strings.Join(missing, " "))
 		}
 	}
 }
@@ -79,21 +82,27 @@ func TestFetchErrors(t *testing.T) {
 	}
 }
 
-// Purely random words seldom decode, so most of these are mutants of ones that did.
+// Purely random bytes seldom decode, so most of these are mutants of ones that did.
 func TestRandomBytesNeverPanic(t *testing.T) {
+	type code = [isa.MaxSize]byte
+	var scaledProduct code // of two words, which chance would not bring together
+	enc.LittleEndian.PutUint64(scaledProduct[:], 0x00023318_d3ac0000)
+	enc.LittleEndian.PutUint64(scaledProduct[8:], 0x04521904_d3ad0800)
+
 	rng := rand.New(rand.NewPCG(1, 2))
-	reached, corpus := map[string]bool{}, []uint64{0}
-	for i := range 150_000 {
-		word := corpus[rng.IntN(len(corpus))]
+	reached, corpus := map[string]bool{}, []code{{}, scaledProduct}
+	for i := range 200_000 {
+		c := corpus[rng.IntN(len(corpus))]
 		for range 1 + rng.IntN(4) {
-			word ^= 1 << rng.IntN(32<<rng.IntN(2))
+			c[rng.IntN(4<<rng.IntN(3))] ^= 1 << rng.IntN(8)
 		}
 		if i%8 == 0 {
-			word = rng.Uint64() & (rng.Uint64()&rng.Uint64() | 0xffff0000)
+			enc.LittleEndian.PutUint64(c[:], rng.Uint64()&(rng.Uint64()&rng.Uint64()|0xffff0000))
+			enc.LittleEndian.PutUint64(c[8:], rng.Uint64())
 		}
 		gpu, m := target.All()[rng.IntN(len(target.All()))], ir.Mode(rng.Uint32()&rng.Uint32()&rng.Uint32())
-		if mnemonic := tryLift(t, gpu, word, m); mnemonic != "" && !reached[mnemonic] {
-			reached[mnemonic], corpus = true, append(corpus, word)
+		if mnemonic := tryLift(t, gpu, c[:min(rng.IntN(16*len(c)), len(c))], m); mnemonic != "" && !reached[mnemonic] {
+			reached[mnemonic], corpus = true, append(corpus, c)
 		}
 	}
 	if all := len(defsByMnemonic()); len(reached) < all*9/10 {
@@ -101,9 +110,8 @@ func TestRandomBytesNeverPanic(t *testing.T) {
 	}
 }
 
-// tryLift returns the mnemonic of a word that has a meaning.
-func tryLift(t *testing.T, gpu *target.GPU, word uint64, m ir.Mode) string {
-	code := enc.LittleEndian.AppendUint64(nil, word)
+// tryLift returns the mnemonic of code that has a meaning.
+func tryLift(t *testing.T, gpu *target.GPU, code []byte, m ir.Mode) string {
 	in, _ := isa.Decode(gpu, code)
 	defer func() {
 		if r := recover(); r != nil {
@@ -114,7 +122,7 @@ func tryLift(t *testing.T, gpu *target.GPU, word uint64, m ir.Mode) string {
 	if err == nil {
 		return in.Op.Mnemonic
 	}
-	if !errors.As(err, new(*IllegalError)) && !errors.As(err, new(*UnsupportedError)) {
+	if len(code) > 0 && !errors.As(err, new(*IllegalError)) && !errors.As(err, new(*UnsupportedError)) {
 		t.Fatalf("%s: %x: %v", gpu, code, err)
 	}
 	return ""
