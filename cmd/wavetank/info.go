@@ -67,6 +67,7 @@ func describeDevice(out io.Writer, s settings.Settings) {
 	fmt.Fprintf(out, "  Wave\t%d lanes\n", s.GPU.Lanes)
 	fmt.Fprintf(out, "  Workgroup\tup to %d work-items and %v of LDS\n", s.GPU.MaxWorkgroup, settings.Size(s.GPU.LDSBytes))
 	fmt.Fprintf(out, "  Engine\t%v\n", describeEngine(s.Engine))
+	fmt.Fprintf(out, "  MFMA\t%v\n", s.MFMA)
 	fmt.Fprintf(out, "  Threads\t%d\n", s.Threads)
 }
 

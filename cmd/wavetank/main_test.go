@@ -149,7 +149,7 @@ func TestVersionAndHelp(t *testing.T) {
 		{`[ "$(wavetank version)" = "$(wavetank --version)" ] && wavetank version | grep -c '^wavetank .* go1'`, exit(0), "1\n", ""},
 		{"wavetank | grep -c '^  run '", exit(0), "1\n", ""},
 		{"wavetank run --help | grep -o '^ *--[a-z]* [A-Z]*' | xargs", exit(0),
-			"--gpu NAME --cus N --memory SIZE --threads N --engine ENGINE --stats FILE\n", ""},
+			"--gpu NAME --cus N --memory SIZE --threads N --engine ENGINE --mfma ROUNDING --stats FILE\n", ""},
 	})
 }
 

@@ -12,12 +12,13 @@ import (
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// Config describes a device. Only Engine and Observer may be left out.
+// Config describes a device. Only Engine, MFMA and Observer may be left out.
 type Config struct {
 	GPU      *target.GPU
 	CUs      int // bounds how many workgroups of a dispatch are resident at once
 	Threads  int
 	Engine   settings.Engine
+	MFMA     settings.MFMA
 	Spaces   *vm.Registry
 	Observer Observer
 

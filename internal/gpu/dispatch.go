@@ -26,6 +26,10 @@ type Dispatch struct {
 	Packet, Queue vm.Addr
 	ID            uint64
 
+	// SyncWords makes the launch cooperative. It is the address of [wave.NumSyncWords]
+	// words, which the waves use for grid-wide sync, and which outlive them.
+	SyncWords vm.Addr
+
 	// Interrupt, if set, gets the payload of each s_sendmsg MSG_INTERRUPT.
 	// Several workers may call it at once, and the wave waits for it.
 	Interrupt func(payload uint32)

@@ -19,11 +19,11 @@ import (
 // other registers, LDS and scratch hold whatever was left in them.
 type setup struct {
 	pc      uint64
-	mode    uint32
-	cuMask  uint32    // a workgroup's index, masked by this, names its compute unit
-	sgprs   []uint32  // from s0 on; the same for every wave, but for the two below
-	idRegs  [3]ir.Reg // get the workgroup's id
-	infoReg ir.Reg    // gets [seat.info]
+	hidden  [hiddenScalars]uint32 // the registers from SCC on
+	cuMask  uint32                // a workgroup's index, masked by this, names its compute unit
+	sgprs   []uint32              // from s0 on; the same for every wave, but for the two below
+	idRegs  [3]ir.Reg             // get the workgroup's id
+	infoReg ir.Reg                // gets [seat.info]
 
 	// seats has the waves of each shape of workgroup. Bit i of the index is set
 	// if the grid cuts the workgroup short in dimension i.
@@ -40,6 +40,8 @@ const (
 
 	// quickSGPRs is how many registers a wave gets by one inlined copy. Few kernels need more.
 	quickSGPRs = 16
+
+	hiddenScalars = wave.SyncTicket - wave.SCC
 
 	workItemIDBits = 10
 
@@ -62,7 +64,8 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 	if !gpu.Has(target.PackedWorkItemID) || descriptor.Wave32() != (gpu.Lanes == 32) {
 		return fmt.Errorf("%w: its descriptor asks for waves of a kind that %v cannot start", ErrKernel, gpu)
 	}
-	s.pc, s.mode = descriptor.Entry(uint64(dispatch.Kernel)), descriptor.Mode()
+	s.pc = descriptor.Entry(uint64(dispatch.Kernel))
+	s.planHidden(gpu, descriptor, l.needs, dispatch.SyncWords)
 	s.cuMask = 1<<(bits.Len(uint(min(config.CUs, numberedCUs)))-1) - 1
 
 	s.sgprs = userSGPRs(descriptor, dispatch, uint32(l.needs.scratch/gpu.Lanes))
@@ -88,6 +91,17 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 	}
 	s.planSeats(gpu, &l.grid, descriptor.WorkItemIDs())
 	return nil
+}
+
+func (s *setup) planHidden(gpu *target.GPU, descriptor *codeobj.Descriptor, n needs, syncWords vm.Addr) {
+	// Each wave has a register file and each workgroup an LDS of its own, so the bases are 0.
+	const vgprsAt, agprsAt, allSGPRs, ldsAt, ldsUnit = 6, 12, 6 << 24, 12, 256
+	var w wave.Wave
+	w.Scalar[wave.Mode] = descriptor.Mode()
+	w.Scalar[wave.GPRAllocation] = uint32((n.vgprs/gpu.VGPRGranule-1)<<vgprsAt | (descriptor.AccumOffset()/4-1)<<agprsAt | allSGPRs)
+	w.Scalar[wave.LDSAllocation] = uint32(n.lds / ldsUnit << ldsAt)
+	w.SetPair(wave.SyncWords, uint64(syncWords))
+	copy(s.hidden[:], w.Scalar[wave.SCC:])
 }
 
 func userSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispatch, privateSize uint32) []uint32 {
@@ -227,7 +241,7 @@ func (s *setup) start(w *wave.Wave, g *workgroup, seat *seat) {
 	w.Scalar[s.idRegs[0]], w.Scalar[s.idRegs[1]], w.Scalar[s.idRegs[2]] = g.id[0], g.id[1], g.id[2]
 	w.Scalar[s.infoReg] = seat.info
 	w.SetPair(wave.Exec, seat.exec)
-	w.Scalar[wave.Mode] = s.mode
+	*(*[hiddenScalars]uint32)(w.Scalar[wave.SCC:]) = s.hidden
 	cu := uint32(g.index) & s.cuMask
 	w.Scalar[wave.HardwareID] = seat.hardwareID | cu%cusPerEngine<<cuShift | cu/cusPerEngine<<engineShift
 	w.PC = s.pc

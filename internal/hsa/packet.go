@@ -55,6 +55,9 @@ func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 		Packet: vm.Addr(uintptr(unsafe.Pointer(p))), Queue: q.mapping.Addr, ID: index,
 		Interrupt: q.interrupt,
 	}
+	if q.shared.HSAQueue.Type == abi.QUEUE_TYPE_COOPERATIVE {
+		d.SyncWords = q.mapping.Addr + syncOffset
+	}
 	dimensions := int(p.Setup & 3)
 	if dimensions == 0 {
 		return fmt.Errorf("%w: a dispatch needs 1 to 3 of them, and this packet has 0", errDimensions)

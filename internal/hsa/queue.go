@@ -22,7 +22,8 @@ const (
 
 const (
 	packetBytes = uint64(unsafe.Sizeof(abi.Packet{}))
-	ringOffset  = vm.PageSize // the ring follows a page that starts with the amd_queue_t
+	ringOffset  = vm.PageSize                      // the ring follows a page that starts with the amd_queue_t
+	syncOffset  = ringOffset - 8*wave.NumSyncWords // and ends with the words of grid-wide sync
 )
 
 // Queue is an AQL queue. A goroutine of its own runs its packets, each to its

@@ -64,7 +64,7 @@ func newRuntime(l *Library, s settings.Settings, imageHandles bool) (*Runtime, e
 
 	var err error
 	r.device, err = gpu.New(gpu.Config{
-		GPU: s.GPU, CUs: s.CUs, Threads: s.Threads, Engine: s.Engine,
+		GPU: s.GPU, CUs: s.CUs, Threads: s.Threads, Engine: s.Engine, MFMA: s.MFMA,
 		Spaces: &r.spaces, Observer: &l.journal.work,
 	})
 	if err != nil {

@@ -15,6 +15,9 @@ const MaxSize = 2 * wordSize
 // wordSize is the length of all but a scaled matrix product, with any literal.
 const wordSize = 8
 
+// imageEncoding is the top six bits of the image_* instructions, which the tables leave out.
+const imageEncoding = 0b111100
+
 // Every error from [Decode] wraps one of these.
 var (
 	ErrTruncated = errors.New("truncated instruction")
@@ -33,7 +36,9 @@ func Decode(gpu *target.GPU, code []byte) (in Inst, err error) {
 	word := binary.LittleEndian.Uint64(padded[:])
 	t := tableFor(gpu)
 	f := t.lookup(word)
-	if f == nil {
+	if f == nil && uint32(word)>>26 == imageEncoding {
+		return Inst{}, fmt.Errorf("%w: %08X is for images, and the device has no texture unit", ErrIllegal, uint32(word))
+	} else if f == nil {
 		return Inst{}, fmt.Errorf("%w: %s has no opcode for %08X", ErrIllegal, gpu, uint32(word))
 	}
 

@@ -23,6 +23,7 @@ func TestErrors(t *testing.T) {
 		{"no second dword", 0xdc508000, 4, ErrTruncated, "global_load_dword takes 8 bytes and 4 are left"},
 		{"part of a literal", 0xbe8000ff, 7, ErrTruncated, "s_mov_b32 takes 8 bytes"},
 		{"no encoding", 0xffffffff, 8, ErrIllegal, "gfx90a has no opcode for FFFFFFFF"},
+		{"image_load", 0xf0000100, 8, ErrIllegal, "F0000100 is for images"},
 		{"another processor's v_mov_b64", 0x7e007100, 8, ErrIllegal, "no opcode for 7E007100"},
 		{"reserved source", 0x7e0002d1, 8, ErrIllegal, "src0 cannot be source 209 in v_mov_b32_e32"},
 		{"literal in a long encoding", 0x000000ff_d1410000, 8, ErrIllegal, "src0 cannot be source 255"},
@@ -46,13 +47,13 @@ func TestErrors(t *testing.T) {
 func TestRandomBytes(t *testing.T) {
 	forEachGPU(t, func(t *testing.T, gpu *target.GPU) {
 		r := rand.New(rand.NewPCG(*seed, 2))
-		words := sample(gpu, *samples)
+		codes := sample(gpu, *samples)
 		for range 100_000 {
 			e := layout.GFX9[r.IntN(len(layout.GFX9))]
-			words = append(words, r.Uint64(), (r.Uint64()|r.Uint64())&^e.Mask|e.Match)
+			codes = append(codes, bytesOf(r.Uint64()), bytesOf((r.Uint64()|r.Uint64())&^e.Mask|e.Match))
 		}
-		for _, word := range words {
-			checkBytes(t, gpu, bytesOf(word)[:min(r.IntN(4*MaxSize), MaxSize)])
+		for _, code := range codes {
+			checkBytes(t, gpu, append(code, bytesOf(r.Uint64())...)[:min(r.IntN(4*MaxSize), MaxSize)])
 		}
 	})
 }
@@ -81,8 +82,8 @@ func checkBytes(t *testing.T, gpu *target.GPU, code []byte) {
 	if again, err := Decode(gpu, code[:in.Size]); again != in {
 		t.Fatalf("%x: %s depends on the bytes after it (%v)", code, in, err)
 	}
-	m := in.Mem
-	for _, o := range []Operand{in.Dst, in.SDst, in.Src[0], in.Src[1], in.Src[2], m.Addr, m.Data, m.Data2, m.Base, m.Resource, m.SOffset} {
+	m, scale := in.Mem, in.Matrix.Scale
+	for _, o := range []Operand{in.Dst, in.SDst, in.Src[0], in.Src[1], in.Src[2], m.Addr, m.Data, m.Data2, m.Base, m.Resource, m.SOffset, scale[0], scale[1]} {
 		end := int(o.Reg) + int(o.Dwords)
 		if o.Kind == SGPR && end > ScalarRegs || (o.Kind == VGPR || o.Kind == AGPR) && end > VectorRegs {
 			t.Fatalf("%x: %s reaches outside its registers", code, in)
@@ -99,15 +100,10 @@ func checkBytes(t *testing.T, gpu *target.GPU, code []byte) {
 }
 
 // legalCode returns an instruction of each form.
-func legalCode(gpu *target.GPU) (codes [][]byte) {
-	for _, word := range sample(gpu, 1) {
-		codes = append(codes, bytesOf(word))
-	}
-	return codes
-}
+func legalCode(gpu *target.GPU) [][]byte { return sample(gpu, 1) }
 
 func TestDecodeDoesNotAllocate(t *testing.T) {
-	gpu := target.GFX942
+	gpu := target.GFX950
 	codes := legalCode(gpu)
 	allocations := testing.AllocsPerRun(5, func() {
 		for _, code := range codes {

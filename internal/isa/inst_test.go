@@ -124,6 +124,20 @@ var roles = map[*target.GPU]map[string]Inst{
 			Dst: v(0, 2), Src: src(v(2, 2), v(4, 2).with(Operand{Neg: true}), v(6, 2)),
 		},
 	},
+	target.GFX950: {
+		"v_bitop3_b32 v0, v1, v2, v3 bitop3:0x9c":           {Dst: v(0, 1), Src: src(v(1, 1), v(2, 1), v(3, 1)), TruthTable: 0x9c},
+		"v_permlane32_swap_b32 v0, v1 fi:1":                 {Dst: v(0, 1), Src: src(v(1, 1)), DPP: DPP{FetchInactive: true}},
+		"v_cvt_scalef32_pk32_f32_fp6 v[0:31], v[32:37], s6": {Dst: v(0, 32), Src: src(v(32, 6), s(6, 1))},
+		"ds_read_b96_tr_b6 v[1:3], v0":                      {Dst: v(1, 3), Mem: Mem{Addr: v(0, 1)}},
+		"buffer_load_dwordx4 off, s[8:11], s3 lds":          {Mem: Mem{Resource: s(8, 4), SOffset: s(3, 1), LDS: true}},
+		"v_mfma_f32_16x16x128_f8f6f4 v[0:3], v[4:7], a[12:17], v[20:23] cbsz:4 blgp:3": {
+			Dst: v(0, 4), Src: src(v(4, 4), a(12, 6), v(20, 4)), Matrix: Matrix{CBSZ: 4, BLGP: 3},
+		},
+		"v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:15], v[20:23], v24, v25 op_sel:[1,0,0] op_sel_hi:[0,1,0] blgp:4": {
+			Dst: v(0, 4), Src: src(v(4, 8), v(12, 4), v(20, 4)),
+			Matrix: Matrix{BLGP: 4, Scale: [2]Operand{v(24, 1).with(Operand{OpSel: true}), v(25, 1).with(Operand{OpSelHi: true})}},
+		},
+	},
 }
 
 func TestOperandRoles(t *testing.T) {
@@ -159,17 +173,18 @@ func TestEncodingsShareAnOpcode(t *testing.T) {
 
 // The assembler picks an inline constant only for exactly its bits.
 func TestInlineFloatBits(t *testing.T) {
-	gpu := target.GFX90A
+	gpu := target.GFX950
 	var texts []string
 	for f := range Float(len(floats)) {
 		texts = append(texts,
 			fmt.Sprintf("v_rcp_f16 v0, %#x", f.F16()),
+			fmt.Sprintf("v_cvt_f32_bf16 v0, %#x", f.BF16()),
 			fmt.Sprintf("v_rcp_f32 v0, %#x", f.F32()),
 			fmt.Sprintf("v_rcp_f64 v[0:1], %#x", f.F64()))
 	}
 	for i, code := range assemble(t, gpu, texts...) {
 		in, err := Decode(gpu, code)
-		if o := in.Src[0]; o.Kind != InlineFloat || o.Float() != Float(i/3) {
+		if o := in.Src[0]; o.Kind != InlineFloat || o.Float() != Float(i/4) {
 			t.Errorf("%s: got %+v, error %v", texts[i], o, err)
 		}
 	}

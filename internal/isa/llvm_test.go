@@ -21,6 +21,10 @@ import (
 // The decoder does not, since what they would mean there is plain.
 var narrowerClass = regexp.MustCompile(`/\*Invalid register, operand has 'S\w+' register class\*/`)
 
+// LLVM wants VGPRs for the scales of v_mfma_scale_*, though not for the same
+// fields of v_mfma_ld_scale_b32. The decoder takes any source in both.
+var narrowerScale = regexp.MustCompile(`/\*Invalid (immediate|register, operand has 'VGPR_32' register class)\*/`)
+
 // LLVM's assembler lets a comparison write to a read-only source.
 var writesSpecial = regexp.MustCompile(`^v_\w+ src_`)
 
@@ -30,11 +34,18 @@ var returnsFloatToAGPR = regexp.MustCompile(`^(flat|global)_atomic_\w+_f\d\d a`)
 // checkAgainstLLVM holds the decoder between LLVM's two halves. What it accepts
 // must print as the disassembler's text, and it must accept all that the
 // assembler can produce. It returns the forms that it saw.
-func checkAgainstLLVM(t *testing.T, gpu *target.GPU, words []uint64) map[*form]bool {
+func checkAgainstLLVM(t *testing.T, gpu *target.GPU, codes [][]byte) map[*form]bool {
 	t.Helper()
 	testenv.Tool(t, llvmmc.Tool)
-	words = slices.DeleteFunc(words, func(w uint64) bool { return crashesLLVM(gpu, w) || crashesLLVM(gpu, w>>32) })
-	texts, err := llvmmc.Disassemble(gpu.Name, words)
+	codes = slices.DeleteFunc(codes, func(code []byte) bool {
+		for ; len(code) > 0; code = code[4:] {
+			if crashesLLVM(gpu, wordOf(code)) {
+				return true
+			}
+		}
+		return false
+	})
+	texts, err := llvmmc.Disassemble(gpu.Name, codes)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,30 +58,33 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, words []uint64) map[*form]b
 	}
 
 	seen := map[*form]bool{}
-	var refused []uint64
+	var refused [][]byte
 	var refusedTexts []string
-	for i, word := range words {
+	for i, code := range codes {
 		want := narrowerClass.ReplaceAllString(texts[i], "")
-		in, err := Decode(gpu, bytesOf(word))
+		in, err := Decode(gpu, code)
+		if in.Size == MaxSize {
+			want = narrowerScale.ReplaceAllString(want, "")
+		}
 		switch {
 		case err == nil && want == "" && returnsFloatToAGPR.MatchString(in.String()):
 		case err == nil && misreadConstant(&in):
 		case err == nil && in.String() != want:
-			fail("%016x:\n got %s\nwant %s", word, in, want)
+			fail("%x:\n got %s\nwant %s", code, in, want)
 		case err == nil:
 			seen[in.form] = true
-		case llvmmc.Valid(texts[i]) && !isGraphics(word) && !writesSpecial.MatchString(want):
-			refused, refusedTexts = append(refused, word), append(refusedTexts, want)
+		case llvmmc.Valid(texts[i]) && !isGraphics(wordOf(code)) && !writesSpecial.MatchString(want):
+			refused, refusedTexts = append(refused, code), append(refusedTexts, want)
 		}
 	}
-	codes, err := llvmmc.Assemble(gpu.Name, refusedTexts)
+	codes, err = llvmmc.Assemble(gpu.Name, refusedTexts)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for i, code := range codes {
-		if len(code) > 0 && bytes.HasPrefix(bytesOf(refused[i]), code) {
+		if len(code) > 0 && bytes.HasPrefix(refused[i], code) {
 			_, err := Decode(gpu, code)
-			fail("%016x: %s: %v", refused[i], refusedTexts[i], err)
+			fail("%x: %s: %v", refused[i], refusedTexts[i], err)
 		}
 	}
 	return seen
@@ -98,7 +112,7 @@ func crashesLLVM(gpu *target.GPU, word uint64) bool {
 	}
 	for _, e := range tableFor(gpu).encodings {
 		if e.Matches(word) {
-			return e.Size == MaxSize && slices.ContainsFunc(e.Slots, func(s layout.Slot) bool {
+			return e.Size == wordSize && slices.ContainsFunc(e.Slots, func(s layout.Slot) bool {
 				isSource := s.Field.IsOperand() && (s.Coding == layout.Source || s.Coding == layout.SDWASource && s.Switch.Get(word) != 0)
 				return isSource && s.Get(word) == literalCode || s.Field == layout.Sel && s.Get(word) == 7
 			})
@@ -110,11 +124,9 @@ func crashesLLVM(gpu *target.GPU, word uint64) bool {
 func TestEveryOpcodeAgreesWithLLVM(t *testing.T) {
 	forEachGPU(t, func(t *testing.T, gpu *target.GPU) {
 		seen := checkAgainstLLVM(t, gpu, sample(gpu, *samples))
-		for _, e := range tableFor(gpu).encodings {
-			for _, f := range e.forms {
-				if f != nil && !seen[f] {
-					t.Errorf("no sample of %s (%s) was decoded", f.name, e.Name)
-				}
+		for _, b := range blanks(gpu) {
+			if !seen[b.form] {
+				t.Errorf("no sample of %s (%s) was decoded", b.name, b.enc.Name)
 			}
 		}
 	})
@@ -131,7 +143,7 @@ func TestRandomWordsAgreeWithLLVM(t *testing.T) {
 				words = append(words, e.Op.Set(sparse, r.Uint32())&^e.Mask|e.Match)
 			}
 		}
-		if seen := checkAgainstLLVM(t, gpu, words); len(seen) < 500 {
+		if seen := checkAgainstLLVM(t, gpu, llvmmc.Words(words...)); len(seen) < 500 {
 			t.Errorf("only %d forms were decoded", len(seen))
 		}
 	})
@@ -146,7 +158,7 @@ func TestImmediatesAgreeWithLLVM(t *testing.T) {
 			words = append(words, word|imm, word|imm<<5|31, word|imm<<6|imm%64, word|imm*63)
 		}
 	}
-	checkAgainstLLVM(t, gpu, words)
+	checkAgainstLLVM(t, gpu, llvmmc.Words(words...))
 }
 
 // objdumpLine matches an instruction, its address, its words and any branch target.

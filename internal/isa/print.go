@@ -142,7 +142,8 @@ func (p *printer) modifier(m layout.Slot) {
 	case layout.OpSel:
 		p.list("op_sel", m.Field, false, func(o *Operand) bool { return o.OpSel })
 	case layout.OpSelHi:
-		p.list("op_sel_hi", m.Field, p.form.has(layout.NegLo), func(o *Operand) bool { return o.OpSelHi })
+		usual := p.form.has(layout.NegLo) || p.form.name == scaleLoader
+		p.list("op_sel_hi", m.Field, usual, func(o *Operand) bool { return o.OpSelHi })
 	case layout.NegLo:
 		p.list("neg_lo", m.Field, false, func(o *Operand) bool { return o.Neg })
 	case layout.NegHi:

@@ -29,7 +29,7 @@ func forEachGPU(t *testing.T, test func(*testing.T, *target.GPU)) {
 func bytesOf(word uint64) []byte { return binary.LittleEndian.AppendUint64(nil, word) }
 
 func wordOf(code []byte) uint64 {
-	var padded [MaxSize]byte
+	var padded [wordSize]byte
 	copy(padded[:], code)
 	return binary.LittleEndian.Uint64(padded[:])
 }
@@ -52,22 +52,53 @@ func assemble(tb testing.TB, gpu *target.GPU, texts ...string) [][]byte {
 // sampler makes instructions that are mostly legal, and often at an edge.
 type sampler struct{ *rand.Rand }
 
-// sample returns n words for every form that a processor has.
-func sample(gpu *target.GPU, n int) (words []uint64) {
-	r := sampler{rand.New(rand.NewPCG(*seed, 0))}
+// A blank is a form, and its word with all slots empty.
+type blank struct {
+	*form
+	word   uint64
+	loader *blank // the first word of a scaled product
+}
+
+// blanks lists every form that a processor has.
+func blanks(gpu *target.GPU) (all []blank) {
+	var loader *blank // its opcode comes before the products'
 	for _, e := range tableFor(gpu).encodings {
 		for op, f := range e.forms {
-			for i := 0; f != nil && i < n; i++ {
-				words = append(words, r.word(f, e.Op.Set(e.Match|f.match, uint32(op)), i == 0))
+			if f == nil {
+				continue
+			}
+			b := blank{form: f, word: e.Op.Set(e.Match|f.match, uint32(op))}
+			if all = append(all, b); f.name == scaleLoader {
+				loader = &b
+			} else if f.scaled != nil {
+				all = append(all, blank{f.scaled, b.word | f.scaled.match, loader})
 			}
 		}
 	}
-	return words
+	return all
+}
+
+// sample returns n instructions for every form that a processor has.
+func sample(gpu *target.GPU, n int) (codes [][]byte) {
+	r := sampler{rand.New(rand.NewPCG(*seed, 0))}
+	for _, b := range blanks(gpu) {
+		for i := range n {
+			codes = append(codes, r.code(b, i == 0))
+		}
+	}
+	return codes
+}
+
+func (r sampler) code(b blank, safe bool) (code []byte) {
+	if b.loader != nil {
+		code = r.code(*b.loader, safe)
+	}
+	return append(code, bytesOf(r.word(b.form, b.word, safe))...)
 }
 
 // word fills in the slots of a form. If safe, the result is legal.
 func (r sampler) word(f *form, word uint64, safe bool) uint64 {
-	if f.enc.Size < MaxSize {
+	if f.enc.Size < wordSize {
 		word |= uint64(r.literal()) << 32
 	}
 	for _, s := range f.operands {

@@ -2,7 +2,6 @@ package lift
 
 import (
 	"math/bits"
-	"strings"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
@@ -32,13 +31,10 @@ type route struct {
 type addressing func(*lifter, transfer) []route
 
 // byFamily is the addressing that the start of the mnemonic names.
-func byFamily(l *lifter, t transfer) []route {
-	family, _, _ := strings.Cut(l.in.Op.Mnemonic, "_")
-	return families[family](l, t)
-}
+func byFamily(l *lifter, t transfer) []route { return families[l.family()](l, t) }
 
 var families = map[string]addressing{
-	"s": scalarRoutes, "ds": localRoutes, "global": globalRoutes,
+	scalarFamily: scalarRoutes(1), "ds": localRoutes, "global": globalRoutes,
 	"scratch": scratchRoutes, "flat": flatRoutes, "buffer": bufferRoutes,
 }
 
@@ -129,93 +125,49 @@ func twoAddresses(stride int) addressing {
 
 // byLane gives each lane its own dword of LDS, from the address in M0 on.
 func byLane(l *lifter, t transfer) []route {
-	own := l.PerLane(func(lane int) uint32 { return 4 * uint32(lane) })
-	addr := plus(own.Add(field(l.Scalar(wave.M0), 0, 16)), l.offset())
-	return []route{{Place: localPlace, addr: addr, mask: l.exec(), size: t.size}}
+	return []route{{Place: localPlace, addr: l.ownPlace(field(l.Scalar(wave.M0), 0, 16), 4), mask: l.exec(), size: t.size}}
 }
 
-// scalarRoutes ignores the two low bits of the address, as the hardware does.
-func scalarRoutes(l *lifter, t transfer) []route {
-	m := l.in.Mem
-	r := route{Place: ir.Place{Space: ir.Global, Counters: ir.LocalCounter}, mask: l.allLanes(), size: t.size}
-	if take(&l.in.Mem.Cache) != 0 || t.atomic {
-		r.Scope = ir.DeviceScope
-	}
-	address := func(base U64) U64 {
-		if present(m.SOffset) {
-			base = base.Add(uniform[U32](l, m.SOffset).Extend())
+// directRoute is the LDS's end of a transfer that bypasses the registers. Three dwords take the room of four.
+func (l *lifter) directRoute(dwords int) route {
+	addr := l.ownPlace(l.localBase(), 4<<bits.Len(uint(dwords-1)))
+	r := route{Place: localPlace, addr: addr, mask: l.exec(), size: 4 * dwords}
+	r.Counters = ir.VectorCounter
+	return r
+}
+
+// localBase returns as many low bits of M0 as an address in the LDS has.
+func (l *lifter) localBase() U32 {
+	return field(l.Scalar(wave.M0), 0, bits.Len(uint(l.gpu.LDSBytes-1)))
+}
+
+// ownPlace spaces the lanes evenly from a base and the offset on.
+func (l *lifter) ownPlace(base U32, stride int) U32 {
+	return plus(l.PerLane(func(lane int) uint32 { return uint32(stride * lane) }).Add(base), l.offset())
+}
+
+// scalarRoutes counts the register offset in units of some bytes. It ignores
+// the two low bits of the address, as the hardware does.
+func scalarRoutes(unit uint) addressing {
+	return func(l *lifter, t transfer) []route {
+		m := l.in.Mem
+		r := route{Place: ir.Place{Space: ir.Global, Counters: ir.LocalCounter}, mask: l.allLanes(), size: t.size}
+		if take(&l.in.Mem.Cache) != 0 || t.atomic {
+			r.Scope = ir.DeviceScope
 		}
-		return plus(plus(base, l.offset()&3).And(l.U64(^uint64(3))), l.offset()&^3)
+		address := func(base U64) U64 {
+			if present(m.SOffset) {
+				base = base.Add(shl(uniform[U32](l, m.SOffset).Extend(), bits.TrailingZeros(unit)))
+			}
+			return plus(plus(base, l.offset()&3).And(l.U64(^uint64(3))), l.offset()&^3)
+		}
+		if !present(m.Resource) {
+			r.addr = address(uniform[U64](l, m.Base))
+			return []route{r}
+		}
+		b := l.buffer()
+		addr, within := address(b.base), extent{address(l.U64(0)).Lo(), b.records.Mul(b.stride.Max(l.U32(1)))}
+		r.addr, r.mask, r.checked = addr, within.fits(t.size), true
+		return append([]route{r}, r.inPieces(t, r.mask.Not(), within, func(at int) U64 { return plus(addr, at) })...)
 	}
-	if !present(m.Resource) {
-		r.addr = address(uniform[U64](l, m.Base))
-		return []route{r}
-	}
-	b := l.buffer()
-	return rangeChecked(r, t, address(b.base), address(l.U64(0)).Lo(), b.records.Mul(b.stride.Max(l.U32(1))))
-}
-
-// A buffer is a decoded resource descriptor.
-type buffer struct {
-	base            U64
-	stride, records U32
-	scratch         Bool // it is the private segment's, perhaps with its base moved
-	linear          Bool // it is neither swizzled nor indexed by lane
-}
-
-func (l *lifter) buffer() buffer {
-	const swizzleBit, addLaneBit = 31, 23
-	d := l.dwords(l.in.Mem.Resource, l.allLanes())
-	return buffer{
-		base:    ir.Pack(d[0], field(d[1], 0, 16)),
-		stride:  field(d[1], 16, 14),
-		records: d[2],
-		scratch: d[1].Equal(l.U32(wave.ScratchDescriptor[1])),
-		linear:  hasBit(d[1], swizzleBit).Or(hasBit(d[3], addLaneBit)).Not(),
-	}
-}
-
-func bufferRoutes(l *lifter, t transfer) []route {
-	m, b := &l.in.Mem, l.buffer()
-	scalarOffset := uniform[U32](l, m.SOffset)
-	indexed := take(&m.IdxEn)
-	offset := l.U32(uint32(m.Offset))
-	if take(&m.OffEn) {
-		offset = plus(l.dword(m.Addr, formatOf[U32](), int(m.Addr.Dwords)-1, l.exec()), l.offset())
-	}
-	global := route{Place: l.vectorPlace(ir.Global, t), mask: l.exec().And(b.linear), size: t.size}
-	addr := offset.Extend().Add(b.base.Add(scalarOffset.Extend()))
-	room := subSat(b.records, scalarOffset)
-
-	const unsupported = "unsupported buffer descriptor: it is swizzled or adds the lane, and is not the private segment's"
-	if indexed {
-		// With a stride, records counts elements and only the index is checked.
-		l.Require(b.linear, unsupported)
-		index, strided := l.laneAddress(), nonZero(b.stride)
-		global.mask = global.mask.And(index.Less(b.records).Or(strided.Not()))
-		room = ir.Select(strided, l.U32(^uint32(0)), room)
-		return rangeChecked(global, t, wideProduct(index, b.stride).Add(addr), offset, room)
-	}
-
-	// The base and the scalar offset count the bytes of the whole wave.
-	l.Require(b.linear.Or(b.scratch), unsupported)
-	frame := l.Scalar(register(m.Resource, 0)).Add(scalarOffset)
-	frame = shr(frame, bits.TrailingZeros(uint(l.gpu.Lanes)))
-	private := global
-	private.Space, private.addr, private.mask = ir.Private, l.dwordAddress(frame), l.exec().And(b.scratch)
-	return append(rangeChecked(global, t, addr, offset, room), private)
-}
-
-// rangeChecked sends each dword to addr only if it ends within room. Lanes
-// that straddle the end are rare, so they have routes of their own.
-func rangeChecked(r route, t transfer, addr U64, offset, room U32) []route {
-	fits := func(size int) Bool { return offset.Less(subSat(room, room.Const(uint32(size-1)))) }
-	straddling := r.mask.And(fits(t.size).Not())
-	r.addr, r.mask, r.checked = addr, r.mask.And(fits(t.size)), true
-	routes := []route{r}
-	for end := 4; end < t.size && !t.atomic; end += 4 {
-		r.addr, r.mask, r.first, r.size = plus(addr, end-4), straddling.And(fits(end)), end/4-1, 4
-		routes = append(routes, r)
-	}
-	return routes
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // An atomic returns the old value if the decoder found a destination.
@@ -77,17 +79,19 @@ var atomicDefs = []def{
 		"ds_add_f64", "ds_add_rtn_f64"),
 	atomic(computed(addHalfPairs), "global_atomic_pk_add_f16", "flat_atomic_pk_add_f16", "buffer_atomic_pk_add_f16",
 		"ds_pk_add_f16", "ds_pk_add_rtn_f16"),
-	atomic(computed(addBrainPairs), "global_atomic_pk_add_bf16", "flat_atomic_pk_add_bf16",
+	atomic(computed(addBrainPairs), "global_atomic_pk_add_bf16", "flat_atomic_pk_add_bf16", "buffer_atomic_pk_add_bf16",
 		"ds_pk_add_bf16", "ds_pk_add_rtn_bf16"),
-	atomic(computed(minimum[float32]), "ds_min_f32", "ds_min_rtn_f32"),
-	atomic(computed(maximum[float32]), "ds_max_f32", "ds_max_rtn_f32"),
-	atomic(computed(minimum[float64]), "global_atomic_min_f64", "flat_atomic_min_f64", "buffer_atomic_min_f64",
+	atomic(underMode(minimum[float32]), "ds_min_f32", "ds_min_rtn_f32"),
+	atomic(underMode(maximum[float32]), "ds_max_f32", "ds_max_rtn_f32"),
+	atomic(underMode(minimum[float64]), "global_atomic_min_f64", "flat_atomic_min_f64", "buffer_atomic_min_f64",
 		"ds_min_f64", "ds_min_rtn_f64"),
-	atomic(computed(maximum[float64]), "global_atomic_max_f64", "flat_atomic_max_f64", "buffer_atomic_max_f64",
+	atomic(underMode(maximum[float64]), "global_atomic_max_f64", "flat_atomic_max_f64", "buffer_atomic_max_f64",
 		"ds_max_f64", "ds_max_rtn_f64"),
 	atomic(computed2(storeIfEqual[float32]), "ds_cmpst_f32", "ds_cmpst_rtn_f32"),
 	atomic(computed2(storeIfEqual[float64]), "ds_cmpst_f64", "ds_cmpst_rtn_f64"),
 
+	define("ds_condxchg32_rtn_b64", swapIfMarked),
+	countLanes("ds_append", identity[U32]), countLanes("ds_consume", negate[uint32]),
 	swapTwo[U32](1, "ds_wrxchg2_rtn_b32"), swapTwo[U32](64, "ds_wrxchg2st64_rtn_b32"),
 	swapTwo[U64](1, "ds_wrxchg2_rtn_b64"), swapTwo[U64](64, "ds_wrxchg2st64_rtn_b64"),
 }
@@ -142,15 +146,45 @@ func subtract[T ir.Integer](_ *lifter, r route, operands []ir.Int[T]) ir.Int[T] 
 
 // addSingles follows MODE's denormal bits in the LDS. The caches' adders do not see MODE.
 func addSingles(l *lifter, r route, operands []F32) F32 {
-	if r.Space == ir.Local && (l.mode.flushesSources(32) || l.mode.flushesResults(32)) {
-		return computed(func(old, x F32) F32 {
-			if l.mode.flushesSources(32) {
-				old, x = flush(old), flush(x)
-			}
-			return flushResult(l, old.Add(x))
-		})(l, r, operands)
+	switch {
+	case r.Space == ir.Local && (l.mode.flushesSources(32) || l.mode.flushesResults(32)):
+		return underMode(F32.Add)(l, r, operands)
+	case r.Space == ir.Global && l.gpu.Has(target.FlushingAtomicAdd):
+		return computed(func(old, x F32) F32 { return flush(flush(old).Add(flush(x))) })(l, r, operands)
 	}
 	return named[F32](ir.AtomicFAdd)(l, r, operands)
+}
+
+// underMode is [computed] for floats, whose denormals the LDS treats as MODE says.
+func underMode[T ir.Real](f func(old, x ir.Float[T]) ir.Float[T]) update[ir.Float[T]] {
+	type F = ir.Float[T]
+	return func(l *lifter, r route, operands []F) F {
+		if r.Space != ir.Local {
+			return computed(f)(l, r, operands)
+		}
+		return computed(func(old, x F) F {
+			if l.mode.flushesSources(formatOf[F]().bits) {
+				old, x = flush(old), flush(x)
+			}
+			return flushResult(l, f(old, x))
+		})(l, r, operands)
+	}
+}
+
+// swapIfMarked stores each of two dwords whose top bit is set, without that bit.
+func swapIfMarked(l *lifter) {
+	each := func(old, x U32) U32 { return ir.Select(negative(x), field(x, 0, 31), old) }
+	r := route{Place: localPlace, addr: l.dwordAddress().And(l.U32(^uint32(7))), mask: l.exec()}
+	swap := computed(func(old, x U64) U64 { return ir.Pack(each(old.Lo(), x.Lo()), each(old.Hi(), x.Hi())) })
+	l.deliver(ir.Dwords(swap(l, r, []U64{ir.FromDwords[U64](l.data()...)})))
+}
+
+// countLanes moves a counter at M0 by the number of active lanes, and gives them all its old value.
+func countLanes(mnemonic string, step func(lanes U32) U32) def {
+	return define(mnemonic, func(l *lifter) {
+		addr := plus(l.localBase(), l.offset())
+		l.deliver([]U32{ir.Atomic(localPlace, ir.AtomicAdd, addr, l.Bool(true), step(l.pair(wave.Exec).OnesCount()))})
+	})
 }
 
 // increment and decrement cycle through the numbers from 0 to limit.

@@ -15,6 +15,8 @@ var bitDefs = []def{
 	binary("v_xnor_b32", xnor[uint32]),
 	ternary("v_or3_b32", twice(U32.Or)),
 	ternary("v_and_or_b32", func(a, b, c U32) U32 { return a.And(b).Or(c) }),
+	operation("v_bitop3_b32", byTruthTable),
+	operation("v_bitop3_b16", byTruthTable).with(narrow | keepsHigh),
 	ternary("v_lshl_or_b32", func(a, n, b U32) U32 { return a.Shl(n).Or(b) }),
 
 	binary("v_lshlrev_b32", reversed(U32.Shl)),
@@ -26,8 +28,8 @@ var bitDefs = []def{
 	binary("v_lshlrev_b16", shift16(U32.Shl)).with(narrow),
 	binary("v_lshrrev_b16", shift16(U32.Shr)).with(narrow),
 	binary("v_ashrrev_i16", shift16(I32.Shr)).with(narrow),
-	ternary("v_alignbit_b32", funnelShift),
-	ternary("v_alignbyte_b32", func(high, low, n U32) U32 { return funnelShift(high, low, shl(n, 3)) }),
+	ternary("v_alignbit_b32", funnelShift).with(narrow2),
+	ternary("v_alignbyte_b32", func(high, low, n U32) U32 { return funnelShift(high, low, shl(n, 3)) }).with(narrow2),
 
 	ternary("v_bfe_u32", extract[uint32]),
 	ternary("v_bfe_i32", extract[int32]),
@@ -35,6 +37,7 @@ var bitDefs = []def{
 	ternary("v_bfi_b32", func(mask, a, b U32) U32 { return a.Xor(b).And(mask).Xor(b) }),
 	ternary("v_perm_b32", permuteBytes),
 	unary("v_bfrev_b32", reverse32),
+	unary("v_prng_b32", nextRandom),
 
 	binary("v_bcnt_u32_b32", func(x, sum U32) U32 { return x.OnesCount().Add(sum) }),
 	unary("v_ffbl_b32", firstOneFromBelow[uint32]),
@@ -44,12 +47,46 @@ var bitDefs = []def{
 
 func swapRegisters(l *lifter) {
 	a, b := l.in.Dst, l.in.Src[0]
-	if !isVector(b) || l.indexed(a) {
+	if !isVector(b) || l.indexed(a, dstSlot) {
 		l.refuse("an operand that is not a plain VGPR")
 	}
 	l.write(a, l.exec(), read[U32](l, b, l.exec()))
 	l.write(b, l.exec(), read[U32](l, a, l.exec()))
 }
+
+func byTruthTable(l *lifter) U32 {
+	return truthFunction(l.in.TruthTable, source[U32](l, 0), source[U32](l, 1), source[U32](l, 2))
+}
+
+// truthFunction splits the table on its first input: f = f₀ ^ x&(f₀^f₁), unless that is simpler.
+func truthFunction(table uint8, inputs ...U32) U32 {
+	x, rest := inputs[0], inputs[1:]
+	half := 1 << len(rest)
+	all := uint8(1)<<half - 1
+	ifClear, ifSet := table&all, table>>half&all
+	of := func(table uint8) U32 {
+		if table == 0 || table == all {
+			return x.Const(-uint32(table & 1))
+		}
+		return truthFunction(table, rest...)
+	}
+	switch {
+	case ifClear == ifSet:
+		return of(ifClear)
+	case ifClear == 0 && ifSet == all:
+		return x
+	case ifClear^ifSet == all:
+		return x.Xor(of(ifClear))
+	case ifClear == 0:
+		return x.And(of(ifSet))
+	case ifSet == all:
+		return x.Or(of(ifClear))
+	}
+	return x.And(of(ifClear ^ ifSet)).Xor(of(ifClear))
+}
+
+// nextRandom is a step of a linear-feedback shift register.
+func nextRandom(x U32) U32 { return shl(x, 1).Xor(orZero(negative(x), x.Const(197))) }
 
 // shift16 takes the count first, and only four bits of it.
 func shift16[T dword](shift func(ir.Int[T], U32) ir.Int[T]) func(U32, ir.Int[T]) ir.Int[T] {

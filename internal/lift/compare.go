@@ -69,7 +69,10 @@ func comparisons[T ir.Typed](suffix string, all predicates[T], t traits) []def {
 
 // compare defines a comparison and its twin that also writes EXEC.
 func compare[A, B ir.Typed](name string, f func(A, B) Bool, t traits) []def {
-	mask := func(l *lifter) U64 { return l.yieldMask(f(source[A](l, 0), source[B](l, 1))) }
+	mask := func(l *lifter) U64 {
+		take(&l.in.Clamp) // it only makes a quiet NaN raise an exception flag
+		return l.yieldMask(f(source[A](l, 0), source[B](l, 1)))
+	}
 	return []def{
 		define("v_cmp_"+name, func(l *lifter) { mask(l) }).with(t),
 		define("v_cmpx_"+name, func(l *lifter) { l.setPair(wave.Exec, mask(l)) }).with(t),

@@ -25,6 +25,9 @@ var controlDefs = []def{
 		saveNextPC(l)
 		l.branchIf(l.Bool(true))
 	}),
+	define("s_cbranch_i_fork", func(l *lifter) { l.fork(l.U64(l.in.BranchTarget(l.pc))) }),
+	define("s_cbranch_g_fork", func(l *lifter) { l.fork(scalarSource[U64](l, 1)) }),
+	define("s_cbranch_join", join),
 
 	event("s_endpgm", ir.End),
 	event("s_barrier", ir.Barrier),
@@ -38,12 +41,11 @@ var controlDefs = []def{
 	fence("s_dcache_inv", ir.Acquire).also("s_dcache_inv_vol"),
 	fence("s_dcache_wb", ir.Release).also("s_dcache_wb_vol"),
 
-	// These change only timing, tracing, or a cache that is not modelled.
-	define("s_nop", func(*lifter) {}).also(
-		"v_nop", "ds_nop", "s_setprio", "s_wakeup", "s_icache_inv", "s_incperflevel", "s_decperflevel", "s_ttracedata"),
-	// HIP sets up a global barrier whether or not any kernel uses it. The
-	// instructions that could see its count are unsupported.
-	define("ds_gws_init", func(l *lifter) { take(&l.in.Mem.GDS) }),
+	// These change only timing, tracing, or a cache that is not modelled. To write a line back is one way to discard it.
+	define("s_nop", func(*lifter) {}).also("ds_nop", "s_setprio", "s_wakeup", "s_icache_inv", "s_incperflevel",
+		"s_decperflevel", "s_ttracedata", "s_atc_probe", "s_atc_probe_buffer", "s_dcache_discard", "s_dcache_discard_x2"),
+	// No instruction can see the exception flags that v_clrexcp clears.
+	define("v_nop", func(l *lifter) { take(&l.in.DPP) }).also("v_clrexcp"),
 }
 
 func branch(mnemonic string, taken func(*lifter) Bool) def {
@@ -54,9 +56,47 @@ func (l *lifter) branchIf(taken Bool) { l.Branch(taken, l.U64(l.in.BranchTarget(
 
 func jump(l *lifter) { l.Branch(l.Bool(true), scalarSource[U64](l, 0)) }
 
-func saveNextPC(l *lifter) {
-	next := l.pc + uint64(l.in.Size)
-	l.write(l.in.Dst, l.allLanes(), l.U32(uint32(next)), l.U32(uint32(next>>32)))
+func (l *lifter) nextPC() U64 { return l.U64(l.pc + uint64(l.in.Size)) }
+
+func saveNextPC(l *lifter) { setUniform(l, l.in.Dst, l.nextPC()) }
+
+// The branch stack starts at s0, and MODE holds its depth. An entry is an EXEC, then a PC.
+const (
+	stackDepthAt   = 29
+	stackEntrySize = 4
+)
+
+// branchStack returns the first register of an entry, counted from the first free one, and the MODE whose depth ends there.
+func (l *lifter) branchStack(entry int) (ir.Reg, U32) {
+	m := uint32(l.mode) + uint32(entry)<<stackDepthAt
+	return ir.Reg(m >> stackDepthAt * stackEntrySize), l.U32(m)
+}
+
+// fork sends the lanes of a mask to a target. If they part ways, the fewer go first and the others wait on the stack.
+func (l *lifter) fork(target U64) {
+	exec := l.pair(wave.Exec)
+	pass := scalarSource[U64](l, 0).And(exec)
+	fail := pass.Xor(exec)
+	parts := nonZero(pass).And(nonZero(fail))
+	taken := ir.Select(parts, atMost(pass.OnesCount(), fail.OnesCount()), isZero(fail))
+
+	top, same := l.branchStack(0)
+	_, deeper := l.branchStack(1)
+	l.setPair(top, ir.Select(parts, ir.Select(taken, fail, pass), l.pair(top)))
+	l.setPair(top+2, ir.Select(parts, ir.Select(taken, l.nextPC(), target), l.pair(top+2)))
+	l.SetScalar(wave.Mode, ir.Select(parts, deeper, same))
+	l.setPair(wave.Exec, ir.Select(taken, pass, fail))
+	l.Branch(taken, target)
+}
+
+// join resumes the lanes on top of the stack, until it is as deep as its source says.
+func join(l *lifter) {
+	_, same := l.branchStack(0)
+	top, shallower := l.branchStack(-1)
+	waiting := notEqual(scalarSource[U32](l, 0), shr(same, stackDepthAt))
+	l.SetScalar(wave.Mode, ir.Select(waiting, shallower, same))
+	l.setPair(wave.Exec, ir.Select(waiting, l.pair(top), l.pair(wave.Exec)))
+	l.Branch(waiting, l.pair(top+2))
 }
 
 func event(mnemonic string, e ir.Event) def {

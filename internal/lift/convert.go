@@ -9,6 +9,7 @@ import (
 var conversionDefs = []def{
 	unary("v_cvt_f16_f32", identity[F32]).with(narrowResult),
 	unary("v_cvt_f32_f16", identity[F32]).with(narrow0),
+	unary("v_cvt_f32_bf16", identity[F32]).with(narrow0 | brainFloats),
 	operation("v_cvt_f32_f64", narrowDouble),
 	unary("v_cvt_f64_f32", ir.Widen),
 
@@ -46,7 +47,11 @@ var conversionDefs = []def{
 	binary("v_cvt_pknorm_u16_f32", pairOf(toNorm(0, math.MaxUint16))),
 	binary("v_cvt_pknorm_i16_f16", pairOf(toNorm(-1, math.MaxInt16))).with(narrow0 | narrow1),
 	binary("v_cvt_pknorm_u16_f16", pairOf(toNorm(0, math.MaxUint16))).with(narrow0 | narrow1),
-	define("v_cvt_pkrtz_f16_f32", truncateToHalves),
+	roundPair("v_cvt_pkrtz_f16_f32", func(l *lifter, x F32) U32 { return l.toHalf(x, ir.TowardZero) }),
+	roundPair("v_cvt_pk_f16_f32", func(l *lifter, x F32) U32 { return l.toHalf(x, ir.NearestEven) }),
+	roundPair("v_cvt_pk_bf16_f32", func(l *lifter, x F32) U32 { return l.encode(bfloat16, x, nil) }),
+	operation("v_cvt_pk_u8_f32", insertAsByte),
+	operation("v_cvt_pkaccum_u8_f32", insertAsByte).with(accumulates),
 	unary("v_sat_pk_u8_i16", func(x I32) I32 {
 		return clampTo(field(x, 0, 16), 0, math.MaxUint8).Or(shl(clampTo(field(x, 16, 16), 0, math.MaxUint8), 8))
 	}),
@@ -102,13 +107,22 @@ func toNorm(low, scale int32) func(F32) I32 {
 	}
 }
 
-// truncateToHalves ignores MODE's rounding.
-func truncateToHalves(l *lifter) {
-	low, high := source[F32](l, 0), source[F32](l, 1)
-	if take(&l.in.Clamp) {
-		low, high = clampToUnit(l, low), clampToUnit(l, high)
-	}
-	yield(l, joinHalves(l.toHalf(low, ir.TowardZero), l.toHalf(high, ir.TowardZero)))
+// roundPair packs two floats of 16 bits. MODE's rounding has no say.
+func roundPair(mnemonic string, round func(*lifter, F32) U32) def {
+	return define(mnemonic, func(l *lifter) {
+		clamp, omod := l.in.Clamp, l.in.OMod
+		l.result = packFields(16, tabulate(2, func(i int) U32 {
+			l.in.Clamp, l.in.OMod = clamp, omod
+			return round(l, floatResult(l, 16, source[F32](l, i)))
+		}))
+	})
+}
+
+// insertAsByte rounds as MODE says and saturates. The second source says which byte of the third to replace.
+func insertAsByte(l *lifter) U32 {
+	n := clampTo(toSigned(source[F32](l, 0).Round(l.mode.rounding(32))), 0, math.MaxUint8)
+	offset := shl(source[U32](l, 1), 3)
+	return andNot(source[U32](l, 2), l.U32(0xff).Shl(offset)).Or(U32(n).Shl(offset))
 }
 
 // pairOf converts two values to 16 bits each, and packs them.

@@ -87,6 +87,10 @@ const (
 	ordersNaNs
 	// roundsToNearest keeps MODE's rounding out of the steps that lead to a result.
 	roundsToNearest
+	// brainFloats makes narrow float sources bfloat16s instead of halves.
+	brainFloats
+	// scaled makes the last source of a conversion a power of two, by which small floats are multiplied.
+	scaled
 
 	narrowSources = narrow0 | narrow1 | narrow2
 	narrow        = narrowSources | narrowResult
@@ -96,10 +100,10 @@ func (t traits) has(u traits) bool { return t&u != 0 }
 
 func allDefs() []def {
 	return slices.Concat(
-		scalarDefs, controlDefs, hardwareDefs,
-		integerDefs, bitDefs, floatDefs, divisionDefs, transcendentalDefs, conversionDefs,
-		compareDefs(), packedDefs, laneDefs, matrixDefs,
-		memoryDefs, atomicDefs,
+		scalarDefs, controlDefs, hardwareDefs, waveSyncDefs,
+		integerDefs, distanceDefs, bitDefs, floatDefs, divisionDefs, transcendentalDefs,
+		conversionDefs, minifloatDefs, compareDefs(), packedDefs, laneDefs, matrixDefs,
+		memoryDefs, typedDefs, atomicDefs,
 	)
 }
 

@@ -36,6 +36,8 @@ var floatDefs = []def{
 	ternary("v_min3_f32", twice(minimum[float32])).with(ordersNaNs),
 	ternary("v_max3_f16", twice(maximum[float32])).with(ordersNaNs | narrow | keepsHigh),
 	ternary("v_max3_f32", twice(maximum[float32])).with(ordersNaNs),
+	ternary("v_minimum3_f32", twice(orNaN(lesser[float32]))),
+	ternary("v_maximum3_f32", twice(orNaN(larger[float32]))),
 	ternary("v_med3_f16", floatMedian).with(ordersNaNs | narrow | keepsHigh),
 	ternary("v_med3_f32", floatMedian).with(ordersNaNs),
 
@@ -116,7 +118,12 @@ func preferNumber[T ir.Real](a, b ir.Float[T], choose func(a, b ir.Float[T]) ir.
 	}
 	a = ir.Select(isQuietNaN(a), b, a)
 	b = ir.Select(isQuietNaN(b), a, b)
-	return ir.Select(a.Unordered(b), a.Add(b), choose(a, b))
+	return orNaN(choose)(a, b)
+}
+
+// orNaN is the rule of IEEE 754-2019's minimum and maximum: any NaN gives a quiet one.
+func orNaN[T ir.Real](choose func(a, b ir.Float[T]) ir.Float[T]) func(a, b ir.Float[T]) ir.Float[T] {
+	return func(a, b ir.Float[T]) ir.Float[T] { return ir.Select(a.Unordered(b), a.Add(b), choose(a, b)) }
 }
 
 // floatMedian gives the minimum if any operand is a NaN.

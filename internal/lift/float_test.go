@@ -109,6 +109,8 @@ func TestFloats(t *testing.T) {
 				}
 				return a * b
 			}),
+			real3[float32]("v_minimum3_f32", func(a, b, c float64) float64 { return min(a, b, c) }),
+			real3[float32]("v_maximum3_f32", func(a, b, c float64) float64 { return max(a, b, c) }),
 			like1("v_cvt_f16_f32", func(x float32) half { return halfOf(float64(x)) }),
 			like1("v_cvt_f32_f16", func(x half) float32 { return float32(x.float()) }),
 			like1("v_cvt_f32_f64", round[float32]), like1("v_cvt_f64_f32", widen[float32]),
@@ -162,8 +164,9 @@ func classes[B uint16 | uint32 | uint64](name string, fraction int) oracle {
 }
 
 func TestClasses(t *testing.T) {
-	sweep(t, classes[uint16]("v_cmp_class_f16", 10), classes[uint32]("v_cmp_class_f32", 23),
-		classes[uint64]("v_cmp_class_f64", 52))
+	for _, name := range []string{"v_cmp_class", "v_cmpx_class"} {
+		sweep(t, classes[uint16](name+"_f16", 10), classes[uint32](name+"_f32", 23), classes[uint64](name+"_f64", 52))
+	}
 }
 
 // These are LLVM's expansions of a division, of register 2 by register 4.
@@ -268,7 +271,10 @@ func transcendentals[T floating](f string, flushes bool) []oracle {
 
 func TestTranscendentals(t *testing.T) {
 	sweep(t, slices.Concat(transcendentals[half]("_f16", false), transcendentals[float64]("_f64", false),
-		slices.Repeat(transcendentals[float32]("_f32", true), 8))...)
+		slices.Repeat(transcendentals[float32]("_f32", true), 8), []oracle{
+			approximately[float32]("v_exp_legacy_f32", true, math.Exp2),
+			approximately[float32]("v_log_legacy_f32", true, func(x float64) float64 { return math.Log(x) / math.Ln2 }),
+		})...)
 }
 
 func TestTwoOverPi(t *testing.T) {

@@ -2,6 +2,7 @@ package lift
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/wavetank/wavetank/internal/isa"
 	"github.com/wavetank/wavetank/internal/wave"
@@ -15,6 +16,10 @@ var hardwareDefs = []def{
 	define("s_setreg_b32", setHardwareRegister).also("s_setreg_imm32_b32"),
 	define("s_memtime", func(l *lifter) { setUniform(l, l.in.Dst, l.ticks(l.gpu.ClockMHz)) }),
 	define("s_memrealtime", func(l *lifter) { setUniform(l, l.in.Dst, l.ticks(RealTimeMHz)) }),
+	define("s_setvskip", func(l *lifter) {
+		skip := scalarSource[U32](l, 0).Shr(scalarSource[U32](l, 1))
+		l.SetScalar(wave.Mode, insert(l.Scalar(wave.Mode), skip, bits.TrailingZeros(uint(skipVector)), 1))
+	}),
 
 	define("s_set_gpr_idx_on", func(l *lifter) {
 		l.SetScalar(wave.Mode, l.Scalar(wave.Mode).Or(l.U32(uint32(gprIndexing))))
@@ -33,7 +38,12 @@ var hardwareDefs = []def{
 // The numbers of hardware registers.
 const (
 	hwMode        = 1
+	hwStatus      = 2
+	hwTrapStatus  = 3
 	hwID          = 4
+	hwGPRAlloc    = 5
+	hwLDSAlloc    = 6
+	hwPending     = 7
 	hwMemoryBases = 15
 	hwXCCID       = 20
 )
@@ -50,8 +60,16 @@ func getHardwareRegister(l *lifter) {
 	switch id {
 	case hwMode:
 		value = l.Scalar(wave.Mode)
+	case hwStatus:
+		value = l.status()
 	case hwID:
 		value = l.Scalar(wave.HardwareID)
+	case hwGPRAlloc:
+		value = l.Scalar(wave.GPRAllocation)
+	case hwLDSAlloc:
+		value = l.Scalar(wave.LDSAllocation)
+	case hwPending:
+		value = l.U32(0) // every access is complete when its instruction is
 	case hwMemoryBases:
 		value = l.U32(uint32(wave.SharedAperture>>48<<16 | wave.PrivateAperture>>48))
 	case hwXCCID:
@@ -62,12 +80,23 @@ func getHardwareRegister(l *lifter) {
 	setUniform(l, l.in.Dst, field(value, offset, width))
 }
 
+func (l *lifter) status() U32 {
+	const execZero, vccZero, trapHandler, inWorkgroup, valid = 1 << 9, 1 << 10, 1 << 6, 1 << 11, 1 << 16
+	l.approximation = "STATUS shows no priorities, and every wave as one of a workgroup"
+	return l.Scalar(wave.SCC).Or(l.U32(trapHandler | inWorkgroup | valid)).
+		Or(orZero(isZero(l.pair(wave.Exec)), l.U32(execZero))).
+		Or(orZero(isZero(l.pair(wave.VCC)), l.U32(vccZero)))
+}
+
 func setHardwareRegister(l *lifter) {
-	id, offset, width := l.hardwareField()
-	if id != hwMode {
+	switch id, offset, width := l.hardwareField(); id {
+	case hwMode:
+		l.SetScalar(wave.Mode, insert(l.Scalar(wave.Mode), scalarSource[U32](l, 0), offset, width))
+	case hwTrapStatus: // which cannot be read back
+	case hwStatus, hwID, hwGPRAlloc, hwLDSAlloc, hwPending, hwMemoryBases, hwXCCID: // read-only to a kernel
+	default:
 		l.refuse(fmt.Sprintf("hardware register %d", id))
 	}
-	l.SetScalar(wave.Mode, insert(l.Scalar(wave.Mode), scalarSource[U32](l, 0), offset, width))
 }
 
 // ticks converts the time to a clock's count, in fixed point for want of a division.

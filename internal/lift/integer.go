@@ -32,11 +32,11 @@ var integerDefs = []def{
 	ternary("v_lshl_add_u64", func(a U64, n U32, b U64) U64 { return a.Shl(field(n, 0, 3)).Add(b) }),
 
 	binary("v_mul_lo_u32", U32.Mul),
-	binary("v_mul_lo_u16", U32.Mul).with(narrow),
+	saturating("v_mul_lo_u16", U32.Mul, U32.Mul).with(narrow),
 	binary("v_mul_hi_u32", U32.MulHigh),
 	binary("v_mul_hi_i32", I32.MulHigh),
-	binary("v_mul_u32_u24", on24Bits(U32.Mul)),
-	binary("v_mul_i32_i24", on24Bits(I32.Mul)),
+	saturating("v_mul_u32_u24", on24Bits(U32.Mul), on24Bits(mulSat[uint32])),
+	saturating("v_mul_i32_i24", on24Bits(I32.Mul), on24Bits(mulSat[int32])),
 	binary("v_mul_hi_u32_u24", on24Bits(U32.MulHigh)),
 	binary("v_mul_hi_i32_i24", on24Bits(I32.MulHigh)),
 	sumOfProducts("v_mad_u32_u24", low24[uint32]),
@@ -50,13 +50,16 @@ var integerDefs = []def{
 	define("v_mad_u64_u32", func(l *lifter) {
 		product := wideProduct(source[U32](l, 0), source[U32](l, 1))
 		sum := product.Add(source[U64](l, 2))
-		yield(l, sum)
-		l.yieldMask(sum.Less(product))
+		yieldWithCarry(l, sum, sum.Less(product), math.MaxUint64)
 	}),
 	define("v_mad_i64_i32", func(l *lifter) {
-		sum, overflow := addOverflow(I64(wideProduct(source[I32](l, 0), source[I32](l, 1))), source[I64](l, 2))
-		yield(l, sum)
+		product := I64(wideProduct(source[I32](l, 0), source[I32](l, 1)))
+		sum, overflow := addOverflow(product, source[I64](l, 2))
 		l.yieldMask(negative(sum.Hi()).Xor(overflow)) // bit 64 of the exact sum
+		if take(&l.in.Clamp) {
+			sum = ir.Select(overflow, shr(product, 63).Xor(sum.Const(math.MaxInt64)), sum)
+		}
+		yield(l, sum)
 	}),
 
 	binary("v_min_u32", U32.Min), binary("v_min_u16", U32.Min).with(narrow),
@@ -70,14 +73,9 @@ var integerDefs = []def{
 	ternary("v_med3_u32", median[uint32]), ternary("v_med3_u16", median[uint32]).with(narrow | keepsHigh),
 	ternary("v_med3_i32", median[int32]), ternary("v_med3_i16", median[int32]).with(narrow | keepsHigh),
 
-	ternary("v_sad_u8", sumOfDistances(8, distance)),
-	ternary("v_sad_u16", sumOfDistances(16, distance)),
-	ternary("v_sad_u32", sumOfDistances(32, distance)),
-	ternary("v_sad_hi_u8", sumOfDistances(8, func(a, b U32) U32 { return shl(distance(a, b), 16) })),
-	ternary("v_msad_u8", sumOfDistances(8, maskedDistance)),
-	ternary("v_qsad_pk_u16_u8", slidingDistances(distance)),
-	ternary("v_mqsad_pk_u16_u8", slidingDistances(maskedDistance)),
 	ternary("v_lerp_u8", averageBytes),
+	ternary("v_ashr_pk_i8_i32", shiftToBytes(math.MinInt8, math.MaxInt8)).with(narrowResult | keepsHigh),
+	ternary("v_ashr_pk_u8_i32", shiftToBytes(0, math.MaxUint8)).with(narrowResult | keepsHigh),
 }
 
 // saturating uses its second function under clamp. That of a narrow operation
@@ -123,18 +121,18 @@ func signedSat(f func(a, b I32) (I32, Bool)) func(a, b I32) I32 {
 func carrying(mnemonic string, f func(a, b U32) (U32, Bool), limit uint32) def {
 	return define(mnemonic, func(l *lifter) {
 		x, carry := f(source[U32](l, 0), source[U32](l, 1))
-		l.yieldWithCarry(x, carry, limit)
+		yieldWithCarry(l, x, carry, limit)
 	})
 }
 
 func carryingThrough(mnemonic string, f func(a, b U32, in Bool) (U32, Bool), limit uint32) def {
 	return define(mnemonic, func(l *lifter) {
 		x, carry := f(source[U32](l, 0), source[U32](l, 1), source[Bool](l, 2))
-		l.yieldWithCarry(x, carry, limit)
+		yieldWithCarry(l, x, carry, limit)
 	})
 }
 
-func (l *lifter) yieldWithCarry(x U32, carry Bool, limit uint32) {
+func yieldWithCarry[T ir.Integer](l *lifter, x ir.Int[T], carry Bool, limit T) {
 	if take(&l.in.Clamp) {
 		x = ir.Select(carry, x.Const(limit), x)
 	}
@@ -171,11 +169,17 @@ func yieldSumOfProducts[T dword](l *lifter, a, b []ir.Int[T], sum ir.Int[T]) {
 	for i := range a {
 		exact = wideProduct(a[i], b[i]).Add(exact)
 	}
+	yieldSaturated(l, saturateToDword[T](exact))
+}
+
+func mulSat[T dword](a, b ir.Int[T]) ir.Int[T] { return saturateToDword[T](wideProduct(a, b)) }
+
+// saturateToDword narrows an integer that is signed if T is.
+func saturateToDword[T dword](exact U64) ir.Int[T] {
 	if isSigned[T]() {
-		yieldSaturated(l, I32(saturateTo(32, I64(exact)).Lo()))
-	} else {
-		yieldSaturated(l, saturateTo(32, exact).Lo())
+		return ir.Int[T](saturateTo(32, I64(exact)).Lo())
 	}
+	return ir.Int[T](saturateTo(32, exact).Lo())
 }
 
 func whole[T dword](x ir.Int[T]) []ir.Int[T] { return []ir.Int[T]{x} }
@@ -183,28 +187,10 @@ func low24[T dword](x ir.Int[T]) []ir.Int[T] { return whole(field(x, 0, 24)) }
 
 func median[T dword](a, b, c ir.Int[T]) ir.Int[T] { return a.Min(b).Max(a.Max(b).Min(c)) }
 
-func distance(a, b U32) U32 { return a.Max(b).Sub(a.Min(b)) }
-
-// maskedDistance skips the parts where the reference is zero.
-func maskedDistance(a, reference U32) U32 { return orZero(nonZero(reference), distance(a, reference)) }
-
-func sumOfDistances(width int, measure func(a, b U32) U32) func(a, b, sum U32) U32 {
-	return func(a, b, sum U32) U32 {
-		for offset := 0; offset < 32; offset += width {
-			sum = sum.Add(measure(field(a, offset, width), field(b, offset, width)))
-		}
-		return sum
-	}
-}
-
-// slidingDistances compares the reference with the four windows that start at
-// a's low bytes, and adds each total to one 16-bit sum.
-func slidingDistances(measure func(a, b U32) U32) func(a U64, reference U32, sums U64) U64 {
-	return func(a U64, reference U32, sums U64) U64 {
-		s := tabulate(4, func(i int) U32 {
-			return field(sumOfDistances(8, measure)(shr(a, 8*i).Lo(), reference, shr(sums, 16*i).Lo()), 0, 16)
-		})
-		return ir.Pack(joinHalves(s[0], s[1]), joinHalves(s[2], s[3]))
+func shiftToBytes(least, greatest int32) func(low, high I32, n U32) I32 {
+	return func(low, high I32, n U32) I32 {
+		toByte := func(x I32) I32 { return clampTo(x.Shr(n), least, greatest).And(x.Const(0xff)) }
+		return toByte(low).Or(shl(toByte(high), 8))
 	}
 }
 

@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -209,6 +210,23 @@ func TestVectorBits(t *testing.T) {
 	)
 }
 
+func byTable[T uint16 | uint32](mnemonic string, table int) oracle {
+	return like3(fmt.Sprint(mnemonic, " bitop3:", table), func(a, b, c T) (x T) {
+		for i := range bitsIn[T]() {
+			x |= T(table>>(a>>i&1*4+b>>i&1*2+c>>i&1)&1) << i
+		}
+		return x
+	})
+}
+
+func TestEveryTruthTable(t *testing.T) {
+	oracles := []oracle{byTable[uint16]("v_bitop3_b16", 0xca), byTable[uint16]("v_bitop3_b16", 0x69)}
+	for table := range 256 {
+		oracles = append(oracles, byTable[uint32]("v_bitop3_b32", table))
+	}
+	sweep(t, oracles...)
+}
+
 func maskOf[T integer](width, offset uint32) T { return left(left(T(1), width)-1, offset) }
 
 func (o oracle) tested() oracle {
@@ -297,7 +315,8 @@ func TestScalars(t *testing.T) {
 // equal, greater and, for floats, unordered.
 func predicateOracles[T number](suffix string, order func(a, b T) int, names string) (oracles []oracle) {
 	for set, name := range strings.Fields(names) {
-		oracles = append(oracles, like2("v_cmp_"+name+"_"+suffix, func(a, b T) bool { return set>>order(a, b)&1 != 0 }))
+		holds := func(a, b T) bool { return set>>order(a, b)&1 != 0 }
+		oracles = append(oracles, like2("v_cmp_"+name+"_"+suffix, holds), like2("v_cmpx_"+name+"_"+suffix, holds))
 	}
 	return oracles
 }

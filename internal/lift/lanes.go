@@ -18,6 +18,8 @@ var laneDefs = []def{
 	}),
 	binary("v_mbcnt_lo_u32_b32", countLanesBelow(0)),
 	binary("v_mbcnt_hi_u32_b32", countLanesBelow(32)),
+	swapLanes("v_permlane16_swap_b32", 16),
+	swapLanes("v_permlane32_swap_b32", 32),
 
 	// These use the LDS's crossbar but none of its memory. An inactive lane gives zero.
 	define("ds_bpermute_b32", func(l *lifter) {
@@ -43,6 +45,28 @@ func countLanesBelow(first int) func(mask, sum U32) U32 {
 		below := mask.Builder().PerLane(func(lane int) uint32 { return uint32((uint64(1)<<lane - 1) >> first) })
 		return mask.And(below).OnesCount().Add(sum)
 	}
+}
+
+// swapLanes exchanges the odd groups of lanes of the destination with the even ones of the source.
+func swapLanes(mnemonic string, group int) def {
+	return define(mnemonic, func(l *lifter) {
+		dpp, partner := take(&l.in.DPP), l.PerLane(func(lane int) uint32 { return uint32(lane ^ group) })
+		partnerActive := nonZero(ir.Shuffle(oneIf(l.exec()), partner))
+		move := func(to, from isa.Operand, parity int) {
+			x := ir.Shuffle(read[U32](l, from, l.allLanes()), partner)
+			mask := l.exec().And(l.lanesWhere(func(lane int) bool { return lane/group%2 == parity }))
+			switch {
+			case dpp.FetchInactive:
+			case dpp.BoundCtrl:
+				x = orZero(partnerActive, x)
+			default:
+				mask = mask.And(partnerActive)
+			}
+			l.write(to, mask, x)
+		}
+		move(l.in.Dst, l.in.Src[0], 1)
+		move(l.in.Src[0], l.in.Dst, 0)
+	})
 }
 
 func (l *lifter) activeOrZero(o isa.Operand) U32 {

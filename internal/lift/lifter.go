@@ -2,9 +2,11 @@ package lift
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -13,6 +15,7 @@ import (
 type lifter struct {
 	*ir.Builder
 	gpu    *target.GPU
+	mfma   settings.MFMA
 	pc     uint64
 	mode   mode
 	traits traits
@@ -28,7 +31,7 @@ type lifter struct {
 	approximation approximation
 }
 
-func lift(gpu *target.GPU, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, err error) {
+func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, err error) {
 	d, ok := defsByMnemonic()[in.Op.Mnemonic]
 	if !ok {
 		return nil, &UnsupportedError{Mnemonic: in.Op.Mnemonic}
@@ -43,18 +46,25 @@ func lift(gpu *target.GPU, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction
 		}
 	}()
 
-	l := &lifter{Builder: ir.NewBuilder(pc, in.Size), gpu: gpu, pc: pc, mode: mode(m), traits: d.traits, in: in}
-	if l.mode.has(skipVector) {
-		l.refuse("MODE.VSKIP set")
+	l := &lifter{Builder: ir.NewBuilder(pc, in.Size), gpu: gpu, mfma: mfma, pc: pc, mode: mode(m), traits: d.traits, in: in}
+	if !l.mode.has(skipVector) || l.family() == scalarFamily {
+		d.meaning(l)
+		if l.result != nil {
+			l.writeResult()
+		}
+		l.refuseLeftovers()
 	}
-	d.meaning(l)
-	if l.result != nil {
-		l.writeResult()
-	}
-	l.refuseLeftovers()
 	meaning := l.Finish()
 	meaning.Label = ir.Label{Name: in.Op.Mnemonic, Approximation: string(l.approximation)}
 	return meaning, nil
+}
+
+const scalarFamily = "s"
+
+// family returns the first word of the mnemonic.
+func (l *lifter) family() string {
+	family, _, _ := strings.Cut(l.in.Op.Mnemonic, "_")
+	return family
 }
 
 // refuse abandons the instruction as unsupported, because of a feature.
@@ -68,6 +78,13 @@ func take[T comparable](modifier *T) (value T) {
 	return value
 }
 
+// The features that several refusals name.
+const (
+	signModifier   = "neg or abs"
+	partModifier   = "this op_sel"
+	matrixModifier = "this cbsz, abid or blgp"
+)
+
 // refuseLeftovers refuses an instruction that still has a modifier.
 func (l *lifter) refuseLeftovers() {
 	in := &l.in
@@ -80,16 +97,15 @@ func (l *lifter) refuseLeftovers() {
 	refuseIf(in.OMod != isa.NoOMod, "an output modifier")
 	refuseIf(in.Unused != isa.UnusedPad, "dst_unused")
 	refuseIf(in.DPP.Kind != isa.NoDPP, "DPP")
-	refuseIf(in.Matrix != isa.Matrix{}, "a broadcast modifier")
+	refuseIf(in.Matrix != isa.Matrix{}, matrixModifier)
 	refuseIf(in.Mem.OffEn || in.Mem.IdxEn, "offen or idxen")
 	refuseIf(in.Mem.LDS, "lds")
 	refuseIf(in.Mem.GDS, "gds")
 	refuseIf(in.Mem.Cache != 0, "a cache policy")
 	for _, o := range slices.Concat(in.Src[:], []isa.Operand{in.Dst}) {
-		refuseIf(o.Neg || o.NegHi, "neg")
-		refuseIf(o.Abs, "abs")
+		refuseIf(o.Neg || o.NegHi || o.Abs, signModifier)
 		refuseIf(o.Sel != isa.Dword || o.Sext, "SDWA")
-		refuseIf(o.OpSel || o.OpSelHi, "op_sel")
+		refuseIf(o.OpSel || o.OpSelHi, partModifier)
 	}
 }
 

@@ -3,123 +3,187 @@ package lift
 import (
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
-// gfx942 renamed these, and its names come second.
-var matrixDefs = []def{
-	matrix[float32]("v_mfma_f32_32x32x1f32", shape{size: 32, depth: 1, blocks: 2}).also("v_mfma_f32_32x32x1_2b_f32"),
-	matrix[float32]("v_mfma_f32_16x16x1f32", shape{size: 16, depth: 1, blocks: 4}).also("v_mfma_f32_16x16x1_4b_f32"),
-	matrix[float32]("v_mfma_f32_4x4x1f32", shape{size: 4, depth: 1, blocks: 16}).also("v_mfma_f32_4x4x1_16b_f32"),
-	matrix[float32]("v_mfma_f32_32x32x2f32", shape{size: 32, depth: 2, blocks: 1}).also("v_mfma_f32_32x32x2_f32"),
-	matrix[float32]("v_mfma_f32_16x16x4f32", shape{size: 16, depth: 4, blocks: 1}).also("v_mfma_f32_16x16x4_f32"),
-	matrix[float64]("v_mfma_f64_16x16x4f64", shape{size: 16, depth: 4, blocks: 1}).also("v_mfma_f64_16x16x4_f64"),
-	matrix[float64]("v_mfma_f64_4x4x4f64", shape{size: 4, depth: 4, blocks: 4}).also("v_mfma_f64_4x4x4_4b_f64"),
-}
+// Dense matrix products. Like all others, they ignore EXEC and MODE's rounding.
 
-// A shape is a number of independent products D = A×B + C, in which D is
-// square and the sums have depth terms.
-type shape struct{ size, depth, blocks int }
+const (
+	fastSums        approximation = "sums are rounded after each term; --mfma exact rounds as the hardware does"
+	unpublishedSums approximation = "the hardware's rounding is not published; sums are chains of fused multiply-adds"
+	unclampedSums   approximation = "MODE.FP16_OVFL is set, but sums that overflow are not clamped"
+)
 
-const matrixLanes = 64
-
-// inputLane returns the lane that holds A[i][k], or B[k][i], of a block.
-func (s shape) inputLane(block, i, k int) int { return (k*s.blocks+block)*s.size + i }
-
-// output says which element of C and D a lane holds in its nth place. A lane
-// holds run consecutive rows of one column. The lanes span the columns first,
-// then as many blocks as fit whole, then further runs; the places do the rest.
-func (s shape) output(n, lane, run int) (block, row, column int) {
-	runs := s.size / run
-	blocksAbreast := min(s.blocks, max(1, matrixLanes/(s.size*runs)))
-	runsAbreast := matrixLanes / s.size / blocksAbreast
-	group := lane / s.size
-	at := n/run*runsAbreast + group/blocksAbreast
-	return at/runs*blocksAbreast + group%blocksAbreast, at%runs*run + n%run, lane % s.size
-}
-
-// matrix is a chain of FMAs in the order of k, starting from C. It ignores EXEC.
-func matrix[T ir.Real](mnemonic string, s shape) def {
+// chainedProduct is a chain of FMAs in the order of k, starting from C.
+func chainedProduct[T ir.Real](mnemonic string, s shape) def {
 	type F = ir.Float[T]
-	dwords := formatOf[F]().bits / 32
-	run := 4
-	if dwords == 2 {
-		run = 1
-	}
+	bits := formatOf[F]().bits
 	return define(mnemonic, func(l *lifter) {
-		if l.mode.has(gprIndexing) {
-			l.refuse("indexing on")
-		}
 		var m isa.Matrix
-		a, b := matrixSource[T](l, 0, 0), matrixSource[T](l, 1, 0)
-		if dwords == 1 {
+		x, y := matrixItem[F](l, l.in.Src[0], 0), matrixItem[F](l, l.in.Src[1], 0)
+		if bits == 32 {
 			m = l.takeBroadcast(s)
 			if l.mode.flushesSources(32) {
-				a, b = flush(a), flush(b)
+				x, y = flush(x), flush(y)
 			}
+		} else {
+			l.in.Matrix.CBSZ, l.in.Matrix.ABID = 0, 0 // the manuals say that they are ignored
+		}
+		if take(&l.in.Src[0].Neg) {
+			x = x.Neg()
+		}
+		if take(&l.in.Src[1].Neg) {
+			y = y.Neg()
+		}
+		if l.gpu.Matrix == target.CDNA4 {
+			l.approximation = unpublishedSums
 		}
 
-		var d []U32
-		for n := range s.size * s.size * s.blocks / matrixLanes {
-			sum := matrixSource[T](l, 2, n)
-			for k := range s.depth {
-				fromA := l.PerLane(func(lane int) uint32 {
-					block, row, _ := s.output(n, lane, run)
-					return uint32(s.inputLane(block>>m.CBSZ<<m.CBSZ+int(m.ABID), row, k))
-				})
-				fromB := l.PerLane(func(lane int) uint32 {
-					block, _, column := s.output(n, lane, run)
-					return uint32(broadcastLane(m.BLGP, s.inputLane(block, column, k)))
-				})
-				sum = shuffle(a, fromA).FMA(shuffle(b, fromB), sum)
+		toA, toB := l.route(s, bits, m)
+		products := termsOf(singleItem(x, toA), singleItem(y, toB))
+		negated := take(&l.in.Src[2].Neg)
+		accumulate(l, s, l.in.Src[2], func(n int, c F) F {
+			if negated {
+				c = c.Neg()
 			}
-			d = append(d, ir.Dwords(sum)...)
-		}
-		l.write(l.in.Dst, l.allLanes(), d...)
-		for i := range l.in.Src {
-			take(&l.in.Src[i].Neg)
-		}
+			return products.chain(n, 0, s.depth, c)
+		})
 	})
 }
 
-// matrixSource reads the nth element of source i. A constant fills every element.
-func matrixSource[T ir.Real](l *lifter, i, n int) ir.Float[T] {
-	o := l.in.Src[i]
-	if isVector(o) {
-		o.Reg += isa.Reg(n * formatOf[ir.Float[T]]().bits / 32)
-	} else if o.Kind == isa.SGPR {
-		l.refuse("a scalar register")
-	}
-	x := read[ir.Float[T]](l, o, l.allLanes())
-	if o.Neg {
-		return x.Neg()
-	}
-	return x
+// narrowProduct multiplies elements that an F32 holds exactly.
+func narrowProduct(mnemonic string, s shape, ofA, ofB func(*lifter) elementType) def {
+	return define(mnemonic, func(l *lifter) {
+		m := l.takeBroadcast(s)
+		if m.BLGP != 0 && s.blocks == 1 && l.gpu.Matrix != target.CDNA2 {
+			l.refuse(matrixModifier)
+		}
+		typeA, typeB := ofA(l), ofB(l)
+		toA, toB := l.route(s, 32, m)
+		a, b := typeA.read(l, l.in.Src[0], s, toA), typeB.read(l, l.in.Src[1], s, toB)
+
+		switch c := l.in.Src[2]; {
+		case typeA.integer:
+			l.addIntegers(s, c, termsOf(a, b))
+		case l.gpu.Matrix == target.CDNA4:
+			l.addFloats(s, c, termsOf(a, b), unpublishedSums)
+		case l.mfma == settings.FastMFMA:
+			l.addFloats(s, c, termsOf(a, b), fastSums)
+		case l.gpu.Matrix == target.CDNA2:
+			accumulate(l, s, c, pairwiseSums(s, termsOf(a, b)))
+		default:
+			accumulate(l, s, c, alignedSums(s, typeA.bits, split(a, typeA), split(b, typeB)))
+		}
+	})
 }
 
 // takeBroadcast returns the modifiers. Block ABID of each 2^CBSZ gives its A to the others.
 func (l *lifter) takeBroadcast(s shape) isa.Matrix {
 	m := take(&l.in.Matrix)
 	if group := 1 << m.CBSZ; group > s.blocks || int(m.ABID) >= group {
-		l.refuse("cbsz or abid beyond its blocks")
+		l.refuse(matrixModifier)
 	}
 	return m
 }
 
-// broadcastLane returns the lane of B that blgp puts in the place of another.
-func broadcastLane(blgp uint8, lane int) int {
-	switch blgp {
-	case 0:
-		return lane
-	case 1, 2: // one half to both
-		return lane%32 + 32*int(blgp-1)
-	case 3:
-		return (lane + 16) % matrixLanes
-	default: // one quarter to all
-		return lane%16 + 16*int(blgp-4)
-	}
+// An elementType is how a narrow A or B is stored.
+type elementType struct {
+	bits    int
+	bias    int // of a float's exponent
+	integer bool
+	element func(dwords []U32, i int) F32
 }
 
-func shuffle[T ir.Typed](x T, from U32) T {
-	dwords := ir.Dwords(x)
-	return ir.FromDwords[T](tabulate(len(dwords), func(i int) U32 { return ir.Shuffle(dwords[i], from) })...)
+func ofF16(l *lifter) elementType  { return l.floatElements(binary16) }
+func ofBF16(l *lifter) elementType { return l.floatElements(bfloat16) }
+func ofFP8(l *lifter) elementType  { return l.floatElements(l.fp8()) }
+func ofBF8(l *lifter) elementType  { return l.floatElements(l.bf8()) }
+
+// ofXF32 drops all but ten bits of the fraction.
+func ofXF32(l *lifter) elementType {
+	return elementType{bits: 32, bias: 127, element: func(dwords []U32, i int) F32 {
+		return F32(dwords[i].And(l.U32(0xffffe000)))
+	}}
+}
+
+func ofI8(*lifter) elementType {
+	return elementType{bits: 8, integer: true, element: func(dwords []U32, i int) F32 {
+		return ir.FloatOf[float32](field(I32(dwords[i/4]), i%4*8, 8))
+	}}
+}
+
+// floatElements ignores MODE: CDNA2 always flushes denormals, and its successors never do.
+func (l *lifter) floatElements(f minifloat) elementType {
+	t := elementType{bits: f.bits, bias: f.bias, element: f.element}
+	if l.gpu.Matrix == target.CDNA2 {
+		t.element = func(dwords []U32, i int) F32 { return flushToPlusZero(f.layout, f.element(dwords, i)) }
+	}
+	return t
+}
+
+// read decodes an operand that holds A or B.
+func (t elementType) read(l *lifter, o isa.Operand, s shape, r routes) factor[F32] {
+	dwords := tabulate(s.inputItems()*t.bits/32, func(i int) U32 { return matrixItem[U32](l, o, i) })
+	return factor[F32]{tabulate(s.inputItems(), func(i int) F32 { return t.element(dwords, i) }), s.inputRun(t.bits), r}
+}
+
+// matrixItem reads item n of an operand. A constant fills every item.
+func matrixItem[T ir.Typed](l *lifter, o isa.Operand, n int) T {
+	if isVector(o) {
+		o.Reg += isa.Reg(n * formatOf[T]().bits / 32)
+	} else if o.Kind == isa.SGPR {
+		l.refuse("a scalar register")
+	}
+	return read[T](l, o, l.allLanes())
+}
+
+// terms gives the two factors of term k in the sum for item n of D.
+type terms[T ir.Real] func(n, k int) (a, b ir.Float[T])
+
+func termsOf[T ir.Real](a, b factor[ir.Float[T]]) terms[T] {
+	return func(n, k int) (_, _ ir.Float[T]) { return a.at(n, k), b.at(n, k) }
+}
+
+// chain adds the terms from first up to end to sum, one FMA at a time.
+func (t terms[T]) chain(n, first, end int, sum ir.Float[T]) ir.Float[T] {
+	for k := first; k < end; k++ {
+		a, b := t(n, k)
+		sum = b.FMA(a, sum) // a is a broadcast, which x86 can take from memory in this position
+	}
+	return sum
+}
+
+// accumulate sets each item of D to a function of that item of C.
+func accumulate[T ir.Typed](l *lifter, s shape, c isa.Operand, f func(n int, c T) T) {
+	if l.mode.has(gprIndexing) {
+		l.refuse("indexing on")
+	}
+	if l.mode.has(halfOverflow) && formatOf[T]() == formatOf[F32]() {
+		l.approximation = unclampedSums
+	}
+	var d []U32
+	for n := range s.outputItems() {
+		d = append(d, ir.Dwords(f(n, matrixItem[T](l, c, n)))...)
+	}
+	l.write(l.in.Dst, l.allLanes(), d...)
+}
+
+// addFloats stands a chain of FMAs in for the hardware's rounding.
+func (l *lifter) addFloats(s shape, c isa.Operand, products terms[float32], why approximation) {
+	l.approximation = why
+	accumulate(l, s, c, func(n int, c F32) F32 { return products.chain(n, 0, s.depth, c) })
+}
+
+// addIntegers sums in floats, which is exact: 64 products of bytes come to at most 2²⁰.
+func (l *lifter) addIntegers(s shape, c isa.Operand, products terms[float32]) {
+	add := I32.Add
+	if l.mode.has(halfOverflow) {
+		if l.gpu.Matrix == target.CDNA2 { // for which nothing is documented
+			l.approximation = unclampedSums
+		} else {
+			add = signedSat(addOverflow[int32])
+		}
+	}
+	accumulate(l, s, c, func(n int, c I32) I32 { return add(c, products.chain(n, 0, s.depth, l.F32(0)).Truncate()) })
 }

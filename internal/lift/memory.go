@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // The start of a mnemonic says how it finds its address; see [byFamily].
@@ -44,6 +45,9 @@ var memoryDefs = []def{
 	load(2, zeroExtended, "global_load_lds_ushort", "scratch_load_lds_ushort").after(loadToLDS),
 	load(2, signExtended, "global_load_lds_sshort", "scratch_load_lds_sshort").after(loadToLDS),
 	load(4, zeroExtended, "global_load_lds_dword", "scratch_load_lds_dword").after(loadToLDS),
+	load(12, zeroExtended, "global_load_lds_dwordx3").after(loadToLDS),
+	load(16, zeroExtended, "global_load_lds_dwordx4").after(loadToLDS),
+	define("buffer_store_lds_dword", storeFromLDS),
 
 	store(1, "global_store_byte", "flat_store_byte", "scratch_store_byte", "buffer_store_byte", "ds_write_b8"),
 	store(2, "global_store_short", "flat_store_short", "scratch_store_short", "buffer_store_short", "ds_write_b16"),
@@ -65,6 +69,12 @@ var memoryDefs = []def{
 	loadBy(twoAddresses(64), 8, "ds_read2st64_b32"), storeBy(twoAddresses(64), 8, "ds_write2st64_b32"),
 	loadBy(twoAddresses(64), 16, "ds_read2st64_b64"), storeBy(twoAddresses(64), 16, "ds_write2st64_b64"),
 	loadBy(byLane, 4, "ds_read_addtid_b32"), storeBy(byLane, 4, "ds_write_addtid_b32"),
+	loadBy(scalarRoutes(64), 4, "s_scratch_load_dword"), storeBy(scalarRoutes(64), 4, "s_scratch_store_dword"),
+	loadBy(scalarRoutes(64), 8, "s_scratch_load_dwordx2"), storeBy(scalarRoutes(64), 8, "s_scratch_store_dwordx2"),
+	loadBy(scalarRoutes(64), 16, "s_scratch_load_dwordx4"), storeBy(scalarRoutes(64), 16, "s_scratch_store_dwordx4"),
+
+	loadTransposed(8, 16, "ds_read_b64_tr_b16"), loadTransposed(8, 8, "ds_read_b64_tr_b8"),
+	loadTransposed(12, 6, "ds_read_b96_tr_b6"), loadTransposed(8, 4, "ds_read_b64_tr_b4"),
 }
 
 // A landing says how a load of less than a dword fills its register.
@@ -89,24 +99,48 @@ func load(size int, how landing, mnemonics ...string) def {
 		case how&intoHigh != 0:
 			data[0] = insert(l.otherHalf(), data[0], 16, 16)
 		}
-		if size <= 4 && take(&l.in.Mem.LDS) {
-			r := byLane(l, transfer{size: 4})[0]
-			r.Counters = ir.VectorCounter
-			l.Store(r.Place, r.addr, r.size, r.mask, data...)
-			return
-		}
 		l.deliver(data)
 	}}
 }
 
 func loadToLDS(l *lifter) { l.in.Mem.LDS = true }
 
-// otherHalf returns what a load into one half of a register leaves in the other.
+func storeFromLDS(l *lifter) {
+	take(&l.in.Mem.LDS)
+	r := l.directRoute(1)
+	l.store(byFamily, r.size, l.Load(r.Place, r.addr, r.size, r.mask)...)
+}
+
+// loadTransposed takes what each 16 lanes read as one stream of elements, and deals them out to those lanes in turn.
+func loadTransposed(size, width int, mnemonic string) def {
+	const row = 16
+	each := 8 * size / width
+	return define(mnemonic, func(l *lifter) {
+		l.Require(isZero(l.pair(wave.Exec).Not()), "a transposing read needs every lane to be active")
+		loaded := l.load(byFamily, size)
+		own := l.PerLane(func(lane int) uint32 { return uint32(lane % each * width) })
+		l.deliver(packFields(width, tabulate(each, func(n int) U32 {
+			from := l.PerLane(func(lane int) uint32 { return uint32(lane&^(row-1) + (row*n+lane%row)/each) })
+			theirs := tabulate(len(loaded), func(i int) U32 { return ir.Shuffle(loaded[i], from) })
+			low, high := theirs[0], theirs[1]
+			for i := 1; i < len(theirs); i++ {
+				reaches := l.lanesWhere(func(lane int) bool { return lane%each*width/32 >= i })
+				low, high = ir.Select(reaches, theirs[i], low), ir.Select(reaches, theirs[min(i+1, len(theirs)-1)], high)
+			}
+			if 32%width == 0 {
+				return field(low.Shr(own), 0, width)
+			}
+			return field(funnelShift(high, low, own), 0, width)
+		})))
+	})
+}
+
+// otherHalf returns what a load into one half of its last register leaves in the other.
 func (l *lifter) otherHalf() U32 {
 	if l.gpu.Has(target.SRAMECC) {
 		return l.U32(0)
 	}
-	return read[U32](l, l.in.Dst, l.exec())
+	return l.dword(l.in.Dst, formatOf[U32](), int(l.in.Dst.Dwords)-1, l.exec())
 }
 
 func loadBy(locate addressing, size int, mnemonic string) def {
@@ -135,9 +169,12 @@ func gather(t transfer, routes []route, access func(route) []U32) []U32 {
 	return data
 }
 
-// deliver writes what was read to the destination, if there is one.
+// deliver writes what was read to the LDS or the destination, if there is one.
 func (l *lifter) deliver(data []U32) {
-	if present(l.in.Dst) {
+	if take(&l.in.Mem.LDS) {
+		r := l.directRoute(len(data))
+		l.Store(r.Place, r.addr, r.size, r.mask, data...)
+	} else if present(l.in.Dst) {
 		l.write(l.in.Dst, l.exec(), data...)
 	}
 }

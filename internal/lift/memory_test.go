@@ -5,6 +5,7 @@ import (
 	enc "encoding/binary"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -174,7 +175,15 @@ func integerAtomics[U uint32 | uint64, S int32 | int64](oracles map[string]atomi
 }
 
 func floatAtomics[T float32 | float64](oracles map[string]atomicOracle, suffix string) {
-	oracles["add"+suffix] = onBits(func(old, x T) T { return old + x })
+	sum := onBits(func(old, x T) T { return old + x })
+	sum.draw = func(rng *rand.Rand) uint64 { // the worked examples have the denormals, in which processors differ
+		for {
+			if x := draw[T](rng); fromBits[T](x) == 0 || !(math.Abs(float64(fromBits[T](x))) < 0x1p-100) {
+				return x
+			}
+		}
+	}
+	oracles["add"+suffix] = sum
 	oracles["min"+suffix] = onBits(func(old, x T) T { return T(minNum(float64(old), float64(x))) })
 	oracles["max"+suffix] = onBits(func(old, x T) T { return T(maxNum(float64(old), float64(x))) })
 }
@@ -213,6 +222,33 @@ func TestAtomicsDoAsTheyAreNamed(t *testing.T) {
 			}
 			if returns(mnemonic) && !slices.Equal(registers, bytes(old)) {
 				t.Fatalf("%s: returned %x, want %x", texts[i], registers, bytes(old))
+			}
+		}
+	}
+}
+
+// Each lane names a row, or a part of one, and gets a column.
+func TestTransposingReads(t *testing.T) {
+	r, rng := newRig(t), rand.New(rand.NewPCG(15, 16))
+	for _, m := range matching(`^ds_read_b(\d+)_tr_b(\d+)$`) {
+		bits, width := numberIn(m[1], 0), numberIn(m[2], 0)
+		for i := range r.LDS {
+			r.LDS[i] = byte(rng.Uint32())
+		}
+		for lane := range lanes {
+			r.Vector[8][lane] = 16 * rng.Uint32N(memorySize/16)
+		}
+		text := fmt.Sprintf("%s %s, v8; ds_read_b%d %s, v8", m[0], registers("v", 0, bits), bits, registers("v", 4, bits))
+		r.complete(t, assemble(t, text)[0][0])
+
+		rows := bits / width
+		lanesInRow := 16 / rows
+		for e := range lanes * rows {
+			lane, row := e/rows, e%rows
+			column := lane % 16
+			want := r.item(4, lane-column+row*lanesInRow+column/rows, width, column%rows)
+			if got := r.item(0, lane, width, row); got != want {
+				t.Fatalf("%s: element %d of lane %d is %#x, want %#x", m[0], row, lane, got, want)
 			}
 		}
 	}

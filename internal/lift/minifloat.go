@@ -87,11 +87,10 @@ func (f minifloat) decode(x U32, offset int) F32 {
 
 // element decodes number i of those that are packed, lowest first and with no gaps, into dwords.
 func (f minifloat) element(dwords []U32, i int) F32 {
-	at, offset := i*f.bits/32, i*f.bits%32
-	if offset+f.bits > 32 {
-		return f.decode(shr(dwords[at], offset).Or(shl(dwords[at+1], 32-offset)), 0)
+	if offset := i * f.bits % 32; offset+f.bits <= 32 {
+		return f.decode(dwords[i*f.bits/32], offset)
 	}
-	return f.decode(dwords[at], offset)
+	return f.decode(unpackField(dwords, f.bits, i), 0)
 }
 
 // decodeScale returns the e8m0 number at bit offset of x: a bare exponent, from 2⁻¹²⁷ up, or all ones for a NaN.
@@ -99,4 +98,74 @@ func decodeScale(x U32, offset int) F32 {
 	e := field(x, offset, 8)
 	scale := F32(shl(e, 23).Max(x.Const(math.Float32bits(0x1p-127))))
 	return ir.Select(e.Equal(x.Const(0xff)), invalid(scale), scale)
+}
+
+// greatest returns the code of the greatest finite number.
+func (f minifloat) greatest() uint32 {
+	switch all := f.signBit() - 1; f.specials {
+	case topExponent:
+		return all - 1<<f.fraction
+	case allOnes:
+		return all - 1
+	default:
+		return all
+	}
+}
+
+// encode rounds x to nearest even, or stochastically if there is a seed.
+// What overflows saturates if the format has nothing else, or if MODE says so.
+func (l *lifter) encode(f minifloat, x F32, seed *U32) U32 {
+	k := l.U32
+	size, sign := f.round(x, seed), shr(U32(x), 32-f.bits).And(k(f.signBit()))
+	limit := k(f.greatest())
+	overflows := limit.Less(size)
+	if f.bits == 16 { // a true infinity stays one
+		overflows = overflows.And(isFinite(x))
+	}
+
+	var nan U32
+	switch {
+	case f.specials == noSpecials:
+		return size.Min(limit).Or(sign)
+	case f.specials == negativeZero:
+		nan, sign = k(f.signBit()), orZero(nonZero(size), sign)
+	case f.specials == allOnes:
+		nan = k(0xff)
+	case f == e5m2:
+		nan = k(0xfe)
+	default:
+		payload := field(U32(x), singleFraction-f.fraction, f.fraction).Or(k(1 << (f.fraction - 1)))
+		nan = payload.Or(k(f.greatest() + 1)).Or(sign)
+	}
+
+	code := size.Min(k(f.greatest() + 1)).Or(sign)
+	if l.mode.has(halfOverflow) {
+		code = ir.Select(overflows, limit.Or(sign), code)
+	} else if f.specials != topExponent {
+		code = ir.Select(overflows, nan, code)
+	}
+	return ir.Select(isNaN(x), nan, code)
+}
+
+const singleFraction = 23
+
+// round returns the code of |x|, as if the format's exponent had no upper limit.
+func (f minifloat) round(x F32, seed *U32) U32 {
+	k, dropped := U32(x).Const, singleFraction-f.fraction
+
+	// First make it a number with f's exponent, and a single's fraction.
+	size := U32(x.Abs())
+	if rebias := layoutOf(x).bias - f.bias; rebias > 0 {
+		significand := field(size, 0, singleFraction).Or(k(1 << singleFraction))
+		below := U32(clampTo(plus(negate(exponent(x)), rebias+1), 0, 31))
+		denormal := significand.Shr(below)
+		if seed == nil {
+			denormal = denormal.Or(significand.And(ones(size, below)).Min(k(1)))
+		}
+		size = ir.Select(isZero(below), plus(size, -rebias<<singleFraction), denormal)
+	}
+	if seed != nil {
+		return shr(size.Add(shr(*seed, 32-dropped)), dropped)
+	}
+	return shr(plus(size, 1<<(dropped-1)-1).Add(field(size, dropped, 1)), dropped)
 }

@@ -18,6 +18,7 @@ const (
 	unsigned class = iota
 	signed
 	float
+	brainFloat
 	laneMask
 )
 
@@ -96,6 +97,8 @@ func constant(o isa.Operand, f format) uint64 {
 		return o.Float().F64()
 	case o.Kind == isa.InlineFloat && f == format{float, 16}:
 		return uint64(o.Float().F16())
+	case o.Kind == isa.InlineFloat && f.class == brainFloat:
+		return uint64(o.Float().BF16())
 	case o.Kind == isa.InlineFloat: // for 16-bit integers too
 		return uint64(o.Float().F32())
 	case f == format{float, 64}:
@@ -133,7 +136,7 @@ func (l *lifter) special(r isa.Reg, i int) U32 {
 	case isa.SrcSCC:
 		return flag(l.scc())
 	}
-	l.refuse("a source that only graphics has")
+	l.refuse("src_pops_exiting_wave_id")
 	return U32{}
 }
 

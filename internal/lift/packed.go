@@ -10,7 +10,7 @@ var packedDefs = []def{
 	saturating("v_pk_sub_u16", U32.Sub, subSat).packed16(),
 	saturating("v_pk_add_i16", I32.Add, I32.Add).packed16(),
 	saturating("v_pk_sub_i16", I32.Sub, I32.Sub).packed16(),
-	binary("v_pk_mul_lo_u16", U32.Mul).packed16(),
+	saturating("v_pk_mul_lo_u16", U32.Mul, U32.Mul).packed16(),
 	sumOfProducts("v_pk_mad_u16", whole[uint32]).packed16(),
 	sumOfProducts("v_pk_mad_i16", whole[int32]).packed16(),
 	binary("v_pk_min_u16", U32.Min).packed16(),
@@ -27,6 +27,8 @@ var packedDefs = []def{
 	ternary("v_pk_fmac_f16", fmaForHalf).packed16().after(spellOutAccumulation),
 	binary("v_pk_min_f16", minimum[float32]).with(ordersNaNs).packed16(),
 	binary("v_pk_max_f16", maximum[float32]).with(ordersNaNs).packed16(),
+	ternary("v_pk_minimum3_f16", twice(orNaN(lesser[float32]))).packed16(),
+	ternary("v_pk_maximum3_f16", twice(orNaN(larger[float32]))).packed16(),
 
 	binary("v_pk_add_f32", F32.Add).packed32(),
 	binary("v_pk_mul_f32", F32.Mul).packed32(),
@@ -39,6 +41,8 @@ var packedDefs = []def{
 
 	define("v_dot2_f32_f16", dotHalves),
 	define("v_dot2c_f32_f16", dotHalves).after(spellOutAccumulation),
+	define("v_dot2_f32_bf16", dotHalves).with(brainFloats),
+	define("v_dot2c_f32_bf16", dotHalves).with(brainFloats).after(spellOutAccumulation),
 	define("v_dot2_u32_u16", dotShorts[uint32]),
 	define("v_dot2_i32_i16", dotShorts[int32]),
 	define("v_dot2c_i32_i16", dotShorts[int32]).after(spellOutAccumulation),
@@ -109,7 +113,7 @@ func (l *lifter) pickDword(o *isa.Operand) {
 	case isa.SGPR, isa.VGPR, isa.AGPR:
 		o.Reg++
 	case isa.Special:
-		l.refuse("the high half of a special source")
+		l.refuse(partModifier)
 	case isa.None:
 	default:
 		o.Kind, o.Value = isa.Literal, uint32(constant(*o, formatOf[U32]())>>32)
@@ -118,18 +122,21 @@ func (l *lifter) pickDword(o *isa.Operand) {
 
 // movePair takes one dword from each source. Only op_sel chooses which.
 func movePair(l *lifter) {
-	l.result = tabulate(2, func(i int) U32 {
+	l.yieldBits(tabulate(2, func(i int) U32 {
 		take(&l.in.Src[i].OpSelHi)
 		l.pickDword(&l.in.Src[i])
 		return source[U32](l, i)
-	})
+	})...)
 }
 
 // spellOutAccumulation rewrites the short form of a packed operation as the long one.
 func spellOutAccumulation(l *lifter) {
-	for _, o := range l.in.Src {
-		if o.Neg || o.Abs || o.Sel != isa.Dword {
-			l.refuse("a modifier that does not say which half it is for")
+	for _, o := range append(l.in.Src[:2:2], l.in.Dst) { // these could be for either half, or both
+		if o.Neg || o.Abs {
+			l.refuse(signModifier)
+		}
+		if o.Sel != isa.Dword || l.in.Unused != isa.UnusedPad {
+			l.refuse("SDWA")
 		}
 	}
 	l.in.Src[2] = isa.Operand{Kind: l.in.Dst.Kind, Reg: l.in.Dst.Reg, Dwords: 1, OpSelHi: true}
@@ -165,6 +172,7 @@ func dotSources[T ir.Typed](l *lifter) (a, b []T, sum T) {
 }
 
 func dotHalves(l *lifter) {
+	l.approximation = "two fused multiply-adds; the hardware's rounding is not published"
 	a, b, sum := dotSources[F32](l)
 	yield(l, a[1].FMA(b[1], a[0].FMA(b[0], sum)))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/wavetank/wavetank/internal/interp"
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa/llvmmc"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	defaultMode = 0x3f0 // as compilers ask: IEEE, DX10 clamp, all denormals
+	defaultMode = 0x3f0 // see [CompilersMode]
 	codeBase    = 0x7_0000_1000
 	lanes       = 64
 	memorySize  = 4096
@@ -44,6 +45,12 @@ type program struct {
 	*interp.Program
 }
 
+func newProgram(gpu *target.GPU, code []byte, mfma settings.MFMA) program {
+	p := program{gpu, code, interp.NewProgram(NewSource(gpu, codeBase, code).WithMFMA(mfma))}
+	p.Count()
+	return p
+}
+
 // assemble returns each text's programs: one for each processor that has all
 // of its instructions, which semicolons separate. There is at least one.
 func assemble(t *testing.T, texts ...string) [][]program {
@@ -60,7 +67,7 @@ func assemble(t *testing.T, texts ...string) [][]program {
 			codes = codes[len(own):]
 			if !slices.ContainsFunc(own, func(code []byte) bool { return len(code) == 0 }) {
 				code := slices.Concat(own...)
-				programs[i] = append(programs[i], program{gpu, code, interp.NewProgram(NewSource(gpu, codeBase, code))})
+				programs[i] = append(programs[i], newProgram(gpu, code, settings.FastMFMA))
 			}
 		}
 	}
@@ -109,7 +116,11 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) run(p program) wave.Stop {
 	r.PC = codeBase
-	return r.machine.Run(p.Program, &r.Wave, &r.view, 100)
+	stop := r.machine.Run(p.Program, &r.Wave, &r.view, 100)
+	for label := range p.Executed() {
+		executed[label.Name] = true
+	}
+	return stop
 }
 
 // complete runs a program that must reach its end.

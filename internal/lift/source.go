@@ -14,6 +14,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -43,11 +44,19 @@ type Source struct {
 	gpu  *target.GPU
 	base uint64
 	code []byte
+	mfma settings.MFMA
 }
 
 // NewSource returns the instructions of code, which is loaded at base.
 func NewSource(gpu *target.GPU, base uint64, code []byte) *Source {
 	return &Source{gpu: gpu, base: base, code: code}
+}
+
+// WithMFMA returns the same instructions, with another rounding of matrix products.
+func (s *Source) WithMFMA(mfma settings.MFMA) *Source {
+	other := *s
+	other.mfma = mfma
+	return &other
 }
 
 // Lanes returns the wave size.
@@ -63,5 +72,5 @@ func (s *Source) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
 	if err != nil {
 		return nil, &IllegalError{err}
 	}
-	return lift(s.gpu, in, pc, mode)
+	return lift(s.gpu, s.mfma, in, pc, mode)
 }

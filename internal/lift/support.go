@@ -4,33 +4,64 @@ import (
 	"path"
 	"slices"
 
+	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
 )
 
-// An Exclusion is a group of instructions that have no meaning, on purpose.
-type Exclusion struct {
-	Patterns []string // of mnemonics, as for [path.Match]
-	Reason   string
+// A Gap is a group of instructions that have no meaning, on purpose.
+type Gap struct {
+	Mnemonics []string // patterns, as for [path.Match]
+	Feature   string   // if the gap is only in their operands or modifiers, a pattern for [UnsupportedError.Feature]
+	Reason    string
 }
 
-// Exclusions lists every instruction that has no meaning. Only those for
-// images, graphics, debuggers and trap handlers may stand here.
-func Exclusions() []Exclusion {
-	return []Exclusion{
-		{[]string{"image_*"}, "Images: the device has no texture unit"},
-		{[]string{"v_cube*"}, "Images: coordinates in a cube map"},
-		{[]string{"v_screen_partition_4se_b32", "s_endpgm_ordered_ps_done"}, "Graphics: there are no pixel shaders"},
-		{[]string{"s_cbranch_cdbg*", "s_sethalt", "s_sendmsghalt", "s_setkill"}, "Debuggers: none can attach to flag, resume or kill a wave"},
-		{[]string{"s_rfe_*", "s_endpgm_saved"}, "Trap handlers: a trap is reported, and no handler runs"},
+// Exclusions lists every opcode that has no meaning.
+func Exclusions() []Gap {
+	return []Gap{
+		{[]string{"image_*"}, "", "Images: the device has no texture unit"},
+		{[]string{"v_cube*"}, "", "Images: coordinates in a cube map"},
+		{[]string{"v_screen_partition_4se_b32", "s_endpgm_ordered_ps_done"}, "", "Graphics: there are no pixel shaders"},
+		{[]string{"s_cbranch_cdbg*", "s_sethalt", "s_sendmsghalt", "s_setkill"}, "", "Debuggers: none can attach to flag, resume or kill a wave"},
+		{[]string{"s_rfe_*", "s_endpgm_saved"}, "", "Trap handlers: a trap is reported, and no handler runs"},
+		{[]string{"v_mfma_ld_scale_b32"}, "", "Half of an instruction: it runs only as the first word of v_mfma_scale_*"},
 	}
 }
 
-// Covers reports whether a mnemonic is in the group.
-func (e Exclusion) Covers(mnemonic string) bool {
-	return slices.ContainsFunc(e.Patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, mnemonic)
-		return matched
-	})
+// Limits lists the operands and modifiers that LLVM assembles, but that have no meaning.
+func Limits() []Gap {
+	return []Gap{
+		{[]string{"*"}, "src_pops_exiting_wave_id", "Graphics: there are no pixel shaders"},
+		{[]string{"s_sendmsg"}, "a message other than MSG_INTERRUPT", "The others are for graphics and trap handlers"},
+		{
+			[]string{"s_getreg_b32", "s_setreg_*"}, "hardware register *",
+			"TRAPSTS cannot be read, since exception flags are not kept. Those of trap handlers and profilers do not exist",
+		},
+		{
+			[]string{"v_pk_*_[iub]16", "v_pk_mov_b32", "v_pk_fmac_f16", "v_dot*", "v_cvt_scalef32_*pk*"}, signModifier,
+			"AMD defines no sign for an integer, nor for a source of several floats unless the modifier names one",
+		},
+		{
+			[]string{"v_alignb*", "v_mad_?32_?16", "v_pack_b32_f16", "v_ashr_pk_*", "v_cvt_*", "v_pk_*_f32"}, partModifier,
+			"AMD defines no half of an operand that is used whole",
+		},
+		{[]string{"v_pk_fmac_f16"}, "SDWA", "AMD defines no part of a pair"},
+		{[]string{"v_mfma_*"}, matrixModifier, "AMD defines no such broadcast or format for the shape"},
+	}
+}
+
+// Names reports whether a mnemonic is in the group.
+func (g Gap) Names(mnemonic string) bool {
+	return slices.ContainsFunc(g.Mnemonics, func(pattern string) bool { return matches(pattern, mnemonic) })
+}
+
+// Explains reports whether the gap is the reason for a refusal.
+func (g Gap) Explains(e *UnsupportedError) bool {
+	return g.Names(e.Mnemonic) && matches(g.Feature, e.Feature)
+}
+
+func matches(pattern, text string) bool {
+	matched, _ := path.Match(pattern, text)
+	return matched
 }
 
 // Supports reports whether an operation has a meaning.
@@ -38,3 +69,6 @@ func Supports(op *isa.Opcode) bool {
 	_, defined := defsByMnemonic()[op.Mnemonic]
 	return defined
 }
+
+// CompilersMode is the MODE that compilers ask for: IEEE, DX10 clamp and all denormals.
+const CompilersMode ir.Mode = 0x3f0

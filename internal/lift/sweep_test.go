@@ -122,7 +122,11 @@ func (o oracle) run(t *testing.T, r *rig, p program, sources *[lanes][3]uint64) 
 			r.setLane(ir.Reg(2+2*j), lane, bits)
 		}
 	}
+	r.SetPair(wave.Exec, ^uint64(0))
 	r.complete(t, p)
+	if strings.HasPrefix(o.text, "v_cmpx") && r.Pair(wave.Exec) != r.Pair(0) {
+		t.Fatalf("%s wrote %#x, but made EXEC %#x", o.text, r.Pair(0), r.Pair(wave.Exec))
+	}
 	for lane, x := range sources {
 		if strings.HasPrefix(o.text, "v_cmp") {
 			verify(x, r.Pair(0)>>lane&1)

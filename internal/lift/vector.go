@@ -1,8 +1,6 @@
 package lift
 
 import (
-	"strings"
-
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
 	"github.com/wavetank/wavetank/internal/wave"
@@ -50,6 +48,9 @@ func slotFormat[T ir.Typed](l *lifter, slot int) format {
 	f := formatOf[T]()
 	if l.traits.has(narrow0<<slot) && f.bits == 32 {
 		f.bits = 16
+		if f.class == float && l.traits.has(brainFloats) {
+			f.class = brainFloat
+		}
 	}
 	return f
 }
@@ -84,6 +85,8 @@ func source[T ir.Typed](l *lifter, i int) T {
 		*top = modifySign(o, *top, 1<<((f.bits-1)%32))
 	case f == format{float, 16}:
 		return T(floatSource(l, o, 16, ir.FromHalf(dwords[0])))
+	case f.class == brainFloat:
+		return T(floatSource(l, o, 32, bfloat16.decode(dwords[0], 0)))
 	case f == format{float, 32}:
 		return T(floatSource(l, o, 32, F32(dwords[0])))
 	case f == format{float, 64}:
@@ -95,20 +98,20 @@ func source[T ir.Typed](l *lifter, i int) T {
 // slot reads the dwords of a vector operation's operand.
 func (l *lifter) slot(o isa.Operand, slot int, f format, mask Bool) []U32 {
 	return tabulate((f.bits+31)/32, func(i int) U32 {
-		if l.indexed(o) {
+		if l.indexed(o, slot) {
 			return l.VectorAt(register(o, i), l.gprIndex(slot), mask)
 		}
 		return l.dword(o, f, i, mask)
 	})
 }
 
-func (l *lifter) indexed(o isa.Operand) bool {
+// indexed reports whether M0 may be added to the number of the register in a slot.
+func (l *lifter) indexed(o isa.Operand, slot int) bool {
 	if !l.mode.has(gprIndexing) {
 		return false
 	}
-	// Which of M0's bits governs an AGPR, or a reversed source, is not known.
-	if o.Kind == isa.AGPR || strings.Contains(l.in.Op.Mnemonic, "rev_") {
-		l.refuse("indexing on")
+	if o.Kind == isa.AGPR {
+		l.Require(isZero(l.gprIndex(slot)), "an AGPR is indexed, for which AMD documents no meaning")
 	}
 	return o.Kind == isa.VGPR
 }
@@ -127,7 +130,7 @@ func selectPart(o *isa.Operand, f format, x U32) U32 {
 		if take(&o.OpSel) {
 			offset = 16
 		}
-		if f.class == float {
+		if f.class == float || f.class == brainFloat {
 			return shr(x, offset) // nothing reads the bits above a half
 		}
 		width, extendSign = 16, f.class == signed
@@ -179,10 +182,16 @@ func yield[T ir.Typed](l *lifter, x T) {
 	case format{float, 64}:
 		l.result = ir.Dwords(flushResult(l, floatResult(l, 64, F64(x))))
 	case format{unsigned, 16}, format{signed, 16}:
-		l.result = []U32{field(U32(x), 0, 16)}
+		l.yieldBits(field(U32(x), 0, 16))
 	default:
-		l.result = ir.Dwords(x)
+		l.yieldBits(ir.Dwords(x)...)
 	}
+}
+
+// yieldBits makes dwords the result. Output modifiers do nothing to integers
+// and bits, so an operation that saturates under clamp has to do so itself.
+func (l *lifter) yieldBits(dwords ...U32) {
+	l.result, l.in.Clamp, l.in.OMod = dwords, false, isa.NoOMod
 }
 
 // floatResult applies the output modifiers to a float that is bound for a register of the given bits.
@@ -243,7 +252,7 @@ func (l *lifter) writeResult() {
 	if len(l.result) == 1 {
 		l.result[0] = l.placePart(dst, l.result[0])
 	}
-	if !l.indexed(*dst) {
+	if !l.indexed(*dst, dstSlot) {
 		l.write(*dst, l.written(), l.result...)
 		return
 	}

@@ -81,6 +81,32 @@ func insert(old, x U32, offset, width int) U32 {
 // joinHalves packs two values, of which the low one has no bits above its 16.
 func joinHalves(low, high U32) U32 { return low.Or(shl(high, 16)) }
 
+// packFields lays values side by side, lowest first and with no gaps. They have no bits above their width.
+func packFields(width int, values []U32) []U32 {
+	dwords := make([]U32, (len(values)*width+31)/32)
+	for i, x := range values {
+		at, offset := i*width/32, i*width%32
+		if offset == 0 {
+			dwords[at] = x
+		} else {
+			dwords[at] = dwords[at].Or(shl(x, offset))
+		}
+		if offset+width > 32 {
+			dwords[at+1] = shr(x, 32-offset)
+		}
+	}
+	return dwords
+}
+
+// unpackField returns value i of those that [packFields] has packed.
+func unpackField(dwords []U32, width, i int) U32 {
+	at, offset := i*width/32, i*width%32
+	if offset+width > 32 {
+		return field(shr(dwords[at], offset).Or(shl(dwords[at+1], 32-offset)), 0, width)
+	}
+	return field(dwords[at], offset, width)
+}
+
 // ones returns a word whose n lowest bits are set. The count wraps as a shift's does.
 func ones[T ir.Integer](like ir.Int[T], n U32) ir.Int[T] { return plus(like.Const(1).Shl(n), -1) }
 

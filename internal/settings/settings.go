@@ -21,6 +21,7 @@ type Settings struct {
 	Memory  Size
 	Threads int
 	Engine  Engine
+	MFMA    MFMA
 	Stats   string // file for the statistics report
 }
 
@@ -60,6 +61,8 @@ func Options() []Option {
 			func(s *Settings) *int { return &s.Threads }, countUpTo(MaxThreads)),
 		option("engine", "`ENGINE` that runs kernels: "+engineChoices()+" (default: auto, the fastest that the host has)",
 			func(s *Settings) *Engine { return &s.Engine }, ParseEngine),
+		option("mfma", "`ROUNDING` of matrix instructions on narrow floats: fast, or exact for the hardware's where that is published (default: fast)",
+			func(s *Settings) *MFMA { return &s.MFMA }, parseMFMA),
 		option("stats", "write statistics to `FILE`, as JSON",
 			func(s *Settings) *string { return &s.Stats }, parsePath),
 	}

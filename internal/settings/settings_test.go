@@ -29,6 +29,8 @@ func TestSpellings(t *testing.T) {
 		{"WAVETANK_MEMORY", Settings{Memory: 1 << 39}, []string{".5T"}},
 		{"WAVETANK_ENGINE", Settings{Engine: AVX512}, []string{"avx512", "AVX-512", "avx_512", "AVX 512", "AVX–512"}},
 		{"WAVETANK_ENGINE", Settings{Engine: Interp}, []string{"interp", "Interpreter"}},
+		{"WAVETANK_MFMA", Settings{MFMA: ExactMFMA}, []string{"exact", "Exact "}},
+		{"WAVETANK_MFMA", Settings{}, []string{"fast", ""}},
 		{"WAVETANK_STATS", Settings{Stats: "my 'stats'"}, []string{"my 'stats'"}},
 	} {
 		for _, text := range test.texts {
@@ -55,6 +57,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"WAVETANK_MEMORY", "1e9", "not a size"},
 		{"WAVETANK_MEMORY", "16777217T", "too large"},
 		{"WAVETANK_ENGINE", "neon", "choose auto, avx512, avx2 or interp"},
+		{"WAVETANK_MFMA", "1", "choose fast or exact"},
 		{"WAVETANK_STATS", "-", "/dev/stderr"},
 	} {
 		_, err := fromOne(test.variable, test.text)
@@ -75,6 +78,7 @@ func TestSettingsSurviveTheirVariables(t *testing.T) {
 			Memory:  MinMemory + Size(random.Uint64N(uint64(MaxMemory-MinMemory)))&^(1<<random.IntN(44)-1),
 			Threads: random.IntN(MaxThreads + 1),
 			Engine:  engines[random.IntN(len(engines))],
+			MFMA:    MFMA(random.IntN(2)),
 			Stats:   " a file ",
 		}
 		env := map[string]string{}

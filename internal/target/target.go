@@ -15,6 +15,7 @@ type GPU struct {
 	Machine  uint8    // EF_AMDGPU_MACH in a code object's e_flags
 	ChipID   uint32   // PCI device id of the emulated card
 	Features Feature
+	Matrix   MatrixCore
 
 	Lanes        int // lanes in a wave
 	CUs          int // compute units of the emulated card
@@ -28,6 +29,16 @@ type GPU struct {
 	MemoryBytes  uint64
 	ClockMHz     int
 }
+
+// MatrixCore is a generation of matrix cores. Each rounds in a way of its own.
+type MatrixCore uint8
+
+// The generations.
+const (
+	CDNA2 MatrixCore = iota + 1
+	CDNA3
+	CDNA4
+)
 
 // Feature is a set of behaviours in which processors differ.
 type Feature uint32
@@ -49,6 +60,8 @@ const (
 	// OCPFloat8 means that fp8 and bf8 are the Open Compute formats, E4M3FN and
 	// E5M2. Without it, a processor that has them uses the FNUZ formats.
 	OCPFloat8
+	// FlushingAtomicAdd means that an atomic sum of singles in global memory flushes denormals.
+	FlushingAtomicAdd
 )
 
 // Has reports whether g has all of the features in f.
@@ -69,15 +82,15 @@ func (g *GPU) ID() string {
 var (
 	GFX90A = &GPU{
 		Name: "gfx90a", Products: []string{"MI210", "MI250", "MI250X"},
-		Machine: 0x3f, ChipID: 0x740f,
-		Features: PackedWorkItemID | KernargPreload | SRAMECC,
+		Machine: 0x3f, ChipID: 0x740f, Matrix: CDNA2,
+		Features: PackedWorkItemID | KernargPreload | SRAMECC | FlushingAtomicAdd,
 		Lanes:    64, CUs: 104, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 64 << 10, LDSGranule: 512, VGPRs: 512, VGPRGranule: 8,
 		MemoryBytes: 64 << 30, ClockMHz: 1700,
 	}
 	GFX942 = &GPU{
 		Name: "gfx942", Products: []string{"MI300X", "MI300A", "MI325X"},
-		Machine: 0x4c, ChipID: 0x74a1,
+		Machine: 0x4c, ChipID: 0x74a1, Matrix: CDNA3,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits,
 		Lanes:    64, CUs: 304, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 64 << 10, LDSGranule: 512, VGPRs: 512, VGPRGranule: 8,
@@ -85,7 +98,7 @@ var (
 	}
 	GFX950 = &GPU{
 		Name: "gfx950", Products: []string{"MI350X", "MI355X"},
-		Machine: 0x4f, ChipID: 0x75a0,
+		Machine: 0x4f, ChipID: 0x75a0, Matrix: CDNA4,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | OCPFloat8,
 		Lanes:    64, CUs: 256, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 160 << 10, LDSGranule: 1280, VGPRs: 512, VGPRGranule: 8,

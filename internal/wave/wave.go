@@ -15,12 +15,21 @@ const (
 	M0   ir.Reg = 124
 	Exec ir.Reg = 126 // and the next
 
-	SCC        ir.Reg = 128 // 0 or 1
-	Mode       ir.Reg = 129
-	HardwareID ir.Reg = 130 // HW_REG_HW_ID, set at launch
+	SCC           ir.Reg = 128 // 0 or 1
+	Mode          ir.Reg = 129
+	HardwareID    ir.Reg = 130 // HW_REG_HW_ID
+	GPRAllocation ir.Reg = 131 // HW_REG_GPR_ALLOC
+	LDSAllocation ir.Reg = 132 // HW_REG_LDS_ALLOC
+
+	SyncWaiting ir.Reg = 133 // 1 while the wave waits for others of its grid
+	SyncWords   ir.Reg = 134 // and the next: the address of the words on which it can, or 0
+	SyncTicket  ir.Reg = 136 // what it waits for
 
 	NumScalars = 144
 )
+
+// NumSyncWords is how many barriers and semaphores a cooperative launch has. Each takes 8 bytes.
+const NumSyncWords = 64
 
 // Registers of the vector file.
 const (

@@ -51,7 +51,7 @@ func hardwareRegisters(processor string, probes []*probe) (rows []row, err error
 	for id := range uint32(64) {
 		words = append(words, imm.Set(getreg.word, id))
 	}
-	texts, err := llvmmc.Disassemble(processor, words)
+	texts, err := llvmmc.Disassemble(processor, llvmmc.Words(words...))
 	for id, t := range texts {
 		if name := hardwareRegister.FindString(t); name != "" {
 			rows = append(rows, row{shape: "hwreg", op: uint32(id), name: name})
@@ -95,7 +95,7 @@ func (o *oracle) runAll(probes []*probe, step func(*probe)) error {
 		}
 		slices.Sort(o.wanted)
 		words := slices.Compact(o.wanted)
-		texts, err := llvmmc.Disassemble(o.processor, words)
+		texts, err := llvmmc.Disassemble(o.processor, llvmmc.Words(words...))
 		if err != nil {
 			return err
 		}

@@ -21,16 +21,25 @@ const (
 )
 
 // Disassemble returns the text of the instruction at the start of each
-// little-endian word, or "" where LLVM finds none. LLVM crashes on a literal
+// piece of code, or "" where LLVM finds none. LLVM crashes on a literal
 // in a 64-bit encoding, and on an SDWA selector of 7, even if that is in what
 // follows a short instruction.
-func Disassemble(processor string, words []uint64) ([]string, error) {
+func Disassemble(processor string, codes [][]byte) ([]string, error) {
 	var in []byte
-	for _, w := range words {
+	for _, code := range codes {
 		// LLVM reads on after a short instruction, and crashes if the next lacks its literal.
-		in = fmt.Appendf(in, "[%x00000000]\n%s\n", binary.LittleEndian.AppendUint64(nil, w), markerCode)
+		in = fmt.Appendf(in, "[%x00000000]\n%s\n", code, markerCode)
 	}
-	return run(processor, in, len(words), "-disassemble", "-hex")
+	return run(processor, in, len(codes), "-disassemble", "-hex")
+}
+
+// Words returns little-endian words as code.
+func Words(words ...uint64) [][]byte {
+	codes := make([][]byte, len(words))
+	for i, word := range words {
+		codes[i] = binary.LittleEndian.AppendUint64(nil, word)
+	}
+	return codes
 }
 
 // Valid reports whether text is an instruction that LLVM has no complaint about.

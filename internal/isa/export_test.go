@@ -1,0 +1,28 @@
+package isa
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// Variants returns, for each form, a legal instruction with each modifier set
+// in turn, and then some with random operands and modifiers.
+func Variants(gpu *target.GPU) (codes [][]byte) {
+	r := sampler{rand.New(rand.NewPCG(*seed, 3))}
+	for _, b := range blanks(gpu) {
+		code := r.code(b, true)
+		first, word := code[:len(code)-wordSize], wordOf(code[len(code)-wordSize:])
+		for _, m := range b.modifiers {
+			values := []uint32{1}
+			if m.Width > 1 {
+				values = []uint32{1, 2, 3, r.modifier(m, false)}
+			}
+			for _, v := range values {
+				codes = append(codes, slices.Concat(first, bytesOf(m.Set(word, v))))
+			}
+		}
+	}
+	return append(codes, sample(gpu, *samples/3)...)
+}
