@@ -71,6 +71,17 @@ func TestWaiting(t *testing.T) {
 	})
 }
 
+func TestGridSync(t *testing.T) {
+	onEachPlatform(t, func(t *testing.T, p platform) {
+		program := p.compile(t, "testdata/grid.hip", "-O3")
+		onEachEngine(t, func(t *testing.T, engine string) {
+			for _, threads := range []string{"1", "4"} {
+				runCases(t, []string{"grid_sync"}, "--engine", engine, "--cus", "8", "--threads", threads, program)
+			}
+		})
+	})
+}
+
 // This test is not parallel: its two workers need a core each.
 func TestMemoryOrder(t *testing.T) {
 	if runtime.GOMAXPROCS(0) < 2 {

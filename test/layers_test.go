@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"cmd/wavetank"},
 	{"cmd/libhsa"},
 	{"internal/hsa"},
-	{"internal/tool"},
+	{"internal/tool", "internal/disasm"},
 	{"internal/gpu"},
 	{"internal/jit"},
 	{"internal/interp"},

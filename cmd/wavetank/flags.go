@@ -12,12 +12,12 @@ import (
 // deviceFlags holds the text of each device flag that was given, by its variable's name.
 type deviceFlags map[string]string
 
-// addDeviceFlags gives a command a flag for each setting but those named.
-func addDeviceFlags(cmd *cobra.Command, except ...string) deviceFlags {
+// addDeviceFlags gives a command a flag for each of the named settings, or for all if none is named.
+func addDeviceFlags(cmd *cobra.Command, names ...string) deviceFlags {
 	given := deviceFlags{}
 	cmd.Flags().SortFlags = false
 	for _, o := range settings.Options() {
-		if slices.Contains(except, o.Name) {
+		if len(names) > 0 && !slices.Contains(names, o.Name) {
 			continue
 		}
 		cmd.Flags().Func(o.Name, o.Help, func(text string) error {

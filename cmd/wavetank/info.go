@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -29,7 +30,7 @@ that it holds, and check the code that suits the device.`,
 		Args:                  atMost(1),
 		DisableFlagsInUseLine: true,
 	}
-	flags := addDeviceFlags(cmd, "stats")
+	flags := addDeviceFlags(cmd, "gpu", "cus", "memory", "threads", "engine", "mfma")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := flags.settings()
 		if err != nil {
@@ -99,15 +100,26 @@ func describeHost(out io.Writer) {
 	fmt.Fprintf(out, "  HSA library\t%s\n", library)
 }
 
-func describeFile(out io.Writer, s settings.Settings, path string) error {
+// openCode opens a file that must hold code for a GPU, or for any emulated one if that is nil.
+func openCode(path string, gpu *target.GPU) (*codeobj.File, error) {
 	f, err := codeobj.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(f.Entries) == 0 {
+		err = fmt.Errorf("%s holds no GPU code: give a HIP program or library, an offload bundle or a code object", path)
+	} else if err = f.Check(path, gpu); err == nil {
+		return f, nil
+	}
+	return nil, errors.Join(err, f.Close())
+}
+
+func describeFile(out io.Writer, s settings.Settings, path string) error {
+	f, err := openCode(path, s.GPU)
 	if err != nil {
 		return err
 	}
 	defer f.Close() //nolint:errcheck // it was only read
-	if len(f.Entries) == 0 {
-		return fmt.Errorf("%s holds no GPU code: give a HIP program or library, an offload bundle or a code object", path)
-	}
 	choice, err := codeobj.ChooseGPU(s.GPU, path)
 	if err != nil {
 		return err
@@ -137,11 +149,7 @@ func summarise(f *codeobj.File, id codeobj.TargetID, device *target.GPU) (string
 		if !id.Suits(device) {
 			continue
 		}
-		data, err := e.Data()
-		if err != nil {
-			return "", err
-		}
-		o, err := codeobj.Parse(data)
+		o, err := e.Parse()
 		if err != nil {
 			return "", err
 		}

@@ -55,7 +55,7 @@ func newRootCommand() *cobra.Command {
 	root.Flags().SetInterspersed(false) // so that `wavetank ./app -x` is about ./app
 	root.SetVersionTemplate("wavetank {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newRunCommand(), newInfoCommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newInfoCommand(), newDisasmCommand(), newISACommand(), newVersionCommand())
 	return root
 }
 

@@ -48,6 +48,9 @@ func (d *Descriptor) Entry(addr uint64) uint64 {
 // included, on a GPU that allocates them in the given unit.
 func (d *Descriptor) VGPRs(granule int) int { return int(d.bits(rsrc1At, 0, 6)+1) * granule }
 
+// SGPRs returns the scalar registers of a wave, rounded up.
+func (d *Descriptor) SGPRs() int { return int(d.bits(rsrc1At, 6, 4)+1) * 8 }
+
 // AccumOffset returns the index of a0 among those registers, on a GPU whose
 // accumulation registers share the vector file.
 func (d *Descriptor) AccumOffset() int { return int(d.bits(rsrc3At, 0, 6)+1) * 4 }

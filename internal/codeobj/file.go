@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // File is a file that may hold code objects: a host program, library or object,
@@ -77,12 +79,24 @@ func (f *File) Targets() []TargetID {
 	return slices.Compact(targets)
 }
 
+// Check returns nil if the file, which has the given name, holds code for g, or for any emulated GPU if g is nil.
+func (f *File) Check(name string, g *target.GPU) error { return checkTargets(name, f.Targets(), g) }
+
 // Data reads the code object, for [Parse].
 func (e Entry) Data() ([]byte, error) {
 	if e.Size > MaxObjectSize {
 		return nil, fmt.Errorf("the code for %s has %d bytes, past the limit of %d", e.Target, e.Size, MaxObjectSize)
 	}
 	return e.head(e.Size)
+}
+
+// Parse reads and parses the code object.
+func (e Entry) Parse() (*Object, error) {
+	data, err := e.Data()
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data)
 }
 
 // head reads the code object's first bytes.

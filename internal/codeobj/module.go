@@ -19,18 +19,14 @@ func CheckModule(path string, g *target.GPU) error {
 	if len(f.Entries) == 0 || f.Entries[0].bundle.file.r != io.ReaderAt(f.file) {
 		return fmt.Errorf("%s is neither a code object nor an offload bundle", path)
 	}
-	if err := checkTargets(path, f.Targets(), g); err != nil {
+	if err := f.Check(path, g); err != nil {
 		return fmt.Errorf("%w: %w", ErrIncompatible, err)
 	}
 	for _, e := range f.Entries {
 		if !e.Target.Suits(g) {
 			continue
 		}
-		data, err := e.Data()
-		if err == nil {
-			_, err = Parse(data)
-		}
-		if err != nil {
+		if _, err := e.Parse(); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}

@@ -10,7 +10,7 @@
 package lift
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
@@ -32,11 +32,24 @@ type UnsupportedError struct {
 	Feature  string // the modifier, operand or mode at fault; empty if it is the operation itself
 }
 
-func (e *UnsupportedError) Error() string {
+func (e *UnsupportedError) Error() string { return "unsupported instruction " + e.Subject() }
+
+// Subject names what is refused.
+func (e *UnsupportedError) Subject() string {
 	if e.Feature == "" {
-		return "unsupported instruction " + e.Mnemonic
+		return e.Mnemonic
 	}
-	return fmt.Sprintf("unsupported instruction %s with %s", e.Mnemonic, e.Feature)
+	return e.Mnemonic + " with " + e.Feature
+}
+
+// Reason says why it is refused.
+func (e *UnsupportedError) Reason() string {
+	for _, gap := range slices.Concat(Exclusions(), Limits()) {
+		if gap.Explains(e) {
+			return gap.Reason
+		}
+	}
+	return "AMD documents no meaning for it"
 }
 
 // Source is the [ir.Source] of machine code. It keeps no cache.

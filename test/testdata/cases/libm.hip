@@ -28,7 +28,50 @@ template <class T> static void expectExponentials() {
     WITHIN(16, in, std::pow(a, b));
     WITHIN(4, in, std::sinh(a));
     WITHIN(5, in, std::tanh(a));
+    WITHIN(4, in, std::cosh(a));
+    WITHIN(4, in, std::asinh(a));
+    WITHIN(4, in, std::acosh(a));
+    WITHIN(5, in, std::atanh(a));
+}
+
+// An overload for the device's function of each precision, and one for its true value.
+#define EXTRA(name, function, value)                                   \
+    __device__ inline float name(float x) { return function##f(x); }   \
+    __device__ inline double name(double x) { return function(x); }    \
+    __device__ long double name(long double);                          \
+    inline long double name(long double x) { return value; }
+
+// sinOfHalfTurns reduces exactly, so that it has exact zeros.
+inline long double sinOfHalfTurns(long double x) {
+    long double near = std::round(x), sine = std::sin(M_PIl * (x - near));
+    return x == near ? 0 * x : std::fmod(near, 2) ? -sine : sine;
+}
+
+EXTRA(inverseRoot, rsqrt, 1 / std::sqrt(x))
+EXTRA(powerOfTen, exp10, std::pow(10.0L, x))
+EXTRA(sinPi, sinpi, sinOfHalfTurns(x))
+EXTRA(cosPi, cospi, sinOfHalfTurns(0.5 - std::fabs(std::remainder(x, 2))))
+
+template <class T> static void expectSpecialFunctions() {
+    auto in = floatsAnd<T>(-6, 6);
     WITHIN(16, in, std::erf(a));
+    WITHIN(16, in, std::erfc(a));
+    WITHIN(16, in, std::tgamma(a < -4 ? -a : a)); // further down, the library rounds 3 - a, and misses its own bound
+    WITHIN(16, between<T>(3, 1000), std::lgamma(a)); // which has no bound near its zeros
+    WITHIN(2, in, inverseRoot(a));
+    WITHIN(3, in, powerOfTen(a));
+    WITHIN(4, in, sinPi(a));
+    WITHIN(4, in, cosPi(a));
+}
+
+template <class T> static void expectExactFunctions() {
+    auto in = floatsAnd<T>(-20, 20);
+    WITHIN(0, in, std::fmod(a, b));
+    WITHIN(0, in, std::remainder(a, b));
+    WITHIN(0, in, std::round(a));
+    WITHIN(0, in, std::logb(a));
+    WITHIN(0.5, in, std::fdim(a, b));
+    WITHIN(0.5, in, std::ldexp(a, b < 0 ? -140 : b < 1 ? -1060 : 90));
 }
 
 template <class T> static void expectTrigonometry() {
@@ -45,9 +88,13 @@ template <class T> static void expectTrigonometry() {
 CASE(libm_f32_roots) { expectRoots<float>(); }
 CASE(libm_f32_exponentials) { expectExponentials<float>(); }
 CASE(libm_f32_trigonometry) { expectTrigonometry<float>(); }
+CASE(libm_f32_special) { expectSpecialFunctions<float>(); }
+CASE(libm_f32_exact) { expectExactFunctions<float>(); }
 CASE(libm_f64_roots) { expectRoots<double>(); }
 CASE(libm_f64_exponentials) { expectExponentials<double>(); }
 CASE(libm_f64_trigonometry) { expectTrigonometry<double>(); }
+CASE(libm_f64_special) { expectSpecialFunctions<double>(); }
+CASE(libm_f64_exact) { expectExactFunctions<double>(); }
 
 // An overload for the GPU's fast intrinsic, and one for its true value.
 #define FAST(name, intrinsic, value)                               \

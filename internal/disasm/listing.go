@@ -1,0 +1,105 @@
+package disasm
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+)
+
+// Select returns the routines whose name, mangled or not, contains one of some texts. With none it returns all.
+func (c Code) Select(texts []string) []codeobj.Routine {
+	return slices.DeleteFunc(c.Routines(), func(r codeobj.Routine) bool {
+		return len(texts) > 0 && !slices.ContainsFunc(texts, func(text string) bool {
+			return strings.Contains(r.Name, text) || strings.Contains(codeobj.Demangle(r.Name), text)
+		})
+	})
+}
+
+// WriteListing prints routines in the layout of llvm-objdump.
+func (c Code) WriteListing(w io.Writer, routines []codeobj.Routine) error {
+	if _, err := fmt.Fprintf(w, "// Code object %d: %s, version %d\n", c.Number, c.Target, c.Version); err != nil {
+		return err
+	}
+	var text []byte
+	for _, r := range routines {
+		text = append(text[:0], '\n')
+		if name := sourceName(r); name != printable(r.Name) {
+			text = fmt.Appendf(text, "// %s\n", name)
+		}
+		if r.Kernel != nil {
+			n := r.Kernel.Resources(c.GPU.VGPRGranule)
+			text = fmt.Appendf(text, "// SGPRs %d, VGPRs %d, AGPRs %d, LDS %d, scratch %s\n", n.SGPRs, n.VGPRs, n.AGPRs, n.LDS, scratch(n))
+		}
+		text = fmt.Appendf(text, "%016x <%s>:\n", r.Offset, printable(r.Name))
+		for l := range lines(c.GPU, r) {
+			text = c.appendLine(text, l)
+		}
+		if _, err := w.Write(text); err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprintln(w)
+	return err
+}
+
+func (c Code) appendLine(text []byte, l *line) []byte {
+	if len(l.bytes) < wordSize {
+		for _, b := range l.bytes {
+			text = fmt.Appendf(text, "\t.byte %#02x\n", b)
+		}
+		return text
+	}
+	var assembly string
+	if l.err == nil {
+		assembly = l.inst.String()
+	} else {
+		assembly = fmt.Sprintf(".long %#08x", binary.LittleEndian.Uint32(l.bytes))
+	}
+	text = fmt.Appendf(text, "\t%-59s// %012X:", assembly, l.offset)
+	for word := range slices.Chunk(l.bytes, wordSize) {
+		text = fmt.Appendf(text, " %08X", binary.LittleEndian.Uint32(word))
+	}
+	if l.err == nil && l.inst.Op.BranchesByOffset() {
+		to := l.inst.BranchTarget(l.offset)
+		if f, found := c.FunctionAt(to); found && to == f.Offset {
+			text = fmt.Appendf(text, " <%s>", printable(f.Name))
+		} else if found {
+			text = fmt.Appendf(text, " <%s+%#x>", printable(f.Name), to-f.Offset)
+		}
+	}
+	return append(text, '\n')
+}
+
+const kernelRow = "%-8s %5v %5v %5v %7v %8v %8v  %s\n"
+
+// WriteKernelHeading prints the heading for [Code.WriteKernels].
+func WriteKernelHeading(w io.Writer) error {
+	_, err := fmt.Fprintf(w, kernelRow, "GPU", "SGPRs", "VGPRs", "AGPRs", "LDS", "Scratch", "Code", "Kernel")
+	return err
+}
+
+// WriteKernels prints a row for each of the routines that is a kernel.
+func (c Code) WriteKernels(w io.Writer, routines []codeobj.Routine) error {
+	for _, r := range routines {
+		if r.Kernel == nil {
+			continue
+		}
+		n := r.Kernel.Resources(c.GPU.VGPRGranule)
+		if _, err := fmt.Fprintf(w, kernelRow, c.GPU, n.SGPRs, n.VGPRs, n.AGPRs, n.LDS, scratch(n), len(r.Code), sourceName(r)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scratch marks a size to which a stack of unknown depth is added.
+func scratch(n codeobj.Resources) string {
+	if n.DynamicStack {
+		return fmt.Sprint(n.Scratch, "+")
+	}
+	return fmt.Sprint(n.Scratch)
+}

@@ -1,0 +1,75 @@
+package test
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+func TestRocRANDDisassembly(t *testing.T) {
+	t.Parallel()
+	checkDisassembly(t, testenv.RocRAND(t))
+}
+
+// checkDisassembly compares all of a library's gfx90a code with what LLVM makes of it, and has it surveyed.
+func checkDisassembly(t *testing.T, library string) {
+	t.Helper()
+	f, err := codeobj.Open(library)
+	must(t, err)
+	defer f.Close() //nolint:errcheck // it was only read
+
+	ours, total := instructionsFrom(t, wavetank(t), "disasm", "--gpu", "gfx90a", library), 0
+	object, mine := filepath.Join(t.TempDir(), "object"), ours()
+	for _, e := range f.Entries {
+		if !e.Target.Suits(target.GFX90A) {
+			continue
+		}
+		data, err := e.Data()
+		must(t, err)
+		must(t, os.WriteFile(object, data, 0o644))
+		theirs := instructionsFrom(t, testenv.Tool(t, "llvm-objdump-22"), "-d", object)
+		for want := theirs(); want != ""; want = theirs() {
+			if mine == want {
+				mine, total = ours(), total+1
+			} else if !strings.HasSuffix(want, ": BF800000\n") && !strings.HasSuffix(want, ": 00000000\n") { // padding
+				t.Fatalf("after %d instructions:\n got %s\nwant %s", total, mine, want)
+			}
+		}
+	}
+	if t.Logf("%d instructions agree", total); mine != "" || total < 10_000 {
+		t.Errorf("LLVM stopped after %d instructions, and we went on with %q", total, mine)
+	}
+	execute(t, nil, wavetank(t), "isa", "--gpu", "gfx90a", library).mustSucceed(t)
+}
+
+// instructionsFrom starts a disassembler. The function gives its next instruction, or "" at the end.
+func instructionsFrom(t *testing.T, program string, args ...string) (next func() string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Stderr = t.Output()
+	pipe, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	out := bufio.NewReaderSize(pipe, 1<<16)
+	return func() string {
+		for {
+			line, err := out.ReadString('\n')
+			if err == io.EOF {
+				must(t, cmd.Wait())
+				return ""
+			}
+			must(t, err)
+			if line[0] == '\t' && line != "\t\t...\n" { // the dots stand for zeros
+				return line[1:]
+			}
+		}
+	}
+}

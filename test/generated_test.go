@@ -1,0 +1,104 @@
+package test
+
+import (
+	"encoding/binary"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
+	"github.com/wavetank/wavetank/test/cgen"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "seed of the first generated program")
+	programs  = flag.Uint64("programs", 1, "how many programs to generate")
+	levels    = flag.String("levels", "-O0,-O1,-O3", "the optimisation levels of generated programs")
+)
+
+const (
+	generatedFunctions = 50
+	generatedItems     = 100 // the second wave is partial
+)
+
+func TestGeneratedPrograms(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "ld.lld-22")
+	l := hsaLauncher(t)
+	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			source, input := filepath.Join(t.ArtifactDir(), "program.c"), generatedInput(seed)
+			must(t, os.WriteFile(source, []byte(cgen.Program(seed, generatedFunctions)), 0o644))
+			want := resultsOnHost(t, source, input)
+			onEachTarget(t, func(t *testing.T, gpu string) {
+				for level := range strings.SplitSeq(*levels, ",") {
+					t.Run(level[1:], func(t *testing.T) {
+						object := filepath.Join(t.ArtifactDir(), "program.co")
+						compileGenerated(t, "clang-22", source, object, level,
+							"--target=amdgcn-amd-amdhsa", "-mcpu="+gpu, "-nogpulib", "-fno-math-errno")
+						onEachEngine(t, func(t *testing.T, engine string) {
+							checkGenerated(t, l, object, input, want, "--gpu", gpu, "--engine", engine)
+						})
+					})
+				}
+			})
+		})
+	}
+}
+
+// generatedInput has numbers of every length, and runs of ones and zeros.
+func generatedInput(seed uint64) []uint64 {
+	random := rand.New(rand.NewPCG(seed, 1))
+	input := []uint64{random.Uint64()}
+	for range 2 * generatedItems {
+		x, n := random.Uint64(), random.IntN(64)
+		input = append(input, []uint64{x, x, x >> n, -(x >> n), x << n, 1 << n}[random.IntN(6)])
+	}
+	return input
+}
+
+func compileGenerated(t *testing.T, compiler, source, output string, flags ...string) {
+	t.Helper()
+	common := []string{source, "-w", "-ffp-contract=off", fmt.Sprint("-DITEMS=", generatedItems), "-o", output}
+	testenv.Run(t, nil, compiler, append(common, flags...)...)
+}
+
+// resultsOnHost uses another compiler than the GPU's, and its sanitizer shows that the program is well defined.
+func resultsOnHost(t *testing.T, source string, input []uint64) []uint64 {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), "host")
+	compileGenerated(t, "gcc", source, program, "-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error", "-lm")
+	stdin, err := binary.Append(nil, binary.LittleEndian, input)
+	must(t, err)
+	results := make([]uint64, generatedFunctions*generatedItems)
+	_, err = binary.Decode(testenv.Run(t, stdin, program), binary.LittleEndian, results)
+	must(t, err)
+	return results
+}
+
+func checkGenerated(t *testing.T, l launcher, object string, input, want []uint64, flags ...string) {
+	t.Helper()
+	got := make([]uint64, len(want))
+	job := launch{object: object, items: generatedItems, group: generatedItems, arguments: []kernelArgument{readOnly(input), updated(got)}}
+	for n := range generatedFunctions {
+		job.kernels = append(job.kernels, fmt.Sprint("k", n))
+	}
+	l.run(t, job, flags...)
+	for n := range generatedFunctions {
+		got, want := got[n*generatedItems:][:generatedItems], want[n*generatedItems:][:generatedItems]
+		if slices.Equal(got, want) {
+			continue
+		}
+		i := 0
+		for got[i] == want[i] {
+			i++
+		}
+		t.Errorf("function%d(%#x, %#x, %#x), in work-item %d, is %#x, want %#x; -artifacts keeps the files",
+			n, input[1+2*i], input[2+2*i], input[0], i, got[i], want[i])
+	}
+}

@@ -1,0 +1,89 @@
+package test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+// onEachTarget runs a test for every GPU, whether or not a HIP knows it, in parallel.
+func onEachTarget(t *testing.T, test func(t *testing.T, gpu string)) {
+	t.Helper()
+	for _, gpu := range target.All() {
+		t.Run(gpu.Name, func(t *testing.T) {
+			t.Parallel()
+			test(t, gpu.Name)
+		})
+	}
+}
+
+// A launcher is a build of bench/launcher, which runs the kernels of a bare code object.
+type launcher string
+
+func hsaLauncher(t *testing.T) launcher {
+	t.Helper()
+	return buildLauncher(t, "testdata/hsa.c", "-lhsa-runtime64")
+}
+
+func (p platform) hipLauncher(t *testing.T) launcher {
+	t.Helper()
+	return buildLauncher(t, "../bench/launcher/hip.c", p.linkFlags(t)...)
+}
+
+func buildLauncher(t *testing.T, runtime string, flags ...string) launcher {
+	t.Helper()
+	testenv.Tool(t, "hipcc") // it comes with the headers and libraries
+	must(t, dependOn("bench", "test/testdata"))
+	path := filepath.Join(t.TempDir(), "launcher")
+	testenv.Run(t, nil, "cc", append([]string{"-I../bench/launcher", "../bench/launcher/main.c", runtime, "-o", path}, flags...)...)
+	return launcher(path)
+}
+
+// A launch runs some kernels in turn, on one grid and the same arguments.
+type launch struct {
+	object       string
+	kernels      []string
+	items, group int
+	arguments    []kernelArgument
+}
+
+type kernelArgument struct {
+	kind string // as the launcher spells it
+	data any    // for encoding/binary
+}
+
+func byValue[T int32 | float32](x T) kernelArgument { return kernelArgument{"value", x} }
+
+func readOnly[T any](buffer []T) kernelArgument { return kernelArgument{"in", buffer} }
+
+// updated is a buffer that gets back what the kernels left in it.
+func updated[T any](buffer []T) kernelArgument { return kernelArgument{"out", buffer} }
+
+// run carries out a launch under `wavetank run` with the given flags.
+func (l launcher) run(t *testing.T, job launch, flags ...string) {
+	t.Helper()
+	dir := t.TempDir()
+	args := slices.Concat([]string{"-C", dir, wavetank(t), "run"}, flags, []string{
+		string(l), job.object, strings.Join(job.kernels, ","), fmt.Sprint(job.items, ",1,1"), fmt.Sprint(job.group, ",1,1"),
+	})
+	for i, a := range job.arguments {
+		data, err := binary.Append(nil, binary.LittleEndian, a.data)
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i)), data, 0o644))
+		args = append(args, fmt.Sprint(a.kind, ":", i))
+	}
+	execute(t, []byte("\n"), "env", args...).mustSucceed(t)
+	for i, a := range job.arguments {
+		if a.kind == "out" {
+			_, err := binary.Decode(readFile(t, filepath.Join(dir, fmt.Sprint("result-", i))), binary.LittleEndian, a.data)
+			must(t, err)
+		}
+	}
+}
