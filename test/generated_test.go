@@ -40,7 +40,7 @@ func TestGeneratedPrograms(t *testing.T) {
 					t.Run(level[1:], func(t *testing.T) {
 						object := filepath.Join(t.ArtifactDir(), "program.co")
 						compileGenerated(t, "clang-22", source, object, level,
-							"--target=amdgcn-amd-amdhsa", "-mcpu="+gpu, "-nogpulib", "-fno-math-errno")
+							"--target=amdgcn-amd-amdhsa", "-mcpu="+gpu, "-nogpulib", "-fno-math-errno", "-mllvm", "-amdgpu-codegenprepare-mul24=0")
 						onEachEngine(t, func(t *testing.T, engine string) {
 							checkGenerated(t, l, object, input, want, "--gpu", gpu, "--engine", engine)
 						})

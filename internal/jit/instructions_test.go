@@ -6,8 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/interp"
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/jit"
 	"github.com/wavetank/wavetank/internal/lift"
 	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
@@ -29,9 +31,51 @@ func TestRandomInstructionsAgreeWithInterpreter(t *testing.T) {
 		}, func(d dice, w *wave.Wave) {
 			const ieee, dx10Clamp = 1 << 9, 1 << 8
 			w.PC, w.Scalar[wave.Mode] = codeBase, ieee|dx10Clamp|oneOf[uint32](d, 0xf0, 0xf0, 0xf0, 0xc0, 0, d.Uint32()&0x8000ff)
+			const swizzle, addLane = 1 << 31, 1 << 23
+			base, kind := w.Pair(baseRegisters), oneOf[uint32](d, 0, 0, 0, 0, d.Uint32())
+			copy(w.Scalar[descriptorRegisters:], []uint32{
+				uint32(base), uint32(base>>32) | oneOf[uint32](d, 0, 4, 16)<<16 | kind&swizzle,
+				oneOf(d, 0, bufferBytes/2, d.Uint32N(bufferBytes/2)), d.Uint32()&^addLane | kind&addLane,
+			})
 		})
 	})
 }
+
+// Whatever the bytes, the registers and MODE, an engine stops for a reason that it can name.
+func TestRandomBytesNeverPanicAnEngine(t *testing.T) {
+	eachTarget(t, func(t *testing.T, r *rig) {
+		for seed := *firstSeed; seed < *firstSeed+uint64(*seeds); seed++ {
+			d, code := newDice(seed), []byte{}
+			gpu := oneOf(d, target.All()...)
+			for len(code) < 200 { // most words are no instruction, and would end the run at once
+				word := binary.LittleEndian.AppendUint64(nil, d.Uint64()&(d.Uint64()|0xffff0000))
+				if in, err := isa.Decode(gpu, word); err == nil || d.IntN(100) == 0 {
+					code = append(code, word[:max(in.Size, 4)]...)
+				}
+			}
+			source := lift.NewSource(gpu, codeBase, code)
+			p, reference := jit.NewProgram(source, r.target), interp.NewProgram(source)
+			r.view.Enter(r.space)
+			for range 8 {
+				w := r.randomWave(d, gpu.Lanes)
+				w.PC, w.Scalar[wave.Mode] = codeBase+4*d.Uint64N(50), d.Uint32()&d.Uint32()
+				other := clone(w)
+				for _, stop := range []wave.Stop{r.machine.Run(p, w, &r.view, 100), r.reference.Run(reference, other, &r.view, 100)} {
+					if stop > wave.Faulted {
+						t.Fatalf("-seed %d: stopped as %d", seed, stop)
+					}
+				}
+			}
+			r.view.Leave()
+			p.Close()
+		}
+		if ran := r.machine.Counts().Native; ran < uint64(*seeds) {
+			t.Errorf("only %d instructions ran as generated code", ran)
+		}
+	})
+}
+
+const descriptorRegisters = baseRegisters + 4
 
 const codeBase = 0x1000
 
@@ -63,16 +107,19 @@ var encodings = []encoding{
 	{0x7c000000, vopc | vectorSource},
 	{sdwa, vop2 | sdwaFields}, {0x7e000000 | sdwa, vop1 | 0xbfef0f<<32}, {0x7c000000 | sdwa, vopc | 0xbfbf8e0f<<32},
 	{dpp, vop2 | dppFields}, {0x7e000000 | dpp, vop1 | dppFields},
-	{0xd0000000, 0x3ff<<16 | 0xf | vop3Sources},                                                 // VOP3
-	{0xd0000000 | 0x100<<32, 0x3ff<<16 | 0xf | vop3Sources},                                     //
-	{0xd0000000 | 0x100<<32, 0x3ff<<16 | 0x8f0f | vop3Sources | 0x1f<<59},                       // with modifiers
-	{0xd3800000 | 0x100<<32, 0x7f<<16 | 0xff0f | vop3Sources | 0x1f<<59},                        // VOP3P
-	{0xd3c00000 | 0x20100<<32, 0x3f<<16 | 0x8000 | (0xe|0xe<<9|0x100<<18)<<32},                  // MFMA
-	{0xd8000000 | offsetRegisters<<32, 0xff<<17 | 0x0f08 | 0x0e0e0e03<<32},                      // DS
-	{0xdc000000 | pointerRegisters<<32, 0x7f<<18 | 0x10078 | 0x0c000c02<<32},                    // FLAT
-	{0xdc008000 | (baseRegisters<<16|offsetRegisters)<<32, 0x7f<<18 | 0x10078 | 0x0c020c03<<32}, // GLOBAL
-	{0xdc004000 | (0x7f<<16|scratchRegisters)<<32, 0x3f<<18 | 0xc | 0x0c000c03<<32},             // SCRATCH
-	{0xc0020000 | baseRegisters/2, 0x3<<18 | 0x8<<6 | 0xfc<<32},                                 // SMEM
+	{0xd0000000, 0x3ff<<16 | 0xf | vop3Sources},                                                              // VOP3
+	{0xd0000000 | 0x100<<32, 0x3ff<<16 | 0xf | vop3Sources},                                                  //
+	{0xd0000000 | 0x100<<32, 0x3ff<<16 | 0x8f0f | vop3Sources | 0x1f<<59},                                    // with modifiers
+	{0xd3800000 | 0x100<<32, 0x7f<<16 | 0xff0f | vop3Sources | 0x1f<<59},                                     // VOP3P
+	{0xd3c00000 | 0x20100<<32, 0x3f<<16 | 0x8000 | (0xe|0xe<<9|0x100<<18)<<32},                               // MFMA
+	{0xd8000000 | offsetRegisters<<32, 0xff<<17 | 0x0f08 | 0x0e0e0e03<<32},                                   // DS
+	{0xdc000000 | pointerRegisters<<32, 0x7f<<18 | 0x10078 | 0x0c000c02<<32},                                 // FLAT
+	{0xdc008000 | (baseRegisters<<16|offsetRegisters)<<32, 0x7f<<18 | 0x10078 | 0x0c020c03<<32},              // GLOBAL
+	{0xdc004000 | (0x7f<<16|scratchRegisters)<<32, 0x3f<<18 | 0xc | 0x0c000c03<<32},                          // SCRATCH
+	{0xe0001000 | (0x80<<24|descriptorRegisters/4<<16|offsetRegisters)<<32, 0x7f<<18 | 0x14078 | 0x0c03<<32}, // MUBUF
+	{0xe0002000 | (0x80<<24|descriptorRegisters/4<<16|scratchRegisters)<<32, 0x7f<<18 | 0x4078 | 0x0c03<<32}, // indexed
+	{0xe8001000 | (0x80<<24|descriptorRegisters/4<<16|offsetRegisters)<<32, 0x7ff<<15 | 0x78 | 0x0c03<<32},   // MTBUF
+	{0xc0020000 | baseRegisters/2, 0x3<<18 | 0x8<<6 | 0xfc<<32},                                              // SMEM
 }
 
 // instruction draws one that has a meaning, and whose result depends only on the wave and memory.

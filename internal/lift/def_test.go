@@ -3,6 +3,7 @@ package lift
 import (
 	enc "encoding/binary"
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -66,6 +67,17 @@ func TestEachOpcodeIsDefinedOrExcluded(t *testing.T) {
 		}
 		if missing != nil {
 			t.Errorf("%s has no meaning for %s", gpu, strings.Join(missing, " "))
+		}
+	}
+}
+
+func TestTheManualListsEachExclusion(t *testing.T) {
+	manual := strings.Join(slices.Collect(maps.Values(lines(t, "../../docs/isa.md"))), "\n")
+	for _, gap := range Exclusions() {
+		for _, pattern := range gap.Mnemonics {
+			if !strings.Contains(manual, "`"+pattern+"`") {
+				t.Errorf("it does not mention %s", pattern)
+			}
 		}
 	}
 }

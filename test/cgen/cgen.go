@@ -1,5 +1,6 @@
 // Package cgen writes random C programs whose results the language defines, so
 // that any two correct compilers and machines must agree on them.
+// It keeps clear of the faults of Clang's that docs/testing.md lists.
 package cgen
 
 import (
@@ -73,7 +74,7 @@ func (g *generator) function(name, attributes string, statements int) {
 		g.variables = append(g.variables, v)
 	}
 	for i := range g.IntN(3) {
-		v := variable{fmt.Sprint("t", i), pick(g, kinds...), 2 << g.IntN(5)}
+		v := variable{fmt.Sprint("t", i), pick(g, kinds...), 4 << g.IntN(4)}
 		g.line("%s %s[%d];", v.kind.name, v.name, v.length)
 		g.line("for (u32 i = 0; i < %d; i++) %s[i] = ADD(%s, %s, (%[3]s)i);", v.length, v.name, v.kind.name, g.input(v.kind))
 		g.arrays = append(g.arrays, v)
@@ -108,10 +109,10 @@ func (g *generator) statement() {
 		g.block("for (u32 %[1]s = 0, n = %s & 7; %[1]s < n; %[1]s++)", counter.name, bound)
 		g.counters = g.counters[:len(g.counters)-1]
 	case n < 6 && nests:
-		g.line("switch (%s %% 5) {", g.expression(u32, 1))
-		for _, label := range []string{"case 0:", "case 1: case 4:", "default:"} {
+		g.line("switch (%s %% 3) {", g.expression(u32, 1))
+		for _, label := range []string{"case 0:", "case 1:", "default:"} {
 			g.block("%s", label)
-			g.line("%s", pick(g, "break;", "break;", ";"))
+			g.line("break;")
 		}
 		g.line("}")
 	case n < 8 && len(g.counters) > 0:

@@ -33,10 +33,10 @@ var (
 		"$ & $", "$ | $", "$ ^ $", "~$", "($ & $) | ($ & ~$)", "(u64)$ << COUNT(T, $)", "$ >> COUNT(T, $)", "($ >> COUNT(T, $)) & 0x3f",
 		"min_T($, $)", "max_T($, $)", "max_T(min_T($, $), $)", "high_T($, $)", "saturated_T($, $)", "rotate_T($, $)",
 		"__builtin_popcountll((u64)$)", "leading_T($)", "__builtin_ctzll((u64)$ | 1ull << 63)", "__builtin_bswap32((u32)$)",
-		"(u32)($ & 0xffffff) * (u32)($ & 0xffffff)", // in 64 bits, LLVM 22 loses the masks
+		"(u32)($ & 0xffffff) * (u32)($ & 0xffffff)",
 	}
 	floatOperations = []string{
-		"$ + $", "$ - $", "$ * $", "$ / $", "-$", "min_T($, $)", "max_T($, $)", "fused_T($, $, $)",
+		"$ + $", "$ - $", "$ * $", "div_T($, $)", "-$", "min_T($, $)", "max_T($, $)", "fused_T($, $, $)",
 		"MATH_T(fabs)($)", "MATH_T(sqrt)($)", "MATH_T(floor)($)", "MATH_T(ceil)($)", "MATH_T(trunc)($)", "MATH_T(rint)($)",
 	}
 )

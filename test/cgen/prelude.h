@@ -48,12 +48,13 @@ INTEGER(u32, u32, u64, 0, 4294967295u)
 INTEGER(i64, u64, __int128, (-9223372036854775807ll - 1), 9223372036854775807ll)
 INTEGER(u64, u64, unsigned __int128, 0, 18446744073709551615ull)
 
-// Machines differ in which NaN they make, so all count as one.
+// Machines differ in which NaN they make, so all count as one. So do the zeros, whose signs Clang can lose.
 #define FLOAT(T, U)                                                                  \
     ORDERED(T)                                                                       \
     INLINE T add_##T(T x, T y) { return x + y; }                                     \
+    INLINE T div_##T(T x, T y) { return y == 0 ? x : x / y; }                        \
     INLINE T T##_from_bits(u64 x) { return (union { U u; T f; }){.u = (U)x}.f; }     \
-    INLINE u64 bits_##T(T x) { return x != x ? 1 : (union { T f; U u; }){.f = x}.u; }
+    INLINE u64 bits_##T(T x) { return x != x ? 1 : x == 0 ? 0 : (union { T f; U u; }){.f = x}.u; }
 
 FLOAT(f16, u16)
 FLOAT(f32, u32)
