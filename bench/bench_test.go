@@ -1,7 +1,9 @@
 package main
 
 import (
+	"encoding/xml"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,14 +43,20 @@ func TestTable(t *testing.T) {
 		return times
 	}
 	stats := &record.Figures{
-		Counts:      record.Counts{Dispatches: 4, WaveInstructions: 8e6, TranslationTime: 1500 * time.Microsecond},
+		Counts:      record.Counts{WaveInstructions: 8e6, TranslationTime: 1500 * time.Microsecond, TranslatedInstructions: 100},
 		NativeShare: 0.99999,
 	}
-	// In the first, the rounds' ratios are 3, 1 and 2, while the medians' ratio is 1.5.
-	r := results{CPU: "CPU", Threads: 1, Comparisons: []comparison{
-		{"first", 10, []measurement{{"avx2", ms(2, 4, 5), stats}, {pocl, ms(6, 4, 10), nil}}},
-		{"second", 20, []measurement{{"avx2", ms(1), stats}, {pocl, ms(8), nil}}},
+	of := func(runner string, r role, rounds ...int) measurement {
+		return measurement{Runner: runner, Role: r, Rounds: ms(rounds...), Launches: 4, Overhead: 7e6, Stats: stats}
+	}
+	// Against the faster peer, the first has the ratios 4, 1 and 2, and the second 8.
+	r := results{CPU: "<CPU>", Threads: 1, Comparisons: []comparison{
+		{Kernel: "first", Measurements: []measurement{
+			of("avx2", subject, 2, 4, 5), of("slow", peer, 90, 90, 90), of("fast", peer, 8, 4, 10), of("reference", interpreter, 1000),
+		}},
+		{Kernel: "second", Measurements: []measurement{of("avx2", subject, 2), of("threads", twoThreads, 1), of("fast", peer, 16)}},
 	}}
+	r.Summary = r.summarise()
 	var table strings.Builder
 	if err := r.writeTable(&table); err != nil {
 		t.Fatal(err)
@@ -57,14 +65,22 @@ func TestTable(t *testing.T) {
 	for line := range strings.Lines(table.String()) {
 		got = append(got, strings.Join(strings.Fields(line), " "))
 	}
+	// One resample in 27 draws the least ratio three times, and that is more than one in 40.
 	want := []string{
-		"first 10 avx2 4.00 75% 500.0 99.99% 1.50 2.00x",
-		"first 10 pocl 6.00 100%",
-		"second 20 avx2 1.00 0% 2000.0 99.99% 1.50 8.00x",
-		"second 20 pocl 8.00 0%",
-		"geomean avx2 4.00x",
+		"first 4 500 99.99% 1.5 30 7 fast 8 2.00 [1.00, 4.00]",
+		"second 2 1000 99.99% 1.5 7 fast 16 8.00 [8.00, 8.00] 2.00",
+		"",
+		"Speed against PoCL: 4.00 [2.83, 5.66]",
+		"Speed of two threads against one: 2.00 [2.00, 2.00]",
 	}
 	if diff := cmp.Diff(want, got[3:]); diff != "" {
 		t.Error(diff)
+	}
+
+	var chart struct {
+		Texts []string `xml:"text"`
+	}
+	if err := xml.Unmarshal(r.chart(), &chart); err != nil || !slices.Contains(chart.Texts, "second / PoCL") || !slices.Contains(chart.Texts, "8.00") {
+		t.Errorf("the chart has the texts %q: %v", chart.Texts, err)
 	}
 }

@@ -1,65 +1,55 @@
 package main
 
-import "math"
+import (
+	"path/filepath"
+	"strings"
+)
 
-// A kernel is the function of its name in kernels/NAME.cl.
+// A kernel is the function or the program in one file of the folder kernels.
 type kernel struct {
-	name        string
+	file        string
 	size, small int // of the problem: for measuring, and for -small
 	problem     func(n int) problem
+	group       group
+	traits      traits
 }
+
+// A group is kernels that are compared with the same peer, and summed up together.
+type group uint8
+
+const (
+	portable  group = iota // PoCL runs the same source
+	product                // OpenBLAS computes a product of the same size
+	library                // a whole program, with no peer
+	launching              // does nothing, as PoCL does too
+)
+
+type traits uint8
+
+const (
+	computeBound traits = 1 << iota // is timed on two threads too
+	scalable                        // is timed at ten times the size too
+)
 
 var kernels = []kernel{
-	{"saxpy", 16 << 20, 1 << 16, saxpy},
-	{"sgemm", 512, 64, sgemm},
-	{"nbody", 4096, 256, nbody},
+	{"saxpy.cl", 16 << 20, 1 << 16, saxpy, portable, 0},
+	{"stencil.cl", 2048, 256, stencil, portable, 0},
+	{"transpose.cl", 2048, 256, transpose, portable, 0},
+	{"gather.cl", 4 << 20, 1 << 16, gather, portable, 0},
+	{"histogram.cl", 16 << 20, 1 << 18, histogram, portable, 0},
+	{"reduce.cl", 4 << 20, 1 << 16, reduce, portable, scalable},
+	{"scan.cl", 4 << 20, 1 << 16, scan, portable, 0},
+	{"softmax.cl", 2048, 256, softmax, portable, 0},
+	{"nbody.cl", 4096, 256, nbody, portable, computeBound},
+	{"mandelbrot.cl", 1024, 64, mandelbrot, portable, computeBound},
+	{"sgemm.cl", 512, 64, sgemm, portable, computeBound},
+	{"hash.cl", 2 << 20, 1 << 14, hash, portable, computeBound | scalable},
+	{"mfma_f32.cl", 1024, 128, mfmaSingles, product, computeBound},
+	{"mfma_f16.cl", 1024, 128, mfmaHalves, product, computeBound},
+	{"streamk.s", 1024, 128, streamK, product, computeBound},
+	{"radix_sort.hip", 4 << 20, 1 << 16, radixSort, library, 0},
+	{"rocrand.hip", 16 << 20, 1 << 16, normalDeviates, library, 0},
+	{"empty.cl", 1, 1, func(int) problem { return problem{grid: extent{1, 1, 1}, group: extent{1, 1, 1}} }, launching, 0},
 }
 
-func saxpy(n int) problem {
-	const a = 2.5
-	x, y := randomFloats(1, n), randomFloats(2, n)
-	want := make([]float32, n)
-	for i := range want {
-		want[i] = a*x[i] + y[i]
-	}
-	return problem{
-		grid: extent{n, 1, 1}, group: extent{256, 1, 1},
-		arguments: []argument{value[float32](a), input(x), update(y, want, 1e-6)},
-	}
-}
-
-func sgemm(n int) problem {
-	a, b := randomFloats(1, n*n), randomFloats(2, n*n)
-	want := make([]float32, n*n)
-	for row := range n {
-		for k := range n {
-			for column := range n {
-				want[row*n+column] += a[row*n+k] * b[k*n+column]
-			}
-		}
-	}
-	return problem{
-		grid: extent{n, n, 1}, group: extent{16, 16, 1},
-		arguments: []argument{value(int32(n)), input(a), input(b), output(want, 1e-5)},
-	}
-}
-
-func nbody(n int) problem {
-	const softening = 0.01
-	bodies := randomFloats(1, 4*n)
-	want := make([]float32, 4*n)
-	for i := 0; i < len(bodies); i += 4 {
-		var ax, ay, az float64
-		for j := 0; j < len(bodies); j += 4 {
-			dx, dy, dz := float64(bodies[j]-bodies[i]), float64(bodies[j+1]-bodies[i+1]), float64(bodies[j+2]-bodies[i+2])
-			squared := dx*dx + dy*dy + dz*dz + softening
-			pull := float64(bodies[j+3]) / (squared * math.Sqrt(squared))
-			ax, ay, az = ax+dx*pull, ay+dy*pull, az+dz*pull
-		}
-		want[i], want[i+1], want[i+2] = float32(ax), float32(ay), float32(az)
-	}
-	return problem{
-		grid: extent{n, 1, 1}, group: extent{256, 1, 1},
-		arguments: []argument{value(int32(n)), value[float32](softening), input(bodies), output(want, 1e-5)},
-	}
-}
+func (k kernel) name() string { return strings.TrimSuffix(k.file, filepath.Ext(k.file)) }

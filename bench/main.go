@@ -1,5 +1,5 @@
-// Bench times the same OpenCL kernels on Wavetank's engines and on PoCL, and
-// verifies their results. docs/performance.md gives the method.
+// Bench times kernels on Wavetank beside PoCL and OpenBLAS, and verifies their
+// results. docs/performance.md gives the method.
 package main
 
 import (
@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/wavetank/wavetank/internal/atomicfile"
 )
 
 var (
@@ -23,10 +25,11 @@ var (
 	kernelsFlag  = flag.String("kernels", "", "comma-separated `names` of the kernels to run (default all)")
 	runnersFlag  = flag.String("runners", "", "comma-separated `names` of the engines and peers to run them on (default all)")
 	threadsFlag  = flag.Int("threads", 1, "host threads for each runner")
-	roundsFlag   = flag.Int("rounds", 5, "turns that each runner takes at each kernel")
-	periodFlag   = flag.Duration("period", 200*time.Millisecond, "how long a turn repeats its launch")
+	roundsFlag   = flag.Int("rounds", 9, "turns that each runner takes at each kernel")
+	periodFlag   = flag.Duration("period", 100*time.Millisecond, "how long a turn repeats its launch")
 	smallFlag    = flag.Bool("small", false, "use problems that check the results but are too small to time")
-	jsonFlag     = flag.Bool("json", false, "print all measurements as JSON instead of a table")
+	keepFlag     = flag.Bool("keep", false, "keep the programs and their inputs, and print each command, for a profiler")
+	outFlag      = flag.String("out", "build/bench", "the `folder` for results.json and speed.svg")
 )
 
 func main() {
@@ -40,51 +43,60 @@ func main() {
 	}
 }
 
-func run(ctx context.Context) (err error) {
+func run(ctx context.Context) error {
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q: choose with -kernels and -runners", flag.Arg(0))
 	}
 	if *threadsFlag < 1 || *roundsFlag < 1 {
 		return errors.New("-threads and -rounds must be at least 1")
 	}
-	chosenKernels, err := choose(*kernelsFlag, kernels, func(k kernel) string { return k.name })
+	chosenKernels, err := choose(*kernelsFlag, kernels, kernel.name)
 	if err != nil {
 		return fmt.Errorf("-kernels: %w", err)
 	}
-	chosenRunners, err := choose(*runnersFlag, runners(), func(r runner) string { return r.name })
+	chosenRunners, err := choose(*runnersFlag, runners(*threadsFlag), func(r runner) string { return r.name })
 	if err != nil {
 		return fmt.Errorf("-runners: %w", err)
 	}
 
-	w := &workshop{threads: *threadsFlag}
+	w := &workshop{keep: *keepFlag}
 	if w.wavetank, err = filepath.Abs(*wavetankFlag); err != nil {
 		return err
 	}
 	if w.dir, err = os.MkdirTemp("", "wavetank-bench-"); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(w.dir)) }()
+	defer w.discard(w.dir)
 	if err := os.CopyFS(w.dir, sources); err != nil {
 		return err
 	}
 
-	r := results{Version: resultsVersion, CPU: cpuName(), Threads: w.threads}
+	r := results{Version: resultsVersion, CPU: cpuName(), Threads: *threadsFlag}
 	for _, k := range chosenKernels {
 		size := k.size
 		if *smallFlag {
 			size = k.small
 		}
-		fmt.Fprintln(os.Stderr, "bench: measuring", k.name)
+		fmt.Fprintln(os.Stderr, "bench: measuring", k.name())
 		c, err := w.compare(ctx, k, size, chosenRunners, schedule{*roundsFlag, *periodFlag})
 		if err != nil {
 			return err
 		}
 		r.Comparisons = append(r.Comparisons, c)
 	}
-	if *jsonFlag {
-		return json.NewEncoder(os.Stdout).Encode(r)
+	r.Summary = r.summarise()
+	return errors.Join(r.writeTable(os.Stdout), r.save(*outFlag))
+}
+
+func (r results) save(dir string) error {
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
 	}
-	return r.writeTable(os.Stdout)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return errors.Join(atomicfile.Write(filepath.Join(dir, "results.json"), text), atomicfile.Write(filepath.Join(dir, "speed.svg"), r.chart()))
 }
 
 // choose returns the items that a comma-separated list names, or all for an empty list.

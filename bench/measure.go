@@ -12,9 +12,13 @@ import (
 
 // A measurement is one kernel's verified time on one runner.
 type measurement struct {
-	Runner string          `json:"runner"`
-	Rounds []time.Duration `json:"rounds_ns"`       // of one launch, in each round
-	Stats  *record.Figures `json:"stats,omitempty"` // of all launches; nil for a peer
+	Runner   string          `json:"runner"`
+	Role     role            `json:"role"`
+	Rounds   []time.Duration `json:"rounds_ns"` // of one launch, in each round
+	Launches int             `json:"launches"`
+	// Overhead is the most memory that was resident, less the launcher's two copies of each buffer.
+	Overhead int64           `json:"overhead_bytes"`
+	Stats    *record.Figures `json:"stats,omitempty"` // of all launches; nil for a peer
 }
 
 // A comparison holds measurements whose rounds alternated, and so pair up.
@@ -22,6 +26,8 @@ type comparison struct {
 	Kernel       string        `json:"kernel"`
 	Size         int           `json:"size"`
 	Measurements []measurement `json:"measurements"`
+
+	group group
 }
 
 // A schedule says how long to measure. In each round, each runner in turn launches for a period.
@@ -30,68 +36,93 @@ type schedule struct {
 	period time.Duration
 }
 
-// compare measures a kernel on each runner.
+// A contender is a runner at work on a problem.
+type contender struct {
+	runner
+	problem *problem
+	session *session
+	result  measurement
+}
+
+// compare measures a kernel on each runner that takes it.
 func (w *workshop) compare(ctx context.Context, k kernel, size int, runners []runner, plan schedule) (comparison, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel() // after an error, this ends the other launchers
-	dir := w.path(k.name)
-	defer func() { _ = os.RemoveAll(dir) }() // large, but it goes with the workshop at the latest
+	dir := w.path(k.name())
+	defer w.discard(dir)
 
-	p := k.problem(size)
-	args, err := p.save(dir)
-	if err != nil {
-		return comparison{}, err
-	}
-	c := comparison{k.name, size, make([]measurement, len(runners))}
-	sessions := make([]*session, len(runners))
-
-	start := func(i int, r runner) error {
-		cmd, err := r.command(ctx, w, k.name)
-		if err != nil {
-			return err
+	own := k.problem(size)
+	var contenders []*contender
+	for _, r := range runners {
+		if p := r.problem(k, size, &own); p != nil {
+			contenders = append(contenders, &contender{runner: r, problem: p, result: measurement{Runner: r.name, Role: r.role}})
 		}
-		cmd.Args = append(append(cmd.Args, k.name), args...)
-		if sessions[i], err = startSession(cmd, filepath.Join(dir, r.name)); err != nil {
-			return err
-		}
-		_, err = sessions[i].launch() // the first launch compiles or translates
-		return err
-	}
-	round := func(i int, _ runner) error {
-		elapsed, err := sessions[i].sample(plan.period)
-		c.Measurements[i].Rounds = append(c.Measurements[i].Rounds, elapsed)
-		return err
-	}
-	finish := func(i int, r runner) (err error) {
-		c.Measurements[i].Runner = r.name
-		if err := sessions[i].end(); err != nil {
-			return err
-		}
-		if r.emulated {
-			if c.Measurements[i].Stats, err = sessions[i].figures(k.name); err != nil {
-				return err
-			}
-		}
-		return sessions[i].verify(p)
 	}
 
-	steps := []func(int, runner) error{start}
+	steps := []func(*contender) error{func(c *contender) error { return c.start(ctx, w, k, filepath.Join(dir, c.name)) }}
 	for range plan.rounds {
-		steps = append(steps, round)
+		steps = append(steps, func(c *contender) error { return c.round(plan.period) })
 	}
-	for _, step := range append(steps, finish) {
-		for i, r := range runners {
-			if err := step(i, r); err != nil {
-				return comparison{}, fmt.Errorf("%s on %s: %w", k.name, r.name, err)
+	for _, step := range append(steps, (*contender).finish) {
+		for _, c := range contenders {
+			if err := step(c); err != nil {
+				return comparison{}, fmt.Errorf("%s on %s: %w", k.name(), c.name, err)
 			}
 		}
 	}
-	return c, nil
+	result := comparison{Kernel: k.name(), Size: size, group: k.group}
+	for _, c := range contenders {
+		result.Measurements = append(result.Measurements, c.result)
+	}
+	return result, nil
+}
+
+func (c *contender) start(ctx context.Context, w *workshop, k kernel, dir string) error {
+	cmd, err := c.command(ctx, w, k)
+	if err != nil {
+		return err
+	}
+	args, err := c.problem.save(dir)
+	if err != nil {
+		return err
+	}
+	cmd.Args, cmd.Dir = append(append(cmd.Args, k.name()), args...), dir
+	if w.keep {
+		fmt.Fprintln(os.Stderr, "bench:", cmd)
+	}
+	if c.session, err = startSession(cmd); err != nil {
+		return err
+	}
+	_, err = c.session.launch() // the first launch compiles or translates
+	return err
+}
+
+func (c *contender) round(period time.Duration) error {
+	elapsed, err := c.session.sample(period)
+	c.result.Rounds = append(c.result.Rounds, elapsed)
+	return err
+}
+
+func (c *contender) finish() error {
+	resident, err := c.session.end()
+	if err != nil {
+		return err
+	}
+	c.result.Launches, c.result.Overhead = c.session.launches, resident
+	for _, a := range c.problem.arguments {
+		c.result.Overhead -= 2 * int64(len(a.data))
+	}
+	if c.role != peer {
+		if c.result.Stats, err = c.session.figures(); err != nil {
+			return err
+		}
+	}
+	return c.session.verify(c.problem)
 }
 
 // save writes the arguments into a new folder, and returns how to tell a launcher of the problem.
-func (p problem) save(dir string) ([]string, error) {
-	if err := os.Mkdir(dir, 0o755); err != nil {
+func (p *problem) save(dir string) ([]string, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
 	args := []string{p.grid.String(), p.group.String()}

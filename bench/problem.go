@@ -14,6 +14,17 @@ type problem struct {
 	arguments   []argument
 }
 
+const groupSize = 256
+
+// onLine and onSquare return a problem with n work-items in one dimension, or in each of two.
+func onLine(n int, arguments ...argument) problem {
+	return problem{extent{n, 1, 1}, extent{groupSize, 1, 1}, arguments}
+}
+
+func onSquare(n int, arguments ...argument) problem {
+	return problem{extent{n, n, 1}, extent{16, 16, 1}, arguments}
+}
+
 type extent [3]int
 
 func (e extent) String() string { return fmt.Sprintf("%d,%d,%d", e[0], e[1], e[2]) }
@@ -75,4 +86,13 @@ func randomFloats(seed uint64, n int) []float32 {
 		numbers[i] = random.Float32()
 	}
 	return numbers
+}
+
+func randomWords(seed uint64, n int) []uint32 {
+	random := rand.New(rand.NewPCG(seed, 0))
+	words := make([]uint32, n)
+	for i := range words {
+		words[i] = random.Uint32()
+	}
+	return words
 }

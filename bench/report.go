@@ -8,111 +8,97 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-
-	"github.com/wavetank/wavetank/internal/settings"
 )
 
-// results is what -json prints.
+// results is the JSON report.
 type results struct {
 	Version     int          `json:"version"`
 	CPU         string       `json:"cpu"`
 	Threads     int          `json:"threads"`
 	Comparisons []comparison `json:"comparisons"`
+	Summary     []figure     `json:"summary"`
 }
 
 const resultsVersion = 1
 
-// baselines are the runners that each engine is compared with.
-var baselines = []string{pocl, settings.Interp.String()}
-
-func median[T time.Duration | float64](samples []T) T {
-	sorted := slices.Sorted(slices.Values(samples))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+// A figure sums up some of the comparisons.
+type figure struct {
+	Name string `json:"name"`
+	ratio
 }
 
-func geometricMean(ratios []float64) float64 {
-	var sum float64
-	for _, ratio := range ratios {
-		sum += math.Log(ratio)
+func (r results) summarise() (figures []figure) {
+	add := func(name string, of, over role, groups ...group) {
+		var kernels []pairs
+		for _, c := range r.Comparisons {
+			if p := c.speedup(of, over); p != nil && slices.Contains(groups, c.group) {
+				kernels = append(kernels, p)
+			}
+		}
+		if kernels != nil {
+			figures = append(figures, figure{name, geometricMean(kernels...)})
+		}
 	}
-	return math.Exp(sum / float64(len(ratios)))
-}
-
-// speedup says how many times as fast as a baseline m is. Ratios are taken
-// within a round, so that a slow spell of the host affects both sides.
-func (c comparison) speedup(m measurement, baseline string) (ratio float64, ok bool) {
-	at := slices.IndexFunc(c.Measurements, func(m measurement) bool { return m.Runner == baseline })
-	if at < 0 || m.Runner == baseline || m.Stats == nil {
-		return 0, false
-	}
-	var ratios []float64
-	for round, elapsed := range m.Rounds {
-		ratios = append(ratios, float64(c.Measurements[at].Rounds[round])/float64(elapsed))
-	}
-	return median(ratios), true
+	add("Speed against PoCL", subject, peer, portable)
+	add("Speed against OpenBLAS", subject, peer, product)
+	add("Speed of a launch against PoCL's", subject, peer, launching)
+	add("Speed of AVX2 against AVX-512", lesser, subject, portable, product, library)
+	add("Speed of two threads against one", twoThreads, subject, portable, product)
+	add("Time for ten times the grid", subject, tenfold, portable)
+	return figures
 }
 
 func (r results) writeTable(w io.Writer) error {
 	fmt.Fprintf(w, "%s, threads: %d. Every result was verified.\n\n", r.CPU, r.Threads)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	row := func(cells ...string) { fmt.Fprintln(table, strings.Join(cells, "\t")+"\t") }
-	header := []string{"kernel", "size", "runner", "ms", "spread", "M wave-inst/s", "generated", "translation ms"}
-	for _, baseline := range baselines {
-		header = append(header, "vs "+baseline)
-	}
-	row(header...)
-
-	type pairing struct{ runner, baseline string }
-	speedups := map[pairing][]float64{}
+	row("kernel", "ms", "M inst/s", "generated", "translation ms", "per inst", "extra MB", "peer", "ms", "speed", "avx2", "2 threads", "x10", "MB")
 	for _, c := range r.Comparisons {
-		for _, m := range c.Measurements {
-			cells := append([]string{c.Kernel, fmt.Sprint(c.Size), m.Runner}, m.cells()...)
-			for _, baseline := range baselines {
-				cell := ""
-				if ratio, ok := c.speedup(m, baseline); ok {
-					cell = times(ratio)
-					speedups[pairing{m.Runner, baseline}] = append(speedups[pairing{m.Runner, baseline}], ratio)
-				}
-				cells = append(cells, cell)
-			}
-			row(cells...)
+		if c.in(subject) != nil {
+			row(c.cells()...)
 		}
 	}
-	for _, m := range r.Comparisons[0].Measurements {
-		cells := make([]string, len(header))
-		means := cells[len(header)-len(baselines):]
-		for i, baseline := range baselines {
-			if ratios := speedups[pairing{m.Runner, baseline}]; len(ratios) > 1 {
-				cells[0], cells[2], means[i] = "geomean", m.Runner, times(geometricMean(ratios))
-			}
-		}
-		if cells[0] != "" {
-			row(cells...)
-		}
+	if err := table.Flush(); err != nil {
+		return err
 	}
-	return table.Flush()
+	fmt.Fprintln(w)
+	for _, f := range r.Summary {
+		fmt.Fprintf(w, "%s: %v\n", f.Name, f.ratio)
+	}
+	return nil
 }
 
-// cells returns the columns from "ms" to "translation ms".
-func (m measurement) cells() []string {
-	elapsed := median(m.Rounds)
-	spread := float64(slices.Max(m.Rounds)-slices.Min(m.Rounds)) / float64(elapsed)
-	cells := []string{milliseconds(elapsed), fmt.Sprintf("%.0f%%", 100*spread)}
-	if m.Stats == nil {
-		return append(cells, "", "", "")
-	}
-	perLaunch := float64(m.Stats.WaveInstructions) / float64(m.Stats.Dispatches)
-	return append(cells,
-		fmt.Sprintf("%.1f", perLaunch/elapsed.Seconds()/1e6),
+func (c comparison) cells() []string {
+	m := c.in(subject)
+	cells := []string{
+		c.Kernel, milliseconds(median(m.Rounds)), fmt.Sprintf("%.0f", 1e3/m.nanosecondsEach()),
 		fmt.Sprintf("%.2f%%", math.Floor(1e4*m.Stats.NativeShare)/100), // 100.00% means all
-		milliseconds(m.Stats.TranslationTime))
-}
-
-func milliseconds(d time.Duration) string { return fmt.Sprintf("%.2f", 1e3*d.Seconds()) }
-
-func times(ratio float64) string {
-	if ratio < 0.1 {
-		return fmt.Sprintf("%.3fx", ratio)
+		milliseconds(m.Stats.TranslationTime), "", megabytes(m.Overhead), "", "", "",
 	}
-	return fmt.Sprintf("%.2fx", ratio)
+	if reference := c.in(interpreter); reference != nil && m.Stats.TranslatedInstructions > 0 && c.group != launching {
+		cells[5] = fmt.Sprintf("%.0f", float64(m.Stats.TranslationTime)/float64(m.Stats.TranslatedInstructions)/reference.nanosecondsEach())
+	}
+	if p := c.in(peer); p != nil {
+		copy(cells[7:], []string{p.Runner, milliseconds(median(p.Rounds)), geometricMean(c.speedup(subject, peer)).String()})
+	}
+	for _, p := range []pairs{c.speedup(lesser, subject), c.speedup(twoThreads, subject), c.speedup(subject, tenfold)} {
+		if cells = append(cells, ""); p != nil {
+			cells[len(cells)-1] = fmt.Sprintf("%.2f", geometricMean(p).Value)
+		}
+	}
+	if large := c.in(tenfold); large != nil {
+		return append(cells, megabytes(large.Overhead))
+	}
+	return append(cells, "")
 }
+
+// nanosecondsEach returns the time of a wave-instruction.
+func (m measurement) nanosecondsEach() float64 {
+	return float64(median(m.Rounds)) * float64(m.Launches) / float64(m.Stats.WaveInstructions)
+}
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.3g", 1e3*d.Seconds()) }
+
+func megabytes(bytes int64) string { return fmt.Sprint(bytes / 1e6) }
+
+func (r ratio) String() string { return fmt.Sprintf("%.2f [%.2f, %.2f]", r.Value, r.Low, r.High) }

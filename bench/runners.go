@@ -2,107 +2,138 @@ package main
 
 import (
 	"context"
-	"embed"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strconv"
 
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/settings"
 )
 
-//go:embed kernels launcher
-var sources embed.FS
-
-// A runner is one of Wavetank's engines, or a peer.
+// A runner is a way to run kernels: on Wavetank, or on a peer.
 type runner struct {
 	name string
-	// command returns a launcher for the named kernel, with its first argument: the file to load.
-	command func(ctx context.Context, w *workshop, kernel string) (*exec.Cmd, error)
-	// emulated runners leave statsFile in their folder.
-	emulated bool
+	role role
+	// problem returns what it runs in place of a kernel's own problem, or nil if it sits the kernel out.
+	problem func(k kernel, size int, own *problem) *problem
+	// command returns a launcher for a kernel, with its first argument: the file to load.
+	command func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error)
 }
+
+// A role says what a runner's times are for. Of several with one role, the fastest counts.
+type role string
 
 const (
-	statsFile = "stats.json"
-	pocl      = "pocl"
+	subject     role = "subject" // the fastest engine
+	lesser      role = "lesser engine"
+	twoThreads  role = "two threads"
+	tenfold     role = "ten times the size"
+	interpreter role = "interpreter" // on the small problem, for the cost of an instruction
+	peer        role = "peer"
 )
 
-// runners lists all that this host has, the fastest engine first.
-func runners() []runner {
-	var all []runner
-	for _, e := range gpu.Engines() {
-		all = append(all, runner{name: e.String(), command: onWavetank(e), emulated: true})
+const statsFile = "stats.json"
+
+// runners lists all that this host has.
+func runners(threads int) []runner {
+	where := func(wanted func(k kernel) bool) func(kernel, int, *problem) *problem {
+		return func(k kernel, _ int, own *problem) *problem {
+			if wanted(k) {
+				return own
+			}
+			return nil
+		}
 	}
-	return append(all, runner{name: pocl, command: onPoCL})
+	engines := gpu.Engines()
+	best := engines[0]
+	all := []runner{{best.String(), subject, where(func(kernel) bool { return true }), onWavetank(best, threads)}}
+	if best == settings.AVX512 {
+		all = append(all, runner{"avx2", lesser, all[0].problem, onWavetank(settings.AVX2, threads)})
+	}
+	if threads == 1 && runtime.NumCPU() > 1 {
+		all = append(all, runner{"threads", twoThreads, where(func(k kernel) bool { return k.traits&computeBound != 0 }), onWavetank(best, 2)})
+	}
+	all = append(all,
+		runner{"tenfold", tenfold, func(k kernel, size int, _ *problem) *problem {
+			if k.traits&scalable == 0 {
+				return nil
+			}
+			return new(k.problem(10 * size))
+		}, onWavetank(best, threads)},
+		runner{"reference", interpreter, func(k kernel, _ int, _ *problem) *problem { return new(k.problem(k.small)) }, onWavetank(settings.Interp, threads)},
+	)
+
+	inOpenCL := where(func(k kernel) bool { return k.group == portable || k.group == launching })
+	all = append(all, runner{"pocl-debian", peer, inOpenCL, onPoCL("/etc/OpenCL/vendors", threads)})
+	if vendors := condaPoCL(); vendors != "" {
+		all = append(all, runner{"pocl-conda", peer, inOpenCL, onPoCL(vendors, threads)})
+	}
+	// OpenBLAS picks a slow core type for a CPU that is newer than itself.
+	for engine, core := range map[settings.Engine]string{settings.Interp: "", settings.AVX2: "Haswell", settings.AVX512: "SkylakeX"} {
+		if slices.Contains(engines, engine) {
+			all = append(all, runner{"openblas" + core, peer, plainProduct, onOpenBLAS(core, threads)})
+		}
+	}
+	return all
 }
 
-func onWavetank(engine settings.Engine) func(context.Context, *workshop, string) (*exec.Cmd, error) {
-	return func(ctx context.Context, w *workshop, kernel string) (*exec.Cmd, error) {
-		launcher, err := w.launcher(ctx, "hip", "-lamdhip64")
+func plainProduct(k kernel, size int, _ *problem) *problem {
+	if k.group != product {
+		return nil
+	}
+	return new(sgemm(size))
+}
+
+func onWavetank(engine settings.Engine, threads int) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
+	return func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error) {
+		program, err := w.program(ctx, k)
 		if err != nil {
 			return nil, err
 		}
-		object, err := w.codeObject(ctx, kernel)
+		return exec.CommandContext(ctx, w.wavetank, append([]string{
+			"run", "--gpu", processor, "--engine", engine.String(), "--threads", strconv.Itoa(threads), "--stats", statsFile,
+		}, program...)...), nil
+	}
+}
+
+// condaPoCL returns the folder that names conda-forge's PoCL, if scripts/setup has installed that.
+func condaPoCL() string {
+	cache, _ := os.UserCacheDir() // without one, nothing is found
+	vendors := filepath.Join(cache, "wavetank", "pocl", "etc", "OpenCL", "vendors")
+	if _, err := os.Stat(vendors); err != nil {
+		return ""
+	}
+	return vendors
+}
+
+func onPoCL(vendors string, threads int) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
+	return func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error) {
+		launcher, err := w.launcher(ctx, "opencl", "-lOpenCL")
 		if err != nil {
 			return nil, err
 		}
-		return exec.CommandContext(ctx, w.wavetank, "run", "--gpu", processor, "--engine", engine.String(),
-			"--threads", strconv.Itoa(w.threads), "--stats", statsFile, launcher, object), nil
+		cmd := exec.CommandContext(ctx, launcher, w.source(k))
+		cmd.Env = append(os.Environ(), "OCL_ICD_VENDORS="+filepath.Join(vendors, "pocl.icd"), "POCL_CACHE_DIR="+w.path("pocl-cache"),
+			fmt.Sprint("POCL_MAX_PTHREAD_COUNT=", threads), fmt.Sprint("POCL_CPU_MAX_CU_COUNT=", threads)) // PoCL 4 renamed it
+		return cmd, nil
 	}
 }
 
-func onPoCL(ctx context.Context, w *workshop, kernel string) (*exec.Cmd, error) {
-	launcher, err := w.launcher(ctx, "opencl", "-lOpenCL")
-	if err != nil {
-		return nil, err
+func onOpenBLAS(core string, threads int) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
+	return func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error) {
+		launcher, err := w.launcher(ctx, "blas", "-lopenblas")
+		if err != nil {
+			return nil, err
+		}
+		cmd := exec.CommandContext(ctx, launcher, w.source(k))
+		cmd.Env = []string{fmt.Sprint("OPENBLAS_NUM_THREADS=", threads)} // and none of the user's other settings
+		if core != "" {
+			cmd.Env = append(cmd.Env, "OPENBLAS_CORETYPE="+core)
+		}
+		return cmd, nil
 	}
-	cmd := exec.CommandContext(ctx, launcher, w.source(kernel))
-	threads := strconv.Itoa(w.threads)
-	// PoCL 4 renamed the variable.
-	cmd.Env = append(os.Environ(), "POCL_MAX_PTHREAD_COUNT="+threads, "POCL_CPU_MAX_CU_COUNT="+threads, "POCL_CACHE_DIR="+w.path("pocl-cache"))
-	return cmd, nil
-}
-
-// A workshop is a folder that holds the sources, and what is built from them.
-type workshop struct {
-	dir      string
-	wavetank string
-	threads  int
-}
-
-func (w *workshop) path(elem ...string) string { return filepath.Join(w.dir, filepath.Join(elem...)) }
-
-func (w *workshop) source(kernel string) string { return w.path("kernels", kernel+".cl") }
-
-func (w *workshop) launcher(ctx context.Context, runtime, library string) (string, error) {
-	return w.build(ctx, runtime+"-launcher", "cc", "-O2", w.path("launcher", "main.c"), w.path("launcher", runtime+".c"), library)
-}
-
-// processor is the one that Debian's HIP knows.
-const processor = "gfx90a"
-
-// codeObject compiles a kernel with the clang that is behind Debian's hipcc.
-func (w *workshop) codeObject(ctx context.Context, kernel string) (string, error) {
-	libraries, _ := filepath.Glob("/usr/lib/*/amdgcn/bitcode") // the pattern is well formed
-	if len(libraries) == 0 {
-		return "", errors.New("the device libraries are missing (Debian's rocm-device-libs)")
-	}
-	return w.build(ctx, kernel+".co", "clang-15", "-O3", "-cl-std=CL1.2", "-target", "amdgcn-amd-amdhsa", "-mcpu="+processor,
-		"--rocm-device-lib-path="+libraries[0], w.source(kernel))
-}
-
-// build compiles a file, once.
-func (w *workshop) build(ctx context.Context, name, compiler string, args ...string) (string, error) {
-	path := w.path(name)
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	if out, err := exec.CommandContext(ctx, compiler, append(args, "-o", path)...).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building %s: %w\n%s", name, err, out)
-	}
-	return path, nil
 }

@@ -19,14 +19,12 @@ type session struct {
 	cmd    *exec.Cmd
 	input  io.WriteCloser
 	output *bufio.Reader
+
+	launches int
 }
 
-// startSession runs a launcher in a new folder, dir.
-func startSession(cmd *exec.Cmd, dir string) (*session, error) {
-	if err := os.Mkdir(dir, 0o755); err != nil {
-		return nil, err
-	}
-	cmd.Dir, cmd.Stderr = dir, os.Stderr
+func startSession(cmd *exec.Cmd) (*session, error) {
+	cmd.Stderr = os.Stderr
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -35,7 +33,7 @@ func startSession(cmd *exec.Cmd, dir string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &session{cmd, input, bufio.NewReader(output)}, cmd.Start()
+	return &session{cmd: cmd, input: input, output: bufio.NewReader(output)}, cmd.Start()
 }
 
 // launch runs the kernel once, and returns the time from its launch to its end.
@@ -44,8 +42,9 @@ func (s *session) launch() (elapsed time.Duration, err error) {
 		_, err = fmt.Fscanln(s.output, &elapsed)
 	}
 	if err != nil {
-		return 0, errors.Join(errors.New("the launcher stopped"), s.end())
+		return 0, errors.Join(errors.New("the launcher stopped"), s.input.Close(), s.cmd.Wait())
 	}
+	s.launches++
 	return elapsed, nil
 }
 
@@ -62,11 +61,16 @@ func (s *session) sample(period time.Duration) (time.Duration, error) {
 	return median(times), nil
 }
 
-// end lets the launcher save its results and exit.
-func (s *session) end() error { return errors.Join(s.input.Close(), s.cmd.Wait()) }
+// end lets the launcher save its results and exit. It returns the most bytes that were resident.
+func (s *session) end() (resident int64, err error) {
+	if err = s.input.Close(); err == nil {
+		_, err = fmt.Fscanln(s.output, &resident)
+	}
+	return resident, errors.Join(err, s.cmd.Wait())
+}
 
 // verify checks what the last launch of an ended session computed.
-func (s *session) verify(p problem) error {
+func (s *session) verify(p *problem) error {
 	for i, a := range p.arguments {
 		if a.check == nil {
 			continue
@@ -82,8 +86,8 @@ func (s *session) verify(p problem) error {
 	return nil
 }
 
-// figures returns what --stats said of a kernel in an ended session.
-func (s *session) figures(kernel string) (*record.Figures, error) {
+// figures returns what --stats said of an ended session.
+func (s *session) figures() (*record.Figures, error) {
 	data, err := os.ReadFile(filepath.Join(s.cmd.Dir, statsFile))
 	if err != nil {
 		return nil, err
@@ -92,10 +96,5 @@ func (s *session) figures(kernel string) (*record.Figures, error) {
 	if err := json.Unmarshal(data, &report); err != nil {
 		return nil, err
 	}
-	for _, k := range report.Kernels {
-		if k.Name == kernel {
-			return &k.Figures, nil
-		}
-	}
-	return nil, errors.New("the statistics do not list the kernel")
+	return &report.Totals, nil
 }

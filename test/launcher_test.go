@@ -29,7 +29,7 @@ type launcher string
 
 func hsaLauncher(t *testing.T) launcher {
 	t.Helper()
-	return buildLauncher(t, "testdata/hsa.c", "-lhsa-runtime64")
+	return buildLauncher(t, "../bench/launcher/hsa.c", "-lhsa-runtime64")
 }
 
 func (p platform) hipLauncher(t *testing.T) launcher {

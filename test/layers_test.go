@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"internal/lift"},
 	{"internal/isa", "internal/codeobj", "internal/wave", "internal/settings", "internal/record"},
 	{"internal/ir", "internal/vm", "internal/target"},
-	{"internal/hostmem", "internal/testenv"},
+	{"internal/atomicfile", "internal/hostmem", "internal/testenv"},
 }
 
 // layerOf returns the entry of [layers] that covers a package, and its row, or -1.

@@ -3,6 +3,10 @@
 
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { max_arguments = 32 };
 
 struct argument {
@@ -19,4 +23,8 @@ void download(void *to, void *buffer, size_t size);
 void launch(const size_t grid[3], const size_t group[3], struct argument *arguments, int count);
 
 void *read_file(const char *path, size_t *size);
-_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void die(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
+
+#ifdef __cplusplus
+}
+#endif

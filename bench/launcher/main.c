@@ -4,7 +4,8 @@
 //
 // The sizes are the grid's and a workgroup's. For each line of input, it resets
 // the "out" buffers, launches the kernel, and prints the nanoseconds that took.
-// At the end it saves what the last launch left in them, as result-INDEX.
+// At the end it saves what the last launch left in them, as result-INDEX,
+// and prints the most bytes that were resident.
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -51,6 +52,15 @@ static long long now(void) {
     return t.tv_sec * 1000000000LL + t.tv_nsec;
 }
 
+// getrusage would count the parent's memory too, from before the exec.
+static long long peak_resident(void) {
+    long long kib = 0;
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status)) sscanf(line, "VmHWM: %lld", &kib);
+    return kib * 1024;
+}
+
 int main(int argc, char **argv) {
     int count = argc - 5;
     if (count < 0 || count > max_arguments)
@@ -83,4 +93,5 @@ int main(int argc, char **argv) {
     }
     for (int i = 0; i < count; i++)
         if (written[i]) save_result(i, &arguments[i]);
+    printf("%lld\n", peak_resident());
 }

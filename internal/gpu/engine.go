@@ -2,7 +2,6 @@ package gpu
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/wavetank/wavetank/internal/interp"
 	"github.com/wavetank/wavetank/internal/ir"
@@ -102,12 +101,12 @@ func (m machine) run(p program, w *wave.Wave, view *vm.View) wave.Stop {
 // odometer is all the work that a machine has ever done.
 type odometer struct {
 	wave.Counts
-	translation time.Duration
+	translation jit.Effort
 }
 
 func (m machine) odometer() odometer {
 	if m.native != nil {
-		return odometer{m.native.Counts(), m.native.TranslationTime()}
+		return odometer{m.native.Counts(), m.native.Translation()}
 	}
 	return odometer{Counts: m.interpreter.Counts}
 }
@@ -118,6 +117,7 @@ func (o odometer) since(earlier odometer) record.Counts {
 	return record.Counts{
 		WaveInstructions:       native + o.Interpreted - earlier.Interpreted,
 		NativeWaveInstructions: native,
-		TranslationTime:        o.translation - earlier.translation,
+		TranslationTime:        o.translation.Time - earlier.translation.Time,
+		TranslatedInstructions: o.translation.Instructions - earlier.translation.Instructions,
 	}
 }

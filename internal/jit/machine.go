@@ -19,7 +19,13 @@ type Machine struct {
 	translator translator
 
 	native      uint64
-	translating time.Duration
+	translation Effort
+}
+
+// Effort measures translating.
+type Effort struct {
+	Time         time.Duration
+	Instructions uint64 // one counts again for each version of a unit that holds it
 }
 
 // NewMachine returns a machine. Those that run at the same time must have
@@ -35,8 +41,8 @@ func (m *Machine) Counts() wave.Counts {
 	return wave.Counts{Native: m.native, Interpreted: m.reference.Counts.Interpreted}
 }
 
-// TranslationTime returns how long the machine has spent translating.
-func (m *Machine) TranslationTime() time.Duration { return m.translating }
+// Translation returns what the machine has spent on translating.
+func (m *Machine) Translation() Effort { return m.translation }
 
 // Run continues w for about fuel instructions, or until it must stop. The view
 // must be entered.
@@ -94,8 +100,8 @@ func (m *Machine) codeOf(p *Program, l *link, w *wave.Wave, view *vm.View) uintp
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	start := time.Now()
-	p.translate(l, &m.translator, w, view)
-	m.translating += time.Since(start)
+	m.translation.Instructions += uint64(p.translate(l, &m.translator, w, view))
+	m.translation.Time += time.Since(start)
 	return l.code.Load()
 }
 

@@ -98,24 +98,25 @@ func (p *Program) keep(l *link) *link {
 
 // translate gives l, at which w stands, either code or instructions to
 // interpret. It leaves l alone if w is about to fault or to leave the program.
-// The caller holds mu.
-func (p *Program) translate(l *link, t *translator, w *wave.Wave, view *vm.View) {
+// It returns how many instructions it has translated. The caller holds mu.
+func (p *Program) translate(l *link, t *translator, w *wave.Wave, view *vm.View) int {
 	if l.code.Load() != 0 || l.interpreted.Load() != 0 {
-		return
+		return 0
 	}
 	t.graph.reset(p.target, p.source.Lanes())
 	run, observed, ok := t.trace(p.source, w, view)
 	if !ok {
-		return
+		return 0
 	}
 
 	var code uintptr
-	if chosen, ok := l.versions.choose(l.depth, observed); ok && chosen.length > 0 {
+	chosen, ok := l.versions.choose(l.depth, observed)
+	if ok && chosen.length > 0 {
 		code = p.install(l.pc, t.compile(p, l, run[:chosen.length], chosen.predictions))
 	}
 	if code == 0 {
 		l.interpreted.Store(int32(max(1, l.versions.common.length)))
-		return
+		return 0
 	}
 	p.published.Add(1)
 	l.code.Store(code)
@@ -125,6 +126,7 @@ func (p *Program) translate(l *link, t *translator, w *wave.Wave, view *vm.View)
 	case maxChain:
 		l.versions.last.code.Store(code)
 	}
+	return chosen.length
 }
 
 // install returns the address of the code, or 0 if there is none. A host that

@@ -2,31 +2,15 @@ package record
 
 import (
 	"bytes"
-	"crypto/rand"
 	"debug/elf"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/wavetank/wavetank/internal/atomicfile"
 )
-
-// replaceFile writes a file so that a reader sees all of it, or what was there before.
-func replaceFile(path string, data []byte) error {
-	draft := draftBeside(path)
-	err := os.WriteFile(draft, data, 0o666)
-	if err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft)
-	}
-	return err
-}
-
-func draftBeside(path string) string {
-	return filepath.Join(filepath.Dir(path), ".wavetank-"+rand.Text())
-}
 
 // isStream reports whether a name stands for something open, or a device or
 // pipe. Renaming a file onto that would destroy it.
@@ -54,7 +38,7 @@ func followLinks(path string) string {
 
 func writeOutput(path string, data []byte) error {
 	if !isStream(path) {
-		return replaceFile(followLinks(path), data)
+		return atomicfile.Write(followLinks(path), data)
 	}
 	if stream := standardStream(path); stream != nil {
 		_, err := stream.Write(data)
@@ -78,11 +62,7 @@ func checkOutput(path string) error {
 	if isProgram(path) {
 		return errors.New("it is a program, and would be lost: --stats takes the name of a file to write")
 	}
-	draft := draftBeside(followLinks(path))
-	if err := os.WriteFile(draft, nil, 0o666); err != nil {
-		return err
-	}
-	return os.Remove(draft)
+	return atomicfile.Check(followLinks(path))
 }
 
 // isProgram catches the slip in `wavetank run --stats ./app ./input`.

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/wavetank/wavetank/internal/atomicfile"
 )
 
 const (
@@ -65,7 +67,7 @@ func (k *Keeper) Save(r Record) error {
 	}
 	data, err := json.Marshal(stored{Version, r})
 	if err == nil {
-		err = replaceFile(k.path, data)
+		err = atomicfile.Write(k.path, data)
 	}
 	if err != nil && len(r.Failures) > 0 {
 		// An empty file fits on a full disk, and `run` takes it for a failure.

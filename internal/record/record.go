@@ -59,6 +59,7 @@ type Counts struct {
 	NativeWaveInstructions uint64        `json:"native_wave_instructions"` // those run as generated code
 	RunTime                time.Duration `json:"run_ns"`                   // wall time of dispatches, translation included
 	TranslationTime        time.Duration `json:"translation_ns"`
+	TranslatedInstructions uint64        `json:"translated_instructions"`
 }
 
 // Add adds other to c.
@@ -68,4 +69,5 @@ func (c *Counts) Add(other Counts) {
 	c.NativeWaveInstructions += other.NativeWaveInstructions
 	c.RunTime += other.RunTime
 	c.TranslationTime += other.TranslationTime
+	c.TranslatedInstructions += other.TranslatedInstructions
 }

@@ -42,10 +42,10 @@ func written(t *testing.T, r Report) string {
 func TestReportFormat(t *testing.T) {
 	got := written(t, Merge([]Record{
 		{Program: "/b", PID: 9, GPU: "gfx942", Engine: "interp", Failures: []Failure{{Fault, "trap"}},
-			Kernels:      []Kernel{{"add<int>()", Counts{1, 100, 0, time.Second, 0}}},
+			Kernels:      []Kernel{{"add<int>()", Counts{1, 100, 0, time.Second, 0, 0}}},
 			Instructions: []Instruction{{"v_a", 60, ""}, {"v_b", 40, "roughly"}}},
 		{Program: "/a", PID: 7, GPU: "gfx90a", Engine: "avx512",
-			Kernels:      []Kernel{{"add<int>()", Counts{2, 100, 100, time.Second, 5}}, {"mul()", Counts{4, 600, 600, 3 * time.Second, 6}}},
+			Kernels:      []Kernel{{"add<int>()", Counts{2, 100, 100, time.Second, 5, 0}}, {"mul()", Counts{4, 600, 600, 3 * time.Second, 6, 0}}},
 			Instructions: []Instruction{{"v_b", 650, ""}, {"v_a", 50, ""}}},
 	}))
 	figures := func(dispatches, all, native, seconds, translation int, share float64, rate int) string {

@@ -1,4 +1,4 @@
-// A runtime for bench/launcher that calls HSA directly, and so serves GPUs that no HIP knows.
+// The launcher's runtime for Wavetank. It calls HSA directly, and so serves GPUs that no HIP knows.
 // It takes a list of kernels, with commas between, and runs each in turn on the same arguments.
 #include <fcntl.h>
 #include <hsa/hsa.h>
@@ -14,7 +14,12 @@ static hsa_agent_t gpu;
 static hsa_amd_memory_pool_t host_pool, device_pool;
 static hsa_executable_t executable;
 static hsa_queue_t *queue;
-static const char *kernels;
+
+enum { max_kernels = 256, kernarg_bytes = 4096 }; // hidden arguments follow the given ones, and are zero
+static hsa_kernel_dispatch_packet_t packets[max_kernels];
+static int kernel_count;
+static char *kernarg;
+static hsa_signal_t done;
 
 static void check(hsa_status_t status, const char *call) {
     const char *text = "unknown status";
@@ -38,6 +43,26 @@ static hsa_status_t keep_agent(hsa_agent_t agent, void *unused) {
     return HSA_STATUS_SUCCESS;
 }
 
+static void *allocate_in(hsa_amd_memory_pool_t pool, size_t size) {
+    void *buffer;
+    OK(hsa_amd_memory_pool_allocate(pool, size, 0, &buffer));
+    OK(hsa_amd_agents_allow_access(1, &gpu, NULL, buffer));
+    return buffer;
+}
+
+static hsa_kernel_dispatch_packet_t packet_for(const char *kernel, int length) {
+    hsa_kernel_dispatch_packet_t packet = {
+        .header = HSA_PACKET_TYPE_INVALID, .setup = 3, .kernarg_address = kernarg, .completion_signal = done};
+    char name[256];
+    hsa_executable_symbol_t symbol;
+    snprintf(name, sizeof name, "%.*s.kd", length, kernel);
+    OK(hsa_executable_get_symbol_by_name(executable, name, &gpu, &symbol));
+    OK(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &packet.kernel_object));
+    OK(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE, &packet.group_segment_size));
+    OK(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE, &packet.private_segment_size));
+    return packet;
+}
+
 void load_kernel(const char *file, const char *names) {
     hsa_code_object_reader_t reader;
     OK(hsa_init());
@@ -47,14 +72,14 @@ void load_kernel(const char *file, const char *names) {
     OK(hsa_executable_load_agent_code_object(executable, gpu, reader, NULL, NULL));
     OK(hsa_executable_freeze(executable, NULL));
     OK(hsa_queue_create(gpu, 64, HSA_QUEUE_TYPE_SINGLE, queue_failed, NULL, UINT32_MAX, UINT32_MAX, &queue));
-    kernels = names;
-}
-
-static void *allocate_in(hsa_amd_memory_pool_t pool, size_t size) {
-    void *buffer;
-    OK(hsa_amd_memory_pool_allocate(pool, size, 0, &buffer));
-    OK(hsa_amd_agents_allow_access(1, &gpu, NULL, buffer));
-    return buffer;
+    OK(hsa_signal_create(1, 0, NULL, &done));
+    kernarg = memset(allocate_in(host_pool, kernarg_bytes), 0, kernarg_bytes);
+    for (const char *name = names; *name; name += *name == ',') {
+        int length = strcspn(name, ",");
+        if (kernel_count == max_kernels) die("there are more than %d kernels", max_kernels);
+        packets[kernel_count++] = packet_for(name, length);
+        name += length;
+    }
 }
 
 void *allocate(size_t size) { return allocate_in(device_pool, size); }
@@ -63,16 +88,8 @@ void upload(void *buffer, const void *from, size_t size) { OK(hsa_memory_copy(bu
 
 void download(void *to, void *buffer, size_t size) { OK(hsa_memory_copy(to, buffer, size)); }
 
-static void dispatch(const char *kernel, int length, hsa_kernel_dispatch_packet_t packet) {
-    char name[256];
-    hsa_executable_symbol_t symbol;
-    snprintf(name, sizeof name, "%.*s.kd", length, kernel);
-    OK(hsa_executable_get_symbol_by_name(executable, name, &gpu, &symbol));
-    OK(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &packet.kernel_object));
-    OK(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE, &packet.group_segment_size));
-    OK(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE, &packet.private_segment_size));
-    OK(hsa_signal_create(1, 0, NULL, &packet.completion_signal));
-
+static void dispatch(hsa_kernel_dispatch_packet_t packet) {
+    hsa_signal_store_relaxed(done, 1);
     uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
     hsa_kernel_dispatch_packet_t *slot = (hsa_kernel_dispatch_packet_t *)queue->base_address + index % queue->size;
     uint16_t header = HSA_PACKET_TYPE_KERNEL_DISPATCH | HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
@@ -80,28 +97,19 @@ static void dispatch(const char *kernel, int length, hsa_kernel_dispatch_packet_
     *slot = packet;
     __atomic_store_n(&slot->header, header, __ATOMIC_RELEASE);
     hsa_signal_store_screlease(queue->doorbell_signal, index);
-    while (hsa_signal_wait_scacquire(packet.completion_signal, HSA_SIGNAL_CONDITION_EQ, 0, UINT64_MAX, HSA_WAIT_STATE_BLOCKED)) {}
-    OK(hsa_signal_destroy(packet.completion_signal));
+    while (hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_EQ, 0, UINT64_MAX, HSA_WAIT_STATE_BLOCKED)) {}
 }
 
 void launch(const size_t grid[3], const size_t group[3], struct argument *arguments, int count) {
-    enum { kernarg_bytes = 4096 }; // hidden arguments follow the given ones, and are zero
-    char *kernarg = memset(allocate_in(host_pool, kernarg_bytes), 0, kernarg_bytes);
     size_t end = 0;
     for (struct argument *a = arguments; a < arguments + count; a++) {
         size_t size = a->buffer ? sizeof a->buffer : a->size, start = (end + size - 1) / size * size;
         if ((end = start + size) > kernarg_bytes) die("the arguments take more than %d bytes", kernarg_bytes);
         memcpy(kernarg + start, a->buffer ? &a->buffer : a->host, size);
     }
-    hsa_kernel_dispatch_packet_t packet = {
-        .header = HSA_PACKET_TYPE_INVALID, .setup = 3, .kernarg_address = kernarg,
-        .grid_size_x = grid[0], .grid_size_y = grid[1], .grid_size_z = grid[2],
-        .workgroup_size_x = group[0], .workgroup_size_y = group[1], .workgroup_size_z = group[2],
-    };
-    for (const char *name = kernels; *name; name += *name == ',') {
-        int length = strcspn(name, ",");
-        dispatch(name, length, packet);
-        name += length;
+    for (hsa_kernel_dispatch_packet_t *p = packets; p < packets + kernel_count; p++) {
+        p->grid_size_x = grid[0], p->grid_size_y = grid[1], p->grid_size_z = grid[2];
+        p->workgroup_size_x = group[0], p->workgroup_size_y = group[1], p->workgroup_size_z = group[2];
+        dispatch(*p);
     }
-    OK(hsa_amd_memory_pool_free(kernarg));
 }
