@@ -20,7 +20,11 @@ func addDeviceFlags(cmd *cobra.Command, names ...string) deviceFlags {
 		if len(names) > 0 && !slices.Contains(names, o.Name) {
 			continue
 		}
-		cmd.Flags().Func(o.Name, o.Help, func(text string) error {
+		add := cmd.Flags().Func
+		if o.Toggle {
+			add = cmd.Flags().BoolFunc
+		}
+		add(o.Name, o.Help, func(text string) error {
 			given[o.Variable()] = text
 			return o.Set(new(settings.Settings), text)
 		})

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/wavetank/wavetank/internal/lift"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/target"
@@ -48,6 +49,7 @@ func New(config Config) (*Device, error) {
 	if config.Engine, err = chooseEngine(config.Engine, Engines()); err != nil {
 		return nil, err
 	}
+	go lift.Prepare(config.GPU) // while the program sets up its first launch
 	d := &Device{
 		config:  config,
 		workers: workerPool{engine: config.Engine, busy: make(chan struct{}, config.Threads)},

@@ -2,6 +2,8 @@ package hsa
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/tool/perfmap"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -30,6 +33,7 @@ type Runtime struct {
 	root    *vm.Root
 	space   vm.Handle
 	device  *gpu.Device
+	perfMap *os.File // may be nil
 	signals *signal.Set
 	memory  *memory
 
@@ -62,12 +66,18 @@ func newRuntime(l *Library, s settings.Settings, imageHandles bool) (*Runtime, e
 	r.executables.missing = abi.STATUS_ERROR_INVALID_EXECUTABLE
 	r.symbols.missing = abi.STATUS_ERROR_INVALID_EXECUTABLE_SYMBOL
 
-	var err error
-	r.device, err = gpu.New(gpu.Config{
+	config := gpu.Config{
 		GPU: s.GPU, CUs: s.CUs, Threads: s.Threads, Engine: s.Engine, MFMA: s.MFMA,
 		Spaces: &r.spaces, Observer: &l.journal.work,
-	})
-	if err != nil {
+	}
+	var err error
+	if s.PerfMap {
+		if r.perfMap, err = perfmap.Open(); err != nil {
+			return nil, fmt.Errorf("--perf-map: %w", err)
+		}
+		config.Translated = perfmap.Namer(r.perfMap)
+	}
+	if r.device, err = gpu.New(config); err != nil {
 		return nil, err
 	}
 	s.Engine = r.device.Engine()
@@ -102,6 +112,7 @@ func (r *Runtime) close() {
 	r.copies.Wait()
 	r.signals.Close()
 	r.device.Close()
+	_ = r.perfMap.Close()            // nothing is buffered
 	_ = r.spaces.Unregister(r.space) // registered once, and only here undone
 	r.root.Close()
 }

@@ -3,6 +3,7 @@ package ir
 import (
 	"math"
 	"slices"
+	"sync"
 	"unique"
 )
 
@@ -13,16 +14,25 @@ type Builder struct {
 	// Rounding is that of the floating-point arithmetic recorded from now on.
 	Rounding Rounding
 
-	in   Instruction
-	seen map[Node]Ref
+	in Instruction
+	*draft
 }
+
+// draft is the storage that a builder needs only until it has finished.
+type draft struct {
+	nodes  []Node
+	writes []Write
+	index  Index[Node]
+	moved  []Ref
+}
+
+var drafts = sync.Pool{New: func() any { return new(draft) }}
 
 // NewBuilder starts the instruction of size bytes at pc.
 func NewBuilder(pc uint64, size int) *Builder {
-	return &Builder{
-		in:   Instruction{PC: pc, Next: pc + uint64(size), Nodes: make([]Node, 1, 16)},
-		seen: map[Node]Ref{},
-	}
+	d := drafts.Get().(*draft)
+	d.index.Reset()
+	return &Builder{in: Instruction{PC: pc, Next: pc + uint64(size), Nodes: append(d.nodes[:0], Node{}), Writes: d.writes[:0]}, draft: d}
 }
 
 func must(ok bool, problem string) {
@@ -39,7 +49,7 @@ func (b *Builder) emit(op Op, t Type, imm uint64, args ...Value) Value {
 	for i, x := range args {
 		must(x.b == b, "a value is unset or belongs to another builder")
 		n.Args[i] = x.ref
-		n.Varying = n.Varying || x.Varying()
+		n.Varying = n.Varying || b.in.Nodes[x.ref].Varying
 	}
 	n.Operand = b.in.Nodes[n.Args[0]].Type
 	n.Varying = op.Varies(n.Varying)
@@ -47,15 +57,14 @@ func (b *Builder) emit(op Op, t Type, imm uint64, args ...Value) Value {
 }
 
 func (b *Builder) add(n Node) Value {
-	ref, ok := b.seen[n]
-	if !ok {
-		ref = Ref(len(b.in.Nodes))
-		b.in.Nodes = append(b.in.Nodes, n)
-		if !n.Op.Effect() {
-			b.seen[n] = ref
+	if !n.Op.Effect() {
+		at, found := b.index.Find(b.in.Nodes, &n, n.Imm^uint64(n.Op)<<56, uint64(n.Args[0])<<32|uint64(n.Args[1]), uint64(n.Args[2]))
+		if found {
+			return Value{b, Ref(at)}
 		}
 	}
-	return Value{b, ref}
+	b.in.Nodes = append(b.in.Nodes, n)
+	return Value{b, Ref(len(b.in.Nodes) - 1)}
 }
 
 func (b *Builder) constant(t Type, bits uint64) Value { return b.emit(OpConst, t, bits&t.Ones()) }
@@ -164,19 +173,23 @@ func (b *Builder) RaiseWith(e Event, payload U32) {
 
 // Finish returns the instruction. The builder must not be used again.
 func (b *Builder) Finish() *Instruction {
-	in := b.in
-	live := make([]bool, len(in.Nodes))
-	in.eachRoot(func(r *Ref) { live[*r] = true })
-	for i, n := range slices.Backward(in.Nodes) {
-		if live[i] = live[i] || n.Op.Effect() || i == 0; live[i] {
-			live[n.Args[0]], live[n.Args[1]], live[n.Args[2]] = true, true, true
+	in, d := b.in, b.draft
+	// At first, moved only marks the nodes that are needed.
+	moved := slices.Grow(d.moved[:0], len(in.Nodes))[:len(in.Nodes)]
+	clear(moved)
+	in.eachRoot(func(r *Ref) { moved[*r] = 1 })
+	count := 1
+	for i := len(in.Nodes) - 1; i > 0; i-- {
+		if n := &in.Nodes[i]; moved[i] != 0 || n.Op.Effect() {
+			moved[i], moved[n.Args[0]], moved[n.Args[1]], moved[n.Args[2]] = 1, 1, 1, 1
+			count++
 		}
 	}
 
-	moved := make([]Ref, len(in.Nodes))
-	var kept []Node
+	kept := make([]Node, 1, count)
+	moved[0] = 0
 	for i, n := range in.Nodes {
-		if !live[i] {
+		if moved[i] == 0 {
 			continue
 		}
 		if n.Op == OpResult {
@@ -185,8 +198,11 @@ func (b *Builder) Finish() *Instruction {
 		n.Args = [3]Ref{moved[n.Args[0]], moved[n.Args[1]], moved[n.Args[2]]}
 		moved[i], kept = Ref(len(kept)), append(kept, n)
 	}
-	in.Nodes = kept
+	d.nodes, d.writes, d.moved = in.Nodes, in.Writes, moved
+	in.Nodes, in.Writes = kept, slices.Clone(in.Writes)
 	in.eachRoot(func(r *Ref) { *r = moved[*r] })
+	*b = Builder{}
+	drafts.Put(d)
 	return &in
 }
 

@@ -36,10 +36,12 @@ func (v Value) uniform() Value {
 
 // apply records an operation whose arguments all have v's type.
 func (v Value) apply(op Op, result Type, others ...Value) Value {
-	for _, x := range others {
+	args := [3]Value{v}
+	for i, x := range others {
 		must(x.Type() == v.Type(), "operands differ in width")
+		args[1+i] = x
 	}
-	return v.b.emit(op, result, 0, append([]Value{v}, others...)...)
+	return v.b.emit(op, result, 0, args[:1+len(others)]...)
 }
 
 func (v Value) same(op Op, others ...Value) Value { return v.apply(op, v.Type(), others...) }

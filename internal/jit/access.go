@@ -11,7 +11,8 @@ import (
 // differ only in the last can share their guards.
 type request struct {
 	*ir.Access
-	varying, uniform ref // the first may be missing
+	varying, uniform ref    // the first may be missing
+	scale            uint64 // by which varying is multiplied
 	displacement     int
 	mask             ref
 	data             []ref
@@ -22,7 +23,7 @@ type request struct {
 const maxDisplacement = 1 << 16
 
 func (b *builder) request(in *ir.Instruction, a *ir.Access, values []ref) request {
-	r := request{Access: a, mask: b.refine(values[a.Mask]), uniform: b.constant(b.typeOf(values[a.Addr]), 0)}
+	r := request{Access: a, scale: 1, mask: b.refine(values[a.Mask]), uniform: b.constant(b.typeOf(values[a.Addr]), 0)}
 	for _, d := range a.Data {
 		r.data = append(r.data, values[d])
 	}
@@ -37,6 +38,11 @@ func (b *builder) request(in *ir.Instruction, a *ir.Access, values []ref) reques
 		}
 	}
 	addSum(a.Addr)
+	if r.varying != 0 && a.Space == ir.Global {
+		form := b.linearFormOf(r.varying, r.mask)
+		b.addTerm(&r, form.uniform)
+		r.varying, r.scale = form.varying, form.scale
+	}
 	return r
 }
 
@@ -58,13 +64,17 @@ func (b *builder) addTerm(r *request, x ref) {
 	}
 }
 
+// scaled returns the part of the address that varies, or zero.
+func (b *builder) scaled(r *request) ref {
+	if t := b.typeOf(r.uniform); r.varying != 0 {
+		return b.mul(r.varying, b.constant(t, r.scale))
+	}
+	return b.sub(r.uniform, r.uniform)
+}
+
 // lowAddress returns the low dword of each lane's address.
 func (b *builder) lowAddress(r *request) ref {
-	sum := b.add(b.lowDword(r.uniform), b.dword(r.displacement))
-	if r.varying == 0 {
-		return sum
-	}
-	return b.add(b.lowDword(r.varying), sum)
+	return b.add(b.lowDword(b.scaled(r)), b.add(b.lowDword(r.uniform), b.dword(r.displacement)))
 }
 
 func (b *builder) lowDword(x ref) ref {
@@ -88,7 +98,7 @@ func (b *builder) perform(r request, p prediction) []ref {
 	if r.varying == 0 {
 		p.linear, p.stride = p.linear || b.is(r.mask, 1), 0
 	}
-	p.stride = max(p.stride, 0)
+	p = p.inUnitsOf(r.scale)
 	if r.Uniform && (r.Kind.Atomic() || !p.linear) {
 		// Lane 0 acts for the wave.
 		r.mask = b.and(r.mask, b.mask(b.constant(ir.B64, 1)))
@@ -134,44 +144,78 @@ func (b *builder) move(r *request, l location) []ref {
 	// Other workers may look at such a word, and must not see it torn.
 	indivisible := r.Kind.Atomic() || r.Size > 4 && r.Space == ir.Global && r.Scope >= ir.DeviceScope
 
-	switch {
-	case l.linear && l.stride == 0 && !r.Kind.Atomic():
+	if l.linear && l.stride == 0 && !r.Kind.Atomic() {
 		return b.moveScalar(r, at)
-	case indivisible || r.Size < 4:
-		return b.moveLanes(r, at, l.offsets)
 	}
-	if w := b.windowsFor(r, l); w != nil {
-		at.offset = b.stripOffset(l.offsets)
-		if !l.linear {
-			first := b.permute(l.offsets, b.dword(0))
-			inRows := b.requireNone(b.differ(b.sub(l.offsets, first), b.perStrip(func(i int) int { return int(l.pattern[i]) })))
-			at.base = b.after(at.base, inRows)
+
+	full := b.is(r.mask, 1)
+	var shape *pattern
+	switch {
+	case l.linear && (int(l.stride) >= r.Size || full):
+		shape = new(b.linearPattern(int(l.stride)))
+	case !l.linear && l.rows:
+		shape, at.base = &l.pattern, b.after(at.base, b.requireRows(l))
+	}
+	if full {
+		b.accesses[at.access].pattern = shape
+	}
+	strip := at
+	if shape != nil {
+		strip.offset = b.stripOffset(l.offsets, 0)
+	}
+
+	switch packed := full && shape != nil && *shape == b.linearPattern(r.Size); {
+	case indivisible:
+	case r.Size < 4 && packed && r.Kind == ir.Load:
+		return []ref{b.access(opLoadNarrow, strip, 0, 0)}
+	case r.Size == 2 && packed:
+		b.access(opStoreWords, strip, 0, r.data[0])
+		return nil
+	case r.Size < 4:
+	case r.Kind == ir.Load:
+		return b.loadDwords(r, l, strip, shape)
+	case shape != nil:
+		if w := b.cover(*shape, r.Dwords()); w != nil && (!full || w.dense(b.target) || b.target.masks > 0) {
+			b.storeWindows(strip, w, r.mask, r.data)
+			return nil
 		}
-		if r.Kind == ir.Load {
+	}
+	return b.moveLanes(r, at, l.offsets)
+}
+
+// requireRows guards that each strip has the predicted pattern, unless that is known.
+func (b *builder) requireRows(l location) ref {
+	if l.isFixed() {
+		return 0
+	}
+	first := b.permute(l.offsets, b.dword(0))
+	return b.requireNone(b.differ(b.sub(l.offsets, first), b.perStrip(func(i int) int { return int(l.pattern[i]) })))
+}
+
+// loadDwords picks the cheapest of windows, pieces and gathers. With a shape, at is the place of each strip.
+func (b *builder) loadDwords(r *request, l location, at place, shape *pattern) []ref {
+	n := r.Dwords()
+	inPieces := b.is(r.mask, 1) && (n > 1 || shape != nil && !b.target.broadcasts)
+	if shape != nil {
+		if w := b.cover(*shape, n); w != nil && (!inPieces || w.cost(b.target) <= b.piecesCost(n)) {
 			return b.loadWindows(at, w, r.mask)
 		}
-		b.storeWindows(at, w, r.mask, r.data)
-		return nil
 	}
-	if r.Kind == ir.Store {
-		return b.moveLanes(r, at, l.offsets)
+	if inPieces {
+		return b.loadPieces(func(i int) place {
+			if shape != nil {
+				return at.plus(int(shape[i]))
+			}
+			at.offset = b.stripOffset(l.offsets, i)
+			return at
+		}, n)
 	}
 	at.offset = b.splat(l.offsets)
-	results := make([]ref, r.Dwords())
+	results := make([]ref, n)
 	for d := range results {
 		results[d] = b.access(opGather, at.plus(4*d), r.mask, 0)
 	}
 	return results
-}
-
-func (b *builder) windowsFor(r *request, l location) *windows {
-	switch {
-	case l.linear && (int(l.stride) >= r.Size || b.is(r.mask, 1)):
-		return b.cover(b.linearPattern(int(l.stride)), r.Dwords())
-	case !l.linear && l.rows:
-		return b.cover(l.pattern, r.Dwords())
-	}
-	return nil
 }
 
 // moveScalar does an access whose lanes share one address. The last lane's store wins.
@@ -211,7 +255,7 @@ func (b *builder) moveLanes(r *request, at place, offsets ref) []ref {
 	}
 	args := [4]ref{at.base, b.whole(offsets), b.ballot(r.mask)}
 	loop := b.push(node{op: opLaneLoop, access: at.access, imm: uint64(at.displacement), args: args})
-	if r.Kind != ir.Store {
+	if r.Kind == ir.Load || r.Used {
 		for range r.Dwords() {
 			results = append(results, b.push(node{op: ir.OpResult, typ: ir.B32, varying: true, args: [4]ref{loop}}))
 		}

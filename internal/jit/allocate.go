@@ -13,6 +13,7 @@ type bank struct {
 	registers []x86.Operand
 	holders   []ref
 	pinned    uint32 // those that the present step uses
+	withheld  uint32 // those that the present loop uses
 }
 
 func newBank(registers []x86.Operand) *bank {
@@ -106,7 +107,7 @@ func (a *allocator) dying(r ref) bool { return a.inRegister(r) && a.nextUse(r) =
 func (a *allocator) victim(b *bank) int {
 	best, furthest := -1, int32(-1)
 	for i, holder := range b.holders {
-		if b.pinned>>i&1 != 0 {
+		if (b.pinned|b.withheld)>>i&1 != 0 {
 			continue
 		}
 		if holder == 0 {

@@ -53,6 +53,12 @@ func (a *avx2) blend(result, mask, m, otherwise x86.Operand) {
 	a.Emit(x86.VBLENDVPS, result, otherwise, m, mask)
 }
 
+func (a *avx2) blendLanes(result x86.Operand, lanes uint64, m, otherwise x86.Operand) {
+	a.Emit(x86.VBLENDPS, result, otherwise, m, x86.Imm(int64(lanes)))
+}
+
+func (a *avx2) increment(result, x, mask x86.Operand) { a.Emit(x86.VPSUBD, result, x, mask) }
+
 func (a *avx2) maskOps() maskOps { return maskOps{x86.VMOVUPS, x86.VPAND, x86.VPOR, x86.VPXOR} }
 
 func (a *avx2) maskFromBits(mask, m x86.Operand) {
@@ -63,9 +69,11 @@ func (a *avx2) maskFromBits(mask, m x86.Operand) {
 }
 
 func (a *avx2) maskToBits(m, mask x86.Operand) {
-	a.Emit(x86.VMOVMSKPS, scratchRegister.Sized(4), mask)
+	a.maskToGeneral(scratchRegister.Sized(4), mask)
 	a.Emit(x86.MOV, m.Sized(1), scratchRegister.Sized(1))
 }
+
+func (a *avx2) maskToGeneral(dword, mask x86.Operand) { a.Emit(x86.VMOVMSKPS, dword, mask) }
 
 func (a *avx2) jumpIfAny(mask x86.Operand, to x86.Label) {
 	a.Emit(x86.VTESTPS, mask, mask)
@@ -90,4 +98,9 @@ func (a *avx2) packWords(result, x x86.Operand) {
 	a.Emit(x86.VPAND, result, x, a.constant(func(int) uint32 { return 0xffff }))
 	a.Emit(x86.VPACKUSDW, result, result, result)
 	a.Emit(x86.VPERMQ, result, result, x86.Imm(firstAndThirdQuadword))
+}
+
+func (a *avx2) storeWords(m, x x86.Operand) {
+	a.packWords(a.scratch, x)
+	a.Emit(x86.VMOVUPS, m, a.scratch.Sized(16))
 }

@@ -1,14 +1,20 @@
 package jit
 
-import "github.com/wavetank/wavetank/internal/jit/x86"
+import (
+	"encoding/binary"
+
+	"github.com/wavetank/wavetank/internal/jit/x86"
+)
 
 // avx512 runs a wave as strips of 16 lanes, with masks in mask registers.
 type avx512 struct {
 	*x86.Assembler
-	scratchMask x86.Operand
+	scratch, scratchMask x86.Operand
 }
 
-func newAVX512(a *x86.Assembler) vectorEmitter { return &avx512{a, x86.K(7)} }
+func newAVX512(a *x86.Assembler) vectorEmitter {
+	return &avx512{a, x86.VectorRegister(31, 64), x86.K(7)}
+}
 
 func (a *avx512) compareIntegers(mask, x, m x86.Operand, test integerTest, negate bool) {
 	op, predicate := x86.VPCMPD, int64(1)
@@ -37,10 +43,22 @@ func (a *avx512) blend(result, mask, m, otherwise x86.Operand) {
 	a.Emit(x86.VPBLENDMD, result.Merging(mask), otherwise, m)
 }
 
+func (a *avx512) blendLanes(result x86.Operand, lanes uint64, m, otherwise x86.Operand) {
+	a.maskFromBits(a.scratchMask, a.Constant(binary.LittleEndian.AppendUint64(nil, lanes)))
+	a.blend(result, a.scratchMask, m, otherwise)
+}
+
+func (a *avx512) increment(result, x, mask x86.Operand) {
+	a.Emit(x86.VPMOVM2D, a.scratch, mask)
+	a.Emit(x86.VPSUBD, result, x, a.scratch)
+}
+
 func (a *avx512) maskOps() maskOps { return maskOps{x86.KMOVW, x86.KANDW, x86.KORW, x86.KXORW} }
 
 func (a *avx512) maskFromBits(mask, m x86.Operand) { a.Emit(x86.KMOVW, mask, m) }
 func (a *avx512) maskToBits(m, mask x86.Operand)   { a.Emit(x86.KMOVW, m, mask) }
+
+func (a *avx512) maskToGeneral(dword, mask x86.Operand) { a.Emit(x86.KMOVWOut, dword, mask) }
 
 func (a *avx512) jumpIfAny(mask x86.Operand, to x86.Label) {
 	a.Emit(x86.KORTESTW, mask, mask)
@@ -64,3 +82,4 @@ func (a *avx512) gather(result, m, mask x86.Operand) {
 }
 
 func (a *avx512) packWords(result, x x86.Operand) { a.Emit(x86.VPMOVDW, result.Sized(32), x) }
+func (a *avx512) storeWords(m, x x86.Operand)     { a.Emit(x86.VPMOVDW, m, x) }

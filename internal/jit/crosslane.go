@@ -83,7 +83,7 @@ func (g *graph) shuffleByTable(x ref, from func(lane int) int) ref {
 		return 0
 	}
 	// Taking out from(0) lets many shuffles, as of a matrix product, share their offsets.
-	offset := g.stripOffset(g.perLane(func(lane int) int { return 4 * (start(lane) - from(0)) }))
+	offset := g.stripOffset(g.perLane(func(lane int) int { return 4 * (start(lane) - from(0)) }), 0)
 	return g.loadWindows(place{base: g.whole(x), offset: offset, displacement: 4 * from(0)}, windows, g.boolean(true))[0]
 }
 
@@ -127,10 +127,7 @@ func (g *graph) combine(sources []ref, f func(i int) pick) ref {
 		} else if from != g.perStrip(func(i int) int { return i }) {
 			part = g.permute(part, from)
 		}
-		if result != 0 {
-			part = g.choose(g.stripMask(func(i int) bool { return slices.Contains(group, f(i).source) }), part, result)
-		}
-		result = part
+		result = g.blend(g.stripBits(func(i int) bool { return slices.Contains(group, f(i).source) }), part, result)
 	}
 	return result
 }

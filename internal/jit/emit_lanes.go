@@ -11,6 +11,9 @@ var (
 	presentLane = stripRegister
 )
 
+// unrolledLanes is how many lanes a loop takes in each round, if all are active.
+const unrolledLanes = 4
+
 // emitLaneLoop does an access for each active lane in turn, in general registers.
 func (e *emitter) emitLaneLoop(n *node) {
 	a := &e.accesses[n.access]
@@ -22,6 +25,37 @@ func (e *emitter) emitLaneLoop(n *node) {
 	for _, r := range a.results {
 		e.assignSlot(r)
 	}
+	// lane emits the access of the lane that is ahead of the present one by some number.
+	lane := func(ahead int, p *pattern) {
+		e.lanesAhead = ahead
+		m := x86.At(base, int(n.imm)).Indexed(offset, 0)
+		if p != nil && ahead > 0 {
+			m = m.Plus(int(p[ahead]))
+		} else {
+			e.Emit(x86.MOVSXD, offset, e.ofLane(n.args[1]))
+		}
+		if a.kind.Atomic() {
+			e.emitLaneAtomic(a, m.Sized(a.size), operand, expected)
+		} else {
+			e.emitLaneTransfer(a, m)
+		}
+	}
+
+	if e.is(n.args[2], e.everyLane()) {
+		round := unrolledLanes
+		if a.pattern != nil {
+			round = e.target.width
+		}
+		e.Emit(x86.XOR, presentLane.Sized(4), presentLane.Sized(4))
+		top := e.Here()
+		for i := range round {
+			lane(i, a.pattern)
+		}
+		e.Emit(x86.ADD, presentLane, x86.Imm(int64(round)))
+		e.Emit(x86.CMP, presentLane, x86.Imm(int64(e.lanes)))
+		e.JumpIf(x86.Below, top)
+		return
+	}
 
 	done := e.NewLabel()
 	e.Emit(x86.MOV, lanesLeft, e.operand(n.args[2]))
@@ -29,30 +63,39 @@ func (e *emitter) emitLaneLoop(n *node) {
 	e.JumpIf(x86.Equal, done)
 	top := e.Here()
 	e.Emit(x86.TZCNT, presentLane, lanesLeft)
-	e.Emit(x86.MOVSXD, offset, e.ofLane(n.args[1]))
-	m := x86.At(base, int(n.imm)).Indexed(offset, 0)
-
-	if a.kind.Atomic() {
-		words := a.size / 4
-		e.fromLane(operand, a.data[:words])
-		if a.kind == ir.CompareSwap {
-			e.fromLane(expected, a.data[words:])
-		}
-		e.emitAtomic(a, m.Sized(a.size), operand.Sized(a.size), expected.Sized(a.size))
-		e.toLane(a.results, scratchRegister)
-	} else {
-		e.emitLaneTransfer(a, m)
-	}
-
+	lane(0, nil)
 	e.Emit(x86.BLSR, lanesLeft, lanesLeft)
 	e.JumpIf(x86.NotEqual, top)
 	e.Bind(done)
 }
 
-// emitLaneTransfer moves dwords in pairs, so that a word of 8 bytes is not torn.
+func (e *emitter) emitLaneAtomic(a *accessInfo, m, operand, expected x86.Operand) {
+	words := a.size / 4
+	e.fromLane(operand, a.data[:words])
+	if ir.AtomicAdd <= a.kind && a.kind <= ir.AtomicXor && a.results == nil {
+		if a.space == ir.Global {
+			e.Lock()
+		}
+		e.Emit(scalarOps[a.kind.Op()], m, operand.Sized(a.size))
+		return
+	}
+	if a.kind == ir.CompareSwap {
+		e.fromLane(expected, a.data[words:])
+	}
+	e.emitAtomic(a, m, operand.Sized(a.size), expected.Sized(a.size))
+	if a.results != nil {
+		e.toLane(a.results, scratchRegister)
+	}
+}
+
+// emitLaneTransfer moves dwords in pairs where another worker could see a word of 8 bytes torn.
 func (e *emitter) emitLaneTransfer(a *accessInfo, m x86.Operand) {
-	for at := 0; at < a.size; at += 8 {
-		size := min(a.size-at, 8)
+	step := 4
+	if a.space == ir.Global {
+		step = 8
+	}
+	for at := 0; at < a.size; at += step {
+		size := min(a.size-at, step)
 		first, end := at/4, (at+size+3)/4
 		if a.kind == ir.Load {
 			e.loadGeneral(scratchRegister, m.Plus(at).Sized(size))
@@ -64,7 +107,9 @@ func (e *emitter) emitLaneTransfer(a *accessInfo, m x86.Operand) {
 	}
 }
 
-func (e *emitter) ofLane(r ref) x86.Operand { return e.wholeMemory(r).Indexed(presentLane, 2).Sized(4) }
+func (e *emitter) ofLane(r ref) x86.Operand {
+	return e.wholeMemory(r).Indexed(presentLane, 2).Plus(4 * e.lanesAhead).Sized(4)
+}
 
 // fromLane loads the present lane of one or two dwords.
 func (e *emitter) fromLane(to x86.Operand, dwords []ref) {

@@ -2,6 +2,7 @@ package jit
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/jit/x86"
@@ -69,6 +70,12 @@ func (e *emitter) emitVector(r ref, n *node) {
 	case n.op == ir.OpSelect:
 		mask, otherwise, source := e.register(z), e.register(y), e.operandOf(x, ir.B32)
 		e.vector.blend(e.result(), mask, source, otherwise)
+	case n.op == opBlend:
+		otherwise, source := e.register(y), e.operandOf(x, ir.B32)
+		e.vector.blendLanes(e.result(), n.imm, source, otherwise)
+	case n.op == opIncrement:
+		source, mask := e.register(x), e.register(y)
+		e.vector.increment(e.result(), source, mask)
 	case n.op == opEven || n.op == opOdd:
 		first, second := e.register(x), e.operand(y)
 		e.Emit(x86.VSHUFPS, e.result(), first, second, x86.Imm([...]int64{evenDwords, oddDwords}[n.op-opEven]))
@@ -80,9 +87,7 @@ func (e *emitter) emitVector(r ref, n *node) {
 		e.Emit(x86.VPERMI2D, e.resultFrom(z), first, second)
 
 	case n.op == ir.OpBallot:
-		mask := e.register(x)
-		e.assignSlot(r)
-		e.vector.maskToBits(e.memory(r).Indexed(bitsRegister, 0), mask)
+		e.emitBallot(r, e.register(x))
 	case n.op == opGuardNone:
 		e.emitGuardNone(n)
 	case n.op == opSetVector:
@@ -90,6 +95,19 @@ func (e *emitter) emitVector(r ref, n *node) {
 	default:
 		panic("jit: unknown vector operation")
 	}
+}
+
+// emitBallot adds a strip's bits to those of the strips before.
+func (e *emitter) emitBallot(r ref, mask x86.Operand) {
+	e.assignSlot(r)
+	i := slices.Index(e.ballots, r)
+	if i < 0 {
+		e.vector.maskToBits(e.memory(r).Indexed(bitsRegister, 0), mask)
+		return
+	}
+	e.vector.maskToGeneral(scratchRegister.Sized(4), mask)
+	e.Emit(x86.OR, ballotRegisters[i], scratchRegister)
+	e.Emit(x86.RORX, ballotRegisters[i], ballotRegisters[i], x86.Imm(int64(e.target.width)))
 }
 
 // setRounding loads MXCSR, which is otherwise as Go has it.
@@ -170,6 +188,15 @@ func (e *emitter) emitAccess(n *node) {
 	switch m, masked := e.address(n), mask.Kind != x86.None; {
 	case n.op == opLoadSplat:
 		e.Emit(x86.VPBROADCASTD, e.result(), m.Sized(4))
+	case n.op == opLoadPair:
+		e.Emit(x86.VPBROADCASTQ, e.result(), m.Sized(8))
+	case n.op == opLoadQuad:
+		e.Emit(x86.VBROADCASTF128, e.result(), m.Sized(16))
+	case n.op == opLoadNarrow:
+		size := e.accesses[n.access].size
+		e.Emit([...]*x86.Op{1: x86.VPMOVZXBD, 2: x86.VPMOVZXWD}[size], e.result(), m.Sized(size*e.target.width))
+	case n.op == opStoreWords:
+		e.vector.storeWords(m.Sized(2*e.target.width), e.register(n.args[3]))
 	case n.op == opGather:
 		e.vector.gather(e.freshResult(), m.Sized(4), mask)
 	case n.op == opLoad && masked:

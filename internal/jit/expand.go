@@ -90,8 +90,8 @@ func (g *graph) expandWide(n *node) ref {
 	yl, yh := g.low(y), g.high(y)
 	switch n.op {
 	case ir.OpAdd:
-		sum, high := g.add(xl, yl), g.add(xh, yh)
-		return g.pack(sum, g.choose(g.below(sum, yl), g.add(high, g.dword(1)), high))
+		sum := g.add(xl, yl)
+		return g.pack(sum, g.add(g.add(xh, yh), g.oneIf(g.below(sum, yl))))
 	case ir.OpSub:
 		high := g.sub(xh, yh)
 		return g.pack(g.sub(xl, yl), g.choose(g.below(xl, yl), g.sub(high, g.dword(1)), high))

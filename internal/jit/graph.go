@@ -40,17 +40,23 @@ const (
 	opOdd        // the high dwords
 	opMulWideU   // the product of the low dwords of halves x and y
 	opMulWideS
-	opPermute  // lane y of x's strip
-	opPermute2 // lane z of x's strip followed by y's
+	opPermute   // lane y of x's strip
+	opPermute2  // lane z of x's strip followed by y's
+	opBlend     // x in the lanes of each strip whose bits are set in imm, and y in the others
+	opIncrement // x, plus 1 in the lanes of mask y
 
 	// Vector accesses go to x + y + imm. The base x is a host pointer, or a
 	// varying value that stands for its own address. Without the offset y, it
 	// is that of the strip. They touch the lanes in mask z, or all of them.
-	opStripOffset // the first lane of x in this strip, as a scalar
+	opStripOffset // lane imm of x in this strip, as a scalar
 	opLoad
-	opLoadSplat // one dword, for every lane
-	opGather    // y is a vector
-	opStore     // w
+	opLoadSplat  // one dword, for every lane
+	opLoadPair   // two, for every two lanes
+	opLoadQuad   // four, for every four
+	opLoadNarrow // a byte or a word for each lane, as the access says
+	opGather     // y is a vector
+	opStoreWords // the low word of each lane of w
+	opStore      // w
 
 	opScalarLoad  // from x + imm
 	opScalarStore // y, to x + imm
@@ -74,6 +80,7 @@ type accessInfo struct {
 	size  int
 	// A lane loop has more operands and results than a node can hold.
 	data, results []ref
+	pattern       *pattern // if it is known, and every lane is active
 }
 
 // graph is the meaning of a unit. Equal nodes are merged as they are added.
@@ -82,9 +89,10 @@ type graph struct {
 	lanes  int
 
 	nodes    []node
-	index    map[node]ref
+	index    ir.Index[node]
 	tables   []unique.Handle[ir.Table]
 	tableAt  map[unique.Handle[ir.Table]]ref
+	stepsOf  map[int]ref
 	accesses []accessInfo
 
 	fromBallot []bool      // by node: it is a ballot, or a bitwise function of one
@@ -92,11 +100,12 @@ type graph struct {
 }
 
 func (g *graph) reset(target *targetInfo, lanes int) {
-	if g.index == nil {
-		g.index, g.tableAt, g.maskOf = map[node]ref{}, map[unique.Handle[ir.Table]]ref{}, map[ref]ref{}
+	if g.tableAt == nil {
+		g.tableAt, g.stepsOf, g.maskOf = map[unique.Handle[ir.Table]]ref{}, map[int]ref{}, map[ref]ref{}
 	}
-	clear(g.index)
+	g.index.Reset()
 	clear(g.tableAt)
+	clear(g.stepsOf)
 	clear(g.maskOf)
 	g.target, g.lanes = target, lanes
 	g.nodes, g.fromBallot = append(g.nodes[:0], node{}), append(g.fromBallot[:0], false)
@@ -116,12 +125,12 @@ func (g *graph) push(n node) ref {
 }
 
 func (g *graph) intern(n node) ref {
-	r, ok := g.index[n]
-	if !ok {
-		r = g.push(n)
-		g.index[n] = r
+	pair := func(x, y ref) uint64 { return uint64(x)<<32 | uint64(y) }
+	at, found := g.index.Find(g.nodes, &n, n.imm^uint64(n.op)<<56, pair(n.args[0], n.args[1]), pair(n.args[2], ref(n.access)))
+	if !found {
+		g.push(n)
 	}
-	return r
+	return ref(at)
 }
 
 // scalar adds a uniform node as it is.
@@ -188,20 +197,42 @@ func (g *graph) perLane(f func(lane int) int) ref {
 	return g.table(unique.Make(table))
 }
 
+// laneSteps returns each lane's number times a stride.
+func (g *graph) laneSteps(stride int) ref {
+	r, ok := g.stepsOf[stride]
+	if !ok {
+		r = g.perLane(func(lane int) int { return lane * stride })
+		g.stepsOf[stride] = r
+	}
+	return r
+}
+
 // perStrip returns the constant f(i) in lane i of every strip.
 func (g *graph) perStrip(f func(i int) int) ref {
 	return g.perLane(func(lane int) int { return f(lane % g.target.width) })
 }
 
-// stripMask returns the mask that holds lane i of every strip if f(i).
-func (g *graph) stripMask(f func(i int) bool) ref {
-	var bits uint64
-	for lane := range g.lanes {
-		if f(lane % g.target.width) {
-			bits |= 1 << lane
+// stripBits returns the word whose bit i is f(i), for each lane of a strip.
+func (g *graph) stripBits(f func(i int) bool) (bits uint64) {
+	for i := range g.target.width {
+		if f(i) {
+			bits |= 1 << i
 		}
 	}
-	return g.mask(g.constant(ir.B64, bits))
+	return bits
+}
+
+// stripMask returns the mask that holds lane i of every strip if f(i).
+func (g *graph) stripMask(f func(i int) bool) ref {
+	return g.mask(g.constant(ir.B64, g.stripBits(f)*(g.everyLane()/(1<<g.target.width-1))))
+}
+
+// blend returns x in some lanes of each strip, and y in the others. Without a y, they do not matter.
+func (g *graph) blend(lanes uint64, x, y ref) ref {
+	if y == 0 || x == y {
+		return x
+	}
+	return g.vector(opBlend, ir.B32, lanes, x, y)
 }
 
 func (g *graph) typeOf(x ref) ir.Type { return g.nodes[x].typ }
@@ -290,3 +321,8 @@ func (g *graph) pack(low, high ref) ref { return g.apply(ir.OpPack, ir.B64, 0, l
 func (g *graph) signOf(x ref) ref       { return g.binary(ir.OpShrS, x, g.dword(31)) }
 func (g *graph) extend(x ref) ref       { return g.pack(x, g.dword(0)) }
 func (g *graph) signExtend(x ref) ref   { return g.pack(x, g.signOf(x)) }
+func (g *graph) oneIf(c ref) ref        { return g.choose(c, g.dword(1), g.dword(0)) }
+
+func (g *graph) isOneIf(x ref) bool {
+	return g.opOf(x) == ir.OpSelect && g.is(g.arg(x, 0), 1) && g.is(g.arg(x, 1), 0)
+}

@@ -24,6 +24,7 @@ type group struct {
 
 type groupKey struct {
 	varying, uniform, mask ref
+	scale                  uint64
 	space                  ir.Space
 	write                  bool
 	prediction             prediction
@@ -85,15 +86,18 @@ func (b *builder) activeLanes(mask ref) (first, last ref) {
 
 // locate guards a Global or Local access.
 func (b *builder) locate(r *request, p prediction) location {
-	key := groupKey{r.varying, r.uniform, r.mask, r.Space, r.Space == ir.Global && r.Kind != ir.Load, p}
+	key := groupKey{r.varying, r.uniform, r.mask, r.scale, r.Space, r.Space == ir.Global && r.Kind != ir.Load, p}
 	g := b.groups[key]
 	if g == nil {
 		pending := func() ref { return b.push(node{op: opPending, typ: b.typeOf(r.uniform)}) }
 		g = &group{from: r.displacement, to: r.displacement, start: pending(), reach: pending()}
 		g.prediction = p
-		if within := b.boundsOf(r); p.linear {
+		switch within := b.boundsOf(r); {
+		case p.linear:
 			b.locateLinear(r, g, within)
-		} else {
+		case p.isFixed():
+			b.locateFixed(r, g, within)
+		default:
 			b.locateScattered(r, g, within)
 		}
 		b.groups[key] = g
@@ -135,22 +139,30 @@ func (b *builder) limit(size, reach ref) ref {
 	return b.binary(ir.OpMaxS, b.sub(size, reach), b.constant(b.typeOf(size), 0))
 }
 
-// requireLinear guards that the active lanes of a varying x rise by stride,
-// and returns its value in the first of them.
-func (b *builder) requireLinear(x, mask ref, stride int32) ref {
-	first, last := b.activeLanes(mask)
-	step, low := b.dword(int(stride)), b.lowDword(x)
-	origin := b.readLane(low, first)
-	expected := b.add(b.perLane(func(lane int) int { return lane * int(stride) }), b.sub(origin, b.mul(first, step)))
-	wrong := b.differ(low, expected)
+// requireShape guards that the lanes in mask of a varying x differ as those of
+// a table do. It returns the least of them, which is that of one lane, and lies
+// at most span below the greatest.
+func (b *builder) requireShape(x, mask, table, leastLane, span ref) ref {
+	// Addresses that differ by a uniform value thus share this guard.
+	varying, uniform := b.withoutUniform(b.lowDword(x))
+	origin := b.readLane(varying, leastLane)
+	wrong := b.differ(b.sub(varying, table), b.sub(origin, b.readLane(table, leastLane)))
+	least := b.add(origin, uniform)
 	if b.typeOf(x) == ir.B64 {
-		high := b.readLane(b.high(x), first)
+		high := b.readLane(b.high(x), leastLane)
 		wrong = b.or(wrong, b.differ(b.high(x), high))
-		b.require(b.not(b.below(b.add(origin, b.mul(b.sub(last, first), step)), origin))) // no carry
-		origin = b.pack(origin, high)
+		b.require(b.not(b.below(b.add(least, span), least))) // no carry
+		least = b.pack(least, high)
 	}
 	b.requireNone(b.and(mask, wrong))
-	return origin
+	return least
+}
+
+// requireLinear guards that the active lanes of a varying x rise by stride,
+// and returns its value in the first of them.
+func (b *builder) requireLinear(x, mask ref, stride int) ref {
+	first, last := b.activeLanes(mask)
+	return b.requireShape(x, mask, b.laneSteps(stride), first, b.mul(b.sub(last, first), b.dword(stride)))
 }
 
 func (b *builder) requireSome(mask ref) ref {
@@ -160,41 +172,58 @@ func (b *builder) requireSome(mask ref) ref {
 // locateLinear checks only the first and last active lane against the range.
 // The lanes between are then safe to touch, whatever the other guards find.
 func (b *builder) locateLinear(r *request, g *group, within bounds) {
-	some, address := b.requireSome(r.mask), r.uniform
+	some, lowest := b.requireSome(r.mask), b.sub(r.uniform, r.uniform)
 	if r.varying != 0 {
-		address = b.add(address, b.requireLinear(r.varying, r.mask, g.stride))
+		lowest = b.requireLinear(r.varying, r.mask, int(g.stride)/int(r.scale))
 	}
 	first, last := b.activeLanes(r.mask)
 	step := b.dword(int(g.stride))
-	widen := func(x ref) ref {
-		if r.Space == ir.Global {
-			return b.extend(x)
+	g.base = b.after(b.requireInside(r, g, within, lowest, b.mul(first, step), b.mul(b.sub(last, first), step)), some)
+	g.offsets = b.laneSteps(int(g.stride))
+}
+
+// locateFixed likewise checks only the lowest and the highest lane.
+func (b *builder) locateFixed(r *request, g *group, within bounds) {
+	table := g.fixed.Value()
+	offset := func(lane int) int { return int(int32(table[lane])) }
+	least, greatest := 0, 0
+	for lane := range b.lanes {
+		if offset(lane) < offset(least) {
+			least = lane
 		}
-		return x
+		greatest = max(greatest, offset(lane))
 	}
-	extent := widen(b.mul(b.sub(last, first), step))
+	span, scale := greatest-offset(least), int(r.scale)
+	indices := b.perLane(func(lane int) int { return offset(lane) / scale })
+	lowest := b.requireShape(r.varying, r.mask, indices, b.dword(least), b.dword(span/scale))
+	g.offsets = b.perLane(func(lane int) int { return offset(lane) - offset(least) })
+	g.base = b.requireInside(r, g, within, lowest, b.dword(0), b.dword(span))
+}
+
+// requireInside guards the span of bytes from the lane whose varying part is
+// lowest. It returns the host address that lies some bytes before that lane's.
+func (b *builder) requireInside(r *request, g *group, within bounds, lowest, before, span ref) ref {
+	if r.Space == ir.Global {
+		before, span = b.extend(before), b.extend(span)
+	}
+	address := b.add(r.uniform, b.mul(lowest, b.constant(b.typeOf(lowest), r.scale)))
 	offset := b.sub(address, within.start)
 	least := b.add(offset, g.start)
 	// The second sum cannot wrap, once the first guard has passed.
 	starts := b.scalar(opGuard, ir.Void, within.cache, b.below(least, within.size), least)
-	ends := b.scalar(opGuard, ir.Void, within.cache, b.below(b.add(b.add(least, g.reach), extent), within.size), least)
+	ends := b.scalar(opGuard, ir.Void, within.cache, b.below(b.add(b.add(least, g.reach), span), within.size), least)
 
 	// The offset may be slightly negative, by as much as the displacements make up for.
-	laneZero := b.sub(offset, widen(b.mul(first, step)))
+	base := b.sub(offset, before)
 	if r.Space == ir.Local {
-		laneZero = b.scalar(opSignExtend, ir.B64, 0, laneZero)
+		base = b.scalar(opSignExtend, ir.B64, 0, base)
 	}
-	g.base = b.after(b.add(within.host, laneZero), some, starts, ends)
-	g.offsets = b.perLane(func(lane int) int { return lane * int(g.stride) })
+	return b.after(b.add(within.host, base), starts, ends)
 }
 
 // locateScattered checks every lane against the range.
 func (b *builder) locateScattered(r *request, g *group, within bounds) {
-	varying := r.varying
-	if varying == 0 {
-		varying = b.constant(b.typeOf(r.uniform), 0)
-	}
-	shift := b.sub(r.uniform, within.start)
+	varying, shift := b.scaled(r), b.sub(r.uniform, within.start)
 	least := b.add(varying, b.add(shift, g.start))
 	outside := b.not(b.below(b.lowDword(least), b.lowDword(b.limit(within.size, g.reach))))
 	if r.Space == ir.Local {
@@ -210,7 +239,7 @@ func (b *builder) locateScattered(r *request, g *group, within bounds) {
 // locateScratch guards a Private access. Lanes that share an address, as most
 // do, lie side by side in the host's memory.
 func (b *builder) locateScratch(r *request, p prediction) location {
-	address, lane := b.lowAddress(r), b.perLane(func(lane int) int { return 4 * lane })
+	address, lane := b.lowAddress(r), b.laneSteps(4)
 	shared, some := p.linear && p.stride == 0, ref(0)
 	active := r.mask
 	if shared {

@@ -43,28 +43,35 @@ func (a *arena) install(image []byte) ([]byte, error) {
 	return c.executable[at:][:len(image)], nil
 }
 
-func newChunk(size int) (c chunk, err error) {
-	file, err := unix.MemfdCreate("wavetank-jit", unix.MFD_CLOEXEC)
+// newChunk uses no file, since perf would then look in that for names instead of in its map.
+func newChunk(size int) (chunk, error) {
+	writable, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
 	if err != nil {
-		return c, err
+		return chunk{}, err
 	}
-	defer unix.Close(file) //nolint:errcheck // The mappings keep the file, and nothing is buffered.
-	if err = unix.Ftruncate(file, int64(size)); err != nil {
-		return c, err
+	c := chunk{writable: unsafe.Slice((*byte)(writable), size)}
+	executable, err := unix.MremapPtr(writable, 0, nil, uintptr(size), unix.MREMAP_MAYMOVE) // from no bytes, it maps them again
+	if err == nil {
+		c.executable = unsafe.Slice((*byte)(executable), size)
+		err = unix.Mprotect(c.executable, unix.PROT_READ|unix.PROT_EXEC)
 	}
-	if c.writable, err = unix.Mmap(file, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
-		return c, err
-	}
-	if c.executable, err = unix.Mmap(file, 0, size, unix.PROT_READ|unix.PROT_EXEC, unix.MAP_SHARED); err != nil {
-		_ = unix.Munmap(c.writable)
+	if err != nil {
+		c.release()
 	}
 	return c, err
 }
 
+func (c chunk) release() {
+	for _, mapping := range [][]byte{c.writable, c.executable} {
+		if mapping != nil {
+			_ = unix.MunmapPtr(unsafe.Pointer(&mapping[0]), uintptr(len(mapping))) // which cannot fail for a whole one
+		}
+	}
+}
+
 func (a *arena) close() {
 	for _, c := range a.chunks {
-		// Unmapping a whole mapping cannot fail.
-		_, _ = unix.Munmap(c.writable), unix.Munmap(c.executable)
+		c.release()
 	}
 	a.chunks = nil
 }

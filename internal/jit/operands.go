@@ -171,7 +171,7 @@ func (e *emitter) compute(to x86.Operand, r ref) {
 	case ir.OpLanes:
 		e.vector.maskFromBits(to, e.indexed(e.memory(n.args[0]), bitsRegister))
 	case opStripOffset:
-		e.Emit(x86.MOVSXD, to, e.indexed(e.wholeMemory(n.args[0]), stripRegister).Sized(4))
+		e.Emit(x86.MOVSXD, to, e.indexed(e.wholeMemory(n.args[0]), stripRegister).Plus(4*int(n.imm)).Sized(4))
 	case opLoad:
 		e.vector.loadMasked(to, e.address(n), e.register(n.args[2]))
 	default:

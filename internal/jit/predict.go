@@ -3,6 +3,7 @@ package jit
 import (
 	"math/bits"
 	"slices"
+	"unique"
 
 	"github.com/wavetank/wavetank/internal/interp"
 	"github.com/wavetank/wavetank/internal/ir"
@@ -28,6 +29,24 @@ type prediction struct {
 	// Every strip has the same pattern. It needs a full mask.
 	rows    bool
 	pattern pattern
+
+	// So are the distances between the strips. This holds each lane's from lane 0, and needs rows.
+	fixed unique.Handle[ir.Table]
+}
+
+func (p prediction) isFixed() bool { return p.fixed != unique.Handle[ir.Table]{} }
+
+// inUnitsOf drops what cannot hold of addresses that are a multiple of a scale apart.
+func (p prediction) inUnitsOf(scale uint64) prediction {
+	p.stride = max(p.stride, 0)
+	p.linear = p.linear && uint64(p.stride)%scale == 0
+	if p.isFixed() && scale > 1 {
+		table := p.fixed.Value()
+		if slices.ContainsFunc(table[:], func(offset uint32) bool { return int32(offset)%int32(scale) != 0 }) {
+			p.fixed = unique.Handle[ir.Table]{}
+		}
+	}
+	return p
 }
 
 // occupancy is how many lanes of a mask are set.
@@ -78,6 +97,9 @@ func (p prediction) meet(q prediction) (both prediction) {
 	if p.rows && q.rows && p.pattern == q.pattern {
 		both.rows, both.pattern = true, p.pattern
 	}
+	if p.fixed == q.fixed {
+		both.fixed = p.fixed
+	}
 	return both
 }
 
@@ -100,7 +122,8 @@ func (o observer) predict(in *ir.Instruction) ([]prediction, bool) {
 			predictions = append(predictions, prediction{mask: noLanes})
 			continue
 		}
-		addresses := make([]uint64, o.lanes)
+		var storage [ir.MaxLanes]uint64
+		addresses := storage[:o.lanes]
 		for lane := range addresses {
 			addresses[lane] = o.Word(a.Addr, lane)
 		}
@@ -112,6 +135,13 @@ func (o observer) predict(in *ir.Instruction) ([]prediction, bool) {
 		if bits.OnesCount64(mask) == o.lanes {
 			p.mask = allLanes
 			p.pattern, p.rows = patternOf(addresses, o.width)
+		}
+		if p.rows && !p.linear && a.Space != ir.Private {
+			var table ir.Table
+			for lane, address := range addresses {
+				table[lane] = uint32(address - addresses[0]) // which fits, within one range
+			}
+			p.fixed = unique.Make(table)
 		}
 		predictions = append(predictions, p)
 	}

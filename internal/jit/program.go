@@ -21,7 +21,7 @@ type Program struct {
 	// of each unit where they will run.
 	Translated func(pc uint64, code []byte)
 
-	source    ir.Source
+	source    ir.Source // for those that hold mu
 	reference *interp.Program
 	target    *targetInfo
 	everyLane uint64
@@ -48,10 +48,11 @@ type entryKey struct {
 // NewProgram returns a program that translates source as waves reach it. The
 // target must be available.
 func NewProgram(source ir.Source, t Target) *Program {
+	recent := &recentSource{Source: source}
 	p := &Program{
-		source: source, reference: interp.NewProgram(source), target: &targets[t],
+		source: recent, reference: interp.NewProgram(source), target: &targets[t],
 		everyLane: 1<<source.Lanes() - 1, entries: map[entryKey]*link{},
-		liveness: liveness{source, map[livenessKey]*live{}},
+		liveness: liveness{source: recent, solved: map[address]*live{}, position: map[uint64]int32{}},
 	}
 	for i := range p.recent {
 		p.recent[i].Store(&lookUpLink)

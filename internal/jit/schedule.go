@@ -30,7 +30,7 @@ type moment struct {
 }
 
 func (m moment) compare(n moment) int {
-	return cmp.Or(cmp.Compare(m.phase, n.phase), cmp.Compare(m.order, n.order))
+	return cmp.Compare(int64(m.phase)<<32+int64(m.order), int64(n.phase)<<32+int64(n.order))
 }
 
 func later(m, n moment) moment {
@@ -97,8 +97,19 @@ func (s *schedule) arrange(g *graph) {
 			s.steps = append(s.steps, r)
 		}
 	}
+	s.sortSteps()
+	s.blockChains()
 	s.delayRegisterWrites()
-	slices.SortStableFunc(s.steps, func(x, y ref) int { return s.facts[x].compare(s.facts[y].moment) })
+	s.sortSteps()
+}
+
+func (s *schedule) sortSteps() {
+	slices.SortFunc(s.steps, func(x, y ref) int {
+		if c := s.facts[x].compare(s.facts[y].moment); c != 0 {
+			return c
+		}
+		return int(x - y)
+	})
 }
 
 // markLive returns the nodes that matter, in order.

@@ -1,6 +1,10 @@
 package jit
 
-import "github.com/wavetank/wavetank/internal/ir"
+import (
+	"math/bits"
+
+	"github.com/wavetank/wavetank/internal/ir"
+)
 
 func commutes(op ir.Op) bool {
 	switch op {
@@ -49,15 +53,37 @@ func (g *graph) simplify(n *node) ref {
 func (g *graph) simplifyArithmetic(op ir.Op, x, y ref) ref {
 	c, constant := g.known(y)
 	switch {
+	case op == ir.OpAdd && g.typeOf(x) == ir.B32 && g.varies(y) && g.isOneIf(y):
+		return g.vector(opIncrement, ir.B32, 0, x, g.arg(y, 2))
+	case op == ir.OpSub && !constant:
+		return g.cancel(x, y)
 	case !constant:
 	case op == ir.OpMul && c == 0:
 		return y
 	case op == ir.OpMul && c == 1, c == 0:
 		return x
+	case op == ir.OpMul && c&(c-1) == 0:
+		return g.shl(x, bits.TrailingZeros64(c))
 	case op == ir.OpSub:
 		return g.add(x, g.constant(g.typeOf(y), -c))
 	case g.opOf(x) == op && g.opOf(g.arg(x, 1)) == ir.OpConst:
 		return g.binary(op, g.arg(x, 0), g.binary(op, g.arg(x, 1), y))
+	}
+	return 0
+}
+
+// cancel returns x - y, if that is what is left of a sum.
+func (g *graph) cancel(x, y ref) ref {
+	switch {
+	case x == y:
+		return g.constant(g.typeOf(x), 0)
+	case g.opOf(x) != ir.OpAdd:
+	case g.arg(x, 0) == y:
+		return g.arg(x, 1)
+	case g.arg(x, 1) == y:
+		return g.arg(x, 0)
+	case g.opOf(y) == ir.OpAdd && g.arg(x, 0) == g.arg(y, 0):
+		return g.sub(g.arg(x, 1), g.arg(y, 1))
 	}
 	return 0
 }
@@ -152,22 +178,22 @@ func (g *graph) simplifySelect(n *node) ref {
 	return 0
 }
 
-// mask returns the lane mask with the given bits. A mask that went through
+// mask returns the lane mask whose bits are in a word. A mask that went through
 // scalar registers comes back as it was, which saves leaving the strips.
-func (g *graph) mask(bits ref) ref {
-	n := g.nodes[bits]
+func (g *graph) mask(word ref) ref {
+	n := g.nodes[word]
 	switch all := g.everyLane(); {
 	case n.op == ir.OpConst && (n.imm&all == 0 || n.imm&all == all):
 		return g.boolean(n.imm&all != 0)
 	case n.op == ir.OpBallot:
 		return n.args[0]
-	case !g.fromBallot[bits]:
-		return g.intern(node{op: ir.OpLanes, typ: ir.B1, varying: true, args: [4]ref{bits}})
+	case !g.fromBallot[word]:
+		return g.intern(node{op: ir.OpLanes, typ: ir.B1, varying: true, args: [4]ref{word}})
 	}
-	r, ok := g.maskOf[bits]
+	r, ok := g.maskOf[word]
 	if !ok {
 		r = g.binary(n.op, g.mask(n.args[0]), g.mask(n.args[1]))
-		g.maskOf[bits] = r
+		g.maskOf[word] = r
 	}
 	return r
 }

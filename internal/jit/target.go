@@ -53,11 +53,15 @@ type vectorEmitter interface {
 	compareSingles(mask, x, m x86.Operand, predicate int64)
 	compareDoubles(half, x, m x86.Operand, predicate int64)
 	blend(result, mask, m, otherwise x86.Operand)
+	// blendLanes is blend for a constant mask.
+	blendLanes(result x86.Operand, lanes uint64, m, otherwise x86.Operand)
+	increment(result, x, mask x86.Operand)
 
 	// maskOps returns the instructions that move and combine masks.
 	maskOps() maskOps
 	maskFromBits(mask, m x86.Operand)
 	maskToBits(m, mask x86.Operand)
+	maskToGeneral(dword, mask x86.Operand)
 	jumpIfAny(mask x86.Operand, to x86.Label)
 
 	loadMasked(result, m, mask x86.Operand)
@@ -66,6 +70,7 @@ type vectorEmitter interface {
 	gather(result, m, mask x86.Operand)
 	// packWords puts the low word of each dword of x side by side.
 	packWords(result, x x86.Operand)
+	storeWords(m, x x86.Operand)
 }
 
 type maskOps struct{ move, and, or, xor *x86.Op }

@@ -45,12 +45,36 @@ func (t *translator) trace(source ir.Source, w *wave.Wave, view *vm.View) ([]*ir
 			break
 		}
 		run, seen = append(run, in), plan{len(run) + 1, append(seen.predictions, predictions...)}
-		if in.Target != 0 || in.Event != ir.Continue || writesMode(in) {
+		if endsUnit(in) {
 			break
 		}
 		pc, nodes = in.Next, nodes+len(in.Nodes)
 	}
 	return run, seen, true
+}
+
+func endsUnit(in *ir.Instruction) bool {
+	return in.Target != 0 || in.Event != ir.Continue || writesMode(in)
+}
+
+// recentSource remembers the instructions that it fetched last, which the
+// look-ahead, the unit and its later versions all ask for.
+type recentSource struct {
+	ir.Source
+	recent [2048]struct {
+		mode ir.Mode
+		*ir.Instruction
+	}
+}
+
+func (s *recentSource) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
+	r := &s.recent[pc/4%uint64(len(s.recent))]
+	if r.Instruction != nil && r.PC == pc && r.mode == mode {
+		return r.Instruction, nil
+	}
+	in, err := s.Source.Fetch(pc, mode)
+	r.mode, r.Instruction = mode, in
+	return in, err
 }
 
 // translatable reports false for the rare instructions that are left to the interpreter.
@@ -87,6 +111,7 @@ func needsFence(in *ir.Instruction) bool {
 type effects struct {
 	lateScalar [wave.NumScalars]bool
 	lateVector [wave.NumVectors]bool
+	late       []bool               // by node of the present instruction
 	stored     [ir.Private + 1]bool // by space
 
 	global   bool // the unit has a global access
@@ -102,7 +127,8 @@ func (e *effects) admit(in *ir.Instruction) bool {
 	}
 	e.global, e.coherent = e.global || global, e.coherent || loadsCoherently(in)
 
-	late := make([]bool, len(in.Nodes))
+	e.late = slices.Grow(e.late[:0], len(in.Nodes))[:len(in.Nodes)]
+	late := e.late
 	for i, n := range in.Nodes {
 		late[i] = late[n.Args[0]] || late[n.Args[1]] || late[n.Args[2]]
 		switch n.Op {

@@ -44,17 +44,17 @@ func (g *graph) access(op ir.Op, at place, mask, data ref) ref {
 	})
 }
 
-// stripOffset returns each strip's first lane of offsets, as a place's offset.
-func (g *graph) stripOffset(offsets ref) ref {
+// stripOffset returns lane i of each strip of offsets, as a place's offset.
+func (g *graph) stripOffset(offsets ref, i int) ref {
 	switch {
 	case g.opOf(offsets) == ir.OpConst:
 		return offsets
-	case offsets == g.perLane(func(lane int) int { return 4 * lane }):
+	case i == 0 && offsets == g.laneSteps(4):
 		return 0
 	case g.opOf(offsets) != ir.OpTable:
 		offsets = g.whole(offsets)
 	}
-	return g.vector(opStripOffset, ir.B64, 0, offsets)
+	return g.vector(opStripOffset, ir.B64, uint64(i), offsets)
 }
 
 // maxWindows is where a gather becomes as fast as loading and permuting.
@@ -95,6 +95,25 @@ func (g *graph) cover(p pattern, dwords int) *windows {
 	last := &w.starts[len(w.starts)-1]
 	*last = max(min(*last, w.end-g.target.bytes()), w.starts[0])
 	return w
+}
+
+// cost estimates the instructions that loading takes.
+func (w *windows) cost(t *targetInfo) int {
+	permutes := len(w.starts)
+	if t.permutesPairs {
+		permutes = (permutes + 1) / 2
+	}
+	return len(w.starts) + w.dwords*(2*permutes-1)
+}
+
+// dense reports whether a full mask touches all of each window.
+func (w *windows) dense(t *targetInfo) bool {
+	for i := range len(w.starts) * t.width {
+		if w.owner(t.width, i/t.width, i%t.width) == anyPick {
+			return false
+		}
+	}
+	return true
 }
 
 // owner returns the last lane of a strip that touches a dword of a window,

@@ -1,7 +1,6 @@
 package lift
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/ir"
@@ -23,6 +22,7 @@ type lifter struct {
 	// in is the lifter's own copy. A meaning must [take] each modifier from it.
 	in isa.Inst
 
+	active Bool // EXEC, once it has been read
 	// enabled is the lanes that a vector operation writes, if DPP makes them fewer than EXEC.
 	enabled *Bool
 	// result is what a vector operation has computed for its destination.
@@ -102,7 +102,7 @@ func (l *lifter) refuseLeftovers() {
 	refuseIf(in.Mem.LDS, "lds")
 	refuseIf(in.Mem.GDS, "gds")
 	refuseIf(in.Mem.Cache != 0, "a cache policy")
-	for _, o := range slices.Concat(in.Src[:], []isa.Operand{in.Dst}) {
+	for _, o := range [...]*isa.Operand{&in.Src[0], &in.Src[1], &in.Src[2], &in.Dst} {
 		refuseIf(o.Neg || o.NegHi || o.Abs, signModifier)
 		refuseIf(o.Sel != isa.Dword || o.Sext, "SDWA")
 		refuseIf(o.OpSel || o.OpSelHi, partModifier)
@@ -116,7 +116,12 @@ func (l *lifter) setPair(r ir.Reg, x U64) {
 	l.SetScalar(r+1, x.Hi())
 }
 
-func (l *lifter) exec() Bool { return ir.Lanes(l.pair(wave.Exec)) }
+func (l *lifter) exec() Bool {
+	if l.active == (Bool{}) {
+		l.active = ir.Lanes(l.pair(wave.Exec))
+	}
+	return l.active
+}
 
 func (l *lifter) allLanes() Bool { return l.Bool(true) }
 

@@ -60,6 +60,12 @@ type Source struct {
 	mfma settings.MFMA
 }
 
+// Prepare reads the tables that every instruction of a GPU needs, which the first would otherwise do.
+func Prepare(gpu *target.GPU) {
+	_, _ = isa.Decode(gpu, make([]byte, isa.MaxSize)) // only for its effect
+	defsByMnemonic()
+}
+
 // NewSource returns the instructions of code, which is loaded at base.
 func NewSource(gpu *target.GPU, base uint64, code []byte) *Source {
 	return &Source{gpu: gpu, base: base, code: code}

@@ -45,12 +45,13 @@ func TestReportFormat(t *testing.T) {
 			Kernels:      []Kernel{{"add<int>()", Counts{1, 100, 0, time.Second, 0, 0}}},
 			Instructions: []Instruction{{"v_a", 60, ""}, {"v_b", 40, "roughly"}}},
 		{Program: "/a", PID: 7, GPU: "gfx90a", Engine: "avx512",
-			Kernels:      []Kernel{{"add<int>()", Counts{2, 100, 100, time.Second, 5, 0}}, {"mul()", Counts{4, 600, 600, 3 * time.Second, 6, 0}}},
+			Kernels:      []Kernel{{"add<int>()", Counts{2, 100, 100, time.Second, 5, 10}}, {"mul()", Counts{4, 600, 600, 3 * time.Second, 6, 12}}},
 			Instructions: []Instruction{{"v_b", 650, ""}, {"v_a", 50, ""}}},
 	}))
 	figures := func(dispatches, all, native, seconds, translation int, share float64, rate int) string {
 		return fmt.Sprintf(`"dispatches": %d, "wave_instructions": %d, "native_wave_instructions": %d, "run_ns": %d000000000,
-			"translation_ns": %d, "native_share": %v, "wave_instructions_per_second": %d`, dispatches, all, native, seconds, translation, share, rate)
+			"translation_ns": %d, "translated_instructions": %d, "native_share": %v, "wave_instructions_per_second": %d`,
+			dispatches, all, native, seconds, translation, 2*translation, share, rate)
 	}
 	want := compact(t, []byte(`{
 		"version": 1,

@@ -67,3 +67,13 @@ func parsePath(text string) (string, error) {
 	}
 	return text, nil
 }
+
+func parseToggle(text string) (bool, error) {
+	switch squeeze(text) {
+	case "1", "true", "on", "yes":
+		return true, nil
+	case "0", "false", "off", "no":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q is neither true nor false", text)
+}

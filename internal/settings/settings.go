@@ -23,6 +23,7 @@ type Settings struct {
 	Engine  Engine
 	MFMA    MFMA
 	Stats   string // file for the statistics report
+	PerfMap bool
 }
 
 // Limits on the settings.
@@ -35,8 +36,9 @@ const (
 
 // Option is one setting, as users see it.
 type Option struct {
-	Name string // of the flag, without dashes
-	Help string // the word in backquotes stands for the value, as in package flag
+	Name   string // of the flag, without dashes
+	Help   string // the word in backquotes stands for the value, as in package flag
+	Toggle bool   // the flag needs no value
 	// Set validates text and stores it.
 	Set func(s *Settings, text string) error
 	// Get returns text that Set accepts, or "" if the setting is not given.
@@ -65,7 +67,15 @@ func Options() []Option {
 			func(s *Settings) *MFMA { return &s.MFMA }, parseMFMA),
 		option("stats", "write statistics to `FILE`, as JSON",
 			func(s *Settings) *string { return &s.Stats }, parsePath),
+		toggle("perf-map", "name generated code by its kernel for perf, in /tmp/perf-PID.map",
+			func(s *Settings) *bool { return &s.PerfMap }),
 	}
+}
+
+func toggle(name, help string, field func(*Settings) *bool) Option {
+	o := option(name, help, field, parseToggle)
+	o.Toggle = true
+	return o
 }
 
 // option ties a field to its parser, which must accept what fmt prints for the field.

@@ -31,6 +31,8 @@ func TestSpellings(t *testing.T) {
 		{"WAVETANK_ENGINE", Settings{Engine: Interp}, []string{"interp", "Interpreter"}},
 		{"WAVETANK_MFMA", Settings{MFMA: ExactMFMA}, []string{"exact", "Exact "}},
 		{"WAVETANK_MFMA", Settings{}, []string{"fast", ""}},
+		{"WAVETANK_PERF_MAP", Settings{PerfMap: true}, []string{"1", "true", "On"}},
+		{"WAVETANK_PERF_MAP", Settings{}, []string{"0", "no", ""}},
 		{"WAVETANK_STATS", Settings{Stats: "my 'stats'"}, []string{"my 'stats'"}},
 	} {
 		for _, text := range test.texts {
@@ -58,6 +60,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"WAVETANK_MEMORY", "16777217T", "too large"},
 		{"WAVETANK_ENGINE", "neon", "choose auto, avx512, avx2 or interp"},
 		{"WAVETANK_MFMA", "1", "choose fast or exact"},
+		{"WAVETANK_PERF_MAP", "map.txt", "neither true nor false"},
 		{"WAVETANK_STATS", "-", "/dev/stderr"},
 	} {
 		_, err := fromOne(test.variable, test.text)
@@ -80,6 +83,7 @@ func TestSettingsSurviveTheirVariables(t *testing.T) {
 			Engine:  engines[random.IntN(len(engines))],
 			MFMA:    MFMA(random.IntN(2)),
 			Stats:   " a file ",
+			PerfMap: random.IntN(2) == 0,
 		}
 		env := map[string]string{}
 		for _, o := range Options() {

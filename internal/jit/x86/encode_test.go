@@ -20,7 +20,7 @@ import (
 //	v, V  a vector register; the same, or memory
 //	h, H  those at half the size; q, Q at a quarter; x, X at 16 bytes
 //	B     like V, but memory may be broadcast
-//	1-8   memory of that many bytes; M is a vector's worth; S is gathered
+//	1-8   memory of that many bytes; m is 16, and M a vector's worth; S is gathered
 //	d     a 32-bit register;  k  a mask register;  K  the same, or memory
 //	i, I  an immediate of 8 or 32 bits;  r  a vector register as an immediate
 type form struct {
@@ -51,7 +51,7 @@ var forms = []form{
 	{"gGi", words, []*Op{RORX}},
 
 	{"vV", both, []*Op{VMOVUPS, VSQRT.Single, VSQRT.Double, VCVTDQ2PS, VCVTTPS2DQ}},
-	{"Mv", both, []*Op{VMOVUPS}},
+	{"Mv", []int{16, 32, 64}, []*Op{VMOVUPS}},
 	{"xg", []int{4}, []*Op{VMOVD}},
 	{"xg", []int{8}, []*Op{VMOVQ}},
 	{"gx", []int{4}, []*Op{VMOVDOut}},
@@ -60,6 +60,7 @@ var forms = []form{
 	{"vvv", xmm, []*Op{VADDSS, VADDSD}},
 	{"v4", both, []*Op{VPBROADCASTD}},
 	{"v8", both, []*Op{VPBROADCASTQ}},
+	{"vm", both, []*Op{VBROADCASTF128}},
 	{"vvB", both, []*Op{
 		VPERMD, VUNPCKLPS, VUNPCKHPS, VPADDD, VPSUBD, VPMULLD, VPMULUDQ, VPMULDQ, VPAND, VPOR, VPXOR, VANDPD, VXORPD,
 		VPMINUD, VPMINSD, VPMAXUD, VPMAXSD, VPSLLVD, VPSRLVD, VPSRAVD, VPACKUSDW,
@@ -76,6 +77,7 @@ var forms = []form{
 
 	{"vvV", vexOnly, []*Op{VPCMPEQD, VPCMPGTD}},
 	{"vvVi", vexOnly, []*Op{VCMP.Single, VCMP.Double}},
+	{"vvVi", vexOnly, []*Op{VBLENDPS}},
 	{"vvVr", vexOnly, []*Op{VBLENDVPS}},
 	{"dv", vexOnly, []*Op{VMOVMSKPS}},
 	{"vV", vexOnly, []*Op{VTESTPS}},
@@ -89,7 +91,8 @@ var forms = []form{
 	{"vvB", evex, []*Op{VPBLENDMD, VPERMI2D}},
 	{"vS", evex, []*Op{VPGATHERDD}},
 	{"Hv", evex, []*Op{VPMOVDW}},
-	{"vk", evex, []*Op{VPMOVM2Q}},
+	{"vk", evex, []*Op{VPMOVM2D, VPMOVM2Q}},
+	{"dk", evex, []*Op{KMOVWOut}},
 	{"kK", evex, []*Op{KMOVW}},
 	{"2k", evex, []*Op{KMOVW}},
 	{"kkk", evex, []*Op{KANDW, KORW, KXORW, KXNORW}},
@@ -134,6 +137,8 @@ func (d dice) operand(letter byte, op *Op, size int) Operand {
 		return orMemory(vector(size/2), size/2)
 	case 'Q':
 		return orMemory(vector(size/4), size/4)
+	case 'm':
+		return d.memory(16)
 	case 'M':
 		return d.memory(size)
 	case 'S':

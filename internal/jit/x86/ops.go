@@ -108,19 +108,20 @@ var (
 
 // Vector moves.
 var (
-	VMOVUPS      = vex("VMOVUPS", "rm", m0F, 0x10).stores(0x11)
-	VMOVD        = vex("VMOVD", "rm", p66|m0F, 0x6e)
-	VMOVQ        = vex("VMOVQ", "rm", p66|m0F|w1, 0x6e)
-	VMOVDOut     = vex("VMOVD", "mr", p66|m0F, 0x7e)
-	VMOVQOut     = vex("VMOVQ", "mr", p66|m0F|w1, 0x7e)
-	VPBROADCASTD = vex("VPBROADCASTD", "rm", p66|m0F38, 0x58)
-	VPBROADCASTQ = vex("VPBROADCASTQ", "rm", p66|m0F38|evexW1, 0x59)
-	VPERMD       = vex("VPERMD", "rvm", p66|m0F38, 0x36)
-	VUNPCKLPS    = vex("VUNPCKLPS", "rvm", m0F, 0x14)
-	VUNPCKHPS    = vex("VUNPCKHPS", "rvm", m0F, 0x15)
-	VSHUFPS      = vex("VSHUFPS", "rvmb", m0F, 0xc6)
-	VPMOVZXBD    = vex("VPMOVZXBD", "rm", p66|m0F38, 0x31)
-	VPMOVZXWD    = vex("VPMOVZXWD", "rm", p66|m0F38, 0x33)
+	VMOVUPS        = vex("VMOVUPS", "rm", m0F, 0x10).stores(0x11)
+	VMOVD          = vex("VMOVD", "rm", p66|m0F, 0x6e)
+	VMOVQ          = vex("VMOVQ", "rm", p66|m0F|w1, 0x6e)
+	VMOVDOut       = vex("VMOVD", "mr", p66|m0F, 0x7e)
+	VMOVQOut       = vex("VMOVQ", "mr", p66|m0F|w1, 0x7e)
+	VPBROADCASTD   = vex("VPBROADCASTD", "rm", p66|m0F38, 0x58)
+	VPBROADCASTQ   = vex("VPBROADCASTQ", "rm", p66|m0F38|evexW1, 0x59)
+	VBROADCASTF128 = vex("VBROADCASTF128", "rm", p66|m0F38, 0x1a).inEVEX("VBROADCASTF32X4")
+	VPERMD         = vex("VPERMD", "rvm", p66|m0F38, 0x36)
+	VUNPCKLPS      = vex("VUNPCKLPS", "rvm", m0F, 0x14)
+	VUNPCKHPS      = vex("VUNPCKHPS", "rvm", m0F, 0x15)
+	VSHUFPS        = vex("VSHUFPS", "rvmb", m0F, 0xc6)
+	VPMOVZXBD      = vex("VPMOVZXBD", "rm", p66|m0F38, 0x31)
+	VPMOVZXWD      = vex("VPMOVZXWD", "rm", p66|m0F38, 0x33)
 )
 
 // Vector integer instructions.
@@ -192,6 +193,7 @@ var (
 var (
 	VPCMPEQD        = vex("VPCMPEQD", "rvm", p66|m0F, 0x76)
 	VPCMPGTD        = vex("VPCMPGTD", "rvm", p66|m0F, 0x66)
+	VBLENDPS        = vex("VBLENDPS", "rvmb", p66|m0F3A, 0x0c)
 	VBLENDVPS       = vex("VBLENDVPS", "rvmb", p66|m0F3A, 0x4a) // the last operand is a register
 	VMOVMSKPS       = vex("VMOVMSKPS", "rm", m0F, 0x50)
 	VTESTPS         = vex("VTESTPS", "rm", p66|m0F38, 0x0e)
@@ -210,8 +212,10 @@ var (
 	VPERMI2D   = vex("VPERMI2D", "rvm", p66|m0F38, 0x76)
 	VPGATHERDD = vex("VPGATHERDD", "rm", p66|m0F38, 0x90)
 	VPMOVDW    = vex("VPMOVDW", "mr", pF3|m0F38, 0x33)
+	VPMOVM2D   = vex("VPMOVM2D", "rm", pF3|m0F38, 0x38)
 	VPMOVM2Q   = vex("VPMOVM2Q", "rm", pF3|m0F38|w1, 0x38)
 	KMOVW      = vex("KMOVW", "rm", m0F, 0x90).stores(0x91)
+	KMOVWOut   = vex("KMOVW", "rm", m0F, 0x93)
 	KANDW      = vex("KANDW", "rvm", m0F|l1, 0x41)
 	KORW       = vex("KORW", "rvm", m0F|l1, 0x45)
 	KXORW      = vex("KXORW", "rvm", m0F|l1, 0x47)

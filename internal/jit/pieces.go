@@ -1,0 +1,51 @@
+package jit
+
+import "github.com/wavetank/wavetank/internal/ir"
+
+// Lanes that lie too far apart for windows are loaded in pieces. Each lane's
+// dwords are spread over a whole vector, which the host does as it loads. The
+// vectors are blended, and then transposed within each 16 bytes.
+
+var pieceLoads = map[int]ir.Op{1: opLoadSplat, 2: opLoadPair, 4: opLoadQuad}
+
+// piecesCost estimates the instructions that [graph.loadPieces] takes, as [windows.cost] does.
+func (g *graph) piecesCost(dwords int) int {
+	return g.target.width*(3+dwords%2*(dwords/2)*3)/2 + 2*dwords
+}
+
+// loadPieces loads some dwords for every lane. at gives the place of lane i of a strip.
+func (g *graph) loadPieces(at func(i int) place, dwords int) (results []ref) {
+	for first := 0; first < dwords; first = len(results) {
+		size := 4
+		for size > dwords-first {
+			size /= 2
+		}
+		// Of each four lanes, vector v holds those from v*each on.
+		each, vectors := 4/size, make([]ref, size)
+		for i := range g.target.width {
+			piece, v := g.access(pieceLoads[size], at(i).plus(4*first), 0, 0), i%4/each
+			vectors[v] = g.blend((1<<size-1)<<(i/4*4+i%each*size), piece, vectors[v])
+		}
+		results = append(results, g.deal(vectors)...)
+	}
+	return results
+}
+
+// deal transposes vectors in which the dwords of a lane are adjacent.
+func (g *graph) deal(vectors []ref) []ref {
+	if len(vectors) == 1 {
+		return vectors
+	}
+	var halves [2][]ref
+	for i := 0; i < len(vectors); i += 2 {
+		for parity, op := range []ir.Op{opEven, opOdd} {
+			halves[parity] = append(halves[parity], g.vector(op, ir.B32, 0, vectors[i], vectors[i+1]))
+		}
+	}
+	evens, odds := g.deal(halves[0]), g.deal(halves[1])
+	var results []ref
+	for i := range evens {
+		results = append(results, evens[i], odds[i])
+	}
+	return results
+}
