@@ -73,3 +73,19 @@ func instructionsFrom(t *testing.T, program string, args ...string) (next func()
 		}
 	}
 }
+
+// Assembly has labels among its code, and code before any function.
+func TestLabelledDisassembly(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "ld.lld-22")
+	object := build(t, "labels.co", "clang-22", "testdata/labels.s", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx90a")
+	fromFirstHeading := func(o outcome) string {
+		o.mustSucceed(t)
+		_, text, _ := strings.Cut(o.stdout, "\n0000")
+		return strings.TrimSpace(text)
+	}
+	want := fromFirstHeading(execute(t, nil, testenv.Tool(t, "llvm-objdump-22"), "-d", object))
+	if got := fromFirstHeading(execute(t, nil, wavetank(t), "disasm", object)); got != want || !strings.Contains(got, "<again>:") {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/disasm"
 	"github.com/wavetank/wavetank/internal/target"
 )
@@ -57,6 +59,9 @@ func (o disasmOptions) write(out io.Writer, path string, gpu *target.GPU) error 
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		routines := code.Select(o.kernels)
+		if o.list {
+			routines = slices.DeleteFunc(routines, func(r codeobj.Routine) bool { return r.Kernel == nil })
+		}
 		switch {
 		case len(routines) == 0:
 			continue
@@ -72,7 +77,7 @@ func (o disasmOptions) write(out io.Writer, path string, gpu *target.GPU) error 
 		}
 	}
 	if !found && len(o.kernels) > 0 {
-		return fmt.Errorf("no name in %s contains %q: --list alone shows its kernels", path, o.kernels)
+		return fmt.Errorf("no kernel's name in %s contains %q: --list alone shows its kernels", path, o.kernels)
 	}
 	return nil
 }

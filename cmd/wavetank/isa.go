@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
-	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/disasm"
 	"github.com/wavetank/wavetank/internal/isa"
 	"github.com/wavetank/wavetank/internal/lift"
@@ -28,8 +27,9 @@ func newISACommand() *cobra.Command {
 		Long: `List the instructions that a GPU supports, and those that Wavetank leaves out.
 
 With FILE, a HIP program, library, offload bundle or code object, check each of
-its instructions without running any. The exit status is 1 if one is unsupported.
-The libraries that a program loads need checks of their own.`,
+its instructions without running any: without --gpu, for every emulated GPU that
+it holds code for. The exit status is 1 if one is unsupported. The libraries that
+a program loads need checks of their own.`,
 		Example:               "  wavetank isa --gpu gfx950\n  wavetank isa ./app",
 		Args:                  atMost(1),
 		DisableFlagsInUseLine: true,
@@ -74,18 +74,29 @@ func checkInstructions(out io.Writer, s settings.Settings, path string) error {
 		return err
 	}
 	defer f.Close() //nolint:errcheck // it was only read
-	choice, err := codeobj.ChooseGPU(s.GPU, path)
-	if err != nil {
-		return err
-	}
-	survey := disasm.NewSurvey(s.MFMA)
-	for code, err := range disasm.Read(f, choice.GPU) {
+	surveys := map[*target.GPU]*disasm.Survey{}
+	for code, err := range disasm.Read(f, s.GPU) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		survey.Add(code)
+		if surveys[code.GPU] == nil {
+			surveys[code.GPU] = disasm.NewSurvey(s.MFMA)
+		}
+		surveys[code.GPU].Add(code)
 	}
+	separator := ""
+	for _, gpu := range target.All() {
+		if survey := surveys[gpu]; survey != nil {
+			fmt.Fprint(out, separator)
+			if separator = "\n"; !reportSurvey(out, survey, fmt.Sprintf("%s on %s", path, gpu)) {
+				err = &exitError{ending: child.Ending{Status: statusUnsupported}}
+			}
+		}
+	}
+	return err
+}
 
+func reportSurvey(out io.Writer, survey *disasm.Survey, subject string) (supported bool) {
 	refused, approximate := survey.Findings()
 	if len(approximate) > 0 {
 		fmt.Fprintln(out, "Approximate")
@@ -94,10 +105,10 @@ func checkInstructions(out io.Writer, s settings.Settings, path string) error {
 		}
 		fmt.Fprintln(out)
 	}
-	summary := fmt.Sprintf("%s on %s: %s, %s", path, choice.GPU, count(survey.Kernels, "kernel"), count(survey.Instructions, "instruction"))
+	summary := fmt.Sprintf("%s: %s, %s", subject, count(survey.Kernels, "kernel"), count(survey.Instructions, "instruction"))
 	if len(refused) == 0 {
 		fmt.Fprintf(out, "%s, all supported\n", summary)
-		return nil
+		return true
 	}
 	fmt.Fprintln(out, "Not supported")
 	total := 0
@@ -106,5 +117,5 @@ func checkInstructions(out io.Writer, s settings.Settings, path string) error {
 		fmt.Fprintf(out, "  %s (%d): %s\n      first: %s\n", f.What, f.Count, f.Why, f.First)
 	}
 	fmt.Fprintf(out, "\n%s, %d not supported\n", summary, total)
-	return &exitError{ending: child.Ending{Status: statusUnsupported}}
+	return false
 }

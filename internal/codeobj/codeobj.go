@@ -44,6 +44,8 @@ type Object struct {
 
 	byName      map[string]int // into Symbols
 	functions   []Symbol       // local ones too, in address order
+	labels      map[uint64]string
+	texts       []uint64 // where each stretch of code starts
 	relocations []relocation
 }
 
@@ -116,6 +118,12 @@ func (o *Object) FunctionAt(offset uint64) (Symbol, bool) {
 		return f, true
 	}
 	return Symbol{}, false
+}
+
+// LabelAt finds the symbol without a type, as assembly's labels are, that stands at an offset.
+func (o *Object) LabelAt(offset uint64) (string, bool) {
+	name, ok := o.labels[offset]
+	return name, ok
 }
 
 // segmentOf returns the segment that holds all of a range, or nil.

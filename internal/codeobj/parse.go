@@ -186,9 +186,16 @@ func (o *Object) readSymbols(f *elfFile) error {
 		o.byName[s.name] = len(o.Symbols)
 		o.Symbols = append(o.Symbols, symbol)
 	}
+	o.labels, o.texts = map[uint64]string{}, o.findTexts(f)
 	for _, s := range slices.Concat(dynamic, all) {
-		if symbol, loaded := o.symbol(s); loaded && symbol.Kind == Function && !s.undefined() {
+		switch symbol, loaded := o.symbol(s); {
+		case !loaded || s.undefined():
+		case symbol.Kind == Function:
 			o.functions = append(o.functions, symbol)
+		case elf.ST_TYPE(s.Info) == elf.STT_NOTYPE && s.name != "" && !s.absolute():
+			if other, ok := o.labels[s.Value]; !ok || s.name < other { // LLVM's choice among several
+				o.labels[s.Value] = s.name
+			}
 		}
 	}
 	slices.SortStableFunc(o.functions, func(a, b Symbol) int { return cmp.Compare(a.Offset, b.Offset) })

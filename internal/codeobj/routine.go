@@ -2,6 +2,7 @@ package codeobj
 
 import (
 	"cmp"
+	"debug/elf"
 	"encoding/binary"
 	"slices"
 )
@@ -16,6 +17,7 @@ type Routine struct {
 
 // Routines divides an object's code, in address order. A routine reaches to the
 // next, so it includes any function whose symbol was stripped, but not padding.
+// Code before the first symbol is a routine too.
 func (o *Object) Routines() []Routine {
 	var starts []Routine
 	for i := range o.Kernels {
@@ -24,6 +26,9 @@ func (o *Object) Routines() []Routine {
 	}
 	for _, f := range o.functions {
 		starts = append(starts, Routine{Name: f.Name, Offset: f.Offset})
+	}
+	for _, offset := range o.texts {
+		starts = append(starts, Routine{Name: cmp.Or(o.labels[offset], ".text"), Offset: offset})
 	}
 	slices.SortStableFunc(starts, func(a, b Routine) int { return cmp.Compare(a.Offset, b.Offset) })
 	// Two kernels may share their code.
@@ -39,12 +44,28 @@ func (o *Object) Routines() []Routine {
 			stored := uint64(len(s.Data))
 			r.Code = s.Data[min(r.Offset-s.Offset, stored):min(end-s.Offset, stored)]
 			f, _ := o.FunctionAt(r.Offset)
-			r.Code = trimPadding(r.Code, f.Size)
-			routines = append(routines, r)
+			if r.Code = trimPadding(r.Code, f.Size); len(r.Code) > 0 || r.Kernel != nil {
+				routines = append(routines, r)
+			}
 		}
 	}
 	slices.Reverse(routines)
 	return routines
+}
+
+// findTexts prefers sections, since a segment of code may hold headers and data too.
+func (o *Object) findTexts(f *elfFile) (starts []uint64) {
+	for _, s := range f.sections {
+		if elf.SectionFlag(s.Flags)&elf.SHF_EXECINSTR != 0 {
+			starts = append(starts, s.Addr)
+		}
+	}
+	for _, s := range o.Segments {
+		if s.Executable && len(f.sections) == 0 {
+			starts = append(starts, s.Offset)
+		}
+	}
+	return starts
 }
 
 // trimPadding removes the words with which assemblers and linkers fill gaps, but keeps a stated size.

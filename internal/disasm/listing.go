@@ -36,6 +36,9 @@ func (c Code) WriteListing(w io.Writer, routines []codeobj.Routine) error {
 		}
 		text = fmt.Appendf(text, "%016x <%s>:\n", r.Offset, printable(r.Name))
 		for l := range lines(c.GPU, r) {
+			if label, ok := c.LabelAt(l.offset); ok && l.offset != r.Offset {
+				text = fmt.Appendf(text, "\n%016x <%s>:\n", l.offset, printable(label))
+			}
 			text = c.appendLine(text, l)
 		}
 		if _, err := w.Write(text); err != nil {
@@ -53,25 +56,34 @@ func (c Code) appendLine(text []byte, l *line) []byte {
 		}
 		return text
 	}
-	var assembly string
-	if l.err == nil {
-		assembly = l.inst.String()
-	} else {
+	var assembly, destination string
+	switch {
+	case l.err != nil:
 		assembly = fmt.Sprintf(".long %#08x", binary.LittleEndian.Uint32(l.bytes))
+	case l.inst.Op.BranchesByOffset():
+		assembly, destination = c.branch(l)
+	default:
+		assembly = l.inst.String()
 	}
 	text = fmt.Appendf(text, "\t%-59s// %012X:", assembly, l.offset)
 	for word := range slices.Chunk(l.bytes, wordSize) {
 		text = fmt.Appendf(text, " %08X", binary.LittleEndian.Uint32(word))
 	}
-	if l.err == nil && l.inst.Op.BranchesByOffset() {
-		to := l.inst.BranchTarget(l.offset)
-		if f, found := c.FunctionAt(to); found && to == f.Offset {
-			text = fmt.Appendf(text, " <%s>", printable(f.Name))
-		} else if found {
-			text = fmt.Appendf(text, " <%s+%#x>", printable(f.Name), to-f.Offset)
-		}
+	return append(append(text, destination...), '\n')
+}
+
+// branch names the target by its label, or else gives its place in a function for the comment.
+func (c Code) branch(l *line) (assembly, destination string) {
+	assembly, to := l.inst.String(), l.inst.BranchTarget(l.offset)
+	if label, ok := c.LabelAt(to); ok {
+		return assembly[:strings.LastIndexByte(assembly, ' ')+1] + printable(label), ""
 	}
-	return append(text, '\n')
+	if f, found := c.FunctionAt(to); found && to == f.Offset {
+		destination = fmt.Sprintf(" <%s>", printable(f.Name))
+	} else if found {
+		destination = fmt.Sprintf(" <%s+%#x>", printable(f.Name), to-f.Offset)
+	}
+	return assembly, destination
 }
 
 const kernelRow = "%-8s %5v %5v %5v %7v %8v %8v  %s\n"
@@ -82,12 +94,9 @@ func WriteKernelHeading(w io.Writer) error {
 	return err
 }
 
-// WriteKernels prints a row for each of the routines that is a kernel.
+// WriteKernels prints a row for each of the routines, which must be kernels.
 func (c Code) WriteKernels(w io.Writer, routines []codeobj.Routine) error {
 	for _, r := range routines {
-		if r.Kernel == nil {
-			continue
-		}
 		n := r.Kernel.Resources(c.GPU.VGPRGranule)
 		if _, err := fmt.Fprintf(w, kernelRow, c.GPU, n.SGPRs, n.VGPRs, n.AGPRs, n.LDS, scratch(n), len(r.Code), sourceName(r)); err != nil {
 			return err

@@ -13,6 +13,7 @@ type buffer struct {
 	stride, records U32
 	scratch         Bool // it is the private segment's, perhaps with its base moved
 	addsLane        Bool // to the index
+	bound           Bool // otherwise all of it is out of range, to a vector instruction
 
 	// A swizzled buffer interleaves the dwords of 2^interleave records.
 	swizzled   Bool
@@ -29,6 +30,7 @@ func (l *lifter) buffer() buffer {
 		records:   d[2],
 		selectors: field(d[3], 0, 12), numberFormat: field(d[3], 12, 3), dataFormat: field(d[3], 15, 4),
 		interleave: plus(field(d[3], 21, 2), 3), addsLane: hasBit(d[3], 23),
+		bound:   nonZero(d[3].And(l.U32(0xf<<15 | 1<<23))), // it has a data format, or adds the lane
 		scratch: d[1].Equal(l.U32(wave.ScratchDescriptor[1])),
 	}
 }
@@ -54,7 +56,7 @@ type bufferAccess struct {
 // the offset. A buffer that only adds the lane is not checked at all.
 func (l *lifter) bufferAccess(b buffer) bufferAccess {
 	m := &l.in.Mem
-	a := bufferAccess{buffer: b, scalarOffset: uniform[U32](l, m.SOffset), indexed: take(&m.IdxEn), mask: l.exec()}
+	a := bufferAccess{buffer: b, scalarOffset: uniform[U32](l, m.SOffset), indexed: take(&m.IdxEn), mask: l.exec().And(b.bound)}
 	a.offset = l.U32(uint32(m.Offset))
 	if take(&m.OffEn) {
 		a.offset = plus(l.dword(m.Addr, formatOf[U32](), int(m.Addr.Dwords)-1, l.exec()), l.offset())

@@ -74,8 +74,11 @@ var memoryDefs = []def{
 	loadBy(scalarRoutes(64), 16, "s_scratch_load_dwordx4"), storeBy(scalarRoutes(64), 16, "s_scratch_store_dwordx4"),
 
 	loadTransposed(8, 16, "ds_read_b64_tr_b16"), loadTransposed(8, 8, "ds_read_b64_tr_b8"),
-	loadTransposed(12, 6, "ds_read_b96_tr_b6"), loadTransposed(8, 4, "ds_read_b64_tr_b4"),
+	loadTransposed(12, 6, "ds_read_b96_tr_b6").approximately(unconfirmedLanes),
+	loadTransposed(8, 4, "ds_read_b64_tr_b4").approximately(unconfirmedLanes),
 }
+
+const unconfirmedLanes approximation = "deals elements to lanes as the 8- and 16-bit forms do; the hardware's order is not confirmed"
 
 // A landing says how a load of less than a dword fills its register.
 type landing uint8

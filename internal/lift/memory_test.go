@@ -49,7 +49,7 @@ func (r *rig) access(t *testing.T, p program, mnemonic string, memory, registers
 	r.SetPair(wave.Exec, 1)
 	r.setLane(8, 0, uint64(r.memory.Addr))
 	r.SetPair(20, uint64(r.memory.Addr))
-	r.SetPair(22, memorySize)
+	r.SetPair(22, 0x20000<<32|memorySize)
 	byteAt := func(i int) *byte {
 		switch {
 		case strings.HasPrefix(mnemonic, "ds_"):

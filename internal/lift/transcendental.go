@@ -27,7 +27,11 @@ var transcendentalDefs = []def{
 }
 
 func estimate[T ir.Real](mnemonic string, f func(ir.Float[T]) ir.Float[T]) def {
-	return unary(mnemonic, f).with(roundsToNearest).approximately("within 1 ULP of the true value; the hardware's estimate has other bits")
+	how := approximation("within 1 ULP of the true value; the hardware's estimate has other bits")
+	if _, double := any(T(0)).(float64); double {
+		how = "good to the last bits, where the hardware's estimate has about 23 good ones"
+	}
+	return unary(mnemonic, f).with(roundsToNearest).approximately(how)
 }
 
 func reciprocal[T ir.Real](x ir.Float[T]) ir.Float[T] { return x.Const(1).Div(x) }
