@@ -50,7 +50,22 @@ func updated(a *ir.Access, params []uint64) uint64 {
 	if a.Size == 8 {
 		t = ir.B64
 	}
-	return Fold(ir.Node{Op: a.Kind.Op(), Type: t, Operand: t}, params[0], params[1], 0)
+	n := ir.Node{Op: a.Kind.Op(), Type: t, Operand: t}
+	if a.Kind == ir.AtomicFAddFlushing {
+		return flushed(t, Fold(n, flushed(t, params[0]), flushed(t, params[1]), 0))
+	}
+	return Fold(n, params[0], params[1], 0)
+}
+
+func flushed(t ir.Type, x uint64) uint64 {
+	sign, leastNormal := uint64(1)<<31, uint64(1)<<23
+	if t == ir.B64 {
+		sign, leastNormal = 1<<63, 1<<52
+	}
+	if x&^sign < leastNormal {
+		return x & sign
+	}
+	return x
 }
 
 func evaluateUpdate(u *ir.Update, params []uint64) uint64 {

@@ -65,20 +65,21 @@ const (
 	AtomicMinS
 	AtomicMaxU
 	AtomicMaxS
-	AtomicFAdd   // memory is the first operand of the sum
-	AtomicUpdate // whatever [Access.Update] computes; slower than the others
+	AtomicFAdd         // memory is the first operand of the sum
+	AtomicFAddFlushing // the same, but a denormal operand or sum counts as a zero of its sign
+	AtomicUpdate       // whatever [Access.Update] computes; slower than the others
 )
 
 // Atomic reports whether k reads and writes in one step.
 func (k AccessKind) Atomic() bool { return k >= Swap }
 
-// Op returns the operation by which an atomic from AtomicAdd to AtomicFAdd
+// Op returns the operation by which an atomic from AtomicAdd to AtomicFAddFlushing
 // combines memory with its operand.
 func (k AccessKind) Op() Op {
 	return [...]Op{
 		AtomicAdd: OpAdd, AtomicAnd: OpAnd, AtomicOr: OpOr, AtomicXor: OpXor,
 		AtomicMinU: OpMinU, AtomicMinS: OpMinS, AtomicMaxU: OpMaxU, AtomicMaxS: OpMaxS,
-		AtomicFAdd: OpFAdd,
+		AtomicFAdd: OpFAdd, AtomicFAddFlushing: OpFAdd,
 	}[k]
 }
 

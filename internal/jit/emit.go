@@ -117,9 +117,9 @@ func (e *emitter) emitStep(r ref) {
 	case n.op == opCopy:
 		e.resultFrom(n.args[0])
 	case n.op.Arithmetic() && n.imm != uint64(ir.NearestEven):
-		e.setRounding(ir.Rounding(n.imm))
+		e.setControl(rounds(ir.Rounding(n.imm)))
 		e.emitVector(r, n)
-		e.setRounding(ir.NearestEven)
+		e.setControl(0)
 	case inLoop(n):
 		e.emitVector(r, n)
 	default:

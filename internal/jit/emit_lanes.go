@@ -25,6 +25,10 @@ func (e *emitter) emitLaneLoop(n *node) {
 	for _, r := range a.results {
 		e.assignSlot(r)
 	}
+	if a.kind == ir.AtomicFAddFlushing {
+		e.setControl(flushesDenormals)
+		defer e.setControl(0)
+	}
 	// lane emits the access of the lane that is ahead of the present one by some number.
 	lane := func(ahead int, p *pattern) {
 		e.lanesAhead = ahead
@@ -160,7 +164,7 @@ func (e *emitter) emitAtomic(a *accessInfo, m, operand, expected x86.Operand) {
 		keepOldIf(x86.Less, operand)
 	case ir.AtomicMaxS:
 		keepOldIf(x86.Greater, operand)
-	case ir.AtomicFAdd:
+	case ir.AtomicFAdd, ir.AtomicFAddFlushing:
 		e.emitScalarFloatAdd(updated, old, operand)
 	default:
 		e.Emit(scalarOps[a.kind.Op()], updated, old)

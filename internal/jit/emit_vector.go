@@ -110,10 +110,16 @@ func (e *emitter) emitBallot(r ref, mask x86.Operand) {
 	e.Emit(x86.RORX, ballotRegisters[i], ballotRegisters[i], x86.Imm(int64(e.target.width)))
 }
 
-// setRounding loads MXCSR, which is otherwise as Go has it.
-func (e *emitter) setRounding(r ir.Rounding) {
-	const maskedExceptions, roundingAt = 0x1f80, 13
-	e.Emit(x86.VLDMXCSR, e.Constant(binary.LittleEndian.AppendUint32(nil, maskedExceptions|uint32(r)<<roundingAt)).Sized(4))
+// control is the bits in which MXCSR differs from Go's.
+type control uint32
+
+const flushesDenormals control = 1<<15 | 1<<6 // results, and operands
+
+func rounds(r ir.Rounding) control { return control(r) << 13 }
+
+func (e *emitter) setControl(c control) {
+	const maskedExceptions = 0x1f80
+	e.Emit(x86.VLDMXCSR, e.Constant(binary.LittleEndian.AppendUint32(nil, maskedExceptions|uint32(c))).Sized(4))
 }
 
 func (e *emitter) emitBinary(n *node) {

@@ -74,6 +74,8 @@ type rig struct {
 
 	machine   *jit.Machine
 	reference interp.Machine
+
+	translated func(pc uint64, code []byte) // sees the code of random programs
 }
 
 func must[T any](x T, err error) T {
@@ -294,6 +296,7 @@ func (r *rig) agree(t *testing.T, generate func(dice) (ir.Source, fmt.Stringer),
 		d := newDice(seed)
 		source, text := generate(d)
 		p, reference := jit.NewProgram(source, r.target), interp.NewProgram(source)
+		p.Translated = r.translated
 		p.Count(1)
 		reference.Count()
 		for _, b := range r.buffers {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/arch/x86/x86asm"
+
 	"github.com/wavetank/wavetank/internal/interp"
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
@@ -35,7 +37,7 @@ func TestRandomInstructionsAgreeWithInterpreter(t *testing.T) {
 			base, kind := w.Pair(baseRegisters), oneOf[uint32](d, 0, 0, 0, 0, d.Uint32())
 			copy(w.Scalar[descriptorRegisters:], []uint32{
 				uint32(base), uint32(base>>32) | oneOf[uint32](d, 0, 4, 16)<<16 | kind&swizzle,
-				oneOf(d, 0, bufferBytes/2, d.Uint32N(bufferBytes/2)), d.Uint32()&^addLane | kind&addLane,
+				oneOf(d, 0, bufferBytes/2, d.Uint32N(bufferBytes/2)), (d.Uint32()|d.Uint32())&^addLane | kind&addLane,
 			})
 		})
 	})
@@ -145,4 +147,26 @@ func readsClock(in *ir.Instruction) bool {
 		}
 	}
 	return false
+}
+
+// A host with AVX-512 would run a stray instruction of it without complaint.
+func TestAVX2CodeHasNoAVX512(t *testing.T) {
+	if !jit.AVX2.Available() {
+		return // the interpreter serves this host
+	}
+	r, decoded := newRig(t, jit.AVX2), 0
+	r.translated = func(_ uint64, code []byte) {
+		const evexPrefix = 0x62
+		for len(code) > 0 {
+			in, err := x86asm.Decode(code, 64)
+			if err != nil || code[0] == evexPrefix || strings.HasPrefix(in.Op.String(), "K") { // those of masks have VEX prefixes
+				t.Fatalf("% x decodes as %v, with error %v", code[:min(15, len(code))], in, err)
+			}
+			code, decoded = code[in.Len:], decoded+1
+		}
+	}
+	r.agree(t, randomIR, func(dice, *wave.Wave) {})
+	if decoded < 100**seeds {
+		t.Errorf("only %d instructions were generated", decoded)
+	}
 }

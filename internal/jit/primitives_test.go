@@ -11,15 +11,15 @@ import (
 
 // Meanings use only some combinations of primitives today. This tries them all.
 func TestRandomIRAgreesWithInterpreter(t *testing.T) {
-	eachTarget(t, func(t *testing.T, r *rig) {
-		r.agree(t, func(d dice) (ir.Source, fmt.Stringer) {
-			l := &listing{lanes: oneOf(d, 64, 64, 64, 32)}
-			for range 1 + d.IntN(oneOf(d, 3, 12, 60)) {
-				l.add(func(b *ir.Builder) { writer{d, b, l, exec(b), true}.instruction() })
-			}
-			return l, l
-		}, func(dice, *wave.Wave) {})
-	})
+	eachTarget(t, func(t *testing.T, r *rig) { r.agree(t, randomIR, func(dice, *wave.Wave) {}) })
+}
+
+func randomIR(d dice) (ir.Source, fmt.Stringer) {
+	l := &listing{lanes: oneOf(d, 64, 64, 64, 32)}
+	for range 1 + d.IntN(oneOf(d, 3, 12, 60)) {
+		l.add(func(b *ir.Builder) { writer{d, b, l, exec(b), true}.instruction() })
+	}
+	return l, l
 }
 
 func (l *listing) String() string {
@@ -185,7 +185,29 @@ func (w writer) address(space ir.Space) ir.Word {
 	if w.varying && w.IntN(2) == 0 {
 		base = ir.Pack(b.Vector(pointerRegisters+pair, w.mask), b.Vector(pointerRegisters+pair+1, w.mask))
 	}
+	if w.varying && w.IntN(3) == 0 {
+		base = w.indexed(ir.Pack(b.Scalar(baseRegisters+pair), b.Scalar(baseRegisters+pair+1)), offset)
+	}
 	return base.Add(b.U64(uint64(displacement)))
+}
+
+// indexed returns about base + offset, by the steps that compilers take from an
+// index. It biases the index, so that some waves straddle where its sums wrap.
+func (w writer) indexed(base ir.U64, offset ir.U32) ir.U64 {
+	b, log := w.b, uint32(w.IntN(4))
+	bias := oneOf[uint32](w.dice, 0, 0, 1<<31, 1<<32-1<<14, 1<<31-512, 1<<32-512)
+	index, wide := offset.Shr(b.U32(log)).Add(b.U32(bias)), uint64(bias)
+	scaled := index.Extend()
+	if w.IntN(2) == 0 {
+		scaled, wide = ir.I32(index).Extend(), uint64(int32(bias))
+	}
+	scaled = oneOf(w.dice, scaled.Shl(b.U32(log)), scaled.Mul(b.U64(1<<log)))
+	if base = base.Sub(b.U64(wide << log)); w.IntN(2) == 0 {
+		return scaled.Add(base)
+	}
+	low := base.Lo().Add(scaled.Lo())
+	carry := low.Less(oneOf(w.dice, base.Lo(), scaled.Lo())).And(w.mask)
+	return ir.Pack(low, base.Hi().Add(scaled.Hi()).Add(ir.Select(carry, b.U32(1), b.U32(0))))
 }
 
 func (w writer) leaf() ir.U32 {

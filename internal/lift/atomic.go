@@ -150,7 +150,7 @@ func addSingles(l *lifter, r route, operands []F32) F32 {
 	case r.Space == ir.Local && (l.mode.flushesSources(32) || l.mode.flushesResults(32)):
 		return underMode(F32.Add)(l, r, operands)
 	case r.Space == ir.Global && l.gpu.Has(target.FlushingAtomicAdd):
-		return computed(func(old, x F32) F32 { return flush(flush(old).Add(flush(x))) })(l, r, operands)
+		return named[F32](ir.AtomicFAddFlushing)(l, r, operands)
 	}
 	return named[F32](ir.AtomicFAdd)(l, r, operands)
 }
