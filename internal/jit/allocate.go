@@ -2,6 +2,7 @@ package jit
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/wavetank/wavetank/internal/ir"
@@ -25,6 +26,7 @@ type residence struct {
 	register int8        // its index in the bank, plus one
 	slot     x86.Operand // in the frame, if it has been stored
 	lasting  bool        // the slot holds every strip
+	withheld bool        // it keeps its register for the whole loop
 	nextUse  int32       // index in allocator.uses; 0 if there are no more
 	lastUse  int32       // a step
 }
@@ -89,13 +91,39 @@ const notInPhase = math.MaxInt32
 // nextUse returns the next step after this one, in this phase, that uses r.
 func (a *allocator) nextUse(r ref) int32 {
 	v := &a.values[r]
+	if v.withheld {
+		return a.phaseEnd
+	}
 	for v.nextUse != 0 && a.uses[v.nextUse].step <= a.step {
 		v.nextUse = a.uses[v.nextUse].next
 	}
-	if v.nextUse == 0 || a.uses[v.nextUse].step > a.phaseEnd {
-		return notInPhase
+	return a.useAfter(r, a.step)
+}
+
+// useAfter is like nextUse, for this step or a later one.
+func (a *allocator) useAfter(r ref, step int32) int32 {
+	for i := a.values[r].nextUse; i != 0 && a.uses[i].step <= a.phaseEnd; i = a.uses[i].next {
+		if a.uses[i].step > step {
+			return a.uses[i].step
+		}
 	}
-	return a.uses[v.nextUse].step
+	return notInPhase
+}
+
+// withhold keeps r in its register until [allocator.freeWithheld].
+func (a *allocator) withhold(r ref) {
+	b, v := a.bankOf(r), &a.values[r]
+	b.withheld, b.pinned, v.withheld = b.withheld|1<<(v.register-1), 0, true
+}
+
+func (a *allocator) freeWithheld() {
+	for _, b := range []*bank{a.general, a.vectors} {
+		for ; b.withheld != 0; b.withheld &= b.withheld - 1 {
+			r := b.holders[bits.TrailingZeros32(b.withheld)]
+			a.values[r].withheld = false
+			a.unbind(r)
+		}
+	}
 }
 
 func (a *allocator) inRegister(r ref) bool { return a.values[r].register != 0 }

@@ -18,8 +18,9 @@ type builder struct {
 	scalars [wave.NumScalars]ref
 	vectors [wave.NumVectors]ref
 
-	facts  map[ref]bool // masks that a guard has shown to be full or empty
-	groups map[groupKey]*group
+	facts   map[ref]bool // masks that a guard has shown to be full or empty
+	groups  map[groupKey]*group
+	ordered []*group // the same, as they were made
 }
 
 // build fills the graph with a unit, and returns the link that follows it.

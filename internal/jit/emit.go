@@ -26,7 +26,8 @@ type emitter struct {
 	failed, leave  x86.Label
 	stubs          []func() // rarely run code, for after the unit
 	lanesAhead     int      // of the present lane, in a lane loop
-	ballots        []ref    // those of the present loop that are gathered in ballotRegisters
+	ballots        []ref    // those of the present loop that are gathered in lastingRegisters
+	countsBits     bool     // the present loop needs bitsRegister
 	resultRegister int      // the present step's, in its bank
 }
 
@@ -76,38 +77,6 @@ func (e *emitter) emitSteps() {
 	for ; e.step <= e.phaseEnd; e.step++ {
 		e.emitStep(e.steps[e.step])
 	}
-}
-
-// A ballot that is stored a strip at a time stalls the load of its whole word.
-var ballotRegisters = generalRegisters[len(generalRegisters)-3:]
-
-func (e *emitter) emitLoop() {
-	e.ballots = e.ballots[:0]
-	for _, r := range e.steps[e.step : e.phaseEnd+1] {
-		if n := len(e.ballots); e.opOf(r) == ir.OpBallot && n < len(ballotRegisters) {
-			e.Emit(x86.XOR, ballotRegisters[n].Sized(4), ballotRegisters[n].Sized(4))
-			e.ballots = append(e.ballots, r)
-		}
-	}
-	e.general.withheld = (1<<len(e.ballots) - 1) << (len(generalRegisters) - len(ballotRegisters))
-
-	strip, bits := stripRegister.Sized(4), bitsRegister.Sized(4)
-	e.Emit(x86.XOR, strip, strip)
-	e.Emit(x86.XOR, bits, bits)
-	top := e.Here()
-	e.emitSteps()
-	e.Emit(x86.ADD, bits, x86.Imm(int64(e.target.width/8)))
-	e.Emit(x86.ADD, strip, x86.Imm(int64(e.target.bytes())))
-	e.Emit(x86.CMP, strip, x86.Imm(int64(4*e.lanes)))
-	e.JumpIf(x86.Below, top)
-
-	for i, r := range e.ballots {
-		if e.lanes < 64 {
-			e.Emit(x86.SHR, ballotRegisters[i], x86.Imm(int64(64-e.lanes)))
-		}
-		e.Emit(x86.MOV, e.memory(r), ballotRegisters[i])
-	}
-	e.general.withheld = 0
 }
 
 func (e *emitter) emitStep(r ref) {

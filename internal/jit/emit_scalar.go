@@ -60,6 +60,8 @@ func (e *emitter) emitScalar(n *node) {
 		e.Emit(x86.MOV, to, e.register(y).Sized(int(to.Size)))
 	case opLaneLoop:
 		e.emitLaneLoop(n)
+	case opPrefetch:
+		e.emitPrefetch(n)
 	case opGuard:
 		e.emitGuard(n)
 	case opSetScalar:
@@ -92,6 +94,10 @@ func (e *emitter) emitArithmetic(op ir.Op, x, y ref) {
 func (e *emitter) emitPack(low, high ref) {
 	if e.is(high, 0) {
 		e.resultFrom(low)
+		return
+	}
+	if e.is(low, 0) {
+		e.Emit(x86.SHL, e.resultFrom(high).Sized(8), x86.Imm(32))
 		return
 	}
 	e.Emit(x86.MOV, scratchRegister.Sized(4), e.operand(high))

@@ -102,12 +102,12 @@ func (e *emitter) emitBallot(r ref, mask x86.Operand) {
 	e.assignSlot(r)
 	i := slices.Index(e.ballots, r)
 	if i < 0 {
-		e.vector.maskToBits(e.memory(r).Indexed(bitsRegister, 0), mask)
+		e.vector.maskToBits(e.stripOfBits(e.memory(r)), mask)
 		return
 	}
 	e.vector.maskToGeneral(scratchRegister.Sized(4), mask)
-	e.Emit(x86.OR, ballotRegisters[i], scratchRegister)
-	e.Emit(x86.RORX, ballotRegisters[i], ballotRegisters[i], x86.Imm(int64(e.target.width)))
+	e.Emit(x86.OR, lastingRegisters[i], scratchRegister)
+	e.Emit(x86.RORX, lastingRegisters[i], lastingRegisters[i], x86.Imm(int64(e.target.width)))
 }
 
 // control is the bits in which MXCSR differs from Go's.

@@ -36,12 +36,13 @@ type frame struct {
 	_           [scalarSlotBytes]byte
 	vectorSlots [vectorSlotBytes]byte
 
-	miss  miss
-	fuel  int64
-	polls int64
-	fence int64
-	sheet uintptr // the offset of the worker's, in a tally
-	sites [2 * sitesOfAKind]site
+	miss   miss
+	fuel   int64
+	polls  int64
+	fence  int64
+	sheet  uintptr // the offset of the worker's, in a tally
+	sites  [2 * sitesOfAKind]site
+	trails [2 * sitesOfAKind]trail
 }
 
 const (
@@ -61,7 +62,8 @@ const (
 	pollsOffset     = int(unsafe.Offsetof(frame{}.polls) - frameBias)
 	fenceOffset     = int(unsafe.Offsetof(frame{}.fence) - frameBias)
 	sheetOffset     = int(unsafe.Offsetof(frame{}.sheet) - frameBias)
-	sitesOffset     = unsafe.Offsetof(frame{}.sites) - frameBias
+	sitesOffset     = int(unsafe.Offsetof(frame{}.sites) - frameBias)
+	trailsOffset    = int(unsafe.Offsetof(frame{}.trails) - frameBias)
 )
 
 // Offsets in a wave. A slice's length follows its pointer.
@@ -77,6 +79,7 @@ const (
 type site struct {
 	start, size uint64
 	host        uintptr
+	runs        uint32 // the newest element of its trail
 }
 
 // siteID is the index of a site. Accesses may share one, at the cost of misses.
@@ -95,6 +98,9 @@ func newSite(write bool) siteID {
 	return siteID(kind*sitesOfAKind) + siteID(sitesMade[kind].Add(1)%sitesOfAKind)
 }
 
+// offset is that of the site from frameRegister.
+func (id siteID) offset() int { return sitesOffset + int(id)*int(unsafe.Sizeof(site{})) }
+
 func (id siteID) writes() bool { return id >= sitesOfAKind }
 
 // maxSiteBytes lets a signed dword reach all of a site, with room for displacements.
@@ -109,7 +115,7 @@ func siteAround(view *vm.View, address uint64, write bool) (site, bool) {
 	size := min(uint64(len(r.Bytes)), maxSiteBytes)
 	offset := address - uint64(r.Start)
 	skip := min(offset-min(offset, size/2), uint64(len(r.Bytes))-size)
-	return site{uint64(r.Start) + skip, size, uintptr(unsafe.Pointer(&r.Bytes[skip]))}, true
+	return site{start: uint64(r.Start) + skip, size: size, host: uintptr(unsafe.Pointer(&r.Bytes[skip]))}, true
 }
 
 // miss is what a failed range guard leaves behind: offsets from its site's start.

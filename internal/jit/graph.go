@@ -60,6 +60,7 @@ const (
 
 	opScalarLoad  // from x + imm
 	opScalarStore // y, to x + imm
+	opPrefetch    // from x, as prefetches[imm] says
 	opLaneLoop    // the access at x + y + imm, for each bit of z in turn
 
 	// A guard that fails leaves the unit. If imm is not 0, it checks against
@@ -88,12 +89,13 @@ type graph struct {
 	target *targetInfo
 	lanes  int
 
-	nodes    []node
-	index    ir.Index[node]
-	tables   []unique.Handle[ir.Table]
-	tableAt  map[unique.Handle[ir.Table]]ref
-	stepsOf  map[int]ref
-	accesses []accessInfo
+	nodes      []node
+	index      ir.Index[node]
+	tables     []unique.Handle[ir.Table]
+	tableAt    map[unique.Handle[ir.Table]]ref
+	stepsOf    map[int]ref
+	accesses   []accessInfo
+	prefetches []prefetch
 
 	fromBallot []bool      // by node: it is a ballot, or a bitwise function of one
 	maskOf     map[ref]ref // the lane masks of such nodes
@@ -109,7 +111,7 @@ func (g *graph) reset(target *targetInfo, lanes int) {
 	clear(g.maskOf)
 	g.target, g.lanes = target, lanes
 	g.nodes, g.fromBallot = append(g.nodes[:0], node{}), append(g.fromBallot[:0], false)
-	g.tables, g.accesses = g.tables[:0], append(g.accesses[:0], accessInfo{})
+	g.tables, g.prefetches, g.accesses = g.tables[:0], g.prefetches[:0], append(g.accesses[:0], accessInfo{})
 }
 
 // everyLane returns the bits of a full mask.

@@ -20,6 +20,8 @@ type group struct {
 	location
 	from, to     int // the least displacement, and the greatest plus its size
 	start, reach ref // pending constants: from, and the distance from there to the last byte
+	site         siteID
+	lines        []int // that it is known to touch, as offsets from the base
 }
 
 type groupKey struct {
@@ -91,8 +93,9 @@ func (b *builder) locate(r *request, p prediction) location {
 	if g == nil {
 		pending := func() ref { return b.push(node{op: opPending, typ: b.typeOf(r.uniform)}) }
 		g = &group{from: r.displacement, to: r.displacement, start: pending(), reach: pending()}
-		g.prediction = p
-		switch within := b.boundsOf(r); {
+		within := b.boundsOf(r)
+		g.prediction, g.site = p, siteID(within.cache-1)
+		switch {
 		case p.linear:
 			b.locateLinear(r, g, within)
 		case p.isFixed():
@@ -100,19 +103,21 @@ func (b *builder) locate(r *request, p prediction) location {
 		default:
 			b.locateScattered(r, g, within)
 		}
-		b.groups[key] = g
+		b.groups[key], b.ordered = g, append(b.ordered, g)
 	}
+	b.noteLines(g, r)
 	g.from, g.to = min(g.from, r.displacement), max(g.to, r.displacement+r.Size)
 	return g.location
 }
 
-// closeGroups fills in the pending constants.
+// closeGroups does what had to wait for all their accesses.
 func (b *builder) closeGroups() {
 	set := func(pending ref, x int) {
 		n := &b.nodes[pending]
 		n.op, n.imm = ir.OpConst, uint64(x)&n.typ.Ones()
 	}
-	for _, g := range b.groups {
+	for _, g := range b.ordered {
+		b.prefetch(g)
 		set(g.start, g.from)
 		set(g.reach, g.to-g.from-1)
 	}
@@ -128,7 +133,7 @@ func (b *builder) boundsOf(r *request) bounds {
 	}
 	id := newSite(r.Kind != ir.Load)
 	field := func(offset uintptr) ref {
-		return b.scalar(opFrameField, ir.B64, uint64(sitesOffset+uintptr(id)*unsafe.Sizeof(site{})+offset))
+		return b.scalar(opFrameField, ir.B64, uint64(id.offset()+int(offset)))
 	}
 	var s site
 	return bounds{field(unsafe.Offsetof(s.start)), field(unsafe.Offsetof(s.size)), field(unsafe.Offsetof(s.host)), uint64(id) + 1}

@@ -169,7 +169,7 @@ func (e *emitter) compute(to x86.Operand, r ref) {
 	case ir.OpTable:
 		e.Emit(x86.VMOVUPS, to, e.indexed(e.wholeMemory(r), stripRegister).Sized(e.target.bytes()))
 	case ir.OpLanes:
-		e.vector.maskFromBits(to, e.indexed(e.memory(n.args[0]), bitsRegister))
+		e.vector.maskFromBits(to, e.stripOfBits(e.memory(n.args[0])))
 	case opStripOffset:
 		e.Emit(x86.MOVSXD, to, e.indexed(e.wholeMemory(n.args[0]), stripRegister).Plus(4*int(n.imm)).Sized(4))
 	case opLoad:

@@ -79,7 +79,7 @@ func (s *schedule) writes(n *node) bool {
 }
 
 func (s *schedule) hasEffect(n *node) bool {
-	return s.writes(n) || n.op == opSetScalar || n.op == opSetVector || n.op == opSetPC || n.op == opExit
+	return s.writes(n) || n.op == opPrefetch || n.op == opSetScalar || n.op == opSetVector || n.op == opSetPC || n.op == opExit
 }
 
 // arrange schedules g, whose last node is the exit.

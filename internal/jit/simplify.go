@@ -55,6 +55,8 @@ func (g *graph) simplifyArithmetic(op ir.Op, x, y ref) ref {
 	switch {
 	case op == ir.OpAdd && g.typeOf(x) == ir.B32 && g.varies(y) && g.isOneIf(y):
 		return g.vector(opIncrement, ir.B32, 0, x, g.arg(y, 2))
+	case op == ir.OpAdd && g.opOf(y) == ir.OpPack && g.is(g.arg(y, 1), 0) && !g.varies(y):
+		return g.rejoin(x, g.arg(y, 0))
 	case op == ir.OpSub && !constant:
 		return g.cancel(x, y)
 	case !constant:
@@ -68,6 +70,20 @@ func (g *graph) simplifyArithmetic(op ir.Op, x, y ref) ref {
 		return g.add(x, g.constant(g.typeOf(y), -c))
 	case g.opOf(x) == op && g.opOf(g.arg(x, 1)) == ir.OpConst:
 		return g.binary(op, g.arg(x, 0), g.binary(op, g.arg(x, 1), y))
+	}
+	return 0
+}
+
+// rejoin returns x plus a low dword, if x is or ends in a word that has only a high one.
+func (g *graph) rejoin(x, low ref) ref {
+	highOnly := func(x ref) bool { return g.opOf(x) == ir.OpPack && g.is(g.arg(x, 0), 0) }
+	if highOnly(x) {
+		return g.pack(low, g.arg(x, 1))
+	}
+	for i := range 2 {
+		if g.opOf(x) == ir.OpAdd && highOnly(g.arg(x, i)) {
+			return g.add(g.arg(x, 1-i), g.pack(low, g.arg(g.arg(x, i), 1)))
+		}
 	}
 	return 0
 }

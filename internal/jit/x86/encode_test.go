@@ -56,7 +56,7 @@ var forms = []form{
 	{"xg", []int{8}, []*Op{VMOVQ}},
 	{"gx", []int{4}, []*Op{VMOVDOut}},
 	{"gx", []int{8}, []*Op{VMOVQOut}},
-	{"4", []int{4}, []*Op{VLDMXCSR}},
+	{"4", []int{4}, []*Op{VLDMXCSR, PREFETCHT1}},
 	{"vvv", xmm, []*Op{VADDSS, VADDSD}},
 	{"v4", both, []*Op{VPBROADCASTD}},
 	{"v8", both, []*Op{VPBROADCASTQ}},

@@ -104,6 +104,8 @@ var (
 	SARX    = vex("SARX", "rmv", pF3|m0F38, 0xf7)
 	RORX    = vex("RORX", "rmb", pF2|m0F3A, 0xf0)
 	BLSR    = vex("BLSR", "vm", m0F38, 0xf3).extension(1)
+
+	PREFETCHT1 = legacy("PREFETCHT1", "m", m0F, 0x18).extension(2)
 )
 
 // Vector moves.
