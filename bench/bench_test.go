@@ -72,6 +72,7 @@ func TestTable(t *testing.T) {
 		"",
 		"Speed against PoCL: 4.00 [2.83, 5.66]",
 		"Speed of two threads against one: 2.00 [2.00, 2.00]",
+		"Time to translate an instruction against interpreting it: 30.00 [30.00, 30.00]",
 	}
 	if diff := cmp.Diff(want, got[3:]); diff != "" {
 		t.Error(diff)

@@ -45,7 +45,27 @@ func (r results) summarise() (figures []figure) {
 	add("Speed of AVX2 against AVX-512", lesser, subject, portable, product, library)
 	add("Speed of two threads against one", twoThreads, subject, portable, product)
 	add("Time for ten times the grid", subject, tenfold, portable)
+
+	var cost, instructions float64
+	for _, c := range r.Comparisons {
+		if each := c.translationCost(); each > 0 {
+			n := float64(c.in(subject).Stats.TranslatedInstructions)
+			cost, instructions = cost+each*n, instructions+n
+		}
+	}
+	if instructions > 0 {
+		figures = append(figures, figure{"Time to translate an instruction against interpreting it", geometricMean(pairs{cost / instructions})})
+	}
 	return figures
+}
+
+// translationCost says how often an instruction could be interpreted in the time of translating it, or is 0.
+func (c comparison) translationCost() float64 {
+	m, reference := c.in(subject), c.in(interpreter)
+	if m == nil || reference == nil || m.Stats.TranslatedInstructions == 0 || c.group == launching {
+		return 0
+	}
+	return float64(m.Stats.TranslationTime) / float64(m.Stats.TranslatedInstructions) / reference.nanosecondsEach()
 }
 
 func (r results) writeTable(w io.Writer) error {
@@ -75,8 +95,8 @@ func (c comparison) cells() []string {
 		fmt.Sprintf("%.2f%%", math.Floor(1e4*m.Stats.NativeShare)/100), // 100.00% means all
 		milliseconds(m.Stats.TranslationTime), "", megabytes(m.Overhead), "", "", "",
 	}
-	if reference := c.in(interpreter); reference != nil && m.Stats.TranslatedInstructions > 0 && c.group != launching {
-		cells[5] = fmt.Sprintf("%.0f", float64(m.Stats.TranslationTime)/float64(m.Stats.TranslatedInstructions)/reference.nanosecondsEach())
+	if cost := c.translationCost(); cost > 0 {
+		cells[5] = fmt.Sprintf("%.0f", cost)
 	}
 	if p := c.in(peer); p != nil {
 		copy(cells[7:], []string{p.Runner, milliseconds(median(p.Rounds)), geometricMean(c.speedup(subject, peer)).String()})

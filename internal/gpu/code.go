@@ -87,6 +87,7 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 		}
 	}
 	config := &c.device.config
+	lift.Prepare(config.GPU)
 	c.textAddr, c.text = c.Base+vm.Addr(start), image[start:end]
 	c.program = newProgram(config.Engine, lift.NewSource(config.GPU, uint64(c.textAddr), c.text).WithMFMA(config.MFMA), c.translated)
 	if config.Observer != nil {

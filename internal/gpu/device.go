@@ -49,7 +49,7 @@ func New(config Config) (*Device, error) {
 	if config.Engine, err = chooseEngine(config.Engine, Engines()); err != nil {
 		return nil, err
 	}
-	go lift.Prepare(config.GPU) // while the program sets up its first launch
+	go lift.Prepare(config.GPU) // while the program reads its code
 	d := &Device{
 		config:  config,
 		workers: workerPool{engine: config.Engine, busy: make(chan struct{}, config.Threads)},

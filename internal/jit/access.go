@@ -175,7 +175,7 @@ func (b *builder) move(r *request, l location) []ref {
 	case r.Kind == ir.Load:
 		return b.loadDwords(r, l, strip, shape)
 	case shape != nil:
-		if w := b.cover(*shape, r.Dwords()); w != nil && (!full || w.dense(b.target) || b.target.masks > 0) {
+		if w := b.cover(*shape, r.Dwords()); w != nil && (!full || w.contiguous || w.dense(b.target) || b.target.masks > 0) {
 			b.storeWindows(strip, w, r.mask, r.data)
 			return nil
 		}

@@ -2,6 +2,7 @@ package jit
 
 import (
 	"slices"
+	"unique"
 
 	"github.com/wavetank/wavetank/internal/ir"
 )
@@ -31,8 +32,7 @@ func (g *graph) shuffle(x, from ref) ref {
 		return g.readLane(x, from)
 	}
 	if g.opOf(from) == ir.OpTable {
-		table := g.tables[g.nodes[from].imm].Value()
-		if r := g.shuffleByTable(x, func(lane int) int { return int(table[lane]) & (g.lanes - 1) }); r != 0 {
+		if r := g.shuffleByTable(x, g.tables[g.nodes[from].imm]); r != 0 {
 			return r
 		}
 	}
@@ -55,36 +55,62 @@ func (g *graph) shuffle(x, from ref) ref {
 	return result
 }
 
-// shuffleByTable handles a shuffle that stays inside each strip, or that has
-// the same pattern in each. It returns 0 for any other.
-func (g *graph) shuffleByTable(x ref, from func(lane int) int) ref {
+// fixedShuffle is how a shuffle by a table is done. The zero value knows no short way.
+type fixedShuffle struct {
+	identity, inside bool // each lane stays, or stays in its strip
+
+	// Otherwise every strip may have the same pattern, at these byte offsets.
+	windows *windows
+	offsets unique.Handle[ir.Table]
+	first   int
+}
+
+// maxFixedShuffles bounds those that a graph remembers. A matrix product asks for the same few again and again.
+const maxFixedShuffles = 4096
+
+// shuffleByTable returns 0 if it knows no short way.
+func (g *graph) shuffleByTable(x ref, from unique.Handle[ir.Table]) ref {
+	s, ok := g.shuffles[from]
+	if !ok {
+		if len(g.shuffles) == maxFixedShuffles {
+			clear(g.shuffles)
+		}
+		s = g.planShuffle(new(from.Value()))
+		g.shuffles[from] = s
+	}
+	switch {
+	case s.identity:
+		return x
+	case s.inside:
+		return g.permute(x, g.table(from))
+	case s.windows == nil:
+		return 0
+	}
+	at := place{base: g.whole(x), offset: g.stripOffset(g.table(s.offsets), 0), displacement: s.first}
+	return g.loadWindows(at, s.windows, g.boolean(true))[0]
+}
+
+func (g *graph) planShuffle(table *ir.Table) fixedShuffle {
 	width := g.target.width
-	start := func(lane int) int { return from(lane - lane%width) }
+	from := func(lane int) int { return int(table[lane]) & (g.lanes - 1) }
 	var p pattern
 	for i := range width {
 		p[i] = int32(4 * (from(i) - from(0)))
 	}
-	identity, inside, regular := true, true, true
-	for lane := range g.lanes {
-		identity = identity && from(lane) == lane
-		inside = inside && from(lane)/width == lane/width
-		regular = regular && 4*(from(lane)-start(lane)) == int(p[lane%width])
-	}
-	switch {
-	case identity:
-		return x
-	case inside:
-		return g.permute(x, g.perLane(from))
-	case !regular:
-		return 0
-	}
-	windows := g.cover(p, 1)
-	if windows == nil {
-		return 0
-	}
 	// Taking out from(0) lets many shuffles, as of a matrix product, share their offsets.
-	offset := g.stripOffset(g.perLane(func(lane int) int { return 4 * (start(lane) - from(0)) }), 0)
-	return g.loadWindows(place{base: g.whole(x), offset: offset, displacement: 4 * from(0)}, windows, g.boolean(true))[0]
+	s, regular := fixedShuffle{identity: true, inside: true, first: 4 * from(0)}, true
+	var offsets ir.Table
+	for lane := range g.lanes {
+		start := from(lane - lane%width)
+		offsets[lane] = uint32(4 * (start - from(0)))
+		s.identity = s.identity && from(lane) == lane
+		s.inside = s.inside && from(lane)/width == lane/width
+		regular = regular && 4*(from(lane)-start) == int(p[lane%width])
+	}
+	if regular {
+		s.windows, s.offsets = g.cover(p, 1), unique.Make(offsets)
+	}
+	return s
 }
 
 // permute gives each lane x as it is in any lane of its own strip.

@@ -99,11 +99,16 @@ type graph struct {
 
 	fromBallot []bool      // by node: it is a ballot, or a bitwise function of one
 	maskOf     map[ref]ref // the lane masks of such nodes
+
+	shuffles map[unique.Handle[ir.Table]]fixedShuffle // these outlast a unit
 }
 
 func (g *graph) reset(target *targetInfo, lanes int) {
 	if g.tableAt == nil {
 		g.tableAt, g.stepsOf, g.maskOf = map[unique.Handle[ir.Table]]ref{}, map[int]ref{}, map[ref]ref{}
+	}
+	if g.target != target || g.lanes != lanes {
+		g.shuffles = map[unique.Handle[ir.Table]]fixedShuffle{}
 	}
 	g.index.Reset()
 	clear(g.tableAt)
@@ -178,7 +183,12 @@ func (g *graph) boolean(x bool) ref {
 	return g.constant(ir.B1, 0)
 }
 
+var zeros = unique.Make(ir.Table{})
+
 func (g *graph) table(handle unique.Handle[ir.Table]) ref {
+	if handle == zeros {
+		return g.dword(0)
+	}
 	r, ok := g.tableAt[handle]
 	if !ok {
 		r = g.push(node{op: ir.OpTable, typ: ir.B32, varying: true, imm: uint64(len(g.tables))})
@@ -192,9 +202,6 @@ func (g *graph) perLane(f func(lane int) int) ref {
 	var table ir.Table
 	for lane := range g.lanes {
 		table[lane] = uint32(f(lane))
-	}
-	if table == (ir.Table{}) {
-		return g.dword(0)
 	}
 	return g.table(unique.Make(table))
 }

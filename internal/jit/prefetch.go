@@ -14,7 +14,7 @@ import (
 
 // A trail holds the low dwords of a site's last addresses. The waves of a
 // workgroup take turns, so its length is a multiple of their usual numbers.
-type trail [16]uint32
+type trail [64]uint32
 
 const (
 	cacheLine = 64

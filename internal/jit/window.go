@@ -63,10 +63,11 @@ const maxWindows = 4
 // windows are runs of memory, each as wide as a vector, that together hold
 // the dwords of a strip's access. Moving those and permuting beats a gather.
 type windows struct {
-	pattern pattern
-	dwords  int
-	starts  []int // byte offsets, ascending
-	end     int   // past the last byte of the access
+	pattern    pattern
+	dwords     int
+	starts     []int // byte offsets, ascending
+	contiguous bool  // each lane has one dword, right after the last one's
+	end        int   // past the last byte of the access
 }
 
 // cover returns the windows for an access of some dwords in each lane, or nil
@@ -75,8 +76,11 @@ func (g *graph) cover(p pattern, dwords int) *windows {
 	if dwords > maxWindows {
 		return nil
 	}
-	lanes := slices.Sorted(slices.Values(p[:g.target.width]))
+	sorted := p
+	lanes := sorted[:g.target.width]
+	slices.Sort(lanes)
 	w := &windows{pattern: p, dwords: dwords, end: int(lanes[len(lanes)-1]) + 4*dwords}
+	w.contiguous = dwords == 1 && p == g.linearPattern(4)
 	covered := int(lanes[0])
 	for _, offset := range lanes {
 		if offset%4 != 0 {
@@ -132,15 +136,16 @@ func (w *windows) owner(width, window, i int) pick {
 // lanes overlap, the mask must be full.
 func (g *graph) windowMask(w *windows, window int, mask ref) ref {
 	owner := func(i int) pick { return w.owner(g.target.width, window, i) }
-	if w.pattern == g.linearPattern(4) && w.dwords == 1 {
-		return mask
-	}
 	active := g.combine([]ref{g.choose(mask, g.dword(-1), g.dword(0))}, func(i int) pick { return pick{0, owner(i).lane} })
 	return g.and(g.compare(ir.OpLessS, active, g.dword(0)), g.stripMask(func(i int) bool { return owner(i) != anyPick }))
 }
 
 func (g *graph) loadWindows(at place, w *windows, mask ref) []ref {
 	results := make([]ref, w.dwords)
+	if w.contiguous {
+		results[0] = g.access(opLoad, at, mask, 0)
+		return results
+	}
 	if w.pattern == (pattern{}) {
 		for d := range results {
 			results[d] = g.access(opLoadSplat, at.plus(4*d), 0, 0)
@@ -167,6 +172,10 @@ func (g *graph) loadWindows(at place, w *windows, mask ref) []ref {
 }
 
 func (g *graph) storeWindows(at place, w *windows, mask ref, data []ref) {
+	if w.contiguous {
+		g.access(opStore, at, mask, data[0])
+		return
+	}
 	// The stores are added together, so that they can be scheduled together.
 	var values, masks [maxWindows]ref
 	for i := range w.starts {

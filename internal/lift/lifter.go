@@ -15,7 +15,6 @@ type lifter struct {
 	*ir.Builder
 	gpu    *target.GPU
 	mfma   settings.MFMA
-	pc     uint64
 	mode   mode
 	traits traits
 
@@ -29,12 +28,16 @@ type lifter struct {
 	result []U32
 	// approximation is set by a meaning whose results may not be the hardware's.
 	approximation approximation
+
+	address uint64 // read through [lifter.pc]
+	placed  bool   // the meaning depends on it
 }
 
-func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, err error) {
+// lift also reports whether the meaning would be another at another address.
+func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, placed bool, err error) {
 	d, ok := defsByMnemonic()[in.Op.Mnemonic]
 	if !ok {
-		return nil, &UnsupportedError{Mnemonic: in.Op.Mnemonic}
+		return nil, false, &UnsupportedError{Mnemonic: in.Op.Mnemonic}
 	}
 	defer func() {
 		switch r := recover().(type) {
@@ -46,7 +49,7 @@ func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode
 		}
 	}()
 
-	l := &lifter{Builder: ir.NewBuilder(pc, in.Size), gpu: gpu, mfma: mfma, pc: pc, mode: mode(m), traits: d.traits, in: in}
+	l := &lifter{Builder: ir.NewBuilder(pc, in.Size), gpu: gpu, mfma: mfma, address: pc, mode: mode(m), traits: d.traits, in: in}
 	if !l.mode.has(skipVector) || l.family() == scalarFamily {
 		d.meaning(l)
 		if l.result != nil {
@@ -56,7 +59,12 @@ func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode
 	}
 	meaning := l.Finish()
 	meaning.Label = ir.Label{Name: in.Op.Mnemonic, Approximation: string(l.approximation)}
-	return meaning, nil
+	return meaning, l.placed, nil
+}
+
+func (l *lifter) pc() uint64 {
+	l.placed = true
+	return l.address
 }
 
 const scalarFamily = "s"

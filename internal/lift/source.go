@@ -11,6 +11,7 @@ package lift
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
@@ -52,13 +53,23 @@ func (e *UnsupportedError) Reason() string {
 	return "AMD documents no meaning for it"
 }
 
-// Source is the [ir.Source] of machine code. It keeps no cache.
+// Source is the [ir.Source] of machine code.
 type Source struct {
 	gpu  *target.GPU
 	base uint64
 	code []byte
 	mfma settings.MFMA
+
+	mu    sync.Mutex
+	known map[encoding]*ir.Instruction // code repeats itself, and lifting is a quarter of translating
 }
+
+type encoding struct {
+	bytes [isa.MaxSize]byte
+	mode  ir.Mode
+}
+
+const maxKnown = 1 << 13
 
 // Prepare reads the tables that every instruction of a GPU needs, which the first would otherwise do.
 func Prepare(gpu *target.GPU) {
@@ -73,9 +84,7 @@ func NewSource(gpu *target.GPU, base uint64, code []byte) *Source {
 
 // WithMFMA returns the same instructions, with another rounding of matrix products.
 func (s *Source) WithMFMA(mfma settings.MFMA) *Source {
-	other := *s
-	other.mfma = mfma
-	return &other
+	return &Source{gpu: s.gpu, base: s.base, code: s.code, mfma: mfma}
 }
 
 // Lanes returns the wave size.
@@ -91,5 +100,21 @@ func (s *Source) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
 	if err != nil {
 		return nil, &IllegalError{err}
 	}
-	return lift(s.gpu, s.mfma, in, pc, mode)
+	key := encoding{mode: mode}
+	copy(key.bytes[:in.Size], s.code[pc-s.base:])
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if same := s.known[key]; same != nil {
+		moved := *same
+		moved.PC, moved.Next = pc, pc+uint64(in.Size)
+		return &moved, nil
+	}
+	meaning, placed, err := lift(s.gpu, s.mfma, in, pc, mode)
+	if err == nil && !placed {
+		if s.known == nil || len(s.known) == maxKnown {
+			s.known = map[encoding]*ir.Instruction{}
+		}
+		s.known[key] = meaning
+	}
+	return meaning, err
 }
