@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/hsatest"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -46,14 +48,14 @@ func TestClient(t *testing.T) {
 		failures       int
 		dispatches     uint64
 	}
-	run := func(t *testing.T, name string, want outcome) {
+	run := func(t *testing.T, name string, want outcome, variables ...string) {
 		t.Helper()
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 		defer cancel()
 		var stdout, stderr strings.Builder
 		records := t.TempDir()
 		cmd := exec.CommandContext(ctx, client, name, code)
-		cmd.Env, cmd.Stdout, cmd.Stderr = []string{record.DirVariable + "=" + records}, &stdout, &stderr
+		cmd.Env, cmd.Stdout, cmd.Stderr = append(variables, record.DirVariable+"="+records), &stdout, &stderr
 		_ = cmd.Run() // judged by its state
 
 		got := outcome{ending: strings.TrimSuffix(cmd.ProcessState.String(), " (core dumped)"), stdout: stdout.String(), stderr: stderr.String()}
@@ -86,12 +88,35 @@ func TestClient(t *testing.T) {
 		"errors":            {ending: passed, stdout: "ok\n", stderr: "hsa_amd_ipc_memory_detach is not supported"},
 		"manners":           {ending: passed, stdout: "ok\n"},
 		"forks":             {ending: passed, stdout: "ok\n", stderr: "forked after its parent first used the GPU", failures: 1},
-		"cycles":            {ending: passed, stdout: "ok\n", dispatches: 50},
+		"descriptions":      {ending: passed, stdout: "ok\n"},
+		"cycles":            {ending: passed, stdout: "ok\n", dispatches: 1000},
+		"launches":          {ending: passed, stdout: "ok\n", dispatches: 1_000_000},
 		"trap":              {ending: aborted, stdout: "buffered\n", stderr: "s_trap 2", failures: 1, dispatches: 1},
 		"wild_pointer":      {ending: aborted, stdout: "buffered\n", stderr: "null pointer", failures: 1, dispatches: 1},
 		"bad_signal":        {ending: aborted, stderr: "cannot use the signal 0x40", failures: 1},
 		"crashing_callback": {ending: "signal: segmentation fault"},
 	} {
 		t.Run(name, func(t *testing.T) { run(t, name, want) })
+	}
+
+	t.Run("few apertures", func(t *testing.T) {
+		run(t, "few_apertures", outcome{passed, "ok\n", "no scratch memory is reserved on GPU 7", 5, 11}, "WAVETANK_GPUS=8", "WAVETANK_MEMORY=8G")
+	})
+	completed := outcome{ending: passed, stdout: "completed\nok\n", dispatches: 1}
+	for _, engine := range gpu.Engines() {
+		for stage, c := range map[string]struct {
+			name, inject string
+			want         outcome
+		}{
+			"queued": {"revoked_data", "revoke:1:queued", completed},
+			"set-up": {"revoked_data", "revoke:1:setup", completed},
+			"fetch":  {"revoked_fetch", "revoke:1", completed},
+			"data":   {"revoked_data", "revoke:1", outcome{passed, "violation\nok\n", "after the address space was revoked", 1, 2}},
+			"later":  {"revoked_data", "revoke:2", completed},
+		} {
+			t.Run(fmt.Sprintf("revoked/%s/%v", stage, engine), func(t *testing.T) {
+				run(t, c.name, c.want, "WAVETANK_INJECT="+c.inject, "WAVETANK_ENGINE="+engine.String())
+			})
+		}
 	}
 }

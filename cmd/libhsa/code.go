@@ -92,12 +92,14 @@ func wavetank_executable_validate_alt(executable handle, options, result pointer
 
 //export wavetank_executable_get_symbol
 func wavetank_executable_get_symbol(executable handle, module, name pointer, agent handle, convention int32, result pointer) status {
-	return wavetank_executable_get_symbol_by_name(executable, name, nil, result)
+	return wavetank_executable_get_symbol_by_name(executable, name, pointer(&agent), result)
 }
 
 //export wavetank_executable_get_symbol_by_name
 func wavetank_executable_get_symbol_by_name(executable handle, name, agent, result pointer) status {
-	return get(result, func(r *hsa.Runtime) (abi.Handle, error) { return r.Symbol(abi.Handle(executable), text(name)) }, name)
+	return get(result, func(r *hsa.Runtime) (abi.Handle, error) {
+		return r.Symbol(abi.Handle(executable), text(name), array[abi.Handle](agent, uint32(1))...)
+	}, name)
 }
 
 //export wavetank_executable_iterate_symbols
@@ -110,8 +112,15 @@ func wavetank_executable_iterate_symbols(executable handle, callback pointer, da
 //export wavetank_executable_iterate_agent_symbols
 func wavetank_executable_iterate_agent_symbols(executable, agent handle, callback pointer, data address) status {
 	return iterate(callback, data, func(r *hsa.Runtime) ([]abi.Handle, error) {
-		return r.Symbols(abi.Handle(executable), abi.Handle(agent))
+		return r.AgentSymbols(abi.Handle(executable), abi.Handle(agent))
 	}, executable, agent)
+}
+
+//export wavetank_executable_iterate_program_symbols
+func wavetank_executable_iterate_program_symbols(executable handle, callback pointer, data address) status {
+	return iterate(callback, data, func(r *hsa.Runtime) ([]abi.Handle, error) {
+		return r.ProgramSymbols(abi.Handle(executable))
+	}, executable)
 }
 
 //export wavetank_executable_symbol_get_info

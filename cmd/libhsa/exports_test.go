@@ -55,6 +55,13 @@ func TestExportsAllThatHIPImports(t *testing.T) {
 		covers(t, path)
 	})
 	t.Run("HIP 6.3", func(t *testing.T) { covers(t, filepath.Join(testenv.ROCm(t), "lib", "libamdhip64.so.6")) })
+	t.Run("all of ROCr", func(t *testing.T) {
+		for name := range versionedSymbols(t, filepath.Join(testenv.ROCm(t), "lib", frontName), true) {
+			if !exported[name] {
+				t.Errorf("%s is not exported", name)
+			}
+		}
+	})
 }
 
 // The front forwards words, so no compiler checks that the three sides of a call agree.

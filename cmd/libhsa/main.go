@@ -23,8 +23,10 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/tool/progress"
 )
 
 // spareProcs is how many of the program's threads, queues and copies can be in
@@ -38,22 +40,25 @@ func main() {}
 //export wavetank_started
 func wavetank_started() {
 	library = hsa.NewLibrary(hsa.Host{
-		Getenv:     getenv,
-		Stderr:     stderr{},
-		Configured: func(s settings.Settings) { runtime.GOMAXPROCS(s.Threads + spareProcs) },
-		Abort:      func() { C.abort() },
-		Exit:       func(status int) { C._Exit(C.int(status)) }, // exit would run HIP's destructors in the midst of its start
+		LookupEnv:    lookupEnv,
+		MemoryAtHand: hostmem.Available,
+		Progress:     progress.OnTerminal(os.Stderr),
+		Stderr:       stderr{},
+		Configured:   func(s settings.Settings) { runtime.GOMAXPROCS(s.Threads + spareProcs) },
+		Abort:        func() { C.abort() },
+		Exit:         func(status int) { C._Exit(C.int(status)) }, // exit would run HIP's destructors in the midst of its start
 	})
 }
 
 //export wavetank_exiting
 func wavetank_exiting() { library.Exiting() }
 
-// getenv sees what the program has set, which os.Getenv does not.
-func getenv(name string) string {
+// lookupEnv sees what the program has set, which os.LookupEnv does not.
+func lookupEnv(name string) (string, bool) {
 	cName := C.CString(name)
 	defer C.free(unsafe.Pointer(cName))
-	return C.GoString(C.getenv(cName))
+	value := C.getenv(cName)
+	return C.GoString(value), value != nil
 }
 
 // stderr writes after all that the program has printed. An abort may follow,

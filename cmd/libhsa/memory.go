@@ -66,7 +66,12 @@ func wavetank_amd_memory_pool_free(p address) status {
 
 //export wavetank_amd_agents_allow_access
 func wavetank_amd_agents_allow_access(count uint32, agents, flags pointer, p address) status {
-	return do(func(r *hsa.Runtime) error { return r.AllowAccess(vm.Addr(p), array[abi.Handle](agents, count)...) })
+	return do(func(r *hsa.Runtime) error {
+		if flags != nil {
+			return errArgument
+		}
+		return r.AllowAccess(vm.Addr(p), array[abi.Handle](agents, count)...)
+	})
 }
 
 //export wavetank_amd_memory_lock
@@ -106,6 +111,36 @@ func wavetank_amd_pointer_info(p, result, allocate pointer, count *uint32, list 
 		}
 		return nil
 	}, p, result)
+}
+
+//export wavetank_amd_pointer_info_set_userdata
+func wavetank_amd_pointer_info_set_userdata(p, data address) status {
+	return do(func(r *hsa.Runtime) error {
+		return r.SetUserData(vm.Addr(p), data)
+	})
+}
+
+//export wavetank_amd_register_deallocation_callback
+func wavetank_amd_register_deallocation_callback(p, callback pointer, data address) status {
+	return do(func(r *hsa.Runtime) error {
+		return r.AddNotifier(hsa.Notifier{
+			Addr: vm.Addr(uintptr(p)), Identity: uintptr(callback), Notify: func() { call(callback, uint64(uintptr(p)), data) },
+		})
+	}, p, callback)
+}
+
+//export wavetank_amd_deregister_deallocation_callback
+func wavetank_amd_deregister_deallocation_callback(p, callback address) status {
+	return do(func(r *hsa.Runtime) error {
+		return r.RemoveNotifier(vm.Addr(p), uintptr(callback))
+	})
+}
+
+//export wavetank_amd_memory_pool_can_migrate
+func wavetank_amd_memory_pool_can_migrate(from, to handle, result pointer) status {
+	return get(result, func(r *hsa.Runtime) (bool, error) {
+		return r.CanMigrate(abi.Handle(from), abi.Handle(to))
+	})
 }
 
 //export wavetank_memory_copy

@@ -73,11 +73,22 @@ func wavetank_queue_cas_write_index(queue handle, expected, value uint64) uint64
 
 //export wavetank_amd_queue_cu_set_mask
 func wavetank_amd_queue_cu_set_mask(queue handle, size uint32, mask pointer) status {
-	return onQueue(queue, func(q *hsa.Queue) error {
-		if mask == nil && size > 0 {
-			return errArgument
+	return onQueue(queue, func(q *hsa.Queue) error { return q.SetCUMask(size, array[uint32](mask, size/32)) })
+}
+
+//export wavetank_amd_queue_cu_get_mask
+func wavetank_amd_queue_cu_get_mask(queue handle, size uint32, mask pointer) status {
+	return onQueue(queue, func(q *hsa.Queue) error { return q.CUMask(size, array[uint32](mask, size/32)) })
+}
+
+//export wavetank_amd_queue_get_info
+func wavetank_amd_queue_get_info(queue handle, name uint32, result pointer) status {
+	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+		q, err := r.Queue(abi.Handle(queue))
+		if err != nil {
+			return nil, err
 		}
-		return q.SetCUMask(size)
+		return q.Info(abi.QueueInfo(name))
 	})
 }
 

@@ -30,7 +30,7 @@ that it holds, and check the code that suits the device.`,
 		Args:                  atMost(1),
 		DisableFlagsInUseLine: true,
 	}
-	flags := addDeviceFlags(cmd, "gpu", "cus", "memory", "threads", "engine", "mfma")
+	flags := addDeviceFlags(cmd, "gpu", "gpus", "cus", "memory", "threads", "engine", "mfma")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := flags.settings()
 		if err != nil {
@@ -63,6 +63,9 @@ func describeDevice(out io.Writer, s settings.Settings) {
 	s = s.WithDefaults()
 	fmt.Fprintln(out, "Device")
 	fmt.Fprintf(out, "  GPU\t%s (%s)\n", s.GPU.ID(), s.GPU.Products[0])
+	if s.GPUs > 1 {
+		fmt.Fprintf(out, "  Count\t%d, each with what follows\n", s.GPUs)
+	}
 	fmt.Fprintf(out, "  Compute units\t%d\n", s.CUs)
 	fmt.Fprintf(out, "  Memory\t%v\n", s.Memory)
 	fmt.Fprintf(out, "  Wave\t%d lanes\n", s.GPU.Lanes)

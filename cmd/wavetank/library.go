@@ -9,8 +9,10 @@ import (
 )
 
 // The HSA library is a front, which programs link to, and a core that the front loads from beside itself.
+// The alias is the front under the name that some programs give dlopen.
 const (
-	libraryFront = "libhsa-runtime64.so.1"
+	libraryAlias = "libhsa-runtime64.so"
+	libraryFront = libraryAlias + ".1"
 	libraryCore  = "libwavetank-core.so"
 )
 
@@ -24,7 +26,7 @@ func findLibrary() (string, error) {
 		return "", fmt.Errorf("cannot tell where this command is installed: %w", err)
 	}
 	dir := filepath.Join(filepath.Dir(self), "..", "lib", "wavetank")
-	for _, name := range []string{libraryFront, libraryCore} {
+	for _, name := range []string{libraryFront, libraryCore, libraryAlias} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 			return "", fmt.Errorf("%s is not in %s: run 'make build', and keep its bin and lib folders side by side", name, dir)
 		}
@@ -39,7 +41,7 @@ const (
 )
 
 // preloadName returns a name for the library that LD_PRELOAD can carry: its
-// own, or else that of a link, which lasts until release is called.
+// own, or else one through a link, which lasts until release is called.
 //
 // Preloading is what wins on every HIP. 6.3 has an RPATH that leads to AMD's
 // library ahead of LD_LIBRARY_PATH.
@@ -53,9 +55,10 @@ func preloadName(library string) (name string, release func(), err error) {
 	}
 	dir, err := os.MkdirTemp(parent, "wavetank-")
 	if err == nil {
-		name, release = filepath.Join(dir, libraryFront), func() { _ = os.RemoveAll(dir) }
-		if err = os.Symlink(library, name); err == nil {
-			return name, release, nil
+		link := filepath.Join(dir, "lib")
+		release = func() { _ = os.RemoveAll(dir) }
+		if err = os.Symlink(filepath.Dir(library), link); err == nil {
+			return filepath.Join(link, libraryFront), release, nil
 		}
 		release()
 	}
@@ -67,7 +70,7 @@ func preloadName(library string) (name string, release func(), err error) {
 func preloading(current, library string) string {
 	names := strings.FieldsFunc(current, func(r rune) bool { return strings.ContainsRune(preloadSeparators, r) })
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return strings.HasPrefix(filepath.Base(name), strings.TrimSuffix(libraryFront, ".1"))
+		return strings.HasPrefix(filepath.Base(name), libraryAlias)
 	})
-	return strings.Join(append(names, library), ":")
+	return strings.Join(append(names, library, filepath.Join(filepath.Dir(library), libraryAlias)), ":")
 }

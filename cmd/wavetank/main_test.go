@@ -60,6 +60,7 @@ func mockLibrary(t *testing.T, dir string, result int) {
 	must(t, os.MkdirAll(dir, 0o777))
 	testenv.Run(t, fmt.Appendf(nil, "int hsa_init(void) { return %d; }", result), "cc", "-xc", "-", "-shared", "-fPIC",
 		"-Wl,-soname,"+libraryFront, "-o", filepath.Join(dir, libraryFront))
+	testenv.Run(t, nil, "cc", "-xc", "/dev/null", "-shared", "-o", filepath.Join(dir, libraryAlias))
 }
 
 const ourLibrarysResult = 42
@@ -149,7 +150,7 @@ func TestVersionAndHelp(t *testing.T) {
 		{`[ "$(wavetank version)" = "$(wavetank --version)" ] && wavetank version | grep -c '^wavetank .* go1'`, exit(0), "1\n", ""},
 		{"wavetank | grep -c '^  run '", exit(0), "1\n", ""},
 		{"wavetank run --help | grep -o '^ *--[a-z]* [A-Z]*' | xargs", exit(0),
-			"--gpu NAME --cus N --memory SIZE --threads N --engine ENGINE --mfma ROUNDING --stats FILE\n", ""},
+			"--gpu NAME --gpus N --cus N --memory SIZE --threads N --engine ENGINE --mfma ROUNDING --timeout DURATION --inject FAULT --stats FILE\n", ""},
 	})
 }
 

@@ -29,6 +29,7 @@ Each flag is also a variable: --gpu is WAVETANK_GPU, and so on. The flag wins.
 
 The exit status is the program's, except:
    66  it succeeded, but a kernel faulted in it or in a process below it
+  124  a kernel ran past --timeout
   125  Wavetank could not do what was asked
   126  PROGRAM could not be started
   127  PROGRAM was not found`,
@@ -90,7 +91,11 @@ func run(s settings.Settings, args []string) error {
 		return err
 	}
 	defer release()
-	pid, ending, err := relay.Run(program, args, environment(s, preload, records))
+	forTools, err := briefTools(records, choice.GPU, max(s.GPUs, 1))
+	if err != nil {
+		return err
+	}
+	pid, ending, err := relay.Run(program, args, append(environment(s, preload, records), forTools...))
 	if err != nil {
 		return cannotStart(program, err)
 	}
@@ -150,21 +155,6 @@ func makeRecordsFolder() (dir string, nested bool, err error) {
 		return "", false, fmt.Errorf("cannot use the temporary folder, which HIP needs too: %w; set TMPDIR to a writable folder", err)
 	}
 	return dir, false, nil
-}
-
-// environment returns the program's variables. Of two with one name, the later counts.
-func environment(s settings.Settings, preload, records string) []string {
-	env := append(os.Environ(),
-		"LD_PRELOAD="+preloading(os.Getenv("LD_PRELOAD"), preload),
-		record.DirVariable+"="+records)
-	s.Stats = "" // this run writes the one report; a run inside it must not
-	for _, o := range settings.Options() {
-		// Even an empty value matters if it overrides one, as --engine auto may.
-		if value := o.Get(&s); value != os.Getenv(o.Variable()) {
-			env = append(env, o.Variable()+"="+value)
-		}
-	}
-	return env
 }
 
 // outcome is what a program left behind.

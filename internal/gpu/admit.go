@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -20,22 +21,38 @@ const (
 )
 
 // admit validates a dispatch, and works out all that its waves have in common.
+// None has started, so if its snapshot is revoked meanwhile, it takes another.
 func (d *Device) admit(ctx context.Context, dispatch *Dispatch) (*launch, error) {
-	snapshot, err := d.config.Spaces.Snapshot(dispatch.Space)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrRevoked, err)
+	for dispatch.reach(settings.Queued); ; {
+		snapshot, err := d.config.Spaces.Snapshot(dispatch.Space)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrRevoked, err)
+		}
+		l := &launch{ctx: ctx, device: d, space: dispatch.Space, agent: dispatch.Agent, snapshot: snapshot, interrupt: dispatch.Interrupt}
+		dispatch.reach(settings.Setup)
+		err = l.prepare(dispatch)
+		revoked := snapshot.Revoked()
+		if err == nil && !revoked {
+			l.admitted = time.Now()
+			return l, nil
+		}
+		if snapshot.Release(); !revoked {
+			return nil, err
+		}
 	}
-	l := &launch{ctx: ctx, device: d, snapshot: snapshot, interrupt: dispatch.Interrupt, admitted: time.Now()}
-	if l.code = d.codeAt(snapshot.Root(), dispatch.Kernel); l.code != nil {
+}
+
+func (l *launch) prepare(dispatch *Dispatch) error {
+	if l.code = l.device.codeAt(l.snapshot.Root(), dispatch.Kernel); l.code != nil {
 		l.kernel = l.code.Object.KernelAt(uint64(dispatch.Kernel - l.code.Base))
 	}
 	if l.kernel == nil {
-		return nil, fmt.Errorf("%w: no loaded kernel has its descriptor at %v", ErrKernel, dispatch.Kernel)
+		return fmt.Errorf("%w: no loaded kernel has its descriptor at %v", ErrKernel, dispatch.Kernel)
 	}
 	if err := l.plan(dispatch); err != nil {
-		return nil, fmt.Errorf("cannot launch %s: %w", codeobj.Demangle(l.kernel.Name), err)
+		return fmt.Errorf("cannot launch %s: %w", codeobj.Demangle(l.kernel.Name), err)
 	}
-	return l, nil
+	return nil
 }
 
 func (l *launch) plan(dispatch *Dispatch) error {
@@ -47,12 +64,15 @@ func (l *launch) plan(dispatch *Dispatch) error {
 	if l.needs, err = measure(config.GPU, descriptor, dispatch); err != nil {
 		return err
 	}
-	if err := l.setup.plan(l, dispatch); err != nil {
-		return err
-	}
 	l.schedule = schedule{total: l.grid.total, capacity: config.CUs * l.needs.groupsPerCU(config.GPU)}
+	if n := l.needs; n.scratch > 0 && l.grid.total > 0 {
+		if l.scratch, err = dispatch.Scratch(l.ctx, ScratchNeed{n.scratch, n.waves, l.grid.total}); err != nil {
+			return err
+		}
+		l.schedule.limitTo(len(l.scratch) / (n.scratch * n.waves))
+	}
 	l.runners, l.done = 1, make(chan struct{})
-	return nil
+	return l.setup.plan(l, dispatch)
 }
 
 // grid is the shape of a dispatch.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/wavetank/wavetank/internal/lift"
 	"github.com/wavetank/wavetank/internal/record"
@@ -13,7 +14,7 @@ import (
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// Config describes a device. Only Engine, MFMA and Observer may be left out.
+// Config describes a device. GPU, CUs, Threads and Spaces are required.
 type Config struct {
 	GPU      *target.GPU
 	CUs      int // bounds how many workgroups of a dispatch are resident at once
@@ -22,13 +23,17 @@ type Config struct {
 	MFMA     settings.MFMA
 	Spaces   *vm.Registry
 	Observer Observer
+	Timeout  time.Duration // for each dispatch
+
+	// Progress, if set, hears now and then of each long dispatch, and then of its end.
+	Progress func(Progress)
 
 	// Translated, if set, is shown each piece of generated code where it will
 	// run, with the place in a GPU function at which it starts.
 	Translated func(place string, code []byte)
 }
 
-// Device is one emulated GPU. It is safe for concurrent use.
+// Device runs the kernels of one or more equal GPUs. It is safe for concurrent use.
 type Device struct {
 	config  Config // Engine is never Auto
 	workers workerPool
@@ -76,8 +81,19 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 	if err != nil {
 		return err
 	}
+	defer l.snapshot.Release()
+	if limit := d.config.Timeout; limit > 0 {
+		var cancel context.CancelFunc
+		l.ctx, cancel = context.WithTimeoutCause(ctx, limit, ErrTimeout)
+		defer cancel()
+	}
+	dispatch.reach(settings.Running)
 	l.run()
 	<-l.done
+	l.endProgress()
+	if err = l.err; errors.Is(err, ErrTimeout) {
+		err = l.describeTimeout()
+	}
 	for _, g := range l.schedule.parked {
 		d.groups.give(g)
 	}
@@ -86,7 +102,7 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 		work.Add(record.Counts{Dispatches: 1, RunTime: l.age()})
 		o.Dispatched(l.kernel, work)
 	}
-	return l.err
+	return err
 }
 
 // Tally brings [Observer.Executed] up to date.

@@ -1,15 +1,20 @@
 package gpu
 
 import (
+	"context"
+	"time"
+
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // Dispatch is one launch of a kernel, as an AQL packet describes it.
 type Dispatch struct {
 	Space   vm.Handle // in [Config.Spaces]
+	Agent   vm.Agents // the GPU that runs it, whose access it has
 	Kernel  vm.Addr   // of its descriptor
 	Kernarg vm.Addr
 
@@ -33,6 +38,33 @@ type Dispatch struct {
 	// Interrupt, if set, gets the payload of each s_sendmsg MSG_INTERRUPT.
 	// Several workers may call it at once, and the wave waits for it.
 	Interrupt func(payload uint32)
+
+	// Scratch lends memory, until [Device.Run] returns, to a kernel that needs
+	// some. As many workgroups are resident as it has room for, which is at least one.
+	Scratch func(context.Context, ScratchNeed) ([]byte, error)
+
+	// Reached, if set, is called as the dispatch reaches each stage, before any wave runs.
+	Reached func(settings.Stage)
+}
+
+func (d *Dispatch) reach(stage settings.Stage) {
+	if d.Reached != nil {
+		d.Reached(stage)
+	}
+}
+
+// ScratchNeed is what a dispatch would use if all its workgroups were resident.
+type ScratchNeed struct {
+	WaveBytes, GroupWaves int
+	Groups                uint64
+}
+
+// Progress tells how far a dispatch has got.
+type Progress struct {
+	Kernel           *codeobj.Kernel
+	Finished, Groups uint64
+	Elapsed          time.Duration
+	Ended            bool
 }
 
 // Observer watches a device. It must be safe for concurrent use.

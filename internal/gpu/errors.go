@@ -17,4 +17,5 @@ var (
 var (
 	ErrRevoked = errors.New("the address space was revoked")
 	ErrClosed  = errors.New("the device is closed")
+	ErrTimeout = errors.New("time limit") // in a [TimeoutError]
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
-// Causes of a [FaultError] that no engine reports. Its kind is [wave.Unmapped].
+// Causes of a [FaultError] that no engine reports, as [ErrRevoked] may be too. Its kind is [wave.Unmapped].
 var (
 	ErrNoCode     = errors.New("no loaded code is there")
 	ErrHostMemory = errors.New("the program has unmapped or protected host memory that is still registered")
@@ -35,6 +35,7 @@ type FaultError struct {
 	WorkItem    [3]uint32 // of Lane, unless that is [wave.NoLane]
 
 	Near    *vm.Neighbor // of Addr, if that is a global address
+	Denied  bool         // something is mapped there, but not for this GPU
 	Trap    uint32
 	Scratch int // bytes that each lane has
 }
@@ -60,6 +61,11 @@ func (e *FaultError) Error() string {
 		who += fmt.Sprintf(", lane %d, which is work-item %s", e.Lane, tuple(e.WorkItem))
 	}
 	line("workgroup", who)
+	if e.Denied && e.Near.Kind == vm.Virtual {
+		line("hint", "map memory there with hipMemMap, and allow this GPU with hipMemSetAccess")
+	} else if e.Denied {
+		line("hint", "the memory is another GPU's: call hipDeviceEnablePeerAccess first")
+	}
 	if e.Kind == wave.ScratchOverflow {
 		line("hint", "look for a bad index into a local array, or for endless recursion")
 		// HIP 5.2 lacks that limit, and HIP 6.3 caps it at the dynamicStack that a lane gets anyway.
@@ -79,6 +85,10 @@ func (e *FaultError) summary() (heading, detail string) {
 		return memory, fmt.Sprintf("execution reached %v, but %v", e.Addr, e.Err)
 	case errors.Is(e.Err, ErrHostMemory):
 		return memory, fmt.Sprintf("%v, at %v", e.Err, e.Addr)
+	case errors.Is(e.Err, ErrRevoked):
+		return memory, fmt.Sprintf("%s after %v", access, e.Err)
+	case e.Denied:
+		return memory, fmt.Sprintf("%s at address %v, to which this GPU has no access", access, e.Addr)
 	case e.Kind == wave.Unmapped:
 		return memory, fmt.Sprintf("%s at unmapped address %v", access, e.Addr)
 	case e.Kind == wave.ReadOnly:
@@ -104,6 +114,9 @@ func (r *runner) describeFault(s *slot) *FaultError {
 	fault := s.Fault
 	if exec := s.Pair(wave.Exec); fault.Kind == wave.Trapped && exec != 0 {
 		fault.Lane = bits.TrailingZeros64(exec)
+	}
+	if r.revoked && (fault.Kind == wave.Unmapped || fault.Kind == wave.ScratchOverflow) {
+		fault.Kind, fault.Err = wave.Unmapped, ErrRevoked
 	}
 	e := r.newFault(s, fault)
 	e.Instruction, e.Location = s.code.disassemble(s.PC), s.code.locate(s.PC)
@@ -144,8 +157,9 @@ func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
 	}
 	switch fault.Kind {
 	case wave.Unmapped, wave.ReadOnly, wave.Misaligned:
-		if fault.Space == ir.Global {
-			e.Near = new(r.snapshot.Root().Nearest(fault.Addr))
+		if root := r.snapshot.Root(); fault.Space == ir.Global {
+			e.Near = new(root.Nearest(fault.Addr))
+			e.Denied = root.Find(fault.Addr) != nil && root.AccessAt(fault.Addr).Read&r.agent == 0
 		}
 	}
 	return e

@@ -29,7 +29,10 @@ type launch struct {
 	// These never change once the dispatch is admitted.
 	ctx       context.Context
 	device    *Device
+	space     vm.Handle
+	agent     vm.Agents
 	snapshot  *vm.Snapshot
+	scratch   []byte // a berth for each resident workgroup
 	interrupt func(payload uint32)
 	admitted  time.Time
 	code      *Code
@@ -39,7 +42,8 @@ type launch struct {
 	setup     setup
 	done      chan struct{} // closed, under mu, once no wave runs or ever will
 
-	failed atomic.Bool // err is set
+	failed   atomic.Bool  // err is set
+	reported atomic.Int64 // when its progress last was
 
 	mu       sync.Mutex
 	schedule schedule
@@ -58,6 +62,7 @@ type lull struct {
 
 // outcome is how a turn went.
 type outcome struct {
+	berth     int
 	parked    *workgroup
 	rest      span // of its batch
 	fruitless bool // the parked workgroup only went in circles
@@ -116,7 +121,7 @@ func (l *launch) endTurn(o *outcome, now time.Duration) lull {
 	defer l.mu.Unlock()
 	s := &l.schedule
 	s.giveBack(o.rest)
-	s.end(o.parked)
+	s.end(o.berth, o.parked)
 	l.work.Add(o.work)
 	if o.err != nil && l.err == nil {
 		l.err = o.err

@@ -3,6 +3,7 @@ package gpu
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -150,10 +151,19 @@ func (r *rig) await(word *uint32, n uint32) {
 func (r *rig) dispatch(code *Code, data words, groups, size int) *Dispatch {
 	return &Dispatch{
 		Space:     r.space,
+		Agent:     1,
 		Kernel:    code.Base + vm.Addr(code.Object.Kernels[0].Offset),
 		Kernarg:   data.addr(),
 		Grid:      [3]uint32{uint32(groups * size), 1, 1},
 		Workgroup: [3]uint16{uint16(size), 1, 1},
+		Scratch:   scratchFor(math.MaxInt),
+	}
+}
+
+// scratchFor lends scratch to no more than some workgroups.
+func scratchFor(groups uint64) func(context.Context, ScratchNeed) ([]byte, error) {
+	return func(_ context.Context, n ScratchNeed) ([]byte, error) {
+		return make([]byte, int(min(groups, n.Groups))*n.GroupWaves*n.WaveBytes), nil
 	}
 }
 

@@ -1,10 +1,15 @@
 package gpu
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"runtime"
 	"runtime/debug"
 	"time"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/vm"
 )
 
 const (
@@ -32,6 +37,9 @@ type runner struct {
 	borrowed time.Duration // when it got the worker
 	reading  odometer      // of the worker, when its work was last counted
 	spare    *workgroup    // storage for the next workgroup that it starts
+
+	revoked bool         // the dispatch's snapshot is
+	fetch   *vm.Snapshot // the fresh one that then keeps code mapped
 
 	limit uint64 // on its next batch
 	widen bool   // it has resumed a workgroup in vain, so should start another
@@ -61,6 +69,9 @@ func (l *launch) run() {
 		now = r.finishTurn(now)
 	}
 	r.release()
+	if r.fetch != nil {
+		r.fetch.Release()
+	}
 	if r.spare != nil {
 		l.device.groups.give(r.spare)
 	}
@@ -73,7 +84,7 @@ func (r *runner) takeTurn(now time.Duration) (claimed bool) {
 		return false
 	}
 	defer r.survive()
-	r.outcome = outcome{rest: t.batch}
+	r.outcome = outcome{rest: t.batch, berth: t.berth}
 	r.shareAt = now + 2*batchTime
 	if now < soloTime {
 		r.shareAt = soloTime
@@ -99,6 +110,7 @@ func (r *runner) startBatch() {
 		}
 	}
 	g := r.spare
+	g.moor(r.scratch, o.berth, r.needs)
 	r.group, r.timed, g.id = g, o.rest.first, r.grid.locate(o.rest.first)
 	for o.rest.len() > 0 && o.err == nil {
 		g.index = o.rest.first
@@ -176,6 +188,7 @@ func (r *runner) tick() time.Duration {
 		r.borrow()
 	}
 	r.enter()
+	r.reportProgress(now)
 	if r.timed != r.group.index {
 		r.timed, r.since = r.group.index, now
 	}
@@ -188,10 +201,35 @@ func (r *runner) enter() bool {
 	if o.err == nil {
 		o.err = r.interrupted()
 	}
-	if o.err == nil && !r.worker.view.Enter(r.snapshot) {
-		o.err = ErrRevoked
+	if o.err == nil && !r.revoked {
+		r.worker.view.ActFor(r.agent)
+		r.revoked = !r.worker.view.Enter(r.snapshot)
+	}
+	if o.err == nil && r.revoked {
+		o.err = r.enterToFetch()
 	}
 	return o.err == nil
+}
+
+// enterToFetch lets waves run on after a revocation, if their root can be had
+// afresh. Fetching again does no harm, but any access to data now faults.
+func (r *runner) enterToFetch() error {
+	view := &r.worker.view
+	for view.ActFor(vm.NoAgent); r.fetch == nil || !view.Enter(r.fetch); {
+		fresh, err := r.device.config.Spaces.Snapshot(r.space)
+		if err == nil && fresh.Root() != r.snapshot.Root() {
+			fresh.Release()
+			err = errors.New("it now has another root")
+		}
+		if err != nil {
+			return fmt.Errorf("kernel %s was stopped: %w: %w", codeobj.Demangle(r.kernel.Name), ErrRevoked, err)
+		}
+		if r.fetch != nil {
+			r.fetch.Release()
+		}
+		r.fetch = fresh
+	}
+	return nil
 }
 
 func (r *runner) borrow() {

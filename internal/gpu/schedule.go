@@ -14,6 +14,7 @@ func (s span) len() uint64 { return s.end - s.first }
 type turn struct {
 	parked *workgroup
 	batch  span
+	berth  int // of the workgroup, or of each in the batch
 }
 
 // schedule decides which workgroups of a dispatch run next. It knows nothing
@@ -25,7 +26,12 @@ type turn struct {
 // early, do not count against it.
 type schedule struct {
 	total    uint64
-	capacity int // resident workgroups
+	capacity int  // resident workgroups
+	singly   bool // no batches, so that none starts early and capacity is never passed
+
+	// Resident workgroups have distinct numbers, which place their scratch.
+	berths int   // that have been used
+	vacant []int // the one used last, whose memory may be in the cache, on top
 
 	next     uint64       // none from here on has been claimed
 	returned []span       // claimed but never started, in order
@@ -36,16 +42,39 @@ type schedule struct {
 	triedLowest bool // the last to be resumed was the lowest, and none has finished since
 }
 
+// limitTo keeps the berths below a number.
+func (s *schedule) limitTo(berths int) {
+	s.capacity, s.singly = min(s.capacity, berths), uint64(berths) < s.total
+}
+
+func (s *schedule) takeBerth() (berth int) {
+	if n := len(s.vacant) - 1; n >= 0 {
+		berth, s.vacant = s.vacant[n], s.vacant[:n]
+		return berth
+	}
+	s.berths++
+	return s.berths - 1
+}
+
+// finished returns about how many workgroups have ended.
+func (s *schedule) finished() uint64 {
+	n := s.next - uint64(len(s.parked)+s.running)
+	for _, r := range s.returned {
+		n -= r.len()
+	}
+	return n
+}
+
 // claim begins a turn, if there is one to be had. A batch has at most limit
 // workgroups. Parked workgroups go before new ones, unless widen is set.
 func (s *schedule) claim(limit uint64, widen bool) (turn, bool) {
 	var t turn
 	switch {
 	case (widen || len(s.parked) == 0) && s.canStart():
-		t.batch = s.takeBatch(limit)
+		t.batch, t.berth = s.takeBatch(limit), s.takeBerth()
 	case len(s.parked) > 0:
 		i := s.nextParked()
-		t.parked = s.parked[i]
+		t.parked, t.berth = s.parked[i], s.parked[i].berth
 		s.parked = slices.Delete(s.parked, i, i+1)
 	default:
 		return turn{}, false
@@ -72,12 +101,13 @@ func (s *schedule) nextParked() int {
 func (s *schedule) turnsPerSweep() int { return 2 * len(s.parked) }
 
 // end ends a turn. If it leaves a workgroup unfinished, that is parked.
-func (s *schedule) end(unfinished *workgroup) {
+func (s *schedule) end(berth int, unfinished *workgroup) {
 	s.running--
 	if unfinished == nil {
-		s.triedLowest = false
+		s.triedLowest, s.vacant = false, append(s.vacant, berth)
 		return
 	}
+	unfinished.berth = berth
 	s.parked = slices.Insert(s.parked, s.parkedBelow(unfinished.index), unfinished)
 }
 
@@ -107,6 +137,9 @@ func (s *schedule) room() int {
 func (s *schedule) canStart() bool { return s.room() > 0 }
 
 func (s *schedule) takeBatch(limit uint64) span {
+	if s.singly {
+		limit = 1
+	}
 	batch := s.unstarted()
 	batch.end = batch.first + min(batch.len(), limit)
 	switch {

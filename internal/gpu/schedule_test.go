@@ -19,6 +19,9 @@ func TestScheduleFinishesWhatHardwareWould(t *testing.T) {
 		}
 
 		s := schedule{total: uint64(total), capacity: capacity}
+		if seed%2 == 0 {
+			s.limitTo(capacity)
+		}
 		type player struct {
 			turn
 			busy, widen bool
@@ -31,6 +34,9 @@ func TestScheduleFinishesWhatHardwareWould(t *testing.T) {
 			p := &players[random.IntN(len(players))]
 			if !p.busy {
 				p.turn, p.busy = s.claim(1+random.Uint64N(20), p.widen)
+				if seed%2 == 0 && p.berth >= capacity {
+					t.Fatalf("seed %d: berth %d of %d", seed, p.berth, capacity)
+				}
 				continue
 			}
 			g, resumed := p.parked, p.parked != nil
@@ -44,7 +50,7 @@ func TestScheduleFinishesWhatHardwareWould(t *testing.T) {
 			}
 			if p.widen = resumed && g != nil; g != nil || p.batch.len() == 0 || random.IntN(10) == 0 {
 				s.giveBack(p.batch)
-				s.end(g)
+				s.end(p.berth, g)
 				p.busy = false
 			}
 		}

@@ -70,7 +70,7 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 
 	s.sgprs = userSGPRs(descriptor, dispatch, uint32(l.needs.scratch/gpu.Lanes))
 	if first, count := descriptor.KernargPreload(); count > 0 && gpu.Has(target.KernargPreload) {
-		if err := s.preload(l.snapshot, dispatch.Kernarg+vm.Addr(4*first), count); err != nil {
+		if err := s.preload(l, dispatch.Kernarg+vm.Addr(4*first), count); err != nil {
 			return err
 		}
 		s.pc += codeobj.PreloadSkip
@@ -129,7 +129,7 @@ func userSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispatch, privateSize u
 }
 
 // preload appends count dwords of the kernel's arguments to the user SGPRs.
-func (s *setup) preload(snapshot *vm.Snapshot, from vm.Addr, count int) (err error) {
+func (s *setup) preload(l *launch, from vm.Addr, count int) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	var view vm.View
 	defer func() {
@@ -138,13 +138,13 @@ func (s *setup) preload(snapshot *vm.Snapshot, from vm.Addr, count int) (err err
 			err = fmt.Errorf("%w: %w", ErrKernarg, ErrHostMemory)
 		}
 	}()
-	if !view.Enter(snapshot) {
+	if view.ActFor(l.agent); !view.Enter(l.snapshot) {
 		return ErrRevoked
 	}
 	args := make([]byte, 4*count)
 	if n := view.Read(args, from); n < len(args) {
 		bad := from + vm.Addr(n)
-		return fmt.Errorf("%w: cannot preload from %v, which is %v", ErrKernarg, bad, snapshot.Root().Nearest(bad))
+		return fmt.Errorf("%w: cannot preload from %v, which is %v", ErrKernarg, bad, l.snapshot.Root().Nearest(bad))
 	}
 	for i := range count {
 		s.sgprs = append(s.sgprs, binary.LittleEndian.Uint32(args[4*i:]))

@@ -61,6 +61,9 @@ func (r *runner) continueGroup(g *workgroup) (finished bool) {
 // step runs a wave until it stops, and reports whether it has ended.
 func (r *runner) step(s *slot) (ended bool) {
 	r.slot = s
+	if r.revoked {
+		s.Scratch = nil
+	}
 	stop := wave.Left
 	if !s.code.unloaded.Load() {
 		stop = r.worker.machine.run(s.code.program, &s.Wave, &r.worker.view)

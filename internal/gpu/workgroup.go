@@ -14,6 +14,7 @@ import (
 type workgroup struct {
 	index uint64 // linear
 	id    [3]uint32
+	berth int // while it is parked
 
 	// slots[:live] are the waves that have started and not ended. The next to
 	// start takes slots[live], so without barriers every wave of a dispatch
@@ -22,7 +23,7 @@ type workgroup struct {
 	live    int
 	arrived int // of the live waves, those at a barrier
 
-	pages vm.Pages // the LDS, then the registers and scratch of each slot
+	pages vm.Pages // the LDS, then the registers of each slot
 }
 
 // slot holds one wave.
@@ -40,26 +41,31 @@ const slotSkew = 5 * int(unsafe.Sizeof(wave.Register{}))
 // fit lays out g's storage for a dispatch.
 func (g *workgroup) fit(n needs) error {
 	const fileSize = int(unsafe.Sizeof(wave.VectorFile{}))
-	stride := fileSize + n.scratch + slotSkew
+	stride := fileSize + slotSkew
 	if size := n.lds + n.waves*stride; size > len(g.pages) {
 		g.pages.Release()
 		var err error
 		if g.pages, err = vm.Reserve(size); err != nil {
-			return fmt.Errorf("no room for a workgroup's registers and scratch: %w", err)
+			return fmt.Errorf("no room for a workgroup's registers: %w", err)
 		}
 	}
 	for len(g.slots) < n.waves {
 		g.slots = append(g.slots, new(slot))
 	}
 	for i, s := range g.slots[:n.waves] {
-		own := g.pages[n.lds+i*stride:]
-		s.Vector = (*wave.VectorFile)(unsafe.Pointer(&own[0]))
-		s.Scratch = own[fileSize:][:n.scratch:n.scratch]
+		s.Vector = (*wave.VectorFile)(unsafe.Pointer(&g.pages[n.lds+i*stride]))
 		s.LDS = g.pages[:n.lds:n.lds]
 		s.atBarrier = false
 	}
 	g.live, g.arrived = 0, 0
 	return nil
+}
+
+// moor gives each slot its scratch, from a berth of the dispatch's.
+func (g *workgroup) moor(scratch []byte, berth int, n needs) {
+	for i, s := range g.slots[:n.waves] {
+		s.Scratch = scratch[(berth*n.waves+i)*n.scratch:][:n.scratch:n.scratch]
+	}
 }
 
 // retire frees the slot of the wave that has ended at slots[i].

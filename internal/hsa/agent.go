@@ -7,7 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // Facts that the emulated GPUs share, and that only describe them to programs.
@@ -20,31 +23,78 @@ const (
 	shaderEngines  = 8
 	watchPoints    = 4
 	fbarriers      = 32
-	wallClockHz    = 100e6  // of s_memrealtime
-	pciAddress     = 1 << 8 // bus 1, device 0, function 0
+	wallClockHz    = 100e6 // of s_memrealtime
+	pciBusShift    = 8
 )
 
 var maxGrid = abi.Dim3{X: math.MaxUint32, Y: math.MaxUint32, Z: math.MaxUint32}
 
-// agent is the CPU or the GPU. Only its coherency ever changes.
+// agent is the CPU or a GPU. Only its coherency ever changes.
 type agent struct {
-	handle     abi.Handle
-	attributes attributes[abi.AgentInfo]
-	isas       []abi.Handle
-	pools      []abi.Handle
-	memory     *budget
-	coherency  atomic.Uint32
+	handle              abi.Handle
+	attributes          attributes[abi.AgentInfo]
+	isas, caches, pools []abi.Handle
+	memory              *budget
+	ledger              *hostmem.Ledger // nil if its memory may be more than the host has
+
+	// The rest is a GPU's.
+	number    int // among all, visible or not
+	bit       vm.Agents
+	scratch   *agentScratch
+	coherency atomic.Uint32
 }
 
-func (r *Runtime) addAgents(cpus int, imageHandles bool) {
-	r.cpu = &agent{handle: newHandle(), memory: hostBudget()}
-	r.gpu = &agent{handle: newHandle(), memory: &budget{size: uint64(r.settings.Memory)}}
-	r.gpu.isas = []abi.Handle{r.isas.add(newISA(r.settings.GPU))}
-	r.cpu.attributes, r.gpu.attributes = r.cpuAttributes(cpus), r.gpuAttributes()
-	maps.Copy(r.gpu.attributes, imageAttributes(imageHandles))
+// agentPlan is what shapes the agents, beyond the settings.
+type agentPlan struct {
+	cpus         int
+	imageHandles bool
+	overcommits  bool // the user has chosen the size of device memory
+	scratch      scratchPlan
+}
+
+func (r *Runtime) addAgents(plan agentPlan) {
+	ledger := hostmem.NewLedger(r.host.MemoryAtHand)
+	r.cpu = &agent{handle: newHandle(), memory: &budget{size: min(ledger.Room(), uint64(settings.MaxMemory))}, ledger: ledger}
+	r.cpu.attributes = r.cpuAttributes(plan.cpus)
 	r.agents.put(r.cpu.handle, r.cpu)
-	r.agents.put(r.gpu.handle, r.gpu)
-	r.addPools()
+	r.addPools(r.cpu)
+	if plan.overcommits {
+		ledger = nil
+	}
+
+	isas := []abi.Handle{r.addISA(r.settings.GPU)}
+	for i, number := range r.visibleGPUs() {
+		a := &agent{handle: newHandle(), number: number, bit: 1 << i, isas: isas, memory: &budget{size: uint64(r.settings.Memory)}, ledger: ledger}
+		a.caches = []abi.Handle{r.addCache("L1", 1, l1Bytes), r.addCache("L2", 2, l2Bytes)}
+		a.attributes, a.scratch = r.gpuAttributes(a), r.newScratch(plan.scratch, a)
+		maps.Copy(a.attributes, imageAttributes(plan.imageHandles))
+		r.gpus = append(r.gpus, a)
+		r.agents.put(a.handle, a)
+		r.addPools(a)
+	}
+}
+
+func (r *Runtime) visibleGPUs() (numbers []int) {
+	var uuids []string
+	for number := range r.settings.GPUs {
+		numbers, uuids = append(numbers, number), append(uuids, r.uuid(number))
+	}
+	if list, set := r.host.LookupEnv("ROCR_VISIBLE_DEVICES"); set {
+		return listedGPUs(list, uuids)
+	}
+	return numbers
+}
+
+func (r *Runtime) uuid(number int) string {
+	return fmt.Sprintf("GPU-%08x%08x", r.settings.GPU.ChipID, 1+number)
+}
+
+// gpuOf finds an agent that must be a GPU.
+func (r *Runtime) gpuOf(h abi.Handle) (*agent, error) {
+	if h == r.cpu.handle {
+		return nil, abi.STATUS_ERROR_INVALID_AGENT
+	}
+	return r.agents.get(h)
 }
 
 // cpuAttributes has every attribute, with zeros for those that mean nothing on a CPU.
@@ -98,9 +148,8 @@ func (r *Runtime) cpuAttributes(cpus int) attributes[abi.AgentInfo] {
 	return a
 }
 
-func (r *Runtime) gpuAttributes() attributes[abi.AgentInfo] {
-	const node = 1
-	g, cus := r.settings.GPU, r.settings.CUs
+func (r *Runtime) gpuAttributes(of *agent) attributes[abi.AgentInfo] {
+	g, cus, node := r.settings.GPU, r.settings.CUs, 1+of.number
 	a := r.cpuAttributes(0)
 	maps.Copy(a, attributes[abi.AgentInfo]{
 		abi.AGENT_INFO_NAME:               chars(g.Name),
@@ -120,10 +169,10 @@ func (r *Runtime) gpuAttributes() attributes[abi.AgentInfo] {
 		abi.AGENT_INFO_QUEUE_MAX_SIZE:     u32(maxQueueSize),
 		abi.AGENT_INFO_NODE:               u32(node),
 		abi.AGENT_INFO_CACHE_SIZE:         valueOf([4]uint32{l1Bytes, l2Bytes}),
-		abi.AGENT_INFO_ISA:                valueOf(r.gpu.isas[0]),
+		abi.AGENT_INFO_ISA:                valueOf(of.isas[0]),
 
 		abi.AMD_AGENT_INFO_PRODUCT_NAME:                   chars("AMD Instinct " + g.Products[0] + " (Wavetank)"),
-		abi.AMD_AGENT_INFO_UUID:                           Value(fmt.Sprintf("GPU-%08x%08x\x00", g.ChipID, node)),
+		abi.AMD_AGENT_INFO_UUID:                           Value(r.uuid(of.number) + "\x00"),
 		abi.AMD_AGENT_INFO_CHIP_ID:                        valueOf(g.ChipID),
 		abi.AMD_AGENT_INFO_COMPUTE_UNIT_COUNT:             u32(cus),
 		abi.AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT: u32(cus),
@@ -132,7 +181,7 @@ func (r *Runtime) gpuAttributes() attributes[abi.AgentInfo] {
 		abi.AMD_AGENT_INFO_TIMESTAMP_FREQUENCY:            u64(wallClockHz),
 		abi.AMD_AGENT_INFO_DRIVER_NODE_ID:                 u32(node),
 		abi.AMD_AGENT_INFO_DRIVER_UID:                     u32(node),
-		abi.AMD_AGENT_INFO_BDFID:                          u32(pciAddress),
+		abi.AMD_AGENT_INFO_BDFID:                          u32(node << pciBusShift),
 		abi.AMD_AGENT_INFO_MAX_ADDRESS_WATCH_POINTS:       u32(watchPoints),
 		abi.AMD_AGENT_INFO_MEMORY_WIDTH:                   u32(memoryBusBits),
 		abi.AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY:           u32(memoryMHz),
@@ -147,7 +196,18 @@ func (r *Runtime) gpuAttributes() attributes[abi.AgentInfo] {
 }
 
 // Agents lists the agents, the CPU first.
-func (r *Runtime) Agents() []abi.Handle { return []abi.Handle{r.cpu.handle, r.gpu.handle} }
+func (r *Runtime) Agents() []abi.Handle {
+	return append([]abi.Handle{r.cpu.handle}, r.handlesOf(vm.EveryAgent)...)
+}
+
+func (r *Runtime) handlesOf(gpus vm.Agents) (handles []abi.Handle) {
+	for _, a := range r.gpus {
+		if a.bit&gpus != 0 {
+			handles = append(handles, a.handle)
+		}
+	}
+	return handles
+}
 
 // AgentInfo returns an attribute of an agent.
 func (r *Runtime) AgentInfo(h abi.Handle, name abi.AgentInfo) (Value, error) {
@@ -156,27 +216,29 @@ func (r *Runtime) AgentInfo(h abi.Handle, name abi.AgentInfo) (Value, error) {
 		return nil, err
 	}
 	if name == abi.AMD_AGENT_INFO_MEMORY_AVAIL {
-		return u64(a.memory.available()), nil
+		return u64(a.available()), nil
 	}
 	return a.attributes.get(name)
 }
 
 // Coherency returns what [Runtime.SetCoherency] last set.
 func (r *Runtime) Coherency(agent abi.Handle) (abi.Coherency, error) {
-	if agent != r.gpu.handle {
-		return 0, abi.STATUS_ERROR_INVALID_AGENT
+	a, err := r.gpuOf(agent)
+	if err != nil {
+		return 0, err
 	}
-	return abi.Coherency(r.gpu.coherency.Load()), nil
+	return abi.Coherency(a.coherency.Load()), nil
 }
 
-// SetCoherency notes how coherent the GPU's memory needs to be. It always is.
+// SetCoherency notes how coherent a GPU's memory needs to be. It always is.
 func (r *Runtime) SetCoherency(agent abi.Handle, c abi.Coherency) error {
+	a, err := r.gpuOf(agent)
 	switch {
-	case agent != r.gpu.handle:
-		return abi.STATUS_ERROR_INVALID_AGENT
+	case err != nil:
+		return err
 	case c > abi.AMD_COHERENCY_TYPE_NONCOHERENT:
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
-	r.gpu.coherency.Store(uint32(c))
+	a.coherency.Store(uint32(c))
 	return nil
 }

@@ -79,12 +79,12 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 
 	run := func() {
 		start := timestamp()
-		if err := r.moveShared(t); err != nil {
+		if err := r.moveShared(t); err == nil {
+			done.Complete(abi.Interval{Start: start, End: timestamp()})
+		} else if r.ctx.Err() == nil {
 			r.journal.fail(record.Fault, err)
-			r.abort()
-			return
+			r.host.Abort()
 		}
-		done.Complete(abi.Interval{Start: start, End: timestamp()})
 	}
 	if pending = slices.DeleteFunc(pending, signal.Condition.Holds); len(pending) == 0 && size.Bytes*size.Rows*size.Slices <= inlineBytes {
 		run()
@@ -108,7 +108,7 @@ func (r *Runtime) Fill(p unsafe.Pointer, word uint32, count uint64) error {
 	if p == nil || uintptr(p)%4 != 0 || count > 1<<60 {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
-	place := Place{Base: p, Agent: r.gpu.handle}
+	place := Place{Base: p}
 	err := r.with(transfer{place, place, Linear(4 * count)}, func(dst, _ []byte) {
 		for chunk := range slices.Chunk(dst, 4) {
 			binary.LittleEndian.PutUint32(chunk, word)
@@ -156,15 +156,13 @@ func (r *Runtime) with(t transfer, use func(dst, src []byte)) (err error) {
 	if t.size.empty() {
 		return nil
 	}
-	snapshot, err := r.spaces.Snapshot(r.space)
+	var view vm.View
+	snapshot, err := r.enter(&view)
 	if err != nil {
 		return err
 	}
-	var view vm.View
+	defer snapshot.Release()
 	defer view.Close()
-	if !view.Enter(snapshot) {
-		return vm.ErrStaleHandle
-	}
 	dst, writable, err := r.resolve(&view, t.dst, t.size)
 	if err != nil {
 		return fmt.Errorf("bad destination of a copy: %w", err)
@@ -190,6 +188,18 @@ func (r *Runtime) with(t transfer, use func(dst, src []byte)) (err error) {
 	}()
 	use(dst, src)
 	return nil
+}
+
+// enter opens a view on a snapshot, which the caller releases. Nothing has been copied yet, so a revoked one can be replaced.
+func (r *Runtime) enter(view *vm.View) (*vm.Snapshot, error) {
+	for {
+		snapshot, err := r.spaces.Snapshot(r.space)
+		if err != nil || view.Enter(snapshot) {
+			return snapshot, err
+		}
+		view.Close()
+		snapshot.Release()
+	}
 }
 
 // resolve returns the bytes from the first that a copy touches at p to the last.

@@ -2,37 +2,82 @@ package hsa
 
 import (
 	"errors"
+	"slices"
+	"sync"
 
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/scratch"
 	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/wave"
 )
+
+// eventHandlers are those that the program has registered.
+type eventHandlers struct {
+	mu  sync.Mutex
+	all []func(abi.Event) (handled bool)
+}
+
+// OnEvent adds a handler for memory faults. Unless one handles a fault, the process aborts.
+func (r *Runtime) OnEvent(handler func(abi.Event) (handled bool)) {
+	r.events.mu.Lock()
+	defer r.events.mu.Unlock()
+	r.events.all = append(r.events.all, handler)
+}
+
+func (h *eventHandlers) raise(e abi.Event) (handled bool) {
+	h.mu.Lock()
+	all := slices.Clone(h.all)
+	h.mu.Unlock()
+	for _, handler := range all {
+		handled = handler(e) || handled
+	}
+	return handled
+}
 
 // fault reports the error that has stopped q. Its packet never completes, so
 // a program that is not told would wait for ever, and is ended instead. As in
 // ROCr, a memory fault is not for a queue's callback.
 func (r *Runtime) fault(q *Queue, err error) {
-	r.journal.fail(record.Fault, err)
-	if status := faultStatus(err); status != abi.STATUS_ERROR_MEMORY_FAULT && q.onError != nil {
-		q.onError(q.handle(), status)
-	} else {
-		r.abort()
+	if errors.Is(err, gpu.ErrTimeout) {
+		r.journal.fail(record.Timeout, err)
+		r.host.Exit(record.StatusTimeout)
+		return
 	}
+	r.journal.fail(record.Fault, err)
+	switch status := faultStatus(err); {
+	case status != abi.STATUS_ERROR_MEMORY_FAULT && q.onError != nil:
+		q.onError(q.handle(), status)
+	case status != abi.STATUS_ERROR_MEMORY_FAULT || !r.events.raise(memoryEvent(q.agent, err)):
+		r.host.Abort()
+	}
+}
+
+func memoryEvent(a *agent, err error) abi.Event {
+	info := abi.MemoryFault{Agent: a.handle, FaultReasonMask: abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT | abi.AMD_MEMORY_FAULT_IMPRECISE}
+	if fault, ok := errors.AsType[*gpu.FaultError](err); ok && fault.Near != nil {
+		info.VirtualAddress, info.FaultReasonMask = uint64(fault.Addr), abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT
+		if fault.Kind == wave.ReadOnly {
+			info.FaultReasonMask = abi.AMD_MEMORY_FAULT_READ_ONLY
+		}
+	}
+	return abi.Event{EventType: abi.AMD_GPU_MEMORY_FAULT_EVENT, MemoryFault: info}
 }
 
 // refusals holds ROCr's status for each reason to refuse a packet.
 var refusals = map[error]abi.Status{
-	errPacket:        abi.STATUS_ERROR_INVALID_PACKET_FORMAT,
-	errDimensions:    abi.STATUS_ERROR_INCOMPATIBLE_ARGUMENTS,
-	gpu.ErrGrid:      abi.STATUS_ERROR_INCOMPATIBLE_ARGUMENTS,
-	gpu.ErrWorkgroup: abi.STATUS_ERROR_INVALID_ARGUMENT,
-	gpu.ErrKernel:    abi.STATUS_ERROR_INVALID_CODE_OBJECT,
-	gpu.ErrLDS:       abi.STATUS_ERROR_INVALID_ALLOCATION,
-	gpu.ErrRegisters: abi.STATUS_ERROR_OUT_OF_REGISTERS,
-	gpu.ErrScratch:   abi.STATUS_ERROR_OUT_OF_RESOURCES,
-	gpu.ErrKernarg:   abi.STATUS_ERROR_MEMORY_FAULT,
-	gpu.ErrRevoked:   abi.STATUS_ERROR_MEMORY_APERTURE_VIOLATION,
+	errPacket:            abi.STATUS_ERROR_INVALID_PACKET_FORMAT,
+	errDimensions:        abi.STATUS_ERROR_INCOMPATIBLE_ARGUMENTS,
+	gpu.ErrGrid:          abi.STATUS_ERROR_INCOMPATIBLE_ARGUMENTS,
+	gpu.ErrWorkgroup:     abi.STATUS_ERROR_INVALID_ARGUMENT,
+	gpu.ErrKernel:        abi.STATUS_ERROR_INVALID_CODE_OBJECT,
+	gpu.ErrLDS:           abi.STATUS_ERROR_INVALID_ALLOCATION,
+	gpu.ErrRegisters:     abi.STATUS_ERROR_OUT_OF_REGISTERS,
+	gpu.ErrScratch:       abi.STATUS_ERROR_OUT_OF_RESOURCES,
+	scratch.ErrExhausted: abi.STATUS_ERROR_OUT_OF_RESOURCES,
+	gpu.ErrKernarg:       abi.STATUS_ERROR_MEMORY_FAULT,
+	gpu.ErrRevoked:       abi.STATUS_ERROR_MEMORY_FAULT,
 }
 
 func faultStatus(err error) abi.Status {
@@ -52,4 +97,18 @@ func faultStatus(err error) abi.Status {
 		}
 	}
 	return abi.STATUS_ERROR
+}
+
+// injection counts a dispatch. If --inject names it, the hook invalidates the address space at that stage.
+func (r *Runtime) injection() (hook func(settings.Stage)) {
+	wanted := r.settings.Inject
+	if wanted.Dispatch == 0 || r.dispatches.Add(1) != wanted.Dispatch {
+		return nil
+	}
+	return func(reached settings.Stage) {
+		if wanted.Dispatch != 0 && reached == wanted.Stage {
+			wanted.Dispatch = 0              // a dispatch that starts over passes its stages again
+			_ = r.spaces.Invalidate(r.space) // it fails only once there is nothing left to revoke
+		}
+	}
 }

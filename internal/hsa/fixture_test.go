@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 	"unsafe"
@@ -25,11 +26,13 @@ const (
 // fixture is a library in a pretended process.
 type fixture struct {
 	*Runtime
+	gpu     *agent // the first
+	atHand  atomic.Uint64
 	tb      testing.TB
 	library *Library
 	records string
 	aborted chan struct{}
-	exited  int // the status
+	exited  chan int // the status
 
 	mu     sync.Mutex
 	stderr bytes.Buffer
@@ -37,17 +40,19 @@ type fixture struct {
 
 // newProcess returns a fixture that is not initialised. Variables are written as NAME=value.
 func newProcess(tb testing.TB, variables ...string) *fixture {
-	f := &fixture{tb: tb, records: tb.TempDir(), aborted: make(chan struct{}, 1)}
+	f := &fixture{tb: tb, records: tb.TempDir(), aborted: make(chan struct{}, 1), exited: make(chan int, 1)}
+	f.atHand.Store(1 << 40)
 	env := map[string]string{record.DirVariable: f.records}
 	for _, v := range variables {
 		name, value, _ := strings.Cut(v, "=")
 		env[name] = value
 	}
 	f.library = NewLibrary(Host{
-		Getenv: func(name string) string { return env[name] },
-		Stderr: f,
-		Abort:  func() { f.aborted <- struct{}{} },
-		Exit:   func(status int) { f.exited = status },
+		LookupEnv:    func(name string) (string, bool) { value, ok := env[name]; return value, ok },
+		MemoryAtHand: func() (uint64, bool) { return f.atHand.Load(), true },
+		Stderr:       f,
+		Abort:        func() { f.aborted <- struct{}{} },
+		Exit:         func(status int) { f.exited <- status },
 	})
 	tb.Cleanup(func() {
 		for f.library.ShutDown() == nil {
@@ -59,9 +64,16 @@ func newProcess(tb testing.TB, variables ...string) *fixture {
 func start(tb testing.TB, variables ...string) *fixture {
 	tb.Helper()
 	f := newProcess(tb, variables...)
-	f.want(f.library.Init(), abi.STATUS_SUCCESS)
-	f.Runtime = must(f.library.Runtime())
+	f.init()
 	return f
+}
+
+func (f *fixture) init() {
+	f.tb.Helper()
+	f.want(f.library.Init(), abi.STATUS_SUCCESS)
+	if f.Runtime = must(f.library.Runtime()); len(f.gpus) > 0 {
+		f.gpu = f.gpus[0]
+	}
 }
 
 func (f *fixture) Write(p []byte) (int, error) {
@@ -83,8 +95,6 @@ func must[T any](v T, err error) T {
 	}
 	return v
 }
-
-func errorOf[T any](_ T, err error) error { return err }
 
 func (f *fixture) want(err error, status abi.Status) {
 	f.tb.Helper()

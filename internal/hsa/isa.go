@@ -14,15 +14,17 @@ const isaPrefix = "amdgcn-amd-amdhsa--"
 // isa is the instruction set of a GPU.
 type isa struct {
 	gpu        *target.GPU
+	wavefronts []abi.Handle
 	attributes attributes[abi.ISAInfo]
 }
 
-func newISA(g *target.GPU) *isa {
+func (r *Runtime) addISA(g *target.GPU) abi.Handle {
 	// The header leaves the NUL out of the name's length. ROCr counts it, and
 	// its clients have come to rely on that.
 	name := isaPrefix + g.ID() + "\x00"
 	nearest := valueOf([3]bool{abi.DEFAULT_FLOAT_ROUNDING_MODE_NEAR: true})
-	return &isa{g, attributes[abi.ISAInfo]{
+	wavefront := r.wavefronts.add(attributes[abi.WavefrontInfo]{abi.WAVEFRONT_INFO_SIZE: u32(g.Lanes)})
+	return r.isas.add(&isa{g, []abi.Handle{wavefront}, attributes[abi.ISAInfo]{
 		abi.ISA_INFO_NAME_LENGTH:        u32(len(name)),
 		abi.ISA_INFO_NAME:               Value(name),
 		abi.ISA_INFO_MACHINE_MODELS:     valueOf([2]bool{abi.MACHINE_MODEL_LARGE: true}),
@@ -39,7 +41,7 @@ func newISA(g *target.GPU) *isa {
 		abi.ISA_INFO_CALL_CONVENTION_COUNT:                            u32(1),
 		abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONT_SIZE:              u32(g.Lanes),
 		abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONTS_PER_COMPUTE_UNIT: u32(g.WavesPerCU),
-	}}
+	}})
 }
 
 func maxWorkgroup(g *target.GPU) Value {

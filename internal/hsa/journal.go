@@ -28,8 +28,8 @@ type journal struct {
 
 func newJournal(host Host) *journal {
 	// A bad setting is reported by hsa_init.
-	s, _ := settings.FromEnv(host.Getenv)
-	return &journal{stderr: host.Stderr, keeper: record.NewKeeper(host.Getenv(record.DirVariable), s.Stats)}
+	s, _ := settings.FromEnv(host.getenv)
+	return &journal{stderr: host.Stderr, keeper: record.NewKeeper(host.getenv(record.DirVariable), s.Stats)}
 }
 
 func (j *journal) say(err error) { fmt.Fprintf(j.stderr, "wavetank: %v\n", err) }

@@ -10,6 +10,7 @@
 //	Library.mu
 //	  executable.mu
 //	  hostcallDoorbell.mu
+//	  virtualMemory.mu
 //	  memory.mu
 //	    journal.mu
 //
@@ -27,6 +28,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
@@ -36,14 +38,23 @@ const exitGrace = time.Second
 
 // Host is the process that the library serves.
 type Host struct {
-	Getenv func(name string) string
-	Stderr io.Writer
+	LookupEnv func(name string) (string, bool)
+	Stderr    io.Writer
+	// MemoryAtHand is a function such as [hostmem.Available].
+	MemoryAtHand func() (bytes uint64, known bool)
+	// Progress, if set, hears of long dispatches.
+	Progress func(gpu.Progress)
 	// Configured, if set, learns the settings of each runtime before it starts.
 	Configured func(settings.Settings)
 	// Abort ends the process after a fault that the program has no way to hear of.
 	Abort func()
 	// Exit ends the process with a status.
 	Exit func(status int)
+}
+
+func (h Host) getenv(name string) string {
+	value, _ := h.LookupEnv(name)
+	return value
 }
 
 // Library is the state of HSA in one process. It is safe for concurrent use.
@@ -96,9 +107,9 @@ func (l *Library) start() (*Runtime, error) {
 	return newRuntime(l, s, needsImageHandles(append(libraries, program)))
 }
 
-// settle returns the settings that a runtime would start with now.
+// settle returns the settings that a runtime would start with now, before their defaults.
 func (l *Library) settle(program string, libraries []string) (s settings.Settings, warnings []error, err error) {
-	if s, err = settings.FromEnv(l.host.Getenv); err != nil {
+	if s, err = settings.FromEnv(l.host.getenv); err != nil {
 		return s, nil, err
 	}
 	choice, err := codeobj.ChooseGPU(s.GPU, program, libraries...)
@@ -109,7 +120,7 @@ func (l *Library) settle(program string, libraries []string) (s settings.Setting
 	if s.Threads == 0 { // not left to the default, since the host may have raised GOMAXPROCS
 		s.Threads = min(l.cpus, settings.MaxThreads)
 	}
-	return s.WithDefaults(), choice.Warnings, nil
+	return s, choice.Warnings, nil
 }
 
 // CheckModule explains and refuses a file that HIP is about to load, if that
@@ -122,6 +133,7 @@ func (l *Library) CheckModule(path string) error {
 		s = r.settings
 	} else {
 		s, _, err = l.settle(codeobj.FilesOfSelf())
+		s = s.WithDefaults()
 	}
 	if err == nil {
 		err = codeobj.CheckModule(path, s.GPU)

@@ -35,8 +35,7 @@ func TestStatisticsCoverEveryRuntimeOfTheProcess(t *testing.T) {
 	f := start(t, "WAVETANK_ENGINE=interp")
 	f.run(f.queue(nil), f.launch(f.kernels(), "nothing", 128))
 	f.want(f.library.ShutDown(), abi.STATUS_SUCCESS)
-	f.want(f.library.Init(), abi.STATUS_SUCCESS)
-	f.Runtime = must(f.library.Runtime())
+	f.init()
 	f.run(f.queue(nil), f.launch(f.kernels(), "nothing", 64))
 	f.library.Exiting()
 
@@ -65,8 +64,8 @@ func TestBadSettingEndsTheProcess(t *testing.T) {
 	f := newProcess(t, "WAVETANK_CUS=many")
 	f.want(f.library.Init(), abi.STATUS_ERROR)
 	f.wantSaid(`WAVETANK_CUS: "many"`)
-	if f.exited != 125 {
-		t.Errorf("exited with %d", f.exited)
+	if status := receive(t, f.exited); status != 125 {
+		t.Errorf("exited with %d", status)
 	}
 	if failures := f.saved().Failures; len(failures) != 1 || failures[0].Kind != record.Setup {
 		t.Errorf("on record: %v", failures)

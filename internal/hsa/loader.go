@@ -1,9 +1,9 @@
 package hsa
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
@@ -19,9 +19,30 @@ type executable struct {
 
 	mu      sync.Mutex
 	state   abi.ExecutableState
-	code    []*gpu.Code
+	code    []loaded
 	symbols []*symbol // in the order of their definition
-	byName  map[string]*symbol
+	byName  map[symbolName]*symbol
+}
+
+// loaded is one agent's copy of a code object.
+type loaded struct {
+	*gpu.Code
+	agent abi.Handle
+}
+
+// symbolName has no agent for a variable that all share.
+type symbolName struct {
+	name  string
+	agent abi.Handle
+}
+
+// find looks a name up as one agent's code sees it. With no agent it takes the first of any.
+func (e *executable) find(name string, agent abi.Handle) *symbol {
+	s := cmp.Or(e.byName[symbolName{name, agent}], e.byName[symbolName{name: name}])
+	for i := 0; s == nil && agent == 0 && i < len(e.code); i++ {
+		s = e.byName[symbolName{name, e.code[i].agent}]
+	}
+	return s
 }
 
 // CreateExecutable returns an empty executable.
@@ -29,7 +50,7 @@ func (r *Runtime) CreateExecutable(profile abi.Profile, rounding abi.Rounding, s
 	if profile > abi.PROFILE_FULL || rounding > abi.DEFAULT_FLOAT_ROUNDING_MODE_NEAR || state > abi.EXECUTABLE_STATE_FROZEN {
 		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
-	return r.executables.add(&executable{profile: profile, rounding: rounding, state: state, byName: map[string]*symbol{}}), nil
+	return r.executables.add(&executable{profile: profile, rounding: rounding, state: state, byName: map[symbolName]*symbol{}}), nil
 }
 
 // DestroyExecutable unloads an executable's code, and retires its symbols.
@@ -45,6 +66,7 @@ func (r *Runtime) DestroyExecutable(h abi.Handle) error {
 		_, _ = r.symbols.remove(s.handle) // added by define, and removed only here
 	}
 	for _, code := range e.code {
+		r.memory.setOwner(code.Mapping, 0)
 		code.Unload()
 	}
 	return nil
@@ -73,8 +95,8 @@ func (r *Runtime) change(h abi.Handle, f func(*executable) error) error {
 
 // Load adds a reader's code object to an executable, and returns a handle for the loaded copy.
 func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
-	if agent != r.gpu.handle {
-		return 0, abi.STATUS_ERROR_INVALID_AGENT
+	if _, err := r.gpuOf(agent); err != nil {
+		return 0, err
 	}
 	data, err := r.readers.get(reader)
 	if err != nil {
@@ -86,7 +108,7 @@ func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 			return r.journal.refuseCode(err)
 		}
 		for _, s := range object.Symbols {
-			if s.Kind != codeobj.Function && e.byName[s.Name] != nil {
+			if s.Kind != codeobj.Function && e.find(s.Name, agent) != nil {
 				return r.journal.refuse(abi.STATUS_ERROR_VARIABLE_ALREADY_DEFINED,
 					fmt.Errorf("cannot load a code object: its executable already defines %q", s.Name))
 			}
@@ -95,10 +117,11 @@ func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 		if err != nil {
 			return r.journal.refuseCode(err)
 		}
-		e.code = append(e.code, code)
+		e.code = append(e.code, loaded{code, agent})
+		r.memory.setOwner(code.Mapping, agent)
 		for _, s := range object.Symbols {
 			if s.Kind != codeobj.Function {
-				r.define(e, &symbol{Symbol: s, addr: code.Base + vm.Addr(s.Offset), kernel: object.KernelAt(s.Offset)})
+				r.define(e, &symbol{Symbol: s, agent: agent, addr: code.Base + vm.Addr(s.Offset), kernel: object.KernelAt(s.Offset)})
 			}
 		}
 		return nil
@@ -121,20 +144,21 @@ func (j *journal) refuseCode(err error) error {
 func (r *Runtime) define(e *executable, s *symbol) {
 	s.handle = newHandle()
 	r.symbols.put(s.handle, s)
-	e.symbols, e.byName[s.Name] = append(e.symbols, s), s
+	e.symbols, e.byName[symbolName{s.Name, s.agent}] = append(e.symbols, s), s
 }
 
 // Define gives an address to a variable that an executable's code only
-// declares. The variable is every agent's, but any that are given must exist.
-func (r *Runtime) Define(h abi.Handle, name string, addr vm.Addr, agents ...abi.Handle) error {
-	if err := r.agents.check(agents...); err != nil {
+// declares: for one agent, or if none is given for all.
+func (r *Runtime) Define(h abi.Handle, name string, addr vm.Addr, agent ...abi.Handle) error {
+	if err := r.agents.check(agent...); err != nil {
 		return err
 	}
+	s := &symbol{Symbol: codeobj.Symbol{Name: name, Kind: codeobj.Variable}, agent: cmp.Or(agent...), addr: addr}
 	return r.change(h, func(e *executable) error {
-		if e.byName[name] != nil {
+		if e.find(name, s.agent) != nil {
 			return abi.STATUS_ERROR_VARIABLE_ALREADY_DEFINED
 		}
-		r.define(e, &symbol{Symbol: codeobj.Symbol{Name: name, Kind: codeobj.Variable}, addr: addr})
+		r.define(e, s)
 		return nil
 	})
 }
@@ -143,7 +167,7 @@ func (r *Runtime) Define(h abi.Handle, name string, addr vm.Addr, agents ...abi.
 func (r *Runtime) Freeze(h abi.Handle) error {
 	return r.change(h, func(e *executable) error {
 		for _, code := range e.code {
-			if err := code.Link(e.external); err != nil {
+			if err := code.Link(func(name string) (uint64, bool) { return e.external(name, code.agent) }); err != nil {
 				return r.journal.refuseCode(err)
 			}
 		}
@@ -153,12 +177,12 @@ func (r *Runtime) Freeze(h abi.Handle) error {
 }
 
 // external finds what one code object needs of the program or of the others.
-func (e *executable) external(name string) (addr uint64, ok bool) {
-	if s := e.byName[name]; s != nil {
+func (e *executable) external(name string, agent abi.Handle) (addr uint64, ok bool) {
+	if s := e.find(name, agent); s != nil {
 		return uint64(s.addr), true
 	}
 	for _, code := range e.code {
-		if function, ok := code.Object.Lookup(name); ok {
+		if function, ok := code.Object.Lookup(name); ok && code.agent == agent {
 			return uint64(code.Base) + function.Offset, true
 		}
 	}
@@ -182,9 +206,9 @@ func (r *Runtime) ExecutableInfo(h abi.Handle, name abi.ExecutableInfo) (v Value
 }
 
 // Symbol finds a variable by its name, or a kernel by that of its descriptor.
-func (r *Runtime) Symbol(h abi.Handle, name string) (found abi.Handle, err error) {
+func (r *Runtime) Symbol(h abi.Handle, name string, agent ...abi.Handle) (found abi.Handle, err error) {
 	err = r.inspect(h, func(e *executable) error {
-		s := e.byName[name]
+		s := e.find(name, cmp.Or(agent...))
 		if s == nil {
 			return abi.STATUS_ERROR_INVALID_SYMBOL_NAME
 		}
@@ -194,15 +218,28 @@ func (r *Runtime) Symbol(h abi.Handle, name string) (found abi.Handle, err error
 	return found, err
 }
 
-// Symbols lists an executable's variables and kernels. All are the GPU's, so
-// there are none if another agent is given.
-func (r *Runtime) Symbols(h abi.Handle, agents ...abi.Handle) (handles []abi.Handle, err error) {
-	if err := r.agents.check(agents...); err != nil {
+// Symbols lists all of an executable's variables and kernels.
+func (r *Runtime) Symbols(h abi.Handle) ([]abi.Handle, error) {
+	return r.symbolsWhere(h, func(*symbol) bool { return true })
+}
+
+// AgentSymbols lists those of one agent.
+func (r *Runtime) AgentSymbols(h, agent abi.Handle) ([]abi.Handle, error) {
+	if err := r.agents.check(agent); err != nil {
 		return nil, err
 	}
+	return r.symbolsWhere(h, func(s *symbol) bool { return s.agent == agent })
+}
+
+// ProgramSymbols lists the variables that all agents share.
+func (r *Runtime) ProgramSymbols(h abi.Handle) ([]abi.Handle, error) {
+	return r.symbolsWhere(h, func(s *symbol) bool { return s.agent == 0 })
+}
+
+func (r *Runtime) symbolsWhere(h abi.Handle, wanted func(*symbol) bool) (handles []abi.Handle, err error) {
 	err = r.inspect(h, func(e *executable) error {
-		if !slices.Contains(agents, r.cpu.handle) {
-			for _, s := range e.symbols {
+		for _, s := range e.symbols {
+			if wanted(s) {
 				handles = append(handles, s.handle)
 			}
 		}

@@ -42,13 +42,13 @@ func TestSymbols(t *testing.T) {
 	f := start(t)
 	e := f.kernels()
 	var kernels []string
-	for _, s := range must(f.Symbols(e, f.gpu.handle)) {
+	for _, s := range must(f.AgentSymbols(e, f.gpu.handle)) {
 		if decode[abi.SymbolKind](f.SymbolInfo(s, abi.EXECUTABLE_SYMBOL_INFO_TYPE)) == abi.SYMBOL_KIND_KERNEL {
 			kernels = append(kernels, string(must(f.SymbolInfo(s, abi.EXECUTABLE_SYMBOL_INFO_NAME))))
 		}
 	}
 	slices.Sort(kernels)
-	want := []string{"add_index.kd", "describe.kd", "handshake.kd", "illegal.kd", "nothing.kd", "read_outside.kd", "trap.kd"}
+	want := []string{"add_index.kd", "describe.kd", "forever.kd", "handshake.kd", "idle.kd", "illegal.kd", "nothing.kd", "read_outside.kd", "trap.kd", "use_scratch.kd"}
 	if !slices.Equal(kernels, want) {
 		t.Errorf("got the kernels %v, want %v", kernels, want)
 	}

@@ -48,14 +48,14 @@ func (q *Queue) run(p *abi.Packet, index uint64) (completion *signal.Signal, ran
 func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 	r := q.runtime
 	d := gpu.Dispatch{
-		Space: r.space, Kernel: vm.Addr(p.KernelObject), Kernarg: vm.Addr(p.KernargAddress),
+		Space: r.space, Agent: q.agent.bit, Kernel: vm.Addr(p.KernelObject), Kernarg: vm.Addr(p.KernargAddress),
 		Grid:      [3]uint32{p.GridSizeX, p.GridSizeY, p.GridSizeZ},
 		Workgroup: [3]uint16{p.WorkgroupSizeX, p.WorkgroupSizeY, p.WorkgroupSizeZ},
 		GroupSize: p.GroupSegmentSize, PrivateSize: p.PrivateSegmentSize,
 		Packet: vm.Addr(uintptr(unsafe.Pointer(p))), Queue: q.mapping.Addr, ID: index,
-		Interrupt: q.interrupt,
+		Interrupt: q.interrupt, Scratch: q.lendScratch, Reached: r.injection(),
 	}
-	if q.shared.HSAQueue.Type == abi.QUEUE_TYPE_COOPERATIVE {
+	if q.cooperative {
 		d.SyncWords = q.mapping.Addr + syncOffset
 	}
 	dimensions := int(p.Setup & 3)
@@ -67,7 +67,11 @@ func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 	}
 	r.signals.KernelStarted()
 	defer r.signals.KernelEnded()
-	return r.device.Run(q.ctx, &d)
+	err := r.device.Run(q.ctx, &d)
+	if q.scratch != nil && !q.agent.scratch.Keeps(q.scratch) {
+		q.releaseScratch()
+	}
+	return err
 }
 
 // interrupt hears that a kernel has changed a signal, as it does to print or allocate.

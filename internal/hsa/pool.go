@@ -1,48 +1,18 @@
 package hsa
 
 import (
+	"cmp"
 	"errors"
 	"slices"
-	"sync/atomic"
 
-	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// budget is a limited supply, such as the memory that all pools of an agent draw on.
-type budget struct {
-	size uint64
-	used atomic.Uint64
-}
-
-func hostBudget() *budget {
-	if atHand, known := hostmem.Available(); known {
-		return &budget{size: atHand}
-	}
-	return &budget{size: uint64(settings.MaxMemory)}
-}
-
-func (b *budget) available() uint64 { return b.size - b.used.Load() }
-
-func (b *budget) take(n uint64) bool {
-	for {
-		used := b.used.Load()
-		if n > b.size-used {
-			return false
-		}
-		if b.used.CompareAndSwap(used, used+n) {
-			return true
-		}
-	}
-}
-
-func (b *budget) give(n uint64) { b.used.Add(-n) }
-
 // pool is a memory pool, which HSA's core calls a region. It is immutable.
-// Pools differ only in what they report: kernels reach them all, coherently.
+// Those of one agent differ only in what they report, since all memory is coherent.
 type pool struct {
+	handle  abi.Handle
 	owner   *agent
 	segment abi.Segment
 	flags   abi.PoolFlags
@@ -52,22 +22,32 @@ type pool struct {
 
 func (p *pool) allocates() bool { return p.segment == abi.AMD_SEGMENT_GLOBAL }
 
-func (r *Runtime) addPools() {
+func (r *Runtime) addPools(a *agent) {
 	const (
 		kernarg  = abi.AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT
 		fine     = abi.AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED
 		coarse   = abi.AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED
 		uncached = abi.AMD_MEMORY_POOL_GLOBAL_FLAG_EXTENDED_SCOPE_FINE_GRAINED
 	)
-	add := func(p *pool) { p.owner.pools = append(p.owner.pools, r.pools.add(p)) }
-	for _, flags := range []abi.PoolFlags{fine, fine | kernarg, coarse} {
-		add(&pool{r.cpu, abi.AMD_SEGMENT_GLOBAL, flags, vm.Pinned, r.cpu.memory.size})
+	add := func(segment abi.Segment, flags abi.PoolFlags, kind vm.Kind, size uint64) {
+		p := &pool{newHandle(), a, segment, flags, kind, size}
+		r.pools.put(p.handle, p)
+		a.pools = append(a.pools, p.handle)
+	}
+	if a == r.cpu {
+		for _, flags := range []abi.PoolFlags{fine, fine | kernarg, coarse} {
+			add(abi.AMD_SEGMENT_GLOBAL, flags, vm.Pinned, a.memory.size)
+		}
+		return
 	}
 	for _, flags := range []abi.PoolFlags{coarse, fine, uncached} {
-		add(&pool{r.gpu, abi.AMD_SEGMENT_GLOBAL, flags, vm.Device, r.gpu.memory.size})
+		add(abi.AMD_SEGMENT_GLOBAL, flags, vm.Device, a.memory.size)
 	}
-	add(&pool{owner: r.gpu, segment: abi.AMD_SEGMENT_GROUP, size: uint64(r.settings.GPU.LDSBytes)})
+	add(abi.AMD_SEGMENT_GROUP, 0, vm.Device, uint64(r.settings.GPU.LDSBytes))
 }
+
+// reach returns the GPUs that can use the pool's memory without being allowed to.
+func (p *pool) reach() vm.Agents { return cmp.Or(p.owner.bit, vm.EveryAgent) }
 
 // Pools lists the pools that an agent owns.
 func (r *Runtime) Pools(agent abi.Handle) ([]abi.Handle, error) {
@@ -80,8 +60,8 @@ func (r *Runtime) Pools(agent abi.Handle) ([]abi.Handle, error) {
 
 // Regions lists the pools that an agent can use.
 func (r *Runtime) Regions(agent abi.Handle) ([]abi.Handle, error) {
-	if agent == r.gpu.handle {
-		return slices.Concat(r.gpu.pools, r.cpu.pools), nil
+	if a, err := r.gpuOf(agent); err == nil {
+		return slices.Concat(a.pools, r.cpu.pools), nil
 	}
 	return r.Pools(agent)
 }
@@ -153,22 +133,27 @@ func (r *Runtime) AgentPoolInfo(agent, pool abi.Handle, name abi.AgentPoolInfo) 
 		return nil, err
 	}
 	access, hops, links := abi.AMD_MEMORY_POOL_ACCESS_ALLOWED_BY_DEFAULT, 0, Value{}
-	switch a {
-	case p.owner:
-	case r.cpu:
+	switch {
+	case a == p.owner:
+	case a == r.cpu || !p.allocates():
 		// Otherwise HIP would copy to the device by itself, unseen by us.
 		access = abi.AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED
 	default:
 		// HIP refuses kernels that print unless the link has atomics.
-		access, hops = abi.AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT, 1
-		links = valueOf(abi.LinkInfo{
-			AtomicSupport32: true, AtomicSupport64: true, CoherentSupport: true,
-			LinkType: abi.AMD_LINK_INFO_TYPE_PCIE,
-		})
+		link := abi.LinkInfo{AtomicSupport32: true, AtomicSupport64: true, CoherentSupport: true, LinkType: abi.AMD_LINK_INFO_TYPE_XGMI}
+		if p.owner == r.cpu {
+			link.LinkType = abi.AMD_LINK_INFO_TYPE_PCIE
+		}
+		access, hops, links = abi.AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT, 1, valueOf(link)
 	}
 	return attributes[abi.AgentPoolInfo]{
 		abi.AMD_AGENT_MEMORY_POOL_INFO_ACCESS:        valueOf(access),
 		abi.AMD_AGENT_MEMORY_POOL_INFO_NUM_LINK_HOPS: u32(hops),
 		abi.AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO:     links,
 	}.get(name)
+}
+
+// CanMigrate reports whether memory can move between two pools. None can.
+func (r *Runtime) CanMigrate(from, to abi.Handle) (bool, error) {
+	return false, r.pools.check(from, to)
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/scratch"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
@@ -29,12 +32,17 @@ const (
 // Queue is an AQL queue. A goroutine of its own runs its packets, each to its
 // end before the next, so every packet acts as if it had the barrier bit.
 type Queue struct {
-	runtime  *Runtime
-	mapping  *vm.Mapping
-	shared   *abi.AMDQueue
-	ring     []abi.Packet
-	doorbell *signal.Signal
-	onError  func(queue abi.Handle, status abi.Status) // may be nil
+	runtime     *Runtime
+	agent       *agent
+	cooperative bool
+	mapping     *vm.Mapping
+	shared      *abi.AMDQueue
+	ring        []abi.Packet
+	doorbell    *signal.Signal
+	onError     func(queue abi.Handle, status abi.Status) // may be nil
+
+	scratch *scratch.Block           // the goroutine's; may be nil
+	cuMask  atomic.Pointer[[]uint32] // nil for all
 
 	ctx     context.Context // ends when the queue is to stop
 	cancel  context.CancelFunc
@@ -45,10 +53,11 @@ type Queue struct {
 // CreateQueue starts a queue of at least size packets. Its handle is the
 // address of its hsa_queue_t. onError hears of a packet that stops it.
 func (r *Runtime) CreateQueue(agent abi.Handle, size uint32, kind abi.QueueType, onError func(abi.Handle, abi.Status)) (abi.Handle, error) {
-	switch err := r.agents.check(agent); {
+	a, err := r.agents.get(agent)
+	switch {
 	case err != nil:
 		return 0, err
-	case agent != r.gpu.handle:
+	case a == r.cpu:
 		return 0, abi.STATUS_ERROR_INVALID_QUEUE_CREATION
 	case bits.OnesCount32(size) != 1 || size > maxQueueSize || kind > abi.QUEUE_TYPE_COOPERATIVE:
 		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
@@ -60,7 +69,8 @@ func (r *Runtime) CreateQueue(agent abi.Handle, size uint32, kind abi.QueueType,
 		r.queueSlots.give(1)
 		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
-	q.onError = onError
+	q.agent, q.onError = a, onError
+	a.scratch.reserve()
 	r.queues.put(q.handle(), q)
 	go q.serve()
 	return q.handle(), nil
@@ -76,7 +86,7 @@ func (r *Runtime) newQueue(size uint32, kind abi.QueueType) (*Queue, error) {
 		return nil, errors.Join(err, doorbell.Destroy())
 	}
 	q := &Queue{
-		runtime: r, mapping: m, doorbell: doorbell, stopped: make(chan struct{}),
+		runtime: r, cooperative: kind == abi.QUEUE_TYPE_COOPERATIVE, mapping: m, doorbell: doorbell, stopped: make(chan struct{}),
 		shared: (*abi.AMDQueue)(unsafe.Pointer(&m.Bytes[0])),
 		ring:   unsafe.Slice((*abi.Packet)(unsafe.Pointer(&m.Bytes[ringOffset])), size),
 	}
@@ -138,21 +148,48 @@ func (q *Queue) SetPriority(p abi.QueuePriority) error {
 	return nil
 }
 
-// SetCUMask checks the size in bits of a mask of compute units. Workgroups run
-// on host threads, so the mask itself changes nothing.
-func (q *Queue) SetCUMask(size uint32) error {
-	if size%32 != 0 {
+// SetCUMask notes a mask of compute units, which has size bits. Workgroups run
+// on host threads, so it changes nothing else.
+func (q *Queue) SetCUMask(size uint32, mask []uint32) error {
+	if size != 32*uint32(len(mask)) {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
+	q.cuMask.Store(new(slices.Clone(mask)))
 	return nil
+}
+
+// CUMask fills in the first size bits of the mask of compute units.
+func (q *Queue) CUMask(size uint32, mask []uint32) error {
+	if size == 0 || size != 32*uint32(len(mask)) {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	set := q.cuMask.Load()
+	for i := range mask {
+		mask[i] = 1<<min(max(q.runtime.settings.CUs-32*i, 0), 32) - 1
+		if set != nil && len(*set) > i {
+			mask[i] &= (*set)[i]
+		} else if set != nil && len(*set) > 0 {
+			mask[i] = 0
+		}
+	}
+	return nil
+}
+
+// Info returns an attribute of the queue.
+func (q *Queue) Info(name abi.QueueInfo) (Value, error) {
+	return attributes[abi.QueueInfo]{
+		abi.AMD_QUEUE_INFO_AGENT: valueOf(q.agent.handle), abi.AMD_QUEUE_INFO_DOORBELL_ID: valueOf(q.doorbell.Handle()),
+	}.get(name)
 }
 
 func (q *Queue) serve() {
 	defer q.ended.Store(true)
 	err := q.runPackets()
+	q.releaseScratch()
+	abandoned := errors.Is(err, context.Canceled) || errors.Is(err, gpu.ErrRevoked) && q.runtime.ctx.Err() != nil
 	// From here on the callback may destroy the queue, or end the runtime.
 	close(q.stopped)
-	if !errors.Is(err, context.Canceled) {
+	if !abandoned {
 		q.runtime.fault(q, err)
 	}
 }

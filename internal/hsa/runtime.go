@@ -19,10 +19,10 @@ import (
 // spinTime is how long a wait spins before it sleeps.
 const spinTime = 50 * time.Microsecond
 
-// Runtime is a CPU and a GPU that share one address space. It is safe for concurrent use.
+// Runtime is a CPU and some GPUs that share one address space. It is safe for concurrent use.
 type Runtime struct {
 	journal  *journal
-	abort    func()
+	host     Host
 	settings settings.Settings
 
 	ctx    context.Context // ends with the runtime
@@ -36,17 +36,23 @@ type Runtime struct {
 	perfMap *os.File // may be nil
 	signals *signal.Set
 	memory  *memory
+	virtual virtualMemory
+	events  eventHandlers
 
-	cpu, gpu *agent
+	cpu  *agent
+	gpus []*agent // the visible ones
 
 	hostcall hostcallDoorbell
 
 	queueSlots  budget
 	lastQueueID atomic.Uint64
+	dispatches  atomic.Uint64 // counted only for --inject
 
 	agents      table[*agent]
 	pools       table[*pool]
 	isas        table[*isa]
+	caches      table[attributes[abi.CacheInfo]]
+	wavefronts  table[attributes[abi.WavefrontInfo]]
 	groups      table[[]abi.Handle]
 	queues      table[*Queue]
 	readers     table[[]byte]
@@ -54,8 +60,15 @@ type Runtime struct {
 	symbols     table[*symbol]
 }
 
-func newRuntime(l *Library, s settings.Settings, imageHandles bool) (*Runtime, error) {
-	r := &Runtime{journal: l.journal, abort: l.host.Abort}
+func newRuntime(l *Library, given settings.Settings, imageHandles bool) (*Runtime, error) {
+	s := given.WithDefaults()
+	scratch, err := planScratch(s, l.host.getenv)
+	if err != nil {
+		return nil, err
+	}
+	r := &Runtime{journal: l.journal, host: l.host}
+	r.caches.missing = abi.STATUS_ERROR_INVALID_CACHE
+	r.wavefronts.missing = abi.STATUS_ERROR_INVALID_WAVEFRONT
 	r.queueSlots.size = maxQueues
 	r.agents.missing = abi.STATUS_ERROR_INVALID_AGENT
 	r.pools.missing = abi.STATUS_ERROR_INVALID_MEMORY_POOL
@@ -68,9 +81,8 @@ func newRuntime(l *Library, s settings.Settings, imageHandles bool) (*Runtime, e
 
 	config := gpu.Config{
 		GPU: s.GPU, CUs: s.CUs, Threads: s.Threads, Engine: s.Engine, MFMA: s.MFMA,
-		Spaces: &r.spaces, Observer: &l.journal.work,
+		Spaces: &r.spaces, Observer: &l.journal.work, Timeout: s.Timeout, Progress: l.host.Progress,
 	}
-	var err error
 	if s.PerfMap {
 		if r.perfMap, err = perfmap.Open(); err != nil {
 			return nil, fmt.Errorf("--perf-map: %w", err)
@@ -89,7 +101,8 @@ func newRuntime(l *Library, s settings.Settings, imageHandles bool) (*Runtime, e
 	r.space = r.spaces.Register(r.root)
 	r.signals = signal.NewSet(r.root, spinTime)
 	r.memory = newMemory()
-	r.addAgents(l.cpus, imageHandles)
+	r.virtual.reservations, r.virtual.physicals = map[*vm.Mapping]*reservation{}, map[abi.Handle]*physical{}
+	r.addAgents(agentPlan{cpus: l.cpus, imageHandles: imageHandles, overcommits: given.Memory != 0, scratch: scratch})
 	return r, nil
 }
 
@@ -106,13 +119,17 @@ func (r *Runtime) busy() bool {
 // close abandons all work in flight, and frees everything.
 func (r *Runtime) close() {
 	r.cancel()
+	_ = r.spaces.Unregister(r.space) // registered once, and only here undone
 	for _, q := range r.queues.all() {
 		q.Inactivate()
 	}
 	r.copies.Wait()
 	r.signals.Close()
 	r.device.Close()
-	_ = r.perfMap.Close()            // nothing is buffered
-	_ = r.spaces.Unregister(r.space) // registered once, and only here undone
+	_ = r.perfMap.Close() // nothing is buffered
 	r.root.Close()
+	r.virtual.close()
+	for _, a := range r.gpus {
+		a.scratch.aperture.Release()
+	}
 }

@@ -91,8 +91,8 @@ func (r *Runtime) DestroyGroup(h abi.Handle) error {
 
 // DispatchTime returns when the packet that last completed a signal ran.
 func (r *Runtime) DispatchTime(agent, completion abi.Handle) (abi.Interval, error) {
-	if agent != r.gpu.handle {
-		return abi.Interval{}, abi.STATUS_ERROR_INVALID_AGENT
+	if _, err := r.gpuOf(agent); err != nil {
+		return abi.Interval{}, err
 	}
 	return r.CopyTime(completion)
 }

@@ -15,6 +15,7 @@ const kernargAlign = 16
 type symbol struct {
 	codeobj.Symbol
 	handle abi.Handle
+	agent  abi.Handle // none for a variable that all share
 	addr   vm.Addr
 	kernel *codeobj.Kernel // nil for a variable
 }
@@ -46,7 +47,7 @@ func (r *Runtime) SymbolInfo(h abi.Handle, name abi.SymbolInfo) (Value, error) {
 	case abi.EXECUTABLE_SYMBOL_INFO_MODULE_NAME:
 		return Value{}, nil
 	case abi.EXECUTABLE_SYMBOL_INFO_AGENT:
-		return valueOf(r.gpu.handle), nil
+		return valueOf(s.agent), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_LINKAGE:
 		return valueOf(abi.SYMBOL_LINKAGE_PROGRAM), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_IS_DEFINITION:
@@ -54,6 +55,9 @@ func (r *Runtime) SymbolInfo(h abi.Handle, name abi.SymbolInfo) (Value, error) {
 	case abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT:
 		return valueOf(s.addr), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_ALLOCATION:
+		if s.agent == 0 {
+			return valueOf(abi.VARIABLE_ALLOCATION_PROGRAM), nil
+		}
 		return valueOf(abi.VARIABLE_ALLOCATION_AGENT), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_SEGMENT:
 		return valueOf(segment), nil

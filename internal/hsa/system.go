@@ -42,7 +42,7 @@ var systemAttributes = attributes[abi.SystemInfo]{
 	abi.AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT: valueOf(false),
 	abi.AMD_SYSTEM_INFO_MWAITX_ENABLED:            valueOf(false),
 	abi.AMD_SYSTEM_INFO_DMABUF_SUPPORTED:          valueOf(false),
-	abi.AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED: valueOf(false),
+	abi.AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED: valueOf(true),
 	abi.AMD_SYSTEM_INFO_XNACK_ENABLED:             valueOf(false),
 	abi.AMD_SYSTEM_INFO_EXT_VERSION_MAJOR:         u16(1),
 	abi.AMD_SYSTEM_INFO_EXT_VERSION_MINOR:         u16(0),
@@ -56,12 +56,28 @@ func (r *Runtime) SystemInfo(name abi.SystemInfo) (Value, error) {
 	return systemAttributes.get(name)
 }
 
+var extensionNames = map[abi.Extension]string{
+	abi.EXTENSION_FINALIZER:            "HSA_EXTENSION_FINALIZER",
+	abi.EXTENSION_IMAGES:               "HSA_EXTENSION_IMAGES",
+	abi.EXTENSION_PERFORMANCE_COUNTERS: "HSA_EXTENSION_PERFORMANCE_COUNTERS",
+	abi.EXTENSION_PROFILING_EVENTS:     "HSA_EXTENSION_PROFILING_EVENTS",
+	abi.EXTENSION_AMD_PROFILER:         "HSA_EXTENSION_AMD_PROFILER",
+	abi.EXTENSION_AMD_LOADER:           "HSA_EXTENSION_AMD_LOADER",
+	abi.EXTENSION_AMD_AQLPROFILE:       "HSA_EXTENSION_AMD_AQLPROFILE",
+	abi.EXTENSION_AMD_PC_SAMPLING:      "HSA_EXTENSION_AMD_PC_SAMPLING",
+}
+
+// ExtensionName names an extension, supported or not.
+func (r *Runtime) ExtensionName(e abi.Extension) (string, error) {
+	if name, ok := extensionNames[e]; ok {
+		return name, nil
+	}
+	return "", abi.STATUS_ERROR_INVALID_ARGUMENT
+}
+
 // SystemSupports reports whether the calls of an extension work. Those of none do.
 func (r *Runtime) SystemSupports(e abi.Extension) (bool, error) {
-	if e > abi.EXTENSION_STD_LAST && (e < abi.EXTENSION_AMD_PROFILER || e > abi.EXTENSION_AMD_PC_SAMPLING) {
-		return false, abi.STATUS_ERROR_INVALID_ARGUMENT
-	}
-	return false, nil
+	return false, errorOf(r.ExtensionName(e))
 }
 
 // AgentSupports is like [Runtime.SystemSupports], for an agent.

@@ -32,7 +32,11 @@ const chunkBytes = 4 << 20
 // install returns a copy of image that can run.
 func (a *arena) install(image []byte) ([]byte, error) {
 	if len(a.chunks) == 0 || a.used+len(image) > len(a.chunks[len(a.chunks)-1].writable) {
-		c, err := newChunk(max(chunkBytes, len(image)))
+		size := max(chunkBytes, len(image))
+		c, err := newChunk(size)
+		if err != nil {
+			c, err = newChunkOfFile(size)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("mapping memory for generated code: %w", err)
 		}
@@ -54,6 +58,27 @@ func newChunk(size int) (chunk, error) {
 	if err == nil {
 		c.executable = unsafe.Slice((*byte)(executable), size)
 		err = unix.Mprotect(c.executable, unix.PROT_READ|unix.PROT_EXEC)
+	}
+	if err != nil {
+		c.release()
+	}
+	return c, err
+}
+
+// newChunkOfFile serves where memory cannot be mapped again, as under Valgrind.
+func newChunkOfFile(size int) (c chunk, err error) {
+	file, err := unix.MemfdCreate("wavetank", unix.MFD_CLOEXEC)
+	if err != nil {
+		return c, err
+	}
+	defer unix.Close(file) //nolint:errcheck // the mappings keep it
+	err = unix.Ftruncate(file, int64(size))
+	for mapping, access := range map[*[]byte]int{&c.writable: unix.PROT_WRITE, &c.executable: unix.PROT_EXEC} {
+		if p, failure := unix.MmapPtr(file, 0, nil, uintptr(size), unix.PROT_READ|access, unix.MAP_SHARED); failure == nil {
+			*mapping = unsafe.Slice((*byte)(p), size)
+		} else {
+			err = failure
+		}
 	}
 	if err != nil {
 		c.release()

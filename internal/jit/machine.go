@@ -12,7 +12,7 @@ import (
 // Machine runs waves on one goroutine.
 type Machine struct {
 	frame  *frame
-	stamp  uint64   // of the view that the sites were filled from
+	stamp  vm.Stamp // of the view that the sites were filled from
 	filled []siteID // the sites that are not empty
 
 	reference  interp.Machine
@@ -112,7 +112,7 @@ func (m *Machine) interpret(p *Program, l *link, w *wave.Wave, view *vm.View) wa
 	return m.reference.Run(p.reference, w, view, int(count))
 }
 
-func (m *Machine) emptySites(stamp uint64) {
+func (m *Machine) emptySites(stamp vm.Stamp) {
 	for _, id := range m.filled {
 		m.frame.sites[id] = site{}
 	}

@@ -40,6 +40,8 @@ const (
 	// Fault is a dispatch that was stopped: a wild pointer, an illegal or
 	// unsupported instruction, a trap.
 	Fault FailureKind = "fault"
+	// Timeout is a dispatch that ran past the time limit.
+	Timeout FailureKind = "timeout"
 	// Setup means that the device could not serve the process: a bad setting,
 	// a GPU that HIP does not know, a program without code for the GPU, a
 	// fork after the GPU was first used.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/wavetank/wavetank/internal/target"
@@ -76,4 +77,20 @@ func parseToggle(text string) (bool, error) {
 		return false, nil
 	}
 	return false, fmt.Errorf("%q is neither true nor false", text)
+}
+
+var timeUnits = strings.NewReplacer(
+	"hours", "h", "hour", "h", "minutes", "m", "minute", "m", "min", "m", "seconds", "s", "second", "s", "sec", "s", " ", "")
+
+// parseTimeout takes a bare number for seconds, and 0 for no limit, as timeout(1) does.
+func parseTimeout(text string) (time.Duration, error) {
+	spelled := timeUnits.Replace(strings.ToLower(bare(text)))
+	if strings.Trim(spelled, "0123456789.") == "" {
+		spelled += "s"
+	}
+	d, err := time.ParseDuration(spelled)
+	if err != nil || d < 0 {
+		return 0, fmt.Errorf("%q is not a duration: write it like 90s, 5m or 1h30m", text)
+	}
+	return d, nil
 }

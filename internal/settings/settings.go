@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/target"
@@ -16,18 +17,23 @@ import (
 
 // Settings describes the emulated device, and how the host runs it.
 type Settings struct {
-	GPU     *target.GPU
-	CUs     int
-	Memory  Size
-	Threads int
-	Engine  Engine
-	MFMA    MFMA
-	Stats   string // file for the statistics report
-	PerfMap bool
+	GPU         *target.GPU
+	GPUs        int
+	CUs         int
+	Memory      Size // of each GPU
+	Threads     int
+	Engine      Engine
+	MFMA        MFMA
+	Timeout     time.Duration // for one dispatch
+	ScratchPool OptionalSize
+	Inject      Injection
+	Stats       string // file for the statistics report
+	PerfMap     bool
 }
 
 // Limits on the settings.
 const (
+	MaxGPUs         = 64
 	MaxCUs          = 1024
 	MaxThreads      = 1024
 	MinMemory  Size = 1 * MiB
@@ -55,9 +61,11 @@ func Options() []Option {
 	return []Option{
 		option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x (default: one that the program holds code for, else "+target.All()[0].Name+")",
 			func(s *Settings) **target.GPU { return &s.GPU }, parseGPU),
+		option("gpus", "`N` such GPUs (default: 1)",
+			func(s *Settings) *int { return &s.GPUs }, countUpTo(MaxGPUs)),
 		option("cus", "`N` compute units (default: the product's)",
 			func(s *Settings) *int { return &s.CUs }, countUpTo(MaxCUs)),
-		option("memory", "`SIZE` of device memory, such as 8G (default: the product's, but no more than the host has at hand)",
+		option("memory", "`SIZE` of each GPU's memory, such as 8G (default: the product's, but no more than the host has at hand)",
 			func(s *Settings) *Size { return &s.Memory }, parseMemory),
 		option("threads", "`N` host threads that run kernels (default: the CPUs that this process may use)",
 			func(s *Settings) *int { return &s.Threads }, countUpTo(MaxThreads)),
@@ -65,6 +73,12 @@ func Options() []Option {
 			func(s *Settings) *Engine { return &s.Engine }, ParseEngine),
 		option("mfma", "`ROUNDING` of matrix instructions on narrow floats: fast, or exact for the hardware's where that is published (default: fast)",
 			func(s *Settings) *MFMA { return &s.MFMA }, parseMFMA),
+		option("timeout", "end the program if a kernel runs for `DURATION`, such as 90s or 5m (default: no limit)",
+			func(s *Settings) *time.Duration { return &s.Timeout }, parseTimeout),
+		option("scratch-pool", "`SIZE` of each GPU's scratch aperture; 0 gives an empty pool (default: as in ROCr)",
+			func(s *Settings) *OptionalSize { return &s.ScratchPool }, parsePoolSize),
+		option("inject", "`FAULT` to test error handling with: revoke:N invalidates the address space during dispatch N",
+			func(s *Settings) *Injection { return &s.Inject }, parseInjection),
 		option("stats", "write statistics to `FILE`, as JSON",
 			func(s *Settings) *string { return &s.Stats }, parsePath),
 		toggle("perf-map", "name generated code by its kernel for perf, in /tmp/perf-PID.map",
@@ -113,21 +127,21 @@ func FromEnv(getenv func(name string) string) (Settings, error) {
 	return s, nil
 }
 
-// WithDefaults fills in GPU, CUs, Memory and Threads where they are not given.
+// WithDefaults fills in GPU, GPUs, CUs, Memory and Threads where they are not given.
 // To choose the GPU from a program's code, set it first. Engine stays as it is,
 // since only the engines know what the host can run.
 func (s Settings) WithDefaults() Settings {
 	if s.GPU == nil {
 		s.GPU = target.All()[0]
 	}
+	s.GPUs = max(s.GPUs, 1)
 	if s.CUs == 0 {
 		s.CUs = s.GPU.CUs
 	}
 	if s.Memory == 0 {
 		s.Memory = Size(s.GPU.MemoryBytes)
-		if atHand, known := hostmem.Available(); known {
-			s.Memory = min(s.Memory, max(Size(atHand)/MiB*MiB, MinMemory))
-		}
+		share := Size(hostmem.NewLedger(hostmem.Available).Room()) / Size(s.GPUs)
+		s.Memory = min(s.Memory, max(share/MiB*MiB, MinMemory))
 	}
 	if s.Threads == 0 {
 		s.Threads = min(runtime.GOMAXPROCS(0), MaxThreads)

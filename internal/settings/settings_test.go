@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wavetank/wavetank/internal/target"
 )
@@ -31,6 +32,11 @@ func TestSpellings(t *testing.T) {
 		{"WAVETANK_ENGINE", Settings{Engine: Interp}, []string{"interp", "Interpreter"}},
 		{"WAVETANK_MFMA", Settings{MFMA: ExactMFMA}, []string{"exact", "Exact "}},
 		{"WAVETANK_MFMA", Settings{}, []string{"fast", ""}},
+		{"WAVETANK_TIMEOUT", Settings{Timeout: 90 * time.Second}, []string{"90", "90s", "1.5m", "1m30s", "90 seconds", "1.5 Min", "90000ms"}},
+		{"WAVETANK_TIMEOUT", Settings{}, []string{"0"}},
+		{"WAVETANK_SCRATCH_POOL", Settings{ScratchPool: OptionalSize{Given: true}}, []string{"0", "0M"}},
+		{"WAVETANK_INJECT", Settings{Inject: Injection{3, Running}}, []string{"revoke:3", "Revoke: 3", "revoke:3:running"}},
+		{"WAVETANK_INJECT", Settings{Inject: Injection{1, Setup}}, []string{"revoke:1:setup"}},
 		{"WAVETANK_PERF_MAP", Settings{PerfMap: true}, []string{"1", "true", "On"}},
 		{"WAVETANK_PERF_MAP", Settings{}, []string{"0", "no", ""}},
 		{"WAVETANK_STATS", Settings{Stats: "my 'stats'"}, []string{"my 'stats'"}},
@@ -60,6 +66,11 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"WAVETANK_MEMORY", "16777217T", "too large"},
 		{"WAVETANK_ENGINE", "neon", "choose auto, avx512, avx2 or interp"},
 		{"WAVETANK_MFMA", "1", "choose fast or exact"},
+		{"WAVETANK_GPUS", "65", "from 1 to 64"},
+		{"WAVETANK_TIMEOUT", "-1s", "not a duration"},
+		{"WAVETANK_TIMEOUT", "1,5", "not a duration"},
+		{"WAVETANK_INJECT", "revoke:0", "N from 1"},
+		{"WAVETANK_INJECT", "revoke:1:later", ":queued"},
 		{"WAVETANK_PERF_MAP", "map.txt", "neither true nor false"},
 		{"WAVETANK_STATS", "-", "/dev/stderr"},
 	} {
@@ -76,14 +87,18 @@ func TestSettingsSurviveTheirVariables(t *testing.T) {
 	gpus, engines := append(target.All(), nil), append(Engines(), Auto)
 	for range 1000 {
 		want := Settings{
-			GPU:     gpus[random.IntN(len(gpus))],
-			CUs:     random.IntN(MaxCUs + 1),
-			Memory:  MinMemory + Size(random.Uint64N(uint64(MaxMemory-MinMemory)))&^(1<<random.IntN(44)-1),
-			Threads: random.IntN(MaxThreads + 1),
-			Engine:  engines[random.IntN(len(engines))],
-			MFMA:    MFMA(random.IntN(2)),
-			Stats:   " a file ",
-			PerfMap: random.IntN(2) == 0,
+			GPU:         gpus[random.IntN(len(gpus))],
+			CUs:         random.IntN(MaxCUs + 1),
+			Memory:      MinMemory + Size(random.Uint64N(uint64(MaxMemory-MinMemory)))&^(1<<random.IntN(44)-1),
+			Threads:     random.IntN(MaxThreads + 1),
+			Engine:      engines[random.IntN(len(engines))],
+			MFMA:        MFMA(random.IntN(2)),
+			Stats:       " a file ",
+			GPUs:        random.IntN(MaxGPUs + 1),
+			Timeout:     time.Duration(random.Int64N(1 << random.IntN(50))),
+			ScratchPool: OptionalSize{Size(random.IntN(3)) * MiB, true},
+			Inject:      Injection{1 + random.Uint64N(9), Stage(random.IntN(3))},
+			PerfMap:     random.IntN(2) == 0,
 		}
 		env := map[string]string{}
 		for _, o := range Options() {
@@ -96,7 +111,7 @@ func TestSettingsSurviveTheirVariables(t *testing.T) {
 }
 
 func TestWithDefaults(t *testing.T) {
-	given := Settings{GPU: target.GFX942, CUs: 3, Memory: 1 * TiB, Threads: 5, Engine: Interp}
+	given := Settings{GPU: target.GFX942, GPUs: 2, CUs: 3, Memory: 1 * TiB, Threads: 5, Engine: Interp}
 	if got := given.WithDefaults(); got != given {
 		t.Errorf("got %+v, want %+v unchanged", got, given)
 	}

@@ -55,3 +55,17 @@ func (s Size) String() string {
 	}
 	return fmt.Sprintf("%d %s", uint64(s), unit)
 }
+
+// OptionalSize is a size of which 0 is a choice like any other.
+type OptionalSize struct {
+	Size
+	Given bool
+}
+
+func parsePoolSize(text string) (OptionalSize, error) {
+	size, err := ParseSize(text)
+	if err == nil && size > MaxMemory {
+		err = fmt.Errorf("%q is past the limit of %v", text, MaxMemory)
+	}
+	return OptionalSize{size, true}, err
+}

@@ -5,6 +5,7 @@ package target
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -19,6 +20,7 @@ type GPU struct {
 
 	Lanes        int // lanes in a wave
 	CUs          int // compute units of the emulated card
+	Chiplets     int // among which they are divided
 	SIMDsPerCU   int
 	WavesPerCU   int
 	MaxWorkgroup int // work-items
@@ -69,6 +71,14 @@ func (g *GPU) Has(f Feature) bool { return g.Features&f == f }
 
 func (g *GPU) String() string { return g.Name }
 
+// Version returns the number by which AMD's driver knows the processor: 90010 for gfx90a.
+func (g *GPU) Version() int {
+	digits := strings.TrimPrefix(g.Name, "gfx")
+	major, _ := strconv.Atoi(digits[:len(digits)-2])
+	rest, _ := strconv.ParseUint(digits[len(digits)-2:], 16, 8)
+	return 10000*major + 100*int(rest>>4) + int(rest&15)
+}
+
 // ID returns the target id that the device reports. Libraries are built for
 // one setting of each feature, so the id has to name them.
 func (g *GPU) ID() string {
@@ -84,7 +94,7 @@ var (
 		Name: "gfx90a", Products: []string{"MI210", "MI250", "MI250X"},
 		Machine: 0x3f, ChipID: 0x740f, Matrix: CDNA2,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | FlushingAtomicAdd,
-		Lanes:    64, CUs: 104, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
+		Lanes:    64, CUs: 104, Chiplets: 1, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 64 << 10, LDSGranule: 512, VGPRs: 512, VGPRGranule: 8,
 		MemoryBytes: 64 << 30, ClockMHz: 1700,
 	}
@@ -92,7 +102,7 @@ var (
 		Name: "gfx942", Products: []string{"MI300X", "MI300A", "MI325X"},
 		Machine: 0x4c, ChipID: 0x74a1, Matrix: CDNA3,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits,
-		Lanes:    64, CUs: 304, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
+		Lanes:    64, CUs: 304, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 64 << 10, LDSGranule: 512, VGPRs: 512, VGPRGranule: 8,
 		MemoryBytes: 192 << 30, ClockMHz: 2100,
 	}
@@ -100,7 +110,7 @@ var (
 		Name: "gfx950", Products: []string{"MI350X", "MI355X"},
 		Machine: 0x4f, ChipID: 0x75a0, Matrix: CDNA4,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | OCPFloat8,
-		Lanes:    64, CUs: 256, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
+		Lanes:    64, CUs: 256, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 160 << 10, LDSGranule: 1280, VGPRs: 512, VGPRGranule: 8,
 		MemoryBytes: 288 << 30, ClockMHz: 2200,
 	}

@@ -3,6 +3,7 @@
 // A [Root] is a set of mappings with their backing memory. A [Registry] names
 // roots by handle and generation. A dispatch takes one [Snapshot] of its root
 // when it is admitted, and each worker looks at that through its own [View].
+// Replacing a root leaves its snapshots good, and invalidating revokes them.
 //
 // Invariants:
 //   - Resolving an address takes no lock. The mappings of a root are an

@@ -21,7 +21,7 @@ const PageSize = 4096
 type Range struct {
 	Start    Addr
 	Bytes    []byte
-	Writable bool
+	Writable bool // by the view that resolved it
 }
 
 // End returns the first address past r.
@@ -29,7 +29,7 @@ func (r Range) End() Addr { return r.Start + Addr(len(r.Bytes)) }
 
 // slice returns the part of r from start to end, which must lie inside it.
 func (r Range) slice(start, end Addr) Range {
-	return Range{start, r.Bytes[start-r.Start : end-r.Start : end-r.Start], r.Writable}
+	return Range{Start: start, Bytes: r.Bytes[start-r.Start : end-r.Start : end-r.Start]}
 }
 
 // Kind says what a mapping is for, so that a fault message can name it.
@@ -42,6 +42,7 @@ const (
 	Registered             // the program's own memory, lent to the device
 	Code                   // a loaded code object, its variables included
 	Runtime                // queues, signals and the like
+	Virtual                // addresses to which the program attaches memory
 )
 
 func (k Kind) String() string {
@@ -51,6 +52,7 @@ func (k Kind) String() string {
 		Registered: "registered host buffer",
 		Code:       "code object",
 		Runtime:    "runtime buffer",
+		Virtual:    "reserved address range",
 	}[k]
 }
 
@@ -58,7 +60,7 @@ func (k Kind) String() string {
 // Its exported fields never change.
 type Mapping struct {
 	Addr  Addr   // device address of Bytes[0]
-	Bytes []byte // exactly the bytes asked for; the host may always write them
+	Bytes []byte // exactly the bytes asked for; the host may write them, unless they are Virtual
 	Kind  Kind
 
 	home *heap  // owner of slot; nil for host memory at its own address
@@ -69,9 +71,15 @@ type Mapping struct {
 	regions []*region
 }
 
-// region is a part of a mapping with one protection. It is immutable.
-type region struct {
+// part is a stretch of a mapping with one access.
+type part struct {
 	Range
+	access Access
+}
+
+// region is a part that the device sees. It is immutable.
+type region struct {
+	part
 	owner *Mapping
 	id    uint64 // unique in its root; orders regions that start together
 }

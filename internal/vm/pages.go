@@ -17,15 +17,30 @@ const (
 type Pages []byte
 
 // Reserve returns size bytes of zeros, aligned to a page.
-func Reserve(size int) (Pages, error) {
-	b, err := mmapSmall(size, unix.PROT_READ|unix.PROT_WRITE)
+func Reserve(size int) (Pages, error) { return reserve(size, unix.PROT_READ|unix.PROT_WRITE) }
+
+func reserve(size, prot int) (Pages, error) {
+	b, err := mmapSmall(size, prot)
 	if err != nil {
 		return nil, fmt.Errorf("%w: mapping %d bytes: %w", ErrNoMemory, size, err)
 	}
 	return b, nil
 }
 
-// Release returns what [Reserve] gave to the host. p may be nil.
+// ReserveAddresses returns size bytes that cannot be touched until they are committed.
+func ReserveAddresses(size int) (Pages, error) { return reserve(size, unix.PROT_NONE) }
+
+// Commit makes whole pages usable. They hold zeros.
+func (p Pages) Commit() error { return unix.Mprotect(p, unix.PROT_READ|unix.PROT_WRITE) }
+
+// Decommit returns the memory of whole pages to the host, and keeps their addresses.
+func (p Pages) Decommit() error {
+	_, err := unix.MmapPtr(-1, 0, unsafe.Pointer(&p[0]), uintptr(len(p)), unix.PROT_NONE, anonymous|unix.MAP_FIXED)
+	keepPagesSmall(p)
+	return err
+}
+
+// Release returns what was reserved to the host. p may be nil.
 func (p Pages) Release() { munmap(p) }
 
 // mmapSmall maps memory that will be touched sparsely.
@@ -51,8 +66,14 @@ func mmapHuge(size, prot int) ([]byte, error) {
 	return b, nil
 }
 
-func mmap(size, prot int) ([]byte, error) {
-	p, err := unix.MmapPtr(-1, 0, nil, uintptr(size), prot, anonymous)
+func mmapShared(size int) ([]byte, error) {
+	return mmapAs(size, unix.PROT_READ|unix.PROT_WRITE, anonymous&^unix.MAP_PRIVATE|unix.MAP_SHARED)
+}
+
+func mmap(size, prot int) ([]byte, error) { return mmapAs(size, prot, anonymous) }
+
+func mmapAs(size, prot, flags int) ([]byte, error) {
+	p, err := unix.MmapPtr(-1, 0, nil, uintptr(size), prot, flags)
 	if err != nil {
 		return nil, err
 	}

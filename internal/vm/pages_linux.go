@@ -1,6 +1,10 @@
 package vm
 
-import "golang.org/x/sys/unix"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
 
 // dropPages frees the memory behind b, which then reads as zeros.
 func dropPages(b []byte) error { return unix.Madvise(b, unix.MADV_DONTNEED) }
@@ -11,3 +15,9 @@ func keepPagesSmall(b []byte) { _ = unix.Madvise(b, unix.MADV_NOHUGEPAGE) }
 
 // preferHugePages saves most of the page faults and TLB misses of a large buffer.
 func preferHugePages(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
+
+// mapAgain makes shared memory appear at other addresses too. Unlike a file, that takes no descriptor.
+func mapAgain(at, shared []byte) error {
+	_, err := unix.MremapPtr(unsafe.Pointer(&shared[0]), 0, unsafe.Pointer(&at[0]), uintptr(len(at)), unix.MREMAP_MAYMOVE|unix.MREMAP_FIXED)
+	return err
+}

@@ -3,6 +3,7 @@
 package vm
 
 import (
+	"errors"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -20,3 +21,5 @@ func keepPagesSmall([]byte) {}
 
 // preferHugePages has nothing to do: only Linux takes the advice.
 func preferHugePages([]byte) {}
+
+func mapAgain(_, _ []byte) error { return errors.ErrUnsupported }

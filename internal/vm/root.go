@@ -34,11 +34,14 @@ const (
 // Root is an address space: a set of mappings with their backing memory. It
 // is safe for concurrent use.
 //
-// Free, Protect and Close wait for every entered [View] of the root, so a
+// Calls that take access away wait for every entered [View] of the root, so a
 // goroutine must leave its own view before it calls them.
 type Root struct {
 	regions atomic.Pointer[tree] // stored under mu
 	stamp   atomic.Uint64        // stored under viewsMu
+
+	holds   atomic.Int64 // one for each snapshot that is held, and one until it is retired
+	retired func()
 
 	mu         sync.Mutex
 	memory     heap
@@ -59,6 +62,7 @@ func NewRoot() *Root {
 		aliases: heap{prot: unix.PROT_NONE},
 	}
 	r.stamp.Store(lastStamp.Add(1))
+	r.holds.Store(1)
 	return r
 }
 
@@ -67,6 +71,11 @@ func NewRoot() *Root {
 // it cannot reach follows. An allocation of 2 MiB or more is aligned to 2 MiB,
 // as the driver's are; malloc in a kernel relies on that.
 func (r *Root) Allocate(size uint64, kind Kind) (*Mapping, error) {
+	return r.AllocateFor(EveryAgent, size, kind)
+}
+
+// AllocateFor is like [Root.Allocate], for some agents only.
+func (r *Root) AllocateFor(agents Agents, size uint64, kind Kind) (*Mapping, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	slot, err := r.take(&r.memory, size)
@@ -75,7 +84,7 @@ func (r *Root) Allocate(size uint64, kind Kind) (*Mapping, error) {
 	}
 	m := &Mapping{Addr: AddrOf(slot), Bytes: slot[:size:size], Kind: kind, home: &r.memory, slot: slot}
 	paged := roundUp(size, PageSize)
-	r.expose(m, Range{m.Addr, slot[:paged:paged], true})
+	r.expose(m, part{Range{Start: m.Addr, Bytes: slot[:paged:paged]}, agents.Full()})
 	return m, nil
 }
 
@@ -110,32 +119,16 @@ func (r *Root) MapAlias(host []byte) (*Mapping, error) {
 }
 
 // lent returns what the device sees of the host memory in m.
-func (m *Mapping) lent() Range {
+func (m *Mapping) lent() part {
 	lead := m.Addr % hostGranule
 	first := (*byte)(unsafe.Add(unsafe.Pointer(&m.Bytes[0]), -int(lead)))
-	return Range{m.Addr - lead, unsafe.Slice(first, roundUp(uint64(lead)+uint64(len(m.Bytes)), hostGranule)), true}
-}
-
-// Protect makes size bytes of m, from offset on, read-only for the device.
-func (r *Root) Protect(m *Mapping, offset, size uint64) error {
-	if n := uint64(len(m.Bytes)); offset > n || size > n-offset {
-		return fmt.Errorf("%w: %d bytes at offset %d of a %d-byte %v", ErrSize, size, offset, n, m.Kind)
-	}
-	start, end := m.Addr+Addr(offset), m.Addr+Addr(offset+size)
-	return r.restrict(m, func(old Range) []Range {
-		from, to := min(max(start, old.Start), old.End()), min(max(end, old.Start), old.End())
-		if !old.Writable || from == to {
-			return []Range{old}
-		}
-		inside := old.slice(from, to)
-		inside.Writable = false
-		return []Range{old.slice(old.Start, from), inside, old.slice(to, old.End())}
-	})
+	bytes := unsafe.Slice(first, roundUp(uint64(lead)+uint64(len(m.Bytes)), hostGranule))
+	return part{Range{Start: m.Addr - lead, Bytes: bytes}, EveryAgent.Full()}
 }
 
 // Free unmaps m. Once it returns, no wave touches the memory through m.
 func (r *Root) Free(m *Mapping) error {
-	if err := r.restrict(m, func(Range) []Range { return nil }); err != nil {
+	if err := r.withdraw(m); err != nil {
 		return err
 	}
 	if m.home != nil {
@@ -151,6 +144,19 @@ func (r *Root) Free(m *Mapping) error {
 	r.freed, r.freedBytes = append(r.freed, m), r.freedBytes+len(m.slot)
 	r.shortenQuarantine(quarantineCount, max(quarantineBytes, len(m.slot)))
 	return nil
+}
+
+// Retire has last called once no snapshot of r is held, by whoever releases
+// the last. No handle may name r any more.
+func (r *Root) Retire(last func()) {
+	r.retired = last
+	r.drop()
+}
+
+func (r *Root) drop() {
+	if r.holds.Add(-1) == 0 {
+		r.retired()
+	}
 }
 
 // Close frees every mapping and returns all address space to the host. No
@@ -222,38 +228,38 @@ func (m *Mapping) release() {
 }
 
 // expose replaces, in one step, all that the device sees of m.
-func (r *Root) expose(m *Mapping, ranges ...Range) {
+func (r *Root) expose(m *Mapping, parts ...part) {
 	t := r.regions.Load()
 	for _, g := range m.regions {
 		t = t.remove(g)
 	}
 	m.regions = nil
-	for _, span := range ranges {
-		if len(span.Bytes) > 0 {
-			r.lastID++
-			g := &region{span, m, r.lastID}
-			m.regions, t = append(m.regions, g), t.insert(g)
-		}
+	for _, p := range parts {
+		r.lastID++
+		g := &region{p, m, r.lastID}
+		m.regions, t = append(m.regions, g), t.insert(g)
 	}
 	r.regions.Store(t)
 }
 
-// restrict replaces each range of m by what narrow makes of it, and waits
-// until no view uses the old ones.
-func (r *Root) restrict(m *Mapping, narrow func(Range) []Range) error {
-	r.mu.Lock()
+func (r *Root) check(m *Mapping) error {
 	if m.regions == nil || !r.regions.Load().holds(m.regions[0]) {
-		r.mu.Unlock()
 		return fmt.Errorf("the %v at %v is %w", m.Kind, m.Addr, ErrNotMapped)
 	}
-	var ranges []Range
-	for _, g := range m.regions {
-		ranges = append(ranges, narrow(g.Range)...)
-	}
-	if r.expose(m, ranges...); m.regions == nil {
+	return nil
+}
+
+// withdraw hides m from the device, and waits until no view uses it.
+func (r *Root) withdraw(m *Mapping) error {
+	r.mu.Lock()
+	err := r.check(m)
+	if err == nil {
+		r.expose(m)
 		r.leaving = append(r.leaving, m)
 	}
 	r.mu.Unlock()
-	r.synchronize()
-	return nil
+	if err == nil {
+		r.synchronize()
+	}
+	return err
 }

@@ -19,7 +19,7 @@ func TestTreeAgreesWithAList(t *testing.T) {
 		if i := random.IntN(40); i < len(now.list) {
 			now = version{now.tree.remove(now.list[i]), slices.Delete(slices.Clone(now.list), i, i+1)}
 		} else {
-			r := &region{Range: Range{Start: Addr(random.IntN(span)), Bytes: make([]byte, 1+random.IntN(40))}, id: id}
+			r := &region{part: part{Range: Range{Start: Addr(random.IntN(span)), Bytes: make([]byte, 1+random.IntN(40))}}, id: id}
 			now = version{now.tree.insert(r), append(slices.Clip(now.list), r)}
 		}
 		versions = append(versions, now)
@@ -53,7 +53,7 @@ func (t *tree) depth() int {
 func TestTreeStaysShallow(t *testing.T) {
 	var all *tree
 	for id := range uint64(1 << 14) {
-		all = all.insert(&region{Range: Range{Start: Addr(id)}, id: id})
+		all = all.insert(&region{part: part{Range: Range{Start: Addr(id)}}, id: id})
 	}
 	if depth := all.depth(); depth > 4*14 {
 		t.Errorf("2^14 regions in address order make a tree %d deep", depth)

@@ -17,10 +17,15 @@ type View struct {
 	snapshot *Snapshot
 	root     *Root
 	stamp    uint64
+	others   Agents // all but those that it acts for
 
 	held atomic.Uint64                 // stamp while entered, else 0
 	wake atomic.Pointer[chan struct{}] // closed when held next changes
 }
+
+// ActFor limits the view to what one of some agents may do. At first it acts
+// for all. One that acts for none resolves nothing, but still keeps code mapped.
+func (v *View) ActFor(agents Agents) { v.others = ^agents }
 
 // Enter opens the view on s, or keeps it open, and brings its stamp up to
 // date. It reports false, with the view left, if s has been revoked. When
@@ -66,16 +71,22 @@ func (v *View) Close() {
 // Resolve returns the whole range that holds a. It takes no lock. The range
 // may be used whenever the view is entered, until Stamp changes.
 func (v *View) Resolve(a Addr) (Range, bool) {
-	if g := v.root.regions.Load().find(a); g != nil {
-		return g.Range, true
+	if g := v.root.regions.Load().find(a); g != nil && g.access.Read&^v.others != 0 {
+		return Range{g.Start, g.Bytes, g.access.Write&^v.others != 0}, true
 	}
 	return Range{}, false
 }
 
-// Stamp changes, only in Enter, whenever a range resolved earlier may no
-// longer be used. It stays the same across snapshots of one root for as long
-// as no access is taken away. It is never 0 in an entered view.
-func (v *View) Stamp() uint64 { return v.stamp }
+// A Stamp tells whether ranges are still good. That of an entered view is never the zero value.
+type Stamp struct {
+	number uint64
+	others Agents
+}
+
+// Stamp changes, only in Enter and ActFor, whenever a range resolved earlier
+// may no longer be used. It stays the same across snapshots of one root for as
+// long as no access is taken away.
+func (v *View) Stamp() Stamp { return Stamp{v.stamp, v.others} }
 
 // Read fills dst from device address a on, across adjacent ranges. It returns
 // how many bytes it read before the first that is not mapped.

@@ -14,6 +14,9 @@ func TestTakingAccessAwayWaitsForViews(t *testing.T) {
 		"Free":       func(s *space, m *Mapping) error { return s.Free(m) },
 		"Protect":    func(s *space, m *Mapping) error { return s.Protect(m, 0, 1) },
 		"Unregister": func(s *space, _ *Mapping) error { return s.registry.Unregister(s.handle) },
+		"Invalidate": func(s *space, _ *Mapping) error { return s.registry.Invalidate(s.handle) },
+		"Reset":      func(s *space, _ *Mapping) error { s.registry.Reset(); return nil }, //nolint:unparam // the table sets the signature
+		"Share":      func(s *space, m *Mapping) error { return s.Share(m, 1) },
 		"Close":      func(s *space, _ *Mapping) error { s.Close(); return nil }, //nolint:unparam // the table sets the signature
 	}
 	releases := map[string]func(*View, *Snapshot){
@@ -52,15 +55,15 @@ func TestStampChangesWhenRangesGoStale(t *testing.T) {
 	s, other := newSpace(t), newSpace(t)
 	var v View
 	defer v.Close()
-	stampIn := func(s *space) uint64 {
+	stampIn := func(s *space) Stamp {
 		defer v.Leave()
 		v.Enter(s.snapshot)
 		return v.Stamp()
 	}
 	first := stampIn(s)
 	m := s.allocate(t, 1)
-	if first == 0 || stampIn(s) != first {
-		t.Errorf("an allocation took the stamp from %d to %d", first, stampIn(s))
+	if first == (Stamp{}) || stampIn(s) != first {
+		t.Errorf("an allocation took the stamp from %v to %v", first, stampIn(s))
 	}
 	if stampIn(other) == first {
 		t.Error("two roots share a stamp")

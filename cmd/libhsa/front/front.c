@@ -60,6 +60,9 @@ static struct {
 #include "symbols.h"
 } core;
 
+// Debuggers look here for a list of the loaded code objects. It stays empty.
+struct r_debug _amdgpu_r_debug;
+
 static _Atomic enum { UNUSED, READY, BROKEN, FORKED } state;
 
 // exit_status is what a forked child passed to exit, or -1 until it does.
@@ -264,9 +267,42 @@ int hipModuleLoad(void *module, const char *path) {
 	}
 }
 
+static bool wants_driver(const char *program) {
+	return file_name_starts(program, "rocminfo") || file_name_starts(program, "amdgpu-arch") ||
+	       file_name_starts(program, "offload-arch");
+}
+
+// A tool that finds no GPU without a driver starts again with the signs of one.
+__attribute__((constructor)) static void show_driver(int argc, char **argv) {
+	static const char driver[] = "libwavetank-driver.so";
+	const char *preloaded = getenv("LD_PRELOAD");
+	Dl_info self;
+	if (argc < 1 || !wants_driver(argv[0]) || !preloaded || strstr(preloaded, driver) || !dladdr(&core, &self))
+		return;
+	const char *slash = strrchr(self.dli_fname, '/');
+	char *both;
+	if (slash && asprintf(&both, "%s:%.*s/%s", preloaded, (int)(slash - self.dli_fname), self.dli_fname, driver) > 0 &&
+	    setenv("LD_PRELOAD", both, 1) == 0)
+		execv("/proc/self/exe", argv);
+}
+
+static bool is_traced(void) {
+	int tracer = 0;
+	char line[256];
+	FILE *status = fopen("/proc/self/status", "re");
+	while (status && fgets(line, sizeof line, status) && sscanf(line, "TracerPid: %d", &tracer) != 1)
+		;
+	if (status)
+		fclose(status);
+	return tracer != 0;
+}
+
 // HIP depends on this library, so its destructors, which still use the GPU,
 // have run by now.
 __attribute__((destructor)) static void finish(void) {
-	if (state == READY)
-		core.exiting();
+	if (state != READY)
+		return;
+	core.exiting();
+	if (is_traced()) // gdb hangs if a process ends while it starts a thread, as Go may just have begun to
+		usleep(100000);
 }

@@ -1,107 +1,7 @@
 // A plain HSA program: client CASE [CODE_OBJECT]. It prints "ok" if the case passes.
-#define _GNU_SOURCE
-#include <dirent.h>
-#include <fcntl.h>
-#include <hsa/hsa.h>
-#include <hsa/hsa_ext_amd.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-#include <xmmintrin.h>
-
-#define CHECK(condition) check(condition, #condition)
-#define FAILS(call, status) check((int)(call) == (int)(status), #call)
-#define OK(call) check((call) == HSA_STATUS_SUCCESS, #call)
-
-static void check(bool holds, const char *what) {
-	if (!holds) {
-		printf("failed: %s\n", what);
-		exit(1);
-	}
-}
-
-static const char *code_path;
-static hsa_agent_t cpu, gpu;
-static hsa_amd_memory_pool_t host_pool, device_pool;
-static hsa_executable_t executable;
-
-static hsa_status_t keep_first_pool(hsa_amd_memory_pool_t pool, void *kept) {
-	*(hsa_amd_memory_pool_t *)kept = pool;
-	return HSA_STATUS_INFO_BREAK;
-}
-
-static hsa_status_t keep_agent(hsa_agent_t agent, void *unused) {
-	hsa_device_type_t type;
-	OK(hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type));
-	*(type == HSA_DEVICE_TYPE_GPU ? &gpu : &cpu) = agent;
-	return HSA_STATUS_SUCCESS;
-}
-
-static void start(void) {
-	OK(hsa_init());
-	OK(hsa_iterate_agents(keep_agent, NULL));
-	FAILS(hsa_amd_agent_iterate_memory_pools(cpu, keep_first_pool, &host_pool), HSA_STATUS_INFO_BREAK);
-	FAILS(hsa_amd_agent_iterate_memory_pools(gpu, keep_first_pool, &device_pool), HSA_STATUS_INFO_BREAK);
-}
-
-static void *allocate(hsa_amd_memory_pool_t pool, size_t size) {
-	void *p;
-	OK(hsa_amd_memory_pool_allocate(pool, size, 0, &p));
-	OK(hsa_amd_agents_allow_access(1, &gpu, NULL, p));
-	return p;
-}
-
-static hsa_signal_t new_signal(hsa_signal_value_t value) {
-	hsa_signal_t s;
-	OK(hsa_signal_create(value, 0, NULL, &s));
-	return s;
-}
-
-static void await(hsa_signal_t s) {
-	CHECK(hsa_signal_wait_scacquire(s, HSA_SIGNAL_CONDITION_EQ, 0, UINT64_MAX, HSA_WAIT_STATE_BLOCKED) == 0);
-}
-
-static void load(void) {
-	hsa_code_object_reader_t reader;
-	int file = open(code_path, O_RDONLY);
-	OK(hsa_code_object_reader_create_from_file(file, &reader));
-	OK(hsa_executable_create_alt(HSA_PROFILE_BASE, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &executable));
-	OK(hsa_executable_agent_global_variable_define(executable, gpu, "outside", allocate(device_pool, 4)));
-	OK(hsa_executable_load_agent_code_object(executable, gpu, reader, NULL, NULL));
-	OK(hsa_executable_freeze(executable, NULL));
-	OK(hsa_code_object_reader_destroy(reader));
-	close(file);
-}
-
-// launch runs a kernel of one argument on a new queue, and returns its completion signal.
-static hsa_signal_t launch(const char *kernel, uint32_t items, void *argument,
-                           void (*on_error)(hsa_status_t, hsa_queue_t *, void *)) {
-	hsa_queue_t *queue;
-	hsa_executable_symbol_t symbol;
-	OK(hsa_queue_create(gpu, 64, HSA_QUEUE_TYPE_SINGLE, on_error, &gpu, UINT32_MAX, UINT32_MAX, &queue));
-	OK(hsa_amd_profiling_set_profiler_enabled(queue, 1));
-	OK(hsa_executable_get_symbol_by_name(executable, kernel, &gpu, &symbol));
-	void **kernarg = allocate(host_pool, 512);
-	kernarg[0] = argument;
-
-	uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
-	CHECK(hsa_queue_cas_write_index_relaxed(queue, index, 9) == index + 1);
-	hsa_kernel_dispatch_packet_t *packet = (hsa_kernel_dispatch_packet_t *)queue->base_address + index % queue->size;
-	hsa_signal_t done = new_signal(1);
-	packet->setup = 1;
-	packet->workgroup_size_x = 64;
-	packet->grid_size_x = items;
-	packet->kernarg_address = kernarg;
-	packet->completion_signal = done;
-	OK(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &packet->kernel_object));
-	__atomic_store_n(&packet->header, HSA_PACKET_TYPE_KERNEL_DISPATCH, __ATOMIC_RELEASE);
-	hsa_signal_store_screlease(queue->doorbell_signal, index);
-	return done;
-}
+#include "client.h"
+#include "endurance.h"
+#include "survival.h"
 
 static void dispatch(void) {
 	enum { N = 100 };
@@ -143,6 +43,46 @@ static void pointer_info(void) {
 	CHECK(info.type == HSA_EXT_POINTER_TYPE_HSA && info.agentBaseAddress == p && info.sizeInBytes == 100);
 	CHECK(info.userData == p); // past the size that was given
 	CHECK(count == 1 && agents[0].handle == gpu.handle);
+}
+
+static hsa_status_t keep_cache(hsa_cache_t cache, void *kept) { return *(hsa_cache_t *)kept = cache, HSA_STATUS_SUCCESS; }
+static hsa_status_t keep_wavefront(hsa_wavefront_t w, void *kept) { return *(hsa_wavefront_t *)kept = w, HSA_STATUS_SUCCESS; }
+static void note_address(void *address, void *noted) { *(void **)noted = address; }
+
+static void descriptions(void) {
+	start();
+	hsa_cache_t cache;
+	uint8_t level;
+	OK(hsa_agent_iterate_caches(gpu, keep_cache, &cache));
+	OK(hsa_cache_get_info(cache, HSA_CACHE_INFO_LEVEL, &level));
+	hsa_isa_t isa;
+	hsa_wavefront_t wavefront;
+	uint32_t lanes, mask[4] = {0xf0};
+	OK(hsa_agent_get_info(gpu, HSA_AGENT_INFO_ISA, &isa));
+	OK(hsa_isa_iterate_wavefronts(isa, keep_wavefront, &wavefront));
+	OK(hsa_wavefront_get_info(wavefront, HSA_WAVEFRONT_INFO_SIZE, &lanes));
+	const char *name;
+	OK(hsa_extension_get_name(HSA_EXTENSION_IMAGES, &name));
+	CHECK(level == 2 && lanes == 64 && strcmp(name, "HSA_EXTENSION_IMAGES") == 0);
+
+	hsa_queue_t *queue = new_queue(NULL);
+	OK(hsa_amd_queue_cu_set_mask(queue, 32, mask));
+	OK(hsa_amd_queue_cu_get_mask(queue, 128, mask));
+	CHECK(mask[0] == 0xf0 && mask[1] == 0);
+	OK(hsa_amd_queue_cu_set_mask(queue, 0, NULL));
+	OK(hsa_amd_queue_cu_get_mask(queue, 128, mask));
+	CHECK(mask[2] == UINT32_MAX && mask[3] == 0xff); // of 104
+
+	char *p = allocate(device_pool, 100);
+	void *freed = NULL, *unwatched = NULL;
+	hsa_amd_pointer_info_t info = {.size = sizeof info};
+	OK(hsa_amd_pointer_info_set_userdata(p, &info));
+	OK(hsa_amd_pointer_info(p + 1, &info, NULL, NULL, NULL));
+	OK(hsa_amd_register_deallocation_callback(p + 8, note_address, &freed));
+	OK(hsa_amd_register_deallocation_callback(p, note_address, &unwatched));
+	OK(hsa_amd_deregister_deallocation_callback(p, note_address));
+	OK(hsa_amd_memory_pool_free(p));
+	CHECK(info.userData == &info && freed == p + 8 && !unwatched);
 }
 
 static bool count_down(hsa_signal_value_t value, void *s) {
@@ -195,15 +135,6 @@ static void errors(void) {
 	FAILS(hsa_amd_ipc_memory_detach(&p), HSA_STATUS_ERROR);
 }
 
-static int entries(const char *path) {
-	DIR *dir = opendir(path);
-	int n = 0;
-	while (readdir(dir))
-		n++;
-	closedir(dir);
-	return n - 2;
-}
-
 // The program's threads, limits, floating-point mode, variables and signals stay its own.
 static void manners(void) {
 	enum { FLUSH_DENORMALS = 0x8040 };
@@ -247,18 +178,6 @@ static void forks(void) {
 	CHECK(status_of_child_that_inits() == 3);
 }
 
-static void cycles(void) {
-	int files = 0;
-	for (int i = 0; i < 50; i++) {
-		start();
-		load();
-		await(launch("nothing.kd", 1, NULL, NULL));
-		OK(hsa_shut_down());
-		files = i == 0 ? entries("/proc/self/fd") : files;
-	}
-	CHECK(entries("/proc/self/fd") == files && entries("/proc/self/task") < 40);
-}
-
 static void give_up(hsa_status_t status, hsa_queue_t *queue, void *data) {
 	CHECK(status == HSA_STATUS_ERROR_EXCEPTION && queue->size == 64 && data == &gpu);
 	abort(); // as HIP does
@@ -294,7 +213,8 @@ int main(int argc, char **argv) {
 		void (*run)(void);
 	} cases[] = {
 		CASE(dispatch), CASE(pointer_info), CASE(signals), CASE(errors), CASE(manners), CASE(forks),
-		CASE(cycles), CASE(trap), CASE(wild_pointer), CASE(bad_signal), CASE(crashing_callback),
+		CASE(cycles), CASE(launches), CASE(revoked_data), CASE(revoked_fetch), CASE(few_apertures), CASE(descriptions),
+		CASE(trap), CASE(wild_pointer), CASE(bad_signal), CASE(crashing_callback),
 	};
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 	code_path = argv[argc - 1];

@@ -205,3 +205,31 @@ const (
 	EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS                 SymbolInfo = 21
 	EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT                    SymbolInfo = 22
 )
+
+// CacheInfo is hsa_cache_info_t.
+type CacheInfo uint32
+
+// Values of [CacheInfo].
+const (
+	CACHE_INFO_NAME_LENGTH CacheInfo = 0
+	CACHE_INFO_NAME        CacheInfo = 1
+	CACHE_INFO_LEVEL       CacheInfo = 2
+	CACHE_INFO_SIZE        CacheInfo = 3
+)
+
+// WavefrontInfo is hsa_wavefront_info_t.
+type WavefrontInfo uint32
+
+// Values of [WavefrontInfo].
+const (
+	WAVEFRONT_INFO_SIZE WavefrontInfo = 0
+)
+
+// QueueInfo is hsa_queue_info_attribute_t.
+type QueueInfo uint32
+
+// Values of [QueueInfo].
+const (
+	AMD_QUEUE_INFO_AGENT       QueueInfo = 0
+	AMD_QUEUE_INFO_DOORBELL_ID QueueInfo = 1
+)

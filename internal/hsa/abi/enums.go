@@ -40,11 +40,14 @@ type Extension uint16
 
 // Values of [Extension].
 const (
-	EXTENSION_IMAGES          Extension = 1
-	EXTENSION_STD_LAST        Extension = 3
-	EXTENSION_AMD_PROFILER    Extension = 0x200
-	EXTENSION_AMD_LOADER      Extension = 0x201
-	EXTENSION_AMD_PC_SAMPLING Extension = 0x203
+	EXTENSION_FINALIZER            Extension = 0
+	EXTENSION_PERFORMANCE_COUNTERS Extension = 2
+	EXTENSION_PROFILING_EVENTS     Extension = 3
+	EXTENSION_AMD_AQLPROFILE       Extension = 0x202
+	EXTENSION_IMAGES               Extension = 1
+	EXTENSION_AMD_PROFILER         Extension = 0x200
+	EXTENSION_AMD_LOADER           Extension = 0x201
+	EXTENSION_AMD_PC_SAMPLING      Extension = 0x203
 )
 
 // DeviceType is hsa_device_type_t.
@@ -118,6 +121,7 @@ type LinkType uint32
 // Values of [LinkType].
 const (
 	AMD_LINK_INFO_TYPE_PCIE LinkType = 2
+	AMD_LINK_INFO_TYPE_XGMI LinkType = 4
 )
 
 // PointerType is hsa_amd_pointer_type_t.
@@ -229,7 +233,8 @@ type VariableAllocation uint32
 
 // Values of [VariableAllocation].
 const (
-	VARIABLE_ALLOCATION_AGENT VariableAllocation = 0
+	VARIABLE_ALLOCATION_AGENT   VariableAllocation = 0
+	VARIABLE_ALLOCATION_PROGRAM VariableAllocation = 1
 )
 
 // VariableSegment is hsa_variable_segment_t.
@@ -239,4 +244,61 @@ type VariableSegment uint32
 const (
 	VARIABLE_SEGMENT_GLOBAL   VariableSegment = 0
 	VARIABLE_SEGMENT_READONLY VariableSegment = 1
+)
+
+// FloatType is hsa_fp_type_t.
+type FloatType uint32
+
+// Values of [FloatType].
+const (
+	FP_TYPE_64 FloatType = 4
+)
+
+// FlushMode is hsa_flush_mode_t.
+type FlushMode uint32
+
+// Values of [FlushMode].
+const (
+	FLUSH_MODE_FTZ     FlushMode = 1
+	FLUSH_MODE_NON_FTZ FlushMode = 2
+)
+
+// RoundMethod is hsa_round_method_t.
+type RoundMethod uint32
+
+// Values of [RoundMethod].
+const (
+	ROUND_METHOD_SINGLE RoundMethod = 1
+)
+
+// Permission is hsa_access_permission_t.
+type Permission uint32
+
+// Values of [Permission].
+const (
+	ACCESS_PERMISSION_NONE Permission = 0
+	ACCESS_PERMISSION_RO   Permission = 1
+	ACCESS_PERMISSION_WO   Permission = 2
+	ACCESS_PERMISSION_RW   Permission = 3
+)
+
+// MemoryType is hsa_amd_memory_type_t.
+type MemoryType uint32
+
+// EventType is hsa_amd_event_type_t.
+type EventType uint32
+
+// Values of [EventType].
+const (
+	AMD_GPU_MEMORY_FAULT_EVENT EventType = 0
+)
+
+// FaultReasons is a set of hsa_amd_memory_fault_reason_t.
+type FaultReasons uint32
+
+// Values of [FaultReasons].
+const (
+	AMD_MEMORY_FAULT_PAGE_NOT_PRESENT FaultReasons = 1
+	AMD_MEMORY_FAULT_READ_ONLY        FaultReasons = 2
+	AMD_MEMORY_FAULT_IMPRECISE        FaultReasons = 32
 )

@@ -140,3 +140,22 @@ type PointerInfo struct {
 	GlobalFlags      PoolFlags
 	_                uint32
 }
+
+// AccessDescription is hsa_amd_memory_access_desc_t.
+type AccessDescription struct {
+	Permissions Permission
+	AgentHandle Handle
+}
+
+// Event is hsa_amd_event_t.
+type Event struct {
+	EventType   EventType
+	MemoryFault MemoryFault
+}
+
+// MemoryFault is hsa_amd_gpu_memory_fault_info_t.
+type MemoryFault struct {
+	Agent           Handle
+	VirtualAddress  uint64
+	FaultReasonMask FaultReasons
+}

@@ -28,3 +28,19 @@ kernel void describe(global uint *out) {
     out[1] = ((constant uint *)__builtin_amdgcn_queue_ptr())[16];
     out[2] = (ulong)(generic int *)&cell >> 32;
 }
+
+// Sums a private array, which an index that is not known keeps in scratch.
+kernel void use_scratch(global int *p) {
+    volatile int own[256];
+    for (int i = 0; i < 256; i++) own[i] = item() + i;
+    p[item()] = own[item() % 256] + own[255 - item() % 256];
+}
+
+// Fetches instructions for a while, and touches no data.
+kernel void idle(void) {
+    for (int i = 0; i < 100; i++) __asm__ volatile("s_sleep 1");
+}
+
+kernel void forever(void) {
+    for (;;) __asm__ volatile("s_nop 0");
+}

@@ -1,0 +1,138 @@
+package hsa
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/scratch"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// ROCr's defaults and limits.
+const (
+	scratchPerLane     = 2048
+	scratchSingleLimit = 140 << 20
+	scratchQueues      = 128 // that an aperture is sized for
+	aperturePerChiplet = 4 << 30
+)
+
+// scratchPlan is how each GPU's pool is made.
+type scratchPlan struct {
+	aperture uint64
+	policy   scratch.Policy
+	quiet    bool
+}
+
+func planScratch(s settings.Settings, getenv func(string) string) (scratchPlan, error) {
+	var errs []error
+	bytes := func(variable string, fallback uint64) uint64 {
+		text := strings.TrimSpace(getenv(variable))
+		if text == "" {
+			return fallback
+		}
+		n, err := strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %q is not a whole number of bytes", variable, text))
+		}
+		return n
+	}
+	most := uint64(s.GPU.Chiplets) * aperturePerChiplet
+	perLane := cmp.Or(min(bytes("HSA_SCRATCH_MEM", 0), most), scratchPerLane)
+	perQueue := min(perLane*uint64(s.CUs*s.GPU.WavesPerCU*s.GPU.Lanes), most)
+	plan := scratchPlan{
+		aperture: min(perQueue*scratchQueues, most),
+		quiet:    getenv("HSA_ENABLE_QUEUE_FAULT_MESSAGE") == "0",
+		policy: scratch.Policy{
+			SingleLimit: min(bytes("HSA_SCRATCH_SINGLE_LIMIT", scratchSingleLimit), most),
+			NoReclaim:   getenv("HSA_NO_SCRATCH_RECLAIM") == "1",
+			NoLimiter:   getenv("HSA_NO_SCRATCH_THREAD_LIMITER") == "1",
+		},
+	}
+	if s.ScratchPool.Given {
+		plan.aperture = uint64(s.ScratchPool.Size)
+	}
+	return plan, errors.Join(errs...)
+}
+
+// agentScratch is a GPU's pool, and maps its blocks out of the GPU's memory.
+type agentScratch struct {
+	*scratch.Pool
+	aperture vm.Pages
+	memory   *budget
+	complain func(error) // of a failed reservation
+}
+
+// newScratch returns an empty pool if the host refuses the addresses.
+func (r *Runtime) newScratch(plan scratchPlan, a *agent) *agentScratch {
+	s := &agentScratch{memory: a.memory}
+	s.aperture, _ = vm.ReserveAddresses(int(plan.aperture))
+	s.Pool = scratch.NewPool(s.aperture, s, plan.policy)
+	var once sync.Once
+	s.complain = func(err error) {
+		if !plan.quiet {
+			once.Do(func() {
+				r.journal.say(fmt.Errorf("warning: no scratch memory is reserved on GPU %d, which matters only to kernels that need some: %w", a.number, err))
+			})
+		}
+	}
+	return s
+}
+
+func (s *agentScratch) Map(block []byte) error {
+	if !s.memory.take(uint64(len(block))) {
+		return abi.STATUS_ERROR_OUT_OF_RESOURCES
+	}
+	err := vm.Pages(block).Commit()
+	if err != nil {
+		s.memory.give(uint64(len(block)))
+	}
+	return err
+}
+
+func (s *agentScratch) Unmap(block []byte) {
+	_ = vm.Pages(block).Decommit() // at worst its pages stay until they are used again
+	s.memory.give(uint64(len(block)))
+}
+
+// reserve is only an optimisation, so each new queue tries again, and none fails for it.
+func (s *agentScratch) reserve() {
+	if err := s.Reserve(s.memory.available()); err != nil {
+		s.complain(err)
+	}
+}
+
+// lendScratch serves the queue's present dispatch.
+func (q *Queue) lendScratch(ctx context.Context, need gpu.ScratchNeed) ([]byte, error) {
+	s := q.runtime.settings
+	wave, waves := uint64(need.WaveBytes), uint64(need.GroupWaves)
+	resident := uint64(s.CUs*s.GPU.WavesPerCU) / waves
+	request := scratch.Request{
+		Group: waves * wave, Dispatch: min(need.Groups, resident) * waves * wave, Device: uint64(s.CUs*s.GPU.WavesPerCU) * wave,
+		Cooperative: q.cooperative,
+	}
+	if q.scratch == nil || uint64(len(q.scratch.Bytes)) < request.Dispatch {
+		q.releaseScratch()
+		var err error
+		if q.scratch, err = q.agent.scratch.Acquire(ctx, request); errors.Is(err, scratch.ErrExhausted) {
+			return nil, fmt.Errorf("%w; give it more with --scratch-pool, or free some device memory", err)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return q.scratch.Bytes, nil
+}
+
+func (q *Queue) releaseScratch() {
+	if q.scratch != nil {
+		q.agent.scratch.Release(q.scratch)
+		q.scratch = nil
+	}
+}

@@ -1,0 +1,293 @@
+package hsa
+
+import (
+	"cmp"
+	"maps"
+	"math/bits"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// virtualMemory is the addresses and the memory that the program manages apart from each other.
+type virtualMemory struct {
+	mu           sync.Mutex
+	reservations map[*vm.Mapping]*reservation
+	physicals    map[abi.Handle]*physical
+}
+
+type reservation struct {
+	*vm.Mapping
+	attachments []*attachment // in address order
+}
+
+// physical lasts until it is neither held nor attached.
+type physical struct {
+	vm.Physical
+	handle          abi.Handle
+	pool            *pool
+	kind            abi.MemoryType
+	holds, attached int
+}
+
+type attachment struct {
+	start, end  vm.Addr
+	memory      *physical
+	permissions map[*agent]abi.Permission
+}
+
+func wholeHostPages(sizes ...uint64) bool {
+	return !slices.ContainsFunc(sizes, func(n uint64) bool { return n%uint64(os.Getpagesize()) != 0 })
+}
+
+// ReserveAddresses returns a range at which nothing is mapped. The alignment may be 0.
+func (r *Runtime) ReserveAddresses(size, alignment uint64) (vm.Addr, error) {
+	const usualAlignment = 2 << 20
+	if size == 0 || !wholeHostPages(size) || bits.OnesCount64(alignment) > 1 {
+		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	m, err := r.root.ReserveRange(size, max(alignment, min(uint64(1)<<(bits.Len64(size)-1), usualAlignment)))
+	if err != nil {
+		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+	}
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	r.virtual.reservations[m] = &reservation{Mapping: m}
+	return m.Addr, nil
+}
+
+// FreeAddresses undoes [Runtime.ReserveAddresses].
+func (r *Runtime) FreeAddresses(addr vm.Addr, size uint64) error {
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	switch in := r.virtual.reservations[r.root.Find(addr)]; {
+	case in == nil || in.Addr != addr:
+		return abi.STATUS_ERROR_INVALID_ALLOCATION
+	case uint64(len(in.Bytes)) != size:
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	case len(in.attachments) > 0:
+		return abi.STATUS_ERROR_RESOURCE_FREE
+	default:
+		delete(r.virtual.reservations, in.Mapping)
+		return r.root.Free(in.Mapping)
+	}
+}
+
+// CreatePhysical returns memory of a pool that has no address yet.
+func (r *Runtime) CreatePhysical(pool abi.Handle, size uint64, kind abi.MemoryType) (abi.Handle, error) {
+	p, err := r.pools.get(pool)
+	switch {
+	case err != nil || size == 0 || !wholeHostPages(size):
+		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
+	case !p.allocates():
+		return 0, abi.STATUS_ERROR_INVALID_ALLOCATION
+	}
+	memory, err := vm.NewPhysical(size)
+	if err != nil {
+		return 0, abi.STATUS_ERROR_OUT_OF_RESOURCES
+	}
+	if !p.owner.charge(memory.Bytes) {
+		memory.Release()
+		return 0, abi.STATUS_ERROR_OUT_OF_RESOURCES
+	}
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	h := newHandle()
+	r.virtual.physicals[h] = &physical{Physical: memory, handle: h, pool: p, kind: kind, holds: 1}
+	return h, nil
+}
+
+// held returns the memory that a handle names, or nil.
+func (v *virtualMemory) held(h abi.Handle) *physical {
+	if p := v.physicals[h]; p != nil && p.holds > 0 {
+		return p
+	}
+	return nil
+}
+
+// ReleasePhysical undoes [Runtime.CreatePhysical] or [Runtime.RetainPhysical].
+func (r *Runtime) ReleasePhysical(h abi.Handle) error {
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	p := r.virtual.held(h)
+	if p == nil {
+		return abi.STATUS_ERROR_INVALID_ALLOCATION
+	}
+	p.holds--
+	r.virtual.collect(p)
+	return nil
+}
+
+func (v *virtualMemory) collect(p *physical) {
+	if p.holds == 0 && p.attached == 0 {
+		delete(v.physicals, p.handle)
+		p.pool.owner.refund(p.Bytes)
+		p.Release()
+	}
+}
+
+// RetainPhysical returns the handle of the memory at an address, to be released once more.
+func (r *Runtime) RetainPhysical(addr vm.Addr) (abi.Handle, error) {
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	_, found := r.attachedIn(addr, 1)
+	if len(found) == 0 {
+		return 0, abi.STATUS_ERROR_INVALID_ALLOCATION
+	}
+	found[0].memory.holds++
+	return found[0].memory.handle, nil
+}
+
+// PhysicalInfo returns what [Runtime.CreatePhysical] was given.
+func (r *Runtime) PhysicalInfo(h abi.Handle) (pool abi.Handle, kind abi.MemoryType, err error) {
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	p := r.virtual.held(h)
+	if p == nil {
+		return 0, 0, abi.STATUS_ERROR_INVALID_ALLOCATION
+	}
+	return p.pool.handle, p.kind, nil
+}
+
+// attachedIn returns the reservation that holds all of a range, if one does, and what is attached in the range.
+func (r *Runtime) attachedIn(addr vm.Addr, size uint64) (*reservation, []*attachment) {
+	in := r.virtual.reservations[r.root.Find(addr)]
+	if in == nil || size == 0 || size > uint64(len(in.Bytes))-uint64(addr-in.Addr) {
+		return nil, nil
+	}
+	end, _ := slices.BinarySearchFunc(in.attachments, addr+vm.Addr(size), func(a *attachment, at vm.Addr) int { return cmp.Compare(a.start, at) })
+	return in, in.attachments[in.firstPast(addr):end]
+}
+
+// firstPast returns the index of the first attachment that ends past an address.
+func (in *reservation) firstPast(addr vm.Addr) int {
+	i, _ := slices.BinarySearchFunc(in.attachments, addr+1, func(a *attachment, at vm.Addr) int { return cmp.Compare(a.end, at) })
+	return i
+}
+
+// tiling is like attachedIn, but fails unless whole attachments fill the range.
+func (r *Runtime) tiling(addr vm.Addr, size uint64) (*reservation, []*attachment, error) {
+	in, found := r.attachedIn(addr, size)
+	if len(found) == 0 {
+		return nil, nil, abi.STATUS_ERROR_INVALID_ALLOCATION
+	}
+	at := addr
+	for _, a := range found {
+		if a.start == at {
+			at = a.end
+		}
+	}
+	if at != addr+vm.Addr(size) {
+		return nil, nil, abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	return in, found, nil
+}
+
+// Map attaches the start of some memory at reserved addresses. No agent has access yet.
+func (r *Runtime) Map(addr vm.Addr, size, offset uint64, h abi.Handle) error {
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	in, taken := r.attachedIn(addr, size)
+	p := r.virtual.held(h)
+	if in == nil || len(taken) > 0 || p == nil || offset != 0 || size > uint64(len(p.Bytes)) || !wholeHostPages(uint64(addr), size) {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	if err := in.Attach(uint64(addr-in.Addr), size, p.Physical); err != nil {
+		return r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+	}
+	p.attached++
+	in.attachments = slices.Insert(in.attachments, in.firstPast(addr), &attachment{addr, addr + vm.Addr(size), p, map[*agent]abi.Permission{}})
+	return nil
+}
+
+// Unmap undoes one or more calls of [Runtime.Map]. A kernel that still uses the addresses faults.
+func (r *Runtime) Unmap(addr vm.Addr, size uint64) error {
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	in, found, err := r.tiling(addr, size)
+	if err == nil {
+		err = r.root.Detach(in.Mapping, uint64(addr-in.Addr), size)
+	}
+	if err != nil {
+		return err
+	}
+	for _, a := range found {
+		a.memory.attached--
+		r.virtual.collect(a.memory)
+	}
+	first := in.firstPast(addr)
+	in.attachments = slices.Delete(in.attachments, first, first+len(found))
+	return nil
+}
+
+// SetAccess changes what some agents may do with mapped addresses.
+func (r *Runtime) SetAccess(addr vm.Addr, size uint64, changes []abi.AccessDescription) error {
+	wanted := map[*agent]abi.Permission{}
+	for _, c := range changes {
+		a, err := r.agents.get(c.AgentHandle)
+		if err != nil {
+			return err
+		}
+		if wanted[a] = c.Permissions; c.Permissions > abi.ACCESS_PERMISSION_RW {
+			return abi.STATUS_ERROR_INVALID_ARGUMENT
+		}
+	}
+	if len(wanted) == 0 {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	in, found, err := r.tiling(addr, size)
+	if err != nil {
+		return err
+	}
+	for _, a := range found {
+		maps.Copy(a.permissions, wanted)
+	}
+	return r.root.Change(in.Mapping, uint64(addr-in.Addr), size, func(access vm.Access) vm.Access {
+		for a, permission := range wanted {
+			access.Read, access.Write = access.Read&^a.bit, access.Write&^a.bit
+			if permission != abi.ACCESS_PERMISSION_NONE { // no page can be written and not read
+				access.Read |= a.bit
+			}
+			if permission&abi.ACCESS_PERMISSION_WO != 0 {
+				access.Write |= a.bit
+			}
+		}
+		return access
+	})
+}
+
+// Access returns what [Runtime.SetAccess] last gave an agent.
+func (r *Runtime) Access(addr vm.Addr, agent abi.Handle) (abi.Permission, error) {
+	a, err := r.agents.get(agent)
+	if err != nil {
+		return 0, err
+	}
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	_, found := r.attachedIn(addr, 1)
+	if len(found) == 0 {
+		return 0, abi.STATUS_ERROR_INVALID_ALLOCATION
+	}
+	return found[0].permissions[a], nil
+}
+
+// poolAt returns the pool of the memory that is attached at an address, or nil.
+func (r *Runtime) poolAt(addr vm.Addr) *pool {
+	r.virtual.mu.Lock()
+	defer r.virtual.mu.Unlock()
+	if _, found := r.attachedIn(addr, 1); len(found) > 0 {
+		return found[0].memory.pool
+	}
+	return nil
+}
+
+func (v *virtualMemory) close() {
+	for _, p := range v.physicals {
+		p.Release()
+	}
+}

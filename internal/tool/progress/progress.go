@@ -1,0 +1,47 @@
+// Package progress shows on a terminal's last line how far a long dispatch has got.
+package progress
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/gpu"
+)
+
+// OnTerminal returns a function that writes to f, or nil if that is no terminal.
+func OnTerminal(f *os.File) func(gpu.Progress) {
+	if !term.IsTerminal(int(f.Fd())) || os.Getenv("TERM") == "dumb" {
+		return nil
+	}
+	return func(p gpu.Progress) {
+		const erase, usualWidth = "\r\x1b[K", 80
+		width, _, err := term.GetSize(int(f.Fd()))
+		if err != nil || width < 2 {
+			width = usualWidth
+		}
+		// The cursor goes back to the start, so that the program's own output overwrites the line.
+		_, _ = f.WriteString(erase + line(p, width-1) + "\r")
+	}
+}
+
+func line(p gpu.Progress, width int) string {
+	if p.Ended {
+		return ""
+	}
+	name := strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, codeobj.Demangle(p.Kernel.Name))
+	text := fmt.Sprintf("wavetank: %.0f%% after %v, %d of %d workgroups of %s",
+		math.Floor(100*float64(p.Finished)/float64(p.Groups)), p.Elapsed.Truncate(time.Second), p.Finished, p.Groups, name)
+	return text[:min(len(text), width)]
+}

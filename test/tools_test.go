@@ -1,0 +1,54 @@
+package test
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+// buildHostProgram compiles C++ that calls HIP, and holds no GPU code.
+func (p platform) buildHostProgram(t *testing.T, name, source string, flags ...string) string {
+	t.Helper()
+	return build(t, name+"-"+p.String(), "g++", source, slices.Concat([]string{"-D__HIP_PLATFORM_AMD__"}, p.linkFlags(t), flags)...)
+}
+
+func TestWorksWithOtherTools(t *testing.T) {
+	t.Parallel()
+	rtc := func(t *testing.T) string { return gfx90a.buildHostProgram(t, "rtc", "testdata/rtc.cpp") }
+	hip63 := func(t *testing.T) string { return filepath.Join(testenv.ROCm(t), "lib", "libamdhip64.so.6") }
+	script := inModule("test", "testdata", "opens.py")
+	for name, c := range map[string]struct {
+		args func(t *testing.T) []string
+		want string
+	}{
+		"AddressSanitizer": {func(t *testing.T) []string {
+			return []string{"env", "LSAN_OPTIONS=detect_leaks=0", gfx90a.buildHostProgram(t, "rtc-asan", "testdata/rtc.cpp", "-fsanitize=address")}
+		}, "^42\n$"},
+		"hiprtc 5.2": {func(t *testing.T) []string { return []string{rtc(t)} }, "^42\n$"},
+		"hiprtc 6.3": {func(t *testing.T) []string {
+			return []string{gfx942.buildHostProgram(t, "rtc", "testdata/rtc.cpp", "-lhiprtc")}
+		}, "^42\n$"},
+		"gdb": {func(t *testing.T) []string {
+			return []string{testenv.Tool(t, "gdb"), "-q", "-nx", "-batch", "-ex", "run", "--args", gfx90a.compile(t, runtimeSource, "-O3"), "one_launch"}
+		}, "(?s)PASS one_launch.*exited normally"},
+		"Python, HIP 5.2": {func(t *testing.T) []string { return []string{testenv.Tool(t, "python3"), script, "libamdhip64.so.5"} }, "^42\n$"},
+		"Python, HIP 6.3": {func(t *testing.T) []string { return []string{testenv.Tool(t, "python3"), script, hip63(t)} }, "^42\n$"},
+		"rocminfo": {func(t *testing.T) []string {
+			return []string{"--gpu", "gfx950", testenv.Tool(t, "rocminfo")}
+		}, `(?s)Name: +gfx950 .*\*\*\* Done`},
+		"rocm_agent_enumerator": {func(t *testing.T) []string {
+			return []string{"--gpu", "gfx942", "--gpus", "2", testenv.Tool(t, "rocm_agent_enumerator")}
+		}, "^gfx000\ngfx942\ngfx942\n$"},
+		"amdgpu-arch": {func(t *testing.T) []string { return []string{"--gpus", "2", testenv.Tool(t, "amdgpu-arch-22")} }, "^gfx90a\ngfx90a\n$"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := run(t, c.args(t)...)
+			if o.mustSucceed(t); !regexp.MustCompile(c.want).MatchString(o.stdout) {
+				t.Errorf("want %#q: %v", c.want, o)
+			}
+		})
+	}
+}
