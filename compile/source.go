@@ -47,6 +47,9 @@ type Source struct {
 	Name     string
 	Text     []byte
 	Language Language // if zero, the extension of Name tells
+	// VGPRForm asks that matrix instructions use no accumulation registers, in
+	// the whole build. In LLVM IR, a kernel's attributes can ask instead.
+	VGPRForm bool
 }
 
 // IsSource reports whether a path has the extension of a [Language].

@@ -13,13 +13,18 @@ import (
 
 const module = "github.com/wavetank/wavetank/"
 
+// rootPackage stands for package wavetank, which has no sub-packages of its own.
+const rootPackage = ""
+
 // layers orders the packages. Each, with its sub-packages, may import only itself and later rows.
 var layers = [][]string{
 	{"test", "bench"},
 	{"cmd/wavetank"},
 	{"cmd/libhsa"},
+	{rootPackage},
+	{"compile"},
 	{"internal/hsa"},
-	{"internal/tool", "internal/disasm"},
+	{"internal/tool", "internal/disasm", "internal/npy", "internal/hostcall", "internal/kernarg"},
 	{"internal/gpu"},
 	{"internal/jit"},
 	{"internal/interp"},
@@ -33,7 +38,7 @@ var layers = [][]string{
 func layerOf(pkg string) (entry string, row int) {
 	for row, entries := range layers {
 		for _, entry := range entries {
-			if strings.HasPrefix(pkg+"/", module+entry+"/") {
+			if entry == rootPackage && pkg+"/" == module || strings.HasPrefix(pkg+"/", module+entry+"/") {
 				return entry, row
 			}
 		}
@@ -49,7 +54,7 @@ type goPackage struct {
 
 func goTool(t *testing.T, env []string, args ...string) []byte {
 	t.Helper()
-	must(t, dependOn("cmd", "internal", "bench"))
+	must(t, dependOn("cmd", "compile", "internal", "bench"))
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "go"), args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = inModule(), append(os.Environ(), env...), &stderr

@@ -25,6 +25,9 @@ func newRunCommand() *cobra.Command {
 		Long: `Run a HIP or HSA program on the emulated GPU. PROGRAM may also be a shell or a
 test runner that starts such programs. Flags after PROGRAM are its own.
 
+A PROGRAM that ends in .hip is compiled first, or taken from the cache. For that,
+WAVETANK_COMPILER names a clang, and WAVETANK_CFLAGS holds options for it.
+
 Each flag is also a variable: --gpu is WAVETANK_GPU, and so on. The flag wins.
 
 The exit status is the program's, except:
@@ -34,6 +37,7 @@ The exit status is the program's, except:
   126  PROGRAM could not be started
   127  PROGRAM was not found`,
 		Example: `  wavetank run ./app
+  wavetank run app.hip
   wavetank run --gpu mi300x --memory 8G ./app --size 1024
   wavetank run --stats stats.json ctest -j 4`,
 		DisableFlagsInUseLine: true,
@@ -47,6 +51,9 @@ The exit status is the program's, except:
 		s, err := flags.settings()
 		if err != nil {
 			return err
+		}
+		if isSourceFile(args[0]) {
+			return runSource(s, args)
 		}
 		return run(s, args)
 	}

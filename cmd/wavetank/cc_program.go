@@ -1,0 +1,71 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/wavetank/wavetank/compile"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
+)
+
+// isSourceFile tells source from a program whose name merely ends like it.
+func isSourceFile(name string) bool {
+	if !compile.IsSource(name) {
+		return false
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return true
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close() //nolint:errcheck // it was only read
+	head := make([]byte, 4)
+	_, _ = f.Read(head)
+	return !bytes.HasPrefix(head, []byte("#!")) && string(head) != "\x7fELF"
+}
+
+// runSource compiles the HIP program args[0], and runs a copy that the cache cannot take away.
+func runSource(s settings.Settings, args []string) error {
+	source, err := compile.ReadSource(args[0])
+	if errors.Is(err, fs.ErrNotExist) {
+		return cannotRun(args[0], record.StatusNotFound, "no such file")
+	} else if err != nil {
+		return err
+	}
+	config := compile.Config{Options: strings.Fields(os.Getenv("WAVETANK_CFLAGS")), Warnings: os.Stderr}
+	if s.GPU != nil {
+		config.GPU = s.GPU.Name
+	}
+	var executable []byte
+	if err := interruptibly(func(ctx context.Context) (err error) {
+		executable, err = compile.BuildProgram(ctx, config, source)
+		return err
+	}); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "wavetank-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // it is in the temporary folder anyway
+	name := strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))
+	if strings.Trim(name, ".") == "" {
+		name = "program"
+	}
+	program := filepath.Join(dir, name)
+	if err := os.WriteFile(program, executable, 0o700); err != nil {
+		return fmt.Errorf("cannot store the compiled program: %w", err)
+	}
+	return run(s, append([]string{program}, args[1:]...))
+}

@@ -1,0 +1,165 @@
+package compile
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// A kit is what a compiler needs beside itself. A part that is missing matters only when a source needs it.
+type kit struct {
+	compiler      Compiler
+	gpu           *target.GPU
+	options       options
+	libraries     string // the folder of the device libraries
+	objectVersion string
+}
+
+// Versions of LLVM at which something changes.
+const (
+	llvmWithVersion5    = 17 // its code objects of version 5 have their final form
+	llvmWithLateLinking = 19 // it has -mlink-builtin-bitcode-postopt, and reads ROCm 6's libraries
+)
+
+// quiet lets each step be given the options of all.
+const quiet = "-Qunused-arguments"
+
+var (
+	noLibraries = []string{"-nogpulib", "--no-offloadlib"}
+	noHeaders   = []string{"-nogpuinc", "--no-offload-inc"}
+)
+
+func findKit(c Compiler, gpu *target.GPU, o options) kit {
+	k := kit{compiler: c, gpu: gpu, options: o, libraries: findDeviceLibraries(c, gpu), objectVersion: "5"}
+	oldLibraries := k.libraries != "" && !c.isCOMGR() && !areRecent(k.libraries)
+	if c.LLVM < llvmWithVersion5 || oldLibraries {
+		k.objectVersion = "4"
+	}
+	for _, arg := range o.driver {
+		switch name, value, _ := strings.Cut(arg, "="); name {
+		case "-mcode-object-version":
+			k.objectVersion = value
+		case "--rocm-device-lib-path", "--hip-device-lib-path":
+			k.libraries = value
+		}
+	}
+	return k
+}
+
+func (k kit) files() []string {
+	if k.libraries == "" {
+		return nil
+	}
+	return filesIn(k.libraries, "*.bc")
+}
+
+func (k kit) commonOptions() []string {
+	return []string{"-O3", quiet, "-mcode-object-version=" + k.objectVersion}
+}
+
+// usesCOMGRsLibraries reports whether a language gets the device libraries that
+// COMGR carries. Version 2.4 leaves them out for HIP, even when asked.
+func (k kit) usesCOMGRsLibraries(l Language) bool {
+	return k.compiler.isCOMGR() && !k.options.has(noLibraries...) && (l == OpenCL || k.compiler.LLVM >= llvmWithVersion5)
+}
+
+func (k kit) checkLibraries() error {
+	if k.libraries == "" {
+		return fmt.Errorf("there are no device libraries for %s that LLVM %d reads: "+
+			"install rocm-device-libs, set ROCM_PATH, or pass -nogpulib to do without", k.gpu.Name, k.compiler.LLVM)
+	}
+	return nil
+}
+
+// linkByHand returns the options that link the device libraries where the driver will not.
+func (k kit) linkByHand(objectVersion string, more ...string) (args []string, err error) {
+	names := append(slices.Clone(more), "ocml", "ockl", "oclc_daz_opt_off", "oclc_unsafe_math_off", "oclc_finite_only_off",
+		"oclc_correctly_rounded_sqrt_on", "oclc_wavefrontsize64_on", isaLibrary(k.gpu))
+	if objectVersion != "" {
+		names = append(names, "oclc_abi_version_"+objectVersion+"00")
+	}
+	for _, name := range names {
+		for _, path := range filesIn(k.libraries, name+".bc") { // releases differ in which they have
+			args = append(args, "-Xclang", "-mlink-builtin-bitcode", "-Xclang", path)
+		}
+	}
+	return args, k.checkLibraries()
+}
+
+func folderOf(s Source) string {
+	dir, _ := filepath.Abs(filepath.Dir(s.Name))
+	return dir
+}
+
+// frontOptions returns the options that give HIP or OpenCL C its headers and libraries.
+func (k kit) frontOptions(w *workshop, s Source) ([]string, error) {
+	headers, err := k.headerOptions(w, s)
+	if err != nil {
+		return nil, err
+	}
+	var libraries []string
+	switch {
+	case k.options.has(noLibraries...), k.usesCOMGRsLibraries(s.Language):
+	case k.compiler.isCOMGR():
+		libraries, err = k.linkByHand(k.objectVersion, "hip")
+	default:
+		libraries, err = []string{"--rocm-device-lib-path=" + k.libraries}, k.checkLibraries()
+		if s.Language == OpenCL && k.compiler.LLVM >= llvmWithLateLinking { // printf turns into calls late
+			libraries = append(libraries, "-Xclang", "-mlink-builtin-bitcode-postopt")
+		}
+	}
+	return slices.Concat([]string{"-iquote", folderOf(s)}, headers, libraries), err
+}
+
+//go:embed include/hip/hip_runtime.h
+var runtimeHeader []byte
+
+var includesRuntime = regexp.MustCompile(`(?m)^\s*#\s*include\s*[<"]hip/hip_runtime\.h`)
+
+func (k kit) headerOptions(w *workshop, s Source) (args []string, err error) {
+	if k.compiler.isCOMGR() {
+		resources := findClangResources(k.compiler)
+		if resources == "" {
+			return nil, fmt.Errorf("%v lacks clang's own headers: install them (on Debian, libclang-common-%d-dev)", k.compiler, k.compiler.LLVM)
+		}
+		args = []string{"-resource-dir", resources, "-isystem", filepath.Join(resources, "include", "cuda_wrappers")}
+		if s.Language == OpenCL {
+			args = []string{"-isystem", filepath.Join(resources, "include"), "-Xclang", "-finclude-default-header", "-Xclang", "-fdeclare-opencl-builtins"}
+		}
+	}
+	if s.Language == OpenCL {
+		return append(args, "-cl-std=CL2.0"), nil
+	}
+	args = append(args, "-std=c++17")
+	if k.options.has(noHeaders...) {
+		return args, nil
+	}
+	root, version := findHIPHeaders()
+	if root == "" {
+		return nil, errors.New("HIP's headers are missing: install them (on Debian, libamdhip64-dev), or set ROCM_PATH")
+	}
+	wrapper, err := w.write("include/hip/hip_runtime.h", runtimeHeader)
+	if err != nil {
+		return nil, err
+	}
+	args = append(args, "-isystem", filepath.Dir(filepath.Dir(wrapper)),
+		"-D__HIP_PLATFORM_AMD__", fmt.Sprint("-D__WAVETANK_LANES=", k.gpu.Lanes))
+	if root != systemRoot { // whose headers would otherwise win
+		args = append(args, "-isystem", filepath.Join(root, "include"))
+	}
+	if k.compiler.isCOMGR() { // whose driver finds no HIP, so it is told what clang's would add
+		args = append(args, "-nogpuinc", "-include", "__clang_hip_runtime_wrapper.h")
+	} else {
+		args = append(args, "--rocm-path="+root, "--hip-version="+version)
+	}
+	if !includesRuntime.Match(s.Text) { // a source that does include it may define macros first
+		args = append(args, "-include", "hip/hip_runtime.h")
+	}
+	return args, nil
+}

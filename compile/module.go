@@ -1,0 +1,145 @@
+package compile
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+)
+
+// A moduleBuild makes a code object. Sources other than assembly are merged as
+// bitcode, since code that calls into another object cannot know how many
+// registers and how much stack it needs.
+type moduleBuild struct {
+	*workshop
+	kit     kit
+	options options
+	fronts  []step   // for each source, if it is preprocessed
+	linkIn  []string // the options that give LLVM IR its device libraries
+}
+
+func (j *job) planModule(w *workshop) (p plan, err error) {
+	if err := w.compiler.checkLinker(); err != nil {
+		return p, err
+	}
+	b := &moduleBuild{workshop: w, kit: findKit(w.compiler, j.gpu, j.options), options: j.options, fronts: make([]step, len(j.sources))}
+	for i, s := range j.sources {
+		switch {
+		case s.Language.preprocessed():
+			b.fronts[i], err = b.front(i)
+		case s.Language == LLVMIR && callsLibraries(s.Text) && !j.options.has(noLibraries...):
+			b.linkIn, err = b.kit.linkByHand(versionOfIR(s, b.kit.objectVersion))
+		}
+		if err != nil {
+			return p, fmt.Errorf("cannot compile %s: %w", s.Name, err)
+		}
+	}
+	return plan{b.kit.files(), b.preprocess, b.build}, nil
+}
+
+func callsLibraries(ir []byte) bool {
+	return bytes.Contains(ir, []byte("__ocml_")) || bytes.Contains(ir, []byte("__ockl_"))
+}
+
+var irObjectVersion = regexp.MustCompile(`"amd(?:hsa|gpu)_code_object_version",\s*i32 (\d)00`)
+
+// versionOfIR returns the version of code object that a module will become, or "" if that cannot be told.
+func versionOfIR(s Source, otherwise string) string {
+	if s.isBitcode() {
+		return ""
+	}
+	if match := irObjectVersion.FindSubmatch(s.Text); match != nil {
+		return string(match[1])
+	}
+	return otherwise
+}
+
+// with puts the user's options after a step's own, so that theirs win.
+func (b *moduleBuild) with(own ...string) []string {
+	return slices.Concat(b.kit.commonOptions(), own, b.options.all())
+}
+
+// front returns the step that turns a source into bitcode.
+func (b *moduleBuild) front(i int) (step, error) {
+	s := b.sources[i]
+	own, err := b.kit.frontOptions(b.workshop, s)
+	if s.Language == HIP {
+		own = append(own, fmt.Sprint("-cuid=", i))
+		if len(b.sources) > 1 {
+			own = append(own, "-fgpu-rdc")
+		}
+	}
+	a := translate
+	if b.kit.usesCOMGRsLibraries(s.Language) {
+		a = translateWhole
+	}
+	return step{a, s.Language, b.inputs[i : i+1], b.with(own...)}, err
+}
+
+func (b *moduleBuild) preprocess() (texts [][]byte, err error) {
+	for _, front := range b.fronts {
+		if front.action == "" {
+			continue
+		}
+		front.action, front.options = preprocess, append(slices.Clone(front.options), "-nogpulib")
+		text, err := b.read(b.do(front))
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, b.withOriginalNames(text))
+	}
+	return texts, nil
+}
+
+func (b *moduleBuild) build() ([]byte, error) {
+	var modules, objects []string
+	for i, s := range b.sources {
+		file := b.inputs[i]
+		var err error
+		if s.Language == Assembly {
+			file, err = b.do(step{assemble, Assembly, []string{file}, b.with("-I" + folderOf(s))})
+			objects = append(objects, file)
+		} else {
+			if s.Language.preprocessed() {
+				file, err = b.do(b.fronts[i])
+			}
+			modules = append(modules, file)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(modules) > 0 {
+		object, err := b.generate(modules)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
+	data, err := b.read(b.do(step{link, 0, objects, append([]string{quiet, "-Wl,--no-undefined"}, b.options.driver...)}))
+	if err != nil {
+		return nil, err
+	}
+	switch object, err := codeobj.Parse(data); {
+	case err != nil:
+		return nil, b.failure(fmt.Sprintf("it made no code object that can be loaded: %v", err))
+	case !object.Target.Suits(b.gpu):
+		return nil, b.failure(fmt.Sprintf("it made code for %s, which does not run on %s", object.Target, b.gpu.ID()))
+	}
+	return data, nil
+}
+
+func (b *moduleBuild) generate(modules []string) (object string, err error) {
+	module, own := modules[0], append([]string{"-Wno-override-module"}, b.linkIn...)
+	if len(modules) > 1 {
+		if module, err = b.do(step{merge, LLVMIR, modules, nil}); err != nil {
+			return "", err
+		}
+	}
+	if len(b.sources) == 1 && b.sources[0].Language == HIP && !b.compiler.isCOMGR() {
+		own = append(own, "-Xclang", "-disable-llvm-passes") // optimizing twice would not give hipcc's code
+	}
+	return b.do(step{generate, LLVMIR, []string{module}, b.with(own...)})
+}

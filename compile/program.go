@@ -1,0 +1,75 @@
+package compile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+func (j *job) planProgram(w *workshop) (p plan, err error) {
+	source := j.sources[0]
+	switch {
+	case source.Language != HIP:
+		return p, fmt.Errorf("%s is %v, which has no host code: run its kernels with 'wavetank launch'", source.Name, source.Language)
+	case w.compiler.isCOMGR():
+		return p, fmt.Errorf("%v cannot compile the host code of %s: install clang and lld", w.compiler, source.Name)
+	}
+	if err := w.compiler.checkLinker(); err != nil {
+		return p, err
+	}
+	hip, err := findHIPRuntime(j.gpu)
+	if err != nil {
+		return p, err
+	}
+	k := findKit(w.compiler, j.gpu, j.options)
+	if strings.HasSuffix(hip, ".so.5") {
+		k.objectVersion = "4" // it launches no other
+	}
+	front, err := k.frontOptions(w, source)
+	if err != nil {
+		return p, fmt.Errorf("cannot compile %s: %w", source.Name, err)
+	}
+	clang := func(own ...string) ([]byte, error) {
+		output := w.newOutput("")
+		return w.read(w.make(output, w.compiler.Path, slices.Concat(
+			[]string{"--driver-mode=g++", "--offload-arch=" + j.gpu.Name, "-cuid=0", "-pthread", w.inputs[0], "-o", output},
+			k.commonOptions(), front, j.options.all(), own)))
+	}
+	linking := []string{hip, "-Xlinker", "-rpath", "-Xlinker", filepath.Dir(hip)}
+	if w.compiler.LLVM >= llvmWithVersion5 {
+		linking = append(linking, "-no-hip-rt") // it would add the one beside the headers
+	}
+	return plan{
+		files: append(k.files(), hip),
+		build: func() ([]byte, error) { return clang(linking...) },
+		preprocess: func() ([][]byte, error) {
+			text, err := clang("-E") // for the GPU and for the host
+			return [][]byte{w.withOriginalNames(text)}, err
+		},
+	}, nil
+}
+
+// findHIPRuntime returns a HIP library that knows a GPU. That of the headers' release is preferred.
+func findHIPRuntime(gpu *target.GPU) (string, error) {
+	dirs := libraryFolders()
+	if root, _ := findHIPHeaders(); root != "" {
+		dirs = append(libraryFoldersOf(root), dirs...)
+	}
+	var unsuited error
+	for _, dir := range dirs {
+		for _, path := range filesIn(dir, "libamdhip64.so.[0-9]") {
+			_, err := codeobj.ChooseGPU(gpu, path)
+			if err == nil {
+				return path, nil
+			}
+			unsuited = cmp.Or(unsuited, err)
+		}
+	}
+	return "", cmp.Or(unsuited, errors.New("the HIP runtime is missing: install it (on Debian, libamdhip64-dev), or set ROCM_PATH"))
+}

@@ -1,0 +1,226 @@
+package compile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// vgprForm keeps the results of matrix instructions out of the accumulation registers.
+const vgprForm = "-amdgpu-mfma-vgpr-form"
+
+// A wish is what a function's attributes say about accumulation registers.
+type wish int
+
+const (
+	indifferent wish = iota
+	needsNone        // a least allocation of 0, which LLVM also infers
+	wantsVGPRs
+	wantsAGPRs
+)
+
+type function struct {
+	name string
+	wish wish
+}
+
+// addRequests adds the options that kernels ask for. An option holds for a
+// whole build, so it is refused where it would change another kernel.
+func (j *job) addRequests() error {
+	first := map[wish]string{}
+	for _, s := range j.sources {
+		for _, f := range s.wishes() {
+			first[f.wish] = cmp.Or(first[f.wish], f.name)
+		}
+	}
+	asker := first[wantsVGPRs]
+	if first[wantsAGPRs] == "" {
+		asker = cmp.Or(asker, first[needsNone])
+	}
+	if asker == "" {
+		return nil
+	}
+	j.askers = map[string]string{vgprForm: asker}
+	for _, option := range j.options.backend {
+		if name, value, _ := strings.Cut(option, "="); name == vgprForm && (value == "0" || strings.EqualFold(value, "false")) {
+			return &OptionError{Reason: Malformed, Option: option, Kernel: asker, Detail: "turns off the VGPR form that it asks for: leave the option out"}
+		}
+	}
+	switch {
+	case slices.Contains(j.options.backend, vgprForm):
+	case first[wantsAGPRs] != "":
+		return &OptionError{Reason: Malformed, Option: vgprForm, Kernel: asker,
+			Detail: "would also change " + first[wantsAGPRs] + ", which asks for AGPRs: build the two apart"}
+	default:
+		j.options.backend = append(j.options.backend, vgprForm)
+	}
+	return nil
+}
+
+// named completes a refusal with the kernel that it concerns.
+func (j *job) named(err error) error {
+	if e, ok := errors.AsType[*OptionError](err); ok {
+		var names []string
+		for _, s := range j.sources {
+			names = append(names, s.kernelNames()...)
+		}
+		e.Kernel = cmp.Or(j.askers[e.Option], abridged(names))
+	}
+	return err
+}
+
+var kernelPatterns = map[Language]*regexp.Regexp{
+	HIP:      regexp.MustCompile(`__global__[^;{]*?\bvoid\s+(?:__\w+__\s*\([^)]*\)+\s*)*(\w+)\s*\(`),
+	OpenCL:   regexp.MustCompile(`\b(?:__)?kernel\b[^;{]*?\bvoid\s+(\w+)\s*\(`),
+	LLVMIR:   regexp.MustCompile(`(?m)^\s*define\b.*\bamdgpu_kernel\b[^@]*@"?([^"(]+)`),
+	Assembly: regexp.MustCompile(`(?m)^\s*\.amdhsa_kernel\s+(\S+)`),
+}
+
+// kernelNames serves messages only, so it may miss those that macros make.
+func (s Source) kernelNames() (names []string) {
+	for _, match := range kernelPatterns[s.Language].FindAllSubmatch(s.Text, -1) {
+		names = append(names, string(match[1]))
+	}
+	if len(names) == 0 {
+		return []string{s.Name}
+	}
+	return names
+}
+
+func (s Source) wishes() []function {
+	switch {
+	case s.VGPRForm:
+		return []function{{abridged(s.kernelNames()), wantsVGPRs}}
+	case s.Language != LLVMIR:
+		return nil
+	case s.isBitcode():
+		return []function{{s.Name, wishInBitcode(s.Text)}}
+	case !bytes.Contains(s.Text, []byte(formAttribute)) && !bytes.Contains(s.Text, []byte(allocAttribute)):
+		return nil
+	default:
+		return wishesInIR(string(s.Text))
+	}
+}
+
+const (
+	formAttribute  = "amdgpu-mfma-vgpr-form"
+	allocAttribute = "amdgpu-agpr-alloc"
+)
+
+var (
+	irStringOrComment = regexp.MustCompile(`"[^"]*"|;.*`)
+	irGroup           = regexp.MustCompile(`\battributes\s+(#\d+)\s*=\s*\{((?:"[^"]*"|[^"}])*)\}`)
+	irDefinition      = regexp.MustCompile(`(?m)^\s*define\b[^@]*@("[^"]*"|[^\s(]+)`)
+	irGroupUse        = regexp.MustCompile(`#\d+`)
+	irForm            = regexp.MustCompile(`"` + formAttribute + `"(?:\s*=\s*"([^"]*)")?`)
+	irAlloc           = regexp.MustCompile(`"` + allocAttribute + `"\s*=\s*"([^"]*)"`)
+)
+
+func wishesInIR(text string) (functions []function) {
+	text = irStringOrComment.ReplaceAllStringFunc(text, func(token string) string {
+		if token[0] == ';' {
+			return ""
+		}
+		return token
+	})
+	groups := map[string]string{}
+	for _, match := range irGroup.FindAllStringSubmatch(text, -1) {
+		groups[match[1]] = match[2]
+	}
+	for _, match := range irDefinition.FindAllStringSubmatchIndex(text, -1) {
+		header := irGroupUse.ReplaceAllStringFunc(headerOf(text[match[1]:]), func(use string) string { return groups[use] })
+		functions = append(functions, function{strings.Trim(text[match[2]:match[3]], `"`), wishOf(header)})
+	}
+	return functions
+}
+
+// headerOf returns a definition's parameters and attributes, given what follows its name.
+func headerOf(text string) string {
+	depth, quoted := 0, false
+	for i, c := range text {
+		switch {
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case c == '{' && depth == 0, c == '@':
+			return text[:i]
+		}
+	}
+	return text
+}
+
+func wishOf(attributes string) wish {
+	if form := irForm.FindStringSubmatch(attributes); form != nil && form[1] != "false" && form[1] != "0" {
+		return wantsVGPRs
+	}
+	alloc := irAlloc.FindStringSubmatch(attributes)
+	if alloc == nil {
+		return indifferent
+	}
+	switch budget := strings.ReplaceAll(alloc[1], " ", ""); budget {
+	case "0,0":
+		return wantsVGPRs
+	case "0":
+		return needsNone
+	default:
+		return wantsAGPRs
+	}
+}
+
+func (s Source) isBitcode() bool { return bytes.HasPrefix(s.Text, []byte("BC\xc0\xde")) }
+
+// wishInBitcode looks for the attributes anywhere in a module, since COMGR cannot turn one back into text.
+func wishInBitcode(module []byte) wish {
+	switch has := func(text string) bool { return bitcodeHolds(module, text) }; {
+	case has(allocAttribute + "\x000,0\x00"),
+		has(formAttribute+"\x00") && !has(formAttribute+"\x00false\x00") && !has(formAttribute+"\x000\x00"):
+		return wantsVGPRs
+	case has(allocAttribute + "\x000\x00"):
+		return indifferent // inferred, most likely, and other functions may want AGPRs
+	case has(allocAttribute + "\x00"):
+		return wantsAGPRs
+	default:
+		return indifferent
+	}
+}
+
+// bitcodeHolds finds text in a record without an abbreviation, as attributes are stored.
+// There each character is one or two chunks of six bits, at any bit offset.
+func bitcodeHolds(module []byte, text string) bool {
+	const chunk, more = 6, 1 << 5
+	var chunks []byte
+	for _, c := range []byte(text) {
+		if c < more {
+			chunks = append(chunks, c)
+		} else {
+			chunks = append(chunks, c%more|more, c/more)
+		}
+	}
+	for shift := range 8 {
+		size := (shift + chunk*len(chunks) + 7) / 8
+		pattern, mask := make([]byte, size), make([]byte, size)
+		for i := range chunk * len(chunks) {
+			at := shift + i
+			pattern[at/8] |= chunks[i/chunk] >> (i % chunk) & 1 << (at % 8)
+			mask[at/8] |= 1 << (at % 8)
+		}
+		for rest := module; len(rest) >= size; {
+			at := bytes.Index(rest[1:len(rest)-1], pattern[1:size-1])
+			if at < 0 {
+				break
+			}
+			if rest[at]&mask[0] == pattern[0] && rest[at+size-1]&mask[size-1] == pattern[size-1] {
+				return true
+			}
+			rest = rest[at+1:]
+		}
+	}
+	return false
+}

@@ -1,0 +1,104 @@
+package compile
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+const systemRoot = "/usr"
+
+// rocmRoots lists the folders that may hold parts of ROCm, the preferred first.
+func rocmRoots() (roots []string) {
+	if root := os.Getenv("ROCM_PATH"); root != "" {
+		root, _ = filepath.Abs(root)
+		roots = append(roots, root)
+	}
+	roots = append(roots, "/opt/rocm")
+	if own := userCache(); own != "" { // where scripts/setup installs
+		installed := filesIn(own, "rocm-*")
+		slices.Reverse(installed)
+		roots = append(roots, installed...)
+	}
+	return append(roots, systemRoot)
+}
+
+func libraryFoldersOf(root string) []string {
+	lib := filepath.Join(root, "lib")
+	return append([]string{lib, lib + "64"}, filesIn(lib, "*-linux-gnu")...)
+}
+
+func libraryFolders() (dirs []string) {
+	for _, root := range rocmRoots() {
+		dirs = append(dirs, libraryFoldersOf(root)...)
+	}
+	return dirs
+}
+
+// filesIn is a glob in which the folder's name is taken literally.
+func filesIn(dir, pattern string) (paths []string) {
+	listing, _ := os.ReadDir(dir)
+	for _, file := range listing {
+		if matches, _ := filepath.Match(pattern, file.Name()); matches {
+			paths = append(paths, filepath.Join(dir, file.Name()))
+		}
+	}
+	return paths
+}
+
+func exists(elem ...string) bool {
+	_, err := os.Stat(filepath.Join(elem...))
+	return err == nil
+}
+
+func isaLibrary(gpu *target.GPU) string {
+	return "oclc_isa_version_" + strings.TrimPrefix(gpu.Name, "gfx")
+}
+
+// areRecent reports whether device libraries are those of ROCm 6.1 or later.
+func areRecent(libraries string) bool { return exists(libraries, "oclc_abi_version_600.bc") }
+
+// findDeviceLibraries returns a folder of device libraries that know a GPU and are not too new for a compiler, or "".
+func findDeviceLibraries(c Compiler, gpu *target.GPU) string {
+	for _, root := range rocmRoots() {
+		for _, parent := range append([]string{root}, libraryFoldersOf(root)...) {
+			dir := filepath.Join(parent, "amdgcn", "bitcode")
+			readable := !areRecent(dir) || c.LLVM >= llvmWithLateLinking || strings.HasPrefix(c.Path, root+"/llvm/")
+			if readable && exists(dir, isaLibrary(gpu)+".bc") {
+				return dir
+			}
+		}
+	}
+	return ""
+}
+
+var hipVersionPart = regexp.MustCompile(`(?m)^#define HIP_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)`)
+
+// findHIPHeaders returns the root that holds HIP's headers, or "", and their version.
+func findHIPHeaders() (root, version string) {
+	for _, root := range rocmRoots() {
+		text, _ := readFile(filepath.Join(root, "include", "hip", "hip_version.h"), maxSourceSize)
+		if parts := hipVersionPart.FindAllSubmatch(text, -1); len(parts) == 3 {
+			return root, fmt.Sprintf("%s.%s.%s", parts[0][1], parts[1][1], parts[2][1])
+		}
+	}
+	return "", ""
+}
+
+// findClangResources returns the folder of the built-in headers that suit a COMGR, or "".
+func findClangResources(c Compiler) string {
+	lib := filepath.Dir(c.Path)
+	for _, parent := range []string{lib + "/llvm/lib", lib + "/../llvm/lib", lib, fmt.Sprintf("/usr/lib/llvm-%d/lib", c.LLVM), "/usr/lib"} {
+		for _, dir := range filesIn(filepath.Join(parent, "clang"), fmt.Sprint(c.LLVM, "*")) {
+			if exists(dir, "include", "opencl-c-base.h") {
+				return dir
+			}
+		}
+	}
+	return ""
+}

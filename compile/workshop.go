@@ -1,0 +1,150 @@
+package compile
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// A workshop is a temporary folder in which a compiler works on copies of some sources.
+type workshop struct {
+	ctx      context.Context
+	compiler Compiler
+	gpu      *target.GPU
+	sources  []Source
+	dir      string
+	inputs   []string        // the sources' files
+	outputs  int             // how many have been named
+	log      strings.Builder // of the commands that succeeded
+	ownPaths *regexp.Regexp
+}
+
+// COMGR 2.4 takes the text of LLVM IR only under the name of bitcode.
+var inputExtensions = map[Language]string{HIP: ".hip", OpenCL: ".cl", LLVMIR: ".bc", Assembly: ".s"}
+
+func openWorkshop(ctx context.Context, compiler Compiler, gpu *target.GPU, sources []Source) (*workshop, error) {
+	dir, err := filepath.Abs(os.TempDir())
+	if err == nil {
+		dir, err = os.MkdirTemp(dir, "wavetank-")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the temporary folder: %w; set TMPDIR to a writable folder", err)
+	}
+	w := &workshop{ctx: ctx, compiler: compiler, gpu: gpu, sources: sources, dir: dir}
+	w.ownPaths = regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(dir, "?")) + `(?:/comgr-[^/]*/\w+)?(?:/wavetank-input-(\d+)[.a-z]*)?`)
+	for i, s := range sources {
+		text := s.Text
+		if s.Language.preprocessed() { // so that __FILE__ and debug information name the original
+			name := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s.Name)
+			text = fmt.Appendf(nil, "#line 1 \"%s\"\n%s", name, bytes.TrimPrefix(text, []byte(byteOrderMark)))
+		}
+		path, err := w.write(fmt.Sprint("wavetank-input-", i, inputExtensions[s.Language]), text)
+		if err != nil {
+			w.close()
+			return nil, err
+		}
+		w.inputs = append(w.inputs, path)
+	}
+	return w, nil
+}
+
+func (w *workshop) close() { _ = os.RemoveAll(w.dir) }
+
+func (w *workshop) write(name string, data []byte) (path string, err error) {
+	path = filepath.Join(w.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, data, 0o600)
+}
+
+func (w *workshop) newOutput(extension string) string {
+	w.outputs++
+	return filepath.Join(w.dir, fmt.Sprint("output-", w.outputs, extension))
+}
+
+// read takes the results of [workshop.do].
+func (w *workshop) read(path string, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return readFile(path, codeobj.MaxObjectSize)
+}
+
+// withOriginalNames removes the folder's name, which differs each time, from text.
+func (w *workshop) withOriginalNames(text []byte) []byte {
+	return w.ownPaths.ReplaceAllFunc(text, func(path []byte) []byte {
+		if i, err := strconv.Atoi(string(w.ownPaths.FindSubmatch(path)[1])); err == nil && i < len(w.sources) {
+			return []byte(w.sources[i].Name)
+		}
+		return []byte("<wavetank>")
+	})
+}
+
+// make runs a command that should write output.
+func (w *workshop) make(output, program string, args []string) (string, error) {
+	said, err := execute(w.ctx, w.dir, program, args...)
+	if w.ctx.Err() != nil {
+		return "", w.ctx.Err()
+	}
+	said = string(w.withOriginalNames([]byte(said)))
+	if _, missing := os.Stat(output); err == nil && missing == nil {
+		w.log.WriteString(said)
+		return output, nil
+	}
+	if err == nil {
+		said += "it ended without making anything"
+	} else if exit, ok := err.(*exec.ExitError); !ok || !exit.Exited() || said == "" { //nolint:errorlint // it is not wrapped
+		said += err.Error()
+	}
+	return "", w.failure(said)
+}
+
+func (w *workshop) failure(diagnostics string) error {
+	e := &Error{Compiler: w.compiler, Diagnostics: strings.TrimSpace(w.log.String() + diagnostics)}
+	for _, s := range w.sources {
+		e.Sources = append(e.Sources, s.Name)
+	}
+	return e
+}
+
+// execute runs a compiler, which keeps its temporary files in the given folder, and returns all that it printed.
+func execute(ctx context.Context, temporary, program string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	// These variables would add options behind the gate, or redirect COMGR's output.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "CCC_OVERRIDE_OPTIONS=") || strings.HasPrefix(v, "AMD_COMGR_")
+	})
+	cmd.Env = append(cmd.Env, "AMD_COMGR_CACHE=0")
+	if temporary != "" {
+		cmd.Env = append(cmd.Env, "TMPDIR="+temporary)
+	}
+	var said limitedText
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &said, &said, time.Second
+	err := cmd.Run()
+	return string(said), err
+}
+
+// limitedText keeps the beginning of what is written to it.
+type limitedText []byte
+
+func (t *limitedText) Write(p []byte) (int, error) {
+	const limit = 16 << 20
+	if room := limit - len(*t); room >= len(p) {
+		*t = append(*t, p...)
+	} else if room >= 0 {
+		*t = append(append(*t, p[:room]...), "\n(the rest is left out)\n"...)
+	}
+	return len(p), nil
+}
