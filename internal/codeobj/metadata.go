@@ -14,27 +14,30 @@ import (
 
 // KernelMetadata is a kernel's entry in amdhsa.kernels.
 type KernelMetadata struct {
-	Name         string `msgpack:".name"`
-	Symbol       string `msgpack:".symbol"`
-	KernargSize  uint32 `msgpack:".kernarg_segment_size"`
-	KernargAlign uint32 `msgpack:".kernarg_segment_align"`
-	GroupSize    uint32 `msgpack:".group_segment_fixed_size"`
-	PrivateSize  uint32 `msgpack:".private_segment_fixed_size"`
-	DynamicStack bool   `msgpack:".uses_dynamic_stack"`
-	MaxWorkgroup uint32 `msgpack:".max_flat_workgroup_size"`
-	Lanes        uint32 `msgpack:".wavefront_size"`
-	SGPRs        uint32 `msgpack:".sgpr_count"`
-	VGPRs        uint32 `msgpack:".vgpr_count"`
-	AGPRs        uint32 `msgpack:".agpr_count"`
-	Args         []Arg  `msgpack:".args"`
+	Name         string   `msgpack:".name"`
+	Symbol       string   `msgpack:".symbol"`
+	KernargSize  uint32   `msgpack:".kernarg_segment_size"`
+	KernargAlign uint32   `msgpack:".kernarg_segment_align"`
+	GroupSize    uint32   `msgpack:".group_segment_fixed_size"`
+	PrivateSize  uint32   `msgpack:".private_segment_fixed_size"`
+	DynamicStack bool     `msgpack:".uses_dynamic_stack"`
+	MaxWorkgroup uint32   `msgpack:".max_flat_workgroup_size"`
+	Workgroup    []uint32 `msgpack:".reqd_workgroup_size"` // if only one size will do
+	Lanes        uint32   `msgpack:".wavefront_size"`
+	SGPRs        uint32   `msgpack:".sgpr_count"`
+	VGPRs        uint32   `msgpack:".vgpr_count"`
+	AGPRs        uint32   `msgpack:".agpr_count"`
+	Args         []Arg    `msgpack:".args"`
 }
 
 // Arg is a kernel argument, explicit or hidden.
 type Arg struct {
-	Name   string `msgpack:".name"` // often empty
-	Offset uint32 `msgpack:".offset"`
-	Size   uint32 `msgpack:".size"`
-	Kind   string `msgpack:".value_kind"` // such as by_value or hidden_block_count_x
+	Name         string `msgpack:".name"` // often empty
+	Offset       uint32 `msgpack:".offset"`
+	Size         uint32 `msgpack:".size"`
+	Kind         string `msgpack:".value_kind"`    // such as by_value or hidden_block_count_x
+	Type         string `msgpack:".type_name"`     // only OpenCL gives it
+	PointeeAlign uint32 `msgpack:".pointee_align"` // of a dynamic_shared_pointer
 }
 
 // metadata is the MessagePack document in an NT_AMDGPU_METADATA note.

@@ -193,7 +193,7 @@ func (r *Runtime) with(t transfer, use func(dst, src []byte)) (err error) {
 // enter opens a view on a snapshot, which the caller releases. Nothing has been copied yet, so a revoked one can be replaced.
 func (r *Runtime) enter(view *vm.View) (*vm.Snapshot, error) {
 	for {
-		snapshot, err := r.spaces.Snapshot(r.space)
+		snapshot, err := r.spaces.Snapshot(r.space.Load().handle)
 		if err != nil || view.Enter(snapshot) {
 			return snapshot, err
 		}
@@ -216,12 +216,13 @@ func (r *Runtime) resolve(view *vm.View, p Place, size Extent) (bytes []byte, wr
 		return held.Bytes[addr-held.Start:][:span], held.Writable, nil
 	}
 	// The CPU also reaches memory that the device knows nothing of, or only part of.
-	if m := r.root.Find(addr); p.Agent == r.cpu.handle && (m == nil || m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)) {
+	root := r.space.Load().root
+	if m := root.Find(addr); p.Agent == r.cpu.handle && (m == nil || m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)) {
 		if bytes, err := hostBytes(first, span); err == nil {
 			return bytes, true, nil
 		}
 	}
-	return nil, false, fmt.Errorf("the %d bytes at %v are not all in one allocation: they start %v", span, addr, r.root.Nearest(addr))
+	return nil, false, fmt.Errorf("the %d bytes at %v are not all in one allocation: they start %v", span, addr, root.Nearest(addr))
 }
 
 // distance returns how many bytes from the start of p a position lies, if that is a number.

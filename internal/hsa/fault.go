@@ -107,8 +107,8 @@ func (r *Runtime) injection() (hook func(settings.Stage)) {
 	}
 	return func(reached settings.Stage) {
 		if wanted.Dispatch != 0 && reached == wanted.Stage {
-			wanted.Dispatch = 0              // a dispatch that starts over passes its stages again
-			_ = r.spaces.Invalidate(r.space) // it fails only once there is nothing left to revoke
+			wanted.Dispatch = 0     // a dispatch that starts over passes its stages again
+			_ = r.InvalidateSpace() // it fails only once there is nothing left to revoke
 		}
 	}
 }

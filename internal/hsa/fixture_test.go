@@ -216,19 +216,15 @@ func (f *fixture) queue(onError func(abi.Handle, abi.Status)) *Queue {
 }
 
 // submit enqueues a packet as a producer does. completion may be nil.
-func submit[P any](q *Queue, packet P, completion *signal.Signal) {
+func submit[P abi.DispatchPacket | abi.BarrierPacket | abi.BarrierValuePacket](q *Queue, packet P, completion *signal.Signal) {
 	index := q.WriteIndex().Add(1) - 1
 	for index-q.ReadIndex().Load() >= uint64(len(q.ring)) {
 		time.Sleep(time.Microsecond)
 	}
-	slot := &q.ring[index%uint64(len(q.ring))]
-	words := (*[16]uint32)(unsafe.Pointer(&packet))
-	copy(as[[16]uint32](slot)[1:], words[1:])
 	if completion != nil {
-		slot.CompletionSignal = completion.Handle()
+		(*abi.Packet)(unsafe.Pointer(&packet)).CompletionSignal = completion.Handle()
 	}
-	slot.Header.Store(words[0])
-	q.doorbell.Swap(int64(index))
+	Submit(q, index, packet)
 }
 
 // run submits a packet and waits for it.

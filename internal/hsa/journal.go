@@ -34,11 +34,24 @@ func newJournal(host Host) *journal {
 
 func (j *journal) say(err error) { fmt.Fprintf(j.stderr, "wavetank: %v\n", err) }
 
-// refuse explains a call's failure, of which the program learns only the status.
+func (j *journal) complain(err error) {
+	if err != nil {
+		j.say(err)
+	}
+}
+
+// refuse explains a call's failure, of which a C program learns only the status.
 func (j *journal) refuse(status abi.Status, reason error) error {
 	j.say(reason)
-	return status
+	return refusal{reason, status}
 }
+
+type refusal struct {
+	error
+	status abi.Status
+}
+
+func (r refusal) Unwrap() []error { return []error{r.status, r.error} }
 
 // started notes which device runs.
 func (j *journal) started(s settings.Settings, device *gpu.Device) {
@@ -54,22 +67,20 @@ func (j *journal) fail(kind record.FailureKind, err error) {
 	j.say(err)
 	if len(j.record.Failures) < maxFailures {
 		j.record.Failures = append(j.record.Failures, record.Failure{Kind: kind, Message: err.Error()})
-		j.saveLocked()
+		j.complain(j.saveLocked())
 	}
 }
 
-func (j *journal) save() {
+func (j *journal) save() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.saveLocked()
+	return j.saveLocked()
 }
 
-func (j *journal) saveLocked() {
+func (j *journal) saveLocked() error {
 	if j.device != nil {
 		j.device.Tally()
 	}
 	j.record.Kernels, j.record.Instructions = j.work.Kernels(), j.work.Instructions()
-	if err := j.keeper.Save(j.record); err != nil {
-		j.say(err)
-	}
+	return j.keeper.Save(j.record)
 }

@@ -176,7 +176,7 @@ func (l *Library) Exiting() {
 			time.Sleep(time.Millisecond)
 		}
 	}
-	l.journal.save()
+	l.journal.complain(l.journal.save())
 }
 
 // Misused ends the process after a bad call that has no status to fail with.

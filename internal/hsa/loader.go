@@ -14,6 +14,7 @@ import (
 
 // executable is a set of code objects that are linked to each other.
 type executable struct {
+	root     *vm.Root
 	profile  abi.Profile
 	rounding abi.Rounding
 
@@ -50,7 +51,9 @@ func (r *Runtime) CreateExecutable(profile abi.Profile, rounding abi.Rounding, s
 	if profile > abi.PROFILE_FULL || rounding > abi.DEFAULT_FLOAT_ROUNDING_MODE_NEAR || state > abi.EXECUTABLE_STATE_FROZEN {
 		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
-	return r.executables.add(&executable{profile: profile, rounding: rounding, state: state, byName: map[symbolName]*symbol{}}), nil
+	return r.executables.add(&executable{
+		root: r.space.Load().root, profile: profile, rounding: rounding, state: state, byName: map[symbolName]*symbol{},
+	}), nil
 }
 
 // DestroyExecutable unloads an executable's code, and retires its symbols.
@@ -113,7 +116,7 @@ func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 					fmt.Errorf("cannot load a code object: its executable already defines %q", s.Name))
 			}
 		}
-		code, err := r.device.Load(r.root, object)
+		code, err := r.device.Load(e.root, object)
 		if err != nil {
 			return r.journal.refuseCode(err)
 		}

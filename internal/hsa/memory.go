@@ -31,6 +31,7 @@ type Notifier struct {
 type allocation struct {
 	*vm.Mapping
 	pool *pool
+	root *vm.Root
 }
 
 func newMemory() *memory {
@@ -53,16 +54,20 @@ func (r *Runtime) Allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 	case !p.allocates() || size > p.size:
 		return 0, abi.STATUS_ERROR_INVALID_ALLOCATION
 	}
-	m, err := r.root.AllocateFor(p.reach(), size, p.kind)
+	root := r.root
+	if p.owner != r.cpu {
+		root = r.space.Load().root
+	}
+	m, err := root.AllocateFor(p.reach(), size, p.kind)
 	if err != nil {
 		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
 	if !p.owner.charge(m.Bytes) {
-		return 0, errors.Join(abi.STATUS_ERROR_OUT_OF_RESOURCES, r.root.Free(m))
+		return 0, errors.Join(abi.STATUS_ERROR_OUT_OF_RESOURCES, root.Free(m))
 	}
 	r.memory.mu.Lock()
 	defer r.memory.mu.Unlock()
-	r.memory.allocated[m.Addr] = allocation{m, p}
+	r.memory.allocated[m.Addr] = allocation{m, p, root}
 	return m.Addr, nil
 }
 
@@ -91,12 +96,12 @@ func (r *Runtime) Free(addr vm.Addr) error {
 		n.Notify()
 	}
 	a.pool.owner.refund(a.Bytes)
-	return r.root.Free(a.Mapping)
+	return a.root.Free(a.Mapping)
 }
 
 // allocationAt finds the allocation that holds an address. The caller holds memory.mu.
 func (r *Runtime) allocationAt(addr vm.Addr) (a allocation, found bool) {
-	if m := r.root.Find(addr); m != nil {
+	if m := r.space.Load().root.Find(addr); m != nil {
 		a = r.memory.allocated[m.Addr]
 		return a, a.Mapping == m
 	}
@@ -132,7 +137,7 @@ func (r *Runtime) RemoveNotifier(addr vm.Addr, identity uintptr) error {
 // AllowAccess gives a GPU's allocation to its owner and some agents, and to no
 // other. All of them can always reach the host's.
 func (r *Runtime) AllowAccess(addr vm.Addr, agents ...abi.Handle) error {
-	if len(agents) == 0 || r.root.Find(addr) == nil {
+	if len(agents) == 0 || r.space.Load().root.Find(addr) == nil {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	var allowed vm.Agents
@@ -149,7 +154,7 @@ func (r *Runtime) AllowAccess(addr vm.Addr, agents ...abi.Handle) error {
 	if !ok || a.pool.owner == r.cpu {
 		return nil
 	}
-	return r.root.Share(a.Mapping, allowed|a.pool.reach())
+	return a.root.Share(a.Mapping, allowed|a.pool.reach())
 }
 
 // setOwner notes whose a code object is, or with no owner forgets it.
@@ -167,7 +172,7 @@ func (r *Runtime) SetUserData(addr vm.Addr, data uint64) error {
 	defer r.memory.mu.Unlock()
 	if a, ok := r.memory.allocated[addr]; ok {
 		r.memory.userData[a.Mapping] = data
-	} else if lent, ok := r.memory.loans[r.root.Find(addr)]; ok {
+	} else if lent, ok := r.memory.loans[r.space.Load().root.Find(addr)]; ok {
 		r.memory.userData[lent.direct], r.memory.userData[lent.alias] = data, data
 	} else {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
@@ -177,7 +182,7 @@ func (r *Runtime) SetUserData(addr vm.Addr, data uint64) error {
 
 // PointerInfo describes the memory that holds addr, and lists the agents that can reach it.
 func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
-	m, from := r.root.Find(addr), r.poolAt(addr)
+	m, from := r.space.Load().root.Find(addr), r.poolAt(addr)
 	if m == nil || m.Kind == vm.Virtual && from == nil {
 		return abi.PointerInfo{Type: abi.EXT_POINTER_TYPE_UNKNOWN}, nil
 	}
@@ -203,5 +208,5 @@ func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
 	if info.AgentOwner == r.cpu.handle {
 		return info, r.Agents()
 	}
-	return info, r.handlesOf(r.root.AccessAt(addr).Read)
+	return info, r.handlesOf(r.space.Load().root.AccessAt(addr).Read)
 }

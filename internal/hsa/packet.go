@@ -48,12 +48,12 @@ func (q *Queue) run(p *abi.Packet, index uint64) (completion *signal.Signal, ran
 func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 	r := q.runtime
 	d := gpu.Dispatch{
-		Space: r.space, Agent: q.agent.bit, Kernel: vm.Addr(p.KernelObject), Kernarg: vm.Addr(p.KernargAddress),
+		Space: r.space.Load().handle, Agent: q.agent.bit, Kernel: vm.Addr(p.KernelObject), Kernarg: vm.Addr(p.KernargAddress),
 		Grid:      [3]uint32{p.GridSizeX, p.GridSizeY, p.GridSizeZ},
 		Workgroup: [3]uint16{p.WorkgroupSizeX, p.WorkgroupSizeY, p.WorkgroupSizeZ},
 		GroupSize: p.GroupSegmentSize, PrivateSize: p.PrivateSegmentSize,
 		Packet: vm.Addr(uintptr(unsafe.Pointer(p))), Queue: q.mapping.Addr, ID: index,
-		Interrupt: q.interrupt, Scratch: q.lendScratch, Reached: r.injection(),
+		Interrupt: q.interrupt, Scratch: q.lendScratch, Reached: q.client.stages(r.injection()),
 	}
 	if q.cooperative {
 		d.SyncWords = q.mapping.Addr + syncOffset

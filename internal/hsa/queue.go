@@ -41,6 +41,7 @@ type Queue struct {
 	doorbell    *signal.Signal
 	onError     func(queue abi.Handle, status abi.Status) // may be nil
 
+	client  Client                   // set before the first packet
 	scratch *scratch.Block           // the goroutine's; may be nil
 	cuMask  atomic.Pointer[[]uint32] // nil for all
 
@@ -189,7 +190,11 @@ func (q *Queue) serve() {
 	abandoned := errors.Is(err, context.Canceled) || errors.Is(err, gpu.ErrRevoked) && q.runtime.ctx.Err() != nil
 	// From here on the callback may destroy the queue, or end the runtime.
 	close(q.stopped)
-	if !abandoned {
+	switch {
+	case abandoned:
+	case q.client.Failed != nil:
+		q.client.Failed(err)
+	default:
 		q.runtime.fault(q, err)
 	}
 }

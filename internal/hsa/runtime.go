@@ -31,7 +31,7 @@ type Runtime struct {
 
 	spaces  vm.Registry
 	root    *vm.Root
-	space   vm.Handle
+	space   atomic.Pointer[space]
 	device  *gpu.Device
 	perfMap *os.File // may be nil
 	signals *signal.Set
@@ -98,7 +98,7 @@ func newRuntime(l *Library, given settings.Settings, imageHandles bool) (*Runtim
 
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.root = vm.NewRoot()
-	r.space = r.spaces.Register(r.root)
+	r.space.Store(&space{r.spaces.Register(r.root), r.root})
 	r.signals = signal.NewSet(r.root, spinTime)
 	r.memory = newMemory()
 	r.virtual.reservations, r.virtual.physicals = map[*vm.Mapping]*reservation{}, map[abi.Handle]*physical{}
@@ -119,7 +119,7 @@ func (r *Runtime) busy() bool {
 // close abandons all work in flight, and frees everything.
 func (r *Runtime) close() {
 	r.cancel()
-	_ = r.spaces.Unregister(r.space) // registered once, and only here undone
+	_ = r.CloseSpace() // it may be closed already
 	for _, q := range r.queues.all() {
 		q.Inactivate()
 	}

@@ -22,7 +22,7 @@ func (a Agents) Full() Access { return Access{a, a} }
 
 // AccessAt returns who may use the byte at a. It takes no lock.
 func (r *Root) AccessAt(a Addr) Access {
-	if g := r.regions.Load().find(a); g != nil {
+	if g := r.find(a); g != nil {
 		return g.access
 	}
 	return Access{}

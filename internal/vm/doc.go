@@ -18,7 +18,7 @@
 //
 //	Registry.mu
 //	Root.mu
-//	Root.viewsMu
+//	audience.viewsMu
 //
 // None is held while another is taken, or while waiting for views.
 package vm

@@ -17,9 +17,12 @@ type Neighbor struct {
 // Nearest finds the allocation nearest to a, among the live ones and those
 // freed recently.
 func (r *Root) Nearest(a Addr) Neighbor {
+	best := Neighbor{Addr: a}
+	if r.base != nil {
+		best = r.base.Nearest(a)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	best := Neighbor{Addr: a}
 	consider := func(m *Mapping) {
 		n := Neighbor{a, m.Addr, uint64(len(m.Bytes)), m.Kind, m.regions == nil}
 		if best.Size == 0 || n.distance() < best.distance() {
@@ -46,6 +49,9 @@ func (r *Root) Lent(host Addr) (device Addr, ok bool) {
 			device, ok = g.Start+offset, true
 		}
 	})
+	if !ok && r.base != nil {
+		return r.base.Lent(host)
+	}
 	return device, ok
 }
 

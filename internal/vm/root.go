@@ -37,8 +37,9 @@ const (
 // Calls that take access away wait for every entered [View] of the root, so a
 // goroutine must leave its own view before it calls them.
 type Root struct {
-	regions atomic.Pointer[tree] // stored under mu
-	stamp   atomic.Uint64        // stored under viewsMu
+	regions   atomic.Pointer[tree] // stored under mu
+	base      *Root                // whose mappings it has too; may be nil
+	*audience                      // shared with that
 
 	holds   atomic.Int64 // one for each snapshot that is held, and one until it is retired
 	retired func()
@@ -50,18 +51,25 @@ type Root struct {
 	leaving    []*Mapping // unmapped, but views may still hold their ranges
 	freed      []*Mapping // the quarantine, oldest first
 	freedBytes int
-
-	viewsMu sync.Mutex
-	views   []*View // replaced, never modified
 }
 
 // NewRoot returns an empty address space.
 func NewRoot() *Root {
+	r := newRoot(nil, new(audience))
+	r.stamp.Store(lastStamp.Add(1))
+	return r
+}
+
+// NewLayer returns an address space that has the mappings of r, now and later,
+// beside its own. It must be closed before r, and can have no layer itself.
+func (r *Root) NewLayer() *Root { return newRoot(r, r.audience) }
+
+func newRoot(base *Root, a *audience) *Root {
 	r := &Root{
+		base: base, audience: a,
 		memory:  heap{prot: unix.PROT_READ | unix.PROT_WRITE},
 		aliases: heap{prot: unix.PROT_NONE},
 	}
-	r.stamp.Store(lastStamp.Add(1))
 	r.holds.Store(1)
 	return r
 }
@@ -180,10 +188,17 @@ func (r *Root) Close() {
 // Find returns the mapping through which the device reaches a, or nil. Of
 // several it returns the one that reaches furthest. It takes no lock.
 func (r *Root) Find(a Addr) *Mapping {
-	if g := r.regions.Load().find(a); g != nil {
+	if g := r.find(a); g != nil {
 		return g.owner
 	}
 	return nil
+}
+
+func (r *Root) find(a Addr) *region {
+	if g := r.regions.Load().find(a); g != nil || r.base == nil {
+		return g
+	}
+	return r.base.find(a)
 }
 
 func checkSize(size uint64) error {

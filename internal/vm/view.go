@@ -2,6 +2,7 @@ package vm
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 )
 
@@ -71,7 +72,7 @@ func (v *View) Close() {
 // Resolve returns the whole range that holds a. It takes no lock. The range
 // may be used whenever the view is entered, until Stamp changes.
 func (v *View) Resolve(a Addr) (Range, bool) {
-	if g := v.root.regions.Load().find(a); g != nil && g.access.Read&^v.others != 0 {
+	if g := v.root.find(a); g != nil && g.access.Read&^v.others != 0 {
 		return Range{g.Start, g.Bytes, g.access.Write&^v.others != 0}, true
 	}
 	return Range{}, false
@@ -79,6 +80,7 @@ func (v *View) Resolve(a Addr) (Range, bool) {
 
 // A Stamp tells whether ranges are still good. That of an entered view is never the zero value.
 type Stamp struct {
+	root   *Root
 	number uint64
 	others Agents
 }
@@ -86,7 +88,7 @@ type Stamp struct {
 // Stamp changes, only in Enter and ActFor, whenever a range resolved earlier
 // may no longer be used. It stays the same across snapshots of one root for as
 // long as no access is taken away.
-func (v *View) Stamp() Stamp { return Stamp{v.stamp, v.others} }
+func (v *View) Stamp() Stamp { return Stamp{v.root, v.stamp, v.others} }
 
 // Read fills dst from device address a on, across adjacent ranges. It returns
 // how many bytes it read before the first that is not mapped.
@@ -126,14 +128,22 @@ func (v *View) await(stamp uint64) {
 	}
 }
 
-func (r *Root) editViews(edit func([]*View) []*View) {
+// audience is the views of a root and of its layers.
+type audience struct {
+	stamp atomic.Uint64 // stored under viewsMu
+
+	viewsMu sync.Mutex
+	views   []*View // replaced, never modified
+}
+
+func (r *audience) editViews(edit func([]*View) []*View) {
 	r.viewsMu.Lock()
 	defer r.viewsMu.Unlock()
 	r.views = edit(slices.Clone(r.views))
 }
 
 // synchronize returns once no view can use a range that it resolved before the call.
-func (r *Root) synchronize() {
+func (r *audience) synchronize() {
 	r.viewsMu.Lock()
 	stamp, views := lastStamp.Add(1), r.views
 	r.stamp.Store(stamp)

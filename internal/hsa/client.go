@@ -1,0 +1,74 @@
+package hsa
+
+import (
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/signal"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// What a client in Go needs beyond HSA's calls.
+
+// Open starts a runtime of its own, apart from any [Library]. Of the host it needs no way to end the process.
+func Open(host Host, s settings.Settings) (*Runtime, error) {
+	return newRuntime(NewLibrary(host), s, false)
+}
+
+// Close ends a runtime from [Open], and saves its record.
+func (r *Runtime) Close() error {
+	r.close()
+	return r.journal.save()
+}
+
+// Settings returns those in force, with none left to a default.
+func (r *Runtime) Settings() settings.Settings { return r.settings }
+
+// Bytes returns the allocation that starts at an address, or nil. It is the caller's until it is freed.
+func (r *Runtime) Bytes(addr vm.Addr) []byte {
+	r.memory.mu.Lock()
+	defer r.memory.mu.Unlock()
+	if a, ok := r.memory.allocated[addr]; ok {
+		return a.Bytes
+	}
+	return nil
+}
+
+// Await waits until a signal is 0, or cancel is closed. It reports which.
+func (r *Runtime) Await(cancel <-chan struct{}, s *signal.Signal) (zero bool) {
+	return r.signals.WaitAll(cancel, signal.Condition{Signal: s})
+}
+
+// Client hears more of a queue than a C program can.
+type Client struct {
+	// Reached hears of the stages of each dispatch.
+	Reached func(settings.Stage)
+	// Failed is given the error that stops the queue. Nothing else then reports it.
+	Failed func(error)
+}
+
+// Serve gives the queue a client, before its first packet.
+func (q *Queue) Serve(c Client) { q.client = c }
+
+// stages returns a hook that calls both the client's and another. Either may be nil.
+func (c Client) stages(other func(settings.Stage)) func(settings.Stage) {
+	switch {
+	case c.Reached == nil:
+		return other
+	case other == nil:
+		return c.Reached
+	}
+	return func(s settings.Stage) {
+		other(s)
+		c.Reached(s)
+	}
+}
+
+// Submit writes a packet with the number that the write index gave, and rings the doorbell. The queue must have room.
+func Submit[P abi.DispatchPacket | abi.BarrierPacket | abi.BarrierValuePacket](q *Queue, index uint64, packet P) {
+	slot, words := &q.ring[index%uint64(len(q.ring))], (*[16]uint32)(unsafe.Pointer(&packet))
+	copy(as[[16]uint32](slot)[1:], words[1:])
+	slot.Header.Store(words[0])
+	q.doorbell.Swap(int64(index))
+}

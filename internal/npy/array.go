@@ -1,0 +1,121 @@
+// Package npy holds arrays of numbers whose type is known only at run time, and
+// reads and writes them in NumPy's format.
+package npy
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Limits on an array.
+const (
+	MaxDimensions = 64
+	MaxBytes      = 1 << 40
+)
+
+// Shape is an array's size in each dimension, the slowest first.
+type Shape []int
+
+func (s Shape) String() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint([]int(s)), "[]"), " ", "x")
+}
+
+// ParseShape reads sizes between separators, as in 2x3 or 2,3.
+func ParseShape(text string) (s Shape, err error) {
+	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("xX×, ", r) }) {
+		n, err := strconv.Atoi(strings.TrimSuffix(field, "L")) // as Python 2 wrote it
+		if err != nil || n < 0 || len(s) == MaxDimensions {
+			return nil, fmt.Errorf("%q is not a shape of up to %d sizes, such as 1024 or 32x32", text, MaxDimensions)
+		}
+		s = append(s, n)
+	}
+	return s, nil
+}
+
+// Bytes returns the size of an array of this shape.
+func (s Shape) Bytes(t Type) (int, error) {
+	size := t.Size
+	for _, n := range s {
+		if n > 0 && size > MaxBytes/n {
+			return 0, fmt.Errorf("an array of %v %v is past the limit of 1 TiB", s, t)
+		}
+		size *= n
+	}
+	return size, nil
+}
+
+// position spells the index of element i in each dimension.
+func (s Shape) position(i int) string {
+	parts := make([]string, len(s))
+	for d := len(s) - 1; d >= 0; d-- {
+		parts[d], i = strconv.Itoa(i%s[d]), i/s[d]
+	}
+	return "[" + strings.Join(parts, ", ") + "]"
+}
+
+// Array has its elements little-endian, and in C's order.
+type Array struct {
+	Type  Type
+	Shape Shape
+	Data  []byte
+}
+
+// Raw returns the array of one dimension that fills data.
+func Raw(t Type, data []byte) (Array, error) {
+	if len(data)%t.Size != 0 {
+		return Array{}, fmt.Errorf("its %d bytes are no whole number of %v elements", len(data), t)
+	}
+	return Array{t, Shape{len(data) / t.Size}, data}, nil
+}
+
+// Len returns the number of elements.
+func (a Array) Len() int { return len(a.Data) / a.Type.Size }
+
+// At returns an element.
+func (a Array) At(i int) Number { return a.Type.Decode(a.Data[i*a.Type.Size:]) }
+
+// Text spells an element in the fewest digits that tell it from others of its type.
+func (a Array) Text(i int) string {
+	if a.Type.Kind == Float {
+		return strconv.FormatFloat(a.At(i).Float, 'g', -1, max(8*a.Type.Size, 32))
+	}
+	return a.At(i).String()
+}
+
+// As converts the elements, as [Type.Append] does.
+func (a Array) As(t Type) (converted Array, err error) {
+	if t == a.Type {
+		return a, nil
+	}
+	converted = Array{t, a.Shape, make([]byte, 0, a.Len()*t.Size+8)}
+	for i := range a.Len() {
+		if converted.Data, err = t.Append(converted.Data, a.At(i)); err != nil {
+			return Array{}, fmt.Errorf("element %s: %w", a.Shape.position(i), err)
+		}
+	}
+	return converted, nil
+}
+
+// Tolerance lets a result be off by Absolute + Relative times the expected value.
+type Tolerance struct{ Absolute, Relative float64 }
+
+// Differences counts the elements that are not as expected, and describes the
+// first few. The arrays have as many elements. A NaN matches any other.
+func (a Array) Differences(want Array, within Tolerance, few int) (count int, first []string) {
+	for i := range a.Len() {
+		x, y := a.At(i), want.At(i)
+		distance := math.Abs(x.Float - y.Float)
+		if x.whole && y.whole && x.Float < 0 == (y.Float < 0) { // a float64 may not tell them apart
+			distance = float64(max(x.magnitude, y.magnitude) - min(x.magnitude, y.magnitude))
+		}
+		if x == y || math.IsNaN(x.Float) && math.IsNaN(y.Float) || !math.IsInf(distance, 0) && distance <= within.Absolute+within.Relative*math.Abs(y.Float) {
+			continue
+		}
+		if count++; count <= few {
+			first = append(first, fmt.Sprintf("%s is %s, expected %s", a.Shape.position(i), a.Text(i), want.Text(i)))
+		}
+	}
+	return count, first
+}
