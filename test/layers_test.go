@@ -24,14 +24,14 @@ var layers = [][]string{
 	{rootPackage},
 	{"compile"},
 	{"internal/hsa"},
-	{"internal/tool", "internal/disasm", "internal/npy", "internal/hostcall", "internal/kernarg"},
+	{"internal/tool", "internal/disasm", "internal/hostcall", "internal/kernarg"},
 	{"internal/gpu"},
 	{"internal/jit"},
 	{"internal/interp"},
 	{"internal/lift"},
 	{"internal/isa", "internal/codeobj", "internal/wave", "internal/settings", "internal/record"},
 	{"internal/ir", "internal/vm", "internal/target"},
-	{"internal/atomicfile", "internal/hostmem", "internal/testenv"},
+	{"internal/atomicfile", "internal/hostmem", "internal/npy", "internal/testenv"},
 }
 
 // layerOf returns the entry of [layers] that covers a package, and its row, or -1.

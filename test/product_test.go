@@ -34,9 +34,12 @@ func inModule(elem ...string) string {
 	return filepath.Join(append([]string{root}, elem...)...)
 }
 
-// dependOn makes go test forget a cached result when a file below these folders
-// changes. It knows only of the files that the test process itself looks at.
+// dependOn makes go test forget a cached result when a file of the root package, or one
+// below these folders, changes. It knows only of the files that the test process itself looks at.
 func dependOn(folders ...string) error {
+	if _, err := os.ReadDir(inModule()); err != nil {
+		return err
+	}
 	for _, folder := range folders {
 		if err := filepath.WalkDir(inModule(folder), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
 			return err
@@ -49,7 +52,7 @@ var buildProduct = sync.OnceValue(func() error {
 	if out, err := exec.Command("make", "-C", inModule(), "product").CombinedOutput(); err != nil {
 		return fmt.Errorf("make product: %w\n%s", err, out)
 	}
-	return dependOn("cmd", "internal")
+	return dependOn("cmd", "compile", "internal")
 })
 
 // wavetank returns the path of the freshly built command.

@@ -56,7 +56,7 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("wavetank {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(newRunCommand(), newInfoCommand(), newDisasmCommand(), newISACommand(), newVersionCommand())
-	root.AddCommand(newCCCommand(), newOptionsCommand(), newCOMGRCommand())
+	root.AddCommand(newLaunchCommand(), newCCCommand(), newOptionsCommand(), newCOMGRCommand())
 	return root
 }
 

@@ -47,6 +47,9 @@ func TestFormatAgreesWithTheCLibrary(t *testing.T) {
 			}
 		}
 		flags, precision := pick("|-|0|-0"), pick("||.|.0|.3|.12")
+		if strings.EqualFold(verb, "a") && len(strings.Trim(precision, ".0")) == 0 {
+			precision = "" // C allows both 0x2p+0 and 0x1p+1 for a rounded 1.9
+		}
 		if verb == "p" {
 			precision = ""
 		} else {

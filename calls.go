@@ -1,0 +1,100 @@
+package wavetank
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/wavetank/wavetank/internal/hostcall"
+	"github.com/wavetank/wavetank/internal/hsa"
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/signal"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// callServer answers the kernels of one queue.
+type callServer struct {
+	runtime  *hsa.Runtime
+	buffer   []byte
+	doorbell *signal.Signal
+
+	mu     sync.Mutex
+	server *hostcall.Server // nil once it is closed
+}
+
+func (q *queue) hostcallBuffer() (vm.Addr, error) {
+	if q.calls != nil {
+		return vm.AddrOf(q.calls.buffer), nil
+	}
+	d, s := q.device, q.device.runtime.Settings()
+	waves := 2 * s.CUs * s.GPU.WavesPerCU // batches can start some beyond the device's capacity
+	doorbell, err := newSignal(d.runtime)
+	if err != nil {
+		return 0, err
+	}
+	buffer, err := d.hostBytes(hostcall.BufferSize(waves))
+	if err != nil {
+		return 0, errors.Join(fmt.Errorf("%w: no room for its requests to the host", ErrOutOfMemory), doorbell.Destroy())
+	}
+	q.calls = &callServer{runtime: d.runtime, buffer: buffer, doorbell: doorbell}
+	q.calls.server = hostcall.NewServer(buffer, waves, uint64(doorbell.Handle()), hostcall.Services{
+		Stdout: d.stdout, Stderr: d.stderr, Allocate: q.allocateForKernel, Free: q.freeForKernel,
+	})
+	calls := q.calls
+	signal.Condition{Signal: doorbell, Compare: abi.SIGNAL_CONDITION_NE}.Notify(func(int64) bool { return calls.serve(q.stop) })
+	return vm.AddrOf(buffer), nil
+}
+
+// serve reports whether the server is still open.
+func (c *callServer) serve(fail func(error)) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.server == nil {
+		return false
+	}
+	c.doorbell.Swap(0)
+	if err := c.server.Serve(); err != nil {
+		fail(err)
+	}
+	return true
+}
+
+func (c *callServer) close() {
+	if c == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.server = nil
+	c.doorbell.Swap(1) // so that its handler runs, and leaves
+	_ = c.doorbell.Destroy()
+	_ = c.runtime.Free(vm.AddrOf(c.buffer))
+}
+
+// inSpace calls f unless the present kernel's address space has been replaced.
+func (q *queue) inSpace(f func(*space)) {
+	q.mu.Lock()
+	s := q.space
+	q.mu.Unlock()
+	_ = q.device.use(s, func() error {
+		f(s)
+		return nil
+	})
+}
+
+func (q *queue) allocateForKernel(size uint64) (addr vm.Addr) {
+	q.inSpace(func(s *space) {
+		if addr, _ = q.device.runtime.Allocate(q.device.devicePool, size); addr != 0 {
+			s.slabs.Store(addr, nil)
+		}
+	})
+	return addr
+}
+
+func (q *queue) freeForKernel(addr vm.Addr) {
+	q.inSpace(func(s *space) {
+		if _, own := s.slabs.LoadAndDelete(addr); own {
+			_ = q.device.runtime.Free(addr) // it was allocated above
+		}
+	})
+}

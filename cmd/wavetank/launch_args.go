@@ -1,0 +1,172 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/wavetank/wavetank"
+	"github.com/wavetank/wavetank/internal/hostmem"
+	"github.com/wavetank/wavetank/internal/kernarg"
+	"github.com/wavetank/wavetank/internal/npy"
+	"github.com/wavetank/wavetank/internal/settings"
+)
+
+// argument is one --arg, on the device.
+type argument struct {
+	wavetank.Arg
+	number npy.Type // of a value or of a buffer's elements; zero for raw bytes
+
+	buffer *wavetank.Buffer[byte] // nil unless it is one
+	shape  npy.Shape
+	isOut  bool
+	saveTo string
+}
+
+func makeArguments(d *wavetank.Device, k *wavetank.Kernel, texts []string) ([]argument, error) {
+	parameters, arguments := k.Parameters(), make([]argument, len(texts))
+	for i, text := range texts {
+		var p wavetank.Parameter
+		if len(parameters) == len(texts) { // otherwise the launch will say what the kernel takes
+			p = parameters[i]
+		} else if len(parameters) > 0 {
+			arguments[i].Arg = wavetank.Pointer(0)
+			continue
+		}
+		wanted, _ := npy.TypeNamed(p.Type)
+		a, err := makeArgument(d, text, wanted)
+		if err == nil && p.IsPointer == (a.buffer != nil) && !kernarg.Suits(a.number, wanted) {
+			err = fmt.Errorf("it has the type %v, and the kernel takes %v", a.number, wanted)
+			if a.buffer != nil && !a.isOut {
+				err = fmt.Errorf("%w: write in:%v:FILE to convert it", err, wanted)
+			}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("argument %d, %q: %w", i+1, text, err)
+		}
+		arguments[i] = a
+	}
+	return arguments, nil
+}
+
+func makeArgument(d *wavetank.Device, text string, wanted npy.Type) (a argument, err error) {
+	kind, rest, _ := strings.Cut(strings.TrimSpace(text), ":")
+	switch strings.ToLower(kind) {
+	case "null":
+		return argument{Arg: wavetank.Pointer(0)}, nil
+	case "local":
+		size, err := settings.ParseSize(rest)
+		return argument{Arg: wavetank.Local(min(size, settings.GiB))}, err
+	case "bytes":
+		data, err := readInput(rest)
+		return argument{Arg: wavetank.Bytes(data)}, err
+	case "in":
+		return makeInput(d, rest, wanted)
+	case "out":
+		return makeOutput(d, rest)
+	}
+
+	t, typed := npy.TypeNamed(kind)
+	if !typed {
+		t, rest = wanted, strings.TrimSpace(text)
+	}
+	n, err := npy.ParseNumber(strings.TrimSpace(rest))
+	switch {
+	case err != nil && !typed:
+		return a, errors.New("it is no number, and starts with neither a type nor in:, out:, bytes: or local:")
+	case err != nil:
+		return a, err
+	case t.Size == 0:
+		return a, fmt.Errorf("the kernel does not tell its type: write it like i32:%s or f32:%[1]s", rest)
+	}
+	data, err := t.Append(nil, n)
+	return argument{Arg: wavetank.Bytes(data), number: t}, err
+}
+
+func makeInput(d *wavetank.Device, text string, wanted npy.Type) (a argument, err error) {
+	name, path, _ := strings.Cut(text, ":")
+	t, typed := npy.TypeNamed(name)
+	if !typed {
+		path = text
+	}
+	array, err := readArray(path, cmp.Or(t, wanted, npy.U8))
+	if err == nil && typed {
+		array, err = array.As(t)
+	}
+	if err != nil {
+		return a, err
+	}
+	if !typed && wanted.Size == 0 && array.Type.Size == 8 { // what NumPy makes unless told otherwise
+		complain(fmt.Errorf("warning: %s holds %v, and the kernel does not tell what it takes; say which you mean, as in in:%[2]v:%[1]s", path, array.Type))
+	}
+	a = argument{number: array.Type, shape: array.Shape}
+	a.buffer, err = wavetank.Upload(d, array.Data)
+	a.Arg = a.buffer
+	return a, err
+}
+
+func makeOutput(d *wavetank.Device, text string) (a argument, err error) {
+	fields := append(strings.SplitN(text, ":", 3), "", "")
+	t, typed := npy.TypeNamed(fields[0])
+	if !typed || fields[1] == "" {
+		return a, fmt.Errorf("write out:TYPE:SHAPE or out:TYPE:SHAPE:FILE, with a type from %s", npy.TypeNames())
+	}
+	a = argument{number: t, isOut: true, saveTo: fields[2]}
+	if a.shape, err = npy.ParseShape(fields[1]); err != nil {
+		return a, err
+	}
+	size, err := a.shape.Bytes(t)
+	if err != nil {
+		return a, err
+	}
+	a.buffer, err = wavetank.Alloc[byte](d, size)
+	a.Arg = a.buffer
+	return a, err
+}
+
+// readArray reads a file in NumPy's format, or else raw elements of a type.
+func readArray(path string, raw npy.Type) (a npy.Array, err error) {
+	data, err := readInput(path)
+	switch {
+	case err != nil:
+		return a, err
+	case strings.EqualFold(filepath.Ext(path), ".npz"):
+		err = errors.New("it is an archive of arrays: save one with numpy.save")
+	case npy.Holds(data) || isNPY(path):
+		a, err = npy.Decode(data)
+	default:
+		a, err = npy.Raw(raw, data)
+	}
+	if err != nil {
+		return a, fmt.Errorf("%s: %w", path, err)
+	}
+	return a, nil
+}
+
+func isNPY(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npy") }
+
+// readInput refuses what would not fit in memory beside its copies.
+func readInput(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // it was only read
+	limit := int64(min(hostmem.NewLedger(hostmem.Available).Room()/4, npy.MaxBytes))
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s has %d bytes, which is more than a quarter of the memory at hand", path, info.Size())
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(f, data)
+	return data, err
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/npy"
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+const launchKernels = `#include <hip/hip_runtime.h>
+	__global__ void saxpy(int n, float a, const float *x, float *y) {
+		int i = blockIdx.x * blockDim.x + threadIdx.x;
+		if (i < n) y[i] += a * x[i];
+	}
+	extern "C" __global__ void greet(int n, int *p) { printf("%d of %d\n", n, *p); }
+	__global__ void runaway() { for (;;) __builtin_amdgcn_s_sleep(1); }`
+
+func TestLaunch(t *testing.T) {
+	testenv.Tool(t, "hipcc") // it comes with HIP's headers
+	dir := t.TempDir()
+	write := func(name string, data []byte) { must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644)) }
+	array := func(typ npy.Type, shape npy.Shape, values ...byte) npy.Array {
+		a, err := npy.Array{Type: npy.U8, Shape: shape, Data: values}.As(typ)
+		must(t, err)
+		return a
+	}
+	write("k.hip", []byte(launchKernels))
+	write("bad.cl", []byte("kernel void k(void) { oops; }"))
+	write("x.npy", array(npy.F32, npy.Shape{2, 2}, 1, 2, 3, 4).Encode())
+	write("x.bin", array(npy.F32, npy.Shape{4}, 1, 2, 3, 4).Data)
+	write("doubles.npy", array(npy.F64, npy.Shape{2, 2}, 1, 2, 3, 4).Encode())
+	write("want.npy", array(npy.F64, npy.Shape{2, 2}, 3, 6, 9, 12).Encode())
+	write("column.npy", array(npy.F32, npy.Shape{4, 1}, 3, 6, 9, 12).Encode())
+
+	const here, saxpy = `cd "$DIR"; `, `cd "$DIR"; wavetank launch k.hip saxpy --grid 2 --block 2 --arg 4 `
+	checkAll(t, []script{
+		{saxpy + "--arg 2.5 --arg in:x.npy --arg out:f32:4", exit(0), "argument 4: 2.5 5 7.5 10\n", ""},
+		{saxpy + "--arg f32:2 --arg in:x.bin --arg in:f32:doubles.npy --expect 4:want.npy", exit(0), "argument 4 agrees with want.npy\n", ""},
+		{saxpy + "--arg 1 --arg in:x.npy --arg out:f32:2x2:y.npy --save y.bin; cmp y.npy x.npy; cmp y.bin x.bin", exit(0), "", ""},
+		{saxpy + "--arg 3.25 --arg in:x.npy --arg out:f32:2x2 --expect want.npy --atol 0.5 --rtol 0", exit(1),
+			"argument 4 differs from want.npy in 2 of 4 elements, beyond --atol 0.5 --rtol 0\n  [1, 0] is 9.75, expected 9\n  [1, 1] is 13, expected 12\n", ""},
+		{here + "wavetank cc k.hip --gpu gfx942 -o k.co; wavetank launch k.co greet --arg i32:-3 --arg out:i32:1 --stats s; grep -m1 -o gfx942 s",
+			exit(0), "-3 of 0\nargument 2: 0\ngfx942\n", ""},
+
+		{saxpy + "--arg 1 --arg null --arg out:f32:4", exit(66), "", "null pointer"},
+		{here + "wavetank launch k.hip runaway --timeout 0.1", exit(124), "", "1 wave at"},
+		{saxpy + "--arg 1", exit(125), "", "it takes 4 arguments (a value of type i32, a value of type f32, a buffer of f32, a buffer of f32), and was given 2"},
+		{saxpy + "--arg f64:1 --arg null --arg null", exit(125), "", "it has the type f64, and the kernel takes f32"},
+		{saxpy + "--arg 1 --arg in:doubles.npy --arg null", exit(125), "", "write in:f32:FILE to convert it"},
+		{saxpy + "--arg 1 --arg 2 --arg null", exit(125), "", "argument 3 must be a buffer of f32, not a value of 4 bytes"},
+		{saxpy + "--arg 1 --arg in:absent --arg null", exit(125), "", "no such file"},
+		{saxpy + "--arg 3 --arg in:x.npy --arg out:f32:2x2 --expect column.npy", exit(125), "", "it has the shape 4x1, and argument 4 has 2x2"},
+		{saxpy + "--arg 3 --arg in:x.npy --arg in:x.npy --expect want.npy", exit(125), "", "say which argument"},
+		{saxpy + "--arg 3 --arg in:x.npy --arg out:f32:99999x99999x99999", exit(125), "", "past the limit"},
+		{here + "wavetank launch k.hip greet --arg 3 --arg null", exit(125), "", "write it like i32:3"},
+		{here + "wavetank launch k.hip greet --arg i64:3 --arg null", exit(125), "", "must be a value of 4 bytes, not a value of 8 bytes"},
+		{here + "wavetank launch k.hip sxapy", exit(125), "", "choose from\n  saxpy(int, float, float const*, float*)\n  greet\n"},
+		{here + "wavetank launch k.hip", exit(125), "", "several kernels: name one after it\n  saxpy("},
+		{here + "wavetank launch bad.cl", exit(125), "", "undeclared identifier 'oops'"},
+		{here + "wavetank launch k.hip --grid 1,000", exit(125), "", "not one to three sizes"},
+	}, "DIR="+dir, "HOME="+os.Getenv("HOME"), "XDG_CACHE_HOME="+os.Getenv("XDG_CACHE_HOME"))
+}

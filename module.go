@@ -1,0 +1,166 @@
+package wavetank
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+)
+
+// Module is loaded code.
+type Module struct {
+	device      *Device
+	space       *space
+	executables []abi.Handle
+	kernels     []*Kernel
+	closed      atomic.Bool
+}
+
+// Load loads a code object for the device's GPU.
+func (d *Device) Load(object []byte) (*Module, error) { return d.load([][]byte{object}) }
+
+// LoadFile loads the code for the device's GPU from a code object, an offload bundle, or a HIP program or library.
+func (d *Device) LoadFile(path string) (*Module, error) {
+	f, err := codeobj.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // it was only read
+	gpu := d.runtime.Settings().GPU
+	if len(f.Entries) == 0 {
+		return nil, fmt.Errorf("%s holds no GPU code", path)
+	} else if err := f.Check(path, gpu); err != nil {
+		return nil, err
+	}
+	var objects [][]byte
+	for _, e := range f.Entries {
+		if e.Target.Suits(gpu) {
+			data, err := e.Data()
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+			objects = append(objects, data)
+		}
+	}
+	return d.load(objects)
+}
+
+func (d *Device) load(objects [][]byte) (*Module, error) {
+	m := &Module{device: d}
+	err := d.use(nil, func() error {
+		m.space = d.space
+		for _, data := range objects {
+			if err := m.add(data); err != nil {
+				m.unload()
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Module) add(data []byte) error {
+	object, err := codeobj.Parse(data)
+	if err != nil {
+		return fmt.Errorf("cannot load a code object: %w", err)
+	}
+	r := m.device.runtime
+	reader, err := r.CreateReader(unsafe.Pointer(&data[0]), uint64(len(data)))
+	if err != nil {
+		return err
+	}
+	defer r.DestroyReader(reader) //nolint:errcheck // it was just made
+	e, err := r.CreateExecutable(abi.PROFILE_BASE, abi.DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, abi.EXECUTABLE_STATE_UNFROZEN)
+	if err != nil {
+		return err
+	}
+	m.executables = append(m.executables, e)
+	if _, err := r.Load(e, m.device.gpu, reader); err != nil {
+		return err
+	}
+	if err := r.Freeze(e); err != nil {
+		return err
+	}
+	for _, k := range object.Kernels {
+		symbol, err := r.Symbol(e, k.Name+".kd")
+		if err != nil {
+			return err
+		}
+		addr, err := r.SymbolInfo(symbol, abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT)
+		if err != nil {
+			return err
+		}
+		m.kernels = append(m.kernels, &Kernel{
+			module: m, code: k, name: codeobj.Demangle(k.Name), descriptor: binary.NativeEndian.Uint64(addr),
+			buffersPrintf: len(object.Printf) > 0 && slices.ContainsFunc(k.Metadata.Args, func(a codeobj.Arg) bool { return a.Kind == "hidden_printf_buffer" }),
+		})
+	}
+	return nil
+}
+
+// Kernels lists the module's kernels.
+func (m *Module) Kernels() []*Kernel { return slices.Clone(m.kernels) }
+
+// Kernel finds a kernel by its name: in full, mangled or not, or as little as
+// tells it from the others, such as "scale" or "scale<float>" for "void
+// math::scale<float>(float*)". The error is an [*UnknownKernelError].
+func (m *Module) Kernel(name string) (*Kernel, error) {
+	var fitting, all []string
+	var found *Kernel
+	for _, k := range m.kernels {
+		if k.name == name || k.code.Name == name {
+			return k, nil
+		}
+		if all = append(all, k.name); abbreviates(name, k.name) && !slices.Contains(fitting, k.name) {
+			found, fitting = k, append(fitting, k.name)
+		}
+	}
+	switch len(fitting) {
+	case 0:
+		return nil, &UnknownKernelError{Name: name, Kernels: all}
+	case 1:
+		return found, nil
+	}
+	return nil, &UnknownKernelError{name, fitting, true}
+}
+
+// abbreviates reports whether short is a demangled name less its result, outer scopes, template arguments or parameters.
+func abbreviates(short, full string) bool {
+	full = strings.TrimPrefix(strings.ReplaceAll(full, "(anonymous namespace)::", ""), "void ")
+	for short != "" {
+		if rest, ok := strings.CutPrefix(full, short); ok && (rest == "" || rest[0] == '(' || rest[0] == '<') {
+			return true
+		}
+		scope, inner, ok := strings.Cut(full, "::")
+		if !ok || strings.ContainsAny(scope, "<(") {
+			break
+		}
+		full = inner
+	}
+	return false
+}
+
+// Close unloads the module. A kernel of it that still runs faults. Closing again does nothing.
+func (m *Module) Close() {
+	_ = m.device.use(m.space, func() error { // otherwise it has gone with its address space
+		m.unload()
+		return nil
+	})
+}
+
+func (m *Module) unload() {
+	if !m.closed.Swap(true) {
+		for _, e := range m.executables {
+			_ = m.device.runtime.DestroyExecutable(e) // nothing else does while its space lasts
+		}
+	}
+}
