@@ -41,7 +41,8 @@ func (j *job) planProgram(w *workshop) (p plan, err error) {
 			[]string{"--driver-mode=g++", "--offload-arch=" + j.gpu.Name, "-cuid=0", "-pthread", w.inputs[0], "-o", output},
 			k.commonOptions(), front, j.options.all(), own)))
 	}
-	linking := []string{hip, "-Xlinker", "-rpath", "-Xlinker", filepath.Dir(hip)}
+	// The folder may hold a newer C++ library, which this HIP then needs.
+	linking := []string{hip, "-L" + filepath.Dir(hip), "-Xlinker", "-rpath", "-Xlinker", filepath.Dir(hip)}
 	if w.compiler.LLVM >= llvmWithVersion5 {
 		linking = append(linking, "-no-hip-rt") // it would add the one beside the headers
 	}
@@ -68,7 +69,7 @@ func findHIPRuntime(gpu *target.GPU) (string, error) {
 			if err == nil {
 				return path, nil
 			}
-			unsuited = cmp.Or(unsuited, err)
+			unsuited = cmp.Or(unsuited, fmt.Errorf("%w; 'wavetank launch' runs a kernel without HIP", err))
 		}
 	}
 	return "", cmp.Or(unsuited, errors.New("the HIP runtime is missing: install it (on Debian, libamdhip64-dev), or set ROCM_PATH"))

@@ -81,7 +81,9 @@ func (c *comgr) newInfo(isa string, language uintptr, options []string) (info co
 	c.call("create_action_info", uintptr(unsafe.Pointer(&info)))
 	c.call("action_info_set_logging", info, 1)
 	c.call("action_info_set_language", info, language)
-	c.call("action_info_set_isa_name", info, uintptr(unsafe.Pointer(cString(isa))))
+	if c.status("action_info_set_isa_name", info, uintptr(unsafe.Pointer(cString(isa)))) != 0 {
+		c.err = fmt.Errorf("this COMGR does not know %s: choose a newer compiler", isa)
+	}
 
 	var pinner runtime.Pinner
 	defer pinner.Unpin()

@@ -10,13 +10,13 @@
 
 #include_next <hip/hip_runtime.h>
 
-#if HIP_VERSION_MAJOR < 6 && __clang_major__ >= 17
+#if HIP_VERSION_MAJOR < 6
 
 // For hip_fp16.h. As macros they do not clash with the functions that some releases of clang define.
 #define __llvm_amdgcn_rcp_f16(x) (_Float16(1) / (x))
 #define __llvm_amdgcn_rcp_2f16(x) (_Float16(1) / (x))
 
-#if HIP_VERSION_MINOR < 5
+#if HIP_VERSION_MINOR < 5 && __clang_major__ >= 17
 
 // The builtin takes only constants.
 #define __WAVETANK_FENCE(scope)                                                          \
