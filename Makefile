@@ -4,6 +4,7 @@
 # make test-full  those, and the tests that need rocSPARSE (1.3 GB)
 # make bench      time kernels beside PoCL; BENCHFLAGS=-help lists the choices
 # make lint       go vet and golangci-lint
+# make options    check compile/options.json against the compilers that make test installs
 # make generate   remake the generated tables
 # make clean      remove build/
 #
@@ -15,7 +16,7 @@ GOLANGCI_LINT ?= golangci-lint
 WAVETANK := build/bin/wavetank
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test test-full bench lint generate clean product
+.PHONY: build demo test test-full bench lint options generate clean product
 MAKEFLAGS += --no-print-directory
 
 include cmd/libhsa/build.mk
@@ -46,6 +47,11 @@ bench:
 lint:
 	$(GO) vet -tags full ./...
 	$(GOLANGCI_LINT) run ./...
+
+# One compiler for each column of the table.
+options:
+	CGO_ENABLED=0 $(GO) run ./cmd/wavetank options check --table compile/options.json \
+		--compiler "$$(ls /usr/lib/*/libamd_comgr.so.2)" --compiler clang-19 --compiler clang-22
 
 generate:
 	$(GO) generate ./...

@@ -77,15 +77,14 @@ func (c cache) get(k key) (entry, bool) {
 	return entry{data: rest[logSize:], log: string(rest[:logSize])}, true
 }
 
-// put reports whether it stored the entry.
-func (c cache) put(k key, e entry) bool {
+func (c cache) put(k key, e entry) {
 	body := slices.Concat(binary.AppendUvarint(nil, uint64(len(e.log))), []byte(e.log), e.data)
 	file := append(entryHeader(k, body), body...)
 	if c.dir == "" || int64(len(file)) > c.maxBytes || os.MkdirAll(c.dir, 0o700) != nil {
-		return false
+		return
 	}
-	defer c.trim()
-	return atomicfile.Write(c.path(k), file) == nil
+	_ = atomicfile.Write(c.path(k), file)
+	c.trim()
 }
 
 // The folder may be one that the user keeps other things in. A draft is what a killed writer leaves.

@@ -110,7 +110,7 @@ func (j *job) run(ctx context.Context, makePlan func(*workshop) (plan, error)) (
 	if len(j.sources) == 0 {
 		return nil, errors.New("there is nothing to compile: name a source")
 	}
-	compiler, err := FindCompiler(ctx, j.config.Compiler)
+	compiler, err := j.findCompiler(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -45,19 +45,44 @@ const queryLimit = time.Minute
 // of ROCm's clang, the newest clang on PATH, and COMGR. COMGR needs the wavetank
 // command on PATH.
 func FindCompiler(ctx context.Context, pin string) (Compiler, error) {
+	return findCompiler(ctx, pin, func(Compiler) bool { return true })
+}
+
+// findCompiler returns the job's compiler. Unless one is pinned, it prefers a
+// clang with device libraries, if a source may need them.
+func (j *job) findCompiler(ctx context.Context) (Compiler, error) {
+	needsLibraries := !j.options.has(noLibraries...) && slices.ContainsFunc(j.sources, func(s Source) bool {
+		return s.Language.preprocessed() || s.Language == LLVMIR && callsLibraries(s.Text)
+	})
+	return findCompiler(ctx, j.config.Compiler, func(c Compiler) bool {
+		return !needsLibraries || !c.isCOMGR() && findKit(c, j.gpu, j.options).libraries != ""
+	})
+}
+
+func findCompiler(ctx context.Context, pin string, preferred func(Compiler) bool) (Compiler, error) {
 	if pin = cmp.Or(pin, os.Getenv("WAVETANK_COMPILER")); pin != "" {
 		return identify(ctx, pin)
 	}
+	var fallback Compiler
 	var passedOver []error
 	for _, path := range installedCompilers() {
 		c, err := identify(ctx, path)
 		if err == nil {
 			err = c.checkLinker()
 		}
-		if err == nil || ctx.Err() != nil {
-			return c, err
+		switch {
+		case ctx.Err() != nil:
+			return Compiler{}, ctx.Err()
+		case err != nil:
+			passedOver = append(passedOver, errors.New(firstLines(err.Error())))
+		case preferred(c):
+			return c, nil
+		default:
+			fallback = cmp.Or(fallback, c)
 		}
-		passedOver = append(passedOver, errors.New(firstLines(err.Error())))
+	}
+	if fallback.Path != "" {
+		return fallback, nil
 	}
 	return Compiler{}, errors.Join(append([]error{
 		fmt.Errorf("%w: install clang and lld (on Debian, clang-22 and lld-22), or set WAVETANK_COMPILER", ErrNoCompiler),

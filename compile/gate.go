@@ -15,15 +15,16 @@ func (j *job) admit(ctx context.Context) error {
 	if len(j.options.backend) == 0 {
 		return nil
 	}
-	compiler, err := FindCompiler(ctx, j.config.Compiler)
+	compiler, err := j.findCompiler(ctx)
 	if err != nil {
 		return err
 	}
 	table := BuiltinTable()
 	for _, option := range j.options.backend {
-		answer, known := table.lookup(option, compiler.LLVM)
+		// This very compiler's answer comes first: a vendor's fork may differ from its version's column.
+		answer, known := j.cache.recall(compiler, option)
 		if !known {
-			answer, known = j.cache.recall(compiler, option)
+			answer, known = table.lookup(option, compiler.LLVM)
 		}
 		if !known && j.config.NoMeasure {
 			return j.named(&OptionError{Reason: Unmeasured, Option: option, Compiler: compiler})
@@ -86,12 +87,12 @@ func answerKey(compiler Compiler, option string) key {
 	return keyOf(answerFormat, compiler.identity(), option)
 }
 
-func (c cache) remember(compiler Compiler, a Answer) (stored bool) {
+func (c cache) remember(compiler Compiler, a Answer) {
 	verdict := verdictRefused
 	if a.Accepted {
 		verdict = verdictAccepted
 	}
-	return c.put(answerKey(compiler, a.Option), entry{[]byte(verdict), a.Diagnostic})
+	c.put(answerKey(compiler, a.Option), entry{[]byte(verdict), a.Diagnostic})
 }
 
 func (c cache) recall(compiler Compiler, option string) (Answer, bool) {

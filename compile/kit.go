@@ -24,7 +24,8 @@ type kit struct {
 // Versions of LLVM at which something changes.
 const (
 	llvmWithVersion5    = 17 // its code objects of version 5 have their final form
-	llvmWithLateLinking = 19 // it has -mlink-builtin-bitcode-postopt, and reads ROCm 6's libraries
+	llvmWithIRLinking   = 17 // it heeds -mlink-builtin-bitcode when its input is LLVM IR
+	llvmWithLateLinking = 19 // it has -mlink-builtin-bitcode-postopt, and needs ROCm 6's libraries
 )
 
 // quiet lets each step be given the options of all.
@@ -71,25 +72,31 @@ func (k kit) usesCOMGRsLibraries(l Language) bool {
 
 func (k kit) checkLibraries() error {
 	if k.libraries == "" {
-		return fmt.Errorf("there are no device libraries for %s that LLVM %d reads: "+
-			"install rocm-device-libs, set ROCM_PATH, or pass -nogpulib to do without", k.gpu.Name, k.compiler.LLVM)
+		return fmt.Errorf("there are no device libraries for %s that suit LLVM %d: "+
+			"install rocm-device-libs (ROCm 6's, from LLVM %d on), set ROCM_PATH, or pass -nogpulib to do without",
+			k.gpu.Name, k.compiler.LLVM, llvmWithLateLinking)
 	}
 	return nil
 }
 
-// linkByHand returns the options that link the device libraries where the driver will not.
-func (k kit) linkByHand(objectVersion string, more ...string) (args []string, err error) {
+// chooseLibraries lists the device libraries for a build in which the driver will not choose them.
+func (k kit) chooseLibraries(objectVersion string, more ...string) (paths []string, err error) {
 	names := append(slices.Clone(more), "ocml", "ockl", "oclc_daz_opt_off", "oclc_unsafe_math_off", "oclc_finite_only_off",
 		"oclc_correctly_rounded_sqrt_on", "oclc_wavefrontsize64_on", isaLibrary(k.gpu))
 	if objectVersion != "" {
 		names = append(names, "oclc_abi_version_"+objectVersion+"00")
 	}
 	for _, name := range names {
-		for _, path := range filesIn(k.libraries, name+".bc") { // releases differ in which they have
-			args = append(args, "-Xclang", "-mlink-builtin-bitcode", "-Xclang", path)
-		}
+		paths = append(paths, filesIn(k.libraries, name+".bc")...) // releases differ in which they have
 	}
-	return args, k.checkLibraries()
+	return paths, k.checkLibraries()
+}
+
+func linkOptions(libraries []string) (args []string) {
+	for _, path := range libraries {
+		args = append(args, "-Xclang", "-mlink-builtin-bitcode", "-Xclang", path)
+	}
+	return args
 }
 
 func folderOf(s Source) string {
@@ -107,7 +114,9 @@ func (k kit) frontOptions(w *workshop, s Source) ([]string, error) {
 	switch {
 	case k.options.has(noLibraries...), k.usesCOMGRsLibraries(s.Language):
 	case k.compiler.isCOMGR():
-		libraries, err = k.linkByHand(k.objectVersion, "hip")
+		var paths []string
+		paths, err = k.chooseLibraries(k.objectVersion, "hip")
+		libraries = linkOptions(paths)
 	default:
 		libraries, err = []string{"--rocm-device-lib-path=" + k.libraries}, k.checkLibraries()
 		if s.Language == OpenCL && k.compiler.LLVM >= llvmWithLateLinking { // printf turns into calls late

@@ -17,7 +17,7 @@ type moduleBuild struct {
 	kit     kit
 	options options
 	fronts  []step   // for each source, if it is preprocessed
-	linkIn  []string // the options that give LLVM IR its device libraries
+	linkIn  []string // the device libraries, if LLVM IR calls them
 }
 
 func (j *job) planModule(w *workshop) (p plan, err error) {
@@ -30,7 +30,7 @@ func (j *job) planModule(w *workshop) (p plan, err error) {
 		case s.Language.preprocessed():
 			b.fronts[i], err = b.front(i)
 		case s.Language == LLVMIR && callsLibraries(s.Text) && !j.options.has(noLibraries...):
-			b.linkIn, err = b.kit.linkByHand(versionOfIR(s, b.kit.objectVersion))
+			b.linkIn, err = b.kit.chooseLibraries(versionOfIR(s, b.kit.objectVersion))
 		}
 		if err != nil {
 			return p, fmt.Errorf("cannot compile %s: %w", s.Name, err)
@@ -132,7 +132,12 @@ func (b *moduleBuild) build() ([]byte, error) {
 }
 
 func (b *moduleBuild) generate(modules []string) (object string, err error) {
-	module, own := modules[0], append([]string{"-Wno-override-module"}, b.linkIn...)
+	module, own := modules[0], []string{"-Wno-override-module"}
+	if b.compiler.LLVM >= llvmWithIRLinking {
+		own = append(own, linkOptions(b.linkIn)...)
+	} else {
+		modules = slices.Concat(modules, b.linkIn)
+	}
 	if len(modules) > 1 {
 		if module, err = b.do(step{merge, LLVMIR, modules, nil}); err != nil {
 			return "", err

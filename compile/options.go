@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -85,7 +86,7 @@ func splitWords(args []string, files *responseReader) (words []word, err error) 
 		carrier, texts := "", []string{arg}
 		prefix, list, _ := strings.Cut(arg, ",")
 		switch {
-		case i > 0 && args[i-1] == "-mllvm": // whatever it looks like, it is LLVM's
+		case len(words) > 0 && words[len(words)-1] == word{"", "-mllvm"}: // whatever it looks like, it is LLVM's
 		case listCarriers[prefix] != "":
 			carrier, texts = listCarriers[prefix], strings.Split(list, ",")
 		case strings.HasPrefix(arg, "--for-linker="):
@@ -124,13 +125,18 @@ func (w word) introducesBackend(name string) bool {
 	return name == "-mllvm" && slices.Contains(honouredCarriers, w.carrier)
 }
 
+// carriedBackend matches a carrier of a back-end option, which is left over when it was inside another carrier.
+var carriedBackend = regexp.MustCompile(`^(?:-X|-W.,|--for-linker).*[,=]--?(?:mllvm|plugin-opt)\b`)
+
 // check refuses a word that would get past the gate, or make something other than what was asked for.
 func (w word) check(name string) error {
 	switch {
-	case name == "-mllvm" || name == "--mllvm":
+	case name == "-mllvm" || name == "--mllvm" || carriedBackend.MatchString(w.text):
 		return malformed(strings.Join(w.spelled(), " "), "is no way to reach the GPU's back end: write -mllvm")
 	case w.carrier != "":
 		return nil
+	case strings.HasPrefix(name, "-o") || strings.HasPrefix(name, "-x"): // whose values may be joined to them
+		name = name[:2]
 	}
 	switch name {
 	case "--config", "--config-user-dir", "--config-system-dir":

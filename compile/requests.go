@@ -97,7 +97,7 @@ func (s Source) wishes() []function {
 	case s.Language != LLVMIR:
 		return nil
 	case s.isBitcode():
-		return []function{{s.Name, wishInBitcode(s.Text)}}
+		return wishesInBitcode(s)
 	case !bytes.Contains(s.Text, []byte(formAttribute)) && !bytes.Contains(s.Text, []byte(allocAttribute)):
 		return nil
 	default:
@@ -172,55 +172,4 @@ func wishOf(attributes string) wish {
 	default:
 		return wantsAGPRs
 	}
-}
-
-func (s Source) isBitcode() bool { return bytes.HasPrefix(s.Text, []byte("BC\xc0\xde")) }
-
-// wishInBitcode looks for the attributes anywhere in a module, since COMGR cannot turn one back into text.
-func wishInBitcode(module []byte) wish {
-	switch has := func(text string) bool { return bitcodeHolds(module, text) }; {
-	case has(allocAttribute + "\x000,0\x00"),
-		has(formAttribute+"\x00") && !has(formAttribute+"\x00false\x00") && !has(formAttribute+"\x000\x00"):
-		return wantsVGPRs
-	case has(allocAttribute + "\x000\x00"):
-		return indifferent // inferred, most likely, and other functions may want AGPRs
-	case has(allocAttribute + "\x00"):
-		return wantsAGPRs
-	default:
-		return indifferent
-	}
-}
-
-// bitcodeHolds finds text in a record without an abbreviation, as attributes are stored.
-// There each character is one or two chunks of six bits, at any bit offset.
-func bitcodeHolds(module []byte, text string) bool {
-	const chunk, more = 6, 1 << 5
-	var chunks []byte
-	for _, c := range []byte(text) {
-		if c < more {
-			chunks = append(chunks, c)
-		} else {
-			chunks = append(chunks, c%more|more, c/more)
-		}
-	}
-	for shift := range 8 {
-		size := (shift + chunk*len(chunks) + 7) / 8
-		pattern, mask := make([]byte, size), make([]byte, size)
-		for i := range chunk * len(chunks) {
-			at := shift + i
-			pattern[at/8] |= chunks[i/chunk] >> (i % chunk) & 1 << (at % 8)
-			mask[at/8] |= 1 << (at % 8)
-		}
-		for rest := module; len(rest) >= size; {
-			at := bytes.Index(rest[1:len(rest)-1], pattern[1:size-1])
-			if at < 0 {
-				break
-			}
-			if rest[at]&mask[0] == pattern[0] && rest[at+size-1]&mask[size-1] == pattern[size-1] {
-				return true
-			}
-			rest = rest[at+1:]
-		}
-	}
-	return false
 }

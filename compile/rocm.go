@@ -63,13 +63,14 @@ func isaLibrary(gpu *target.GPU) string {
 // areRecent reports whether device libraries are those of ROCm 6.1 or later.
 func areRecent(libraries string) bool { return exists(libraries, "oclc_abi_version_600.bc") }
 
-// findDeviceLibraries returns a folder of device libraries that know a GPU and are not too new for a compiler, or "".
+// findDeviceLibraries returns a folder of device libraries that know a GPU and suit a compiler, or "".
+// An old compiler cannot read recent ones. A recent one links ROCm 5's, but printf then crashes.
 func findDeviceLibraries(c Compiler, gpu *target.GPU) string {
 	for _, root := range rocmRoots() {
 		for _, parent := range append([]string{root}, libraryFoldersOf(root)...) {
 			dir := filepath.Join(parent, "amdgcn", "bitcode")
-			readable := !areRecent(dir) || c.LLVM >= llvmWithLateLinking || strings.HasPrefix(c.Path, root+"/llvm/")
-			if readable && exists(dir, isaLibrary(gpu)+".bc") {
+			suited := areRecent(dir) == (c.LLVM >= llvmWithLateLinking) || strings.HasPrefix(c.Path, root+"/llvm/")
+			if suited && exists(dir, isaLibrary(gpu)+".bc") {
 				return dir
 			}
 		}

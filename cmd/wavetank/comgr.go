@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -32,20 +33,12 @@ func newCOMGRCommand() *cobra.Command {
 		Short:  "Run one action of a COMGR library, for 'wavetank cc'",
 		Hidden: true,
 		RunE: func(cmd *cobra.Command, options []string) error {
-			if job.protocol != comgrProtocol {
-				return errors.New("this wavetank command and the program that started it are of different releases: update the older, or use clang")
-			}
-			runtime.LockOSThread()
-			library, err := loadCOMGR(job.library)
-			if err != nil {
-				return err
-			}
-			if job.action == "version" {
-				fmt.Fprintf(cmd.OutOrStdout(), "COMGR %d.%d\n", library.major, library.minor)
-				return nil
-			}
 			job.options = options
-			return job.run(library)
+			if err := job.run(cmd.OutOrStdout()); err != nil {
+				fmt.Fprintln(os.Stderr, err) // bare, since the parent quotes it
+				return &exitError{ending: child.Ending{Status: 1}}
+			}
+			return nil
 		},
 	}
 	cmd.Flags().IntVar(&job.protocol, "protocol", 0, "the version of these flags")
@@ -89,8 +82,24 @@ var (
 	comgrLanguages = map[string]map[uintptr]uintptr{"": numbered(0, 0), "cl": numbered(2, 2), "hip": numbered(4, 3)}
 )
 
-// run carries out the job, and prints the library's log.
-func (j comgrJob) run(c *comgr) error {
+func (j comgrJob) run(out io.Writer) error {
+	if j.protocol != comgrProtocol {
+		return errors.New("this wavetank command and the program that started it are of different releases: update the older, or use clang")
+	}
+	runtime.LockOSThread()
+	library, err := loadCOMGR(j.library)
+	if err != nil {
+		return err
+	}
+	if j.action == "version" {
+		fmt.Fprintf(out, "COMGR %d.%d\n", library.major, library.minor)
+		return nil
+	}
+	return j.act(out, library)
+}
+
+// act carries out the job's action. The library's log is printed, or is the error.
+func (j comgrJob) act(out io.Writer, c *comgr) error {
 	action, language := comgrActions[j.action], comgrLanguages[j.language]
 	if action.number == nil || language == nil {
 		return fmt.Errorf("unknown action %q or language %q", j.action, j.language)
@@ -106,15 +115,15 @@ func (j comgrJob) run(c *comgr) error {
 	info, results := c.newInfo(j.isa, language[c.major], j.options), c.newSet()
 	succeeded := c.do(action.number[c.major], info, inputs, results)
 	log := bytes.Join(c.contents(results, kindLog), nil)
-	fmt.Fprintf(os.Stderr, "%s", log)
 	outputs := c.contents(results, action.output)
 	switch {
 	case c.err != nil:
 		return c.err
 	case !succeeded && len(log) > 0:
-		return &exitError{ending: child.Ending{Status: 1}}
+		return errors.New(string(log))
 	case !succeeded || len(outputs) != 1:
 		return fmt.Errorf("COMGR could not %s", j.action)
 	}
+	fmt.Fprintf(out, "%s", log)
 	return os.WriteFile(j.output, outputs[0], 0o666)
 }

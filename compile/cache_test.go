@@ -1,0 +1,77 @@
+package compile
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+)
+
+func TestADamagedEntryIsAMiss(t *testing.T) {
+	c, k := openCache(t.TempDir()), keyOf("k")
+	c.put(keyOf("other"), entry{[]byte("another's"), ""})
+	c.put(k, entry{[]byte("data"), "log"})
+	if e, found := c.get(k); !found || string(e.data) != "data" || e.log != "log" {
+		t.Fatalf("got %q, %v", e, found)
+	}
+	sound, err := os.ReadFile(c.path(k))
+	must(t, err)
+	misplaced, err := os.ReadFile(c.path(keyOf("other")))
+	must(t, err)
+	damaged := [][]byte{misplaced, append(bytes.Clone(sound), 0)}
+	for i := range sound {
+		flipped := bytes.Clone(sound)
+		flipped[i] ^= 1
+		damaged = append(damaged, flipped, sound[:i])
+	}
+	for _, file := range damaged {
+		writeFile(t, c.path(k), string(file))
+		if _, found := c.get(k); found {
+			t.Errorf("took %q", file)
+		}
+	}
+}
+
+func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
+	for _, c := range []cache{{t.TempDir(), 3500, 100}, {t.TempDir(), 1 << 20, 3}} {
+		foreign := writeFile(t, filepath.Join(c.dir, "notes.txt"), string(make([]byte, 5000)))
+		for i, name := range []string{"a", "b", "c"} {
+			c.put(keyOf(name), entry{data: make([]byte, 1000)})
+			must(t, os.Chtimes(c.path(keyOf(name)), time.Time{}, time.Unix(int64(1000+i), 0)))
+		}
+		c.get(keyOf("a"))
+		c.put(keyOf("d"), entry{data: make([]byte, 1000)})
+		for name, want := range map[string]bool{"a": true, "b": false, "c": true, "d": true} {
+			if _, found := c.get(keyOf(name)); found != want {
+				t.Errorf("%+v holds %s: %v", c, name, found)
+			}
+		}
+		if !exists(foreign) {
+			t.Error("removed a file that is not the cache's")
+		}
+	}
+}
+
+func TestRacingUsersSeeOnlyWholeEntries(t *testing.T) {
+	c := cache{t.TempDir(), 1 << 20, 3}
+	var users sync.WaitGroup
+	for user := range 8 {
+		users.Go(func() {
+			for i := range 40 {
+				name := fmt.Sprint((user + i) % 5)
+				want := bytes.Repeat([]byte(name), 20000)
+				if e, found := c.get(keyOf(name)); found && !bytes.Equal(e.data, want) {
+					t.Errorf("entry %s is wrong", name)
+				}
+				c.put(keyOf(name), entry{data: want})
+			}
+		})
+	}
+	users.Wait()
+	if left := filesIn(c.dir, "*"); len(left) == 0 || len(left) > 3 {
+		t.Errorf("left %q", left)
+	}
+}

@@ -1,0 +1,165 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// A mock is a script in place of clang. It takes the option -good, refuses -bad, and ends in silence on others.
+type mock struct {
+	Config
+	log string
+}
+
+func newMock(t *testing.T, version string) mock {
+	t.Helper()
+	dir := t.TempDir()
+	return mock{Config{Cache: filepath.Join(dir, "cache"), Compiler: writeFile(t, filepath.Join(dir, "clang"), `#!/bin/sh
+case "$*" in
+--version) echo '`+version+`'; exit ;;
+*-print-prog-name*) echo /bin/sh; exit ;;
+esac
+echo "$*" >> "$0.log"
+case "$*" in
+*"-mllvm -bad") echo "clang: Unknown command line argument '-bad'." >&2; exit 1 ;;
+*"-mllvm -slow") exec sleep 60 ;;
+*"-mllvm -good") while [ "$1" != -o ]; do shift; done; printf '\177ELF' > "$2" ;;
+esac
+`)}, filepath.Join(dir, "clang.log")}
+}
+
+func (m mock) with(options string) Config {
+	m.Options = strings.Fields(options)
+	return m.Config
+}
+
+func (m mock) mustHaveCompiled(t *testing.T, times int) {
+	t.Helper()
+	if log, _ := os.ReadFile(m.log); strings.Count(string(log), "\n") != times {
+		t.Errorf("want %d compilations, got:\n%s", times, log)
+	}
+}
+
+var saxpy = Source{Name: "a.hip", Text: []byte("__global__ void __launch_bounds__(64) saxpy(float *x) {}")}
+
+func TestEveryEntryPointChecksBeforeAnyWork(t *testing.T) {
+	asking := saxpy
+	asking.VGPRForm = true
+	for name, enter := range map[string]func(Config, Source) error{
+		"Build":        func(c Config, s Source) error { _, err := Build(t.Context(), c, s); return err },
+		"BuildProgram": func(c Config, s Source) error { _, err := BuildProgram(t.Context(), c, s); return err },
+		"Check":        func(c Config, s Source) error { return Check(t.Context(), c, s) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMock(t, "clang version 19.1.0")
+			for _, err := range []error{enter(m.with("-mllvm "+vgprForm), saxpy), enter(m.Config, asking)} {
+				e := mustRefuse(t, err, NotAccepted)
+				if e.Kernel != "saxpy" || e.Option != vgprForm || e.Compiler.LLVM != 19 {
+					t.Errorf("got %+v", *e)
+				}
+				mustSay(t, err, "saxpy", vgprForm, m.Compiler, "19.1.0", "Unknown command line argument")
+			}
+			m.mustHaveCompiled(t, 0)
+		})
+	}
+}
+
+func TestPlainOptionsNeedNoCompiler(t *testing.T) {
+	c := Config{Compiler: "/absent/clang", Options: []string{"-O2", "-Wl,-z,now"}}
+	must(t, Check(t.Context(), c, saxpy))
+	c.Options = []string{"-mllvm", "-x"}
+	if err := Check(t.Context(), c, saxpy); !errors.Is(err, ErrNoCompiler) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnknownAnswersAreMeasuredOnce(t *testing.T) {
+	m := newMock(t, "clang version 99.0.0")
+	m.NoMeasure = true
+	for _, option := range []string{"-good", vgprForm} {
+		err := Check(t.Context(), m.with("-mllvm "+option))
+		mustSay(t, mustRefuse(t, err, Unmeasured), "wavetank options measure --compiler "+m.Compiler+" -- -mllvm "+option)
+	}
+	m.mustHaveCompiled(t, 0)
+
+	for _, m.NoMeasure = range []bool{false, true} {
+		must(t, Check(t.Context(), m.with("-mllvm -good")))
+		mustSay(t, mustRefuse(t, Check(t.Context(), m.with("-mllvm -bad")), NotAccepted), "Unknown command line argument '-bad'")
+		m.mustHaveCompiled(t, 2)
+	}
+
+	must(t, os.Chtimes(m.Compiler, time.Time{}, time.Now().Add(time.Hour))) // an upgrade
+	_ = mustRefuse(t, Check(t.Context(), m.with("-mllvm -good")), Unmeasured)
+}
+
+func TestAnUnclearAnswerIsNotRecorded(t *testing.T) {
+	m := newMock(t, "clang version 99.0.0")
+	_ = mustRefuse(t, Check(t.Context(), m.with("-mllvm -help")), Unclear)
+	table := new(Table)
+	_, err := table.Measure(t.Context(), m.with("-mllvm -good -mllvm -help"))
+	_ = mustRefuse(t, err, Unclear)
+	if entries := filesIn(m.Cache, "*"); len(table.Answers()) > 0 || len(entries) > 0 {
+		t.Errorf("recorded %v and %v", table.Answers(), entries)
+	}
+}
+
+func TestAnUnreadableVersionIsAnErrorOfItsOwn(t *testing.T) {
+	for _, version := range []string{"gcc 12.2.0", "Apple clang version 19.0.0", "clang version next"} {
+		err := Check(t.Context(), newMock(t, version).with("-mllvm -good"))
+		if e, ok := errors.AsType[*VersionError](err); !ok || e.Output != version {
+			t.Errorf("%s: got %v", version, err)
+		}
+	}
+}
+
+func TestCancellationEndsTheCompiler(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	start := time.Now()
+	err := Check(ctx, newMock(t, "clang version 99.0.0").with("-mllvm -slow"))
+	if !errors.Is(err, context.DeadlineExceeded) || time.Since(start) > 30*time.Second {
+		t.Errorf("got %v after %v", err, time.Since(start))
+	}
+}
+
+func TestMeasureWritesOneColumnAndVerifyFindsDrift(t *testing.T) {
+	m := newMock(t, "clang version 99.0.0")
+	compiler, err := FindCompiler(t.Context(), m.Compiler)
+	must(t, err)
+	other := Answer{"-good", 15, false, "no", "old"}
+	table := &Table{"t.json", []Answer{{"-bad", 99, true, "", "stale"}, other}}
+	mustSay(t, table.Verify(t.Context(), compiler), "t.json: it says that LLVM 99 accepts -bad", "t.json: -good has no column for LLVM 99")
+
+	_, err = table.Measure(t.Context(), m.Config)
+	must(t, err)
+	want := []Answer{
+		{"-bad", 99, false, "clang: Unknown command line argument '-bad'.", "clang version 99.0.0"},
+		other,
+		{"-good", 99, true, "", "clang version 99.0.0"},
+	}
+	if got := table.Answers(); fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Errorf("got %+v", got)
+	}
+	must(t, table.Verify(t.Context(), compiler))
+}
+
+func TestTheNewestClangIsFoundAndCOMGRNeedsTheCommand(t *testing.T) {
+	t.Setenv("ROCM_PATH", "")
+	bin := t.TempDir()
+	t.Setenv("PATH", bin)
+	t.Setenv("WAVETANK_COMPILER", "")
+	_, err := FindCompiler(t.Context(), writeFile(t, filepath.Join(bin, "libamd_comgr.so.2"), ""))
+	mustSay(t, err, "only the wavetank command loads")
+	for name, version := range map[string]string{"clang": "clang version 14.0.0", "clang-20": "clang version 20.1.0", "clang-31": "broken"} {
+		must(t, os.Symlink(newMock(t, version).Compiler, filepath.Join(bin, name)))
+	}
+	if got, err := FindCompiler(t.Context(), ""); err != nil || got.LLVM != 20 && !strings.HasPrefix(got.Path, "/opt/rocm/") {
+		t.Errorf("got %v, %v", got, err)
+	}
+}

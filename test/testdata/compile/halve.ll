@@ -1,0 +1,4 @@
+define float @halve(float %x) {
+  %half = fmul float %x, 0.5
+  ret float %half
+}
