@@ -34,6 +34,9 @@ func TestWorksWithOtherTools(t *testing.T) {
 		"gdb": {func(t *testing.T) []string {
 			return []string{testenv.Tool(t, "gdb"), "-q", "-nx", "-batch", "-ex", "run", "--args", gfx90a.compile(t, runtimeSource, "-O3"), "one_launch"}
 		}, "(?s)PASS one_launch.*exited normally"},
+		"Valgrind": {func(t *testing.T) []string {
+			return []string{testenv.Tool(t, "valgrind"), "-q", "--error-exitcode=1", testenv.Tool(t, "rocminfo")}
+		}, `(?s)Name: +gfx90a .*\*\*\* Done`},
 		"Python, HIP 5.2": {func(t *testing.T) []string { return []string{testenv.Tool(t, "python3"), script, "libamdhip64.so.5"} }, "^42\n$"},
 		"Python, HIP 6.3": {func(t *testing.T) []string { return []string{testenv.Tool(t, "python3"), script, hip63(t)} }, "^42\n$"},
 		"rocminfo": {func(t *testing.T) []string {

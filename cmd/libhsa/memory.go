@@ -29,12 +29,17 @@ func wavetank_memory_allocate(region handle, size uint64, result pointer) status
 
 //export wavetank_memory_assign_agent
 func wavetank_memory_assign_agent(p address, agent handle, access uint32) status {
-	return do(func(r *hsa.Runtime) error { return r.AllowAccess(vm.Addr(p), abi.Handle(agent)) })
+	return do(func(r *hsa.Runtime) error { return r.Assign(vm.Addr(p), abi.Handle(agent), abi.Permission(access)) })
 }
 
 //export wavetank_memory_register
 func wavetank_memory_register(p address, size uint64) status {
 	return do(func(r *hsa.Runtime) error { return r.Register(vm.Addr(p), size) })
+}
+
+//export wavetank_memory_deregister
+func wavetank_memory_deregister(p address, size uint64) status {
+	return do(func(*hsa.Runtime) error { return nil }) // registering changed nothing
 }
 
 //export wavetank_amd_agent_iterate_memory_pools
@@ -77,6 +82,9 @@ func wavetank_amd_agents_allow_access(count uint32, agents, flags pointer, p add
 //export wavetank_amd_memory_lock
 func wavetank_amd_memory_lock(host pointer, size uint64, agents pointer, count int32, result pointer) status {
 	return get(result, func(r *hsa.Runtime) (vm.Addr, error) {
+		if (agents == nil) != (count == 0) {
+			return 0, errArgument
+		}
 		return r.Lock(host, size, array[abi.Handle](agents, uint32(max(count, 0))))
 	})
 }
@@ -84,6 +92,9 @@ func wavetank_amd_memory_lock(host pointer, size uint64, agents pointer, count i
 //export wavetank_amd_memory_lock_to_pool
 func wavetank_amd_memory_lock_to_pool(host pointer, size uint64, agents pointer, count int32, pool handle, flags uint32, result pointer) status {
 	return get(result, func(r *hsa.Runtime) (vm.Addr, error) {
+		if (agents == nil) != (count == 0) {
+			return 0, errArgument
+		}
 		return r.LockToPool(host, size, array[abi.Handle](agents, uint32(max(count, 0))), abi.Handle(pool))
 	})
 }
@@ -167,6 +178,9 @@ func wavetank_amd_memory_async_copy(dst pointer, dstAgent handle, src pointer, s
 
 //export wavetank_amd_memory_async_copy_on_engine
 func wavetank_amd_memory_async_copy_on_engine(dst pointer, dstAgent handle, src pointer, srcAgent handle, size uint64, count uint32, dependencies pointer, completion handle, engine uint32, force uint8) status {
+	if s := do(func(*hsa.Runtime) error { return hsa.CheckEngine(engine) }); s != statusOf(nil) {
+		return s
+	}
 	return wavetank_amd_memory_async_copy(dst, dstAgent, src, srcAgent, size, count, dependencies, completion)
 }
 

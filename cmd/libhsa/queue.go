@@ -19,6 +19,14 @@ func onQueue(h handle, f func(*hsa.Queue) error) status {
 	})
 }
 
+// onGivenQueue is like onQueue for the calls of HSA's core, to which a null queue is a bad argument.
+func onGivenQueue(h handle, f func(*hsa.Queue) error) status {
+	if h == 0 {
+		return do(func(*hsa.Runtime) error { return errArgument })
+	}
+	return onQueue(h, f)
+}
+
 //export wavetank_queue_create
 func wavetank_queue_create(agent handle, size, kind uint32, callback pointer, data address, privateHint, groupHint uint32, result pointer) status {
 	var onError func(abi.Handle, abi.Status)
@@ -31,11 +39,11 @@ func wavetank_queue_create(agent handle, size, kind uint32, callback pointer, da
 }
 
 //export wavetank_queue_destroy
-func wavetank_queue_destroy(queue handle) status { return onQueue(queue, (*hsa.Queue).Destroy) }
+func wavetank_queue_destroy(queue handle) status { return onGivenQueue(queue, (*hsa.Queue).Destroy) }
 
 //export wavetank_queue_inactivate
 func wavetank_queue_inactivate(queue handle) status {
-	return onQueue(queue, func(q *hsa.Queue) error {
+	return onGivenQueue(queue, func(q *hsa.Queue) error {
 		q.Inactivate()
 		return nil
 	})

@@ -97,6 +97,9 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 	for _, g := range l.schedule.parked {
 		d.groups.give(g)
 	}
+	for _, pages := range l.overflow {
+		pages.Release()
+	}
 	if o := d.config.Observer; o != nil {
 		work := l.work
 		work.Add(record.Counts{Dispatches: 1, RunTime: l.age()})

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,6 +48,7 @@ type launch struct {
 
 	mu       sync.Mutex
 	schedule schedule
+	overflow []vm.Pages // the berths past those of scratch
 	runners  int
 	lull     lull
 	work     record.Counts // kept only for an observer; final once done
@@ -71,6 +73,25 @@ type outcome struct {
 }
 
 func (l *launch) age() time.Duration { return time.Since(l.admitted) }
+
+// scratchAt returns the memory of a berth. Batches that wait can hold more of
+// them than hardware would, and the host pays for those itself.
+func (l *launch) scratchAt(berth int) ([]byte, error) {
+	size := l.needs.waves * l.needs.scratch
+	if (berth+1)*size <= len(l.scratch) {
+		return l.scratch[berth*size:], nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for berth -= len(l.scratch) / size; berth >= len(l.overflow); {
+		pages, err := vm.Reserve(size)
+		if err != nil {
+			return nil, fmt.Errorf("no room for a workgroup's scratch: %w", err)
+		}
+		l.overflow = append(l.overflow, pages)
+	}
+	return l.overflow[berth], nil
+}
 
 // claim gives a runner its next turn, or dismisses it.
 func (l *launch) claim(limit uint64, widen bool, now time.Duration) (t turn, p patience, ok bool) {

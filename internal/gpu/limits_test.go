@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 	"sync/atomic"
@@ -42,6 +43,20 @@ func TestLittleScratchLowersOccupancy(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestBerthsPastTheLentScratchAreDistinct(t *testing.T) {
+	l := launch{scratch: make([]byte, 5000), needs: needs{waves: 2, scratch: 1024}}
+	for _, reading := range []bool{false, true} {
+		for _, berth := range []byte{4, 0, 2, 1, 3} {
+			scratch, err := l.scratchAt(int(berth))
+			mark := bytes.Repeat([]byte{berth + 1}, 2048)
+			if err != nil || reading && !bytes.HasPrefix(scratch, mark) {
+				t.Fatalf("berth %d lost its mark: %v", berth, err)
+			}
+			copy(scratch, mark)
+		}
+	}
 }
 
 func TestTimeoutSaysWhereWavesStand(t *testing.T) {

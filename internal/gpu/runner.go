@@ -109,8 +109,12 @@ func (r *runner) startBatch() {
 			return
 		}
 	}
+	var scratch []byte
+	if scratch, o.err = r.scratchAt(o.berth); o.err != nil {
+		return
+	}
 	g := r.spare
-	g.moor(r.scratch, o.berth, r.needs)
+	g.moor(scratch, r.needs)
 	r.group, r.timed, g.id = g, o.rest.first, r.grid.locate(o.rest.first)
 	for o.rest.len() > 0 && o.err == nil {
 		g.index = o.rest.first

@@ -42,9 +42,11 @@ type schedule struct {
 	triedLowest bool // the last to be resumed was the lowest, and none has finished since
 }
 
-// limitTo keeps the berths below a number.
+// limitTo lowers the occupancy, and then keeps the berths below that.
 func (s *schedule) limitTo(berths int) {
-	s.capacity, s.singly = min(s.capacity, berths), uint64(berths) < s.total
+	if berths < s.capacity && uint64(berths) < s.total {
+		s.capacity, s.singly = berths, true
+	}
 }
 
 func (s *schedule) takeBerth() (berth int) {

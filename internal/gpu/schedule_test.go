@@ -20,6 +20,7 @@ func TestScheduleFinishesWhatHardwareWould(t *testing.T) {
 
 		s := schedule{total: uint64(total), capacity: capacity}
 		if seed%2 == 0 {
+			s.capacity++
 			s.limitTo(capacity)
 		}
 		type player struct {

@@ -1,12 +1,14 @@
 package gpu
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
@@ -65,6 +67,10 @@ func TestKernargPreload(t *testing.T) {
 		d.Grid = [3]uint32{5, 6, 7}
 		r.run(d)
 		r.wantPrefix(data[2:], 10, 11, 12, 4, 6) // then x and z, with no y
+
+		if d.Agent = vm.NoAgent; !errors.Is(r.try(d), ErrKernarg) {
+			r.Error("a GPU preloaded from memory that it may not read")
+		}
 	})
 }
 

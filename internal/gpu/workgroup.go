@@ -61,10 +61,10 @@ func (g *workgroup) fit(n needs) error {
 	return nil
 }
 
-// moor gives each slot its scratch, from a berth of the dispatch's.
-func (g *workgroup) moor(scratch []byte, berth int, n needs) {
+// moor gives each slot its part of a berth's scratch.
+func (g *workgroup) moor(scratch []byte, n needs) {
 	for i, s := range g.slots[:n.waves] {
-		s.Scratch = scratch[(berth*n.waves+i)*n.scratch:][:n.scratch:n.scratch]
+		s.Scratch = scratch[i*n.scratch:][:n.scratch:n.scratch]
 	}
 }
 

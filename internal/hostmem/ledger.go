@@ -1,6 +1,9 @@
 package hostmem
 
-import "sync"
+import (
+	"os"
+	"sync"
+)
 
 // maxCredit is how much a ledger grants between looks at the host, each of which reads several files.
 const maxCredit = 32 << 20
@@ -13,7 +16,7 @@ type Ledger struct {
 	margin uint64 // kept for page tables, and for what the process needs besides
 
 	mu      sync.Mutex
-	granted map[*byte]int // the mappings, with their sizes
+	granted map[*byte]int // the mappings, with their sizes in whole pages
 	total   uint64
 	credit  uint64
 }
@@ -35,7 +38,8 @@ func (l *Ledger) Room() uint64 {
 func (l *Ledger) Grant(mapping []byte) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	size := uint64(len(mapping))
+	page := os.Getpagesize()
+	size := uint64((len(mapping) + page - 1) / page * page)
 	if size > l.credit {
 		// With half the margin, what Room has just reported survives the host's small changes.
 		room := l.room(l.total + l.margin/2)
@@ -49,7 +53,7 @@ func (l *Ledger) Grant(mapping []byte) bool {
 	}
 	l.credit -= size
 	l.total += size
-	l.granted[&mapping[0]] = len(mapping)
+	l.granted[&mapping[0]] = int(size)
 	return true
 }
 
@@ -70,9 +74,10 @@ func (l *Ledger) room(spoken uint64) uint64 {
 }
 
 func (l *Ledger) untouched() uint64 {
-	bytes := l.total
+	bytes, c := l.total, newCensus()
+	defer c.close()
 	for start, size := range l.granted {
-		bytes -= uint64(min(resident(start, size), size))
+		bytes -= uint64(c.paid(start, size))
 	}
 	return bytes
 }

@@ -3,6 +3,8 @@
 package hostmem
 
 import (
+	"os"
+	"slices"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -38,6 +40,10 @@ func TestLedgerCountsEachPageOnce(t *testing.T) {
 	}
 	atHand -= 16 * mib
 	want("once some of it is touched", 264)
+	if slices.Max(first[16*mib:64*mib]) != 0 {
+		t.Fatal("the mapping is not empty")
+	}
+	want("once more of it has been read", 264)
 
 	atHand -= 300 * mib
 	if want("after the program took memory of its own", 0); l.Grant(mapping(100 * mib)) {
@@ -46,4 +52,9 @@ func TestLedgerCountsEachPageOnce(t *testing.T) {
 	l.Return(first)
 	atHand += 16 * mib
 	want("after a return", 564)
+
+	for page := range slices.Chunk(mapping(mib), os.Getpagesize()) {
+		l.Grant(page[:1])
+	}
+	want("with one byte of each page of a mebibyte", 563)
 }

@@ -1,9 +1,9 @@
 package hsa
 
 import (
+	"errors"
 	"slices"
 	"testing"
-	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -83,8 +83,8 @@ func TestVisibleDevices(t *testing.T) {
 		for _, h := range f.Agents()[1:] {
 			got = append(got, int(decode[uint32](f.AgentInfo(h, abi.AGENT_INFO_NODE)))-1)
 		}
-		if !slices.Equal(got, want) {
-			t.Errorf("%q shows GPUs %v, want %v", list, got, want)
+		if warns := want == nil && list != "" && list != "-1"; !slices.Equal(got, want) || warns != (f.said() != "") {
+			t.Errorf("%q shows GPUs %v, want %v; it said %q", list, got, want, f.said())
 		}
 	}
 }
@@ -103,16 +103,23 @@ func TestVirtualMemory(t *testing.T) {
 	}
 	f.want(f.ReleasePhysical(second), ok) // it lasts while it is mapped
 	f.wantFault(probe(base, 1), base, absent)
+	f.want(errorOf(f.Access(base, f.gpu.handle)), abi.STATUS_ERROR_INVALID_ALLOCATION)
+	words, all := make([]int32, 3*piece/4), pointerTo(f.root.Find(base).Bytes)
+	f.want(f.Copy(all, pointerTo(words), piece), ok) // the CPU needs no GPU's access
+	if info, _ := f.PointerInfo(base + piece + 5); info.AgentBaseAddress != uint64(base+piece) || info.SizeInBytes != piece {
+		t.Errorf("the second piece is %+v", info)
+	}
 	f.want(allow(base, 3*piece, abi.ACCESS_PERMISSION_RO), ok)
 	f.wantFault(probe(base, 1), base, abi.AMD_MEMORY_FAULT_READ_ONLY)
 	for i := range vm.Addr(3) {
 		f.want(allow(base+i*piece, piece, abi.ACCESS_PERMISSION_RW), ok)
+		to, from := Place{Base: pointerTo(words), Agent: f.cpu.handle}, Place{Base: all, Agent: f.gpu.handle}
+		f.want(f.CopyAsync(to, from, Linear(3*piece), nil, f.signal(1).Handle()), ok)
 	}
 	f.wantFault(probe(base+2*piece-4, 2), 0, 0)
 
 	// One copy spans all pieces, of which the first and the last are the same memory.
-	words := make([]int32, 3*piece/4)
-	f.want(f.Copy(pointerTo(words), unsafe.Pointer(&f.root.Find(base).Bytes[0]), 3*piece), ok)
+	f.want(f.Copy(pointerTo(words), all, 3*piece), ok)
 	if base%(1<<24) != 0 || words[0] != 8 || words[2*piece/4-1] != 7 || must(f.Access(base+5, f.gpu.handle)) != abi.ACCESS_PERMISSION_RW {
 		t.Errorf("at %v there are %d and %d", base, words[0], words[2*piece/4-1])
 	}
@@ -129,6 +136,18 @@ func TestVirtualMemory(t *testing.T) {
 		t.Errorf("unmapping freed %d bytes", freed)
 	}
 	f.wantFault(probe(base, 1), base, absent)
+	f.want(f.Copy(pointerTo(words), all, 4), abi.STATUS_ERROR_INVALID_ARGUMENT)
 	f.want(f.Map(base+2*piece, 2*piece, 0, first), abi.STATUS_ERROR_INVALID_ARGUMENT)
 	f.want(f.FreeAddresses(base, 3*piece), ok)
+}
+
+func TestCopyRefusesWhatIsGone(t *testing.T) {
+	f := start(t)
+	freed, kept, done := f.words(1), f.words(1), f.signal(1)
+	f.want(errors.Join(f.Free(addressOf(freed)), done.Destroy()), abi.STATUS_SUCCESS)
+	f.want(f.Copy(pointerTo(freed), pointerTo(kept), 4), abi.STATUS_ERROR_INVALID_ARGUMENT)
+	f.wantSaid("0 bytes into the freed 4-byte device allocation")
+	place := Place{Base: pointerTo(kept), Agent: f.gpu.handle}
+	f.want(f.CopyAsync(place, place, Linear(4), nil, done.Handle()), abi.STATUS_ERROR_INVALID_SIGNAL)
+	f.want(f.CopyAsync(place, place, Linear(4), nil, 0), abi.STATUS_ERROR_INVALID_ARGUMENT)
 }

@@ -80,7 +80,10 @@ func (r *Runtime) visibleGPUs() (numbers []int) {
 		numbers, uuids = append(numbers, number), append(uuids, r.uuid(number))
 	}
 	if list, set := r.host.LookupEnv("ROCR_VISIBLE_DEVICES"); set {
-		return listedGPUs(list, uuids)
+		// An empty list, or -1, is the usual way to hide them all.
+		if numbers = listedGPUs(list, uuids); len(numbers) == 0 && list != "" && list != "-1" {
+			r.journal.say(fmt.Errorf("warning: ROCR_VISIBLE_DEVICES=%q hides every GPU, and there are %d: unset it, or raise --gpus", list, len(uuids)))
+		}
 	}
 	return numbers
 }
@@ -142,6 +145,7 @@ func (r *Runtime) cpuAttributes(cpus int) attributes[abi.AgentInfo] {
 		abi.AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT, abi.AMD_AGENT_INFO_UCODE_VERSION,
 		abi.AMD_AGENT_INFO_SDMA_UCODE_VERSION, abi.AMD_AGENT_INFO_NUM_SDMA_ENG, abi.AMD_AGENT_INFO_NUM_SDMA_XGMI_ENG,
 		abi.AMD_AGENT_INFO_IOMMU_SUPPORT, abi.AMD_AGENT_INFO_NUM_XCC, abi.AMD_AGENT_INFO_DRIVER_UID,
+		abi.AMD_AGENT_INFO_ASIC_FAMILY_ID,
 	} {
 		a[name] = u32(0)
 	}

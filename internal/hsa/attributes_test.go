@@ -67,10 +67,9 @@ func TestAttributesHaveTheirDocumentedWidths(t *testing.T) {
 		must(fmt.Sscan(line, &name, &number, &width))
 		family, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(name, "HSA_"), "AMD_"), "_INFO_")
 		if query := queries[family]; query != nil {
-			if v, err := query(uint32(number)); err == nil {
-				if checked++; len(v) != width {
-					t.Errorf("%s has %d bytes, want %d", name, len(v), width)
-				}
+			checked++
+			if v, err := query(uint32(number)); len(v) != width {
+				t.Errorf("%s has %d bytes, want %d (%v)", name, len(v), width, err)
 			}
 		}
 	}

@@ -28,12 +28,20 @@ func (b *budget) take(n uint64) bool {
 
 func (b *budget) give(n uint64) { b.used.Add(-n) }
 
-// charge takes a fresh mapping out of a's memory, if there is room for it.
+// charge takes a fresh mapping out of a's memory, if there is room for it. Idle scratch gives way.
 func (a *agent) charge(mapping []byte) bool {
-	size := wholePages(uint64(len(mapping)))
-	if a.scratch != nil && size > a.memory.available() {
-		a.scratch.Trim()
+	if taken := a.take(mapping); taken || a.scratch == nil {
+		return taken
 	}
+	if a.scratch.Trim(); a.take(mapping) {
+		return true
+	}
+	size := wholePages(uint64(len(mapping)))
+	return a.scratch.Unreserve(size-min(size, a.room())) && a.take(mapping)
+}
+
+func (a *agent) take(mapping []byte) bool {
+	size := wholePages(uint64(len(mapping)))
 	if !a.memory.take(size) {
 		return false
 	}
@@ -52,14 +60,18 @@ func (a *agent) refund(mapping []byte) {
 	a.memory.give(wholePages(uint64(len(mapping))))
 }
 
-// available returns how much [agent.charge] would take.
+// room returns how much [agent.take] would take.
+func (a *agent) room() uint64 {
+	if a.ledger == nil {
+		return a.memory.available()
+	}
+	return min(a.memory.available(), a.ledger.Room()&^(vm.PageSize-1))
+}
+
+// available returns how much [agent.charge] would take, and still leave the reserved block of scratch.
 func (a *agent) available() uint64 {
-	n := a.memory.available()
-	if a.scratch != nil {
-		n += a.scratch.IdleBytes()
+	if a.scratch == nil {
+		return a.room()
 	}
-	if a.ledger != nil {
-		n = min(n, a.ledger.Room()&^(vm.PageSize-1))
-	}
-	return n
+	return a.room() + a.scratch.IdleBytes()
 }

@@ -64,7 +64,7 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 	if err := r.agents.check(dst.Agent, src.Agent); err != nil {
 		return err
 	}
-	done, err := r.Signal(completion)
+	done, err := r.liveSignal(completion)
 	if err != nil {
 		return err
 	}
@@ -101,6 +101,14 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 // CopyEngines returns the mask of engines that are free to copy between two agents.
 func (r *Runtime) CopyEngines(dst, src abi.Handle) (uint32, error) {
 	return 1<<copyEngines - 1, r.agents.check(dst, src)
+}
+
+// CheckEngine fails unless a mask names one of the engines.
+func CheckEngine(mask uint32) error {
+	if bits.OnesCount32(mask) != 1 || mask >= 1<<copyEngines {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	return nil
 }
 
 // Fill sets count words of memory that the device can reach.
@@ -211,18 +219,26 @@ func (r *Runtime) resolve(view *vm.View, p Place, size Extent) (bytes []byte, wr
 	}
 	first := unsafe.Add(p.Base, skip)
 	addr := vm.Addr(uintptr(first))
-	held, mapped := view.Resolve(addr)
-	if mapped && span <= uint64(held.End()-addr) {
-		return held.Bytes[addr-held.Start:][:span], held.Writable, nil
+	if bytes, writable, ok := view.Span(addr, span); ok {
+		return bytes, writable, nil
 	}
-	// The CPU also reaches memory that the device knows nothing of, or only part of.
 	root := r.space.Load().root
-	if m := root.Find(addr); p.Agent == r.cpu.handle && (m == nil || m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)) {
+	if p.Agent == r.cpu.handle && hostMayReach(root, addr) {
 		if bytes, err := hostBytes(first, span); err == nil {
 			return bytes, true, nil
 		}
 	}
 	return nil, false, fmt.Errorf("the %d bytes at %v are not all in one allocation: they start %v", span, addr, root.Nearest(addr))
+}
+
+// hostMayReach reports whether an address is the CPU's own affair: the device
+// knows nothing of it or only part, or it is mapped for whom the program chose.
+func hostMayReach(root *vm.Root, addr vm.Addr) bool {
+	m := root.Find(addr)
+	if m == nil {
+		return !root.Nearest(addr).Dangles()
+	}
+	return m.Kind == vm.Virtual || m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)
 }
 
 // distance returns how many bytes from the start of p a position lies, if that is a number.

@@ -10,6 +10,7 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
@@ -46,12 +47,14 @@ func (r *Runtime) fault(q *Queue, err error) {
 		return
 	}
 	r.journal.fail(record.Fault, err)
-	switch status := faultStatus(err); {
-	case status != abi.STATUS_ERROR_MEMORY_FAULT && q.onError != nil:
-		q.onError(q.handle(), status)
-	case status != abi.STATUS_ERROR_MEMORY_FAULT || !r.events.raise(memoryEvent(q.agent, err)):
-		r.host.Abort()
-	}
+	q.callbacks.Run(func() {
+		switch status := faultStatus(err); {
+		case status != abi.STATUS_ERROR_MEMORY_FAULT && q.onError != nil:
+			q.onError(q.handle(), status)
+		case status != abi.STATUS_ERROR_MEMORY_FAULT || !r.events.raise(memoryEvent(q.agent, err)):
+			r.host.Abort()
+		}
+	})
 }
 
 func memoryEvent(a *agent, err error) abi.Event {
@@ -76,6 +79,7 @@ var refusals = map[error]abi.Status{
 	gpu.ErrRegisters:     abi.STATUS_ERROR_OUT_OF_REGISTERS,
 	gpu.ErrScratch:       abi.STATUS_ERROR_OUT_OF_RESOURCES,
 	scratch.ErrExhausted: abi.STATUS_ERROR_OUT_OF_RESOURCES,
+	vm.ErrNoMemory:       abi.STATUS_ERROR_OUT_OF_RESOURCES,
 	gpu.ErrKernarg:       abi.STATUS_ERROR_MEMORY_FAULT,
 	gpu.ErrRevoked:       abi.STATUS_ERROR_MEMORY_FAULT,
 }

@@ -76,7 +76,8 @@ func (r *Runtime) ISAInfo(h abi.Handle, name abi.ISAInfo, convention uint32) (Va
 	if err != nil {
 		return nil, err
 	}
-	if convention != 0 {
+	ofConvention := name == abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONT_SIZE || name == abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONTS_PER_COMPUTE_UNIT
+	if ofConvention && convention != 0 {
 		return nil, abi.STATUS_ERROR_INVALID_INDEX
 	}
 	return isa.attributes.get(name)

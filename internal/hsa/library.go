@@ -152,6 +152,7 @@ func (l *Library) ShutDown() error {
 		return abi.STATUS_ERROR_NOT_INITIALIZED
 	}
 	if l.users--; l.users == 0 {
+		l.runtime.Load().silence() // while they can still use it
 		l.runtime.Swap(nil).close()
 	}
 	return nil

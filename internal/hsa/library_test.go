@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/record"
 )
@@ -29,6 +31,39 @@ func TestRuntimeLastsUntilItsLastUserLeaves(t *testing.T) {
 
 	f.want(f.library.Init(), abi.STATUS_SUCCESS)
 	f.want(errorOf(must(f.library.Runtime()).Pools(f.gpu.handle)), abi.STATUS_ERROR_INVALID_AGENT)
+}
+
+func TestShutDownRevokesAndFreesAll(t *testing.T) {
+	f := start(t)
+	snapshot := must(f.spaces.Snapshot(f.space.Load().handle))
+	defer snapshot.Release()
+	memory := f.virtual.physicals[must(f.CreatePhysical(f.gpu.pools[0], 1<<16, 0))].Bytes
+	f.want(f.library.ShutDown(), abi.STATUS_SUCCESS)
+	if err := unix.Msync(memory, unix.MS_ASYNC); !snapshot.Revoked() || err == nil {
+		t.Errorf("revoked: %v; memory without an address: %v", snapshot.Revoked(), err)
+	}
+}
+
+// The program frees what its callback uses, as soon as the call returns.
+func TestNoCallbackOutlivesItsOwner(t *testing.T) {
+	for _, ending := range []string{"queue destroyed", "queue shut down", "handler shut down"} {
+		f, began, ended := start(t), make(chan struct{}), false
+		slow := func() {
+			close(began)
+			time.Sleep(moment)
+			ended = errorOf(f.library.Runtime()) == nil
+		}
+		q, end := f.queue(func(abi.Handle, abi.Status) { slow() }), f.library.ShutDown
+		if ending == "handler shut down" {
+			f.Go(slow)
+		} else if submit(q, f.launch(f.kernels(), "trap", 1), nil); ending == "queue destroyed" {
+			end = q.Destroy
+		}
+		receive(t, began)
+		if f.want(end(), abi.STATUS_SUCCESS); !ended {
+			t.Errorf("%s: the callback did not end first", ending)
+		}
+	}
 }
 
 func TestStatisticsCoverEveryRuntimeOfTheProcess(t *testing.T) {

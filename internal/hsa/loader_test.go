@@ -48,7 +48,8 @@ func TestSymbols(t *testing.T) {
 		}
 	}
 	slices.Sort(kernels)
-	want := []string{"add_index.kd", "describe.kd", "forever.kd", "handshake.kd", "idle.kd", "illegal.kd", "nothing.kd", "read_outside.kd", "trap.kd", "use_scratch.kd"}
+	want := []string{"add_index.kd", "describe.kd", "forever.kd", "handshake.kd", "idle.kd", "illegal.kd", "nothing.kd",
+		"read_outside.kd", "trap.kd", "use_registers.kd", "use_scratch.kd"}
 	if !slices.Equal(kernels, want) {
 		t.Errorf("got the kernels %v, want %v", kernels, want)
 	}

@@ -157,6 +157,14 @@ func (r *Runtime) AllowAccess(addr vm.Addr, agents ...abi.Handle) error {
 	return a.root.Share(a.Mapping, allowed|a.pool.reach())
 }
 
+// Assign is [Runtime.AllowAccess] in the terms of HSA's core.
+func (r *Runtime) Assign(addr vm.Addr, agent abi.Handle, p abi.Permission) error {
+	if p == abi.ACCESS_PERMISSION_NONE || p > abi.ACCESS_PERMISSION_RW {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	return r.AllowAccess(addr, agent)
+}
+
 // setOwner notes whose a code object is, or with no owner forgets it.
 func (m *memory) setOwner(code *vm.Mapping, owner abi.Handle) {
 	m.mu.Lock()
@@ -182,8 +190,8 @@ func (r *Runtime) SetUserData(addr vm.Addr, data uint64) error {
 
 // PointerInfo describes the memory that holds addr, and lists the agents that can reach it.
 func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
-	m, from := r.space.Load().root.Find(addr), r.poolAt(addr)
-	if m == nil || m.Kind == vm.Virtual && from == nil {
+	m, attached := r.space.Load().root.Find(addr), r.attachmentAt(addr)
+	if m == nil || m.Kind == vm.Virtual && attached == nil {
 		return abi.PointerInfo{Type: abi.EXT_POINTER_TYPE_UNKNOWN}, nil
 	}
 	r.memory.mu.Lock()
@@ -197,7 +205,11 @@ func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
 		AgentOwner:       cmp.Or(r.memory.owners[m], r.cpu.handle),
 		GlobalFlags:      abi.AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
 	}
-	if lent, ok := r.memory.loans[m]; ok {
+	var from *pool
+	if attached != nil {
+		start := uint64(attached.start)
+		info.AgentBaseAddress, info.HostBaseAddress, info.SizeInBytes, from = start, start, uint64(attached.end)-start, attached.memory.pool
+	} else if lent, ok := r.memory.loans[m]; ok {
 		info.Type, info.AgentBaseAddress, from = abi.EXT_POINTER_TYPE_LOCKED, uint64(lent.alias.Addr), lent.pool
 	} else if a, ok := r.allocationAt(addr); ok {
 		from = a.pool

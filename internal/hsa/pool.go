@@ -107,12 +107,18 @@ var regionAttributes = map[abi.RegionInfo]abi.PoolInfo{
 
 // RegionInfo is like [Runtime.PoolInfo], in the terms of HSA's core.
 func (r *Runtime) RegionInfo(h abi.Handle, name abi.RegionInfo) (Value, error) {
-	poolName, ok := regionAttributes[name]
-	if !ok {
-		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
+	p, err := r.pools.get(h)
+	if err != nil {
+		return nil, asRegionError(err)
+	} else if poolName, ok := regionAttributes[name]; ok {
+		return r.PoolInfo(h, poolName)
 	}
-	v, err := r.PoolInfo(h, poolName)
-	return v, asRegionError(err)
+	return attributes[abi.RegionInfo]{
+		abi.REGION_INFO_ALLOC_MAX_PRIVATE_WORKGROUP_SIZE: u32(0),
+		abi.AMD_REGION_INFO_BASE:                         u64(0),
+		abi.AMD_REGION_INFO_BUS_WIDTH:                    p.owner.attributes[abi.AMD_AGENT_INFO_MEMORY_WIDTH],
+		abi.AMD_REGION_INFO_MAX_CLOCK_FREQUENCY:          p.owner.attributes[abi.AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY],
+	}.get(name)
 }
 
 func asRegionError(err error) error {

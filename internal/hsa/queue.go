@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/callback"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -40,6 +41,7 @@ type Queue struct {
 	ring        []abi.Packet
 	doorbell    *signal.Signal
 	onError     func(queue abi.Handle, status abi.Status) // may be nil
+	callbacks   *callback.Gate
 
 	client  Client                   // set before the first packet
 	scratch *scratch.Block           // the goroutine's; may be nil
@@ -87,7 +89,8 @@ func (r *Runtime) newQueue(size uint32, kind abi.QueueType) (*Queue, error) {
 		return nil, errors.Join(err, doorbell.Destroy())
 	}
 	q := &Queue{
-		runtime: r, cooperative: kind == abi.QUEUE_TYPE_COOPERATIVE, mapping: m, doorbell: doorbell, stopped: make(chan struct{}),
+		runtime: r, cooperative: kind == abi.QUEUE_TYPE_COOPERATIVE, mapping: m, doorbell: doorbell,
+		callbacks: callback.NewGate(), stopped: make(chan struct{}),
 		shared: (*abi.AMDQueue)(unsafe.Pointer(&m.Bytes[0])),
 		ring:   unsafe.Slice((*abi.Packet)(unsafe.Pointer(&m.Bytes[ringOffset])), size),
 	}
@@ -111,9 +114,6 @@ func (r *Runtime) newQueue(size uint32, kind abi.QueueType) (*Queue, error) {
 
 // Queue finds a queue.
 func (r *Runtime) Queue(h abi.Handle) (*Queue, error) {
-	if h == 0 {
-		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
-	}
 	return r.queues.get(h)
 }
 
@@ -131,8 +131,9 @@ func (q *Queue) Inactivate() {
 	<-q.stopped
 }
 
-// Destroy inactivates the queue and frees it.
+// Destroy inactivates the queue and frees it, once its callback no longer runs.
 func (q *Queue) Destroy() error {
+	q.callbacks.Close()
 	if _, err := q.runtime.queues.remove(q.handle()); err != nil {
 		return err
 	}

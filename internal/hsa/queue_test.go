@@ -177,6 +177,8 @@ func TestErrorIsOnRecordBeforeTheCallbackHearsOfIt(t *testing.T) {
 		"workgroup":    {"nothing", func(p *packet) { p.WorkgroupSizeX = 2000 }, abi.STATUS_ERROR_INVALID_ARGUMENT, "workgroup"},
 		"group memory": {"nothing", func(p *packet) { p.GroupSegmentSize = 1 << 20 }, abi.STATUS_ERROR_INVALID_ALLOCATION, "group memory"},
 		"kernel":       {"nothing", func(p *packet) { p.KernelObject = 0 }, abi.STATUS_ERROR_INVALID_CODE_OBJECT, "kernel object"},
+		"scratch":      {"nothing", func(p *packet) { p.PrivateSegmentSize = 1 << 20 }, abi.STATUS_ERROR_OUT_OF_RESOURCES, "allows 131056"},
+		"registers":    {"use_registers", func(p *packet) { p.WorkgroupSizeX = 1024 }, abi.STATUS_ERROR_OUT_OF_REGISTERS, "vector registers"},
 		"completion":   {"nothing", func(p *packet) { p.CompletionSignal = 64 }, abi.STATUS_ERROR_INVALID_PACKET_FORMAT, "signal 0x40"},
 		"type":         {"nothing", func(p *packet) { p.Header = 4 }, abi.STATUS_ERROR_INVALID_PACKET_FORMAT, "type 4"},
 		"vendor":       {"nothing", func(p *packet) { p.Header = 0 }, abi.STATUS_ERROR_INVALID_PACKET_FORMAT, "format 1"},

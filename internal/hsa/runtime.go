@@ -116,6 +116,14 @@ func (r *Runtime) busy() bool {
 	return false
 }
 
+// silence returns once none of the program's callbacks runs, or ever will.
+func (r *Runtime) silence() {
+	r.signals.Handlers.Close()
+	for _, q := range r.queues.all() {
+		q.callbacks.Close()
+	}
+}
+
 // close abandons all work in flight, and frees everything.
 func (r *Runtime) close() {
 	r.cancel()

@@ -66,13 +66,13 @@ func planScratch(s settings.Settings, getenv func(string) string) (scratchPlan, 
 type agentScratch struct {
 	*scratch.Pool
 	aperture vm.Pages
-	memory   *budget
+	owner    *agent
 	complain func(error) // of a failed reservation
 }
 
 // newScratch returns an empty pool if the host refuses the addresses.
 func (r *Runtime) newScratch(plan scratchPlan, a *agent) *agentScratch {
-	s := &agentScratch{memory: a.memory}
+	s := &agentScratch{owner: a}
 	s.aperture, _ = vm.ReserveAddresses(int(plan.aperture))
 	s.Pool = scratch.NewPool(s.aperture, s, plan.policy)
 	var once sync.Once
@@ -87,24 +87,24 @@ func (r *Runtime) newScratch(plan scratchPlan, a *agent) *agentScratch {
 }
 
 func (s *agentScratch) Map(block []byte) error {
-	if !s.memory.take(uint64(len(block))) {
+	if !s.owner.take(block) {
 		return abi.STATUS_ERROR_OUT_OF_RESOURCES
 	}
 	err := vm.Pages(block).Commit()
 	if err != nil {
-		s.memory.give(uint64(len(block)))
+		s.owner.refund(block)
 	}
 	return err
 }
 
 func (s *agentScratch) Unmap(block []byte) {
 	_ = vm.Pages(block).Decommit() // at worst its pages stay until they are used again
-	s.memory.give(uint64(len(block)))
+	s.owner.refund(block)
 }
 
 // reserve is only an optimisation, so each new queue tries again, and none fails for it.
 func (s *agentScratch) reserve() {
-	if err := s.Reserve(s.memory.available()); err != nil {
+	if err := s.Reserve(s.owner.room()); err != nil {
 		s.complain(err)
 	}
 }

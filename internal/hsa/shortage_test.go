@@ -71,6 +71,34 @@ func TestIdleScratchGivesWayToAllocations(t *testing.T) {
 	}
 }
 
+// HIP 5.2 counts the free memory itself, and knows of no reservation.
+func TestReservedScratchGivesWayLast(t *testing.T) {
+	const all, reserved = 64 << 20, 4 << 20
+	f := start(t, "WAVETANK_MEMORY=64M", "HSA_SCRATCH_SINGLE_LIMIT=4194304")
+	f.queue(nil)
+	first := must(f.Allocate(f.gpu.pools[0], 2*reserved))
+	f.want(errorOf(f.Allocate(f.gpu.pools[0], all)), abi.STATUS_ERROR_OUT_OF_RESOURCES)
+	if f.want(f.Free(first), abi.STATUS_SUCCESS); f.available() != all-reserved {
+		t.Errorf("%d bytes are free", f.available())
+	}
+	f.want(errorOf(f.Allocate(f.gpu.pools[0], all)), abi.STATUS_SUCCESS)
+}
+
+func TestScratchTakesNoMoreThanTheHostHasAtHand(t *testing.T) {
+	f := newProcess(t, "HSA_SCRATCH_SINGLE_LIMIT=0", "HSA_NO_SCRATCH_THREAD_LIMITER=1")
+	f.atHand.Store(100 << 20)
+	if f.init(); f.sumInScratch(64*1500) != abi.STATUS_ERROR_OUT_OF_RESOURCES || f.sumInScratch(64*150) != abi.STATUS_SUCCESS {
+		t.Errorf("of 100 MiB of scratch and 10, only the second fits\n%s", f.said())
+	}
+}
+
+func TestCooperativeLaunchKeepsItsOccupancy(t *testing.T) {
+	f, ended := start(t, "WAVETANK_SCRATCH_POOL=128K"), make(chan abi.Status)
+	q := must(f.CreateQueue(f.gpu.handle, 1, abi.QUEUE_TYPE_COOPERATIVE, func(_ abi.Handle, s abi.Status) { ended <- s }))
+	submit(must(f.Queue(q)), f.launch(f.kernels(), "use_scratch", 64*20, addressOf(f.words(64*20))), nil)
+	f.want(receive(t, ended), abi.STATUS_ERROR_OUT_OF_RESOURCES)
+}
+
 func TestGrantsNoMoreThanTheHostHasAtHand(t *testing.T) {
 	const mib = 1 << 20
 	for _, variables := range []string{"", "WAVETANK_MEMORY=1G"} {

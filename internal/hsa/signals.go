@@ -26,12 +26,21 @@ func (r *Runtime) CreateSignal(value int64, consumers []abi.Handle, attributes a
 // Signal finds a signal.
 func (r *Runtime) Signal(h abi.Handle) (*signal.Signal, error) { return r.signals.Lookup(h) }
 
-// DestroySignal destroys a signal.
-func (r *Runtime) DestroySignal(h abi.Handle) error {
+// liveSignal is like [Runtime.Signal], but fails for one that has been destroyed.
+func (r *Runtime) liveSignal(h abi.Handle) (*signal.Signal, error) {
 	if h == 0 {
-		return abi.STATUS_ERROR_INVALID_ARGUMENT
+		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	s, err := r.Signal(h)
+	if err == nil && !s.Live() {
+		return nil, abi.STATUS_ERROR_INVALID_SIGNAL
+	}
+	return s, err
+}
+
+// DestroySignal destroys a signal.
+func (r *Runtime) DestroySignal(h abi.Handle) error {
+	s, err := r.liveSignal(h)
 	if err != nil {
 		return err
 	}

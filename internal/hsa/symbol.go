@@ -42,7 +42,8 @@ func (r *Runtime) SymbolInfo(h abi.Handle, name abi.SymbolInfo) (Value, error) {
 		return u32(len(s.Name)), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_NAME:
 		return Value(s.Name), nil
-	case abi.EXECUTABLE_SYMBOL_INFO_MODULE_NAME_LENGTH, abi.EXECUTABLE_SYMBOL_INFO_KERNEL_CALL_CONVENTION:
+	case abi.EXECUTABLE_SYMBOL_INFO_MODULE_NAME_LENGTH, abi.EXECUTABLE_SYMBOL_INFO_KERNEL_CALL_CONVENTION,
+		abi.EXECUTABLE_SYMBOL_INFO_INDIRECT_FUNCTION_CALL_CONVENTION:
 		return u32(0), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_MODULE_NAME:
 		return Value{}, nil
@@ -52,7 +53,8 @@ func (r *Runtime) SymbolInfo(h abi.Handle, name abi.SymbolInfo) (Value, error) {
 		return valueOf(abi.SYMBOL_LINKAGE_PROGRAM), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_IS_DEFINITION:
 		return valueOf(true), nil
-	case abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT:
+	case abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT,
+		abi.EXECUTABLE_SYMBOL_INFO_INDIRECT_FUNCTION_OBJECT:
 		return valueOf(s.addr), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_ALLOCATION:
 		if s.agent == 0 {

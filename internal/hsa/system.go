@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // The version of HSA that the runtime follows.
@@ -29,6 +30,9 @@ func Timeout(ticks uint64) time.Duration { return time.Duration(min(ticks, math.
 // noExtensions is an empty mask of extensions.
 var noExtensions = valueOf([128]byte{})
 
+// buildName lasts for ever, so a program may keep its address.
+var buildName = [...]byte{'W', 'a', 'v', 'e', 't', 'a', 'n', 'k', 0}
+
 var systemAttributes = attributes[abi.SystemInfo]{
 	abi.SYSTEM_INFO_VERSION_MAJOR:       u16(versionMajor),
 	abi.SYSTEM_INFO_VERSION_MINOR:       u16(versionMinor),
@@ -38,6 +42,7 @@ var systemAttributes = attributes[abi.SystemInfo]{
 	abi.SYSTEM_INFO_MACHINE_MODEL:       valueOf(abi.MACHINE_MODEL_LARGE),
 	abi.SYSTEM_INFO_EXTENSIONS:          noExtensions,
 
+	abi.AMD_SYSTEM_INFO_BUILD_VERSION:             valueOf(vm.AddrOf(buildName[:])),
 	abi.AMD_SYSTEM_INFO_SVM_SUPPORTED:             valueOf(false),
 	abi.AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT: valueOf(false),
 	abi.AMD_SYSTEM_INFO_MWAITX_ENABLED:            valueOf(false),

@@ -80,7 +80,7 @@ func (r *Runtime) FreeAddresses(addr vm.Addr, size uint64) error {
 func (r *Runtime) CreatePhysical(pool abi.Handle, size uint64, kind abi.MemoryType) (abi.Handle, error) {
 	p, err := r.pools.get(pool)
 	switch {
-	case err != nil || size == 0 || !wholeHostPages(size):
+	case err != nil || size == 0 || !wholeHostPages(size) || kind > abi.MEMORY_TYPE_PINNED:
 		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
 	case !p.allocates():
 		return 0, abi.STATUS_ERROR_INVALID_ALLOCATION
@@ -269,19 +269,20 @@ func (r *Runtime) Access(addr vm.Addr, agent abi.Handle) (abi.Permission, error)
 	}
 	r.virtual.mu.Lock()
 	defer r.virtual.mu.Unlock()
-	_, found := r.attachedIn(addr, 1)
-	if len(found) == 0 {
-		return 0, abi.STATUS_ERROR_INVALID_ALLOCATION
+	if _, found := r.attachedIn(addr, 1); len(found) > 0 {
+		if p, given := found[0].permissions[a]; given {
+			return p, nil
+		}
 	}
-	return found[0].permissions[a], nil
+	return 0, abi.STATUS_ERROR_INVALID_ALLOCATION
 }
 
-// poolAt returns the pool of the memory that is attached at an address, or nil.
-func (r *Runtime) poolAt(addr vm.Addr) *pool {
+// attachmentAt returns what is attached at an address, or nil.
+func (r *Runtime) attachmentAt(addr vm.Addr) *attachment {
 	r.virtual.mu.Lock()
 	defer r.virtual.mu.Unlock()
 	if _, found := r.attachedIn(addr, 1); len(found) > 0 {
-		return found[0].memory.pool
+		return found[0]
 	}
 	return nil
 }

@@ -55,6 +55,9 @@ func (r *Root) Lent(host Addr) (device Addr, ok bool) {
 	return device, ok
 }
 
+// Dangles reports whether the address lies in memory of the root's own that has been freed.
+func (n Neighbor) Dangles() bool { return n.Freed && n.Kind != Registered && n.distance() == 0 }
+
 // distance is how far the address lies from the nearest byte of the allocation.
 func (n Neighbor) distance() uint64 {
 	if n.Addr < n.Start {

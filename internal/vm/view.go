@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // lastStamp makes stamps unique across roots. No stamp is 0.
@@ -76,6 +77,23 @@ func (v *View) Resolve(a Addr) (Range, bool) {
 		return Range{g.Start, g.Bytes, g.access.Write&^v.others != 0}, true
 	}
 	return Range{}, false
+}
+
+// Span returns the size bytes at a, if the ranges that hold them follow each other on the host too.
+func (v *View) Span(a Addr, size uint64) (bytes []byte, writable, ok bool) {
+	r, ok := v.Resolve(a)
+	if !ok {
+		return nil, false, false
+	}
+	first, writable := &r.Bytes[a-r.Start], r.Writable
+	for uint64(r.End()-a) < size {
+		next, ok := v.Resolve(r.End())
+		if !ok || next.Start-AddrOf(next.Bytes) != r.Start-AddrOf(r.Bytes) {
+			return nil, false, false
+		}
+		r, writable = next, writable && next.Writable
+	}
+	return unsafe.Slice(first, size), writable, true
 }
 
 // A Stamp tells whether ranges are still good. That of an entered view is never the zero value.

@@ -59,7 +59,7 @@ func claimsOfPackage(t *testing.T) (claims []claim) {
 	pkg, docs := load(t)
 	for _, name := range pkg.Scope().Names() {
 		if c, ok := pkg.Scope().Lookup(name).(*types.Const); ok {
-			if _, typed := c.Type().(*types.Named); typed {
+			if _, typed := c.Type().(*types.Named); typed && !strings.HasPrefix(name, "MEMORY_TYPE_") {
 				name = "HSA_" + name
 			}
 			claims = append(claims, claim{name, fmt.Sprintf("%s == %v", name, c.Val())})

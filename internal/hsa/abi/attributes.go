@@ -14,6 +14,7 @@ const (
 	SYSTEM_INFO_MACHINE_MODEL       SystemInfo = 6
 	SYSTEM_INFO_EXTENSIONS          SystemInfo = 7
 
+	AMD_SYSTEM_INFO_BUILD_VERSION             SystemInfo = 0x200
 	AMD_SYSTEM_INFO_SVM_SUPPORTED             SystemInfo = 0x201
 	AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT SystemInfo = 0x202
 	AMD_SYSTEM_INFO_MWAITX_ENABLED            SystemInfo = 0x203
@@ -78,6 +79,7 @@ const (
 	AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT AgentInfo = 0xa014
 	AMD_AGENT_INFO_MEMORY_AVAIL                   AgentInfo = 0xa015
 	AMD_AGENT_INFO_TIMESTAMP_FREQUENCY            AgentInfo = 0xa016
+	AMD_AGENT_INFO_ASIC_FAMILY_ID                 AgentInfo = 0xa107
 	AMD_AGENT_INFO_UCODE_VERSION                  AgentInfo = 0xa108
 	AMD_AGENT_INFO_SDMA_UCODE_VERSION             AgentInfo = 0xa109
 	AMD_AGENT_INFO_NUM_SDMA_ENG                   AgentInfo = 0xa10a
@@ -147,15 +149,19 @@ type RegionInfo uint32
 
 // Values of [RegionInfo].
 const (
-	REGION_INFO_SEGMENT                 RegionInfo = 0
-	REGION_INFO_GLOBAL_FLAGS            RegionInfo = 1
-	REGION_INFO_SIZE                    RegionInfo = 2
-	REGION_INFO_ALLOC_MAX_SIZE          RegionInfo = 4
-	REGION_INFO_RUNTIME_ALLOC_ALLOWED   RegionInfo = 5
-	REGION_INFO_RUNTIME_ALLOC_GRANULE   RegionInfo = 6
-	REGION_INFO_RUNTIME_ALLOC_ALIGNMENT RegionInfo = 7
+	REGION_INFO_SEGMENT                          RegionInfo = 0
+	REGION_INFO_GLOBAL_FLAGS                     RegionInfo = 1
+	REGION_INFO_SIZE                             RegionInfo = 2
+	REGION_INFO_ALLOC_MAX_SIZE                   RegionInfo = 4
+	REGION_INFO_RUNTIME_ALLOC_ALLOWED            RegionInfo = 5
+	REGION_INFO_RUNTIME_ALLOC_GRANULE            RegionInfo = 6
+	REGION_INFO_RUNTIME_ALLOC_ALIGNMENT          RegionInfo = 7
+	REGION_INFO_ALLOC_MAX_PRIVATE_WORKGROUP_SIZE RegionInfo = 8
 
-	AMD_REGION_INFO_HOST_ACCESSIBLE RegionInfo = 0xa000
+	AMD_REGION_INFO_HOST_ACCESSIBLE     RegionInfo = 0xa000
+	AMD_REGION_INFO_BASE                RegionInfo = 0xa001
+	AMD_REGION_INFO_BUS_WIDTH           RegionInfo = 0xa002
+	AMD_REGION_INFO_MAX_CLOCK_FREQUENCY RegionInfo = 0xa003
 )
 
 // AgentPoolInfo is hsa_amd_agent_memory_pool_info_t.
@@ -183,27 +189,29 @@ type SymbolInfo uint32
 
 // Values of [SymbolInfo].
 const (
-	EXECUTABLE_SYMBOL_INFO_TYPE                             SymbolInfo = 0
-	EXECUTABLE_SYMBOL_INFO_NAME_LENGTH                      SymbolInfo = 1
-	EXECUTABLE_SYMBOL_INFO_NAME                             SymbolInfo = 2
-	EXECUTABLE_SYMBOL_INFO_MODULE_NAME_LENGTH               SymbolInfo = 3
-	EXECUTABLE_SYMBOL_INFO_MODULE_NAME                      SymbolInfo = 4
-	EXECUTABLE_SYMBOL_INFO_LINKAGE                          SymbolInfo = 5
-	EXECUTABLE_SYMBOL_INFO_VARIABLE_ALLOCATION              SymbolInfo = 6
-	EXECUTABLE_SYMBOL_INFO_VARIABLE_SEGMENT                 SymbolInfo = 7
-	EXECUTABLE_SYMBOL_INFO_VARIABLE_ALIGNMENT               SymbolInfo = 8
-	EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE                    SymbolInfo = 9
-	EXECUTABLE_SYMBOL_INFO_VARIABLE_IS_CONST                SymbolInfo = 10
-	EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE      SymbolInfo = 11
-	EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_ALIGNMENT SymbolInfo = 12
-	EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE        SymbolInfo = 13
-	EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE      SymbolInfo = 14
-	EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK         SymbolInfo = 15
-	EXECUTABLE_SYMBOL_INFO_IS_DEFINITION                    SymbolInfo = 17
-	EXECUTABLE_SYMBOL_INFO_KERNEL_CALL_CONVENTION           SymbolInfo = 18
-	EXECUTABLE_SYMBOL_INFO_AGENT                            SymbolInfo = 20
-	EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS                 SymbolInfo = 21
-	EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT                    SymbolInfo = 22
+	EXECUTABLE_SYMBOL_INFO_TYPE                              SymbolInfo = 0
+	EXECUTABLE_SYMBOL_INFO_NAME_LENGTH                       SymbolInfo = 1
+	EXECUTABLE_SYMBOL_INFO_NAME                              SymbolInfo = 2
+	EXECUTABLE_SYMBOL_INFO_MODULE_NAME_LENGTH                SymbolInfo = 3
+	EXECUTABLE_SYMBOL_INFO_MODULE_NAME                       SymbolInfo = 4
+	EXECUTABLE_SYMBOL_INFO_LINKAGE                           SymbolInfo = 5
+	EXECUTABLE_SYMBOL_INFO_VARIABLE_ALLOCATION               SymbolInfo = 6
+	EXECUTABLE_SYMBOL_INFO_VARIABLE_SEGMENT                  SymbolInfo = 7
+	EXECUTABLE_SYMBOL_INFO_VARIABLE_ALIGNMENT                SymbolInfo = 8
+	EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE                     SymbolInfo = 9
+	EXECUTABLE_SYMBOL_INFO_VARIABLE_IS_CONST                 SymbolInfo = 10
+	EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE       SymbolInfo = 11
+	EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_ALIGNMENT  SymbolInfo = 12
+	EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE         SymbolInfo = 13
+	EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE       SymbolInfo = 14
+	EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK          SymbolInfo = 15
+	EXECUTABLE_SYMBOL_INFO_INDIRECT_FUNCTION_CALL_CONVENTION SymbolInfo = 16
+	EXECUTABLE_SYMBOL_INFO_IS_DEFINITION                     SymbolInfo = 17
+	EXECUTABLE_SYMBOL_INFO_KERNEL_CALL_CONVENTION            SymbolInfo = 18
+	EXECUTABLE_SYMBOL_INFO_AGENT                             SymbolInfo = 20
+	EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS                  SymbolInfo = 21
+	EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT                     SymbolInfo = 22
+	EXECUTABLE_SYMBOL_INFO_INDIRECT_FUNCTION_OBJECT          SymbolInfo = 23
 )
 
 // CacheInfo is hsa_cache_info_t.

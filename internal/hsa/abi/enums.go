@@ -285,6 +285,12 @@ const (
 // MemoryType is hsa_amd_memory_type_t.
 type MemoryType uint32
 
+// Values of [MemoryType].
+const (
+	MEMORY_TYPE_NONE   MemoryType = 0
+	MEMORY_TYPE_PINNED MemoryType = 1
+)
+
 // EventType is hsa_amd_event_type_t.
 type EventType uint32
 

@@ -44,3 +44,5 @@ kernel void idle(void) {
 kernel void forever(void) {
     for (;;) __asm__ volatile("s_nop 0");
 }
+
+kernel void use_registers(void) { __asm__ volatile("" ::: "v255"); }

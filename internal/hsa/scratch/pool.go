@@ -86,6 +86,18 @@ func (p *Pool) Reserve(free uint64) error {
 	return err
 }
 
+// Unreserve unmaps the reserved block, if that is idle and has at least some bytes. It reports whether it did.
+func (p *Pool) Unreserve(bytes uint64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.idleReserve() < max(bytes, 1) {
+		return false
+	}
+	p.discard(p.reserved)
+	p.reserved = nil
+	return true
+}
+
 // Acquire lends a block with room for at least one workgroup.
 func (p *Pool) Acquire(ctx context.Context, r Request) (*Block, error) {
 	for {
@@ -231,10 +243,14 @@ func (p *Pool) unmap(chosen func(*Block) bool) {
 		if b.lent || !chosen(b) {
 			return false
 		}
-		p.backing.Unmap(b.Bytes)
-		p.heap.give(b.at)
+		p.discard(b)
 		return true
 	})
+}
+
+func (p *Pool) discard(b *Block) {
+	p.backing.Unmap(b.Bytes)
+	p.heap.give(b.at)
 }
 
 // IdleBytes returns what [Pool.Trim] would free.

@@ -54,7 +54,7 @@ func (set *Set) runHandlers() {
 			if set.isClosed() {
 				return
 			}
-			f()
+			set.Handlers.Run(f)
 		}
 	}
 }

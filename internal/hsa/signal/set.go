@@ -22,6 +22,7 @@ import (
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/callback"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -33,6 +34,9 @@ const (
 
 // Set owns the signals of one address space. It is safe for concurrent use.
 type Set struct {
+	// Handlers is what each handler passes on its way to the handler thread.
+	Handlers *callback.Gate
+
 	root     *vm.Root
 	spinner  spinner
 	byHandle sync.Map // abi.Handle to *Signal
@@ -59,7 +63,7 @@ type Set struct {
 // for as long as spin before it sleeps.
 func NewSet(root *vm.Root, spin time.Duration) *Set {
 	set := &Set{
-		root: root, spinner: spinner{limit: spin},
+		Handlers: callback.NewGate(), root: root, spinner: spinner{limit: spin},
 		closed: make(chan struct{}), wake: newAlarm(),
 		watched: map[*Signal]struct{}{},
 	}

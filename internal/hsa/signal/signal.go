@@ -126,3 +126,6 @@ func (s *Signal) dropLocked(drop func(watcher) bool) {
 		delete(s.set.watched, s)
 	}
 }
+
+// Live reports whether the signal has not been destroyed.
+func (s *Signal) Live() bool { return s.live.Load() }
