@@ -89,6 +89,7 @@ func TestMalformedListsAreRefused(t *testing.T) {
 		"-mllvm=": "names no option", "@empty": "names no option", "-mllvm x": "names no option", "-mllvm --": "names no option",
 		"-mllvm -a\x00b": "NUL", "@nul": "NUL",
 		"--mllvm -x": "write -mllvm", "-Wa,-mllvm,-x": "write -mllvm", "-Xarch_gfx90a -mllvm=-x": "write -mllvm",
+		"-Xarch_device -Wl,-mllvm,-x": "write -mllvm", "-ofile": "what is read or written",
 		"--config=file": "@FILE", "-mcpu=gfx942": "--gpu", "-S": "what is read or written",
 		"@self": "nested", "@open": "quotation", "@absent": "no such file", "@pipe": "not a regular file",
 		"@huge": "larger than", "@7": "past the limit", strings.Repeat("-mllvm -x ", 300): "limit of 256",
