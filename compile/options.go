@@ -126,7 +126,7 @@ func (w word) introducesBackend(name string) bool {
 }
 
 // carriedBackend matches a carrier of a back-end option, which is left over when it was inside another carrier.
-var carriedBackend = regexp.MustCompile(`^(?:-X|-W.,|--for-linker).*[,=]--?(?:mllvm|plugin-opt)\b`)
+var carriedBackend = regexp.MustCompile(`^(?:-X|-W.\b|--for-linker).*[,=]--?(?:mllvm|plugin-opt)\b`)
 
 // check refuses a word that would get past the gate, or make something other than what was asked for.
 func (w word) check(name string) error {

@@ -1,4 +1,6 @@
+declare float @__ocml_ldexp_f32(float, i32)
+
 define float @halve(float %x) {
-  %half = fmul float %x, 0.5
+  %half = call float @__ocml_ldexp_f32(float %x, i32 -1)
   ret float %half
 }
