@@ -75,3 +75,30 @@ func TestRacingUsersSeeOnlyWholeEntries(t *testing.T) {
 		t.Errorf("left %q", left)
 	}
 }
+
+func TestOnlyAbandonedDraftsAreRemoved(t *testing.T) {
+	c := openCache(t.TempDir())
+	abandoned, fresh := writeFile(t, filepath.Join(c.dir, ".wavetank-OLD"), ""), writeFile(t, filepath.Join(c.dir, ".wavetank-NEW"), "")
+	must(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-24*time.Hour)))
+	c.put(keyOf("k"), entry{})
+	if exists(abandoned) || !exists(fresh) {
+		t.Errorf("left %q", filesIn(c.dir, ".*"))
+	}
+}
+
+func TestWhereTheCacheIs(t *testing.T) {
+	user, err := os.UserCacheDir()
+	must(t, err)
+	for _, c := range []struct{ field, variable, want string }{
+		{"", "", user + "/wavetank/compile"},
+		{"", "/variable", "/variable"},
+		{"/field", "/variable", "/field"},
+		{"", "off", ""},
+		{"off", "/variable", ""},
+	} {
+		t.Setenv("WAVETANK_CACHE", c.variable)
+		if got := openCache(c.field).dir; got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}

@@ -1,11 +1,13 @@
 package compile
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -57,8 +59,14 @@ func TestTheCacheFollowsAllThatMatters(t *testing.T) {
 	}
 	expect("nearer", "gfx942", 6)
 	expect("nearer", "gfx942", 6)
+	source.Text = bytes.Replace(source.Text, []byte("NAME"), []byte("edited"), 1)
+	expect("edited", "gfx942", 7)
+	must(t, os.Chtimes(m.Compiler, time.Time{}, time.Now().Add(time.Hour))) // an upgrade
+	expect("edited", "gfx942", 8)
+	options += " -mllvm -amdgpu-early-inline-all=true"
+	expect("edited", "gfx942", 9)
 	m.Cache = filepath.Join(m.Compiler, "not a folder")
-	expect("nearer", "gfx942", 7)
+	expect("edited", "gfx942", 10)
 }
 
 func TestFilesThatTheAssemblerIncludesAreReadAnew(t *testing.T) {

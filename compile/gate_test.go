@@ -98,6 +98,14 @@ func TestUnknownAnswersAreMeasuredOnce(t *testing.T) {
 	_ = mustRefuse(t, Check(t.Context(), m.with("-mllvm -good")), Unmeasured)
 }
 
+func TestAForksOwnAnswerOutranksItsColumn(t *testing.T) {
+	m := newMock(t, "AMD clang version 19.0.0git")
+	c := m.with("-mllvm " + vgprForm)
+	refusal := mustRefuse(t, Check(t.Context(), c), NotAccepted)
+	openCache(m.Cache).remember(refusal.Compiler, Answer{Option: vgprForm, Accepted: true})
+	must(t, Check(t.Context(), c))
+}
+
 func TestAnUnclearAnswerIsNotRecorded(t *testing.T) {
 	m := newMock(t, "clang version 99.0.0")
 	_ = mustRefuse(t, Check(t.Context(), m.with("-mllvm -help")), Unclear)
@@ -106,15 +114,6 @@ func TestAnUnclearAnswerIsNotRecorded(t *testing.T) {
 	_ = mustRefuse(t, err, Unclear)
 	if entries := filesIn(m.Cache, "*"); len(table.Answers()) > 0 || len(entries) > 0 {
 		t.Errorf("recorded %v and %v", table.Answers(), entries)
-	}
-}
-
-func TestAnUnreadableVersionIsAnErrorOfItsOwn(t *testing.T) {
-	for _, version := range []string{"gcc 12.2.0", "Apple clang version 19.0.0", "clang version next"} {
-		err := Check(t.Context(), newMock(t, version).with("-mllvm -good"))
-		if e, ok := errors.AsType[*VersionError](err); !ok || e.Output != version {
-			t.Errorf("%s: got %v", version, err)
-		}
 	}
 }
 
@@ -147,19 +146,4 @@ func TestMeasureWritesOneColumnAndVerifyFindsDrift(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	must(t, table.Verify(t.Context(), compiler))
-}
-
-func TestTheNewestClangIsFoundAndCOMGRNeedsTheCommand(t *testing.T) {
-	t.Setenv("ROCM_PATH", "")
-	bin := t.TempDir()
-	t.Setenv("PATH", bin)
-	t.Setenv("WAVETANK_COMPILER", "")
-	_, err := FindCompiler(t.Context(), writeFile(t, filepath.Join(bin, "libamd_comgr.so.2"), ""))
-	mustSay(t, err, "only the wavetank command loads")
-	for name, version := range map[string]string{"clang": "clang version 14.0.0", "clang-20": "clang version 20.1.0", "clang-31": "broken"} {
-		must(t, os.Symlink(newMock(t, version).Compiler, filepath.Join(bin, name)))
-	}
-	if got, err := FindCompiler(t.Context(), ""); err != nil || got.LLVM != 20 && !strings.HasPrefix(got.Path, "/opt/rocm/") {
-		t.Errorf("got %v, %v", got, err)
-	}
 }

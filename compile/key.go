@@ -11,7 +11,7 @@ import (
 )
 
 // recipe changes whenever this package would build the same job otherwise.
-const recipe = "build 1"
+const recipe = "build 2"
 
 // A key names an entry of the cache.
 type key [sha256.Size]byte

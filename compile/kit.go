@@ -82,10 +82,7 @@ func (k kit) checkLibraries() error {
 // chooseLibraries lists the device libraries for a build in which the driver will not choose them.
 func (k kit) chooseLibraries(objectVersion string, more ...string) (paths []string, err error) {
 	names := append(slices.Clone(more), "ocml", "ockl", "oclc_daz_opt_off", "oclc_unsafe_math_off", "oclc_finite_only_off",
-		"oclc_correctly_rounded_sqrt_on", "oclc_wavefrontsize64_on", isaLibrary(k.gpu))
-	if objectVersion != "" {
-		names = append(names, "oclc_abi_version_"+objectVersion+"00")
-	}
+		"oclc_correctly_rounded_sqrt_on", "oclc_wavefrontsize64_on", isaLibrary(k.gpu), "oclc_abi_version_"+objectVersion+"00")
 	for _, name := range names {
 		paths = append(paths, filesIn(k.libraries, name+".bc")...) // releases differ in which they have
 	}

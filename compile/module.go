@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 )
@@ -18,6 +19,7 @@ type moduleBuild struct {
 	options options
 	fronts  []step   // for each source, if it is preprocessed
 	linkIn  []string // the device libraries, if LLVM IR calls them
+	version string   // of code object, for which linkIn was chosen
 }
 
 func (j *job) planModule(w *workshop) (p plan, err error) {
@@ -30,7 +32,7 @@ func (j *job) planModule(w *workshop) (p plan, err error) {
 		case s.Language.preprocessed():
 			b.fronts[i], err = b.front(i)
 		case s.Language == LLVMIR && callsLibraries(s.Text) && !j.options.has(noLibraries...):
-			b.linkIn, err = b.kit.chooseLibraries(versionOfIR(s, b.kit.objectVersion))
+			err = b.chooseLibraries(versionOfIR(s, b.kit.objectVersion))
 		}
 		if err != nil {
 			return p, fmt.Errorf("cannot compile %s: %w", s.Name, err)
@@ -43,13 +45,16 @@ func callsLibraries(ir []byte) bool {
 	return bytes.Contains(ir, []byte("__ocml_")) || bytes.Contains(ir, []byte("__ockl_"))
 }
 
+func (b *moduleBuild) chooseLibraries(version string) (err error) {
+	b.version = version
+	b.linkIn, err = b.kit.chooseLibraries(version)
+	return err
+}
+
 var irObjectVersion = regexp.MustCompile(`"amd(?:hsa|gpu)_code_object_version",\s*i32 (\d)00`)
 
-// versionOfIR returns the version of code object that a module will become, or "" if that cannot be told.
+// versionOfIR guesses the version of code object that a module will become. That of bitcode shows only in the result.
 func versionOfIR(s Source, otherwise string) string {
-	if s.isBitcode() {
-		return ""
-	}
 	if match := irObjectVersion.FindSubmatch(s.Text); match != nil {
 		return string(match[1])
 	}
@@ -127,6 +132,12 @@ func (b *moduleBuild) build() ([]byte, error) {
 		return nil, b.failure(fmt.Sprintf("it made no code object that can be loaded: %v", err))
 	case !object.Target.Suits(b.gpu):
 		return nil, b.failure(fmt.Sprintf("it made code for %s, which does not run on %s", object.Target, b.gpu.ID()))
+	case b.linkIn != nil && b.version != strconv.Itoa(object.Version): // they would misread the hidden arguments
+		if err := b.chooseLibraries(strconv.Itoa(object.Version)); err != nil {
+			return nil, err
+		}
+		b.log.Reset()
+		return b.build()
 	}
 	return data, nil
 }

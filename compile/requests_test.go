@@ -43,6 +43,8 @@ func TestContraryRequestsAreRefused(t *testing.T) {
 	asks := Source{Name: "a.ll", Text: []byte(kernelWith("lean", noAGPRs))}
 	declines := Source{Name: "b.ll", Text: []byte(kernelWith("wide", someAGPRs))}
 	mustSay(t, mustRefuse(t, Check(t.Context(), Config{}, asks, declines), Malformed), "lean", "would also change wide")
+	both := Source{Name: "c.bc", Text: testenv.Run(t, slices.Concat(asks.Text, declines.Text), "llvm-as-22", "-o", "-")}
+	mustSay(t, mustRefuse(t, Check(t.Context(), Config{}, both), Malformed), "would also change a function of c.bc")
 	off := Config{Options: []string{"-mllvm", vgprForm + "=false"}}
 	mustSay(t, mustRefuse(t, Check(t.Context(), off, asks), Malformed), "lean", "turns off")
 }
@@ -52,6 +54,7 @@ func TestBitcodeAsksToo(t *testing.T) {
 	for attributes, want := range map[string]wish{
 		noAGPRs: wantsVGPRs, someAGPRs: wantsAGPRs, `"amdgpu-mfma-vgpr-form"`: wantsVGPRs,
 		`"amdgpu-mfma-vgpr-form"="false"`: indifferent, "nounwind": indifferent,
+		`"amdgpu-agpr-alloc"="0"`: needsNone, `"amdgpu-agpr-alloc"="0,8"`: wantsAGPRs,
 	} {
 		for _, padding := range []string{"", `"a"`, `"a"="b"`, `"a" "a0"="b"`, `"a"="b" "a0"="bc" nounwind`} { // for other bit offsets
 			module := testenv.Run(t, []byte(kernelWith("k", padding+" "+attributes)), "llvm-as-22", "-o", "-")

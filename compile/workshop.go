@@ -92,13 +92,16 @@ func (w *workshop) withOriginalNames(text []byte) []byte {
 	})
 }
 
+// LLVM warns of each module that it merges with one that leaves its data layout to the compiler.
+var noLayoutWarning = regexp.MustCompile(`(?mi)^warning: Linking two modules of different data layouts: .* is ''(?: whereas .*)?\n+`)
+
 // make runs a command that should write output.
 func (w *workshop) make(output, program string, args []string) (string, error) {
 	said, err := execute(w.ctx, w.dir, program, args...)
 	if w.ctx.Err() != nil {
 		return "", w.ctx.Err()
 	}
-	said = string(w.withOriginalNames([]byte(said)))
+	said = string(w.withOriginalNames([]byte(noLayoutWarning.ReplaceAllString(said, ""))))
 	if _, missing := os.Stat(output); err == nil && missing == nil {
 		w.log.WriteString(said)
 		return output, nil

@@ -2,6 +2,7 @@ package test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,11 +20,11 @@ const (
 	ccRefusal = 125
 )
 
-// onEachCompiler runs a test, in parallel, with both clangs and both COMGRs.
+// onEachCompiler runs a test, in parallel, with each clang and each COMGR.
 func onEachCompiler(t *testing.T, test func(t *testing.T, compiler string, llvm int)) {
 	t.Helper()
 	t.Parallel()
-	for name, llvm := range map[string]int{"clang-19": 19, "clang-22": 22, "comgr-2.4": 15, "comgr-2.8": 19} {
+	for name, llvm := range map[string]int{"clang-15": 15, "clang-19": 19, "clang-22": 22, "comgr-2.4": 15, "comgr-2.8": 19} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, findCompiler(t, name), llvm)
@@ -196,6 +197,39 @@ func checkProduct(t *testing.T, l launcher, object string) {
 	}
 }
 
+func TestEachLanguageAlone(t *testing.T) {
+	onEachCompiler(t, func(t *testing.T, compiler string, _ int) {
+		d, launcher := newDesk(t).withROCm(), hsaLauncher(t)
+		d.env = append(d.env, "WAVETANK_CACHE=off") // which spares the preprocessor
+		testenv.Run(t, nil, "llvm-as-15", d.path("roots.ll"))
+		for _, file := range []string{"roots.hip", "roots.cl", "roots.ll", "roots.bc", "roots.s"} {
+			if o := d.wavetank("cc -o out.co", file, "--compiler", compiler); !o.state.Success() || o.stderr != "" {
+				t.Fatal(o)
+			}
+			x := []float32{1, 4, 16, 64}
+			launcher.run(t, launch{d.path("out.co"), []string{"roots"}, 4, 4, []kernelArgument{updated(x)}})
+			if want := []float32{1, 2, 4, 8}; !slices.Equal(x, want) {
+				t.Errorf("%s: got %v, want %v", file, x, want)
+			}
+		}
+	})
+}
+
+// The size of a workgroup is in the dispatch packet up to version 4, and among the hidden arguments after it.
+func TestBitcodeGetsTheLibrariesOfItsVersion(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t).withROCm()
+	for _, version := range []string{"400", "600"} {
+		d.write("size.ll", strings.Replace(string(readFile(t, "testdata/compile/size.ll")), "400", version, 1))
+		testenv.Run(t, nil, "llvm-as-22", d.path("size.ll"))
+		d.cc("size.bc --compiler", findCompiler(t, "clang-22"))
+		d.wavetank("launch out.co --block 24 --arg out:u64:1:size.raw").mustSucceed(t)
+		if size := binary.LittleEndian.Uint64(readFile(t, d.path("size.raw"))); size != 24 {
+			t.Errorf("version %s: a workgroup of 24 has the size %d", version, size)
+		}
+	}
+}
+
 func TestAllLanguagesLinkIntoOneObject(t *testing.T) {
 	onEachCompiler(t, func(t *testing.T, compiler string, llvm int) {
 		d := newDesk(t).withROCm()
@@ -256,6 +290,44 @@ func TestRunCompilesSource(t *testing.T) {
 			t.Error("the second run did not use the cache")
 		}
 	})
+}
+
+func TestProcessesShareTheCache(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.env = append(d.env, "WAVETANK_COMPILER="+findCompiler(t, "clang-22"))
+	const race = `for i in 1 2 3 4 5 6; do "$0" cc product.ll -o $i.co -- -mllvm -unroll-threshold=7 & done; wait`
+	if o := execute(t, nil, "env", slices.Concat([]string{"-C", d.dir}, d.env, []string{"sh", "-c", race, wavetank(t)})...); o.stderr != "" {
+		t.Fatal(o)
+	}
+	want := d.cc("product.ll --no-measure -- -mllvm -unroll-threshold=7")
+	for i := range 6 {
+		if !bytes.Equal(readFile(t, d.path(fmt.Sprint(i+1, ".co"))), want) {
+			t.Errorf("process %d made another object", i+1)
+		}
+	}
+	if left, err := os.ReadDir(d.path("cache")); len(left) != 2 {
+		t.Errorf("want an answer and an object in the cache, got %v, %v", left, err)
+	}
+}
+
+func TestTheCommandThatARefusalNamesCuresIt(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	request := "product.ll --no-measure --compiler " + findCompiler(t, "clang-19") + " -- -mllvm -unroll-threshold=7"
+	o := d.wavetank("cc -o out.co", request)
+	o.mustFail(t, "it is not known whether")
+	_, cure, _ := strings.Cut(o.stderr, "run\n  wavetank ")
+	d.wavetank(cure).mustSucceed(t)
+	d.cc(request)
+}
+
+func TestOptionsCheckFindsDrift(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.write("table.json", `{"version": 1, "options": {"`+vgprForm+`": {"19": {"accepted": true, "diagnostic": "", "compiler": "a fork"}}}}`)
+	d.wavetank("options check --table table.json --compiler", findCompiler(t, "clang-19")).
+		mustFail(t, "table.json: it says that LLVM 19 accepts "+vgprForm+", but .*clang-19 .* refuses it", "wavetank options measure")
 }
 
 func TestMistakesWithSources(t *testing.T) {

@@ -1,0 +1,1 @@
+kernel void roots(global float *x) { x[get_global_id(0)] = sqrt(x[get_global_id(0)]); }
