@@ -152,9 +152,17 @@ func (g *graph) halves(x ref) [2]ref {
 	}
 	low, high := g.low(x), g.high(x)
 	if l, h := g.nodes[low], g.nodes[high]; l.op == opEven && h.op == opOdd && l.args == h.args {
-		return [2]ref(l.args[:2])
+		return [2]ref{g.asHalf(l.args[0]), g.asHalf(l.args[1])}
 	}
 	return [2]ref{g.vector(opUnpackLow, ir.B64, 0, low, high), g.vector(opUnpackHigh, ir.B64, 0, low, high)}
+}
+
+// asHalf returns a vector with the type of a half, by which instructions are chosen. Loads make some as dwords.
+func (g *graph) asHalf(x ref) ref {
+	if g.typeOf(x) == ir.B64 {
+		return x
+	}
+	return g.vector(opCopy, ir.B64, 0, x)
 }
 
 // join is the inverse of halves.

@@ -66,7 +66,7 @@ func (a *liveness) solve(from []uint64, mode ir.Mode) {
 	}
 	for changed := true; changed; {
 		changed = false
-		for i := len(a.unknowns) - 1; i >= 0; i-- {
+		for i := range slices.Backward(a.unknowns) {
 			u := &a.unknowns[i]
 			var l live
 			for _, next := range u.after[:u.successors.count] {
@@ -109,7 +109,7 @@ func (a *liveness) explore(from []uint64, mode ir.Mode) (whole bool) {
 	for _, pc := range from {
 		visit(pc, true)
 	}
-	for i := 0; i < len(a.unknowns); i++ {
+	for i := 0; i < len(a.unknowns); i++ { //nolint:intrange // the list grows
 		u := &a.unknowns[i]
 		in, err := a.source.Fetch(u.pc, mode)
 		if u.opaque = err != nil; u.opaque {

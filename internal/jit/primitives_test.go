@@ -156,6 +156,11 @@ func (w writer) access() {
 	default:
 		results = b.Load(place, address, size, w.mask)
 	}
+	if len(results) > 1 && !uniform && w.IntN(2) == 0 { // the host may never take such a pair apart
+		x := ir.F64(ir.Pack(results[0], results[1]))
+		y := ir.U64(floating(w, x, ir.F64(w.u64(0)), x))
+		results[0], results[1] = y.Lo(), y.Hi()
+	}
 	for i, x := range results {
 		if r := (w.register() + ir.Reg(i)) % dataRegisters; uniform {
 			b.SetScalar(r, ir.Select(w.mask, x, b.U32(0)))
