@@ -2,6 +2,7 @@ package wavetank_test
 
 import (
 	"errors"
+	"os"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -17,6 +18,16 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
+}
+
+// TestMain keeps what the tests compile out of the user's cache.
+func TestMain(m *testing.M) {
+	dir := must(os.MkdirTemp("", "wavetank-"))
+	defer os.RemoveAll(dir) //nolint:errcheck // it is temporary
+	if err := os.Setenv("WAVETANK_CACHE", dir); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
 
 // fixture is a device, with the test kernels.

@@ -146,7 +146,7 @@ func (q *queue) run(ctx context.Context, l launch, admitted func()) error {
 		PrivateSegmentSize: l.code.Descriptor.PrivateSize(), GroupSegmentSize: uint32(min(lds, math.MaxUint32)),
 		KernelObject: l.descriptor, KernargAddress: uint64(vm.AddrOf(q.args)), CompletionSignal: q.done.Handle(),
 	})
-	if !q.device.runtime.Await(ctx.Done(), q.done) {
+	if !q.Await(ctx.Done(), q.done) {
 		q.Inactivate()
 		return context.Cause(ctx)
 	}

@@ -9,7 +9,7 @@ import (
 // The problems of the whole programs, which choose their own grids.
 
 func radixSort(n int) problem {
-	keys := randomWords(1, n)
+	keys := randomWords(n)
 	return onLine(0, input(keys), output(slices.Sorted(slices.Values(keys)), 0))
 }
 

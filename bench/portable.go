@@ -35,7 +35,7 @@ func transpose(n int) problem {
 }
 
 func gather(n int) problem {
-	indices, table, want := randomWords(1, n), randomFloats(2, n), make([]float32, n)
+	indices, table, want := randomWords(n), randomFloats(2, n), make([]float32, n)
 	for i := range indices {
 		indices[i] %= uint32(n)
 		want[i] = table[indices[i]]
@@ -45,7 +45,7 @@ func gather(n int) problem {
 
 func histogram(n int) problem {
 	const each = 64 // bytes for a work-item
-	bytes, want := encode(randomWords(1, n/4)), make([]uint32, 256)
+	bytes, want := encode(randomWords(n/4)), make([]uint32, 256)
 	for _, b := range bytes {
 		want[b]++
 	}
@@ -61,7 +61,7 @@ func reduce(n int) problem {
 }
 
 func scan(n int) problem {
-	in := randomWords(1, n)
+	in := randomWords(n)
 	want := slices.Clone(in)
 	for i := range want {
 		if i%groupSize > 0 {

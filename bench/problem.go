@@ -88,8 +88,8 @@ func randomFloats(seed uint64, n int) []float32 {
 	return numbers
 }
 
-func randomWords(seed uint64, n int) []uint32 {
-	random := rand.New(rand.NewPCG(seed, 0))
+func randomWords(n int) []uint32 {
+	random := rand.New(rand.NewPCG(1, 0))
 	words := make([]uint32, n)
 	for i := range words {
 		words[i] = random.Uint32()

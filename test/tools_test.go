@@ -34,9 +34,6 @@ func TestWorksWithOtherTools(t *testing.T) {
 		"gdb": {func(t *testing.T) []string {
 			return []string{testenv.Tool(t, "gdb"), "-q", "-nx", "-batch", "-ex", "run", "--args", gfx90a.compile(t, runtimeSource, "-O3"), "one_launch"}
 		}, "(?s)PASS one_launch.*exited normally"},
-		"Valgrind": {func(t *testing.T) []string {
-			return []string{testenv.Tool(t, "valgrind"), "-q", "--error-exitcode=1", testenv.Tool(t, "rocminfo")}
-		}, `(?s)Name: +gfx90a .*\*\*\* Done`},
 		"Python, HIP 5.2": {func(t *testing.T) []string { return []string{testenv.Tool(t, "python3"), script, "libamdhip64.so.5"} }, "^42\n$"},
 		"Python, HIP 6.3": {func(t *testing.T) []string { return []string{testenv.Tool(t, "python3"), script, hip63(t)} }, "^42\n$"},
 		"rocminfo": {func(t *testing.T) []string {
@@ -53,5 +50,16 @@ func TestWorksWithOtherTools(t *testing.T) {
 				t.Errorf("want %#q: %v", c.want, o)
 			}
 		})
+	}
+}
+
+// HIP takes about a minute to start under Valgrind, so this goes through HSA.
+func TestWorksUnderValgrind(t *testing.T) {
+	t.Parallel()
+	out := make([]uint64, 1+64)
+	job := launch{compileModule(t, gfx90a.gpu, 4, 4), []string{"walk"}, 64, 64, []kernelArgument{updated(out), byValue[int32](1)}}
+	hsaLauncher(t).run(t, job, testenv.Tool(t, "valgrind"), "-q", "--error-exitcode=1")
+	if out[1+9] != (9^1)+4 {
+		t.Errorf("the kernel left %v", out)
 	}
 }

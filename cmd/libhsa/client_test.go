@@ -55,7 +55,7 @@ func TestClient(t *testing.T) {
 		var stdout, stderr strings.Builder
 		records := t.TempDir()
 		cmd := exec.CommandContext(ctx, client, name, code)
-		cmd.Env, cmd.Stdout, cmd.Stderr = append(variables, record.DirVariable+"="+records), &stdout, &stderr
+		cmd.Env, cmd.Stdout, cmd.Stderr = append([]string{record.DirVariable + "=" + records}, variables...), &stdout, &stderr
 		_ = cmd.Run() // judged by its state
 
 		got := outcome{ending: strings.TrimSuffix(cmd.ProcessState.String(), " (core dumped)"), stdout: stdout.String(), stderr: stderr.String()}

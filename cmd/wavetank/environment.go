@@ -23,4 +23,3 @@ func environment(s settings.Settings, preload, records string) []string {
 	}
 	return env
 }
-

@@ -77,7 +77,7 @@ func makeArgument(d *wavetank.Device, text string, wanted npy.Type) (a argument,
 	n, err := npy.ParseNumber(strings.TrimSpace(rest))
 	switch {
 	case err != nil && !typed:
-		return a, errors.New("it is no number, and starts with neither a type nor in:, out:, bytes: or local:")
+		return a, errors.New("it is no number, and starts with neither a type nor in:, out:, bytes: or local: before a value")
 	case err != nil:
 		return a, err
 	case t.Size == 0:

@@ -20,6 +20,7 @@ const launchKernels = `#include <hip/hip_runtime.h>
 func TestLaunch(t *testing.T) {
 	testenv.Tool(t, "hipcc") // it comes with HIP's headers
 	dir := t.TempDir()
+	t.Setenv("WAVETANK_CACHE", t.TempDir())
 	write := func(name string, data []byte) { must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644)) }
 	array := func(typ npy.Type, shape npy.Shape, values ...byte) npy.Array {
 		a, err := npy.Array{Type: npy.U8, Shape: shape, Data: values}.As(typ)

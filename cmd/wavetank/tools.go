@@ -22,7 +22,7 @@ func briefTools(dir string, gpu *target.GPU, count int) ([]string, error) {
 			return nil, fmt.Errorf("cannot write to the temporary folder: %w; free some space, or set TMPDIR", err)
 		}
 	}
-	valgrind := "--fair-sched=yes " // or a thread that spins can starve the one that it waits for
+	valgrind := "--fair-sched=yes "         // or a thread that spins can starve the one that it waits for
 	if !strings.ContainsAny(dir, " \t\n") { // Valgrind has no quoting
 		valgrind += "--memcheck:suppressions=" + suppressions + " "
 	}
@@ -32,7 +32,11 @@ func briefTools(dir string, gpu *target.GPU, count int) ([]string, error) {
 // valgrindSuppressions hides what Memcheck makes of Go's stacks, in the core and in generated code.
 func valgrindSuppressions() string {
 	var text strings.Builder
-	for kind := range strings.SplitSeq("Addr1 Addr2 Addr4 Addr8 Addr16 Addr32 Value4 Value8 Cond Param\nmsync(start)", " ") {
+	kinds := strings.Fields("Addr1 Addr2 Addr4 Addr8 Addr16 Addr32 Value4 Value8 Cond")
+	for _, buffer := range []string{"msync(start)", "mincore(vec)", "pread64(buf)", "read(buf)", "write(buf)"} {
+		kinds = append(kinds, "Param\n"+buffer)
+	}
+	for _, kind := range kinds {
 		for _, object := range []string{"*/" + libraryCore, "/memfd:wavetank*"} {
 			fmt.Fprintf(&text, "{\nwavetank\nMemcheck:%s\nobj:%s\n}\n", kind, object)
 		}

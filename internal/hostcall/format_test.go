@@ -27,7 +27,8 @@ func TestFormatAgreesWithTheCLibrary(t *testing.T) {
 	integers := []uint64{0, 1, 255, 1 << 15, 1 << 31, 1<<32 - 7, 1 << 63, math.MaxUint64}
 	program, got := "#include <stdio.h>\nstatic double d(unsigned long x) { return *(double *)&x; }\nint main() {\n", []string{}
 	for range 3000 {
-		verb, length, sharp, inC := pick("d|i|o|u|x|X|f|F|e|E|g|G|a|A|c|s|p"), "", "", ""
+		verb := pick("d|i|o|u|x|X|f|F|e|E|g|G|a|A|c|s|p")
+		var length, sharp, inC string
 		var args []uint64
 		switch verb {
 		case "s":
@@ -37,7 +38,7 @@ func TestFormatAgreesWithTheCLibrary(t *testing.T) {
 			args, inC = []uint64{'q'}, "'q'"
 		case "f", "F", "e", "E", "g", "G", "a", "A":
 			args = []uint64{math.Float64bits(floats[random.IntN(len(floats))])}
-			if inC = fmt.Sprintf("d(%#xul)", args[0]); !strings.Contains("aAgG", verb) {
+			if inC = fmt.Sprintf("d(%#xul)", args[0]); !strings.ContainsAny(verb, "aAgG") {
 				sharp = pick("|#")
 			}
 		default:

@@ -35,9 +35,10 @@ func (r *Runtime) Bytes(addr vm.Addr) []byte {
 	return nil
 }
 
-// Await waits until a signal is 0, or cancel is closed. It reports which.
-func (r *Runtime) Await(cancel <-chan struct{}, s *signal.Signal) (zero bool) {
-	return r.signals.WaitAll(cancel, signal.Condition{Signal: s})
+// Await waits until a packet's completion signal is 0, or cancel is closed. It reports which.
+func (q *Queue) Await(cancel <-chan struct{}, completion *signal.Signal) (zero bool) {
+	defer q.handovers.Load()
+	return q.runtime.signals.WaitAll(cancel, signal.Condition{Signal: completion})
 }
 
 // Client hears more of a queue than a C program can.
@@ -69,6 +70,7 @@ func (c Client) stages(other func(settings.Stage)) func(settings.Stage) {
 func Submit[P abi.DispatchPacket | abi.BarrierPacket | abi.BarrierValuePacket](q *Queue, index uint64, packet P) {
 	slot, words := &q.ring[index%uint64(len(q.ring))], (*[16]uint32)(unsafe.Pointer(&packet))
 	copy(as[[16]uint32](slot)[1:], words[1:])
+	q.handovers.Add(1)
 	slot.Header.Store(words[0])
 	q.doorbell.Swap(int64(index))
 }

@@ -17,14 +17,17 @@ func hostBytes(p unsafe.Pointer, size uint64) ([]byte, error) {
 		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	bytes := unsafe.Slice((*byte)(p), size)
-	if unix.Msync(hostPages(bytes), unix.MS_ASYNC) != nil { // does nothing, but fails at a hole
+	if !onPages(unix.SYS_MSYNC, bytes, unix.MS_ASYNC) { // does nothing, but fails at a hole
 		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	return bytes, nil
 }
 
-// hostPages extends b back to the start of its first page.
-func hostPages(b []byte) []byte {
-	lead := int(vm.AddrOf(b) % vm.Addr(os.Getpagesize()))
-	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(&b[0]), -lead)), lead+len(b))
+// onPages makes a system call on the pages of b, and reports whether it succeeded.
+// It may be Go's memory, outside which no slice must start.
+func onPages(call uintptr, b []byte, flag uintptr) bool {
+	start := uintptr(vm.AddrOf(b))
+	lead := start % uintptr(os.Getpagesize())
+	_, _, errno := unix.Syscall(call, start-lead, lead+uintptr(len(b)), flag)
+	return errno == 0
 }

@@ -5,6 +5,6 @@ import "golang.org/x/sys/unix"
 // isReadOnly reports whether the process may read the last page of b, but not
 // write it. Before Linux 5.14 it cannot tell, and reports false.
 func isReadOnly(b []byte) bool {
-	page := hostPages(b[len(b)-1:])
-	return unix.Madvise(page, unix.MADV_POPULATE_WRITE) != nil && unix.Madvise(page, unix.MADV_POPULATE_READ) == nil
+	last := b[len(b)-1:]
+	return !onPages(unix.SYS_MADVISE, last, unix.MADV_POPULATE_WRITE) && onPages(unix.SYS_MADVISE, last, unix.MADV_POPULATE_READ)
 }

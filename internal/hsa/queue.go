@@ -47,6 +47,9 @@ type Queue struct {
 	scratch *scratch.Block           // the goroutine's; may be nil
 	cuMask  atomic.Pointer[[]uint32] // nil for all
 
+	// handovers shows Go's race detector the order that packets and signals, which it cannot see, bring about.
+	handovers atomic.Uint32
+
 	ctx     context.Context // ends when the queue is to stop
 	cancel  context.CancelFunc
 	stopped chan struct{} // closed once the goroutine no longer uses the queue
@@ -210,10 +213,12 @@ func (q *Queue) runPackets() error {
 		if !q.doorbell.Await(q.ctx.Done(), written) || q.ctx.Err() != nil {
 			return context.Canceled
 		}
+		q.handovers.Load()
 		completion, ran, err := q.run(p, index)
 		if err != nil {
 			return err
 		}
+		q.handovers.Add(1)
 		p.Header.Store(uint32(abi.PACKET_TYPE_INVALID))
 		q.ReadIndex().Store(index + 1)
 		if completion != nil {

@@ -64,7 +64,7 @@ func (f *fixture) available() uint64 {
 
 func TestIdleScratchGivesWayToAllocations(t *testing.T) {
 	f := start(t, "WAVETANK_MEMORY=64M")
-	f.sumInScratch(64 * 500)
+	f.want(f.sumInScratch(64*500), abi.STATUS_SUCCESS)
 	free := f.available()
 	if f.want(errorOf(f.Allocate(f.gpu.pools[0], free)), abi.STATUS_SUCCESS); free < 63<<20 {
 		t.Errorf("only %d bytes were free", free)

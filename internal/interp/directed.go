@@ -28,7 +28,7 @@ func redirect(n *ir.Node, o operands) {
 			toward = math.Inf(1)
 		}
 
-		result := nearest
+		var result float64
 		switch side, cancels := residue(n.Op, x, y, z, nearest); {
 		case cancels && direction == ir.Down:
 			result = math.Copysign(0, -1)

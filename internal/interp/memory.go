@@ -1,16 +1,14 @@
 package interp
 
 import (
-	byteorder "encoding/binary"
 	"runtime"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
-
-var little = byteorder.LittleEndian
 
 // dwords holds what an access moves, by dword and then by lane.
 type dwords [ir.MaxAccess / 4][ir.MaxLanes]uint32
@@ -142,35 +140,42 @@ func transfer(a *ir.Access, memory []byte, data *dwords, lane int) {
 	}
 }
 
+// load and store are hidden from Go's race detector, as generated code is. It knows nothing of a GPU's order.
+//
+//go:norace
 func load(memory []byte, data *dwords, lane int) {
 	i := 0
 	for ; len(memory) >= 8; memory, i = memory[8:], i+2 {
-		data.setWord(i, 8, lane, little.Uint64(memory))
+		data.setWord(i, 8, lane, *wordAt[uint64](memory))
 	}
 	switch len(memory) {
 	case 4:
-		data[i][lane] = little.Uint32(memory)
+		data[i][lane] = *wordAt[uint32](memory)
 	case 2:
-		data[i][lane] = uint32(little.Uint16(memory))
+		data[i][lane] = uint32(*wordAt[uint16](memory))
 	case 1:
 		data[i][lane] = uint32(memory[0])
 	}
 }
 
+//go:norace
 func store(memory []byte, data *dwords, lane int) {
 	i := 0
 	for ; len(memory) >= 8; memory, i = memory[8:], i+2 {
-		little.PutUint64(memory, data.word(i, 8, lane))
+		*wordAt[uint64](memory) = data.word(i, 8, lane)
 	}
 	switch len(memory) {
 	case 4:
-		little.PutUint32(memory, data[i][lane])
+		*wordAt[uint32](memory) = data[i][lane]
 	case 2:
-		little.PutUint16(memory, uint16(data[i][lane]))
+		*wordAt[uint16](memory) = uint16(data[i][lane])
 	case 1:
 		memory[0] = byte(data[i][lane])
 	}
 }
+
+// wordAt returns the word at the start of memory. Every host has the GPU's byte order.
+func wordAt[T uint16 | uint32 | uint64](memory []byte) *T { return (*T)(unsafe.Pointer(&memory[0])) }
 
 // word returns the 4 or 8 bytes of a lane that start at dword i.
 func (d *dwords) word(i, size, lane int) uint64 {

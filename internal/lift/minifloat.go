@@ -53,7 +53,7 @@ func (f minifloat) exponentBits() int { return f.bits - 1 - f.fraction }
 // decode returns the number that starts at bit offset of x, exactly.
 func (f minifloat) decode(x U32, offset int) F32 {
 	k, atTop := x.Const, shl(x, 32-f.bits-offset)
-	magnitude, sign := uint32(f.signBit()-1)<<(32-f.bits), uint32(1<<31)
+	magnitude, sign := (f.signBit()-1)<<(32-f.bits), uint32(1<<31)
 
 	var value F32
 	switch {

@@ -1,6 +1,10 @@
 package lift
 
-import "github.com/wavetank/wavetank/internal/ir"
+import (
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/ir"
+)
 
 // Typed buffer accesses convert up to four components to or from a format.
 // That of buffer_* is in the descriptor, so it is known only as the code runs.
@@ -123,8 +127,8 @@ func (l *lifter) storeComponents(bits int, values []U32) {
 	data := tabulate(elementSize/4, func(int) U32 { return l.U32(0) })
 	for j, c := range e.components {
 		x := l.U32(0)
-		for i := len(values) - 1; i >= 0; i-- {
-			x = ir.Select(e.selector(i).Equal(l.U32(uint32(selectFirst+j))), values[i], x)
+		for i, value := range slices.Backward(values) {
+			x = ir.Select(e.selector(i).Equal(l.U32(uint32(selectFirst+j))), value, x)
 		}
 		code := c.encode(x, bits).Shl(c.offset)
 		for i := range data {

@@ -5,6 +5,7 @@ package npy
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -49,8 +50,8 @@ func (s Shape) Bytes(t Type) (int, error) {
 // position spells the index of element i in each dimension.
 func (s Shape) position(i int) string {
 	parts := make([]string, len(s))
-	for d := len(s) - 1; d >= 0; d-- {
-		parts[d], i = strconv.Itoa(i%s[d]), i/s[d]
+	for d, size := range slices.Backward(s) {
+		parts[d], i = strconv.Itoa(i%size), i/size
 	}
 	return "[" + strings.Join(parts, ", ") + "]"
 }
