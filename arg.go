@@ -12,7 +12,7 @@ import (
 
 // Arg is an argument of a kernel: a [*Buffer], a [*Pinned], a [Value], [Bytes], a [Pointer] or [Local].
 // Where a parameter is known to be a number or to point to some, the type must
-// agree but for its sign. Bytes stand for anything, and a uint16 for a half.
+// agree but for its sign. Bytes stand for anything, and a uint16 for a half or a bfloat16.
 type Arg interface {
 	encode(*Device) (kernarg.Arg, error)
 }

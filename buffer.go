@@ -15,7 +15,8 @@ import (
 // and structures of numbers. As an [Arg] it is a pointer to its first element.
 type Buffer[T any] struct {
 	*allocation
-	bytes []byte
+	bytes  []byte
+	offset int // of those; Go does not keep the address of an empty slice
 }
 
 // allocation is what a buffer shares with its slices.
@@ -95,12 +96,15 @@ func Upload[T any](d *Device, data []T) (*Buffer[T], error) {
 // Len returns the number of elements.
 func (b *Buffer[T]) Len() int { return len(b.bytes) / sizeOf[T]() }
 
+// Size returns the number of bytes.
+func (b *Buffer[T]) Size() int { return len(b.bytes) }
+
 // Addr returns the device address of the first element, for a structure that points to it.
-func (b *Buffer[T]) Addr() uint64 { return uint64(vm.AddrOf(b.bytes)) }
+func (b *Buffer[T]) Addr() uint64 { return uint64(b.addr) + uint64(b.offset) }
 
 // Slice returns the elements from start up to end, in the same memory. Like Go's slices, it panics if they are out of range.
 func (b *Buffer[T]) Slice(start, end int) *Buffer[T] {
-	return &Buffer[T]{b.allocation, b.bytes[start*sizeOf[T]() : end*sizeOf[T]() : len(b.bytes)]}
+	return &Buffer[T]{b.allocation, b.bytes[start*sizeOf[T]() : end*sizeOf[T]() : len(b.bytes)], b.offset + start*sizeOf[T]()}
 }
 
 // Write copies data over the whole buffer. It does not wait for any stream.

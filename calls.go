@@ -1,8 +1,10 @@
 package wavetank
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/hostcall"
@@ -38,7 +40,7 @@ func (q *queue) hostcallBuffer() (vm.Addr, error) {
 	}
 	q.calls = &callServer{runtime: d.runtime, buffer: buffer, doorbell: doorbell}
 	q.calls.server = hostcall.NewServer(buffer, waves, uint64(doorbell.Handle()), hostcall.Services{
-		Stdout: d.stdout, Stderr: d.stderr, Allocate: q.allocateForKernel, Free: q.freeForKernel,
+		Stdout: output{q, d.stdout}, Stderr: output{q, d.stderr}, Allocate: q.allocateForKernel, Free: q.freeForKernel,
 	})
 	calls := q.calls
 	signal.Condition{Signal: doorbell, Compare: abi.SIGNAL_CONDITION_NE}.Notify(func(int64) bool { return calls.serve(q.stop) })
@@ -71,28 +73,54 @@ func (c *callServer) close() {
 	_ = c.runtime.Free(vm.AddrOf(c.buffer))
 }
 
+// output gives up on a writer that blocks, once the launch has been stopped.
+type output struct {
+	*queue
+	w io.Writer
+}
+
+func (o output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	ended := o.ended
+	o.mu.Unlock()
+	written := make(chan error, 1)
+	go func() {
+		_, err := o.w.Write(p)
+		written <- err
+	}()
+	select {
+	case err := <-written:
+		return len(p), err
+	case <-ended:
+		return 0, context.Canceled
+	}
+}
+
 // inSpace calls f unless the present kernel's address space has been replaced.
-func (q *queue) inSpace(f func(*space)) {
+func (q *queue) inSpace(f func(*space)) error {
 	q.mu.Lock()
 	s := q.space
 	q.mu.Unlock()
-	_ = q.device.use(s, func() error {
+	return q.device.use(s, func() error {
 		f(s)
 		return nil
 	})
 }
 
 func (q *queue) allocateForKernel(size uint64) (addr vm.Addr) {
-	q.inSpace(func(s *space) {
+	err := q.inSpace(func(s *space) {
 		if addr, _ = q.device.runtime.Allocate(q.device.devicePool, size); addr != 0 {
 			s.slabs.Store(addr, nil)
 		}
 	})
+	if err != nil {
+		q.stop(fmt.Errorf("a kernel's malloc needs more memory: %w", err))
+	}
 	return addr
 }
 
 func (q *queue) freeForKernel(addr vm.Addr) {
-	q.inSpace(func(s *space) {
+	_ = q.inSpace(func(s *space) { // otherwise it goes with its address space
 		if _, own := s.slabs.LoadAndDelete(addr); own {
 			_ = q.device.runtime.Free(addr) // it was allocated above
 		}

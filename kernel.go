@@ -3,7 +3,6 @@ package wavetank
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -27,16 +26,15 @@ type Shape struct {
 
 // Cover returns the shape of one dimension whose workgroups of some size cover n work-items.
 func Cover(n, block int) Shape {
-	return Shape{Grid: Dim{X: (n + block - 1) / max(block, 1)}, Block: Dim{X: block}}
+	return Shape{Grid: Dim{X: min((n+block-1)/max(block, 1), n)}, Block: Dim{X: block}}
 }
 
 // Kernel is an entry point of a [Module].
 type Kernel struct {
-	module        *Module
-	code          codeobj.Kernel
-	name          string
-	descriptor    uint64
-	buffersPrintf bool
+	module     *Module
+	code       codeobj.Kernel
+	name       string
+	descriptor uint64
 }
 
 // Name returns the kernel's name, demangled.
@@ -59,6 +57,15 @@ func (k *Kernel) Parameters() []Parameter {
 		described = append(described, Parameter{p.Name, int(p.Size), kernarg.Kind(p.Kind) != kernarg.Value, p.Number.Name})
 	}
 	return described
+}
+
+// Check returns the error with which [Kernel.Launch] would refuse a shape or arguments.
+func (k *Kernel) Check(shape Shape, args ...Arg) error {
+	d := k.module.device
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	_, err := k.prepare(shape, args)
+	return err
 }
 
 // Launch runs the kernel, and returns once it has ended. If ctx ends first, so
@@ -107,13 +114,8 @@ func (k *Kernel) prepare(shape Shape, args []Arg) (l launch, err error) {
 		return l, err
 	case k.module.closed.Load():
 		return l, fmt.Errorf("its module is %w", ErrClosed)
-	case k.buffersPrintf:
-		return l, errors.New("its printf writes to a buffer, as OpenCL's does, and only HIP's usual printf is served")
 	}
 	l.Kernel = k
-	if l.Launch, err = k.fit(shape); err != nil {
-		return l, marked{err, ErrArguments}
-	}
 	for i, a := range args {
 		if a == nil {
 			a = Pointer(0)
@@ -125,6 +127,9 @@ func (k *Kernel) prepare(shape Shape, args []Arg) (l launch, err error) {
 		l.args = append(l.args, encoded)
 	}
 	if err := kernarg.Check(&k.code, l.args); err != nil {
+		return l, marked{err, ErrArguments}
+	}
+	if l.Launch, err = k.fit(shape); err != nil {
 		return l, marked{err, ErrArguments}
 	}
 	return l, nil

@@ -77,7 +77,11 @@ func TestArgumentsAreChecked(t *testing.T) {
 	} {
 		f.want(k.Launch(t.Context(), shape, n, factor, singles), wavetank.ErrArguments, text)
 	}
+	f.want(k.Check(wavetank.Cover(-5, 64), n, factor, nil), wavetank.ErrArguments, "a grid of -5")
 	f.check(k.Launch(t.Context(), wavetank.Cover(0, 64), n, factor, nil))
+	if end := singles.Slice(1, 3).Slice(2, 2); end.Addr() != singles.Addr()+12 {
+		t.Errorf("the end is at %#x, and the start at %#x", end.Addr(), singles.Addr())
+	}
 	if f.check(k.Launch(t.Context(), wavetank.Cover(2, 64), n, factor, singles.Slice(1, 3))); !slices.Equal(must(singles.Read()), []float32{1, 6, 9}) {
 		t.Errorf("got %v", must(singles.Read()))
 	}
@@ -86,7 +90,7 @@ func TestArgumentsAreChecked(t *testing.T) {
 func TestFindingAKernel(t *testing.T) {
 	f := open(t, wavetank.Config{})
 	const full = "void math::scale<double>(int, double, double*)"
-	for _, name := range []string{full, "_ZN4math5scaleIdEEviT_PS1_", "math::scale<double>", "scale<double>"} {
+	for _, name := range []string{full, "_ZN4math5scaleIdEEviT_PS1_", "math::scale<double>", "scale< double >"} {
 		if got := f.kernel(name).Name(); got != full {
 			t.Errorf("%s finds %s", name, got)
 		}

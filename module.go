@@ -1,6 +1,7 @@
 package wavetank
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -9,7 +10,9 @@ import (
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // Module is loaded code.
@@ -91,20 +94,32 @@ func (m *Module) add(data []byte) error {
 		return err
 	}
 	for _, k := range object.Kernels {
-		symbol, err := r.Symbol(e, k.Name+".kd")
+		descriptor, err := addressOf(r, e, k.Name+".kd")
 		if err != nil {
 			return err
 		}
-		addr, err := r.SymbolInfo(symbol, abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT)
-		if err != nil {
-			return err
+		m.kernels = append(m.kernels, &Kernel{module: m, code: k, name: codeobj.Demangle(k.Name), descriptor: uint64(descriptor)})
+	}
+	// HIP reaches a __managed__ variable through a pointer, which is the runtime's to set.
+	for _, s := range object.Symbols {
+		if name, managed := strings.CutSuffix(s.Name, ".managed"); managed {
+			variable, err := addressOf(r, e, s.Name)
+			pointer, missing := addressOf(r, e, name)
+			if err := cmp.Or(err, missing, r.Write(pointer, binary.LittleEndian.AppendUint64(nil, uint64(variable)))); err != nil {
+				return fmt.Errorf("cannot set up the managed variable %s: %w", name, err)
+			}
 		}
-		m.kernels = append(m.kernels, &Kernel{
-			module: m, code: k, name: codeobj.Demangle(k.Name), descriptor: binary.NativeEndian.Uint64(addr),
-			buffersPrintf: len(object.Printf) > 0 && slices.ContainsFunc(k.Metadata.Args, func(a codeobj.Arg) bool { return a.Kind == "hidden_printf_buffer" }),
-		})
 	}
 	return nil
+}
+
+func addressOf(r *hsa.Runtime, executable abi.Handle, name string) (vm.Addr, error) {
+	symbol, err := r.Symbol(executable, name)
+	if err != nil {
+		return 0, err
+	}
+	addr, _ := r.SymbolInfo(symbol, abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS) // every symbol has one
+	return vm.Addr(binary.NativeEndian.Uint64(addr)), nil
 }
 
 // Kernels lists the module's kernels.
@@ -136,6 +151,7 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 // abbreviates reports whether short is a demangled name less its result, outer scopes, template arguments or parameters.
 func abbreviates(short, full string) bool {
 	full = strings.TrimPrefix(strings.ReplaceAll(full, "(anonymous namespace)::", ""), "void ")
+	short, full = strings.ReplaceAll(short, " ", ""), strings.ReplaceAll(full, " ", "")
 	for short != "" {
 		if rest, ok := strings.CutPrefix(full, short); ok && (rest == "" || rest[0] == '(' || rest[0] == '<') {
 			return true
@@ -151,8 +167,10 @@ func abbreviates(short, full string) bool {
 
 // Close unloads the module. A kernel of it that still runs faults. Closing again does nothing.
 func (m *Module) Close() {
-	_ = m.device.use(m.space, func() error { // otherwise it has gone with its address space
-		m.unload()
+	_ = m.device.change(func() error { // so that no launch is on its way in
+		if m.space == m.device.space { // otherwise it has gone with its address space
+			m.unload()
+		}
 		return nil
 	})
 }

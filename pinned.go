@@ -49,6 +49,9 @@ func AllocPinned[T any](d *Device, n int) (*Pinned[T], error) {
 	return p, nil
 }
 
+// Size returns the number of bytes.
+func (p *Pinned[T]) Size() int { return len(p.Data) * sizeOf[T]() }
+
 // Addr returns the device address of the first element.
 func (p *Pinned[T]) Addr() uint64 { return uint64(uintptr(p.start)) }
 

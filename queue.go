@@ -2,9 +2,11 @@ package wavetank
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
@@ -17,14 +19,17 @@ import (
 // queue is an AQL queue with what one launch at a time needs. A launch that fails uses it up.
 type queue struct {
 	*hsa.Queue
-	device *Device
-	handle abi.Handle
-	done   *signal.Signal
-	args   []byte
-	calls  *callServer // made for the first kernel that may call the host
+	device  *Device
+	handle  abi.Handle
+	done    *signal.Signal
+	args    []byte
+	printf  []byte      // follows them
+	calls   *callServer // made for the first kernel that may call the host
+	stopped atomic.Bool
 
 	// These describe the present launch.
 	mu       sync.Mutex
+	ended    <-chan struct{}
 	fail     context.CancelCauseFunc
 	admitted func()
 	space    *space
@@ -36,7 +41,10 @@ type queuePool struct {
 	idle []*queue
 }
 
-const maxIdleQueues = 16
+const (
+	maxIdleQueues = 16
+	printfBytes   = 1 << 20
+)
 
 func (d *Device) takeQueue() (*queue, error) {
 	p := &d.queues
@@ -70,9 +78,10 @@ func (d *Device) giveQueue(q *queue, sound bool) {
 
 func (q *queue) open() (err error) {
 	r := q.device.runtime
-	if q.args, err = q.device.hostBytes(kernarg.MaxBytes); err != nil {
+	if q.args, err = q.device.hostBytes(kernarg.MaxBytes + printfBytes); err != nil {
 		return err
 	}
+	q.printf = q.args[kernarg.MaxBytes:]
 	if q.done, err = newSignal(r); err != nil {
 		return err
 	}
@@ -122,6 +131,7 @@ func (q *queue) stop(err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.fail(err)
+	q.stopped.Store(true)
 }
 
 // run calls admitted once the kernel is bound to the address space.
@@ -130,10 +140,11 @@ func (q *queue) run(ctx context.Context, l launch, admitted func()) error {
 	defer fail(nil)
 	defer context.AfterFunc(q.device.ctx, func() { fail(errDeviceClosed) })()
 	q.mu.Lock()
-	q.fail, q.admitted, q.space = fail, admitted, l.module.space
+	q.ended, q.fail, q.admitted, q.space = ctx.Done(), fail, admitted, l.module.space
 	q.mu.Unlock()
 
-	l.Queue, l.Hostcall, l.Heap = vm.Addr(q.handle), q.hostcallBuffer, l.module.space.heap
+	l.Queue, l.Printf, l.Hostcall, l.Heap = vm.Addr(q.handle), vm.AddrOf(q.printf), q.hostcallBuffer, l.module.space.heap
+	binary.LittleEndian.PutUint64(q.printf, (printfBytes-8)<<32) // the bytes used, and the room
 	lds, err := kernarg.Fill(q.args, &l.code, l.args, l.Launch)
 	if err != nil {
 		return fmt.Errorf("cannot launch %s: %w", l.name, err)
@@ -146,9 +157,12 @@ func (q *queue) run(ctx context.Context, l launch, admitted func()) error {
 		PrivateSegmentSize: l.code.Descriptor.PrivateSize(), GroupSegmentSize: uint32(min(lds, math.MaxUint32)),
 		KernelObject: l.descriptor, KernargAddress: uint64(vm.AddrOf(q.args)), CompletionSignal: q.done.Handle(),
 	})
-	if !q.Await(ctx.Done(), q.done) {
+	// A stop comes first, since the kernel may have gone on without what it asked for.
+	if !q.Await(ctx.Done(), q.done) || q.stopped.Load() {
 		q.Inactivate()
 		return context.Cause(ctx)
+	} else if binary.LittleEndian.Uint32(q.printf) != 0 {
+		return fmt.Errorf("what %s printed is lost: its printf writes to a buffer, as OpenCL's does, and only HIP's usual printf is served", l.name)
 	}
 	return nil
 }

@@ -54,18 +54,11 @@ it into one code object. Options after -- are clang's. See docs/compiling.md.`,
 }
 
 func compileFiles(ctx context.Context, config compile.Config, files []string, output string) error {
-	write := atomicfile.Write
-	existing, err := os.Stat(output)
-	switch {
-	case err == nil && existing.IsDir():
-		return fmt.Errorf("cannot write %s: it is a folder", output)
-	case err == nil && !existing.Mode().IsRegular(): // as /dev/null is, which must not be replaced
-		write = func(path string, data []byte) error { return os.WriteFile(path, data, 0o666) }
-	default:
-		if err := atomicfile.Check(output); err != nil {
-			return fmt.Errorf("cannot write %s: %w", output, errors.Unwrap(err))
-		}
+	err := atomicfile.Check(output)
+	if err != nil {
+		return err
 	}
+	existing, _ := os.Stat(output)
 	sources := make([]compile.Source, len(files))
 	for i, file := range files {
 		if sources[i], err = compile.ReadSource(file); err != nil {
@@ -79,7 +72,7 @@ func compileFiles(ctx context.Context, config compile.Config, files []string, ou
 	if err != nil {
 		return err
 	}
-	return write(output, object)
+	return atomicfile.Write(output, object)
 }
 
 // interruptibly lets work remove its temporary files before a signal ends the command.

@@ -7,11 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/internal/hostmem"
-	"github.com/wavetank/wavetank/internal/kernarg"
 	"github.com/wavetank/wavetank/internal/npy"
 	"github.com/wavetank/wavetank/internal/settings"
 )
@@ -29,17 +29,17 @@ type argument struct {
 
 func makeArguments(d *wavetank.Device, k *wavetank.Kernel, texts []string) ([]argument, error) {
 	parameters, arguments := k.Parameters(), make([]argument, len(texts))
+	if len(parameters) > 0 && len(parameters) != len(texts) {
+		return nil, k.Check(wavetank.Cover(1, 1), make([]wavetank.Arg, len(texts))...) // which says what it takes
+	}
 	for i, text := range texts {
 		var p wavetank.Parameter
-		if len(parameters) == len(texts) { // otherwise the launch will say what the kernel takes
+		if len(parameters) > 0 {
 			p = parameters[i]
-		} else if len(parameters) > 0 {
-			arguments[i].Arg = wavetank.Pointer(0)
-			continue
 		}
 		wanted, _ := npy.TypeNamed(p.Type)
 		a, err := makeArgument(d, text, wanted)
-		if err == nil && p.IsPointer == (a.buffer != nil) && !kernarg.Suits(a.number, wanted) {
+		if err == nil && p.IsPointer == (a.buffer != nil) && a.number.Size > 0 && wanted.Size > 0 && a.number != wanted {
 			err = fmt.Errorf("it has the type %v, and the kernel takes %v", a.number, wanted)
 			if a.buffer != nil && !a.isOut {
 				err = fmt.Errorf("%w: write in:%v:FILE to convert it", err, wanted)
@@ -74,7 +74,7 @@ func makeArgument(d *wavetank.Device, text string, wanted npy.Type) (a argument,
 	if !typed {
 		t, rest = wanted, strings.TrimSpace(text)
 	}
-	n, err := npy.ParseNumber(strings.TrimSpace(rest))
+	n, err := npy.ParseNumber(strings.NewReplacer("true", "1", "false", "0").Replace(strings.TrimSpace(rest)))
 	switch {
 	case err != nil && !typed:
 		return a, errors.New("it is no number, and starts with neither a type nor in:, out:, bytes: or local: before a value")
@@ -100,7 +100,7 @@ func makeInput(d *wavetank.Device, text string, wanted npy.Type) (a argument, er
 	if err != nil {
 		return a, err
 	}
-	if !typed && wanted.Size == 0 && array.Type.Size == 8 { // what NumPy makes unless told otherwise
+	if !typed && wanted.Size == 0 && array.Type != npy.U8 {
 		complain(fmt.Errorf("warning: %s holds %v, and the kernel does not tell what it takes; say which you mean, as in in:%[2]v:%[1]s", path, array.Type))
 	}
 	a = argument{number: array.Type, shape: array.Shape}
@@ -109,10 +109,13 @@ func makeInput(d *wavetank.Device, text string, wanted npy.Type) (a argument, er
 	return a, err
 }
 
+// outShape keeps 0x10 from being read as no elements.
+var outShape = regexp.MustCompile(`^\s*(0\s*$|[1-9])`)
+
 func makeOutput(d *wavetank.Device, text string) (a argument, err error) {
 	fields := append(strings.SplitN(text, ":", 3), "", "")
 	t, typed := npy.TypeNamed(fields[0])
-	if !typed || fields[1] == "" {
+	if !typed || !outShape.MatchString(fields[1]) {
 		return a, fmt.Errorf("write out:TYPE:SHAPE or out:TYPE:SHAPE:FILE, with a type from %s", npy.TypeNames())
 	}
 	a = argument{number: t, isOut: true, saveTo: fields[2]}

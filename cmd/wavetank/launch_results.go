@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,6 +73,15 @@ func (o resultOptions) plan(arguments []argument) ([]*result, error) {
 		}
 		r.saves = append(r.saves, path)
 	}
+	for _, r := range results {
+		for _, path := range r.saves {
+			if strings.EqualFold(filepath.Ext(path), ".npz") {
+				return nil, fmt.Errorf("cannot save argument %d as an archive: name a .npy file", r.position)
+			} else if err := atomicfile.Check(path); err != nil {
+				return nil, err
+			}
+		}
+	}
 	for _, text := range o.expect {
 		r, path, err := resultNamed(results, text)
 		if err == nil {
@@ -130,7 +140,7 @@ func deliver(results []*result, out io.Writer) (failure error) {
 				data = got.Encode()
 			}
 			if err := atomicfile.Write(path, data); err != nil {
-				return fmt.Errorf("cannot save argument %d: %w", r.position, err)
+				return err
 			}
 		}
 		for _, e := range r.expectations {

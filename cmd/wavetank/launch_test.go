@@ -15,6 +15,9 @@ const launchKernels = `#include <hip/hip_runtime.h>
 		if (i < n) y[i] += a * x[i];
 	}
 	extern "C" __global__ void greet(int n, int *p) { printf("%d of %d\n", n, *p); }
+	__managed__ int five = 5;
+	__global__ void pairs(bool on, float2 *p) { p->y = on * five; }
+	__global__ void chatter() { for (;;) printf("more\n"); }
 	__global__ void runaway() { for (;;) __builtin_amdgcn_s_sleep(1); }`
 
 func TestLaunch(t *testing.T) {
@@ -29,11 +32,16 @@ func TestLaunch(t *testing.T) {
 	}
 	write("k.hip", []byte(launchKernels))
 	write("bad.cl", []byte("kernel void k(void) { oops; }"))
+	write("two.cl", []byte(`kernel void quiet(global int *y) { *y = 1; } kernel void loud(void) { printf("%d", 1); }`))
+	write("bytes.npy", array(npy.U8, npy.Shape{4}, 1, 2, 3, 4).Encode())
 	write("x.npy", array(npy.F32, npy.Shape{2, 2}, 1, 2, 3, 4).Encode())
 	write("x.bin", array(npy.F32, npy.Shape{4}, 1, 2, 3, 4).Data)
 	write("doubles.npy", array(npy.F64, npy.Shape{2, 2}, 1, 2, 3, 4).Encode())
 	write("want.npy", array(npy.F64, npy.Shape{2, 2}, 3, 6, 9, 12).Encode())
 	write("column.npy", array(npy.F32, npy.Shape{4, 1}, 3, 6, 9, 12).Encode())
+
+	write("linked", nil)
+	testenv.Run(t, nil, "sh", "-c", `cd "$0" && mkfifo pipe full && ln -s linked link`, dir)
 
 	const here, saxpy = `cd "$DIR"; `, `cd "$DIR"; wavetank launch k.hip saxpy --grid 2 --block 2 --arg 4 `
 	checkAll(t, []script{
@@ -44,7 +52,18 @@ func TestLaunch(t *testing.T) {
 			"argument 4 differs from want.npy in 2 of 4 elements, beyond --atol 0.5 --rtol 0\n  [1, 0] is 9.75, expected 9\n  [1, 1] is 13, expected 12\n", ""},
 		{here + "wavetank cc k.hip --gpu gfx942 -o k.co; wavetank launch k.co greet --arg i32:-3 --arg out:i32:1 --stats s; grep -m1 -o gfx942 s",
 			exit(0), "-3 of 0\nargument 2: 0\ngfx942\n", ""},
+		{here + "wavetank launch k.hip pairs --arg true --arg out:f32:2", exit(0), "argument 2: 0 5\n", ""},
+		{here + "wavetank launch two.cl quiet --arg out:i32:1", exit(0), "argument 1: 1\n", ""},
+		{saxpy + "--arg 1 --arg in:x.npy --arg out:f32:4:pipe --save link & cmp pipe x.bin; wait; test -p pipe -a -L link && cmp linked x.bin", exit(0), "", ""},
+		{here + "wavetank launch k.hip greet --arg i32:1 --arg in:x.npy", exit(0), "1 of 1065353216\n", "does not tell what it takes"},
+		{here + "wavetank launch k.hip chatter --block 64 --timeout 0.5 1<>full", exit(124), "", "time limit"},
 
+		{here + "wavetank launch two.cl loud", exit(125), "", "what loud printed is lost"},
+		{here + "wavetank launch k.hip pairs --arg 1 --arg out:i32:2", exit(125), "", "it has the type i32, and the kernel takes f32"},
+		{saxpy + "--arg 1 --arg in:bytes.npy --arg null", exit(125), "", "it has the type u8, and the kernel takes f32"},
+		{saxpy + "--arg 1 --arg null --arg out:f32:4:absent/y", exit(125), "", "cannot write absent/y"},
+		{saxpy + "--arg 1 --arg null --arg out:f32:0x10", exit(125), "", "write out:TYPE:SHAPE"},
+		{saxpy + "--arg 1 --arg in:x.npy --save 3:y", exit(125), "", "it takes 4 arguments"},
 		{saxpy + "--arg 1 --arg null --arg out:f32:4", exit(66), "", "null pointer"},
 		{here + "wavetank launch k.hip runaway --timeout 0.1", exit(124), "", "1 wave at"},
 		{saxpy + "--arg 1", exit(125), "", "it takes 4 arguments (a value of type i32, a value of type f32, a buffer of f32, a buffer of f32), and was given 2"},

@@ -35,6 +35,15 @@ func (r *Runtime) Bytes(addr vm.Addr) []byte {
 	return nil
 }
 
+// Write copies data to a device address.
+func (r *Runtime) Write(addr vm.Addr, data []byte) error {
+	m := r.space.Load().root.Find(addr)
+	if m == nil {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	return r.Copy(unsafe.Add(unsafe.Pointer(&m.Bytes[0]), addr-m.Addr), unsafe.Pointer(&data[0]), uint64(len(data)))
+}
+
 // Await waits until a packet's completion signal is 0, or cancel is closed. It reports which.
 func (q *Queue) Await(cancel <-chan struct{}, completion *signal.Signal) (zero bool) {
 	defer q.handovers.Load()

@@ -40,7 +40,7 @@ func (a Arg) String() string { return describe(a.Kind, len(a.Bytes), a.Number) }
 func (p Parameter) String() string { return describe(Kind(p.Kind), int(p.Size), p.Number) }
 
 func (p Parameter) accepts(a Arg) bool {
-	return a.Kind == Kind(p.Kind) && (a.Kind == Local || len(a.Bytes) == int(p.Size)) && Suits(a.Number, p.Number)
+	return a.Kind == Kind(p.Kind) && (a.Kind == Local || len(a.Bytes) == int(p.Size)) && suits(a.Number, p.Number)
 }
 
 func describe(kind Kind, size int, n npy.Type) string {
@@ -64,6 +64,7 @@ type Launch struct {
 	Grid, Block [3]uint32 // in workgroups, and in work-items
 	SharedBytes uint32
 	Queue       vm.Addr
+	Printf      vm.Addr // the buffer of a printf that does not call the host
 	// These are called only for a kernel that needs them.
 	Hostcall, Heap func() (vm.Addr, error)
 }
@@ -180,6 +181,8 @@ func (l Launch) hidden(name string) (uint64, error) {
 		return wave.SharedAperture >> 32, nil
 	case "queue_ptr":
 		return uint64(l.Queue), nil
+	case "printf_buffer":
+		return uint64(l.Printf), nil
 	case "hostcall_buffer":
 		return address(l.Hostcall)
 	case "heap_v1":

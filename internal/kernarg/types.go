@@ -1,6 +1,7 @@
 package kernarg
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,17 +55,25 @@ var numbers = map[string]string{
 	"uchar": "u8", "ushort": "u16", "uint": "u32", "ulong": "u64",
 	"unsigned char": "u8", "unsigned short": "u16", "unsigned int": "u32", "unsigned long": "u64", "unsigned long long": "u64",
 	"half": "f16", "_Float16": "f16", "__half": "f16", "float": "f32", "double": "f64",
+	"__bf16": "bf16", "std::bfloat16_t": "bf16", "hip_bfloat16": "bf16", "__hip_bfloat16": "bf16", "bool": "u8",
 }
+
+// vectorOf matches the spellings of OpenCL, of HIP and of clang's own vectors.
+var vectorOf = regexp.MustCompile(`^([a-z]+)(?:2|3|4|8|16)$|^HIP_vector_type<(.*), \w+>$|^(.*) (?:__)?vector[[(]\d+.$`)
 
 func numberOf(cType string) npy.Type {
 	words := slices.DeleteFunc(strings.Fields(strings.Replace(cType, "*", " ", 1)), func(w string) bool { return w == "const" || w == "volatile" })
-	t, _ := npy.TypeNamed(numbers[strings.Join(words, " ")])
+	name := strings.Join(words, " ")
+	if strings.Contains(cType, "*") {
+		name = vectorOf.ReplaceAllString(name, "$1$2$3")
+	}
+	t, _ := npy.TypeNamed(numbers[name])
 	return t
 }
 
-// Suits reports whether numbers of one type may stand for another's. Signs do
-// not matter, bytes stand for anything, and Go has only the bits of a half.
-func Suits(given, wanted npy.Type) bool {
-	return given.Size <= 1 || wanted.Size <= 1 ||
-		given.Size == wanted.Size && (given == wanted || given.Kind != npy.Float && (wanted.Kind != npy.Float || wanted == npy.F16))
+// suits reports whether numbers of one type may stand for another's. Signs do
+// not matter, bytes stand for anything, and Go has only the bits of a 16-bit float.
+func suits(given, wanted npy.Type) bool {
+	return given.Size == 0 || given == npy.U8 || wanted.Size == 0 ||
+		given.Size == wanted.Size && (given == wanted || given.Kind != npy.Float && (wanted.Kind != npy.Float || wanted.Size == 2))
 }

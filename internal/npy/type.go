@@ -7,14 +7,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wavetank/wavetank/internal/number"
 )
 
 // Type is that of an array's elements.
 type Type struct {
-	Name     string
-	Size     int
-	Kind     Kind
-	fraction int // the bits of a float's
+	Name  string
+	Size  int
+	Kind  Kind
+	float *number.Format // nil for an integer
 }
 
 // Kind is a kind of number, by NumPy's letter for it.
@@ -29,16 +31,16 @@ const (
 
 // Types that have a part of their own.
 var (
-	U8   = Type{"u8", 1, Unsigned, 0}
-	F16  = Type{"f16", 2, Float, 10}
-	BF16 = Type{"bf16", 2, Float, 7} // which NumPy lacks
-	F32  = Type{"f32", 4, Float, 23}
-	F64  = Type{"f64", 8, Float, 52}
+	U8   = Type{"u8", 1, Unsigned, nil}
+	F16  = Type{"f16", 2, Float, number.F16}
+	BF16 = Type{"bf16", 2, Float, number.BF16} // which NumPy lacks
+	F32  = Type{"f32", 4, Float, number.F32}
+	F64  = Type{"f64", 8, Float, number.F64}
 )
 
 var types = []Type{
-	{"i8", 1, Signed, 0}, {"i16", 2, Signed, 0}, {"i32", 4, Signed, 0}, {"i64", 8, Signed, 0},
-	U8, {"u16", 2, Unsigned, 0}, {"u32", 4, Unsigned, 0}, {"u64", 8, Unsigned, 0}, F16, BF16, F32, F64,
+	{"i8", 1, Signed, nil}, {"i16", 2, Signed, nil}, {"i32", 4, Signed, nil}, {"i64", 8, Signed, nil},
+	U8, {"u16", 2, Unsigned, nil}, {"u32", 4, Unsigned, nil}, {"u64", 8, Unsigned, nil}, F16, BF16, F32, F64,
 }
 
 func (t Type) String() string { return t.Name }
@@ -114,7 +116,7 @@ func (t Type) Decode(element []byte) Number {
 	bits, unused := binary.LittleEndian.Uint64(word[:]), 64-8*t.Size
 	switch signed := int64(bits<<unused) >> unused; {
 	case t.Kind == Float:
-		return floatNumber(t.float(bits))
+		return floatNumber(t.float.Value(bits))
 	case t.Kind == Signed && signed < 0:
 		return Number{float64(signed), true, uint64(-signed)}
 	}
@@ -127,8 +129,8 @@ func (t Type) Append(data []byte, n Number) ([]byte, error) {
 	most := uint64(math.MaxUint64) >> (64 - 8*t.Size)
 	switch {
 	case t.Kind == Float:
-		bits = t.bits(n.Float)
-		fits = math.IsInf(t.float(bits), 0) == math.IsInf(n.Float, 0)
+		bits = t.float.Bits(n.Float)
+		fits = math.IsInf(t.float.Value(bits), 0) == math.IsInf(n.Float, 0)
 	case n.Float < 0:
 		bits, fits = -bits, fits && t.Kind == Signed && bits <= most/2+1
 	case t.Kind == Signed:
@@ -140,42 +142,4 @@ func (t Type) Append(data []byte, n Number) ([]byte, error) {
 		return nil, fmt.Errorf("%v does not fit the type %v", n, t)
 	}
 	return binary.LittleEndian.AppendUint64(data, bits)[:len(data)+t.Size], nil
-}
-
-// layout returns a float's sign bit, the bits of its infinity, and the exponent of its least normal number.
-func (t Type) layout() (sign, infinity uint64, least int) {
-	sign = 1 << (8*t.Size - 1)
-	return sign, sign - 1<<t.fraction, 2 - 1<<(8*t.Size-2-t.fraction)
-}
-
-func (t Type) float(bits uint64) float64 {
-	sign, infinity, least := t.layout()
-	x, rest := math.Inf(1), bits&^sign
-	if exponent := max(int(rest>>t.fraction)-1, 0); rest < infinity {
-		x = math.Ldexp(float64(rest-uint64(exponent)<<t.fraction), least+exponent-t.fraction)
-	} else if rest > infinity {
-		x = math.NaN()
-	}
-	if bits&sign != 0 {
-		return -x
-	}
-	return x
-}
-
-func (t Type) bits(x float64) uint64 {
-	sign, infinity, least := t.layout()
-	if !math.Signbit(x) {
-		sign = 0
-	}
-	switch x = math.Abs(x); {
-	case math.IsNaN(x):
-		return infinity | 1<<(t.fraction-1)
-	case math.IsInf(x, 0):
-		return sign | infinity
-	case x == 0:
-		return sign
-	}
-	exponent := max(math.Ilogb(x), least)
-	// A significand that rounds up to the next power of two carries into the exponent.
-	return sign | min(uint64(exponent-least)<<t.fraction+uint64(math.RoundToEven(math.Ldexp(x, t.fraction-exponent))), infinity)
 }

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/wavetank/wavetank/internal/atomicfile"
 )
 
 // Report is the outcome of all processes of one run. As JSON it is what --stats
@@ -114,7 +117,7 @@ func (r Report) Write(path string) error {
 	encoder.SetEscapeHTML(false) // kernels' names are full of < and >
 	err := encoder.Encode(r)
 	if err == nil {
-		err = writeOutput(path, text.Bytes())
+		err = errors.Unwrap(atomicfile.Write(path, text.Bytes()))
 	}
 	return statsError(path, err)
 }
@@ -127,5 +130,5 @@ func statsError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot write statistics to %s: %w", path, withoutPath(err))
+	return fmt.Errorf("cannot write statistics to %s: %w", path, err)
 }
