@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/record"
@@ -22,13 +24,14 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 	out := t.TempDir()
 	execute(t, nil, bench, "-wavetank", wavetank(t), "-small", "-rounds=1", "-period=0", "-out", out).mustSucceed(t)
 
+	type measurement struct {
+		Runner, Role string
+		Stats        *record.Figures
+	}
 	var results struct {
 		Comparisons []struct {
 			Kernel       string
-			Measurements []struct {
-				Runner, Role string
-				Stats        *record.Figures
-			}
+			Measurements []measurement
 		}
 	}
 	must(t, json.Unmarshal(readFile(t, filepath.Join(out, "results.json")), &results))
@@ -36,11 +39,13 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 		t.Fatal("no kernel ran")
 	}
 	for _, c := range results.Comparisons {
+		// A kernel that PoCL can run never waits for another workgroup, so its count does not depend on timing.
+		steady := slices.ContainsFunc(c.Measurements, func(m measurement) bool { return strings.HasPrefix(m.Runner, "pocl") })
 		for _, m := range c.Measurements {
 			if m.Stats != nil && m.Role != "interpreter" && m.Stats.NativeShare < 0.99 {
 				t.Errorf("%s on %s: %.1f%% ran as generated code, want 99%%", c.Kernel, m.Runner, 100*m.Stats.NativeShare)
 			}
-			if first := c.Measurements[0]; m.Role == "interpreter" && m.Stats.WaveInstructions != first.Stats.WaveInstructions {
+			if first := c.Measurements[0]; steady && m.Role == "interpreter" && m.Stats.WaveInstructions != first.Stats.WaveInstructions {
 				t.Errorf("%s: %d wave-instructions, but the interpreter counts %d", c.Kernel, first.Stats.WaveInstructions, m.Stats.WaveInstructions)
 			}
 		}

@@ -98,6 +98,12 @@ func (m machine) run(p program, w *wave.Wave, view *vm.View) wave.Stop {
 	return m.interpreter.Run(p.interpreted, w, view, fuel)
 }
 
+func (m machine) tune() {
+	if m.native != nil {
+		m.native.Tune()
+	}
+}
+
 // odometer is all the work that a machine has ever done.
 type odometer struct {
 	wave.Counts

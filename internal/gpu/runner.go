@@ -192,6 +192,7 @@ func (r *runner) tick() time.Duration {
 		r.borrow()
 	}
 	r.enter()
+	r.worker.machine.tune()
 	r.reportProgress(now)
 	if r.timed != r.group.index {
 		r.timed, r.since = r.group.index, now

@@ -245,5 +245,5 @@ func (s *setup) start(w *wave.Wave, g *workgroup, seat *seat) {
 	cu := uint32(g.index) & s.cuMask
 	w.Scalar[wave.HardwareID] = seat.hardwareID | cu%cusPerEngine<<cuShift | cu/cusPerEngine<<engineShift
 	w.PC = s.pc
-	w.Vector[0] = seat.ids
+	w.Vector[0].Set(&seat.ids)
 }

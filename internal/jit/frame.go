@@ -79,7 +79,6 @@ const (
 type site struct {
 	start, size uint64
 	host        uintptr
-	runs        uint32 // the newest element of its trail
 }
 
 // siteID is the index of a site. Accesses may share one, at the cost of misses.

@@ -22,6 +22,7 @@ type group struct {
 	start, reach ref // pending constants: from, and the distance from there to the last byte
 	site         siteID
 	lines        []int // that it is known to touch, as offsets from the base
+	loaded       bool  // it stores where the unit has loaded, so there is nothing to prefetch
 }
 
 type groupKey struct {
@@ -104,6 +105,10 @@ func (b *builder) locate(r *request, p prediction) location {
 			b.locateScattered(r, g, within)
 		}
 		b.groups[key], b.ordered = g, append(b.ordered, g)
+		if key.write {
+			key.write = false
+			g.loaded = b.groups[key] != nil
+		}
 	}
 	b.noteLines(g, r)
 	g.from, g.to = min(g.from, r.displacement), max(g.to, r.displacement+r.Size)

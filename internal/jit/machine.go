@@ -14,6 +14,7 @@ type Machine struct {
 	frame  *frame
 	stamp  vm.Stamp // of the view that the sites were filled from
 	filled []siteID // the sites that are not empty
+	tuned  int      // the one of them that was looked at last
 
 	reference  interp.Machine
 	translator translator
@@ -53,8 +54,26 @@ func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.St
 	f := m.frame
 	f.fuel, f.polls = int64(fuel), wave.PollLimit
 
+	// A short wave spends as long here as in its code, so the usual case comes first.
+	v := p.variantOf(w)
+	l := p.recent[recentIndex(w.PC, v)].Load()
+	code := l.code.Load()
+	if code == 0 || l.pc != w.PC || l.variant != v {
+		return m.follow(&lookUpLink, p, w, view)
+	}
+	l = enter(code, unsafe.Pointer(&f.vectorSlots), w, w.Vector)
+	p.published.Load()
+	if m.native += uint64(int64(fuel) - f.fuel); l.kind != stopLink {
+		return m.follow(l, p, w, view)
+	}
+	w.PC = l.pc
+	return l.stop
+}
+
+// follow goes on from a link that generated code cannot.
+func (m *Machine) follow(l *link, p *Program, w *wave.Wave, view *vm.View) wave.Stop {
 	var missed *link // the last miss, unless there has been progress since
-	for l := p.find(w); ; {
+	for f := m.frame; ; {
 		switch l.kind {
 		case stopLink:
 			w.PC = l.pc

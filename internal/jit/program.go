@@ -67,10 +67,16 @@ func (p *Program) Close() {
 	p.arena.close()
 }
 
+func (p *Program) variantOf(w *wave.Wave) variant {
+	return variantOf(w.Mode(), w.Pair(wave.Exec)&p.everyLane == p.everyLane)
+}
+
+func recentIndex(pc uint64, v variant) uint64 { return (pc>>1 + uint64(v)) % recentLinks }
+
 // find returns the link at which w continues.
 func (p *Program) find(w *wave.Wave) *link {
-	v := variantOf(w.Mode(), w.Pair(wave.Exec)&p.everyLane == p.everyLane)
-	recent := &p.recent[(w.PC>>1+uint64(v))%recentLinks]
+	v := p.variantOf(w)
+	recent := &p.recent[recentIndex(w.PC, v)]
 	l := recent.Load()
 	if l.pc != w.PC || l.variant != v {
 		p.mu.Lock()
