@@ -174,6 +174,9 @@ func (b *builder) move(r *request, l location) []ref {
 	case r.Size < 4:
 	case r.Kind == ir.Load:
 		return b.loadDwords(r, l, strip, shape)
+	case r.Size == 16 && full && b.target.width == 8:
+		b.storeQuads(b.placesOfLanes(l, strip, shape), r.data)
+		return nil
 	case shape != nil:
 		if w := b.cover(*shape, r.Dwords()); w != nil && (!full || w.contiguous || w.dense(b.target) || b.target.masks > 0) {
 			b.storeWindows(strip, w, r.mask, r.data)
@@ -189,7 +192,7 @@ func (b *builder) requireRows(l location) ref {
 		return 0
 	}
 	first := b.permute(l.offsets, b.dword(0))
-	return b.requireNone(b.differ(b.sub(l.offsets, first), b.perStrip(func(i int) int { return int(l.pattern[i]) })))
+	return b.requireZero(b.xor(b.sub(l.offsets, first), b.perStrip(func(i int) int { return int(l.pattern[i]) })), b.boolean(true))
 }
 
 // loadDwords picks the cheapest of windows, pieces and gathers. With a shape, at is the place of each strip.
@@ -202,13 +205,7 @@ func (b *builder) loadDwords(r *request, l location, at place, shape *pattern) [
 		}
 	}
 	if inPieces {
-		return b.loadPieces(func(i int) place {
-			if shape != nil {
-				return at.plus(int(shape[i]))
-			}
-			at.offset = b.stripOffset(l.offsets, i)
-			return at
-		}, n)
+		return b.loadPieces(b.placesOfLanes(l, at, shape), n)
 	}
 	at.offset = b.splat(l.offsets)
 	results := make([]ref, n)
@@ -216,6 +213,17 @@ func (b *builder) loadDwords(r *request, l location, at place, shape *pattern) [
 		results[d] = b.access(opGather, at.plus(4*d), r.mask, 0)
 	}
 	return results
+}
+
+// placesOfLanes returns a function for the place of lane i of each strip.
+func (b *builder) placesOfLanes(l location, at place, shape *pattern) func(i int) place {
+	return func(i int) place {
+		if shape != nil {
+			return at.plus(int(shape[i]))
+		}
+		at.offset = b.stripOffset(l.offsets, i)
+		return at
+	}
 }
 
 // moveScalar does an access whose lanes share one address. The last lane's store wins.

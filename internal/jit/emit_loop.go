@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/wavetank/wavetank/internal/ir"
@@ -21,18 +22,23 @@ const (
 func (e *emitter) emitLoop() {
 	steps := e.steps[e.step : e.phaseEnd+1]
 	e.startBallots(steps)
+	guarded := slices.ContainsFunc(steps, func(r ref) bool { return e.opOf(r) == opGuardZero })
+	if guarded {
+		e.Emit(x86.VPXOR, e.strayBits(), e.strayBits(), e.strayBits())
+		e.vectors.withheld = 1 << (len(e.vectors.registers) - 1)
+	}
 	if len(steps) <= maxHoistingSteps {
 		e.hoist(steps)
 	}
 
-	strip, bits := stripRegister.Sized(4), bitsRegister.Sized(4)
+	strip, stripBits := stripRegister.Sized(4), bitsRegister.Sized(4)
 	e.Emit(x86.XOR, strip, strip)
-	e.Emit(x86.XOR, bits, bits)
+	e.Emit(x86.XOR, stripBits, stripBits)
 	e.countsBits = false
 	top := e.Here()
 	e.emitSteps()
 	if e.countsBits {
-		e.Emit(x86.ADD, bits, x86.Imm(int64(e.target.width/8)))
+		e.Emit(x86.ADD, stripBits, x86.Imm(int64(e.target.width/8)))
 	}
 	e.Emit(x86.ADD, strip, x86.Imm(int64(e.target.bytes())))
 	e.Emit(x86.CMP, strip, x86.Imm(int64(4*e.lanes)))
@@ -40,7 +46,15 @@ func (e *emitter) emitLoop() {
 
 	e.finishBallots()
 	e.freeWithheld()
+	if guarded { // every register is free again
+		mask, zero := e.masks.registers[0], e.Constant(make([]byte, e.target.bytes())).Sized(e.target.bytes())
+		e.vector.compareIntegers(mask, e.strayBits(), zero, equalTest, true)
+		e.vector.jumpIfAny(mask, e.failed)
+	}
 }
+
+// strayBits is where a loop gathers what must be zero.
+func (e *emitter) strayBits() x86.Operand { return e.vectors.registers[len(e.vectors.registers)-1] }
 
 // stripOfBits returns the present strip's part of a word in memory that has a bit for each lane.
 func (e *emitter) stripOfBits(word x86.Operand) x86.Operand {
@@ -72,7 +86,7 @@ func (e *emitter) finishBallots() {
 // hoist loads what is the same in every strip, into the registers that the loop can spare.
 func (e *emitter) hoist(steps []ref) {
 	bases := len(lastingRegisters) - len(e.ballots)
-	vectors := len(e.vectors.registers) - max(e.peakVectors(), stepVectors)
+	vectors := len(e.vectors.registers) - bits.OnesCount32(e.vectors.withheld) - max(e.peakVectors(), stepVectors)
 	for _, r := range steps {
 		e.eachUse(r, func(used, user ref) {
 			spare := &vectors

@@ -90,6 +90,8 @@ func (e *emitter) emitVector(r ref, n *node) {
 		e.emitBallot(r, e.register(x))
 	case n.op == opGuardNone:
 		e.emitGuardNone(n)
+	case n.op == opGuardZero:
+		e.Emit(x86.VPOR, e.strayBits(), e.strayBits(), e.operand(x))
 	case n.op == opSetVector:
 		e.Emit(x86.VMOVUPS, vectorHome(n.imm).Indexed(stripRegister, 0).Sized(e.target.bytes()), e.register(x))
 	default:
@@ -134,7 +136,12 @@ func (e *emitter) emitBinary(n *node) {
 	if commutes(n.op) && !e.inRegister(x) && e.inRegister(y) {
 		x, y = y, x
 	}
-	first, second := e.register(x), e.operandOf(y, n.operand)
+	first := e.register(x)
+	if e.opOf(y) == ir.OpTable && !e.inRegister(y) && !e.repeats(y) {
+		e.Emit(vectorOps[n.op].Single, e.result(), first, e.stripOfTable(y))
+		return
+	}
+	second := e.operandOf(y, n.operand)
 	e.Emit(forType(vectorOps[n.op], n.operand), e.result(), first, second)
 }
 
@@ -203,6 +210,10 @@ func (e *emitter) emitAccess(n *node) {
 		e.Emit([...]*x86.Op{1: x86.VPMOVZXBD, 2: x86.VPMOVZXWD}[size], e.result(), m.Sized(size*e.target.width))
 	case n.op == opStoreWords:
 		e.vector.storeWords(m.Sized(2*e.target.width), e.register(n.args[3]))
+	case n.op == opStoreFirstQuad:
+		e.Emit(x86.VMOVUPS, m.Sized(16), e.register(n.args[3]).Sized(16))
+	case n.op == opStoreSecondQuad:
+		e.Emit(x86.VEXTRACTF128, m.Sized(16), e.register(n.args[3]), x86.Imm(1))
 	case n.op == opGather:
 		e.vector.gather(e.freshResult(), m.Sized(4), mask)
 	case n.op == opLoad && masked:

@@ -50,13 +50,15 @@ const (
 	// is that of the strip. They touch the lanes in mask z, or all of them.
 	opStripOffset // lane imm of x in this strip, as a scalar
 	opLoad
-	opLoadSplat  // one dword, for every lane
-	opLoadPair   // two, for every two lanes
-	opLoadQuad   // four, for every four
-	opLoadNarrow // a byte or a word for each lane, as the access says
-	opGather     // y is a vector
-	opStoreWords // the low word of each lane of w
-	opStore      // w
+	opLoadSplat      // one dword, for every lane
+	opLoadPair       // two, for every two lanes
+	opLoadQuad       // four, for every four
+	opLoadNarrow     // a byte or a word for each lane, as the access says
+	opGather         // y is a vector
+	opStoreWords     // the low word of each lane of w
+	opStoreFirstQuad // the first four dwords of w
+	opStoreSecondQuad
+	opStore // w
 
 	opScalarLoad  // from x + imm
 	opScalarStore // y, to x + imm
@@ -67,6 +69,7 @@ const (
 	// range cache imm-1, and has the offset from that range as further arguments.
 	opGuard     // the uniform x holds
 	opGuardNone // mask x is empty
+	opGuardZero // every lane of x is zero; it is tested once, when its loop ends
 
 	opSetScalar // register imm, and the next if x has 64 bits
 	opSetVector

@@ -59,6 +59,14 @@ func (b *builder) requireNone(mask ref) ref {
 	return b.vector(opGuardNone, ir.Void, 0, mask)
 }
 
+// requireZero adds a guard that a dword is zero in the lanes of a mask.
+func (b *builder) requireZero(x, mask ref) ref {
+	if b.is(mask, 1) && b.varies(x) {
+		return b.vector(opGuardZero, ir.Void, 0, x)
+	}
+	return b.requireNone(b.and(mask, b.differ(x, b.dword(0))))
+}
+
 // assume guards that a mask is full or empty, and remembers it.
 func (b *builder) assume(mask ref, full bool) {
 	b.requireNone(b.xor(mask, b.boolean(full)))
@@ -68,7 +76,7 @@ func (b *builder) assume(mask ref, full bool) {
 }
 
 func (b *builder) requireAligned(r *request, size int) ref {
-	return b.requireNone(b.and(r.mask, b.differ(b.and(b.lowAddress(r), b.dword(size-1)), b.dword(0))))
+	return b.requireZero(b.and(b.lowAddress(r), b.dword(size-1)), r.mask)
 }
 
 // after returns the uniform x, in a form that cannot be used before some guards.
@@ -156,15 +164,15 @@ func (b *builder) requireShape(x, mask, table, leastLane, span ref) ref {
 	// Addresses that differ by a uniform value thus share this guard.
 	varying, uniform := b.withoutUniform(b.lowDword(x))
 	origin := b.readLane(varying, leastLane)
-	wrong := b.differ(b.sub(varying, table), b.sub(origin, b.readLane(table, leastLane)))
+	wrong := b.xor(b.sub(varying, table), b.sub(origin, b.readLane(table, leastLane)))
 	least := b.add(origin, uniform)
 	if b.typeOf(x) == ir.B64 {
 		high := b.readLane(b.high(x), leastLane)
-		wrong = b.or(wrong, b.differ(b.high(x), high))
+		wrong = b.or(wrong, b.xor(b.high(x), high))
 		b.require(b.not(b.below(b.add(least, span), least))) // no carry
 		least = b.pack(least, high)
 	}
-	b.requireNone(b.and(mask, wrong))
+	b.requireZero(wrong, mask)
 	return least
 }
 

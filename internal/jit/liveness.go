@@ -9,7 +9,7 @@ import (
 
 // lookAhead is the most instructions that one question examines. Beyond them,
 // everything counts as live. It bounds what is spent on code that no wave reaches.
-const lookAhead = 384
+const lookAhead = 768
 
 // liveness finds out which of a unit's results nothing will read.
 type liveness struct {

@@ -167,7 +167,7 @@ func (e *emitter) compute(to x86.Operand, r ref) {
 		e.Emit(x86.RORX, to.Sized(8), e.register(n.args[0]), x86.Imm(32))
 		e.Emit(x86.MOV, to, to)
 	case ir.OpTable:
-		e.Emit(x86.VMOVUPS, to, e.indexed(e.wholeMemory(r), stripRegister).Sized(e.target.bytes()))
+		e.Emit(x86.VMOVUPS, to, e.stripOfTable(r))
 	case ir.OpLanes:
 		e.vector.maskFromBits(to, e.stripOfBits(e.memory(n.args[0])))
 	case opStripOffset:
@@ -178,6 +178,11 @@ func (e *emitter) compute(to x86.Operand, r ref) {
 		e.SetIf(e.test(r), to)
 		e.Emit(x86.MOVZXB, to, to.Sized(1))
 	}
+}
+
+// stripOfTable is good until the scratch register is next used.
+func (e *emitter) stripOfTable(r ref) x86.Operand {
+	return e.indexed(e.wholeMemory(r), stripRegister).Sized(e.target.bytes())
 }
 
 // indexed adds an index to a place in memory. It may use the scratch register.

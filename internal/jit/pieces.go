@@ -49,3 +49,35 @@ func (g *graph) deal(vectors []ref) []ref {
 	}
 	return results
 }
+
+// storeQuads stores four dwords for every lane, one lane after another. It needs strips of two quads.
+func (g *graph) storeQuads(at func(i int) place, data []ref) {
+	var stores []node // are added together, so that they can be scheduled together
+	vectors := g.interleave(data)
+	for i := range g.target.width {
+		p := at(i)
+		stores = append(stores, node{
+			op: opStoreFirstQuad + ir.Op(i/4), typ: ir.B32, varying: true, access: p.access, imm: uint64(p.displacement),
+			args: [4]ref{p.base, p.offset, 0, vectors[i%4]},
+		})
+	}
+	for _, n := range stores {
+		g.push(n)
+	}
+}
+
+// interleave is the inverse of deal.
+func (g *graph) interleave(dwords []ref) (vectors []ref) {
+	if len(dwords) == 1 {
+		return dwords
+	}
+	var halves [2][]ref
+	for i, x := range dwords {
+		halves[i%2] = append(halves[i%2], x)
+	}
+	evens, odds := g.interleave(halves[0]), g.interleave(halves[1])
+	for i := range evens {
+		vectors = append(vectors, g.vector(opUnpackLow, ir.B32, 0, evens[i], odds[i]), g.vector(opUnpackHigh, ir.B32, 0, evens[i], odds[i]))
+	}
+	return vectors
+}

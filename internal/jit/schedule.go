@@ -57,7 +57,7 @@ func inLoop(n *node) bool { return n.op == ir.OpBallot || n.varying && n.op != i
 // readsWhole reports whether argument 0 of n is needed in memory, every strip of it.
 func readsWhole(n *node) bool { return isLoad(n.op) || n.op == opGather || n.op == opStripOffset }
 
-func isGuard(op ir.Op) bool { return op == opGuard || op == opGuardNone }
+func isGuard(op ir.Op) bool { return op == opGuard || op == opGuardNone || op == opGuardZero }
 
 // schedule orders the nodes of a graph so that every guard precedes every effect.
 type schedule struct {
@@ -191,7 +191,7 @@ func (s *schedule) placeAccess(rest []ref, p phase, order *memoryOrder) phase {
 	n := &s.nodes[rest[0]]
 	space := s.accesses[n.access].space
 	o := &order[space]
-	if n.op == opStore && o.storer == n.access {
+	if isStore(n.op) && o.storer == n.access {
 		return o.store
 	}
 	conflict := o.store
@@ -208,7 +208,7 @@ func (s *schedule) placeAccess(rest []ref, p phase, order *memoryOrder) phase {
 	}
 	// The stores of one access share a loop, so that lanes land in order.
 	for _, r := range rest {
-		if s.opOf(r) != opStore || s.nodes[r].access != n.access {
+		if !isStore(s.opOf(r)) || s.nodes[r].access != n.access {
 			break
 		}
 		p = max(p, s.ready(r))

@@ -33,6 +33,8 @@ func (p place) plus(bytes int) place {
 
 func isLoad(op ir.Op) bool { return op == opLoad || op == opLoadSplat }
 
+func isStore(op ir.Op) bool { return opStoreWords <= op && op <= opStore }
+
 // access adds a vector load or store.
 func (g *graph) access(op ir.Op, at place, mask, data ref) ref {
 	if g.is(mask, 1) {

@@ -82,6 +82,7 @@ var forms = []form{
 	{"dv", vexOnly, []*Op{VMOVMSKPS}},
 	{"vV", vexOnly, []*Op{VTESTPS}},
 	{"v1", vexOnly, []*Op{VPBROADCASTB}},
+	{"hvi", vexOnly, []*Op{VEXTRACTF128}},
 	{"vVi", vexOnly, []*Op{VPERMQ}},
 	{"vvM", vexOnly, []*Op{VMASKMOVPS}},
 	{"Mvv", vexOnly, []*Op{VMASKMOVPSStore}},

@@ -200,6 +200,7 @@ var (
 	VMOVMSKPS       = vex("VMOVMSKPS", "rm", m0F, 0x50)
 	VTESTPS         = vex("VTESTPS", "rm", p66|m0F38, 0x0e)
 	VPBROADCASTB    = vex("VPBROADCASTB", "rm", p66|m0F38, 0x78)
+	VEXTRACTF128    = vex("VEXTRACTF128", "mrb", p66|m0F3A, 0x19)
 	VPERMQ          = vex("VPERMQ", "rmb", p66|m0F3A|w1, 0x00)
 	VMASKMOVPS      = vex("VMASKMOVPS", "rvm", p66|m0F38, 0x2c)
 	VMASKMOVPSStore = vex("VMASKMOVPS", "mvr", p66|m0F38, 0x2e)
