@@ -24,7 +24,7 @@ type trail struct {
 const (
 	trailLength = 256
 	// A lag is at least enough runs to cover a miss. Until it is fitted, it suits the usual numbers of waves.
-	leastLag, usualLag, greatestLag = 24, 64, 160
+	leastLag, usualLag, greatestLag = 8, 64, 160
 )
 
 // fit chooses the least lag at which the trail rises most evenly.
