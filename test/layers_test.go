@@ -32,6 +32,7 @@ var layers = [][]string{
 	{"internal/isa", "internal/codeobj", "internal/wave", "internal/settings", "internal/record"},
 	{"internal/ir", "internal/vm", "internal/target"},
 	{"internal/atomicfile", "internal/hostmem", "internal/npy", "internal/testenv"},
+	{"internal/number"},
 }
 
 // layerOf returns the entry of [layers] that covers a package, and its row, or -1.
