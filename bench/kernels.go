@@ -22,6 +22,7 @@ const (
 	product                // OpenBLAS computes a product of the same size
 	library                // a whole program, with no peer
 	launching              // does nothing, as PoCL does too
+	sweeping               // has no file: it is a [sweep]
 )
 
 type traits uint8
@@ -50,6 +51,7 @@ var kernels = []kernel{
 	{"radix_sort.hip", 4 << 20, 1 << 16, radixSort, library, 0},
 	{"rocrand.hip", 16 << 20, 1 << 16, normalDeviates, library, 0},
 	{"empty.cl", 1, 1, func(int) problem { return problem{grid: extent{1, 1, 1}, group: extent{1, 1, 1}} }, launching, 0},
+	{"solutions", 513, 65, sgemm, sweeping, 0},
 }
 
 func (k kernel) name() string { return strings.TrimSuffix(k.file, filepath.Ext(k.file)) }

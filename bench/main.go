@@ -78,6 +78,12 @@ func run(ctx context.Context) error {
 			size = k.small
 		}
 		fmt.Fprintln(os.Stderr, "bench: measuring", k.name())
+		if k.group == sweeping {
+			if r.Sweep, err = w.sweep(ctx, k, size, schedule{*roundsFlag, *periodFlag}); err != nil {
+				return err
+			}
+			continue
+		}
 		c, err := w.compare(ctx, k, size, chosenRunners, schedule{*roundsFlag, *periodFlag})
 		if err != nil {
 			return err

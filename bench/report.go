@@ -17,6 +17,7 @@ type results struct {
 	Threads     int          `json:"threads"`
 	Comparisons []comparison `json:"comparisons"`
 	Summary     []figure     `json:"summary"`
+	Sweep       *sweep       `json:"solutions,omitempty"`
 }
 
 const resultsVersion = 1
@@ -85,6 +86,7 @@ func (r results) writeTable(w io.Writer) error {
 	for _, f := range r.Summary {
 		fmt.Fprintf(w, "%s: %v\n", f.Name, f.ratio)
 	}
+	r.Sweep.write(w)
 	return nil
 }
 

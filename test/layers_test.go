@@ -21,6 +21,9 @@ var layers = [][]string{
 	{"test", "bench"},
 	{"cmd/wavetank"},
 	{"cmd/libhsa"},
+	{"internal/suite"},
+	{"blas"},
+	{"internal/tile"},
 	{rootPackage},
 	{"compile"},
 	{"internal/hsa"},
@@ -31,7 +34,7 @@ var layers = [][]string{
 	{"internal/lift"},
 	{"internal/isa", "internal/codeobj", "internal/wave", "internal/settings", "internal/record"},
 	{"internal/ir", "internal/vm", "internal/target"},
-	{"internal/atomicfile", "internal/hostmem", "internal/npy", "internal/testenv"},
+	{"internal/atomicfile", "internal/hostmem", "internal/npy", "internal/textfile", "internal/testenv"},
 	{"internal/number"},
 }
 
@@ -55,7 +58,7 @@ type goPackage struct {
 
 func goTool(t *testing.T, env []string, args ...string) []byte {
 	t.Helper()
-	must(t, dependOn("cmd", "compile", "internal", "bench"))
+	must(t, dependOn("cmd", "compile", "internal", "bench", "blas"))
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "go"), args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = inModule(), append(os.Environ(), env...), &stderr

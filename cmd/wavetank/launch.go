@@ -6,23 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 	"github.com/wavetank/wavetank/compile"
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/npy"
-	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 )
-
-// statusDiffers says that a result is not as expected.
-const statusDiffers = 1
 
 type launchOptions struct {
 	file, kernel string
@@ -66,7 +60,7 @@ The exit status is 1 if a result is not as expected, 66 if the kernel faulted,
 	flags.StringArrayVar(&o.args, "arg", nil, "the next `ARGUMENT`")
 	o.results.addFlags(flags)
 	flags.StringVar(&o.build.Compiler, "compiler", "", "`PATH` of the clang or COMGR library that compiles source")
-	device := addDeviceFlags(cmd, "gpu", "cus", "memory", "threads", "engine", "mfma", "timeout", "scratch-pool", "inject", "stats", "perf-map")
+	device := addDeviceFlags(cmd, ownDeviceFlags...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if at := cmd.ArgsLenAtDash(); at >= 0 {
 			args, o.build.Options = args[:at], args[at:]
@@ -78,17 +72,11 @@ The exit status is 1 if a result is not as expected, 66 if the kernel faulted,
 		}
 		o.file, o.kernel = args[0], strings.Join(args[1:], "")
 		o.shape.Grid.X, o.shape.Block.X = cmp.Or(o.shape.Grid.X, 1), cmp.Or(o.shape.Block.X, 1)
-		d, err := o.open(device)
+		s, err := o.settings(device)
 		if err != nil {
 			return err
 		}
-		err = o.launch(cmd.Context(), d, cmd.OutOrStdout())
-		if closing := d.Close(); closing != nil && err != nil {
-			complain(closing)
-		} else if closing != nil {
-			return closing
-		}
-		return err
+		return withDevice(s, func(d *wavetank.Device) error { return o.launch(cmd.Context(), d, cmd.OutOrStdout()) })
 	}
 	return cmd
 }
@@ -112,33 +100,17 @@ func dimInto(d *wavetank.Dim) func(string) error {
 	}
 }
 
-// open hands the flags to the device as variables, which is how it takes all of them.
-func (o *launchOptions) open(flags deviceFlags) (*wavetank.Device, error) {
+// settings takes the GPU from the file, unless that is source.
+func (o *launchOptions) settings(flags deviceFlags) (settings.Settings, error) {
 	s, err := flags.settings()
-	if err != nil {
-		return nil, err
+	if err != nil || compile.IsSource(o.file) {
+		return s, err
+	} else if len(o.build.Options) > 0 || o.build.Compiler != "" {
+		return s, fmt.Errorf("%s is not source, so it takes no compiler or options", o.file)
 	}
-	if !compile.IsSource(o.file) {
-		if len(o.build.Options) > 0 || o.build.Compiler != "" {
-			return nil, fmt.Errorf("%s is not source, so it takes no compiler or options", o.file)
-		}
-		choice, err := codeobj.ChooseGPU(s.GPU, o.file)
-		if err != nil {
-			return nil, err
-		}
-		s.GPU = choice.GPU
-	}
-	if s.Stats != "" {
-		if err := record.CheckDestination(s.Stats); err != nil {
-			return nil, err
-		}
-	}
-	for _, option := range settings.Options() {
-		if err := os.Setenv(option.Variable(), option.Get(&s)); err != nil {
-			return nil, err
-		}
-	}
-	return wavetank.Open(wavetank.Config{Progress: true})
+	choice, err := codeobj.ChooseGPU(s.GPU, o.file)
+	s.GPU = choice.GPU
+	return s, err
 }
 
 func (o *launchOptions) launch(ctx context.Context, d *wavetank.Device, out io.Writer) error {
@@ -158,13 +130,7 @@ func (o *launchOptions) launch(ctx context.Context, d *wavetank.Device, out io.W
 	for _, a := range arguments {
 		args = append(args, a.Arg)
 	}
-	err = k.Launch(ctx, o.shape, args...)
-	switch _, faulted := errors.AsType[*wavetank.FaultError](err); {
-	case faulted:
-		return &exitError{child.Ending{Status: record.StatusFault}, err}
-	case errors.Is(err, wavetank.ErrTimeout):
-		return &exitError{child.Ending{Status: record.StatusTimeout}, err}
-	case err != nil:
+	if err := k.Launch(ctx, o.shape, args...); err != nil {
 		return err
 	}
 	return deliver(results, out)

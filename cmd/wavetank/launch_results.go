@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/npy"
 )
@@ -149,7 +148,7 @@ func deliver(results []*result, out io.Writer) (failure error) {
 				fmt.Fprintf(out, "argument %d agrees with %s\n", r.position, e.path)
 				continue
 			}
-			failure = &exitError{ending: child.Ending{Status: statusDiffers}}
+			failure = errDiffers
 			fmt.Fprintf(out, "argument %d differs from %s in %d of %d elements, beyond --atol %g --rtol %g\n  %s\n",
 				r.position, e.path, count, got.Len(), e.within.Absolute, e.within.Relative, strings.Join(first, "\n  "))
 		}

@@ -38,6 +38,16 @@ func (e *exitError) Error() string { return e.ending.String() }
 
 func complain(err error) { fmt.Fprintln(os.Stderr, "wavetank:", err) }
 
+var noted = map[string]bool{}
+
+// note tells the user something, once.
+func note(text string) {
+	if !noted[text] {
+		fmt.Fprintln(os.Stderr, "wavetank:", text)
+	}
+	noted[text] = true
+}
+
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "wavetank",
@@ -57,6 +67,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(newRunCommand(), newInfoCommand(), newDisasmCommand(), newISACommand(), newVersionCommand())
 	root.AddCommand(newLaunchCommand(), newCCCommand(), newOptionsCommand(), newCOMGRCommand())
+	root.AddCommand(newGEMMCommand(), newSuiteCommand())
 	return root
 }
 
@@ -72,10 +83,14 @@ func unknownCommand(root *cobra.Command, args []string) error {
 }
 
 func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nSee '%s --help'", plainFlagError(err), cmd.CommandPath())
+}
+
+func plainFlagError(err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		err = fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap()) // which quotes the value itself
+		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap()) // which quotes the value itself
 	}
-	return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
+	return err
 }
 
 // atMost accepts up to n arguments.

@@ -1,4 +1,4 @@
-// Package hostmem tells how much of the host's memory is at hand.
+// Package hostmem tells how much of the host's memory is at hand, and pools buffers within that.
 package hostmem
 
 import (
@@ -17,6 +17,12 @@ const unlimited = math.MaxUint64
 // or being killed: the least of the kernel's MemAvailable and the headroom of
 // each cgroup that holds the process. It is known only on Linux.
 func Available() (bytes uint64, known bool) { return host{os.DirFS("/")}.available() }
+
+// Resident returns the bytes that this process has in memory, and the most that it has had. They are 0 but on Linux.
+func Resident() (now, peak uint64) {
+	status := host{os.DirFS("/")}.table("/proc/self/status")
+	return status["VmRSS:"] << 10, status["VmHWM:"] << 10
+}
 
 // host is a Linux file tree.
 type host struct{ root fs.FS }

@@ -1,0 +1,158 @@
+// Package blas multiplies matrices on an emulated GPU, with kernels that use its
+// LDS and its matrix instructions. A [Problem] says what to compute.
+//
+// [Library.Multiply] needs no compiler for F32, F16 and BF16. Other types, and
+// other solutions, are built through package compile on first use, and cached.
+package blas
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/wavetank/wavetank"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/tile"
+)
+
+//go:generate go test -run TestPrebuiltKernelsAreFresh -update
+
+var (
+	//go:embed gemm.h
+	source string
+	//go:embed prebuilt
+	prebuilt embed.FS
+)
+
+// Library multiplies on one device, whatever its address space. It is safe for concurrent use.
+type Library struct {
+	gpu     *target.GPU
+	kernels tile.Library
+}
+
+// New returns a library for a device. The compiler is as for package compile, and may be empty.
+func New(d *wavetank.Device, compiler string) *Library {
+	gpu, _ := target.Lookup(d.GPU())         // a device has a known one
+	files, _ := fs.Sub(prebuilt, "prebuilt") // the name is valid
+	return &Library{gpu, tile.Library{Device: d, Problem: source, Prebuilt: files, Compiler: compiler}}
+}
+
+// A Solution is a kernel, with the choices that need no other.
+type Solution struct {
+	Index int    // among the kernels for the problem's types
+	Name  string // gives its tile, its instruction and its schedule
+	// Splits says that several workgroups share each tile equally, so that SplitK counts.
+	Splits bool
+
+	// The caller may change these. 0 leaves one to the library.
+	SplitK int // how many workgroups share a tile
+	Band   int // how many columns of tiles are taken together
+}
+
+// Solutions lists those that can solve a problem, whose Data may be missing. The
+// first is the one that [Library.Multiply] takes, and the likelier to be fast come early.
+func (l *Library) Solutions(p Problem) ([]Solution, error) {
+	f, _, err := l.check(&p, false)
+	if err != nil {
+		return nil, err
+	}
+	var solutions []Solution
+	costs := make([]float64, len(f.Kernels))
+	for i, k := range f.Kernels {
+		s := Solution{Index: i, Name: k.Name(), Splits: k.Schedule == tile.SplitK}
+		var plan tile.Plan
+		if plan, err = l.plan(f, &p, s); err == nil {
+			solutions, costs[i] = append(solutions, s), plan.Cost()
+		}
+	}
+	if solutions == nil {
+		return nil, err
+	}
+	// The usual ones come first, since they need least compiling.
+	slices.SortStableFunc(solutions, func(a, b Solution) int {
+		return cmp.Or(cmp.Compare(min(a.Index/tile.Usual, 1), min(b.Index/tile.Usual, 1)), cmp.Compare(costs[a.Index], costs[b.Index]))
+	})
+	return solutions, nil
+}
+
+// Multiply solves a problem, and returns once D is complete.
+func (l *Library) Multiply(ctx context.Context, p Problem) error {
+	solutions, err := l.Solutions(p)
+	if err != nil {
+		return err
+	}
+	return l.Run(ctx, p, solutions[0])
+}
+
+// Run is like [Library.Multiply], with a given solution. Its results never depend on timing.
+func (l *Library) Run(ctx context.Context, p Problem, s Solution) error {
+	f, args, err := l.check(&p, true)
+	if err != nil {
+		return err
+	}
+	plan, err := l.plan(f, &p, s)
+	if err != nil || p.M == 0 || p.N == 0 {
+		return err
+	}
+	return l.kernels.Launch(ctx, plan, wavetank.Value(args))
+}
+
+// Build compiles the kernels of some solutions in parallel, so that running them need not.
+func (l *Library) Build(ctx context.Context, p Problem, solutions ...Solution) error {
+	f, _, err := l.check(&p, false)
+	if err != nil {
+		return err
+	}
+	var indices []int
+	for _, s := range solutions {
+		if _, err := l.plan(f, &p, s); err != nil {
+			return err
+		}
+		indices = append(indices, s.Index)
+	}
+	return l.kernels.Build(ctx, f, indices)
+}
+
+// Workspace returns the bytes of device memory that a solution takes while it runs.
+func (l *Library) Workspace(p Problem, s Solution) (int, error) {
+	f, _, err := l.check(&p, false)
+	if err != nil {
+		return 0, err
+	}
+	plan, err := l.plan(f, &p, s)
+	if err != nil {
+		return 0, err
+	}
+	return plan.Workspace(), nil
+}
+
+func (l *Library) check(p *Problem, placed bool) (*tile.Family, arguments, error) {
+	c := checker{Problem: p, gpu: l.gpu, placed: placed}
+	args := c.arguments()
+	if c.err != nil {
+		return nil, args, c.err
+	}
+	f, err := tile.NewFamily(l.gpu, p.A.Type.String(), p.B.Type.String())
+	if err != nil {
+		return nil, args, fmt.Errorf("%w: %w", ErrProblem, err)
+	}
+	return f, args, nil
+}
+
+func (l *Library) plan(f *tile.Family, p *Problem, s Solution) (tile.Plan, error) {
+	switch {
+	case s.Index < 0 || s.Index >= len(f.Kernels):
+		return tile.Plan{}, fmt.Errorf("%w: there is no solution %d: its types have %d", ErrProblem, s.Index, len(f.Kernels))
+	case s.Band < 0 || s.SplitK < 0 || s.SplitK > 1 && f.Kernels[s.Index].Schedule != tile.SplitK:
+		return tile.Plan{}, fmt.Errorf("%w: solution %d cannot have a SplitK of %d and a Band of %d", ErrProblem, s.Index, s.SplitK, s.Band)
+	}
+	size := tile.Size{Rows: max(p.M, 1), Columns: max(p.N, 1), Depth: p.depth(), Batch: p.batch()}
+	plan, err := f.Plan(s.Index, size, tile.Tuning{SplitK: min(s.SplitK, max(size.Depth, 1)), Band: s.Band}, l.kernels.Device.CUs())
+	if err != nil {
+		return plan, fmt.Errorf("%w: %w", ErrProblem, err)
+	}
+	return plan, nil
+}

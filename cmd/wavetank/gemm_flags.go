@@ -1,0 +1,119 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/wavetank/wavetank/internal/suite/trial"
+)
+
+var benchClient = client{"hipblaslt-bench", regexp.MustCompile(`hipblaslt-bench(?:\.exe)?["']? (-.*)`), "hipBLASLt logs them under HIPBLASLT_LOG_MASK=32"}
+
+// gemmJob is one line of hipblaslt-bench.
+type gemmJob struct {
+	trial.Arguments
+	timed, cold                              int
+	splits, bands                            []int
+	verify, anyStride, kernelInfo, withTitle bool
+
+	requested bool     // a count of solutions was given
+	idle      []string // the flags that were given and change nothing
+}
+
+func newGEMMJob() *gemmJob {
+	j := &gemmJob{Arguments: trial.Defaults(), timed: 10, cold: 2}
+	j.Data = trial.Uniform
+	return j
+}
+
+func (j *gemmJob) addFlags(flags *pflag.FlagSet) {
+	for _, field := range j.Fields() {
+		if field.Flag == "" {
+			continue
+		}
+		name, short, _ := strings.Cut(field.Flag, ",")
+		add := flags.FuncP
+		if field.IsSwitch {
+			add = flags.BoolFuncP
+		}
+		add(name, short, field.Help, func(text string) error {
+			j.requested = j.requested || name == "requested_solution"
+			if field.IsIdle && !slices.Contains([]string{"0", "false", "c", "inf"}, text) { // their defaults
+				j.idle = append(j.idle, "--"+name)
+			}
+			return field.Set(text)
+		})
+		flags.Lookup(name).Hidden = field.Help == ""
+	}
+	count := func(most int, take func(int)) func(string) error {
+		return func(text string) error {
+			n, err := strconv.Atoi(text)
+			if take(n); err != nil || n < 0 || n > most {
+				return fmt.Errorf("%q is not a whole number from 0 to %d", text, most)
+			}
+			return nil
+		}
+	}
+	flags.Func("splitk", "`PARTS` of each tile; repeat it to try several", count(trial.MaxTuning, func(n int) { j.splits = append(j.splits, n) }))
+	flags.Func("wgm", "`COLUMNS` of tiles that are taken together; likewise", count(trial.MaxTuning, func(n int) { j.bands = append(j.bands, n) }))
+	flags.FuncP("iters", "i", "`COUNT` of timed runs (default 10)", count(math.MaxInt32, func(n int) { j.timed = n }))
+	flags.FuncP("cold_iters", "j", "`COUNT` of runs before those (default 2)", count(math.MaxInt32, func(n int) { j.cold = n }))
+	flags.BoolVarP(&j.verify, "verify", "v", false, "check each solution against the host")
+	flags.BoolVar(&j.anyStride, "any_stride", false, "keep strides that make the matrices of a batch overlap")
+	flags.BoolVar(&j.kernelInfo, "print_kernel_info", false, "name each solution")
+	flags.BoolVar(&j.withTitle, "log_function_name", false, "start each row with the function")
+
+	hidden := func(name string, set func(string) error) {
+		flags.Func(name, "", set)
+		flags.Lookup(name).Hidden = true
+	}
+	hidden("device", count(0, func(int) {}))
+	for _, name := range []string{"yaml", "data", "function_filter"} {
+		hidden(name, func(string) error { return errors.New("it is not supported: 'wavetank suite' runs files of cases") })
+	}
+}
+
+// tidy accepts "-v 1", as rocBLAS's users write, and the bare --scaleA of some releases.
+func (j *gemmJob) tidy(flags *pflag.FlagSet, args []string) (tidied []string) {
+	for i := 0; i < len(args); i++ {
+		arg, next := args[i], "-"
+		if i+1 < len(args) {
+			next = args[i+1]
+		}
+		switch {
+		case (arg == "--scaleA" || arg == "--scaleB") && strings.HasPrefix(next, "-"):
+			arg += "=s"
+		case takesValue(flags, arg) && i+1 < len(args), lookUp(flags, arg) != nil && slices.Contains([]string{"0", "1", "true", "false"}, next):
+			arg, i = arg+"="+next, i+1
+		}
+		tidied = append(tidied, arg)
+	}
+	return tidied
+}
+
+// complete returns what the user should know of the flags.
+func (j *gemmJob) complete() (notes []string) {
+	for _, flag := range j.idle {
+		notes = append(notes, flag+" has no effect on an emulator")
+	}
+	if j.Method != trial.ByIndex && j.Index >= 0 {
+		notes = append(notes, "--solution_index has no effect without --algo_method index")
+	}
+	if j.Method == trial.ByIndex && j.requested && j.Requested != 1 {
+		notes = append(notes, "--requested_solution has no effect with --algo_method index")
+	}
+	if j.Method == trial.All && !j.requested {
+		j.Requested = -1
+	}
+	j.Checks = trial.Checks{Norm: j.verify, Close: j.verify}
+	notes = append(notes, j.Widen(!j.anyStride)...)
+	j.Complete()
+	return notes
+}

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/textfile"
+)
+
+// A client is another project's command, whose lines ours takes.
+type client struct {
+	name    string
+	pattern *regexp.Regexp // finds one of its lines in a log; the group is the arguments
+	logging string         // how to get such a log
+}
+
+// colours finds the escape sequences that CI systems leave in logs.
+var colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+
+// arguments returns those of a line of a log, or nil if it is about something else.
+func (c client) arguments(line string) []string {
+	if match := c.pattern.FindStringSubmatch(strings.Join(strings.Fields(colours.ReplaceAllString(line, "")), " ")); match != nil {
+		return strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(match[1]))
+	}
+	return nil
+}
+
+// unwrap takes a pasted line's prefix and command out of our arguments, whether that line is one argument or many.
+func (c client) unwrap(args []string, own *pflag.FlagSet) []string {
+	at := slices.IndexFunc(args, func(arg string) bool { return strings.Contains(arg, c.name) })
+	if at < 0 || at > 0 && takesValue(own, args[at-1]) {
+		return args
+	}
+	rest := c.arguments(strings.Join(args[at:], " "))
+	if !strings.ContainsAny(args[at], " \t") {
+		rest = args[at+1:]
+	}
+	kept := 0
+	for kept < at && strings.HasPrefix(args[kept], "-") {
+		if kept++; takesValue(own, args[kept-1]) {
+			kept++
+		}
+	}
+	return slices.Concat(args[:kept], rest)
+}
+
+func lookUp(flags *pflag.FlagSet, arg string) *pflag.Flag {
+	if name, long := strings.CutPrefix(arg, "--"); long {
+		return flags.Lookup(name)
+	} else if len(arg) == 2 && arg[0] == '-' {
+		return flags.ShorthandLookup(arg[1:])
+	}
+	return nil
+}
+
+func takesValue(flags *pflag.FlagSet, arg string) bool {
+	f := lookUp(flags, arg)
+	return f != nil && f.NoOptDefVal == ""
+}
+
+// logged is one line of a log that holds a command.
+type logged struct {
+	where string
+	args  []string
+}
+
+// maxLogged is the limit for the commands of a log.
+const maxLogged = 1_000_000
+
+// read returns the commands in a log, which is standard input if its name is "-".
+func (c client) read(path string) (commands []logged, err error) {
+	var r io.Reader = os.Stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close() //nolint:errcheck // it is only read
+		r = file
+	}
+	var continued *textfile.Line
+	for line, err := range textfile.Lines(path, r) {
+		if err != nil {
+			return nil, err
+		}
+		if continued != nil {
+			line.Number, line.Text = continued.Number, continued.Text+" "+line.Text
+		}
+		var goesOn bool
+		if line.Text, goesOn = strings.CutSuffix(strings.TrimSpace(line.Text), `\`); !strings.Contains(line.Text, c.name) {
+			continue
+		} else if continued = nil; goesOn && len(line.Text) < textfile.MaxLine {
+			continued = &line
+		} else if args := c.arguments(line.Text); args != nil && !strings.HasPrefix(line.Text, "# ") {
+			if commands = append(commands, logged{line.Where(), args}); len(commands) > maxLogged {
+				return nil, fmt.Errorf("%s has more than %d commands: drop the repeated ones with sort -u", path, maxLogged)
+			}
+		}
+	}
+	if continued != nil {
+		commands = append(commands, logged{continued.Where(), c.arguments(continued.Text)})
+	}
+	if commands == nil {
+		return nil, fmt.Errorf("%s has no line of %s: %s", path, c.name, c.logging)
+	}
+	return commands, nil
+}
+
+// replay runs all commands whatever becomes of some, and ends with the worst status.
+func replay(commands []logged, run func(args []string) error) error {
+	var wrong, refused int
+	for _, command := range commands {
+		err := withStatus(run(command.args))
+		if e, ok := errors.AsType[*exitError](err); ok {
+			wrong, err = wrong+1, e.cause
+		} else if err != nil {
+			refused++
+		}
+		if err != nil {
+			complain(fmt.Errorf("%s: %w", command.where, err))
+		}
+	}
+	note(fmt.Sprintf("%d commands replayed: %d succeeded, %d failed, %d could not run", len(commands), len(commands)-wrong-refused, wrong, refused))
+	if wrong > 0 {
+		return errDiffers
+	} else if refused > 0 {
+		return &exitError{ending: child.Ending{Status: record.StatusFailed}}
+	}
+	return nil
+}
+
+// A job is what one command of a client asks for.
+type job interface {
+	// addFlags defines the client's flags.
+	addFlags(*pflag.FlagSet)
+	// tidy turns the client's spellings into pflag's.
+	tidy(flags *pflag.FlagSet, args []string) []string
+}
+
+// parseLine reads the client's arguments, and then those that were given beside --from, which therefore win.
+func parseLine(j job, ours *cobra.Command, args, overrides []string) error {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	j.addFlags(flags)
+	if err := parseInto(j, flags, args); err != nil {
+		return err
+	}
+	// Our own flags have had their effect.
+	ours.Flags().VisitAll(func(f *pflag.Flag) {
+		if flags.Lookup(f.Name) == nil {
+			flags.Func(f.Name, "", func(string) error { return nil })
+			flags.Lookup(f.Name).NoOptDefVal = f.NoOptDefVal
+		}
+	})
+	return parseInto(j, flags, overrides)
+}
+
+func parseInto(j job, flags *pflag.FlagSet, args []string) error {
+	if err := flags.Parse(j.tidy(flags, args)); err != nil {
+		return plainFlagError(err)
+	} else if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package suite
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A Shard is one of some equal parts of the tests.
+type Shard struct {
+	Index, Count int    // the first is 0
+	From         string // what chose it, if anything did
+}
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index+1, s.Count) }
+
+// Of deals tests out in turn, so that the large ones, which come together, are spread.
+func (s Shard) Of(tests []Test) (own []Test) {
+	for i, t := range tests {
+		if i%s.Count == s.Index {
+			own = append(own, t)
+		}
+	}
+	return own
+}
+
+// FindShard takes the text of --shard, or else a scheduler's variables. A count that is not 0 overrides the scheduler's.
+func FindShard(flag string, count int, getenv func(string) string) (Shard, error) {
+	var failure error
+	number := func(name, text string) int {
+		n, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil && failure == nil {
+			failure = fmt.Errorf("%s must be a whole number, and is %q", name, text)
+		}
+		return n
+	}
+	variable := func(name string, otherwise int) int {
+		if getenv(name) == "" {
+			return otherwise
+		}
+		return number(name, getenv(name))
+	}
+
+	s := Shard{Count: 1}
+	switch {
+	case flag != "":
+		index, total, _ := strings.Cut(flag, "/")
+		s = Shard{number("the I of --shard I/N", index) - 1, number("the N of --shard I/N", total), "--shard"}
+		if s.Index < 0 || s.Index >= s.Count {
+			failure = cmp.Or(failure, fmt.Errorf("--shard %s: I goes from 1 to N", flag))
+		}
+	case getenv("GTEST_SHARD_INDEX") != "" || getenv("GTEST_TOTAL_SHARDS") != "":
+		s = Shard{number("GTEST_SHARD_INDEX", getenv("GTEST_SHARD_INDEX")), cmp.Or(count, variable("GTEST_TOTAL_SHARDS", 0)), "GTEST_SHARD_INDEX"}
+	case getenv("SLURM_ARRAY_TASK_ID") != "" && count != 0:
+		s = Shard{variable("SLURM_ARRAY_TASK_ID", 0), count, "SLURM_ARRAY_TASK_ID"}
+	case getenv("SLURM_ARRAY_TASK_ID") != "":
+		tasks, first, step := variable("SLURM_ARRAY_TASK_COUNT", 0), variable("SLURM_ARRAY_TASK_MIN", 0), max(variable("SLURM_ARRAY_TASK_STEP", 1), 1)
+		s = Shard{(variable("SLURM_ARRAY_TASK_ID", 0) - first) / step, tasks, "SLURM_ARRAY_TASK_ID"}
+		if last := first + (tasks-1)*step; tasks > 0 && variable("SLURM_ARRAY_TASK_MAX", last) != last {
+			failure = cmp.Or(failure, errors.New("the Slurm array has gaps: give --shards N, and number its tasks from 0 to N-1"))
+		}
+	case getenv("JOB_COMPLETION_INDEX") != "":
+		s = Shard{variable("JOB_COMPLETION_INDEX", 0), count, "JOB_COMPLETION_INDEX"}
+	case count != 0:
+		failure = errors.New("--shards needs an index from GoogleTest, Slurm or Kubernetes, and there is none: use --shard I/N")
+	}
+	switch {
+	case failure != nil:
+		return s, failure
+	case s.Count <= 0:
+		return s, fmt.Errorf("%s is set, and nothing tells how many shards there are: give --shards N, or --shard 1/1 for all cases", s.From)
+	case s.Index < 0 || s.Index >= s.Count:
+		return s, fmt.Errorf("%s gives the shard %d, and there are only 0 to %d", s.From, s.Index, s.Count-1)
+	}
+	return s, nil
+}

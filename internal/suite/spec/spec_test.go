@@ -1,0 +1,97 @@
+package spec
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"unicode/utf16"
+)
+
+// read takes the texts of the files 0.yaml, 1.yaml and so on, and describes the cases of the first.
+func read(t *testing.T, texts ...string) string {
+	t.Chdir(t.TempDir())
+	for i, text := range texts {
+		if err := os.WriteFile(fmt.Sprint(i, ".yaml"), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s, err := Read("0.yaml")
+	if err != nil {
+		return err.Error()
+	}
+	lines := s.Warnings
+	for _, c := range s.Cases {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %dx%d/%d %s %s%s", c.Category, c.A.Type, c.M, c.K, c.A.Leading, c.Function, c.BuggyOn, c.Unknown)))
+	}
+	return strings.ReplaceAll(strings.Join(lines, "; "), " matmul", "")
+}
+
+func TestExpansion(t *testing.T) {
+	for text, want := range map[string]string{
+		`Tests: [{M: [1, 2, 1], K: 3..7..4}]`:                                    "nightly f16_r 1x3/1; nightly f16_r 2x3/2; nightly f16_r 1x7/1; nightly f16_r 2x7/2",
+		`Tests: [{M: 9, matrix_size: [{M: 0}, {K: [[2], [3]], transA: T}]}]`:     "nightly f16_r 0x128/1; nightly f16_r 9x2/2; nightly f16_r 9x3/3",
+		`Tests: [{function: [{other: [{a_type: s}, {a_type: bf16_r}]}]}]`:        "nightly f32_r 128x128/128 other; nightly bf16_r 128x128/128 other",
+		`{Defaults: &d {M: 2, K: 3}, Tests: [{K: 4, <<: *d, matrix_size: }]}`:    "nightly f16_r 2x4/2",
+		`Tests: [{M: [1, 2], matrix_size: [{K: 1}, {K: 2}], grouped_gemm: [2]}]`: "nightly f16_r 1x1/1",
+
+		`{Tests: [{M: 1..3}], Known bugs: [{lda: 1, function: mat*}, {M: 2, known_bug_platforms: gfx90a}, {M: 3, K: 3}]}`: "known_bug f16_r 1x128/1; nightly f16_r 2x128/2 gfx90a; nightly f16_r 3x128/3",
+
+		`{Arguments: [new: c_int], Defaults: {new: 0}, Tests: [{}, {new: 1, old: [1, 2]}]}`: `0.yaml:1: "old" has no effect, since it is not among the Arguments; nightly f16_r 128x128/128; nightly f16_r 128x128/128 new`,
+	} {
+		if got := read(t, text); got != want {
+			t.Errorf("%s\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const outer, inner = "---\ninclude: 1.yaml\nTests:\n- M: *size\n...\n", "Definitions:\n- &size 5\nTests:\n- M: 4\n"
+	for name, save := range map[string]func(string) string{
+		"plain":  func(s string) string { return s },
+		"crlf":   strings.NewReplacer("\n", "\r\n\r\n").Replace,
+		"cr":     strings.NewReplacer("\n", "\r").Replace,
+		"spaces": strings.NewReplacer(": ", ":    ", "\n", "  \n").Replace,
+		"bom":    func(s string) string { return "\ufeff" + strings.TrimSpace(s) },
+		"utf-16": func(s string) (wide string) {
+			for _, unit := range utf16.Encode([]rune("\ufeff" + s)) {
+				wide += string([]byte{byte(unit), byte(unit >> 8)})
+			}
+			return wide
+		},
+	} {
+		if got := read(t, save(outer), save(inner)); got != "nightly f16_r 4x128/4; nightly f16_r 5x128/5" {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	laughs, doubling := "a0: &a0 [1, 1]\n", []string{}
+	for i := range 30 {
+		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		doubling = append(doubling, strings.Repeat(fmt.Sprintf("include: %d.yaml\n", i+1), 2))
+	}
+	for want, texts := range map[string][]string{
+		"0.yaml:1: 1.yaml:2: 0.yaml includes itself": {"include: 1.yaml", "\ninclude: 0.yaml"},
+		"more than 1000 includes":                    append(doubling, ""),
+		"0.yaml:1: stat absent":                      {"include: absent"},
+		"not a regular file":                         {"include: ."},
+		"expands to 2.14748e+09 cases":               {laughs + "Tests: [M: *a30]"},
+		"expands to 1e+12 cases":                     {"Tests: [{M: 1..1000000, matrix_size: [K: 1..1000000]}]"},
+		"contains itself":                            {"Tests: &t [arguments: *t]"},
+		"M is empty":                                 {"Tests: [M: 1..5..0]"},
+		"matrix_size is empty":                       {"Tests: [matrix_size: []]"},
+		`1.yaml:3: M: "1.5" is not a whole number`:   {"include: 1.yaml", "Tests:\n- K: 1\n  M: 1.5"},
+		`no argument "m": write M`:                   {"Tests: [m: 1]"},
+		"gpu_arch: error parsing regexp":             {"Tests: [gpu_arch: (]"},
+		"must be a mapping":                          {"Tests: [small]"},
+		"1.yaml:2: this is not YAML":                 {"include: 1.yaml", "Tests:\n\t- M: 1"},
+		"holds no test":                              {""},
+		"longer than":                                {strings.Repeat("x", 2<<20)},
+	} {
+		if got := read(t, texts...); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

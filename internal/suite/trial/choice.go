@@ -1,0 +1,49 @@
+package trial
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wavetank/wavetank/blas"
+)
+
+// Choice is the solutions that arguments ask for.
+type Choice struct {
+	Solutions []blas.Solution
+	Total     int // that the library has
+	// Foreign says that no suitable solution has the index that was asked for, so that the heuristic has chosen.
+	Foreign bool
+
+	workspace int // the most that one takes
+}
+
+func (t *Trial) choose() error {
+	p, args := t.problem(), &t.args
+	all, err := t.rig.Library.Solutions(p)
+	if err != nil {
+		return err
+	}
+	t.Total = len(all)
+	wanted := args.Requested
+	if args.Method == ByIndex {
+		wanted = 1
+		if i := slices.IndexFunc(all, func(s blas.Solution) bool { return s.Index == args.Index }); i > 0 {
+			all = slices.Concat(all[i:i+1], all[:i], all[i+1:])
+		}
+	}
+	for _, s := range all {
+		if len(t.Solutions) == wanted {
+			break
+		}
+		s.SplitK, s.Band = args.SplitK, args.Band
+		// The library refuses a split to the kernels that have none.
+		if workspace, err := t.rig.Library.Workspace(p, s); err == nil && (args.Workspace == 0 || workspace <= args.Workspace) {
+			t.Solutions, t.workspace = append(t.Solutions, s), max(t.workspace, workspace)
+		}
+	}
+	if t.Solutions == nil {
+		return fmt.Errorf("no solution is left: %d are requested, with a split of %d and a workspace of %d bytes", wanted, args.SplitK, args.Workspace)
+	}
+	t.Foreign = args.Method == ByIndex && args.Index >= 0 && t.Solutions[0].Index != args.Index
+	return nil
+}

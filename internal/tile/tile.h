@@ -1,0 +1,191 @@
+// A matrix product in LDS tiles, on the matrix cores, in C++ for OpenCL.
+//
+// A workgroup computes a tile of the product a step at a time. It copies the next
+// columns of A and rows of B into LDS, and each wave multiplies its blocks of them.
+// What the operands are, and what becomes of the sums, is up to a Problem:
+//
+//     template <class Panel> void stageA(local Panel &, const Corner &, uint k), and stageB
+//         fill a panel with the rows of A, or the columns of B, from k on
+//     void finish(uint batch, uint row, uint column, Sum)
+//         takes one element of the product
+//
+// Only builtins are used, so no device library is needed. There are no lambdas,
+// since Clang gives what they capture the wrong address space in this language.
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION __cl_clang_non_portable_kernel_param_types : enable
+
+#define INLINE inline __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("nounroll")
+
+template <class T, uint n> using Vector = T __attribute__((ext_vector_type(n)));
+
+enum : uint { lanes = 64 };
+
+INLINE uint least(uint a, uint b) { return a < b ? a : b; }
+INLINE uint thread() { return __builtin_amdgcn_workitem_id_x(); }
+
+INLINE void synchronize() {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+// A matrix instruction, which adds to a square block. Each lane gives it one piece
+// of each operand: a few elements of a row that follow each other in depth.
+template <class Element_, class Piece_, class Sum_, uint side_> struct Instruction {
+    using Element = Element_; // only its bits matter
+    using Piece = Piece_;
+    using Sum = Sum_;
+    enum : uint { side = side_, pieceLength = sizeof(Piece) / sizeof(Element), piecesDeep = lanes / side, sumsEach = side * side / lanes };
+    using Block = Vector<Sum, sumsEach>;
+
+    // Where in the first operand's dimension a lane's sum lies. In the second's, it is lane % side.
+    static INLINE uint place(uint lane, uint sum) {
+        const uint run = sizeof(Sum) == 8 ? 1 : 4;
+        return (sum / run * piecesDeep + lane / side) * run + sum % run;
+    }
+};
+
+#define INSTRUCTION(Name, builtin, ...)                                                             \
+    struct Name : Instruction<__VA_ARGS__> {                                                        \
+        static INLINE Block multiply(Piece x, Piece y, Block c) { return builtin(x, y, c, 0, 0, 0); } \
+    };
+
+// One step's part of an operand, in the order that the instruction reads it.
+template <class Core, uint extent, uint depth, uint threads> struct Panel {
+    using Element = typename Core::Element;
+    enum : uint { piecesDeep = depth / Core::pieceLength };
+    typename Core::Piece pieces[piecesDeep][extent + 1]; // the odd length spreads a row over the banks
+
+    // Neighbouring lanes take what is adjacent in memory: pieces of one row if alongDepth, and otherwise rows.
+    template <bool alongDepth, class Window> INLINE void fill(const Window &window) local {
+        static_assert(extent * piecesDeep % threads == 0, "each thread takes as many pieces");
+        ROLLED for (uint pass = 0; pass < extent * piecesDeep; pass += threads) {
+            uint i = pass + thread();
+            uint row = alongDepth ? i / piecesDeep : i % extent, piece = alongDepth ? i % piecesDeep : i / extent;
+            Element elements[Core::pieceLength];
+            UNROLLED for (uint e = 0; e < Core::pieceLength; e++) elements[e] = window.at(row, piece * Core::pieceLength + e);
+            pieces[piece][row] = __builtin_bit_cast(typename Core::Piece, elements);
+        }
+    }
+};
+
+// How the steps of all tiles, laid end to end, are dealt to workgroups.
+enum Schedule {
+    Whole,   // a tile each
+    SplitK,  // an equal part of a tile each
+    StreamK, // an equal run each, wherever tiles begin
+};
+
+// Plan is the host's tile.Plan.
+struct Plan {
+    uint rows, columns, depth;
+    uint tilesDown, tilesAcross, band; // tiles are taken in bands of this many across
+    uint steps, share, total;          // of a tile, of a workgroup, and of all
+    uint unused;
+    global uint *arrivals; // for each tile, how many of its parts are done
+    global void *parts;    // their sums, a tile's worth each
+};
+
+struct Corner {
+    uint batch, row, column;
+};
+
+template <class Core, uint rows, uint columns, uint depth, uint wavesDown, uint wavesAcross, Schedule schedule> struct Tile {
+    using Sum = typename Core::Sum;
+    enum : uint { side = Core::side, threads = wavesDown * wavesAcross * lanes, down = rows / wavesDown / side, across = columns / wavesAcross / side };
+
+    union Shared {
+        struct {
+            Panel<Core, rows, depth, threads> a;
+            Panel<Core, columns, depth, threads> b;
+        } panels;
+        Sum sums[columns * rows]; // by column
+        uint arrivedBefore;
+    };
+
+    static INLINE Corner locate(const Plan &plan, uint tile) {
+        uint perBatch = plan.tilesDown * plan.tilesAcross, inBatch = tile % perBatch;
+        uint left = inBatch / (plan.tilesDown * plan.band) * plan.band, inBand = inBatch - left * plan.tilesDown;
+        uint width = least(plan.band, plan.tilesAcross - left);
+        return {tile / perBatch, inBand / width * rows, (left + inBand % width) * columns};
+    }
+
+    // Leaves the sums over some steps in LDS.
+    template <class Problem> static INLINE void multiply(const Problem &problem, local Shared &shared, const Corner &at, uint start, uint end) {
+        uint wave = __builtin_amdgcn_readfirstlane(thread() / lanes), lane = thread() % lanes;
+        uint top = wave % wavesDown * down * side + lane % side, left = wave / wavesDown * across * side;
+        typename Core::Block blocks[down][across] = {};
+        for (uint k = start; k < end; k += depth) {
+            problem.stageA(shared.panels.a, at, k);
+            problem.stageB(shared.panels.b, at, k);
+            synchronize();
+            // B goes first, so that lanes run down the columns of the product.
+            UNROLLED for (uint first = 0; first < depth / Core::pieceLength; first += Core::piecesDeep)
+                UNROLLED for (uint i = 0; i < down; i++)
+                    UNROLLED for (uint j = 0; j < across; j++)
+                        blocks[i][j] = Core::multiply(shared.panels.b.pieces[first + lane / side][left + j * side + lane % side],
+                                                      shared.panels.a.pieces[first + lane / side][top + i * side], blocks[i][j]);
+            synchronize();
+        }
+        UNROLLED for (uint i = 0; i < down; i++)
+            UNROLLED for (uint j = 0; j < across; j++)
+                UNROLLED for (uint s = 0; s < Core::sumsEach; s++)
+                    shared.sums[(left + j * side + Core::place(lane, s)) * rows + top + i * side] = blocks[i][j][s];
+        synchronize();
+    }
+
+    // A workgroup has at most two parts of tiles: the one that it starts in, and the one that it ends in.
+    static INLINE global Sum *partOf(const Plan &plan, uint group, uint tile) {
+        ulong slot = schedule == SplitK ? group : 2ul * group + (group * plan.share < tile * plan.steps);
+        return (global Sum *)plan.parts + slot * rows * columns;
+    }
+
+    // Hands in the sums in LDS. Whoever is last gets those of the whole tile in
+    // their place, added in one order, so that no result depends on timing.
+    static INLINE bool gather(const Plan &plan, local Shared &shared, uint group, uint tile) {
+        uint first = tile * plan.steps / plan.share, last = (tile * plan.steps + plan.steps - 1) / plan.share;
+        if (first == last) return true;
+        ROLLED for (uint pass = 0; pass < rows * columns; pass += threads) partOf(plan, group, tile)[pass + thread()] = shared.sums[pass + thread()];
+        __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+        synchronize();
+        if (thread() == 0) shared.arrivedBefore = __atomic_fetch_add(&plan.arrivals[tile], 1, __ATOMIC_ACQ_REL);
+        synchronize();
+        bool complete = shared.arrivedBefore == last - first;
+        synchronize();
+        if (!complete) return false;
+        __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+        ROLLED for (uint pass = 0; pass < rows * columns; pass += threads) {
+            Sum sum = 0;
+            ROLLED for (uint g = first; g <= last; g++) sum += partOf(plan, g, tile)[pass + thread()];
+            shared.sums[pass + thread()] = sum;
+        }
+        return true;
+    }
+
+    template <class Problem> static INLINE void run(const Problem &problem, const Plan &plan, local Shared &shared) {
+        uint group = __builtin_amdgcn_workgroup_id_x(), step = group * plan.share, end = least(step + plan.share, plan.total);
+        do {
+            uint tile = schedule == Whole ? group : step / plan.steps, first = schedule == Whole ? 0 : step % plan.steps;
+            uint count = schedule == StreamK ? least(plan.steps - first, end - step) : plan.share;
+            Corner at = locate(plan, tile);
+            multiply(problem, shared, at, first * depth, least((first + count) * depth, plan.depth));
+            if (schedule == Whole || gather(plan, shared, group, tile)) {
+                ROLLED for (uint pass = 0; pass < least(columns, plan.columns - at.column) * rows; pass += threads) {
+                    uint i = pass + thread(), row = at.row + i % rows, column = at.column + i / rows;
+                    if (row < plan.rows && column < plan.columns) problem.finish(at.batch, row, column, shared.sums[i]);
+                }
+            }
+            step += count;
+            if (schedule == StreamK) synchronize();
+        } while (schedule == StreamK && step < end);
+    }
+};
+
+#define KERNEL(name, Core, ...)                                                                                   \
+    kernel __attribute__((reqd_work_group_size(Tile<Core, __VA_ARGS__>::threads, 1, 1))) void name(Plan plan, Problem<Core> problem) { \
+        local Tile<Core, __VA_ARGS__>::Shared shared;                                                             \
+        Tile<Core, __VA_ARGS__>::run(problem, plan, shared);                                                      \
+    }
