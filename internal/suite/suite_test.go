@@ -50,6 +50,18 @@ func TestOwnCases(t *testing.T) {
 	}
 }
 
+func TestOldCompilersBuildTheKernels(t *testing.T) {
+	for _, compiler := range []string{"clang-15", "clang-19"} {
+		r := newRunner(t, target.GFX90A)
+		r.Library = blas.New(r.Device, testenv.Tool(t, compiler))
+		for _, test := range check(Selection{Filter: "other_types_i8"}.Apply(ownCases(t), target.GFX90A))(t) {
+			if result := r.Run(t.Context(), test); result.Outcome != Passed {
+				t.Fatalf("%s: %s: %s", compiler, test.Name, result.Reason)
+			}
+		}
+	}
+}
+
 func BenchmarkSmallCases(b *testing.B) {
 	for cases := ownCases(b); b.Loop(); {
 		passAll(b, cases, Selection{Filter: "layouts"}, target.GFX942)

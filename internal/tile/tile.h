@@ -184,8 +184,16 @@ template <class Core, uint rows, uint columns, uint depth, uint wavesDown, uint 
     }
 };
 
-#define KERNEL(name, Core, ...)                                                                                   \
-    kernel __attribute__((reqd_work_group_size(Tile<Core, __VA_ARGS__>::threads, 1, 1))) void name(Plan plan, Problem<Core> problem) { \
-        local Tile<Core, __VA_ARGS__>::Shared shared;                                                             \
-        Tile<Core, __VA_ARGS__>::run(problem, plan, shared);                                                      \
+// Clang 15 refuses a parameter with pointers in it.
+template <class T> struct Words {
+    ulong words[sizeof(T) / 8];
+};
+
+#define KERNEL(name, Core, ...)                                                          \
+    kernel __attribute__((reqd_work_group_size(Tile<Core, __VA_ARGS__>::threads, 1, 1))) \
+    void name(Words<Plan> planWords, Words<Problem<Core>> problemWords) {                \
+        Plan plan = __builtin_bit_cast(Plan, planWords);                                 \
+        Problem<Core> problem = __builtin_bit_cast(Problem<Core>, problemWords);         \
+        local Tile<Core, __VA_ARGS__>::Shared shared;                                    \
+        Tile<Core, __VA_ARGS__>::run(problem, plan, shared);                             \
     }
