@@ -75,7 +75,7 @@ func (r running) ends(rest, ending string) {
 }
 
 func TestSignalsReachTheProgram(t *testing.T) {
-	r := start(t, "exec wavetank run "+listener(t), nil)
+	r := start(t, "exec env --default-signal wavetank run "+listener(t), nil)
 	for _, s := range []syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGABRT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM} {
 		must(t, r.Process.Signal(s))
 		r.hears(s)
@@ -86,7 +86,7 @@ func TestSignalsReachTheProgram(t *testing.T) {
 
 func TestTheProgramDoesNotOutliveTheCommand(t *testing.T) {
 	for _, s := range []syscall.Signal{unix.SIGTERM, unix.SIGKILL} {
-		r := start(t, "exec wavetank run sh -c 'echo 00; exec sleep 100'", nil)
+		r := start(t, "exec env --default-signal wavetank run sh -c 'echo 00; exec sleep 100'", nil)
 		must(t, r.Process.Signal(s))
 		r.ends("", "signal: "+s.String())
 	}
@@ -111,7 +111,7 @@ func openTerminal(t *testing.T) (keyboard, terminal *os.File) {
 
 func TestCtrlCArrivesOnce(t *testing.T) {
 	keyboard, terminal := openTerminal(t)
-	r := start(t, "exec wavetank run "+listener(t), terminal)
+	r := start(t, "exec env --default-signal wavetank run "+listener(t), terminal)
 	for range 20 {
 		_, err := keyboard.WriteString("\x03")
 		must(t, err)
@@ -125,7 +125,7 @@ func TestCtrlCArrivesOnce(t *testing.T) {
 
 func TestAnInterruptSentToTheCommandEndsAProgramInATerminal(t *testing.T) {
 	_, terminal := openTerminal(t)
-	r := start(t, `exec wavetank run awk 'BEGIN { print "00"; fflush(); getline }'`, terminal)
+	r := start(t, `exec env --default-signal wavetank run awk 'BEGIN { print "00"; fflush(); getline }'`, terminal)
 	must(t, r.Process.Signal(unix.SIGINT))
 	r.ends("", "signal: interrupt")
 }
