@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/number"
 	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/tile"
 )
 
 // ErrProblem means that a problem, or a solution for it, makes no sense. Nothing has run.
@@ -76,6 +77,21 @@ func (p *Problem) depth() int {
 		return 0
 	}
 	return p.K
+}
+
+func (p *Problem) size() tile.Size {
+	return tile.Size{Rows: max(p.M, 1), Columns: max(p.N, 1), Depth: p.depth(), Batch: p.batch()}
+}
+
+func (p *Problem) work(args *arguments) tile.Work {
+	w := tile.Work{A: p.A.Type.String(), B: p.B.Type.String(), Size: p.size(), Launches: 1, Runs: [2]int{1, 1}}
+	if args.a.order == alongRows {
+		w.Runs[0] = w.Rows
+	}
+	if args.b.order == alongRows {
+		w.Runs[1] = w.Columns
+	}
+	return w
 }
 
 func (c *checker) arguments() arguments {

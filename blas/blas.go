@@ -6,12 +6,12 @@
 package blas
 
 import (
-	"cmp"
 	"context"
 	"embed"
 	"fmt"
 	"io/fs"
-	"slices"
+	"log/slog"
+	"math"
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/internal/target"
@@ -27,60 +27,82 @@ var (
 	prebuilt embed.FS
 )
 
+// Config says how a library gets its kernels, and chooses among them. The zero value is the usual way.
+type Config struct {
+	Compiler  string // as for package compile
+	Models    string // a folder that 'wavetank rank train' wrote, in place of the embedded models
+	PlainRule bool   // turns learned ranking off
+	// Log is warned when there is no usable model, and gets the hits of the ranker's caches at the debug level. Default: [slog.Default].
+	Log *slog.Logger
+}
+
 // Library multiplies on one device, whatever its address space. It is safe for concurrent use.
 type Library struct {
 	gpu     *target.GPU
 	kernels tile.Library
+	chooser *tile.Chooser
 }
 
-// New returns a library for a device. The compiler is as for package compile, and may be empty.
-func New(d *wavetank.Device, compiler string) *Library {
+// New returns a library for a device.
+func New(d *wavetank.Device, config Config) *Library {
 	gpu, _ := target.Lookup(d.GPU())         // a device has a known one
 	files, _ := fs.Sub(prebuilt, "prebuilt") // the name is valid
-	return &Library{gpu, tile.Library{Device: d, Problem: source, Prebuilt: files, Compiler: compiler}}
+	return &Library{
+		gpu, tile.Library{Device: d, Problem: source, Prebuilt: files, Compiler: config.Compiler},
+		tile.NewChooser(config.Models, config.PlainRule, config.Log),
+	}
 }
 
 // A Solution is a kernel, with the choices that need no other.
 type Solution struct {
 	Index int    // among the kernels for the problem's types
 	Name  string // gives its tile, its instruction and its schedule
-	// Splits says that several workgroups share each tile equally, so that SplitK counts.
+	// Splits says that several workgroups may share each tile equally, so that SplitK counts.
 	Splits bool
 
-	// The caller may change these. 0 leaves one to the library.
+	// The caller may change these. 0 counts as 1.
 	SplitK int // how many workgroups share a tile
 	Band   int // how many columns of tiles are taken together
 }
 
-// Solutions lists those that can solve a problem, whose Data may be missing. The
-// first is the one that [Library.Multiply] takes, and the likelier to be fast come early.
-func (l *Library) Solutions(p Problem) ([]Solution, error) {
-	f, _, err := l.check(&p, false)
+// Solutions lists those that can solve a problem, whose Data may be missing. Each kernel comes once, with its
+// best split. The first is the one that [Library.Multiply] takes, and the likelier to be fast come early.
+func (l *Library) Solutions(p Problem) ([]Solution, error) { return l.solutions(&p, math.MaxInt) }
+
+func (l *Library) solutions(p *Problem, most int) (solutions []Solution, err error) {
+	f, args, err := l.check(p, false)
 	if err != nil {
 		return nil, err
 	}
-	var solutions []Solution
-	costs := make([]float64, len(f.Kernels))
-	for i, k := range f.Kernels {
-		s := Solution{Index: i, Name: k.Name(), Splits: k.Schedule == tile.SplitK}
-		var plan tile.Plan
-		if plan, err = l.plan(f, &p, s); err == nil {
-			solutions, costs[i] = append(solutions, s), plan.Cost()
+	listed := make([]bool, len(f.Kernels))
+	for _, c := range l.chooser.Choose(f, p.work(&args), l.kernels.Device.CUs()) {
+		s := Solution{Index: c.Kernel, Splits: f.Kernels[c.Kernel].Schedule == tile.SplitK, SplitK: c.SplitK}
+		if _, err = l.plan(f, p, s); err != nil || listed[s.Index] {
+			continue
+		}
+		s.Name, listed[s.Index] = f.Kernels[s.Index].Name(), true
+		if solutions = append(solutions, s); len(solutions) == most {
+			break
 		}
 	}
 	if solutions == nil {
 		return nil, err
 	}
-	// The usual ones come first, since they need least compiling.
-	slices.SortStableFunc(solutions, func(a, b Solution) int {
-		return cmp.Or(cmp.Compare(min(a.Index/tile.Usual, 1), min(b.Index/tile.Usual, 1)), cmp.Compare(costs[a.Index], costs[b.Index]))
-	})
 	return solutions, nil
+}
+
+// Describe returns all that the ranker knows of a problem, as measurements record it.
+func (l *Library) Describe(p Problem) (string, error) {
+	_, args, err := l.check(&p, false)
+	if err != nil {
+		return "", err
+	}
+	return p.work(&args).String(), nil
 }
 
 // Multiply solves a problem, and returns once D is complete.
 func (l *Library) Multiply(ctx context.Context, p Problem) error {
-	solutions, err := l.Solutions(p)
+	solutions, err := l.solutions(&p, 1)
 	if err != nil {
 		return err
 	}
@@ -135,7 +157,7 @@ func (l *Library) check(p *Problem, placed bool) (*tile.Family, arguments, error
 	if c.err != nil {
 		return nil, args, c.err
 	}
-	f, err := tile.NewFamily(l.gpu, p.A.Type.String(), p.B.Type.String())
+	f, err := tile.FamilyOf(tile.GEMM, l.gpu, p.A.Type.String(), p.B.Type.String())
 	if err != nil {
 		return nil, args, fmt.Errorf("%w: %w", ErrProblem, err)
 	}
@@ -149,8 +171,7 @@ func (l *Library) plan(f *tile.Family, p *Problem, s Solution) (tile.Plan, error
 	case s.Band < 0 || s.SplitK < 0 || s.SplitK > 1 && f.Kernels[s.Index].Schedule != tile.SplitK:
 		return tile.Plan{}, fmt.Errorf("%w: solution %d cannot have a SplitK of %d and a Band of %d", ErrProblem, s.Index, s.SplitK, s.Band)
 	}
-	size := tile.Size{Rows: max(p.M, 1), Columns: max(p.N, 1), Depth: p.depth(), Batch: p.batch()}
-	plan, err := f.Plan(s.Index, size, tile.Tuning{SplitK: min(s.SplitK, max(size.Depth, 1)), Band: s.Band}, l.kernels.Device.CUs())
+	plan, err := f.Plan(s.Index, p.size(), tile.Tuning{SplitK: s.SplitK, Band: s.Band}, l.kernels.Device.CUs())
 	if err != nil {
 		return plan, fmt.Errorf("%w: %w", ErrProblem, err)
 	}

@@ -30,7 +30,7 @@ func squaring[T any](d *wavetank.Device, typ blas.Type, x T) (blas.Problem, *wav
 func TestUsualTypesNeedNoCompiler(t *testing.T) {
 	for _, gpu := range target.All() {
 		d := open(t, gpu.Name)
-		library := blas.New(d, "/no/compiler")
+		library := blas.New(d, blas.Config{Compiler: "/no/compiler"})
 		var group sync.WaitGroup
 		for typ, threeAndNine := range map[blas.Type][2]uint32{blas.F32: {0x40400000, 0x41100000}, blas.F16: {0x4200, 0x4880}, blas.BF16: {0x4040, 0x4110}} {
 			group.Go(func() {
@@ -66,7 +66,7 @@ func TestIndicesHave64Bits(t *testing.T) {
 		p := c.p
 		p.N, p.Alpha, p.A.Data, p.A.Type = 1, 1, a, blas.I8
 		p.B, p.D = blas.Matrix{Data: b, Type: blas.I8}, blas.Matrix{Data: out, Type: blas.I32, Stride: 1}
-		if err := errors.Join(out.Write([]int32{0, 0}), blas.New(d, "").Multiply(t.Context(), p)); err != nil || !slices.Equal(must(out.Read()), c.want) {
+		if err := errors.Join(out.Write([]int32{0, 0}), blas.New(d, blas.Config{}).Multiply(t.Context(), p)); err != nil || !slices.Equal(must(out.Read()), c.want) {
 			t.Errorf("%+v: got %v, %v; want %v", c.p.A, must(out.Read()), err, c.want)
 		}
 	}
@@ -76,7 +76,7 @@ func TestSinglesHaveManySolutions(t *testing.T) {
 	d := open(t, "gfx90a")
 	p, _ := squaring(d, blas.F32, float32(1))
 	names := map[string]bool{}
-	for _, s := range must(blas.New(d, "").Solutions(p)) {
+	for _, s := range must(blas.New(d, blas.Config{}).Solutions(p)) {
 		names[s.Name] = true
 	}
 	if len(names) < 100 {
@@ -101,7 +101,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		p, _ := squaring(d, blas.F32, float32(1))
 		spoil(&p)
-		if err := blas.New(d, "").Multiply(t.Context(), p); !errors.Is(err, blas.ErrProblem) || !strings.Contains(err.Error(), want) {
+		if err := blas.New(d, blas.Config{}).Multiply(t.Context(), p); !errors.Is(err, blas.ErrProblem) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

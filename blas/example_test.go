@@ -25,7 +25,7 @@ func Example() {
 	bias := must(wavetank.Upload(device, []float32{-20, 100}))
 	d := must(wavetank.Alloc[float32](device, 4))
 
-	err := blas.New(device, "").Multiply(context.Background(), blas.Problem{
+	err := blas.New(device, blas.Config{}).Multiply(context.Background(), blas.Problem{
 		M: 2, N: 2, K: 3, Alpha: 1, Activation: blas.ReLU,
 		A:    blas.Matrix{Data: a, Type: blas.F32},
 		B:    blas.Matrix{Data: a, Type: blas.F32, Transposed: true},

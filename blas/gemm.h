@@ -23,9 +23,9 @@ INLINE float widen(Type type, global const void *data, ulong i) {
 template <class T> INLINE T saturate(T x, T low, T high) { return x < low ? low : x > high ? high : x; }
 
 INLINE void narrow(Type type, global void *data, ulong i, float x) {
-    switch (uint bits = as_uint(x); type) {
+    switch (type) {
     case F16: ((global half *)data)[i] = x; break;
-    case BF16: ((global ushort *)data)[i] = x != x ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16; break;
+    case BF16: ((global ushort *)data)[i] = toBFloat(x); break;
 #ifdef FP8_GREATEST
     case FP8: ((global uchar *)data)[i] = __builtin_amdgcn_cvt_pk_fp8_f32(saturate<float>(x, -FP8_GREATEST, FP8_GREATEST), 0, 0, false); break;
     case BF8: ((global uchar *)data)[i] = __builtin_amdgcn_cvt_pk_bf8_f32(saturate<float>(x, -57344, 57344), 0, 0, false); break;

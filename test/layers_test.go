@@ -21,8 +21,8 @@ var layers = [][]string{
 	{"test", "bench"},
 	{"cmd/wavetank"},
 	{"cmd/libhsa"},
-	{"internal/suite"},
-	{"blas"},
+	{"internal/suite", "internal/driver", "internal/tuning"},
+	{"blas", "conv"},
 	{"internal/tile"},
 	{rootPackage},
 	{"compile"},
@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"internal/interp"},
 	{"internal/lift"},
 	{"internal/isa", "internal/codeobj", "internal/wave", "internal/settings", "internal/record"},
-	{"internal/ir", "internal/vm", "internal/target"},
+	{"internal/ir", "internal/vm", "internal/target", "internal/rank"},
 	{"internal/atomicfile", "internal/hostmem", "internal/npy", "internal/textfile", "internal/testenv"},
 	{"internal/number"},
 }
@@ -58,7 +58,7 @@ type goPackage struct {
 
 func goTool(t *testing.T, env []string, args ...string) []byte {
 	t.Helper()
-	must(t, dependOn("cmd", "compile", "internal", "bench", "blas"))
+	must(t, dependOn("cmd", "compile", "internal", "bench", "blas", "conv"))
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "go"), args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = inModule(), append(os.Environ(), env...), &stderr

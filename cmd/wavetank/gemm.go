@@ -30,39 +30,13 @@ The exit status is 1 if a check or an allocation failed, and 125 if a flag canno
 		DisableFlagParsing:    true,
 	}
 	var library libraryFlags
-	from := cmd.Flags().String("from", "", "replay each line of hipblaslt-bench in a `LOG`; other flags then apply to all")
-	given := newGEMMJob()
+	o := newOrder(cmd, benchClient, newGEMMJob)
 	library.add(cmd)
-	given.addFlags(cmd.Flags())
+	library.addCompiler(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		args = benchClient.unwrap(args, cmd.Flags())
-		if err := parseInto(given, cmd.Flags(), args); err != nil {
-			return usageError(cmd, err)
-		} else if cmd.Flags().Changed("help") {
-			return cmd.Help()
-		}
-		s, err := library.device.settings()
-		if err != nil {
-			return err
-		}
-		var commands []logged
-		if cmd.Flags().Changed("from") {
-			if commands, err = benchClient.read(*from); err != nil {
-				return err
-			}
-		}
-		return withDevice(s, func(d *wavetank.Device) error {
+		return o.onDevice(args, library.device, func(d *wavetank.Device) error {
 			b := gemmBench{rig: library.rig(d), out: cmd.OutOrStdout()}
-			if commands == nil {
-				return b.run(cmd.Context(), given)
-			}
-			return replay(commands, func(line []string) error {
-				j := newGEMMJob()
-				if err := parseLine(j, cmd, line, args); err != nil {
-					return err
-				}
-				return b.run(cmd.Context(), j)
-			})
+			return o.each(func(j *gemmJob) error { return b.run(cmd.Context(), j) })
 		})
 	}
 	return cmd

@@ -14,7 +14,11 @@ import (
 	"github.com/wavetank/wavetank/internal/suite/trial"
 )
 
-var benchClient = client{"hipblaslt-bench", regexp.MustCompile(`hipblaslt-bench(?:\.exe)?["']? (-.*)`), "hipBLASLt logs them under HIPBLASLT_LOG_MASK=32"}
+var benchClient = client{
+	name:    "hipblaslt-bench",
+	pattern: regexp.MustCompile(`hipblaslt-bench(?:\.exe)?["']? (-.*)`),
+	logging: "hipBLASLt logs them under HIPBLASLT_LOG_MASK=32",
+}
 
 // gemmJob is one line of hipblaslt-bench.
 type gemmJob struct {

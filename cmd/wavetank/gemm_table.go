@@ -30,7 +30,7 @@ func (j *gemmJob) print(w io.Writer, a attempt, named bool) {
 		put(r, "function", j.Function)
 	}
 	j.describe(r)
-	if a.SplitK > 0 {
+	if j.SplitK > 0 {
 		put(r, "splitK", a.SplitK)
 	}
 	if a.Band > 0 {

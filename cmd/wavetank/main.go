@@ -67,7 +67,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(newRunCommand(), newInfoCommand(), newDisasmCommand(), newISACommand(), newVersionCommand())
 	root.AddCommand(newLaunchCommand(), newCCCommand(), newOptionsCommand(), newCOMGRCommand())
-	root.AddCommand(newGEMMCommand(), newSuiteCommand())
+	root.AddCommand(newGEMMCommand(), newSuiteCommand(), newConvCommand(), newRankCommand())
 	return root
 }
 

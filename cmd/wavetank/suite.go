@@ -63,6 +63,7 @@ The exit status is 1 if a case failed, and 125 if the files could not be run or 
 		return pflag.NormalizedName(cmp.Or(map[string]string{"gtest_filter": "filter", "gtest_list_tests": "list"}[name], name))
 	})
 	o.library.add(cmd)
+	o.library.addCompiler(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		if err := o.check(flags, files); err != nil {
 			return usageError(cmd, err)

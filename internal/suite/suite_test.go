@@ -25,7 +25,7 @@ func check[T any](x T, err error) func(testing.TB) T {
 
 func newRunner(t testing.TB, gpu *target.GPU) Runner {
 	d := check(wavetank.Open(wavetank.Config{GPU: gpu.Name}))(t)
-	r := Runner{Rig: trial.Rig{Device: d, Library: blas.New(d, ""), Pool: &hostmem.Pool{Budget: hostmem.Available}}}
+	r := Runner{Rig: trial.Rig{Device: d, Library: blas.New(d, blas.Config{}), Pool: &hostmem.Pool{Budget: hostmem.Available}}}
 	t.Cleanup(func() { r.Pool.Empty(); _ = d.Close() })
 	return r
 }
@@ -53,7 +53,7 @@ func TestOwnCases(t *testing.T) {
 func TestOldCompilersBuildTheKernels(t *testing.T) {
 	for _, compiler := range []string{"clang-15", "clang-19"} {
 		r := newRunner(t, target.GFX90A)
-		r.Library = blas.New(r.Device, testenv.Tool(t, compiler))
+		r.Library = blas.New(r.Device, blas.Config{Compiler: testenv.Tool(t, compiler)})
 		for _, test := range check(Selection{Filter: "other_types_i8"}.Apply(ownCases(t), target.GFX90A))(t) {
 			if result := r.Run(t.Context(), test); result.Outcome != Passed {
 				t.Fatalf("%s: %s: %s", compiler, test.Name, result.Reason)

@@ -1,5 +1,5 @@
-// Package tile has the kernels that matrix products run on: their one source,
-// the choices that make it a family, and the building and launching of them.
+// Package tile has the kernels that matrix products and convolutions run on: their one
+// source, the choices that make it a family, and the ranking, building and launching of them.
 package tile
 
 import (
@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/wavetank/wavetank/internal/rank"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -39,7 +41,7 @@ func (k Kernel) Name() string {
 }
 
 // wavesAlong returns how many waves share one dimension of a tile.
-func wavesAlong(extent int) int { return min(extent/32, 2) }
+func wavesAlong(extent int) int { return min(divideUp(extent, 32), 2) }
 
 // An instruction is a kind of matrix instruction, in the source's terms.
 type instruction struct {
@@ -66,47 +68,95 @@ func instructionFor(gpu *target.GPU, a, b string) (in instruction, ok bool) {
 	return in, ok && a == b
 }
 
-// Family is the kernels that multiply two types on one GPU.
-type Family struct {
-	// Kernels starts with the [Usual] ones.
-	Kernels []Kernel
+// A Solver is a use of the tiles, with kernels and a model of its own.
+type Solver string
 
-	gpu  *target.GPU
-	name string
+// The solvers.
+const (
+	GEMM Solver = "gemm"
+	Conv Solver = "conv"
+)
+
+// Family is a solver's kernels for two types on one GPU. It never changes.
+type Family struct {
+	Kernels []Kernel
+	// Usual is how many of those, from the first, serve every problem well. They are built together, and may be embedded.
+	Usual int
+
+	solver Solver
+	gpu    *target.GPU
+	name   string
 	instruction
+	lists [len(splits) + 1]func() *rank.List // by the number of splits
 }
 
-// Usual is how many kernels serve every problem well enough.
-const Usual = 4
+type familyKey struct {
+	solver Solver
+	gpu    *target.GPU
+	a, b   string
+}
 
-// NewFamily takes the types of A and B by names such as "f16" and "bf8".
-func NewFamily(gpu *target.GPU, a, b string) (*Family, error) {
+var families sync.Map // from a familyKey
+
+// FamilyOf takes the types of A and B by names such as "f16" and "bf8".
+func FamilyOf(solver Solver, gpu *target.GPU, a, b string) (*Family, error) {
+	key := familyKey{solver, gpu, a, b}
+	if f, known := families.Load(key); known {
+		return f.(*Family), nil
+	}
 	in, ok := instructionFor(gpu, a, b)
 	if !ok {
 		return nil, fmt.Errorf("%v has no matrix instruction for %s times %s", gpu, a, b)
 	}
-	f := &Family{gpu: gpu, name: fmt.Sprintf("%v-%s-%s", gpu, a, b), instruction: in}
-	depths, sides, widest := []int{8, 16, 32}, []int{32, 16}, 128
-	if in.pieceLength > 1 {
-		depths = []int{4 * in.pieceLength, 8 * in.pieceLength, 16 * in.pieceLength}
-	} else if f.sumSize() == 8 {
+	f := &Family{solver: solver, gpu: gpu, name: fmt.Sprintf("%v-%s-%s", gpu, a, b), instruction: in}
+	if solver == Conv {
+		f.addConvKernels()
+	} else {
+		f.addGEMMKernels()
+	}
+	for few := range f.lists {
+		f.lists[few] = sync.OnceValue(func() *rank.List { return f.listWith(few) })
+	}
+	families.Store(key, f)
+	return f, nil
+}
+
+// depths returns those that a step may have.
+func (f *Family) depths() []int {
+	least := max(4*f.pieceLength, 8)
+	return []int{least, 2 * least, 4 * least}
+}
+
+func (f *Family) addGEMMKernels() {
+	sides, widest := []int{32, 16}, 128
+	if f.sumSize() == 8 {
 		sides, widest = sides[1:], 64
 	}
-	side, depth := sides[0], depths[1]
+	side, depth := sides[0], f.depths()[1]
 	f.Kernels = []Kernel{{64, 64, depth, side, Whole}, {128, widest, depth, side, Whole}, {32, 32, depth, side, Whole}, {64, 64, depth, side, SplitK}}
+	f.Usual = len(f.Kernels)
 	for _, tile := range [][2]int{{64, 64}, {128, 64}, {64, 128}, {128, 128}, {64, 32}, {32, 64}, {128, 32}, {32, 128}, {32, 32}} {
-		for _, depth := range depths {
+		for _, depth := range f.depths() {
 			for _, side := range sides {
 				for schedule := range StreamK + 1 {
 					k := Kernel{tile[0], tile[1], depth, side, schedule}
-					if k.Rows*k.Columns <= 128*widest && !slices.Contains(f.Kernels[:Usual], k) {
+					if k.Rows*k.Columns <= 128*widest && !slices.Contains(f.Kernels[:f.Usual], k) {
 						f.Kernels = append(f.Kernels, k)
 					}
 				}
 			}
 		}
 	}
-	return f, nil
+}
+
+// addConvKernels makes few, so that all can be embedded. The narrow tiles are for small groups.
+func (f *Family) addConvKernels() {
+	for _, tile := range [][2]int{{64, 64}, {128, 64}, {64, 128}, {128, 128}, {64, 32}, {128, 32}, {32, 32}, {32, 64}, {64, 16}, {128, 16}, {16, 16}} {
+		side, depths := min(tile[0], tile[1], 32), f.depths()
+		f.Kernels = append(f.Kernels,
+			Kernel{tile[0], tile[1], depths[1], side, Whole}, Kernel{tile[0], tile[1], depths[2], side, Whole}, Kernel{tile[0], tile[1], depths[2], side, SplitK})
+	}
+	f.Usual = len(f.Kernels)
 }
 
 func (f *Family) sumSize() int {

@@ -44,22 +44,22 @@ type module struct {
 
 // batchOf returns the first kernel that is built with another, and all of them.
 func (f *Family) batchOf(index int) (first int, kernels []Kernel) {
-	if index < Usual {
-		return 0, f.Kernels[:Usual]
+	if index < f.Usual {
+		return 0, f.Kernels[:f.Usual]
 	}
-	first = index - (index-Usual)%batchSize
+	first = index - (index-f.Usual)%batchSize
 	return first, f.Kernels[first:min(first+batchSize, len(f.Kernels))]
 }
 
 // PrebuiltName returns the file for the usual kernels. It changes with their source, so a stale one is never found.
 func (f *Family) PrebuiltName(problem string) string {
-	digest := sha256.Sum256(f.text(problem, f.Kernels[:Usual]))
+	digest := sha256.Sum256(f.text(problem, f.Kernels[:f.Usual]))
 	return fmt.Sprintf("%s-%x.zst", f.name, digest[:6])
 }
 
 // Prebuild returns the contents of that file.
 func (f *Family) Prebuild(ctx context.Context, problem, compiler string) ([]byte, error) {
-	object, err := f.build(ctx, problem, compiler, f.Kernels[:Usual])
+	object, err := f.build(ctx, problem, compiler, f.Kernels[:f.Usual])
 	if err != nil {
 		return nil, err
 	}

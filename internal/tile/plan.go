@@ -1,7 +1,6 @@
 package tile
 
 import (
-	"cmp"
 	"errors"
 	"math"
 )
@@ -9,7 +8,7 @@ import (
 // Size is that of a batch of products. Each part is below 2³¹, and only the depth may be 0.
 type Size struct{ Rows, Columns, Depth, Batch int }
 
-// Tuning holds the choices that need no other kernel. 0 leaves one to the plan.
+// Tuning holds the choices that need no other kernel. 0 counts as 1.
 type Tuning struct {
 	SplitK int // the parts of each tile, under that schedule
 	Band   int // the columns of tiles that are taken together
@@ -51,7 +50,7 @@ func (f *Family) Plan(index int, size Size, tuning Tuning, cus int) (Plan, error
 	total := p.tiles // whole tiles count no steps
 	switch p.groups = p.tiles; k.Schedule {
 	case SplitK:
-		share = divideUp(steps, cmp.Or(tuning.SplitK, max(min(cus/p.tiles, size.Depth/leastPart), 2)))
+		share = divideUp(steps, min(max(tuning.SplitK, 1), steps))
 		steps = divideUp(steps, share) * share
 		total, p.groups = p.tiles*steps, p.tiles*steps/share
 	case StreamK:
@@ -78,7 +77,7 @@ func (p Plan) partsAt() int { return divideUp(4*p.tiles, 256) * 256 }
 // Workspace returns the bytes of device memory that a launch takes while it runs.
 func (p Plan) Workspace() int {
 	k := p.kernel()
-	if k.Schedule == Whole {
+	if p.share == p.steps { // no tile is shared
 		return 0
 	}
 	parts := map[Schedule]int{SplitK: 1, StreamK: 2}[k.Schedule] * p.groups

@@ -26,6 +26,8 @@ enum : uint { lanes = 64 };
 INLINE uint least(uint a, uint b) { return a < b ? a : b; }
 INLINE uint thread() { return __builtin_amdgcn_workitem_id_x(); }
 
+INLINE ushort toBFloat(float x) { return x != x ? 0x7fc0 : (as_uint(x) + 0x7fff + (as_uint(x) >> 16 & 1)) >> 16; }
+
 INLINE void synchronize() {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
     __builtin_amdgcn_s_barrier();
@@ -61,10 +63,11 @@ template <class Core, uint extent, uint depth, uint threads> struct Panel {
 
     // Neighbouring lanes take what is adjacent in memory: pieces of one row if alongDepth, and otherwise rows.
     template <bool alongDepth, class Window> INLINE void fill(const Window &window) local {
-        static_assert(extent * piecesDeep % threads == 0, "each thread takes as many pieces");
+        static_assert(extent * piecesDeep % threads == 0 && threads % extent == 0 && threads % piecesDeep == 0, "each pass takes whole lines");
         ROLLED for (uint pass = 0; pass < extent * piecesDeep; pass += threads) {
-            uint i = pass + thread();
-            uint row = alongDepth ? i / piecesDeep : i % extent, piece = alongDepth ? i % piecesDeep : i / extent;
+            uint row = alongDepth ? pass / piecesDeep + thread() / piecesDeep : thread() % extent;
+            uint piece = alongDepth ? thread() % piecesDeep : pass / extent + thread() / extent;
+            if (!alongDepth && extent % lanes == 0) piece = __builtin_amdgcn_readfirstlane(piece); // so what depends on it is scalar
             Element elements[Core::pieceLength];
             UNROLLED for (uint e = 0; e < Core::pieceLength; e++) elements[e] = window.at(row, piece * Core::pieceLength + e);
             pieces[piece][row] = __builtin_bit_cast(typename Core::Piece, elements);

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -35,7 +36,7 @@ func (t *Trial) choose() error {
 		if len(t.Solutions) == wanted {
 			break
 		}
-		s.SplitK, s.Band = args.SplitK, args.Band
+		s.SplitK, s.Band = cmp.Or(args.SplitK, s.SplitK), args.Band
 		// The library refuses a split to the kernels that have none.
 		if workspace, err := t.rig.Library.Workspace(p, s); err == nil && (args.Workspace == 0 || workspace <= args.Workspace) {
 			t.Solutions, t.workspace = append(t.Solutions, s), max(t.workspace, workspace)

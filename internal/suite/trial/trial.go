@@ -20,6 +20,7 @@ import (
 // Library is what is on trial: a [blas.Library].
 type Library interface {
 	Solutions(blas.Problem) ([]blas.Solution, error)
+	Describe(blas.Problem) (string, error)
 	Workspace(blas.Problem, blas.Solution) (int, error)
 	Build(context.Context, blas.Problem, ...blas.Solution) error
 	Run(context.Context, blas.Problem, blas.Solution) error
@@ -64,6 +65,14 @@ func (r Rig) Start(ctx context.Context, args Arguments) (*Trial, error) {
 		return nil, asMemoryError(err)
 	}
 	return t, nil
+}
+
+// Work returns the library's description of complete arguments. It allocates nothing.
+func (r Rig) Work(args Arguments) (string, error) {
+	if lack := args.Lack(r.GPU()); lack != nil {
+		return "", lack
+	}
+	return r.Library.Describe(r.describe(args).problem())
 }
 
 func (r Rig) describe(args Arguments) *Trial {

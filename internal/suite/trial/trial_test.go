@@ -21,7 +21,7 @@ func newRig(t *testing.T, config wavetank.Config) Rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := Rig{d, blas.New(d, ""), &hostmem.Pool{Budget: hostmem.Available}}
+	r := Rig{d, blas.New(d, blas.Config{}), &hostmem.Pool{Budget: hostmem.Available}}
 	t.Cleanup(func() { r.Pool.Empty(); _ = d.Close() })
 	return r
 }

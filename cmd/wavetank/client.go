@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -9,11 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
-	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/textfile"
 )
 
@@ -21,6 +17,7 @@ import (
 type client struct {
 	name    string
 	pattern *regexp.Regexp // finds one of its lines in a log; the group is the arguments
+	others  *regexp.Regexp // if not nil, finds a line of an operation that we lack; the group is its name
 	logging string         // how to get such a log
 }
 
@@ -105,6 +102,10 @@ func (c client) read(path string) (commands []logged, err error) {
 			if commands = append(commands, logged{line.Where(), args}); len(commands) > maxLogged {
 				return nil, fmt.Errorf("%s has more than %d commands: drop the repeated ones with sort -u", path, maxLogged)
 			}
+		} else if args == nil && c.others != nil {
+			if match := c.others.FindStringSubmatch(line.Text); match != nil {
+				note(fmt.Sprintf("the lines of %s %s are left out", c.name, match[1]))
+			}
 		}
 	}
 	if continued != nil {
@@ -114,62 +115,4 @@ func (c client) read(path string) (commands []logged, err error) {
 		return nil, fmt.Errorf("%s has no line of %s: %s", path, c.name, c.logging)
 	}
 	return commands, nil
-}
-
-// replay runs all commands whatever becomes of some, and ends with the worst status.
-func replay(commands []logged, run func(args []string) error) error {
-	var wrong, refused int
-	for _, command := range commands {
-		err := withStatus(run(command.args))
-		if e, ok := errors.AsType[*exitError](err); ok {
-			wrong, err = wrong+1, e.cause
-		} else if err != nil {
-			refused++
-		}
-		if err != nil {
-			complain(fmt.Errorf("%s: %w", command.where, err))
-		}
-	}
-	note(fmt.Sprintf("%d commands replayed: %d succeeded, %d failed, %d could not run", len(commands), len(commands)-wrong-refused, wrong, refused))
-	if wrong > 0 {
-		return errDiffers
-	} else if refused > 0 {
-		return &exitError{ending: child.Ending{Status: record.StatusFailed}}
-	}
-	return nil
-}
-
-// A job is what one command of a client asks for.
-type job interface {
-	// addFlags defines the client's flags.
-	addFlags(*pflag.FlagSet)
-	// tidy turns the client's spellings into pflag's.
-	tidy(flags *pflag.FlagSet, args []string) []string
-}
-
-// parseLine reads the client's arguments, and then those that were given beside --from, which therefore win.
-func parseLine(j job, ours *cobra.Command, args, overrides []string) error {
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	j.addFlags(flags)
-	if err := parseInto(j, flags, args); err != nil {
-		return err
-	}
-	// Our own flags have had their effect.
-	ours.Flags().VisitAll(func(f *pflag.Flag) {
-		if flags.Lookup(f.Name) == nil {
-			flags.Func(f.Name, "", func(string) error { return nil })
-			flags.Lookup(f.Name).NoOptDefVal = f.NoOptDefVal
-		}
-	})
-	return parseInto(j, flags, overrides)
-}
-
-func parseInto(j job, flags *pflag.FlagSet, args []string) error {
-	if err := flags.Parse(j.tidy(flags, args)); err != nil {
-		return plainFlagError(err)
-	} else if flags.NArg() > 0 {
-		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
-	}
-	return nil
 }

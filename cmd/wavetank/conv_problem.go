@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/wavetank/wavetank/conv"
+)
+
+// A pass is one direction of a line, by the driver's names for it.
+type pass struct {
+	conv.Problem
+	title, result, short string
+}
+
+var passes = []pass{
+	{conv.Problem{Direction: conv.Forward}, "Forward", "Forward Convolution", "fwd"},
+	{conv.Problem{Direction: conv.BackwardData}, "Backward Data", "Backward Convolution Data", "bwdd"},
+	{conv.Problem{Direction: conv.BackwardWeights}, "Backward Weights", "Backward Convolution Weights", "bwdw"},
+}
+
+func (j *convJob) usedAxes() []driverAxis { return j.axes[len(j.axes)-j.dimensions:] }
+
+func (j *convJob) passes() (chosen []pass, err error) {
+	p, err := j.problem()
+	if err != nil {
+		return nil, err
+	}
+	for i, each := range passes {
+		if p.Direction = each.Direction; j.mode == "trans" && p.Direction != conv.BackwardWeights {
+			p.Direction = conv.BackwardData - p.Direction
+		}
+		if each.Problem = p; j.directions == 0 || j.directions>>i&1 != 0 {
+			chosen = append(chosen, each)
+		}
+	}
+	return chosen, nil
+}
+
+// problem returns the line's, without a direction. A transposed convolution is the way back through the plain one that it undoes.
+func (j *convJob) problem() (conv.Problem, error) {
+	p := conv.Problem{Type: operations[j.operation], Batch: j.batch, Channels: j.channels, Filters: j.filters, Groups: j.groups}
+	for i, t := range []*conv.Tensor{&p.X, &p.W, &p.Y} {
+		if layout := j.layouts[i]; layout != "" && len(layout) != 2+j.dimensions {
+			return p, fmt.Errorf("the layout %s does not have the %d dimensions of --spatial_dim", layout, j.dimensions)
+		} else if strings.HasSuffix(layout, "C") {
+			t.Layout = conv.ChannelsLast
+		}
+	}
+	if j.dimensions == 2 && j.axes[0] != (driverAxis{Axis: conv.Axis{Input: 32, Filter: 3, Stride: 1, Dilation: 1}}) {
+		note("the flags for the depth have no effect without --spatial_dim 3")
+	}
+	for _, given := range j.usedAxes() {
+		a, err := j.axis(given)
+		if p.Axes = append(p.Axes, a); err != nil {
+			return p, err
+		}
+	}
+	if j.mode == "trans" {
+		p.Channels, p.Filters, p.X, p.Y = p.Filters, p.Channels, p.Y, p.X
+	}
+	return p, nil
+}
+
+func (j *convJob) axis(given driverAxis) (conv.Axis, error) {
+	a := given.Axis
+	switch {
+	case j.padMode != "default" && (j.mode == "trans" || a.Dilation > 1 && a.Filter > 1):
+		return a, fmt.Errorf("--pad_mode %s is only for --mode conv without dilation", j.padMode)
+	case j.padMode == "same":
+		a.Pad = max(a.Filter-cmp.Or(a.Input%a.Stride, a.Stride), 0) / 2
+	case j.padMode == "valid":
+		a.Pad = 0
+	}
+	if j.mode != "trans" {
+		if given.outputPad != 0 {
+			note("--trans_output_pad has no effect without --mode trans")
+		}
+		return a, nil
+	}
+	if given.outputPad >= a.Stride {
+		return a, fmt.Errorf("a --trans_output_pad of %d must be less than the stride, %d", given.outputPad, a.Stride)
+	}
+	if a.Input = (a.Input-1)*a.Stride + (a.Filter-1)*a.Dilation + 1 - 2*a.Pad + given.outputPad; a.Input < 1 {
+		return a, fmt.Errorf("a padding of %d leaves nothing of the transposed output", a.Pad)
+	}
+	return a, nil
+}
+
+// String returns the line as MIOpen would log it.
+func (j *convJob) String() string {
+	d, h, w := j.axes[0], j.axes[1], j.axes[2]
+	line := fmt.Sprintf("MIOpenDriver %s -n %d -c %d -H %d -W %d -k %d -y %d -x %d -p %d -q %d -u %d -v %d -l %d -j %d",
+		j.operation, j.batch, j.channels, h.Input, w.Input, j.filters, h.Filter, w.Filter, h.Pad, w.Pad, h.Stride, w.Stride, h.Dilation, w.Dilation)
+	if j.dimensions == 3 {
+		line += fmt.Sprintf(" --in_d %d --fil_d %d --pad_d %d --conv_stride_d %d --dilation_d %d --spatial_dim 3", d.Input, d.Filter, d.Pad, d.Stride, d.Dilation)
+	}
+	for i, name := range []string{"in", "fil", "out"} {
+		if strings.HasSuffix(j.layouts[i], "C") {
+			line += fmt.Sprintf(" --%s_layout %s", name, j.layouts[i])
+		}
+		if pad := j.axes[i].outputPad; pad != 0 {
+			line += fmt.Sprintf(" --trans_output_pad_%c %d", "dhw"[i], pad)
+		}
+	}
+	if j.padMode != "default" {
+		line += " -z " + j.padMode
+	}
+	return line + fmt.Sprintf(" -m %s -g %d -F %d -t %d", j.mode, j.groups, j.directions, j.time)
+}

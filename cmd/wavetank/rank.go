@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavetank/wavetank"
+	"github.com/wavetank/wavetank/blas"
+	"github.com/wavetank/wavetank/conv"
+	"github.com/wavetank/wavetank/internal/driver"
+	"github.com/wavetank/wavetank/internal/rank"
+	"github.com/wavetank/wavetank/internal/suite/trial"
+	"github.com/wavetank/wavetank/internal/tile"
+	"github.com/wavetank/wavetank/internal/tuning"
+)
+
+func newRankCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rank",
+		Short: "Show, measure and train the choice among kernels",
+		Long:  "The libraries choose their kernels with learned models. These predict emulator time, and not a real GPU's.",
+		Args:  atMost(0),
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newRankShowCommand(), newRankMeasureCommand(), newRankTrainCommand())
+	return cmd
+}
+
+// A subject is one problem of a line.
+type subject struct {
+	title string
+	tuning.Record
+	start func(context.Context) (stopwatch, error)
+}
+
+// A stopwatch times candidates on a problem that lies ready on the device.
+type stopwatch struct {
+	time  func(rank.Choice) (time.Duration, error)
+	close func()
+}
+
+// A bench has both libraries on one device.
+type bench struct {
+	tuning.Setting
+	gemm trial.Rig
+	conv *conv.Library
+}
+
+// A rankedJob is one whose problems have candidates.
+type rankedJob interface {
+	job
+	subjects(*bench) ([]subject, error)
+}
+
+func (j *convJob) subjects(b *bench) (subjects []subject, err error) {
+	passes, err := j.passes()
+	for i := 0; err == nil && i < len(passes); i++ {
+		p := passes[i]
+		s := subject{title: p.result, start: func(ctx context.Context) (stopwatch, error) {
+			t, err := driver.Start(b.gemm.Device, b.conv, p.Problem)
+			return stopwatch{func(c rank.Choice) (time.Duration, error) {
+				return t.Time(ctx, conv.Solution{Index: c.Kernel, SplitK: c.SplitK}, 1)
+			}, t.Close}, err
+		}}
+		s.Record, err = b.record(b.conv.Describe(p.Problem))
+		subjects = append(subjects, s)
+	}
+	return subjects, err
+}
+
+func (j *gemmJob) subjects(b *bench) ([]subject, error) {
+	j.Method, j.requested, j.verify = trial.All, false, false
+	j.complete()
+	record, err := b.record(b.gemm.Work(j.Arguments))
+	return []subject{{"Product", record, func(ctx context.Context) (stopwatch, error) {
+		t, err := b.gemm.Start(ctx, j.Arguments)
+		return stopwatch{func(c rank.Choice) (time.Duration, error) {
+			return t.Time(ctx, blas.Solution{Index: c.Kernel, SplitK: c.SplitK}, 1)
+		}, t.Close}, err
+	}}}, err
+}
+
+func (b *bench) record(description string, err error) (tuning.Record, error) {
+	if err != nil {
+		return tuning.Record{}, err
+	}
+	return tuning.NewRecord(b.Setting, description)
+}
+
+// onLines makes a command take a line of either solver. Its arguments tell which, and so what flags there are.
+func onLines(cmd *cobra.Command, library *libraryFlags, run func(*order[rankedJob], *bench) error) {
+	cmd.DisableFlagParsing, cmd.DisableFlagsInUseLine = true, true
+	library.add(cmd)
+	library.addCompiler(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		solver, args := solverOf(cmd, args)
+		var o *order[rankedJob]
+		switch {
+		case solver == tile.Conv:
+			o = newOrder(cmd, driverClient, func() rankedJob { return newConvJob() })
+		case solver == tile.GEMM:
+			o = newOrder(cmd, benchClient, func() rankedJob { return newGEMMJob() })
+		case slices.Contains(args, "--help") || slices.Contains(args, "-h"):
+			return cmd.Help()
+		default:
+			return usageError(cmd, errors.New("start with conv or gemm, or paste a line of MIOpenDriver or hipblaslt-bench"))
+		}
+		return o.onDevice(args, library.device, func(d *wavetank.Device) error {
+			s, err := library.device.settings()
+			if err != nil {
+				return err
+			}
+			b := &bench{gemm: library.rig(d), conv: library.conv(d)}
+			b.Setting = tuning.Setting{Solver: solver, GPU: b.gemm.GPU(), CUs: d.CUs(), Threads: s.WithDefaults().Threads}
+			return run(o, b)
+		})
+	}
+}
+
+// solverOf finds the first word that tells, and returns the arguments without it if it is ours.
+func solverOf(cmd *cobra.Command, args []string) (tile.Solver, []string) {
+	for i, arg := range args {
+		switch {
+		case i > 0 && takesValue(cmd.Flags(), args[i-1]):
+		case arg == string(tile.GEMM) || arg == string(tile.Conv):
+			return tile.Solver(arg), slices.Delete(args, i, i+1)
+		case strings.HasPrefix(arg, "conv") || strings.Contains(arg, driverClient.name):
+			return tile.Conv, args
+		case strings.Contains(arg, benchClient.name):
+			return tile.GEMM, args
+		}
+	}
+	return "", args
+}
+
+func newRankShowCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show conv|gemm [flags]",
+		Short: "List a problem's candidates with their scores",
+		Long: `List the candidates for a line of 'wavetank conv' or 'wavetank gemm', from the highest score down.
+A difference of 0.1 predicts about 10% in emulator time. A star marks the one that the library takes.`,
+		Example: `  wavetank rank show conv convfp16 -n 1 -c 64 -H 56 -W 56 -k 64 -y 3 -x 3 -p 1 -q 1 -F 1
+  wavetank rank show gemm -r f32_r -m 64 -n 64 -k 4096`,
+	}
+	var library libraryFlags
+	onLines(cmd, &library, func(o *order[rankedJob], b *bench) error {
+		chooser := tile.NewChooser(library.models, library.plain, library.log())
+		return o.each(func(j rankedJob) error {
+			subjects, err := j.subjects(b)
+			for i := 0; err == nil && i < len(subjects); i++ {
+				err = subjects[i].show(cmd.OutOrStdout(), chooser)
+			}
+			return err
+		})
+	})
+	return cmd
+}
+
+func (s subject) show(w io.Writer, chooser *tile.Chooser) error {
+	choices, err := chooser.Rank(s.Family, s.Work, s.CUs)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(w, "%s on %v: %v\n  %7s  %5s  %7s  %s\n", s.title, s.Setting.GPU, s.Work, "SCORE", "INDEX", "SPLIT-K", "NAME")
+	taken := s.Family.Prefer(choices)[0]
+	for _, c := range choices {
+		fmt.Fprintf(w, "%c %7.3f  %5d  %7d  %s\n", " *"[bit(c == taken)], c.Score, c.Kernel, c.SplitK, s.Family.Name(c))
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavetank/wavetank/internal/tile"
+	"github.com/wavetank/wavetank/internal/tool/progress"
+	"github.com/wavetank/wavetank/internal/tuning"
+)
+
+func newRankTrainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "train --out FOLDER [flags] MEASUREMENTS...",
+		Short: "Fit a model to measurements",
+		Long: `Fit a model for each solver in some files of 'wavetank rank measure', or in folders of them.
+A fifth of the problems is held out of training, and the model is judged on those.`,
+		Example:               "  wavetank rank train --out models conv.csv gemm.csv\n  wavetank conv --models models --from miopen.log",
+		DisableFlagsInUseLine: true,
+	}
+	out := cmd.Flags().String("out", "", "write the models to `FOLDER`")
+	seed := cmd.Flags().Uint64("seed", 1, "`NUMBER` that decides the first weights")
+	steps := cmd.Flags().Int("steps", 1000, "`COUNT` of passes over the measurements")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if *out == "" || len(paths) == 0 || *steps < 1 {
+			return usageError(cmd, errors.New("name the measurements and a folder for --out, and leave --steps above 0"))
+		}
+		records, err := tuning.Read(paths...)
+		if err != nil {
+			return err
+		}
+		if err := os.MkdirAll(*out, 0o777); err != nil {
+			return err
+		}
+		groups := tuning.BySolver(records)
+		for _, solver := range slices.Sorted(maps.Keys(groups)) {
+			meter := progress.NewMeter(os.Stderr, *steps, fmt.Sprint("steps for ", solver))
+			model, err := tuning.Fit(groups[solver], *seed, *steps, meter.Show)
+			if meter.Clear(); err == nil {
+				err = model.Save(*out)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", solver, err)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: %v\n", solver, tuning.Judge(groups[solver], tile.NewRanker(*out)))
+		}
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,10 @@
+package conv
+
+import (
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/tile"
+	"github.com/wavetank/wavetank/internal/tile/tiletest"
+)
+
+func TestPrebuiltKernelsAreFresh(t *testing.T) { tiletest.CheckPrebuilt(t, tile.Conv, source) }

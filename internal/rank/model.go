@@ -1,0 +1,213 @@
+package rank
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/rank/net"
+)
+
+// Schema names the features of problems and of kernels, in their order.
+type Schema struct{ Problem, Kernel []string }
+
+// splitFeature ends each kernel's row.
+const splitFeature = "log_split_k"
+
+func (s Schema) row() []string { return append(slices.Clone(s.Kernel), splitFeature) }
+
+// A Model is the two networks for one solver. It never changes.
+type Model struct {
+	metadata
+	source          string // the file of the metadata
+	problem, kernel tower
+}
+
+// version is that of the metadata.
+const version = 1
+
+type metadata struct {
+	Version    int      `json:"version"`
+	Solver     string   `json:"solver"`
+	Predicts   string   `json:"predicts"`
+	GPUs       []string `json:"architectures"`
+	Precisions []string `json:"precisions"`
+	Training   Training `json:"training"`
+	Problem    encoder  `json:"input_encoder"`
+	Kernel     encoder  `json:"kernel_config_encoder"`
+}
+
+type encoder struct {
+	Digest   string    `json:"digest"` // of its network, so that files of two trainings are never mixed
+	Features []feature `json:"features"`
+}
+
+// A feature has the range that training saw.
+type feature struct {
+	Name     string  `json:"name"`
+	Least    float32 `json:"least"`
+	Greatest float32 `json:"greatest"`
+}
+
+// scale maps that range to that from -1 to 1. A value beyond it counts as its end, since a network extrapolates badly.
+func (f feature) scale(x float32) float32 {
+	return (2*min(max(x, f.Least), f.Greatest) - f.Least - f.Greatest) / cmp.Or(f.Greatest-f.Least, 1)
+}
+
+type tower struct {
+	features []feature
+	*net.Network
+}
+
+func (t tower) scale(rows [][]float32) net.Batch {
+	batch := net.Zeros(len(rows), len(t.features))
+	for i, row := range rows {
+		for j, f := range t.features {
+			batch.Row(i)[j] = f.scale(row[j])
+		}
+	}
+	return batch
+}
+
+func (t tower) embed(rows [][]float32) net.Batch { return t.Apply(t.scale(rows)) }
+
+// check says why the model cannot answer a request.
+func (m *Model) check(req Request) error {
+	switch {
+	case !slices.Contains(m.GPUs, req.GPU):
+		return fmt.Errorf("%s: the model was trained on %s, and not on %s", m.source, strings.Join(m.GPUs, ", "), req.GPU)
+	case !slices.Contains(m.Precisions, req.Precision):
+		return fmt.Errorf("%s: the model was trained on %s, and not on %s", m.source, strings.Join(m.Precisions, ", "), req.Precision)
+	case len(req.Problem) != m.problem.Inputs() || slices.ContainsFunc(req.candidates(), func(c candidate) bool { return len(c.row) != m.kernel.Inputs() }):
+		return fmt.Errorf("%s: the model takes other features", m.source)
+	}
+	return nil
+}
+
+// fileNames returns those of a model's metadata and of its two networks, after MIOpen's.
+func fileNames(solver string) (metadata, problem, kernel string) {
+	const suffix = ".tn.model"
+	return solver + "_metadata" + suffix, solver + "_input_encoder" + suffix, solver + "_kernel_config_encoder" + suffix
+}
+
+// maxFile is the limit for each file of a model.
+const maxFile = 16 << 20
+
+// A Folder holds models.
+type Folder struct {
+	Name  string // for messages
+	Files fs.FS
+}
+
+// Load reads a solver's model, and runs the test vectors of its networks. An error names the file at fault.
+func (f Folder) Load(solver string, schema Schema) (*Model, error) {
+	name, problem, kernel := fileNames(solver)
+	m := &Model{source: filepath.Join(f.Name, name)}
+	if err := f.read(name, func(text []byte) error { return m.parse(text, solver, schema) }); err != nil {
+		return nil, err
+	}
+	if err := f.read(problem, func(text []byte) error { return m.problem.parse(text, m.Problem, name) }); err != nil {
+		return nil, err
+	}
+	err := f.read(kernel, func(text []byte) error {
+		if err := m.kernel.parse(text, m.Kernel, name); err != nil || m.kernel.Outputs() == m.problem.Outputs() {
+			return err
+		}
+		return fmt.Errorf("it gives %d numbers, and %s gives %d", m.kernel.Outputs(), problem, m.problem.Outputs())
+	})
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (f Folder) read(name string, parse func([]byte) error) error {
+	text, err := f.contents(name)
+	if err == nil {
+		err = parse(bytes.TrimPrefix(text, []byte("\ufeff")))
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w; 'wavetank rank train' makes a model", filepath.Join(f.Name, name), err)
+	}
+	return nil
+}
+
+func (f Folder) contents(name string) ([]byte, error) {
+	if info, err := fs.Stat(f.Files, name); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil, fmt.Errorf("it is not a file of up to %d MiB", maxFile>>20)
+	}
+	file, err := f.Files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	return io.ReadAll(io.LimitReader(file, maxFile))
+}
+
+func (m *metadata) parse(text []byte, solver string, schema Schema) error {
+	named := func(f feature, name string) bool { return f.Name == name && f.Least <= f.Greatest }
+	switch err := json.Unmarshal(text, m); {
+	case m.Version > version:
+		return fmt.Errorf("it has version %d, and this Wavetank reads version %d", m.Version, version)
+	case err != nil:
+		return fmt.Errorf("it is not the metadata of a model: %w", err)
+	case m.Version < 1:
+		return errors.New("it has no version, so it is not the metadata of one of Wavetank's models")
+	case m.Solver != solver:
+		return fmt.Errorf("it is for the solver %q", m.Solver)
+	case !slices.EqualFunc(m.Problem.Features, schema.Problem, named) || !slices.EqualFunc(m.Kernel.Features, schema.row(), named):
+		return errors.New("its features are not those that this Wavetank computes")
+	}
+	return nil
+}
+
+func (t *tower) parse(text []byte, e encoder, metadata string) (err error) {
+	if t.Network, _, err = net.Parse(text); err != nil {
+		return err
+	}
+	if t.features = e.Features; t.Inputs() != len(e.Features) || t.Digest() != e.Digest {
+		return fmt.Errorf("it is not the network that %s describes", metadata)
+	}
+	return nil
+}
+
+// Save writes the model's files to a folder.
+func (m *Model) Save(dir string) error {
+	name, problem, kernel := fileNames(m.Solver)
+	if err := m.problem.save(filepath.Join(dir, problem)); err != nil {
+		return err
+	}
+	if err := m.kernel.save(filepath.Join(dir, kernel)); err != nil {
+		return err
+	}
+	text, err := json.MarshalIndent(m.metadata, "", " ")
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(dir, name), append(text, '\n'))
+}
+
+func (t tower) save(path string) error {
+	tests := net.Zeros(3, t.Inputs())
+	for i := range tests.Values {
+		tests.Values[i] = float32(i*i%17-8) / 8 // any in the range
+	}
+	text, err := t.Format(tests)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, text)
+}

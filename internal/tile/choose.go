@@ -1,0 +1,150 @@
+package tile
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"math"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/wavetank/wavetank/internal/rank"
+)
+
+//go:generate go run ../../cmd/wavetank rank train --out models ../tuning/measurements
+
+//go:embed models
+var models embed.FS
+
+// splits are the values of split-K that are ranked.
+var splits = [...]int{2, 4, 8, 16}
+
+// listWith returns the kernels as the ranker takes them, with the first few splits.
+func (f *Family) listWith(few int) *rank.List {
+	kernels := make([]rank.Kernel, len(f.Kernels))
+	for i, k := range f.Kernels {
+		if kernels[i].Features = featuresOf(kernelTraits, member{k, f}); k.Schedule == SplitK {
+			kernels[i].Splits = splits[:few]
+		}
+	}
+	return rank.NewList(kernels)
+}
+
+// Request returns the question for the ranker.
+func (f *Family) Request(w Work) rank.Request {
+	const (
+		shallowest = 64  // part of a tile
+		mostTiles  = 256 // more fill the host without a split, which would only take memory
+	)
+	few := 0
+	for few < len(splits) && w.Depth/splits[few] >= shallowest {
+		few++
+	}
+	precision := w.A
+	if precision == "bf8" {
+		precision = "fp8" // their kernels differ only in a table
+	}
+	return rank.Request{
+		GPU: f.gpu.Name, Solver: string(f.solver), Precision: precision,
+		Problem: featuresOf(problemTraits, w), Kernels: f.lists[few](), SplitK: w.Tiles(64) <= mostTiles,
+	}
+}
+
+// Name returns that of a choice's kernel, with its split if it has one.
+func (f *Family) Name(c rank.Choice) string {
+	if k := f.Kernels[c.Kernel]; k.Schedule == SplitK {
+		return fmt.Sprint(k.Name(), c.SplitK)
+	}
+	return f.Kernels[c.Kernel].Name()
+}
+
+// ByRule ranks the candidates by [Plan.Cost], on a GPU with some compute units.
+func (f *Family) ByRule(w Work, cus int) []rank.Choice {
+	choices := f.Request(w).Candidates()
+	for i, c := range choices {
+		choices[i].Score = float32(math.Inf(-1))
+		if p, err := f.Plan(c.Kernel, w.Size, Tuning{SplitK: c.SplitK}, cus); err == nil {
+			choices[i].Score = float32(-math.Log(p.Cost()))
+		}
+	}
+	slices.SortStableFunc(choices, func(a, b rank.Choice) int { return cmp.Compare(b.Score, a.Score) })
+	return choices
+}
+
+// Prefer moves the usual kernels to the front, since compiling another takes longer than it is likely to save.
+func (f *Family) Prefer(choices []rank.Choice) []rank.Choice {
+	preferred := make([]rank.Choice, 0, len(choices))
+	for _, usual := range []bool{true, false} {
+		for _, c := range choices {
+			if c.Kernel < f.Usual == usual {
+				preferred = append(preferred, c)
+			}
+		}
+	}
+	return preferred
+}
+
+// NewRanker returns one with the models in a folder, or with the embedded ones if its name is empty.
+func NewRanker(dir string) *rank.Ranker {
+	folder := rank.Folder{Name: dir, Files: os.DirFS(dir)}
+	if dir == "" {
+		folder.Name = "(embedded)"
+		folder.Files, _ = fs.Sub(models, "models") // the name is valid
+	}
+	return rank.New(func(solver string) (*rank.Model, error) { return folder.Load(solver, Schema) })
+}
+
+// sharedRanker lets all libraries of a process that use the embedded models share their caches.
+var sharedRanker = sync.OnceValue(func() *rank.Ranker { return NewRanker("") })
+
+// A Chooser orders kernels. It is safe for concurrent use.
+type Chooser struct {
+	ranker *rank.Ranker // nil for the plain rule
+	log    *slog.Logger
+	warned sync.Map // has the text of each reason for falling back
+}
+
+// NewChooser takes the fields of a library's Config.
+func NewChooser(models string, plainRule bool, log *slog.Logger) *Chooser {
+	c := &Chooser{log: cmp.Or(log, slog.Default())}
+	switch {
+	case plainRule:
+	case models == "":
+		c.ranker = sharedRanker()
+	default:
+		c.ranker = NewRanker(models)
+	}
+	return c
+}
+
+// Rank returns the candidates by their scores. Without a usable model it returns the reason, and the plain rule's order.
+func (c *Chooser) Rank(f *Family, w Work, cus int) ([]rank.Choice, error) {
+	if c.ranker == nil {
+		return f.ByRule(w, cus), nil
+	}
+	choices, counts, err := c.ranker.Rank(f.Request(w))
+	if err != nil {
+		return f.ByRule(w, cus), err
+	}
+	if c.log.Enabled(context.Background(), slog.LevelDebug) {
+		all := c.ranker.Counts()
+		c.log.Debug(fmt.Sprintf("%s on %v: %v", f.solver, f.gpu, counts),
+			"result_hits", all.ResultHits, "result_misses", all.ResultMisses, "kernel_hits", all.KernelHits, "kernel_misses", all.KernelMisses)
+	}
+	return choices, nil
+}
+
+// Choose returns the candidates in the order in which a library takes them.
+func (c *Chooser) Choose(f *Family, w Work, cus int) []rank.Choice {
+	choices, err := c.Rank(f, w, cus)
+	if err != nil {
+		if _, said := c.warned.LoadOrStore(err.Error(), true); !said {
+			c.log.Warn("a plain rule chooses the kernels, for want of a usable model: " + err.Error())
+		}
+	}
+	return f.Prefer(choices)
+}
