@@ -1,0 +1,40 @@
+package main
+
+import (
+	"path/filepath"
+	"testing"
+)
+
+func TestRankShow(t *testing.T) {
+	const scores = " >o; sed 1,2d o | cut -c2-9 | sort -crg; sed 1,2d o | wc -l; grep -c '^[*]' o"
+	models, err := filepath.Abs("../../internal/tile/models")
+	must(t, err)
+	checkAll(t, []script{
+		{"wavetank rank show conv -F 1" + smallConv + scores, exit(0), "33\n1\n", ""},
+		{"wavetank rank show gemm -r f32_r -m 64 -n 64 -k 256" + scores, exit(0), "216\n1\n", ""}, // 54 kernels split in two ways
+		{"wavetank rank show --plain-rule $LINE" + scores, exit(0), "33\n1\n", ""},
+		{"wavetank rank show $LINE | head -1", exit(0), "Backward Convolution Weights on gfx90a: bf16 bf16 m=12 n=2 k=70 batch=2 launches=1 runs=4/2 padded=true/false\n", ""},
+		{"wavetank conv -F 1 -t 1" + smallConv + " | grep -o 'tile.*' >a; wavetank rank show conv -F 1" + smallConv + " | grep '^[*]' | grep -cf a", exit(0), "1\n", ""},
+		{`printf '%s\n' "$LINE" "$LINE -n 1" "$LINE" | wavetank conv --from - --log-ranking 2>&1 >o | sed -n 's/.*gfx90a: \(.*\);.*/\1/p'`, exit(0),
+			"0/33 kernels hit, encoding 33\n33/33 kernels hit, encoding 0\nresult hit\n", ""},
+
+		{"wavetank rank show -n 1", exit(125), "", "start with conv or gemm"},
+		{`cp -r "$MODELS" m; truncate -s 999 m/conv_input*; wavetank rank show --models m $LINE`, exit(125), "", "m/conv_input_encoder.tn.model: it is no network"},
+		{`cp -r "$MODELS" m; cp m/gemm_kernel* m/conv_kernel*; wavetank conv --models m $LINE` + verified, exit(0), "1\n",
+			"a plain rule chooses the kernels, for want of a usable model: m/conv_kernel_config_encoder.tn.model: it is not the network"},
+		{"wavetank gemm --models none -v >o", exit(0), "", "a plain rule chooses the kernels, for want of a usable model: none/gemm_metadata.tn.model"},
+	}, "LINE="+driverLine, "MODELS="+models)
+}
+
+func TestRankMeasureAndTrain(t *testing.T) {
+	checkAll(t, []script{
+		{`wavetank rank measure conv --random 4 --types f32 --max-flops 2e6 --rounds 1 --out a.csv && wc -l <a.csv &&
+			wavetank rank train --out m --steps 3 a.csv >o && wavetank rank train --out n --steps 3 . >o && diff -r m n && ls m &&
+			wavetank rank show --models m conv -F 1 | grep -c '^[*]'; wavetank rank show --models m convfp16`, exit(125),
+			"5\nconv_input_encoder.tn.model\nconv_kernel_config_encoder.tn.model\nconv_metadata.tn.model\n1\n", "trained on f32, and not on f16"},
+		{"wavetank rank measure conv" + smallConv, exit(125), "", "with --out"},
+		{"wavetank rank measure conv --out no/a.csv" + smallConv, exit(125), "", "no/a.csv"},
+		{"wavetank rank measure conv --out a.csv --random 1 --types f64", exit(125), "", `"f64" is none of f32, f16, bf16`},
+		{"echo text >a.csv; wavetank rank train --out m a.csv", exit(125), "", "a.csv:1: this is not the first line"},
+	})
+}
