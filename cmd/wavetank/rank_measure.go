@@ -43,11 +43,11 @@ for random ones. Candidates take turns, and the best of each one's runs counts. 
 	var m measureOptions
 	flags := cmd.Flags()
 	flags.StringVar(&m.out, "out", "", "write the table to `FILE`")
-	flags.IntVar(&m.rounds, "rounds", 5, "`COUNT` of runs for the candidates that are near the fastest")
+	flags.IntVar(&m.rounds, "rounds", 30, "`COUNT` of runs for the candidates that are near the fastest")
 	flags.IntVar(&m.random, "random", 0, "draw `N` problems")
 	flags.Uint64Var(&m.seed, "seed", 1, "`NUMBER` that decides those, and the order of turns")
 	flags.StringSliceVar(&m.precisions, "types", nil, "`NAMES` of the types to draw, such as f32,bf16 (default: all)")
-	flags.Float64Var(&m.maxFlops, "max-flops", 5e8, "draw none with more operations than `N`")
+	flags.Float64Var(&m.maxFlops, "max-flops", 1e8, "draw none with more operations than `N`")
 	onLines(cmd, &m.library, func(o *order[rankedJob], b *bench) error {
 		if err := m.check(o); err != nil {
 			return usageError(cmd, err)

@@ -25,7 +25,7 @@ A fifth of the problems is held out of training, and the model is judged on thos
 	}
 	out := cmd.Flags().String("out", "", "write the models to `FOLDER`")
 	seed := cmd.Flags().Uint64("seed", 1, "`NUMBER` that decides the first weights")
-	steps := cmd.Flags().Int("steps", 1000, "`COUNT` of passes over the measurements")
+	steps := cmd.Flags().Int("steps", 200, "`COUNT` of passes over the measurements")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if *out == "" || len(paths) == 0 || *steps < 1 {
 			return usageError(cmd, errors.New("name the measurements and a folder for --out, and leave --steps above 0"))

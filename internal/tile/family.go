@@ -132,11 +132,18 @@ func (f *Family) addGEMMKernels() {
 	if f.sumSize() == 8 {
 		sides, widest = sides[1:], 64
 	}
-	side, depth := sides[0], f.depths()[1]
-	f.Kernels = []Kernel{{64, 64, depth, side, Whole}, {128, widest, depth, side, Whole}, {32, 32, depth, side, Whole}, {64, 64, depth, side, SplitK}}
+	// One of the usual kernels is near the fastest on each problem that has been measured.
+	side, depths := sides[0], f.depths()
+	tiles := [][2]int{{64, 64}, {128, 64}, {64, 128}, {128, 128}, {64, 32}, {32, 64}, {128, 32}, {32, 128}, {32, 32}}
+	for _, tile := range tiles {
+		if tile[0]*tile[1] <= 128*widest {
+			f.Kernels = append(f.Kernels, Kernel{tile[0], tile[1], depths[0], side, Whole})
+		}
+	}
+	f.Kernels = append(f.Kernels, Kernel{64, 64, depths[0], side, SplitK}, Kernel{128, 32, depths[0], side, SplitK}, Kernel{32, 32, depths[2], side, SplitK})
 	f.Usual = len(f.Kernels)
-	for _, tile := range [][2]int{{64, 64}, {128, 64}, {64, 128}, {128, 128}, {64, 32}, {32, 64}, {128, 32}, {32, 128}, {32, 32}} {
-		for _, depth := range f.depths() {
+	for _, tile := range tiles {
+		for _, depth := range depths {
 			for _, side := range sides {
 				for schedule := range StreamK + 1 {
 					k := Kernel{tile[0], tile[1], depth, side, schedule}

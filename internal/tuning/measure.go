@@ -9,28 +9,34 @@ import (
 	"github.com/wavetank/wavetank/internal/rank"
 )
 
-// Measure fills in the best of up to some runs for each candidate. In a round they take turns, in a new
-// order, so that a slow spell of the host spoils only one run of each. Those far behind the fastest drop out.
+// Measure fills in the best of up to some runs for each candidate. In a round they take turns, in a new order.
+// Those that are clearly behind drop out, so the rounds get short, and the rest see the same spells of the host.
 func (r *Record) Measure(rounds int, random *rand.Rand, run func(rank.Choice) (time.Duration, error)) error {
-	const translation = 10 * time.Millisecond // which a first run may include
+	const (
+		translation = 10 * time.Millisecond // which a first run may include
+		near, noise = 0.15, 0.6             // as logarithms of ratios; the second is for a single run
+	)
 	candidates := r.Candidates()
 	r.Times = slices.Repeat([]time.Duration{math.MaxInt64}, len(candidates))
-	limit := time.Duration(math.MaxInt64)
+	// The best run is a matter of luck at first, so a candidate is judged by all of its own.
+	left, logs := random.Perm(len(candidates)), make([]float64, len(candidates))
 	for round := range rounds {
-		for _, i := range random.Perm(len(candidates)) {
-			if r.Times[i] > limit {
-				continue
-			}
+		random.Shuffle(len(left), func(i, j int) { left[i], left[j] = left[j], left[i] })
+		least := math.Inf(1)
+		for _, i := range left {
 			t, err := run(candidates[i])
 			if err != nil {
 				return err
 			}
-			r.Times[i] = min(r.Times[i], t)
+			if r.Times[i] = min(r.Times[i], t); round > 0 {
+				logs[i] += math.Log(float64(min(t, 2*r.Times[i]))) // a longer run was interrupted
+				least = min(least, logs[i])
+			}
 		}
-		best := slices.Min(r.Times)
-		if limit = best + 2*best/time.Duration(round+1); round == 0 {
-			limit += translation
-		}
+		best, n := slices.Min(r.Times), float64(round)
+		left = slices.DeleteFunc(left, func(i int) bool {
+			return r.Times[i] > 3*best+translation || logs[i]-least > near*n+noise*math.Sqrt(n)
+		})
 	}
 	return nil
 }
