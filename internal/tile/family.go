@@ -132,7 +132,7 @@ func (f *Family) addGEMMKernels() {
 	if f.sumSize() == 8 {
 		sides, widest = sides[1:], 64
 	}
-	// One of the usual kernels is near the fastest on each problem that has been measured.
+	// The usual kernels are each tile at the least depth, which is most often the fastest, and three that split.
 	side, depths := sides[0], f.depths()
 	tiles := [][2]int{{64, 64}, {128, 64}, {64, 128}, {128, 128}, {64, 32}, {32, 64}, {128, 32}, {32, 128}, {32, 32}}
 	for _, tile := range tiles {
