@@ -64,12 +64,12 @@ func (b *convBench) run(ctx context.Context, j *convJob) error {
 	fmt.Fprintln(b.out, j)
 	var wrong []string
 	for _, p := range passes {
-		right, err := b.try(ctx, j, p)
-		if errors.Is(err, wavetank.ErrOutOfMemory) {
+		switch right, err := b.try(ctx, j, p); {
+		case errors.Is(err, wavetank.ErrOutOfMemory):
 			return &exitError{child.Ending{Status: statusDiffers}, err}
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if !right {
+		case !right:
 			wrong = append(wrong, strings.ToLower(p.title))
 		}
 	}

@@ -91,21 +91,21 @@ func (j *convJob) axis(given driverAxis) (conv.Axis, error) {
 // String returns the line as MIOpen would log it.
 func (j *convJob) String() string {
 	d, h, w := j.axes[0], j.axes[1], j.axes[2]
-	line := fmt.Sprintf("MIOpenDriver %s -n %d -c %d -H %d -W %d -k %d -y %d -x %d -p %d -q %d -u %d -v %d -l %d -j %d",
+	line := fmt.Appendf(nil, "MIOpenDriver %s -n %d -c %d -H %d -W %d -k %d -y %d -x %d -p %d -q %d -u %d -v %d -l %d -j %d",
 		j.operation, j.batch, j.channels, h.Input, w.Input, j.filters, h.Filter, w.Filter, h.Pad, w.Pad, h.Stride, w.Stride, h.Dilation, w.Dilation)
 	if j.dimensions == 3 {
-		line += fmt.Sprintf(" --in_d %d --fil_d %d --pad_d %d --conv_stride_d %d --dilation_d %d --spatial_dim 3", d.Input, d.Filter, d.Pad, d.Stride, d.Dilation)
+		line = fmt.Appendf(line, " --in_d %d --fil_d %d --pad_d %d --conv_stride_d %d --dilation_d %d --spatial_dim 3", d.Input, d.Filter, d.Pad, d.Stride, d.Dilation)
 	}
 	for i, name := range []string{"in", "fil", "out"} {
 		if strings.HasSuffix(j.layouts[i], "C") {
-			line += fmt.Sprintf(" --%s_layout %s", name, j.layouts[i])
+			line = fmt.Appendf(line, " --%s_layout %s", name, j.layouts[i])
 		}
 		if pad := j.axes[i].outputPad; pad != 0 {
-			line += fmt.Sprintf(" --trans_output_pad_%c %d", "dhw"[i], pad)
+			line = fmt.Appendf(line, " --trans_output_pad_%c %d", "dhw"[i], pad)
 		}
 	}
 	if j.padMode != "default" {
-		line += " -z " + j.padMode
+		line = fmt.Append(line, " -z ", j.padMode)
 	}
-	return line + fmt.Sprintf(" -m %s -g %d -F %d -t %d", j.mode, j.groups, j.directions, j.time)
+	return fmt.Sprintf("%s -m %s -g %d -F %d -t %d", line, j.mode, j.groups, j.directions, j.time)
 }

@@ -168,7 +168,7 @@ func (s subject) show(w io.Writer, chooser *tile.Chooser) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "%s on %v: %v\n  %7s  %5s  %7s  %s\n", s.title, s.Setting.GPU, s.Work, "SCORE", "INDEX", "SPLIT-K", "NAME")
+	fmt.Fprintf(w, "%s on %v: %v\n  %7s  %5s  %7s  %s\n", s.title, s.GPU, s.Work, "SCORE", "INDEX", "SPLIT-K", "NAME")
 	taken := s.Family.Prefer(choices)[0]
 	for _, c := range choices {
 		fmt.Fprintf(w, "%c %7.3f  %5d  %7d  %s\n", " *"[bit(c == taken)], c.Score, c.Kernel, c.SplitK, s.Family.Name(c))

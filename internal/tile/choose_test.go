@@ -42,10 +42,7 @@ func BenchmarkRank(b *testing.B) {
 	files, _ := fs.Sub(models, "models")
 	for _, solver := range []Solver{Conv, GEMM} {
 		model, err := rank.Folder{Files: files}.Load(string(solver), Schema)
-		if err != nil {
-			b.Fatal(err)
-		}
-		load := func(string) (*rank.Model, error) { return model, nil }
+		load := func(string) (*rank.Model, error) { return model, err }
 		warm, request := rank.New(load), familyOf(b, solver, target.All()[0], "f32").Request(work("f32", 512, 512, 2048))
 		for _, c := range []struct {
 			name    string

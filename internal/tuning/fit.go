@@ -22,7 +22,7 @@ func (r *Record) HeldOut() bool {
 func BySolver(records []Record) map[tile.Solver][]Record {
 	groups := map[tile.Solver][]Record{}
 	for _, r := range records {
-		groups[r.Setting.Solver] = append(groups[r.Setting.Solver], r)
+		groups[r.Solver] = append(groups[r.Solver], r)
 	}
 	return groups
 }

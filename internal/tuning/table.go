@@ -71,7 +71,7 @@ func Format(records []Record) []byte {
 	candidates := slices.Sorted(maps.Keys(names))
 	rows := [][]string{slices.Concat(leading, candidates)}
 	for i, r := range records {
-		row := []string{strconv.Itoa(version), string(r.Setting.Solver), r.Setting.GPU.Name, strconv.Itoa(r.CUs), strconv.Itoa(r.Threads), r.Work.String()}
+		row := []string{strconv.Itoa(version), string(r.Solver), r.GPU.Name, strconv.Itoa(r.CUs), strconv.Itoa(r.Threads), r.Work.String()}
 		for _, name := range candidates {
 			row = append(row, cells[i][name])
 		}

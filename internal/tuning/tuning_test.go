@@ -66,7 +66,7 @@ func TestTheBestSingleIsChosenWithoutHindsight(t *testing.T) {
 	records := mustRead(t, "measurements/conv-gfx950.csv")
 	for _, r := range records {
 		for i := range r.Times {
-			r.Times[i] = map[bool]time.Duration{false: 3, true: 8}[r.HeldOut()] * time.Millisecond
+			r.Times[i] = map[bool]time.Duration{false: 3 * time.Millisecond, true: 8 * time.Millisecond}[r.HeldOut()]
 		}
 		if r.HeldOut() {
 			r.Times[len(r.Times)-1] = time.Millisecond
@@ -89,7 +89,7 @@ func TestMeasureInterleavesAndKeepsTheBest(t *testing.T) {
 		if order, runs[i] = append(order, i), runs[i]+1; i == 0 {
 			return time.Second, nil
 		}
-		return []time.Duration{3, 1, 2}[runs[i]-1] * time.Millisecond, nil
+		return time.Duration([]int{3, 1, 2}[runs[i]-1]) * time.Millisecond, nil
 	})
 	first := slices.Compact(slices.Sorted(slices.Values(order[:len(candidates)])))
 	if err != nil || len(first) != len(candidates) || runs[0] != 1 || runs[1] != 3 || r.Times[0] != time.Second || slices.Max(r.Times[1:]) != time.Millisecond {

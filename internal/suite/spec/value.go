@@ -97,7 +97,7 @@ func (c converter) pair(v *value) error {
 			return c.errorf(v.line, "this mapping has more than %d keys", maxKeys)
 		}
 	}
-	v.items, v.entries = nil, append(merged, own...)
+	v.items, v.entries = nil, slices.Concat(merged, own)
 	for i, e := range v.entries {
 		if !slices.ContainsFunc(v.entries[i+1:], func(later entry) bool { return later.key == e.key }) {
 			v.count *= e.count

@@ -68,16 +68,16 @@ func TestRandomProducts(t *testing.T) {
 		r := newRig(t, wavetank.Config{GPU: gpu, CUs: 7})
 		for index := range 48 {
 			m, n, k := 1+random.IntN(150), 1+random.IntN(150), random.IntN(700)
-			pairs := fmt.Sprintf("precision=%s unit_check=1 algo_method=index solution_index=%d M=%d N=%d K=%d", precision, index%16, m, n, k)
+			pairs := fmt.Appendf(nil, "precision=%s unit_check=1 algo_method=index solution_index=%d M=%d N=%d K=%d", precision, index%16, m, n, k)
 			for _, option := range []string{
 				"transA=T", "transB=T", "alpha=-2", "beta=3", "batch_count=3", "lda=701", "ldb=702", "ldc=153", "ldd=154", "c_equal_d=1", "swizzle_a=1",
 				"swizzle_b=1", "bias_vector=1", "activation_type=relu", "use_e=1", "scaleA=v", "scaleB=v", "scaleD=1", "wgm_vector=2",
 			} {
 				if random.IntN(3) == 0 {
-					pairs += " " + option
+					pairs = fmt.Append(pairs, " ", option)
 				}
 			}
-			if err := try(t.Context(), r, parse(t, pairs)); err != nil {
+			if err := try(t.Context(), r, parse(t, string(pairs))); err != nil {
 				t.Errorf("%s: %s: %v", gpu, pairs, err)
 			}
 		}
@@ -128,7 +128,7 @@ func TestEachCheckCatchesWrongKernels(t *testing.T) {
 		for bug, want := range []string{"", check, check, check, "guard padding: a gap", "guard padding: 4 bytes before D", "guard padding: 4 bytes after A"} {
 			r.Library = plain{r.Library, module.Kernels()[0], bug}
 			err := try(t.Context(), r, parse(t, "precision=f32_r M=20 N=9 K=6 ldd=23 "+check+"=1"))
-			if _, wrong := errors.AsType[*MismatchError](err); want == "" && err != nil || want != "" && !(wrong && strings.HasPrefix(err.Error(), want)) {
+			if _, wrong := errors.AsType[*MismatchError](err); want == "" && err != nil || want != "" && (!wrong || !strings.HasPrefix(err.Error(), want)) {
 				t.Errorf("bug %d under %s: got %v, want %q", bug, check, err, want)
 			}
 		}
