@@ -107,6 +107,11 @@ func (g *grid) locate(index uint64) [3]uint32 {
 	return [3]uint32{uint32(index % x), uint32(index / x % y), uint32(index / x / y)}
 }
 
+// indexOf is the inverse of locate.
+func (g *grid) indexOf(id *[3]uint32) uint64 {
+	return (uint64(id[2])*uint64(g.groups[1])+uint64(id[1]))*uint64(g.groups[0]) + uint64(id[0])
+}
+
 // advance makes id that of the next workgroup.
 func (g *grid) advance(id *[3]uint32) {
 	for i := range id {
@@ -123,6 +128,8 @@ type needs struct {
 	vgprs   int // for each lane
 	lds     int // bytes
 	scratch int // bytes for each wave
+
+	askedLDS, askedScratch int // before rounding
 }
 
 func measure(gpu *target.GPU, descriptor *codeobj.Descriptor, dispatch *Dispatch) (needs, error) {
@@ -143,6 +150,8 @@ func measure(gpu *target.GPU, descriptor *codeobj.Descriptor, dispatch *Dispatch
 		vgprs:   descriptor.VGPRs(gpu.VGPRGranule),
 		lds:     int(divideUp(lds, uint64(gpu.LDSGranule))) * gpu.LDSGranule,
 		scratch: int(divideUp(private*lanes, scratchGranule) * scratchGranule),
+
+		askedLDS: int(lds), askedScratch: int(divideUp(private, 4) * 4 * lanes),
 	}
 	if n.groupsPerCU(gpu) == 0 {
 		return needs{}, fmt.Errorf("%w: at %d vector registers a compute unit holds %d work-items, and the workgroup has %d",

@@ -11,14 +11,20 @@ import (
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/lift"
+	"github.com/wavetank/wavetank/internal/lines"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// Code is a loaded code object. Its exported fields never change.
+// Code is a loaded code object. Its exported fields never change once it is linked.
 type Code struct {
 	Object  *codeobj.Object
 	Base    vm.Addr     // add a symbol's offset to get its address
 	Mapping *vm.Mapping // holds the image
+
+	// Lines is the object's debug information. Whoever loads it for a tool sets this, before linking.
+	Lines *lines.Table
+	// Source is what the engine runs, once the code is linked.
+	Source ir.Source
 
 	device *Device
 	root   *vm.Root
@@ -89,7 +95,10 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	config := &c.device.config
 	lift.Prepare(config.GPU)
 	c.textAddr, c.text = c.Base+vm.Addr(start), image[start:end]
-	c.program = newProgram(config.Engine, lift.NewSource(config.GPU, uint64(c.textAddr), c.text).WithMFMA(config.MFMA), c.translated)
+	if c.Source = lift.NewSource(config.GPU, uint64(c.textAddr), c.text).WithMFMA(config.MFMA); config.Tool != nil {
+		c.Source = config.Tool.Instrument(c.Source)
+	}
+	c.program = newProgram(config.Engine, c.Source, c.translated)
 	if config.Observer != nil {
 		c.program.count(config.Threads)
 	}

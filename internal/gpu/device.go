@@ -23,7 +23,11 @@ type Config struct {
 	MFMA     settings.MFMA
 	Spaces   *vm.Registry
 	Observer Observer
+	Tool     Tool
 	Timeout  time.Duration // for each dispatch
+
+	// Shuffle, unless it is 0, seeds a random order of waves and workgroups, which repeats on one thread.
+	Shuffle uint64
 
 	// Progress, if set, hears now and then of each long dispatch, and then of its end.
 	Progress func(Progress)
@@ -35,9 +39,10 @@ type Config struct {
 
 // Device runs the kernels of one or more equal GPUs. It is safe for concurrent use.
 type Device struct {
-	config  Config // Engine is never Auto
-	workers workerPool
-	groups  groupPool
+	config   Config // Engine is never Auto
+	workers  workerPool
+	groups   groupPool
+	shuffled atomic.Uint64 // dispatches
 
 	mu     sync.Mutex
 	closed chan struct{}           // closed under mu
@@ -88,6 +93,13 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 		defer cancel()
 	}
 	dispatch.reach(settings.Running)
+	if d.config.Shuffle != 0 {
+		l.shuffle = newShuffle(d.config.Shuffle, d.shuffled.Add(1), l.schedule.capacity)
+	}
+	if d.config.Tool != nil {
+		l.watch = d.config.Tool.Begin(l.describe(dispatch))
+		defer l.watch.End()
+	}
 	l.run()
 	<-l.done
 	l.endProgress()
@@ -102,7 +114,7 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 	}
 	if o := d.config.Observer; o != nil {
 		work := l.work
-		work.Add(record.Counts{Dispatches: 1, RunTime: l.age()})
+		work.Add(record.Counts{Dispatches: 1, RunTime: time.Since(l.admitted)})
 		o.Dispatched(l.kernel, work)
 	}
 	return err

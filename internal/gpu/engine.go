@@ -91,7 +91,7 @@ func newMachine(e settings.Engine, worker int) machine {
 	return machine{interpreter: new(interp.Machine)}
 }
 
-func (m machine) run(p program, w *wave.Wave, view *vm.View) wave.Stop {
+func (m machine) run(p program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
 	if m.native != nil {
 		return m.native.Run(p.native, w, view, fuel)
 	}

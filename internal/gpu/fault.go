@@ -119,7 +119,7 @@ func (r *runner) describeFault(s *slot) *FaultError {
 		fault.Kind, fault.Err = wave.Unmapped, ErrRevoked
 	}
 	e := r.newFault(s, fault)
-	e.Instruction, e.Location = s.code.disassemble(s.PC), s.code.locate(s.PC)
+	e.Instruction, e.Location = s.code.Disassemble(s.PC), s.code.locate(s.PC)
 	if fault.Kind == wave.Trapped {
 		e.Trap = s.Payload
 	}
@@ -165,9 +165,9 @@ func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
 	return e
 }
 
-// disassemble returns the instruction at pc, or its bytes if they are none.
-func (c *Code) disassemble(pc uint64) string {
-	if !c.runs(pc) {
+// Disassemble returns the instruction at pc, or its bytes if they are none.
+func (c *Code) Disassemble(pc uint64) string {
+	if !c.runs(pc) || c.unloaded.Load() {
 		return ""
 	}
 	code := c.text[pc-uint64(c.textAddr):]

@@ -41,6 +41,8 @@ type launch struct {
 	grid      grid
 	needs     needs
 	setup     setup
+	watch     Watch         // nil without a tool
+	shuffle   *shuffle      // nil for the usual order
 	done      chan struct{} // closed, under mu, once no wave runs or ever will
 
 	failed   atomic.Bool  // err is set
@@ -72,7 +74,12 @@ type outcome struct {
 	err       error
 }
 
-func (l *launch) age() time.Duration { return time.Since(l.admitted) }
+func (l *launch) age() time.Duration {
+	if l.shuffle != nil {
+		return l.shuffle.age()
+	}
+	return time.Since(l.admitted)
+}
 
 // scratchAt returns the memory of a berth. Batches that wait can hold more of
 // them than hardware would, and the host pays for those itself.

@@ -9,6 +9,9 @@ const (
 )
 
 func (l *launch) reportProgress(now time.Duration) {
+	if l.shuffle != nil {
+		now = time.Since(l.admitted)
+	}
 	if now < progressDelay || l.device.config.Progress == nil {
 		return
 	}

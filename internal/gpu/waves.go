@@ -24,6 +24,9 @@ var (
 // startGroup starts the waves of g, and goes on as [runner.continueGroup] does.
 func (r *runner) startGroup(g *workgroup) (finished bool) {
 	r.waiting = false
+	if r.shuffle != nil {
+		return r.startShuffled(g)
+	}
 	seats := r.setup.seats[r.setup.shapeOf(&g.id)]
 	for i := range seats {
 		s := g.slots[g.live]
@@ -43,7 +46,9 @@ func (r *runner) startGroup(g *workgroup) (finished bool) {
 // for others, or the dispatch stops.
 func (r *runner) continueGroup(g *workgroup) (finished bool) {
 	for g.live > 0 && !r.waiting {
-		g.openBarrier()
+		if g.openBarrier(); r.shuffle != nil {
+			r.shuffle.reorder(g.slots[:g.live])
+		}
 		for i := 0; i < g.live; {
 			if s := g.slots[i]; !s.atBarrier && r.step(s) {
 				g.retire(i)
@@ -65,8 +70,12 @@ func (r *runner) step(s *slot) (ended bool) {
 		s.Scratch = nil
 	}
 	stop := wave.Left
-	if !s.code.unloaded.Load() {
-		stop = r.worker.machine.run(s.code.program, &s.Wave, &r.worker.view)
+	switch {
+	case s.code.unloaded.Load():
+	case r.watch == nil && r.shuffle == nil:
+		stop = r.worker.machine.run(s.code.program, &s.Wave, &r.worker.view, fuel)
+	default:
+		stop = r.runStint(s)
 	}
 	r.untilTick--
 	switch stop {

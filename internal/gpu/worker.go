@@ -13,6 +13,7 @@ type worker struct {
 	number  int // below the count of threads
 	machine machine
 	view    vm.View
+	stint   Stint // the present one, under a tool or a shuffle
 }
 
 // workerPool lends workers, first come first served. It makes them as needed,

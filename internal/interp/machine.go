@@ -14,12 +14,13 @@ import (
 type Machine struct {
 	Counts wave.Counts
 
-	wave  *wave.Wave
-	view  *vm.View
-	lanes int
-	all   uint64   // the mask of every lane
-	held  vm.Range // the last that was resolved in this run
-	dry   bool     // memory must not change
+	wave    *wave.Wave
+	view    *vm.View
+	lanes   int
+	all     uint64   // the mask of every lane
+	held    vm.Range // the last that was resolved in this run
+	dry     bool     // memory must not change
+	lenient bool     // a lane whose address is out of bounds reads zeros, and stores nothing
 
 	in     *ir.Instruction
 	values []value  // by node
@@ -194,7 +195,7 @@ func (m *Machine) register(r ir.Reg, index ir.Ref, vector bool) (ir.Reg, bool) {
 	// An index must not reach the state that no operand can name.
 	limit := uint64(wave.SCC)
 	if vector {
-		limit = wave.NumVectors
+		limit = uint64(wave.FirstVectorNote)
 	}
 	sum := uint64(r) + uint64(m.uniform(index))
 	if sum >= limit {

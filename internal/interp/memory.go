@@ -37,7 +37,12 @@ func (m *Machine) access(a *ir.Access, data *dwords) bool {
 	for lane := range eachLane(mask) {
 		address := m.word(a.Addr, lane)
 		var fault wave.FaultKind
-		if places[lane], fault = m.locate(a, address); fault != wave.NoFault {
+		if places[lane], fault = m.locate(a, address); m.lenient && fault.OutOfBounds() {
+			mask &^= 1 << lane
+			for i := range a.Dwords() {
+				data[i][lane] = 0
+			}
+		} else if fault != wave.NoFault {
 			if a.Uniform {
 				lane = wave.NoLane
 			}
@@ -82,7 +87,9 @@ func (m *Machine) locate(a *ir.Access, address uint64) ([]byte, wave.FaultKind) 
 	switch a.Space {
 	case ir.Local:
 		lds := m.wave.LDS
-		if address >= uint64(len(lds)) {
+		if address+size > uint64(len(lds)) && m.view.Exact() {
+			return nil, wave.LDSOverflow
+		} else if address >= uint64(len(lds)) {
 			return nil, wave.NoFault
 		}
 		if room := uint64(len(lds)) - address; room < size {

@@ -171,6 +171,32 @@ func (b *Builder) RaiseWith(e Event, payload U32) {
 	b.in.Event, b.in.Payload = e, payload.uniform().ref
 }
 
+// Recompute records a node of another instruction, with all that it needs. It
+// reports false if that includes what an access reads, or the clock.
+func (b *Builder) Recompute(in *Instruction, r Ref) (Value, bool) {
+	copies := make([]Value, r+1)
+	for i, n := range in.Nodes[:r+1] {
+		var args []Value
+		for _, a := range n.Args {
+			if a != 0 {
+				args = append(args, copies[a])
+			}
+		}
+		switch {
+		case i == 0 || n.Op.Effect() || n.Op == OpClock || slices.Contains(args, Value{}):
+		case n.Op == OpTable:
+			table := in.Tables[n.Imm].Value()
+			copies[i] = b.PerLane(func(lane int) uint32 { return table[lane] }).Value
+		default:
+			for j, a := range args {
+				n.Args[j] = a.ref
+			}
+			copies[i] = b.add(n)
+		}
+	}
+	return copies[r], copies[r] != Value{}
+}
+
 // Finish returns the instruction. The builder must not be used again.
 func (b *Builder) Finish() *Instruction {
 	in, d := b.in, b.draft

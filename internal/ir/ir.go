@@ -14,6 +14,7 @@ package ir
 
 import (
 	"errors"
+	"slices"
 	"unique"
 )
 
@@ -104,6 +105,33 @@ type Instruction struct {
 
 	Event   Event
 	Payload Ref
+
+	// On hardware, its accesses and its writes are complete only after a wait on Counters. Engines complete them at once.
+	Counters  Counters
+	Unordered bool // it may complete before or after any other
+}
+
+// Indexes reports whether in chooses a register at run time.
+func (in *Instruction) Indexes() bool {
+	return slices.ContainsFunc(in.Writes, func(w Write) bool { return w.Index != 0 }) ||
+		slices.ContainsFunc(in.Nodes, func(n Node) bool {
+			return n.Op == OpScalar && n.Args[0] != 0 || n.Op == OpVector && n.Args[1] != 0
+		})
+}
+
+// Exec and the next scalar register hold the mask of the active lanes.
+const Exec Reg = 126
+
+// IsExec reports whether a node is that mask, as a word.
+func (in *Instruction) IsExec(r Ref) bool {
+	n := in.Nodes[r]
+	low, high := in.Nodes[n.Args[0]], in.Nodes[n.Args[1]]
+	return n.Op == OpPack && low.Op == OpScalar && low.Imm == uint64(Exec) && high.Op == OpScalar && high.Imm == uint64(Exec+1)
+}
+
+// IsExecMask reports whether a node is that mask, as a Boolean.
+func (in *Instruction) IsExecMask(r Ref) bool {
+	return in.Nodes[r].Op == OpLanes && in.IsExec(in.Nodes[r].Args[0])
 }
 
 // Mode is the wave's MODE register. Meanings depend on it, so it is part of

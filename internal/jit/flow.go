@@ -85,18 +85,18 @@ func (f *flow) before(l *live) {
 // describe fills in an empty flow.
 func (f *flow) describe(in *ir.Instruction) {
 	next, known := successorsOf(in)
-	if f.opaque = !known || indexes(in) || writesMode(in); f.opaque {
+	if f.opaque = !known || in.Indexes() || writesMode(in); f.opaque {
 		return
 	}
 	f.successors = next
 	for i := range in.Nodes {
 		if n := &in.Nodes[i]; n.Op == ir.OpScalar || n.Op == ir.OpVector {
-			f.reads.add(ir.Reg(n.Imm), n.Op == ir.OpVector, !isExecMask(in, n.Args[0]))
+			f.reads.add(ir.Reg(n.Imm), n.Op == ir.OpVector, !in.IsExecMask(n.Args[0]))
 		}
 	}
 	for _, w := range in.Writes {
 		mask := in.Nodes[w.Mask]
-		if allLanes := mask.Op == ir.OpConst && mask.Imm != 0; !w.Vector || allLanes || isExecMask(in, w.Mask) {
+		if allLanes := mask.Op == ir.OpConst && mask.Imm != 0; !w.Vector || allLanes || in.IsExecMask(w.Mask) {
 			f.overwrites.add(w.Reg, w.Vector, allLanes)
 		}
 		if !w.Vector && w.Reg&^1 == wave.Exec {
@@ -128,17 +128,6 @@ func successorsOf(in *ir.Instruction) (successors, bool) {
 	return successors{[2]uint64{target.Imm, in.Next}, 2}, target.Op == ir.OpConst
 }
 
-func isExec(in *ir.Instruction, r ir.Ref) bool {
-	n := in.Nodes[r]
-	low, high := in.Nodes[n.Args[0]], in.Nodes[n.Args[1]]
-	return n.Op == ir.OpPack &&
-		low.Op == ir.OpScalar && low.Imm == uint64(wave.Exec) && high.Op == ir.OpScalar && high.Imm == uint64(wave.Exec+1)
-}
-
-func isExecMask(in *ir.Instruction, r ir.Ref) bool {
-	return in.Nodes[r].Op == ir.OpLanes && isExec(in, in.Nodes[r].Args[0])
-}
-
 // combinesExec returns the operation, if any, by which a write to half of EXEC
 // combines the old one with something else.
 func combinesExec(in *ir.Instruction, w ir.Write) ir.Op {
@@ -146,11 +135,11 @@ func combinesExec(in *ir.Instruction, w ir.Write) ir.Op {
 	if half.Op != ir.OpLow+ir.Op(w.Reg-wave.Exec) {
 		return ir.OpInvalid
 	}
-	n, is := in.Nodes[half.Args[0]], isExec
+	n, is := in.Nodes[half.Args[0]], in.IsExec
 	if n.Op == ir.OpBallot {
-		n, is = in.Nodes[n.Args[0]], isExecMask
+		n, is = in.Nodes[n.Args[0]], in.IsExecMask
 	}
-	if is(in, n.Args[0]) || is(in, n.Args[1]) {
+	if is(n.Args[0]) || is(n.Args[1]) {
 		return n.Op
 	}
 	return ir.OpInvalid

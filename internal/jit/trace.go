@@ -79,17 +79,9 @@ func (s *recentSource) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
 
 // translatable reports false for the rare instructions that are left to the interpreter.
 func translatable(in *ir.Instruction) bool {
-	return in.Event != ir.Signal && in.Event != ir.Trap && !indexes(in) &&
+	return in.Event != ir.Signal && in.Event != ir.Trap && !in.Indexes() &&
 		!slices.ContainsFunc(in.Nodes, func(n ir.Node) bool { return n.Op == ir.OpClock || n.Op == ir.OpSend }) &&
 		!slices.ContainsFunc(in.Accesses, func(a ir.Access) bool { return a.Kind == ir.AtomicUpdate })
-}
-
-// indexes reports whether in chooses a register at run time.
-func indexes(in *ir.Instruction) bool {
-	return slices.ContainsFunc(in.Writes, func(w ir.Write) bool { return w.Index != 0 }) ||
-		slices.ContainsFunc(in.Nodes, func(n ir.Node) bool {
-			return n.Op == ir.OpScalar && n.Args[0] != 0 || n.Op == ir.OpVector && n.Args[1] != 0
-		})
 }
 
 func writesMode(in *ir.Instruction) bool {

@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/ir"
@@ -59,7 +60,22 @@ func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode
 	}
 	meaning := l.Finish()
 	meaning.Label = ir.Label{Name: in.Op.Mnemonic, Approximation: string(l.approximation)}
+	meaning.Counters, meaning.Unordered = l.countersOf(meaning), l.family() == scalarFamily
 	return meaning, l.placed, nil
+}
+
+// countersOf adds those of the instructions that go to a memory unit without an access.
+func (l *lifter) countersOf(in *ir.Instruction) (counters ir.Counters) {
+	for _, a := range in.Accesses {
+		counters |= a.Counters
+	}
+	switch {
+	case l.family() == "ds" || slices.ContainsFunc(in.Nodes, func(n ir.Node) bool { return n.Op == ir.OpClock }):
+		return ir.LocalCounter
+	case l.family() == "buffer":
+		return ir.VectorCounter
+	}
+	return counters
 }
 
 func (l *lifter) pc() uint64 {

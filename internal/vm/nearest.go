@@ -58,6 +58,9 @@ func (r *Root) Lent(host Addr) (device Addr, ok bool) {
 // Dangles reports whether the address lies in memory of the root's own that has been freed.
 func (n Neighbor) Dangles() bool { return n.Freed && n.Kind != Registered && n.distance() == 0 }
 
+// Far reports whether the distance is so great that it tells the reader nothing.
+func (n Neighbor) Far() bool { return n.distance() >= 1<<30 }
+
 // distance is how far the address lies from the nearest byte of the allocation.
 func (n Neighbor) distance() uint64 {
 	if n.Addr < n.Start {
@@ -77,11 +80,10 @@ func (n Neighbor) String() string {
 		freed = "freed "
 	}
 	what := fmt.Sprintf("the %s%d-byte %v at %v", freed, n.Size, n.Kind, n.Start)
-	const far = 1 << 30 // from here on the distance tells the reader nothing
 	switch offset := uint64(n.Addr - n.Start); {
-	case n.distance() >= far && n.Addr < slotAlign:
+	case n.Far() && n.Addr < slotAlign:
 		return "a null pointer or close to one; the nearest allocation is " + what
-	case n.distance() >= far:
+	case n.Far():
 		return "far from any allocation; the nearest is " + what
 	case n.Addr < n.Start:
 		return fmt.Sprintf("%d bytes before %s", n.distance(), what)

@@ -37,6 +37,9 @@ const (
 // Calls that take access away wait for every entered [View] of the root, so a
 // goroutine must leave its own view before it calls them.
 type Root struct {
+	// Quarantine is how many more freed mappings than usual stay out of use. It is set before the first is freed.
+	Quarantine int
+
 	regions   atomic.Pointer[tree] // stored under mu
 	base      *Root                // whose mappings it has too; may be nil
 	*audience                      // shared with that
@@ -62,7 +65,11 @@ func NewRoot() *Root {
 
 // NewLayer returns an address space that has the mappings of r, now and later,
 // beside its own. It must be closed before r, and can have no layer itself.
-func (r *Root) NewLayer() *Root { return newRoot(r, r.audience) }
+func (r *Root) NewLayer() *Root {
+	layer := newRoot(r, r.audience)
+	layer.Quarantine = r.Quarantine
+	return layer
+}
 
 func newRoot(base *Root, a *audience) *Root {
 	r := &Root{
@@ -150,7 +157,7 @@ func (r *Root) Free(m *Mapping) error {
 		return nil
 	}
 	r.freed, r.freedBytes = append(r.freed, m), r.freedBytes+len(m.slot)
-	r.shortenQuarantine(quarantineCount, max(quarantineBytes, len(m.slot)))
+	r.shortenQuarantine(quarantineCount+r.Quarantine, max(quarantineBytes, len(m.slot)))
 	return nil
 }
 

@@ -20,6 +20,7 @@ type View struct {
 	root     *Root
 	stamp    uint64
 	others   Agents // all but those that it acts for
+	exact    bool
 
 	held atomic.Uint64                 // stamp while entered, else 0
 	wake atomic.Pointer[chan struct{}] // closed when held next changes
@@ -28,6 +29,12 @@ type View struct {
 // ActFor limits the view to what one of some agents may do. At first it acts
 // for all. One that acts for none resolves nothing, but still keeps code mapped.
 func (v *View) ActFor(agents Agents) { v.others = ^agents }
+
+// SetExact says whether an allocation ends at its last byte, and not with its page.
+func (v *View) SetExact(exact bool) { v.exact = exact }
+
+// Exact returns what was last set.
+func (v *View) Exact() bool { return v.exact }
 
 // Enter opens the view on s, or keeps it open, and brings its stamp up to
 // date. It reports false, with the view left, if s has been revoked. When
@@ -73,10 +80,19 @@ func (v *View) Close() {
 // Resolve returns the whole range that holds a. It takes no lock. The range
 // may be used whenever the view is entered, until Stamp changes.
 func (v *View) Resolve(a Addr) (Range, bool) {
-	if g := v.root.find(a); g != nil && g.access.Read&^v.others != 0 {
-		return Range{g.Start, g.Bytes, g.access.Write&^v.others != 0}, true
+	g := v.root.find(a)
+	if g == nil || g.access.Read&^v.others == 0 {
+		return Range{}, false
 	}
-	return Range{}, false
+	r := Range{g.Start, g.Bytes, g.access.Write&^v.others != 0}
+	if m := g.owner; v.exact && (m.Kind == Device || m.Kind == Pinned) {
+		end := m.Addr + Addr(len(m.Bytes))
+		if a >= end {
+			return Range{}, false
+		}
+		r.Bytes = r.Bytes[:min(end, r.End())-r.Start]
+	}
+	return r, true
 }
 
 // Span returns the size bytes at a, if the ranges that hold them follow each other on the host too.
@@ -101,12 +117,13 @@ type Stamp struct {
 	root   *Root
 	number uint64
 	others Agents
+	exact  bool
 }
 
-// Stamp changes, only in Enter and ActFor, whenever a range resolved earlier
+// Stamp changes, only in Enter, ActFor and SetExact, whenever a range resolved earlier
 // may no longer be used. It stays the same across snapshots of one root for as
 // long as no access is taken away.
-func (v *View) Stamp() Stamp { return Stamp{v.root, v.stamp, v.others} }
+func (v *View) Stamp() Stamp { return Stamp{v.root, v.stamp, v.others, v.exact} }
 
 // Read fills dst from device address a on, across adjacent ranges. It returns
 // how many bytes it read before the first that is not mapped.

@@ -44,9 +44,15 @@ const (
 	ReadOnly                  // a store to a mapping that forbids it
 	Misaligned                // an atomic; Addr is in Space
 	ScratchOverflow           // Addr is an offset in the lane's scratch
+	LDSOverflow               // Addr is an offset in the LDS; only under an exact view
 	Trapped                   // [Wave.Payload] is the trap number
 	BadInstruction            // illegal or unsupported; Err says why
 )
+
+// OutOfBounds reports whether the fault is that of an address with nothing behind it.
+func (k FaultKind) OutOfBounds() bool {
+	return k == Unmapped || k == ScratchOverflow || k == LDSOverflow
+}
 
 // Fault says why an instruction could not complete.
 type Fault struct {

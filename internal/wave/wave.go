@@ -13,7 +13,7 @@ import "github.com/wavetank/wavetank/internal/ir"
 const (
 	VCC  ir.Reg = 106 // and the next
 	M0   ir.Reg = 124
-	Exec ir.Reg = 126 // and the next
+	Exec        = ir.Exec // and the next
 
 	SCC           ir.Reg = 128 // 0 or 1
 	Mode          ir.Reg = 129
@@ -25,7 +25,9 @@ const (
 	SyncWords   ir.Reg = 134 // and the next: the address of the words on which it can, or 0
 	SyncTicket  ir.Reg = 136 // what it waits for
 
-	NumScalars = 144
+	FirstScalarNote ir.Reg = 144 // from here on they are a tool's
+
+	NumScalars = 256
 )
 
 // NumSyncWords is how many barriers and semaphores a cooperative launch has. Each takes 8 bytes.
@@ -33,8 +35,10 @@ const NumSyncWords = 64
 
 // Registers of the vector file.
 const (
-	NumVectors        = 512
-	FirstAGPR  ir.Reg = 256
+	FirstAGPR       ir.Reg = 256
+	FirstVectorNote ir.Reg = 512 // from here on they are a tool's
+
+	NumVectors = 576
 )
 
 // Flat addresses reach LDS and scratch through apertures of 4 GiB. They lie
@@ -73,7 +77,7 @@ type Wave struct {
 	PC     uint64
 	Vector *VectorFile
 
-	// LDS is shared with the workgroup. Its length is a multiple of 4.
+	// LDS is shared with the workgroup. Its length is a multiple of 4, unless the view is exact.
 	LDS []byte
 	// Scratch is private to the wave. It holds dword 0 of every lane, then
 	// dword 1 and so on, so its length is a multiple of 4 times the wave size.

@@ -1,0 +1,126 @@
+package finding
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/lines"
+)
+
+// Version numbers the JSON report. Adding a field does not change it.
+const Version = 1
+
+// Report is that, as it lies on disk.
+type Report struct {
+	Version  int       `json:"version"`
+	Findings []Finding `json:"findings"`
+}
+
+// Format returns the report for a file: SARIF if its name says so, and otherwise our own JSON.
+func Format(path string, all []Finding) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false) // kernels' names are full of < and >
+	var err error
+	if strings.HasSuffix(strings.TrimSuffix(strings.ToLower(path), ".json"), ".sarif") {
+		err = encoder.Encode(sarifOf(all))
+	} else {
+		err = encoder.Encode(Report{Version, all})
+	}
+	return text.Bytes(), err
+}
+
+// These are the parts of SARIF 2.1.0 that we write.
+type (
+	sarifLog struct {
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver struct {
+				Name  string      `json:"name"`
+				Rules []sarifRule `json:"rules"`
+			} `json:"driver"`
+		} `json:"tool"`
+		Results []sarifResult `json:"results"`
+	}
+	sarifRule struct {
+		ID          Kind         `json:"id"`
+		Description sarifMessage `json:"shortDescription"`
+	}
+	sarifResult struct {
+		Rule      Kind            `json:"ruleId"`
+		Level     string          `json:"level"`
+		Message   sarifMessage    `json:"message"`
+		Count     uint64          `json:"occurrenceCount"`
+		Locations []sarifLocation `json:"locations"`
+		Related   []sarifLocation `json:"relatedLocations,omitempty"`
+	}
+	sarifMessage struct {
+		Text string `json:"text"`
+	}
+	sarifLocation struct {
+		Message  sarifMessage `json:"message"`
+		Physical struct {
+			Artifact struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region struct {
+				Line int `json:"startLine"`
+			} `json:"region"`
+		} `json:"physicalLocation,omitzero"`
+	}
+)
+
+// plainText escapes what SARIF would take for a link.
+var plainText = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
+
+func sarifOf(all []Finding) sarifLog {
+	run := sarifRun{Results: []sarifResult{}}
+	run.Tool.Driver.Name = "Wavetank"
+	for _, k := range kinds {
+		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{k, sarifMessage{summaries[k]}})
+	}
+	for _, f := range all {
+		places := []sarifLocation{}
+		for _, s := range f.Sites {
+			places = append(places, sarifLocationOf(s.who()+": "+s.Instruction+" at "+s.Symbol, s.Frames))
+		}
+		if a := f.Allocation; a != nil && a.Allocated != nil {
+			if places = append(places, sarifLocationOf("allocated here", a.Allocated)); a.Freed != nil {
+				places = append(places, sarifLocationOf("freed here", a.Freed))
+			}
+		}
+		level, first := "error", min(1, len(places))
+		if f.Doubtful {
+			level = "warning"
+		}
+		run.Results = append(run.Results, sarifResult{f.Kind, level, sarifMessage{plainText.Replace(f.heading())}, f.Count, places[:first], slices.Compact(places[first:])})
+	}
+	return sarifLog{"2.1.0", []sarifRun{run}}
+}
+
+// sarifLocationOf names a file below the present folder relatively, since viewers look for it in a repository.
+func sarifLocationOf(text string, frames []lines.Frame) (l sarifLocation) {
+	l.Message.Text = plainText.Replace(text)
+	frame := lines.Own(frames)
+	if frame.Line == 0 {
+		return l
+	}
+	uri := url.URL{Path: frame.File}
+	here, _ := os.Getwd() // without one, nothing is below it
+	if below, err := filepath.Rel(here, frame.File); err == nil && filepath.IsLocal(below) {
+		uri.Path = below
+	} else if filepath.IsAbs(frame.File) {
+		uri.Scheme = "file"
+	}
+	l.Physical.Artifact.URI, l.Physical.Region.Line = uri.String(), frame.Line
+	return l
+}

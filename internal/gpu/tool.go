@@ -1,0 +1,84 @@
+package gpu
+
+import (
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// A Tool stands between the scheduler and the engine. It must be safe for concurrent use.
+type Tool interface {
+	// Instrument returns what the engine is to run in place of a code object's instructions.
+	Instrument(plain ir.Source) ir.Source
+	// Begin hears of a dispatch before its first wave.
+	Begin(Launch) Watch
+}
+
+// A Watch follows one dispatch.
+type Watch interface {
+	// Run continues a wave as an engine would. A wave that stopped at a barrier comes again only once that has opened.
+	Run(*Stint) wave.Stop
+	// End comes after the last wave has stopped.
+	End()
+}
+
+// Launch describes an admitted dispatch.
+type Launch struct {
+	*Dispatch
+	Kernel *codeobj.Kernel
+	Root   *vm.Root
+	Groups [3]uint32
+
+	// These are what was asked for, and a wave may have more.
+	LDSBytes     int // for a workgroup
+	ScratchBytes int // for a wave
+
+	VGPRs, GroupWaves int
+	// The waves that a compute unit of the real device has room for, by each resource alone.
+	WavesByVGPRs, WavesByLDS int
+}
+
+func (l *launch) describe(d *Dispatch) Launch {
+	n, gpu := l.needs, l.device.config.GPU
+	return Launch{
+		Dispatch: d, Kernel: l.kernel, Root: l.snapshot.Root(), Groups: l.grid.groups,
+		LDSBytes: n.askedLDS, ScratchBytes: n.askedScratch, VGPRs: n.vgprs, GroupWaves: n.waves,
+		WavesByVGPRs: n.wavesPerCU(gpu), WavesByLDS: gpu.LDSBytes / max(n.lds, 1) * n.waves,
+	}
+}
+
+// GroupID returns that of the workgroup with a linear index.
+func (l *Launch) GroupID(index uint64) [3]uint32 { return (&grid{groups: l.Groups}).locate(index) }
+
+// A Stint is one wave's time on a worker.
+type Stint struct {
+	*wave.Wave
+	Code *Code
+	View *vm.View
+
+	Group       uint64 // the workgroup's linear index
+	Seat, Seats int    // the wave's number in its workgroup, and how many that has
+	Fuel        int    // about how many instructions to run
+	Revoked     bool   // the dispatch's snapshot is, so every access must fault
+
+	machine machine
+}
+
+// Continue runs the wave on the engine, from its PC in [Code.Source].
+func (s *Stint) Continue() wave.Stop { return s.machine.run(s.Code.program, s.Wave, s.View, s.Fuel) }
+
+func (r *runner) runStint(s *slot) wave.Stop {
+	g, w := r.group, r.worker
+	w.stint = Stint{
+		Wave: &s.Wave, Code: s.code, View: &w.view, machine: w.machine,
+		Group: r.grid.indexOf(&g.id), Seat: s.seat, Seats: len(r.setup.seats[r.setup.shapeOf(&g.id)]), Fuel: fuel, Revoked: r.revoked,
+	}
+	if r.shuffle != nil {
+		w.stint.Fuel = r.shuffle.fuel()
+	}
+	if r.watch == nil {
+		return w.stint.Continue()
+	}
+	return r.watch.Run(&w.stint)
+}

@@ -1,0 +1,24 @@
+package interp
+
+import (
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// Stepper runs one instruction at a time, for a tool that looks at its values.
+type Stepper struct{ machine Machine }
+
+// Step runs an instruction on w, and reports whether it completed. If it is
+// lenient, a lane whose address is out of bounds reads zeros and stores nothing.
+func (s *Stepper) Step(in *ir.Instruction, w *wave.Wave, view *vm.View, lanes int, lenient bool) bool {
+	s.machine.attach(w, view, lanes)
+	s.machine.lenient = lenient
+	return s.machine.execute(in)
+}
+
+// Mask returns the lanes in which a Boolean of the last instruction held.
+func (s *Stepper) Mask(node ir.Ref) uint64 { return s.machine.mask(node) }
+
+// Word returns a value of the last instruction, as one lane saw it.
+func (s *Stepper) Word(node ir.Ref, lane int) uint64 { return s.machine.word(node, lane) }

@@ -1,0 +1,118 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// Quarantine is how many freed allocations are remembered, and so should keep their addresses.
+const Quarantine = 4096
+
+// A Stack gives the frames of a call by the host. It also tells whether the
+// program itself asked for the call, as opposed to a runtime for its own needs.
+type Stack func() (frames []lines.Frame, asked bool)
+
+type allocation struct {
+	*vm.Mapping
+	serial           uint64
+	allocated, freed Stack  // either may be nil
+	marks            *marks // nil if all of it counts as written
+	gone             bool
+}
+
+// Allocated hears of new memory.
+func (c *Checker) Allocated(m *vm.Mapping, by Stack) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.clock++
+	a := &allocation{Mapping: m, serial: c.clock, allocated: by}
+	if c.live[m] = a; c.uninitialized && m.Kind == vm.Device && !c.config.Zeroed {
+		a.marks = &marks{size: len(m.Bytes)}
+	}
+}
+
+// Freed hears that it is about to go.
+func (c *Checker) Freed(m *vm.Mapping, by Stack) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a := c.live[m]; a != nil {
+		delete(c.live, m)
+		a.freed, a.marks, a.gone = by, nil, true
+		c.freed = append(c.freed[max(len(c.freed)-Quarantine, 0):], a)
+	}
+}
+
+// Copied hears that the host has copied some bytes. With a source of 0, it has filled them.
+func (c *Checker) Copied(root *vm.Root, to, from vm.Addr, size int) {
+	if !c.uninitialized {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch dst, src := c.live[root.Find(to)], c.live[root.Find(from)]; {
+	case dst == nil || dst.marks == nil:
+	case src == nil || src.marks == nil || src.marks.allWritten(int(from-src.Addr), size):
+		dst.marks.write(int(to-dst.Addr), size)
+	default:
+		for i := 0; i < size; i += lineBytes {
+			n := min(size-i, lineBytes)
+			dst.marks.set(int(to-dst.Addr)+i, n, src.marks.get(int(from-src.Addr)+i, n))
+		}
+	}
+}
+
+// FindLeaks reports, if that was asked for, the device memory that the program still holds.
+func (c *Checker) FindLeaks() {
+	if !c.config.Kinds.Has(finding.Leak) {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	lost := map[*finding.Finding]int{}
+	for _, a := range slices.SortedFunc(maps.Values(c.live), func(a, b *allocation) int { return cmp.Compare(a.serial, b.serial) }) {
+		if a.Kind != vm.Device || a.allocated == nil {
+			continue
+		}
+		if _, asked := a.allocated(); !asked {
+			continue
+		}
+		if f := c.admit(&finding.Finding{Kind: finding.Leak, Sites: []finding.Site{}, Allocation: a.describe()}); f != nil {
+			f.Count, lost[f] = f.Count+1, lost[f]+len(a.Bytes)
+			f.Message = fmt.Sprintf("%d bytes of device memory are never freed", lost[f])
+		}
+	}
+}
+
+func (a *allocation) describe() *finding.Allocation {
+	described := &finding.Allocation{Address: a.Addr.String(), Size: uint64(len(a.Bytes)), Kind: a.Kind.String()}
+	if a.allocated != nil {
+		described.Allocated, _ = a.allocated()
+	}
+	if a.freed != nil {
+		described.Freed, _ = a.freed()
+	}
+	return described
+}
+
+// describe returns nil for an address that is too far from anything to have come from it.
+func (c *Checker) describe(n vm.Neighbor) *finding.Allocation {
+	if n.Size == 0 || n.Far() {
+		return nil
+	}
+	candidates := c.freed
+	if !n.Freed {
+		candidates = slices.Collect(maps.Values(c.live))
+	}
+	for _, a := range slices.Backward(candidates) {
+		if a.Addr == n.Start {
+			return a.describe()
+		}
+	}
+	return &finding.Allocation{Address: n.Start.String(), Size: n.Size, Kind: n.Kind.String()}
+}

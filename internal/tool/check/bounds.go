@@ -1,0 +1,80 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// maxWild is how many accesses to nothing a wave gets away with in one stint. One that
+// follows pointers through the zeros that it reads, or recurses for ever, would otherwise never end.
+const maxWild = 1000
+
+// tighten makes the engine fault at the first byte that was not asked for.
+func (d *dispatch) tighten(s *gpu.Stint) {
+	if d.bounds {
+		s.View.SetExact(true)
+		s.LDS, s.Scratch = s.LDS[:d.LDSBytes], s.Scratch[:min(d.ScratchBytes, len(s.Scratch))]
+	}
+}
+
+// excuse reports the fault of an instruction, and says whether the wave is to go on. The caller holds mu.
+func (d *dispatch) excuse(s *gpu.Stint, in *ir.Instruction, wild *int) bool {
+	fault, o := s.Fault, occasion{kind: finding.OutOfBounds, pc: in.PC}
+	a := &in.Accesses[slices.IndexFunc(in.Accesses, func(a ir.Access) bool { return a.Space == fault.Space && a.Size == fault.Size })]
+	end := fault.Addr + vm.Addr(a.Size)
+	harmless := fault.Space == ir.Local || fault.Space == ir.Private && int(end) <= cap(s.Scratch)/s.Code.Source.Lanes()
+	if m := d.Root.Find(fault.Addr); m != nil && fault.Space == ir.Global {
+		if d.Root.AccessAt(fault.Addr).Read&d.Agent == 0 {
+			return false // it is another GPU's
+		}
+		// Compilers widen a scalar load to a whole dword, and one of three aligned dwords to four.
+		past, widened := end-m.Addr-vm.Addr(len(m.Bytes)), a.Uniform && a.Kind == ir.Load
+		if widened && past < 4 {
+			return true
+		}
+		o.doubtful, harmless = widened && past == 4 && a.Size == 16 && end%16 == 0, d.Root.Find(end-1) == m
+	}
+	d.report(o, func(f *finding.Finding) {
+		if fault.Space == ir.Global && d.Root.Nearest(fault.Addr).Dangles() {
+			f.Kind = finding.UseAfterFree
+		}
+		f.Message = actionOf(a) + " at " + d.placeOf(f, fault.Space, uint64(fault.Addr))
+		f.Sites = []finding.Site{d.siteOf(s.Code, in.PC, actionOf(a), actor{s.Group, s.Seat, fault.Lane})}
+	})
+	if harmless {
+		return true
+	}
+	// What would fault in a plain run goes on only if the user hears of it.
+	*wild++
+	return *wild <= maxWild && d.cases[o] != nil
+}
+
+// A boundsWatch leaves waves to the engine until they fault.
+type boundsWatch struct{ *dispatch }
+
+func (boundsWatch) End() {}
+
+func (b boundsWatch) Run(s *gpu.Stint) wave.Stop {
+	b.tighten(s)
+	stop := s.Continue()
+	if stop != wave.Faulted || !s.Fault.Kind.OutOfBounds() {
+		return stop
+	}
+	b.mu.Lock()
+	defer b.unlock()
+	r, wild := &b.spare, 0
+	r.Stint, r.Excuse = s, func(in *ir.Instruction) bool { return b.excuse(s, in, &wild) }
+	for ; stop == wave.Faulted && s.Fault.Kind.OutOfBounds(); stop = s.Continue() {
+		if in, err := s.Code.Source.Fetch(s.PC, s.Mode()); err != nil || !r.Recover(in) {
+			break
+		} else if wild == 0 {
+			return wave.OutOfFuel // so that a loop of excused accesses can be stopped
+		}
+	}
+	return stop
+}

@@ -1,0 +1,200 @@
+package check
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/tool/probe"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// maxIdleGroups is how many workgroups' states are kept for later ones.
+const maxIdleGroups = 32
+
+// A follower is the [gpu.Watch] that sees every segment of a dispatch.
+type follower struct {
+	*dispatch
+	ordering
+	groups map[uint64]*group
+	last   *group
+}
+
+// A group is a resident workgroup.
+type group struct {
+	index uint64
+	waves []*tracked // by seat
+	left  int        // how many have yet to end
+
+	barrier  uint64 // when one last opened
+	acquired acquisition
+	history  history // of its LDS
+	marks    marks
+}
+
+// A tracked is a wave.
+type tracked struct {
+	*follower
+	*probe.Runner
+	group   *group
+	seat    int
+	ended   bool
+	arrived bool   // at a barrier
+	barrier uint64 // when the last one that it has passed opened
+
+	queues
+	waveOrder
+	taint
+}
+
+func newFollower(d *dispatch) *follower {
+	return &follower{dispatch: d, groups: map[uint64]*group{}}
+}
+
+func (f *follower) End() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.unused = cmp.Or(f.global, f.unused)
+	f.ordering, f.groups, f.last = ordering{}, nil, nil // sites point here, and should hold nothing
+}
+
+func (f *follower) Run(s *gpu.Stint) wave.Stop {
+	f.mu.Lock()
+	defer f.unlock()
+	f.tighten(s)
+	w, wild := f.waveOf(s), 0
+	w.Runner = &f.spare
+	w.Stint, w.Excuse = s, func(in *ir.Instruction) bool { return f.excuse(s, in, &wild) }
+	program := s.Code.Source.(*probe.Program[*plan])
+	stop := program.Run(w.Runner, func(segment *probe.Planned[*plan]) bool { return w.follow(program, segment) })
+	if w.arrived = stop == wave.Barrier; stop == wave.Ended {
+		w.ended = true
+		f.leave(w.group)
+	}
+	return stop
+}
+
+// waveOf returns a wave's state, brought up to date with its workgroup's.
+func (f *follower) waveOf(s *gpu.Stint) *tracked {
+	g := f.last
+	if g == nil || g.index != s.Group {
+		if g = f.groups[s.Group]; g == nil {
+			g = f.start(s)
+		}
+		f.last = g
+	}
+	w := g.waves[s.Seat]
+	if w.arrived {
+		if w.barrier == g.barrier {
+			f.openBarrier(g)
+		}
+		w.barrier, w.acquired = g.barrier, g.acquired
+	}
+	return w
+}
+
+func (f *follower) start(s *gpu.Stint) *group {
+	g := new(group)
+	if n := len(f.idle) - 1; n >= 0 {
+		g, f.idle = f.idle[n], f.idle[:n]
+	}
+	f.clock++
+	g.index, g.left, g.barrier, g.acquired = s.Group, s.Seats, f.clock, acquisition{}
+	g.history.resetLDS(f.LDSBytes)
+	g.marks.reset(f.LDSBytes)
+	g.waves = g.waves[:cap(g.waves)]
+	for len(g.waves) < s.Seats {
+		g.waves = append(g.waves, nil)
+	}
+	g.waves = g.waves[:s.Seats]
+	for seat, w := range g.waves {
+		if w == nil {
+			w = new(tracked)
+			g.waves[seat] = w
+		}
+		w.follower, w.group, w.seat, w.ended, w.arrived, w.barrier = f, g, seat, false, false, g.barrier
+		w.waveOrder, w.tainted, w.scratch = waveOrder{}, probe.Registers{}, nil
+		w.queues.reset(f.clock)
+	}
+	f.groups[g.index] = g
+	return g
+}
+
+func (f *follower) leave(g *group) {
+	if g.left--; g.left > 0 {
+		return
+	}
+	if delete(f.groups, g.index); len(f.idle) < maxIdleGroups {
+		f.idle = append(f.idle, g)
+	}
+	f.last = nil
+}
+
+// openBarrier orders all that the waves have done, but for the LDS accesses that they have not awaited.
+func (f *follower) openBarrier(g *group) {
+	f.clock++
+	g.barrier = f.clock
+	settled := true
+	for _, w := range g.waves {
+		g.acquired = acquisition{max(g.acquired.seen, w.acquired.seen), max(g.acquired.fenced, w.acquired.fenced)}
+		for q := range w.cleared {
+			if w.cleared[q] = w.queue[q].done; w.ended {
+				w.cleared[q] = math.MaxUint64
+			}
+			settled = settled && w.lastLocal[q] <= w.cleared[q]
+		}
+	}
+	if settled {
+		g.history.resetLDS(f.LDSBytes)
+	}
+}
+
+// follow has a segment run, and checks what it did.
+func (w *tracked) follow(program *probe.Program[*plan], s *probe.Planned[*plan]) (completed bool) {
+	p := s.Plan
+	closely := w.uninitialized && w.mustWatch(p)
+	if closely {
+		for _, st := range p.steps {
+			if !w.Interpret(st.Step) {
+				return false
+			}
+			w.propagate(st)
+		}
+	} else if exec := w.Pair(wave.Exec); !program.Execute(w.Runner, &s.Segment) {
+		return false
+	} else {
+		w.overwrite(p, exec)
+	}
+	for _, st := range p.eventful {
+		w.await(st)
+		if st.acquires {
+			w.acquired.fenced = w.acquired.seen
+		}
+		if st.Counters == 0 {
+			continue
+		}
+		w.issue(st)
+		for _, site := range st.sites {
+			if site.Lanes(w.Wave) != 0 {
+				w.access(site, closely)
+			}
+		}
+	}
+	return true
+}
+
+func (w *tracked) access(s *site, propagated bool) {
+	var runs []probe.Run
+	if s.Space != ir.Private {
+		runs, _ = s.Runs(w.Wave)
+	}
+	if w.uninitialized && !propagated {
+		w.mark(s, runs)
+	}
+	if w.wanted && (s.Space == ir.Global && w.races || s.Space == ir.Local && (w.races || w.missingWaits)) {
+		w.order(s, runs)
+	}
+}
+
+func (w *tracked) actor(lane int) actor { return actor{w.group.index, w.seat, lane} }

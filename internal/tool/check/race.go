@@ -1,0 +1,234 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/bits"
+	"sync"
+
+	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/tool/probe"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// A touch is the part of the present access that lies in one line.
+type touch struct {
+	entry
+	site    *site
+	history *history
+	line    *line
+	address uint64 // of the line
+	met     []occasion
+}
+
+// order compares an access with the earlier ones to its bytes, and adds it to them.
+func (w *tracked) order(s *site, runs []probe.Run) {
+	t := touch{site: s, history: w.historyOf(s), entry: entry{
+		time: w.clock, group: uint32(w.group.index), seat: uint8(w.seat), site: w.numberOf(s), class: s.class,
+		behind: uint16(min(w.clock-w.queue[vectorQueue].done, math.MaxUint16)),
+	}}
+	if s.Space == ir.Local {
+		w.lastLocal[s.queue] = w.clock
+	}
+	if s.synchronizes && s.class != reading {
+		w.publish()
+	}
+	base := s.Base(w.Wave)
+	for _, run := range runs {
+		start := base + uint64(run.Offset)
+		t.lane, t.step, t.address = uint8(run.Lane), int8(run.Step), start&^(lineBytes-1)
+		for offset := int(start % lineBytes); offset+run.Bytes > 0; offset, t.address = offset-lineBytes, t.address+lineBytes {
+			if t.line = t.history.line(t.address / lineBytes); t.line != nil {
+				t.start, t.bytes = int16(offset), span(max(offset, 0), run.Bytes+min(offset, 0))
+				w.touch(&t)
+			}
+		}
+	}
+}
+
+func (w *tracked) historyOf(s *site) *history {
+	if s.Space == ir.Local {
+		return &w.group.history
+	}
+	if w.global == nil {
+		w.global, w.unused = cmp.Or(w.unused, new(history)), nil
+		w.global.resetGlobal()
+	} else if w.global.full() {
+		w.global.resetGlobal()
+	}
+	return w.global
+}
+
+func (f *follower) numberOf(s *site) uint32 {
+	if s.owner != f {
+		if f.numbers == nil {
+			f.numbers = map[*site]uint32{}
+		}
+		if _, known := f.numbers[s]; !known {
+			f.numbers[s], f.sites = uint32(len(f.sites)), append(f.sites, s)
+		}
+		s.owner, s.number = f, f.numbers[s]
+	}
+	return s.number
+}
+
+func (w *tracked) touch(t *touch) {
+	l := t.line
+	if t.class == writing {
+		if t.repeats = false; (l.touched[reading]|l.touched[updating]|l.touched[writing])&t.bytes != 0 {
+			w.supersede(t)
+		}
+		t.history.add(l, &t.entry)
+		return
+	}
+	// After a barrier, an entry of the same workgroup no longer stands for this access.
+	if l.group == t.group && l.time <= w.group.barrier {
+		l.recent = [writing]uint64{}
+	}
+	conflicting, all := l.touched[writing]|l.touched[updating-t.class], t.bytes
+	if novel := all &^ l.recent[t.class]; conflicting&all != 0 || l.touched[t.class]&novel != 0 {
+		w.join(t)
+	} else {
+		t.bytes = novel
+	}
+	if l.recent[t.class] |= all; t.bytes != 0 {
+		t.history.add(l, &t.entry)
+	}
+}
+
+// join leaves a read or an update with the bytes for which it replaces an earlier one, or is the first.
+func (w *tracked) join(t *touch) {
+	all := t.bytes
+	t.history.meet(t.line, all, func(e *entry) {
+		switch {
+		case e.class != t.class:
+			w.conflict(t, e, e.bytes&all, e.repeats)
+		case w.relate(e, t.site) == ordered:
+			e.bytes &^= all
+		default:
+			t.bytes &^= e.bytes
+		}
+	})
+}
+
+// supersede takes the bytes of a write from all earlier entries.
+func (w *tracked) supersede(t *touch) {
+	var repeated uint64
+	if t.line.touched[writing]&t.bytes != 0 && t.site.Kind == ir.Store {
+		t.history.meet(t.line, t.bytes, func(e *entry) {
+			if e.class == writing && (e.repeats || w.relate(e, t.site) != ordered) {
+				repeated |= w.unchanged(t, e.bytes&t.bytes)
+			}
+		})
+	}
+	t.repeats = repeated == t.bytes
+	t.history.meet(t.line, t.bytes, func(e *entry) {
+		if common := e.bytes & t.bytes &^ repeated; common != 0 {
+			w.conflict(t, e, common, false)
+		}
+		e.bytes &^= t.bytes
+	})
+	for c := range writing {
+		t.line.touched[c] &^= t.bytes
+		t.line.recent[c] &^= t.bytes
+	}
+}
+
+// unchanged returns those of some bytes in whose lanes a store changed none of them.
+func (w *tracked) unchanged(t *touch, bytes uint64) uint64 {
+	same := bytes
+	for b := range probe.Bits(bytes) {
+		if lane, offset := t.laneAt(b, t.site.Size); t.site.Changed(w.Wave, lane, offset) {
+			same &^= span(max(b-offset, 0), t.site.Size+min(b-offset, 0))
+		}
+	}
+	return same
+}
+
+// laneAt returns whose a byte of the line is, and which of that lane's.
+func (e *entry) laneAt(b, size int) (lane, offset int) {
+	b -= int(e.start)
+	return int(e.lane) + b/size*int(e.step), b % size
+}
+
+// intends reports whether a site is there to synchronise.
+func (s *site) intends() bool {
+	if s.synchronizes || s.Kind != ir.Load {
+		return s.synchronizes
+	}
+	if s.polls == nil {
+		s.polls = sync.OnceValue(func() bool { return polls(s) })
+	}
+	return s.polls()
+}
+
+// conflict judges two accesses that do not commute.
+func (w *tracked) conflict(t *touch, e *entry, bytes uint64, doubtful bool) {
+	s, earlier := t.site, w.sites[e.site]
+	if s.synchronizes && s.Used && e.class != reading {
+		w.acquire(e)
+	}
+	if s.synchronizes && earlier.synchronizes {
+		return
+	}
+	r, o := w.relate(e, s), occasion{kind: finding.Race, pc: s.PC, other: earlier.PC}
+	if r == ordered {
+		return
+	}
+	switch now, then := s.intends(), earlier.intends(); {
+	case r == unawaited:
+		o.kind, doubtful = finding.MissingWait, e.class == reading
+	case now && !s.synchronizes:
+		w.acquire(e)
+		return
+	case then && !earlier.synchronizes:
+		return
+	case now || then:
+		// The plain one may be a relaxed atomic, or start a loop of swaps. But a sum that nothing looks at signals nothing.
+		doubtful = doubtful || s.class != updating && earlier.class != updating
+	}
+	if o.doubtful = doubtful || r == unfenced; t.meets(o) {
+		w.report(o, func(f *finding.Finding) { w.describeRace(f, t, e, bits.TrailingZeros64(bytes), r) })
+	}
+}
+
+// meets reports whether an occasion is new to the access, which counts once however many lines it has.
+func (t *touch) meets(o occasion) bool {
+	for _, met := range t.met {
+		if met == o {
+			return false
+		}
+	}
+	t.met = append(t.met, o)
+	return true
+}
+
+func (w *tracked) describeRace(f *finding.Finding, t *touch, e *entry, b int, r relation) {
+	s, earlier := t.site, w.sites[e.site]
+	for _, side := range []*entry{&t.entry, e} {
+		of := w.sites[side.site]
+		who := actor{uint64(side.group), int(side.seat), wave.NoLane}
+		if !of.Uniform {
+			who.lane, _ = side.laneAt(b, of.Size)
+		}
+		f.Sites = append(f.Sites, w.siteOf(of.Code, of.PC, actionOf(of.Access), who))
+	}
+	f.Sites[1].Action = "earlier " + f.Sites[1].Action
+	reason := "and nothing orders them"
+	switch r {
+	case unawaited:
+		upTo, where := w.group.barrier, "the barrier"
+		if int(e.seat) == w.seat {
+			upTo, where = w.clock-1, "this"
+		}
+		later := w.group.waves[e.seat].queue[earlier.queue].between(e.time, upTo)
+		reason = fmt.Sprintf("which is not awaited: %s before %s would do", remedy(earlier.queue, later), where)
+	case unflushed:
+		reason = "which was signalled before it was complete: a fence is missing there"
+	case unfenced:
+		reason = "and no fence since then keeps it from reading a stale copy"
+	}
+	f.Message = fmt.Sprintf("%s at %s, meets an %s, %s", actionOf(s.Access), w.placeOf(f, s.Space, t.address+uint64(b)), f.Sites[1].Action, reason)
+}

@@ -1,0 +1,210 @@
+package check
+
+import (
+	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/tool/probe"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// Few values were never written. So a segment that reads none runs on the engine, and only its accesses
+// are looked at. That is enough, since it ends before it uses what it loads. Any other is interpreted.
+
+// An origin is the load that brought a mark into a register.
+type origin struct {
+	site    *site
+	address uint64
+	actor
+}
+
+// taint is the marks in a wave's own storage.
+type taint struct {
+	tainted   probe.Registers
+	registers [probe.NumRegisters]*shadow // valid for those
+	scratch   *marks                      // lane after lane; nil until one is stored there
+}
+
+func (w *tracked) mustWatch(p *plan) bool {
+	return p.intricate || w.tainted.Meets(&p.reads) || p.indexes && w.tainted != probe.Registers{}
+}
+
+// overwrite clears the marks that a segment has replaced.
+func (w *tracked) overwrite(p *plan, exec uint64) {
+	if !w.tainted.Meets(&p.writes) {
+		return
+	}
+	for r := range p.writes.All() {
+		if p.underExec.Has(r) {
+			w.setRegister(r, &shadow{}, exec)
+		} else {
+			w.tainted.Remove(r)
+		}
+	}
+}
+
+// setRegister gives some lanes their marks.
+func (w *tracked) setRegister(r probe.Register, from *shadow, lanes uint64) {
+	if !w.tainted.Has(r) {
+		if from.origin == nil {
+			return
+		} else if w.registers[r] == nil {
+			w.registers[r] = new(shadow)
+		}
+		*w.registers[r] = shadow{}
+	}
+	to := w.registers[r]
+	for lane := range probe.Bits(lanes) {
+		if to.bits[lane] = from.bits[lane]; to.bits[lane] != 0 {
+			to.origin = from.origin
+		}
+	}
+	to.computed = to.computed&^lanes | from.computed&lanes
+	if w.tainted.Add(r); to.lanes() == 0 {
+		w.tainted.Remove(r)
+	}
+}
+
+// marksAt returns those of the memory at an address, if it has any.
+func (w *tracked) marksAt(s *site, address uint64, lane int) (m *marks, offset int) {
+	switch s.Space {
+	case ir.Local:
+		return &w.group.marks, int(uint32(address))
+	case ir.Private:
+		each := w.ScratchBytes / w.Code.Source.Lanes()
+		if offset = int(uint32(address)); offset+s.Size > each {
+			return nil, 0
+		}
+		return w.scratch, lane*each + offset
+	}
+	a := s.allocation
+	if a == nil || a.gone || address-uint64(a.Addr) >= uint64(len(a.Bytes)) {
+		if a = w.live[w.Root.Find(vm.Addr(address))]; a == nil {
+			return nil, 0
+		}
+		s.allocation = a
+	}
+	return a.marks, int(address - uint64(a.Addr))
+}
+
+// mark follows an access of a segment that has read no marks from registers.
+func (w *tracked) mark(s *site, runs []probe.Run) {
+	clean, base := s.Space != ir.Private || w.scratch == nil, s.Base(w.Wave)
+	for _, run := range runs {
+		switch m, offset := w.marksAt(s, base+uint64(run.Offset), 0); {
+		case m == nil:
+		case s.Kind == ir.Store:
+			m.write(offset, run.Bytes)
+		default:
+			clean = clean && m.allWritten(offset, run.Bytes)
+		}
+	}
+	if clean {
+		return
+	}
+	loaded := w.transfer(s, nil)
+	for _, l := range s.landings {
+		from, lanes := loaded[l.dword], s.Lanes(w.Wave)
+		for lane, marked := range from.bits {
+			if marked != 0 && !l.whole {
+				from.bits[lane] = ir.B32.Ones()
+			}
+		}
+		if s.Uniform {
+			lanes = ^uint64(0)
+		}
+		w.setRegister(l.register, &from, lanes)
+	}
+}
+
+// transfer moves the marks of an access lane by lane. It returns those of each dword that is read.
+func (w *tracked) transfer(s *site, data []*shadow) (loaded []shadow) {
+	if s.Kind != ir.Store {
+		loaded = make([]shadow, s.Dwords())
+	}
+	reported := false
+	for lane := range probe.Bits(s.Lanes(w.Wave)) {
+		address := s.Address(w.Wave, lane)
+		stored, from := patchOf(data, lane, s.Size)
+		if stored.unwritten != 0 && s.Space == ir.Private && w.scratch == nil {
+			w.scratch = &marks{size: w.ScratchBytes}
+			w.scratch.write(0, w.ScratchBytes)
+		}
+		m, offset := w.marksAt(s, address, lane)
+		if m != nil && s.Kind != ir.Store {
+			old := m.get(offset, s.Size)
+			source := w.deliver(loaded, old, m, s, lane)
+			// An atomic on a few bytes takes in their neighbours, so it counts only if none was written.
+			if whole := span(0, s.Size); s.Kind != ir.Swap && s.Kind != ir.Load && old.unwritten == whole {
+				stored, from = patch{whole, whole}, source
+			}
+		}
+		if s.Kind != ir.Swap && s.Kind != ir.Store && s.Kind != ir.CompareSwap {
+			stored.computed = stored.unwritten
+		}
+		if s.Space == ir.Global && stored.computed != 0 {
+			if !reported {
+				w.reportUse(s.Step, "a result computed from it is stored to global memory", actionOf(s.Access), lane, from)
+			}
+			stored, reported = patch{}, true
+		}
+		if m != nil && s.Kind != ir.Load {
+			if m.set(offset, s.Size, stored); stored.unwritten != 0 {
+				m.origin = from
+			}
+		}
+	}
+	for i := 0; s.Uniform && i < len(loaded); i++ {
+		loaded[i].spread(loaded[i].bits[0], loaded[i].computed)
+	}
+	return loaded
+}
+
+// patchOf returns the marks of what one lane stores. A byte with any bit that was written, as in a bit-field, has none.
+func patchOf(data []*shadow, lane, size int) (p patch, from *origin) {
+	for b := range min(size, 4*len(data)) {
+		switch dword, computed := data[b/4], data[b/4].computed>>lane&1 != 0; byte(dword.bits[lane] >> (b % 4 * 8)) {
+		case 0:
+		default:
+			if !computed {
+				continue
+			}
+			fallthrough
+		case 0xff:
+			if p.unwritten, from = p.unwritten|1<<b, dword.origin; computed {
+				p.computed |= 1 << b
+			}
+		}
+	}
+	return p, from
+}
+
+// deliver gives one lane's dwords the marks of a patch, and returns where those came from.
+func (w *tracked) deliver(loaded []shadow, p patch, m *marks, s *site, lane int) (from *origin) {
+	for b := range probe.Bits(p.unwritten) {
+		dword := &loaded[b/4]
+		if dword.origin == nil {
+			if dword.origin = m.origin; s.Space != ir.Private && p.computed == 0 {
+				dword.origin = &origin{s, s.Address(w.Wave, lane) + uint64(b), w.actor(lane)}
+			}
+		}
+		dword.bits[lane] |= 0xff << (b % 4 * 8)
+		dword.computed |= p.computed >> b & 1 << lane
+		from = dword.origin
+	}
+	return from
+}
+
+func (w *tracked) reportUse(st *probe.Step, use, action string, lane int, from *origin) {
+	w.report(occasion{kind: finding.Uninitialized, pc: st.PC, other: from.site.PC}, func(f *finding.Finding) {
+		load := from.site
+		if load.Uniform {
+			from.lane = wave.NoLane
+		}
+		f.Message = "memory at " + w.placeOf(f, load.Space, from.address) + ", was never written, and " + use
+		f.Sites = []finding.Site{w.siteOf(st.Code, st.PC, action, w.actor(lane))}
+		if load.Step != st {
+			f.Sites = append(f.Sites, w.siteOf(load.Code, load.PC, "earlier "+actionOf(load.Access), from.actor))
+		}
+	})
+}

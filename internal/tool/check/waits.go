@@ -1,0 +1,136 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/tool/probe"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// A queueID names the instructions that complete in order among themselves, or those that keep no order at all.
+type queueID uint8
+
+const (
+	vectorQueue queueID = iota
+	localQueue
+	unorderedQueue
+	numQueues
+)
+
+// queueDepth is more than a counter holds.
+const queueDepth = 64
+
+type queue struct {
+	times  [queueDepth]uint64 // of the last that were issued, in a ring
+	issued uint
+	done   uint64 // the time up to which all are complete
+}
+
+// await leaves at most some pending.
+func (q *queue) await(pending int) {
+	q.done = max(q.done, q.times[(q.issued-uint(pending)-1)%queueDepth])
+}
+
+// between returns how many were issued after one time, up to another.
+func (q *queue) between(after, upTo uint64) (n int) {
+	for _, t := range q.times {
+		if after < t && t <= upTo {
+			n++
+		}
+	}
+	return n
+}
+
+// queues follow what a wave has yet to wait for. Times from an earlier wave count as complete.
+type queues struct {
+	queue   [numQueues]queue
+	tickets [probe.NumRegisters]ticket
+}
+
+// A ticket says what last delivered to a register.
+type ticket struct {
+	time  uint64
+	queue queueID
+	by    *step
+}
+
+func (q *queues) reset(now uint64) {
+	for i := range q.queue {
+		q.queue[i].done = now
+	}
+}
+
+// await checks the registers of a step, and carries out its waits.
+func (w *tracked) await(st *step) {
+	for _, r := range st.uses {
+		if t := &w.tickets[r]; t.time > w.queue[t.queue].done {
+			w.reportEarlyUse(st, r, t)
+			w.queue[t.queue].done = t.time // one wait cures all that follows from its absence
+		}
+	}
+	for _, wait := range st.waits {
+		if wait.counters&ir.VectorCounter != 0 {
+			w.queue[vectorQueue].await(wait.pending)
+		}
+		if wait.counters&ir.LocalCounter == 0 {
+			continue
+		}
+		if w.queue[localQueue].await(wait.pending); wait.pending == 0 {
+			w.queue[unorderedQueue].done = w.clock
+		}
+	}
+}
+
+// issue gives a memory instruction its time. One on both counters is awaited on that of the memory that it reached.
+func (w *tracked) issue(st *step) {
+	w.clock++
+	id := localQueue
+	switch {
+	case st.Unordered:
+		id = unorderedQueue
+	case st.Counters&ir.LocalCounter == 0:
+		id = vectorQueue
+	case st.Counters&ir.VectorCounter != 0:
+		if slices.ContainsFunc(st.sites, func(s *site) bool { return s.Space != ir.Local && s.Lanes(w.Wave) != 0 }) {
+			id = vectorQueue
+		}
+		w.queue[localQueue-id].push(w.clock)
+	}
+	w.queue[id].push(w.clock)
+	for _, r := range st.delivers {
+		w.tickets[r] = ticket{w.clock, id, st}
+	}
+}
+
+func (q *queue) push(time uint64) {
+	q.await(queueDepth - 1) // the hardware stalls before its counter would overflow
+	q.times[q.issued%queueDepth] = time
+	q.issued++
+}
+
+// remedy names the loosest wait that covers an instruction, once some more have been issued.
+func remedy(id queueID, later int) string {
+	const mostVector, mostLocal = 62, 14 // one more means no wait
+	return "s_waitcnt " + [...]string{
+		vectorQueue:    fmt.Sprintf("vmcnt(%d)", min(later, mostVector)),
+		localQueue:     fmt.Sprintf("lgkmcnt(%d)", min(later, mostLocal)),
+		unorderedQueue: "lgkmcnt(0)",
+	}[id]
+}
+
+func (w *tracked) reportEarlyUse(st *step, r probe.Register, t *ticket) {
+	w.report(occasion{kind: finding.MissingWait, pc: st.PC, other: t.by.PC}, func(f *finding.Finding) {
+		later, verb := w.queue[t.queue].between(t.time, w.clock), "overwritten"
+		if t.by.Counters == ir.VectorCounter|ir.LocalCounter {
+			later = 0 // such instructions may pass each other
+		}
+		if st.Reads.Has(r) {
+			verb = "read"
+		}
+		f.Message = fmt.Sprintf("%v is %s before its load is awaited: %s would do", r, verb, remedy(t.queue, later))
+		f.Sites = []finding.Site{w.siteOf(st.Code, st.PC, "use", w.actor(wave.NoLane)), w.siteOf(t.by.Code, t.by.PC, "load", w.actor(wave.NoLane))}
+	})
+}

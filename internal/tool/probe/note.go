@@ -1,0 +1,114 @@
+package probe
+
+import (
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+const (
+	// nextPC and the following register hold where a segment that branches goes.
+	nextPC = wave.FirstScalarNote
+
+	scalarsEach = 4 // for an access: its lanes, and the address in the first of them
+)
+
+// A notebook hands out the registers for the notes of one segment.
+type notebook struct {
+	changes        bool
+	scalar, vector ir.Reg // the first free ones
+}
+
+func newNotebook(changes bool) notebook { return notebook{changes, nextPC + 2, wave.FirstVectorNote} }
+
+func (n *notebook) fits(in *ir.Instruction) bool {
+	vectors := 0
+	for _, a := range in.Accesses {
+		if address := in.Nodes[a.Addr]; address.Varying {
+			vectors += int(address.Type.Bits() / 32)
+		}
+		if n.peeks(&a) {
+			vectors += a.Dwords()
+		}
+	}
+	return int(n.scalar)+scalarsEach*len(in.Accesses) <= wave.NumScalars && int(n.vector)+vectors <= wave.NumVectors
+}
+
+func (n *notebook) peeks(a *ir.Access) bool {
+	return n.changes && a.Kind == ir.Store && a.Space != ir.Private
+}
+
+// annotate gives a step its sites and its note. The JIT computes what the two instructions share only once.
+func (n *notebook) annotate(step *Step) {
+	in := step.Instruction
+	if len(in.Accesses) == 0 && in.Target == 0 {
+		return
+	}
+	b := ir.NewBuilder(0, 0)
+	value := func(r ir.Ref) ir.Value {
+		v, _ := b.Recompute(in, r) // no address or branch depends on its instruction's own access
+		return v
+	}
+	setPair := func(r ir.Reg, x ir.U64) {
+		b.SetScalar(r, x.Lo())
+		b.SetScalar(r+1, x.Hi())
+	}
+	for i := range in.Accesses {
+		site := &Site{Step: step, Access: &in.Accesses[i], scalars: n.scalar}
+		step.Sites, n.scalar = append(step.Sites, site), n.scalar+scalarsEach
+		mask, address := ir.Bool{Value: value(site.Mask)}, ir.Dwords(ir.U32{Value: value(site.Addr)})
+		lanes := mask.Ballot()
+		if site.Uniform {
+			lanes = ir.Select(mask, b.U64(1), b.U64(0))
+		}
+		setPair(site.scalars, lanes)
+		base := n.noteSpread(site, address, mask, lanes)
+		b.SetScalar(site.scalars+2, base[0])
+		b.SetScalar(site.scalars+3, append(base, b.U32(0))[1])
+		if n.peeks(site.Access) {
+			n.noteChanges(site, value(site.Addr), mask)
+		}
+	}
+	if in.Target != 0 {
+		setPair(nextPC, ir.Select(ir.Bool{Value: value(in.Taken)}, ir.U64{Value: value(in.Target)}, b.U64(in.Next)))
+	}
+	step.note = b.Finish()
+}
+
+// noteSpread notes how far each lane's address lies from the first's, which it returns.
+func (n *notebook) noteSpread(site *Site, address []ir.U32, mask ir.Bool, lanes ir.U64) (base []ir.U32) {
+	if !address[0].Varying() {
+		return address
+	}
+	b := mask.Builder()
+	for _, dword := range address {
+		base = append(base, ir.ReadLane(dword, lanes.TrailingZeros()))
+	}
+	distance := []ir.U32{address[0].Sub(base[0])}
+	if len(address) == 2 {
+		distance = ir.Dwords(ir.FromDwords[ir.U64](address...).Sub(ir.FromDwords[ir.U64](base...)))
+	}
+	site.spread = n.vector
+	for _, dword := range distance {
+		b.SetVector(n.vector, ir.Select(mask, dword, b.U32(0)), b.Bool(true))
+		n.vector++
+	}
+	return base
+}
+
+// noteChanges reads what a store is about to replace. It leaves out one whose data the same instruction loads.
+func (n *notebook) noteChanges(site *Site, address ir.Value, mask ir.Bool) {
+	b := mask.Builder()
+	var data []ir.U32
+	for _, r := range site.Data {
+		x, known := b.Recompute(site.Instruction, r)
+		if !known {
+			return
+		}
+		data = append(data, ir.U32{Value: x})
+	}
+	site.changes = n.vector
+	for i, old := range b.Load(ir.Place{Space: site.Space}, address, site.Size, mask) {
+		b.SetVector(n.vector, old.Xor(data[i]), b.Bool(true))
+		n.vector++
+	}
+}

@@ -1,0 +1,179 @@
+// Package probe lets a tool see every instruction and every access of a wave, at nearly the speed of generated code.
+//
+// It cuts code into segments: straight runs of instructions under one EXEC. The engine runs a
+// whole segment and stops. Before each access stands an added instruction, a note, which leaves
+// the access's addresses in registers that no kernel can name. A tool works out once what
+// a segment means to it, and then has only those notes to read each time that it has run.
+//
+// Nothing here is safe for concurrent use, so a device with such a tool has one thread.
+package probe
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// maxSteps keeps a segment with its notes within one of the JIT's units.
+const maxSteps = 200
+
+// A Step is an instruction of a segment.
+type Step struct {
+	*ir.Instruction
+	Code          *gpu.Code
+	Segment       *Segment
+	Sites         []*Site // one for each of its accesses
+	Reads, Writes Registers
+
+	note *ir.Instruction // nil if it has nothing to note
+}
+
+// A Segment is entered only at its first step. Only its last may branch, raise an event, or change EXEC or MODE.
+type Segment struct {
+	Steps []*Step
+	Mode  ir.Mode
+
+	entry uint64 // the address of its copy with notes
+	polls int
+}
+
+func (s *Segment) last() *Step { return s.Steps[len(s.Steps)-1] }
+
+// Planned is a segment with what a tool makes of it.
+type Planned[T any] struct {
+	Segment
+	Plan T
+
+	next [2]*Planned[T] // those that last followed it, which spare most look-ups
+}
+
+// Options say what a tool needs of segments.
+type Options struct {
+	// Changes makes a store note which bits it changes.
+	Changes bool
+	// Settled ends a segment before it uses a register that it has loaded.
+	Settled bool
+}
+
+// Copies of segments lie at addresses that no code object has.
+const (
+	copiesAt = 1 << 62
+	copySize = 2
+)
+
+// A Program is an [ir.Source] that has the segments of a code object.
+type Program[T any] struct {
+	Plain ir.Source
+
+	options  Options
+	plan     func(*Segment) T
+	segments map[place]*Planned[T]
+	copies   []copied
+}
+
+type place struct {
+	pc   uint64
+	mode ir.Mode
+}
+
+// copied is an instruction as the engine runs it.
+type copied struct {
+	*ir.Instruction
+	step   *Step
+	isNote bool
+}
+
+// NewProgram returns one that plans each segment when a wave first reaches it.
+func NewProgram[T any](plain ir.Source, options Options, plan func(*Segment) T) *Program[T] {
+	return &Program[T]{Plain: plain, options: options, plan: plan, segments: map[place]*Planned[T]{}}
+}
+
+// Lanes returns the wave size.
+func (p *Program[T]) Lanes() int { return p.Plain.Lanes() }
+
+// Fetch knows only the copies. So to the engine, any register may be read after a segment.
+func (p *Program[T]) Fetch(pc uint64, _ ir.Mode) (*ir.Instruction, error) {
+	if i := (pc - copiesAt) / copySize; i < uint64(len(p.copies)) {
+		return p.copies[i].Instruction, nil
+	}
+	return nil, ir.ErrOutside
+}
+
+// segmentAt returns the one at which a wave stands. previous, if not nil, led there.
+func (p *Program[T]) segmentAt(s *gpu.Stint, previous *Planned[T]) (*Planned[T], error) {
+	at, guess := place{s.PC, s.Mode()}, new(*Planned[T])
+	if previous != nil {
+		if guess = &previous.next[0]; at.pc != previous.last().Next {
+			guess = &previous.next[1]
+		}
+	}
+	if g := *guess; g != nil && g.Steps[0].PC == at.pc && g.Mode == at.mode {
+		return g, nil
+	}
+	if *guess = p.segments[at]; *guess == nil {
+		planned := &Planned[T]{Segment: Segment{Mode: at.mode}}
+		if err := p.cut(&planned.Segment, s.Code, at.pc); err != nil {
+			return nil, err
+		}
+		p.install(&planned.Segment)
+		planned.Plan, p.segments[at], *guess = p.plan(&planned.Segment), planned, planned
+	}
+	return *guess, nil
+}
+
+var errCrowded = errors.New("the instruction makes too many accesses to be followed")
+
+// cut gives a segment its steps.
+func (p *Program[T]) cut(s *Segment, code *gpu.Code, pc uint64) error {
+	notes := newNotebook(p.options.Changes)
+	var loaded Registers
+	for ; len(s.Steps) < maxSteps; pc = s.last().Next {
+		in, err := p.Plain.Fetch(pc, s.Mode)
+		if err == nil && !notes.fits(in) {
+			err = errCrowded
+		}
+		if err != nil && s.Steps == nil {
+			return err
+		} else if err != nil {
+			break
+		}
+		step := &Step{Instruction: in, Code: code, Segment: s}
+		if step.Reads, step.Writes = registersOf(in); loaded.Meets(&step.Reads) || loaded.Meets(&step.Writes) {
+			break
+		}
+		if notes.annotate(step); p.options.Settled && len(in.Accesses) > 0 {
+			loaded.Merge(&step.Writes)
+		}
+		if s.Steps = append(s.Steps, step); in.Polls() {
+			s.polls++
+		}
+		if in.Target != 0 || in.Event != ir.Continue || slices.ContainsFunc([]ir.Reg{wave.Exec, wave.Exec + 1, wave.Mode}, step.Writes.HasScalar) {
+			break
+		}
+	}
+	return nil
+}
+
+// install lays out the copy of a segment. In place of a branch or an event, it stops as a wave that sleeps does.
+func (p *Program[T]) install(s *Segment) {
+	add := func(in ir.Instruction, step *Step, isNote bool) *ir.Instruction {
+		in.PC = copiesAt + copySize*uint64(len(p.copies))
+		in.Next, in.Taken, in.Target = in.PC+copySize, 0, 0
+		p.copies = append(p.copies, copied{&in, step, isNote})
+		return &in
+	}
+	s.entry = copiesAt + copySize*uint64(len(p.copies))
+	var last *ir.Instruction
+	for _, step := range s.Steps {
+		if step.note != nil {
+			add(*step.note, step, true)
+		}
+		last = add(*step.Instruction, step, false)
+	}
+	if last.Next = 0; last.Payload == 0 {
+		last.Event = ir.Sleep
+	}
+}

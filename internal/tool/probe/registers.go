@@ -1,0 +1,104 @@
+package probe
+
+import (
+	"fmt"
+	"iter"
+	"math/bits"
+
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// Register numbers those of both files that a kernel has.
+type Register uint16
+
+// NumRegisters is one more than the last.
+const NumRegisters = Register(wave.FirstVectorNote + wave.FirstScalarNote)
+
+// RegisterOf returns the number of one.
+func RegisterOf(r ir.Reg, vector bool) Register {
+	if vector {
+		return Register(r)
+	}
+	return Register(wave.FirstVectorNote + r)
+}
+
+// IsVector tells the files apart.
+func (r Register) IsVector() bool { return r < Register(wave.FirstVectorNote) }
+
+func (r Register) String() string {
+	switch {
+	case !r.IsVector():
+		return fmt.Sprint("s", int(r)-int(wave.FirstVectorNote))
+	case ir.Reg(r) >= wave.FirstAGPR:
+		return fmt.Sprint("a", int(r)-int(wave.FirstAGPR))
+	}
+	return fmt.Sprint("v", int(r))
+}
+
+// Registers is a set.
+type Registers [(NumRegisters + 63) / 64]uint64
+
+// Has reports whether r is a member.
+func (s *Registers) Has(r Register) bool { return s[r/64]>>(r%64)&1 != 0 }
+
+// HasScalar is like Has.
+func (s *Registers) HasScalar(r ir.Reg) bool { return s.Has(RegisterOf(r, false)) }
+
+// Add makes r a member.
+func (s *Registers) Add(r Register) { s[r/64] |= 1 << (r % 64) }
+
+// Remove makes it none.
+func (s *Registers) Remove(r Register) { s[r/64] &^= 1 << (r % 64) }
+
+// Merge adds the members of another set.
+func (s *Registers) Merge(t *Registers) {
+	for i := range s {
+		s[i] |= t[i]
+	}
+}
+
+// Meets reports whether two sets have a member in common.
+func (s *Registers) Meets(t *Registers) bool {
+	var common uint64
+	for i := range s {
+		common |= s[i] & t[i]
+	}
+	return common != 0
+}
+
+// All visits the members.
+func (s *Registers) All() iter.Seq[Register] {
+	return func(yield func(Register) bool) {
+		for i, word := range s {
+			for bit := range Bits(word) {
+				if !yield(Register(64*i + bit)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Bits visits those of a mask, from the lowest.
+func Bits(mask uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for ; mask != 0 && yield(bits.TrailingZeros64(mask)); mask &= mask - 1 {
+		}
+	}
+}
+
+// registersOf leaves out those that are chosen at run time.
+func registersOf(in *ir.Instruction) (reads, writes Registers) {
+	for _, n := range in.Nodes {
+		if n.Op == ir.OpScalar && n.Args[0] == 0 || n.Op == ir.OpVector && n.Args[1] == 0 {
+			reads.Add(RegisterOf(ir.Reg(n.Imm), n.Op == ir.OpVector))
+		}
+	}
+	for _, w := range in.Writes {
+		if w.Index == 0 {
+			writes.Add(RegisterOf(w.Reg, w.Vector))
+		}
+	}
+	return reads, writes
+}

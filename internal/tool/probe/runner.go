@@ -1,0 +1,87 @@
+package probe
+
+import (
+	"errors"
+
+	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/interp"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// A Runner runs segments for a tool.
+type Runner struct {
+	*gpu.Stint
+	Values interp.Stepper // of the last instruction that was interpreted
+
+	// Excuse, if set, hears that an instruction has faulted out of bounds, and says whether it is to go on leniently.
+	Excuse func(*ir.Instruction) bool
+}
+
+// Run continues r's wave as an engine would. It calls follow for each segment, which must have
+// it run by [Program.Execute] or [Runner.Interpret], and report whether it completed.
+func (p *Program[T]) Run(r *Runner, follow func(*Planned[T]) bool) wave.Stop {
+	var s *Planned[T]
+	for fuel, polls := r.Fuel, 0; fuel > 0; fuel -= len(s.Steps) {
+		var err error
+		if s, err = p.segmentAt(r.Stint, s); errors.Is(err, ir.ErrOutside) {
+			return wave.Left
+		} else if err != nil {
+			r.Fault = wave.Fault{Kind: wave.BadInstruction, Lane: wave.NoLane, Err: err}
+			return wave.Faulted
+		}
+		if !follow(s) {
+			return wave.Faulted
+		} else if event := s.last().Event; event != ir.Continue {
+			return wave.StopFor(event)
+		} else if polls += s.polls; polls >= wave.PollLimit {
+			return wave.Polling
+		}
+	}
+	return wave.OutOfFuel
+}
+
+// Execute runs a segment on the engine.
+func (p *Program[T]) Execute(r *Runner, s *Segment) (completed bool) {
+	for r.PC = s.entry; r.PC != 0; {
+		if r.Continue() != wave.Faulted {
+			continue
+		}
+		if c := p.copies[(r.PC-copiesAt)/copySize]; !r.recover(c.Instruction, c.step.Instruction, c.isNote) {
+			r.PC = c.step.PC
+			return false
+		}
+	}
+	if r.PC = s.last().Next; s.last().Target != 0 {
+		r.PC = r.Pair(nextPC)
+	}
+	return true
+}
+
+// Interpret runs one step, and leaves its values to be looked at.
+func (r *Runner) Interpret(step *Step) (completed bool) {
+	lanes := r.Code.Source.Lanes()
+	if step.note != nil && !r.Values.Step(step.note, r.Wave, r.View, lanes, true) {
+		return false
+	}
+	r.PC = step.PC
+	return r.Values.Step(step.Instruction, r.Wave, r.View, lanes, false) || r.Recover(step.Instruction)
+}
+
+// Recover completes an instruction that has just faulted, if that is excused.
+func (r *Runner) Recover(in *ir.Instruction) (completed bool) { return r.recover(in, in, false) }
+
+// recover runs a copy of an instruction, or its note. A note's fault is left for the instruction to repeat.
+func (r *Runner) recover(in, original *ir.Instruction, isNote bool) bool {
+	if !r.Fault.Kind.OutOfBounds() || !isNote && (r.Revoked || r.Excuse == nil || !r.Excuse(original)) {
+		return false
+	}
+	// As on hardware, what lies within the rounding of a size is still reached.
+	exact, lds, scratch := r.View.Exact(), r.LDS, r.Scratch
+	r.View.SetExact(false)
+	r.LDS, r.Scratch = lds[:cap(lds)], scratch[:cap(scratch)]
+	completed := r.Values.Step(in, r.Wave, r.View, r.Code.Source.Lanes(), true)
+	r.View.SetExact(exact)
+	r.LDS, r.Scratch = lds, scratch
+	return completed
+}
