@@ -30,6 +30,12 @@ type Config struct {
 	MFMA    string        // "fast" or "exact"
 	Timeout time.Duration // for one launch
 
+	// Check lists the kinds of bug to look for, as 'wavetank check --only' takes them, or is "all". See [Device.Findings].
+	Check  string
+	Strict bool // report doubtful findings too
+	// Shuffle, unless it is 0, seeds a random order of waves and workgroups.
+	Shuffle uint64
+
 	// Stdout and Stderr get what kernels print, one whole call at a time. They default to the process's own.
 	Stdout, Stderr io.Writer
 	// Progress shows a long launch on the process's standard error, if that is a terminal.
@@ -40,6 +46,7 @@ func (c Config) settings() (settings.Settings, error) {
 	given := map[string]string{
 		"gpu": c.GPU, "cus": spell(c.CUs), "memory": spell(c.Memory), "threads": spell(c.Threads),
 		"engine": c.Engine, "mfma": c.MFMA, "timeout": spell(c.Timeout), "gpus": "1",
+		"check": c.Check, "strict": spell(c.Strict), "shuffle": spell(c.Shuffle),
 	}
 	byVariable := map[string]string{}
 	for _, o := range settings.Options() {
@@ -53,8 +60,8 @@ func (c Config) settings() (settings.Settings, error) {
 	return settings.FromEnv(func(name string) string { return cmp.Or(byVariable[name], os.Getenv(name)) })
 }
 
-func spell[T int | uint64 | time.Duration](x T) string {
-	if x == 0 {
+func spell[T comparable](x T) string {
+	if x == *new(T) {
 		return ""
 	}
 	return fmt.Sprint(x)
@@ -92,7 +99,7 @@ func Open(config Config) (*Device, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a device: %w", err)
 	}
-	host := hsa.Host{LookupEnv: lookupEnv, Stderr: io.Discard, MemoryAtHand: hostmem.Available}
+	host := hsa.Host{LookupEnv: lookupEnv, Stderr: io.Discard, MemoryAtHand: hostmem.Available, Stack: callerStack, PromisesZeros: true}
 	if config.Progress {
 		host.Progress = progress.OnTerminal(os.Stderr)
 	}
@@ -141,6 +148,7 @@ func (d *Device) GPU() string { return d.runtime.Settings().GPU.Name }
 func (d *Device) CUs() int { return d.runtime.Settings().CUs }
 
 // Close ends all launches with [ErrClosed], and frees everything. Closing again does nothing.
+// If the checks have found anything, it returns a [*FindingsError].
 func (d *Device) Close() error {
 	d.cancel(errDeviceClosed)
 	if d.change(func() error { d.closed, d.space = true, nil; return nil }) != nil {
@@ -150,7 +158,12 @@ func (d *Device) Close() error {
 	for _, q := range d.queues.idle {
 		q.close()
 	}
-	return d.runtime.Close()
+	if err := d.runtime.Close(); err != nil {
+		return err
+	} else if found := d.Findings(); found != nil {
+		return &FindingsError{found}
+	}
+	return nil
 }
 
 // ReplaceAddressSpace starts an empty address space. The buffers and modules of

@@ -18,7 +18,7 @@ type measurement struct {
 	Launches int             `json:"launches"`
 	// Overhead is the most memory that was resident, less the launcher's two copies of each buffer.
 	Overhead int64           `json:"overhead_bytes"`
-	Stats    *record.Figures `json:"stats,omitempty"` // of all launches; nil for a peer
+	Stats    *record.Figures `json:"stats,omitempty"` // of all launches; nil for a peer, and under the checks
 }
 
 // A comparison holds measurements whose rounds alternated, and so pair up.
@@ -112,7 +112,7 @@ func (c *contender) finish() error {
 	for _, a := range c.problem.arguments {
 		c.result.Overhead -= 2 * int64(len(a.data))
 	}
-	if c.role != peer {
+	if c.role != peer && c.role != bounded && c.role != checked {
 		if c.result.Stats, err = c.session.figures(); err != nil {
 			return err
 		}

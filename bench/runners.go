@@ -34,6 +34,8 @@ const (
 	tenfold     role = "ten times the size"
 	interpreter role = "interpreter" // on the small problem, for the cost of an instruction
 	peer        role = "peer"
+	bounded     role = "checking bounds"
+	checked     role = "checking everything"
 )
 
 const statsFile = "stats.json"
@@ -58,6 +60,8 @@ func runners(threads int) []runner {
 		all = append(all, runner{"threads", twoThreads, where(func(k kernel) bool { return k.traits&computeBound != 0 }), onWavetank(best, 2)})
 	}
 	all = append(all,
+		runner{"bounds", bounded, all[0].problem, onWavetank(best, threads, "check", "--only", "out-of-bounds,use-after-free")},
+		runner{"checks", checked, all[0].problem, onWavetank(best, threads, "check")},
 		runner{"tenfold", tenfold, func(k kernel, size int, _ *problem) *problem {
 			if k.traits&scalable == 0 {
 				return nil
@@ -88,15 +92,18 @@ func plainProduct(k kernel, size int, _ *problem) *problem {
 	return new(sgemm(size))
 }
 
-func onWavetank(engine settings.Engine, threads int) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
+// onWavetank takes the start of the command line, if that is not a plain run's.
+func onWavetank(engine settings.Engine, threads int, command ...string) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
+	if command == nil {
+		command = []string{"run", "--stats", statsFile}
+	}
 	return func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error) {
 		program, err := w.program(ctx, k)
 		if err != nil {
 			return nil, err
 		}
-		return exec.CommandContext(ctx, w.wavetank, append([]string{
-			"run", "--gpu", processor, "--engine", engine.String(), "--threads", strconv.Itoa(threads), "--stats", statsFile,
-		}, program...)...), nil
+		device := []string{"--gpu", processor, "--engine", engine.String(), "--threads", strconv.Itoa(threads)}
+		return exec.CommandContext(ctx, w.wavetank, slices.Concat(command, device, program)...), nil
 	}
 }
 

@@ -33,8 +33,8 @@ var layers = [][]string{
 	{"internal/interp"},
 	{"internal/lift"},
 	{"internal/isa", "internal/codeobj", "internal/wave", "internal/settings", "internal/record"},
-	{"internal/ir", "internal/vm", "internal/target", "internal/rank"},
-	{"internal/atomicfile", "internal/hostmem", "internal/npy", "internal/textfile", "internal/testenv"},
+	{"internal/ir", "internal/vm", "internal/target", "internal/rank", "internal/finding"},
+	{"internal/atomicfile", "internal/hostmem", "internal/lines", "internal/npy", "internal/textfile", "internal/testenv"},
 	{"internal/number"},
 }
 

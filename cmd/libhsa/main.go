@@ -38,12 +38,13 @@ var library *hsa.Library
 func main() {}
 
 //export wavetank_started
-func wavetank_started() {
+func wavetank_started(callers pointer) {
 	library = hsa.NewLibrary(hsa.Host{
 		LookupEnv:    lookupEnv,
 		MemoryAtHand: hostmem.Available,
 		Progress:     progress.OnTerminal(os.Stderr),
 		Stderr:       stderr{},
+		Stack:        stacks(callers),
 		Configured:   func(s settings.Settings) { runtime.GOMAXPROCS(s.Threads + spareProcs) },
 		Abort:        func() { C.abort() },
 		Exit:         func(status int) { C._Exit(C.int(status)) }, // exit would run HIP's destructors in the midst of its start

@@ -36,7 +36,7 @@ func isSourceFile(name string) bool {
 }
 
 // runSource compiles the HIP program args[0], and runs a copy that the cache cannot take away.
-func runSource(s settings.Settings, args []string) error {
+func runSource(s settings.Settings, args []string, last conclusion) error {
 	source, err := compile.ReadSource(args[0])
 	if errors.Is(err, fs.ErrNotExist) {
 		return cannotRun(args[0], record.StatusNotFound, "no such file")
@@ -44,6 +44,9 @@ func runSource(s settings.Settings, args []string) error {
 		return err
 	}
 	config := compile.Config{Options: strings.Fields(os.Getenv("WAVETANK_CFLAGS")), Warnings: os.Stderr}
+	if s.Check != 0 || s.Profile {
+		config.Options = append([]string{"-g"}, config.Options...)
+	}
 	if s.GPU != nil {
 		config.GPU = s.GPU.Name
 	}
@@ -67,5 +70,5 @@ func runSource(s settings.Settings, args []string) error {
 	if err := os.WriteFile(program, executable, 0o700); err != nil {
 		return fmt.Errorf("cannot store the compiled program: %w", err)
 	}
-	return run(s, append([]string{program}, args[1:]...))
+	return run(s, append([]string{program}, args[1:]...), last)
 }

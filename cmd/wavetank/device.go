@@ -1,8 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"os"
+
+	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
@@ -16,11 +20,16 @@ const statusDiffers = 1
 // errDiffers ends a command that has already said what is wrong.
 var errDiffers = &exitError{ending: child.Ending{Status: statusDiffers}}
 
-// ownDeviceFlags are those of a command whose device is in its own process.
-var ownDeviceFlags = []string{"gpu", "cus", "memory", "threads", "engine", "mfma", "timeout", "scratch-pool", "inject", "stats", "perf-map"}
+// addOwnDeviceFlags is for a command whose device is in its own process.
+func addOwnDeviceFlags(cmd *cobra.Command) deviceFlags {
+	return addDeviceFlags(cmd, settingsFor(settings.ForChecks, "gpus", "kernel")...)
+}
 
 // withDevice hands the settings to a device as variables, which is how it takes all of them.
 func withDevice(s settings.Settings, use func(*wavetank.Device) error) error {
+	if err := prepareChecks(&s); err != nil {
+		return err
+	}
 	if s.Stats != "" {
 		if err := record.CheckDestination(s.Stats); err != nil {
 			return err
@@ -36,12 +45,28 @@ func withDevice(s settings.Settings, use func(*wavetank.Device) error) error {
 		return err
 	}
 	err = use(d)
-	if closing := d.Close(); closing != nil && err != nil {
+	closing := d.Close()
+	found, _ := errors.AsType[*wavetank.FindingsError](closing)
+	if s.Check != 0 && (found != nil || closing == nil) {
+		// Under 'wavetank check', that command prints them.
+		if findings := cmp.Or(found, new(wavetank.FindingsError)); os.Getenv(record.DirVariable) == "" || s.Report != "" {
+			fmt.Fprintln(os.Stderr, findings)
+			closing = writeReport(s.Report, findings.Report)
+		} else {
+			closing = nil
+		}
+	}
+	if closing != nil && err != nil {
 		complain(closing)
 	} else if closing != nil {
 		return closing
 	}
-	return withStatus(err)
+	if found == nil {
+		return withStatus(err)
+	} else if e, ends := errors.AsType[*exitError](err); ends {
+		err = e.cause
+	}
+	return &exitError{child.Ending{Status: record.StatusFault}, err}
 }
 
 // withStatus gives a fault and a timeout their exit statuses.

@@ -14,7 +14,7 @@ func environment(s settings.Settings, preload, records string) []string {
 		// AddressSanitizer wants to be first so that its malloc is used, and our library has none.
 		"ASAN_OPTIONS=verify_asan_link_order=0:"+os.Getenv("ASAN_OPTIONS"),
 		record.DirVariable+"="+records)
-	s.Stats = "" // this run writes the one report; a run inside it must not
+	s.Stats, s.Report = "", "" // this run writes the reports; a run inside it must not
 	for _, o := range settings.Options() {
 		// Even an empty value matters if it overrides one, as --engine auto may.
 		if value := o.Get(&s); value != os.Getenv(o.Variable()) {

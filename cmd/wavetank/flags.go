@@ -12,12 +12,22 @@ import (
 // deviceFlags holds the text of each device flag that was given, by its variable's name.
 type deviceFlags map[string]string
 
-// addDeviceFlags gives a command a flag for each of the named settings, or for all if none is named.
+// settingsFor names those of an audience, but for some.
+func settingsFor(audience settings.Audience, but ...string) (names []string) {
+	for _, o := range settings.Options() {
+		if o.Audience <= audience && !slices.Contains(but, o.Name) {
+			names = append(names, o.Name)
+		}
+	}
+	return names
+}
+
+// addDeviceFlags gives a command a flag for each of the named settings.
 func addDeviceFlags(cmd *cobra.Command, names ...string) deviceFlags {
 	given := deviceFlags{}
 	cmd.Flags().SortFlags = false
 	for _, o := range settings.Options() {
-		if len(names) > 0 && !slices.Contains(names, o.Name) {
+		if !slices.Contains(names, o.Name) {
 			continue
 		}
 		add := cmd.Flags().Func
@@ -28,6 +38,9 @@ func addDeviceFlags(cmd *cobra.Command, names ...string) deviceFlags {
 			given[o.Variable()] = text
 			return o.Set(new(settings.Settings), text)
 		})
+	}
+	if check := cmd.Flags().Lookup("check"); check != nil {
+		check.NoOptDefVal = "all"
 	}
 	return given
 }

@@ -23,7 +23,7 @@ type libraryFlags struct {
 }
 
 func (f *libraryFlags) add(cmd *cobra.Command) {
-	f.device = addDeviceFlags(cmd, ownDeviceFlags...)
+	f.device = addOwnDeviceFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.models, "models", "", "choose kernels with the models in a `FOLDER`, in place of the embedded ones")
 	flags.BoolVar(&f.plain, "plain-rule", false, "choose kernels without a model")

@@ -65,7 +65,7 @@ func newRootCommand() *cobra.Command {
 	root.Flags().SetInterspersed(false) // so that `wavetank ./app -x` is about ./app
 	root.SetVersionTemplate("wavetank {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newRunCommand(), newInfoCommand(), newDisasmCommand(), newISACommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newCheckCommand(), newProfileCommand(), newInfoCommand(), newDisasmCommand(), newISACommand(), newVersionCommand())
 	root.AddCommand(newLaunchCommand(), newCCCommand(), newOptionsCommand(), newCOMGRCommand())
 	root.AddCommand(newGEMMCommand(), newSuiteCommand(), newConvCommand(), newRankCommand())
 	return root

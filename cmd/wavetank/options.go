@@ -41,7 +41,7 @@ that needs an option is refused if its compiler does not accept it.`,
 	}
 	cmd.PersistentFlags().StringVar((*string)(file), "table", "", "use the table in `FILE`, instead of the built-in one")
 	cmd.AddCommand(&cobra.Command{Use: "show", Short: "Show the table", Args: atMost(0), RunE: show},
-		newMeasureCommand(file), newCheckCommand(file))
+		newMeasureCommand(file), newOptionsCheckCommand(file))
 	return cmd
 }
 
@@ -91,7 +91,7 @@ the file. If any answer is unclear, none is recorded.`,
 	return cmd
 }
 
-func newCheckCommand(file *tableFlag) *cobra.Command {
+func newOptionsCheckCommand(file *tableFlag) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Fail unless compilers answer as the table says",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,27 +41,38 @@ The exit status is the program's, except:
   wavetank run app.hip
   wavetank run --gpu mi300x --memory 8G ./app --size 1024
   wavetank run --stats stats.json ctest -j 4`,
-		DisableFlagsInUseLine: true,
 	}
-	flags := addDeviceFlags(cmd)
+	onProgram(cmd, addDeviceFlags(cmd, settingsFor(settings.ForDevice)...), func(*settings.Settings) (conclusion, error) { return nil, nil })
+	return cmd
+}
+
+// A conclusion is what a command does with the records of a program that has ended.
+type conclusion func([]record.Record) error
+
+// onProgram makes a command run its arguments, with the settings as prepare leaves them. The conclusion may be nil.
+func onProgram(cmd *cobra.Command, flags deviceFlags, prepare func(*settings.Settings) (conclusion, error)) {
+	cmd.DisableFlagsInUseLine = true
 	cmd.Flags().SetInterspersed(false)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
-			return usageError(cmd, errors.New("name the program to run, as in 'wavetank run ./app'"))
+			return usageError(cmd, fmt.Errorf("name the program to run, as in '%s ./app'", cmd.CommandPath()))
 		}
 		s, err := flags.settings()
 		if err != nil {
 			return err
 		}
-		if isSourceFile(args[0]) {
-			return runSource(s, args)
+		conclude, err := prepare(&s)
+		if err = cmp.Or(err, prepareChecks(&s)); err != nil {
+			return err
 		}
-		return run(s, args)
+		if isSourceFile(args[0]) {
+			return runSource(s, args, conclude)
+		}
+		return run(s, args, conclude)
 	}
-	return cmd
 }
 
-func run(s settings.Settings, args []string) error {
+func run(s settings.Settings, args []string, last conclusion) error {
 	program, err := findProgram(args[0])
 	if err != nil {
 		return err
@@ -106,7 +118,7 @@ func run(s settings.Settings, args []string) error {
 	if err != nil {
 		return cannotStart(program, err)
 	}
-	return conclude(outcome{pid, ending, records, choice.Warnings}, s.Stats)
+	return conclude(outcome{pid, ending, records, choice.Warnings}, s, last)
 }
 
 // findProgram looks a program up as a shell does.
@@ -173,7 +185,7 @@ type outcome struct {
 }
 
 // conclude merges the records into the report, and decides how the command ends.
-func conclude(o outcome, stats string) error {
+func conclude(o outcome, s settings.Settings, last conclusion) error {
 	records, err := record.Collect(o.records)
 	report := record.Merge(records)
 	status := report.Status()
@@ -187,13 +199,24 @@ func conclude(o outcome, stats string) error {
 		}
 	}
 	listFailures(report, o)
-	if stats != "" {
-		if err := report.Write(stats); err != nil {
-			complain(err)
-			status = record.StatusFailed
-		}
+	var found bool
+	var errs [3]error
+	if s.Stats != "" {
+		errs[0] = report.Write(s.Stats)
+	}
+	if s.Check != 0 {
+		found, errs[1] = reportFindings(records, s.Report)
+	}
+	if last != nil {
+		errs[2] = last(records)
+	}
+	if err := errors.Join(errs[:]...); err != nil {
+		complain(err)
+		status = record.StatusFailed
 	}
 	switch {
+	case found: // whatever became of the program may follow from that
+		return &exitError{ending: child.Ending{Status: max(status, record.StatusFault)}}
 	case !o.ending.Success():
 		return &exitError{ending: o.ending}
 	case status != 0:

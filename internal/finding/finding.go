@@ -57,6 +57,14 @@ func (f *Finding) Identity() string {
 	return fmt.Sprint(f.Kind, f.Doubtful, f.Kernel, places)
 }
 
+// Where returns the line to look at first.
+func (f *Finding) Where() lines.Frame {
+	if len(f.Sites) == 0 {
+		return lines.Own(f.Allocation.Allocated)
+	}
+	return lines.Own(f.Sites[0].Frames)
+}
+
 // Merge counts findings of one identity as one. The result is not nil.
 func Merge(all []Finding) []Finding {
 	merged, places := []Finding{}, map[string]int{}

@@ -31,6 +31,8 @@ type Dispatch struct {
 	Packet, Queue vm.Addr
 	ID            uint64
 
+	QueueID uint64 // for a tool
+
 	// SyncWords makes the launch cooperative. It is the address of [wave.NumSyncWords]
 	// words, which the waves use for grid-wide sync, and which outlive them.
 	SyncWords vm.Addr

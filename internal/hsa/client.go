@@ -18,6 +18,7 @@ func Open(host Host, s settings.Settings) (*Runtime, error) {
 
 // Close ends a runtime from [Open], and saves its record.
 func (r *Runtime) Close() error {
+	r.journal.findLeaks()
 	r.close()
 	return r.journal.save()
 }

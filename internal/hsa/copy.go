@@ -121,6 +121,7 @@ func (r *Runtime) Fill(p unsafe.Pointer, word uint32, count uint64) error {
 		for chunk := range slices.Chunk(dst, 4) {
 			binary.LittleEndian.PutUint32(chunk, word)
 		}
+		r.tools.copied(r.space.Load().root, dst, nil)
 	})
 	if err != nil {
 		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ALLOCATION, err)
@@ -132,7 +133,7 @@ func (r *Runtime) Fill(p unsafe.Pointer, word uint32, count uint64) error {
 func (r *Runtime) moveShared(t transfer) error {
 	total := t.size.Bytes
 	sharers := min(total/shareBytes, uint64(r.settings.Threads), maxSharers)
-	if sharers < 2 || t.size != Linear(total) {
+	if sharers < 2 || t.size != Linear(total) || r.tools.profiler != nil {
 		return r.move(t)
 	}
 	errs := make([]error, sharers)
@@ -148,14 +149,26 @@ func (r *Runtime) moveShared(t transfer) error {
 }
 
 func (r *Runtime) move(t transfer) error {
+	if p := r.tools.profiler; p != nil {
+		defer p.Start("copies", r.sideOf(t.src)+" to "+r.sideOf(t.dst), fmt.Sprint(t.size.Bytes*t.size.Rows*t.size.Slices, " bytes"))()
+	}
 	return r.with(t, func(dst, src []byte) {
 		for z := range t.size.Slices {
 			for y := range t.size.Rows {
 				from := src[z*t.src.Slice+y*t.src.Pitch:][:t.size.Bytes]
-				copy(dst[z*t.dst.Slice+y*t.dst.Pitch:], from)
+				to := dst[z*t.dst.Slice+y*t.dst.Pitch:][:t.size.Bytes]
+				copy(to, from)
+				r.tools.copied(r.space.Load().root, to, from)
 			}
 		}
 	})
+}
+
+func (r *Runtime) sideOf(p Place) string {
+	if m := r.space.Load().root.Find(vm.Addr(uintptr(p.Base))); m == nil || m.Kind == vm.Pinned || m.Kind == vm.Registered {
+		return "host"
+	}
+	return "device"
 }
 
 // with calls use with the bytes that each end of t spans, unless there are

@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/record"
@@ -24,6 +25,7 @@ type journal struct {
 	mu     sync.Mutex
 	record record.Record
 	device *gpu.Device // the latest
+	tools  *tools      // those of the first runtime
 }
 
 func newJournal(host Host) *journal {
@@ -52,6 +54,39 @@ type refusal struct {
 }
 
 func (r refusal) Unwrap() []error { return []error{r.status, r.error} }
+
+// toolsFor returns those of the process.
+func (j *journal) toolsFor(s settings.Settings, host Host) (tools, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.tools == nil {
+		// A finding is saved at once, so that it counts however the process ends.
+		t, err := newTools(s, host, func() { j.complain(j.save()) })
+		if err != nil {
+			return t, err
+		}
+		j.tools = &t
+	}
+	return *j.tools, nil
+}
+
+// findLeaks takes what is still allocated for lost.
+func (j *journal) findLeaks() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.tools != nil && j.tools.checker != nil {
+		j.tools.checker.FindLeaks()
+	}
+}
+
+// tellFindings prints them, unless a command above the process will.
+func (j *journal) tellFindings() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.record.Findings != nil && !j.keeper.Collected() {
+		fmt.Fprintln(j.stderr, finding.Text(j.record.Findings))
+	}
+}
 
 // started notes which device runs.
 func (j *journal) started(s settings.Settings, device *gpu.Device) {
@@ -82,5 +117,10 @@ func (j *journal) saveLocked() error {
 		j.device.Tally()
 	}
 	j.record.Kernels, j.record.Instructions = j.work.Kernels(), j.work.Instructions()
+	if t := j.tools; t != nil && t.checker != nil {
+		j.record.Findings = t.checker.Findings()
+	} else if t != nil && t.profiler != nil {
+		j.record.Profile = t.profiler.Profile()
+	}
 	return j.keeper.Save(j.record)
 }

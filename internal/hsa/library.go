@@ -13,6 +13,7 @@
 //	  virtualMemory.mu
 //	  memory.mu
 //	    journal.mu
+//	      the tool's
 //
 // None is held while the program's callbacks run.
 package hsa
@@ -30,6 +31,7 @@ import (
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/lines"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 )
@@ -46,6 +48,10 @@ type Host struct {
 	Progress func(gpu.Progress)
 	// Configured, if set, learns the settings of each runtime before it starts.
 	Configured func(settings.Settings)
+	// Stack, if set, notes where the calling thread stands.
+	Stack func() lines.Stack
+	// PromisesZeros means that the program may rely on new device memory holding zeros.
+	PromisesZeros bool
 	// Abort ends the process after a fault that the program has no way to hear of.
 	Abort func()
 	// Exit ends the process with a status.
@@ -177,7 +183,9 @@ func (l *Library) Exiting() {
 			time.Sleep(time.Millisecond)
 		}
 	}
+	l.journal.findLeaks()
 	l.journal.complain(l.journal.save())
+	l.journal.tellFindings()
 }
 
 // Misused ends the process after a bad call that has no status to fail with.

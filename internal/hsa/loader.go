@@ -120,7 +120,7 @@ func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 		if err != nil {
 			return r.journal.refuseCode(err)
 		}
-		e.code = append(e.code, loaded{code, agent})
+		code.Lines, e.code = r.tools.linesOf(data), append(e.code, loaded{code, agent})
 		r.memory.setOwner(code.Mapping, agent)
 		for _, s := range object.Symbols {
 			if s.Kind != codeobj.Function {

@@ -65,6 +65,7 @@ func (r *Runtime) Allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 	if !p.owner.charge(m.Bytes) {
 		return 0, errors.Join(abi.STATUS_ERROR_OUT_OF_RESOURCES, root.Free(m))
 	}
+	r.tools.allocated(m)
 	r.memory.mu.Lock()
 	defer r.memory.mu.Unlock()
 	r.memory.allocated[m.Addr] = allocation{m, p, root}
@@ -96,6 +97,7 @@ func (r *Runtime) Free(addr vm.Addr) error {
 		n.Notify()
 	}
 	a.pool.owner.refund(a.Bytes)
+	r.tools.freed(a.Mapping)
 	return a.root.Free(a.Mapping)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
+	"github.com/wavetank/wavetank/internal/tool/profile"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -27,6 +28,9 @@ func (q *Queue) run(p *abi.Packet, index uint64) (completion *signal.Signal, ran
 		if completion, err = q.runtime.Signal(p.CompletionSignal); err != nil {
 			return nil, ran, fmt.Errorf("%w: its completion signal %#x does not exist", errPacket, p.CompletionSignal)
 		}
+	}
+	if profiler := q.runtime.tools.profiler; profiler != nil && abi.PacketType(p.Header.Load()) != abi.PACKET_TYPE_KERNEL_DISPATCH {
+		defer profiler.Start(profile.QueueTrack(q.shared.HSAQueue.ID), "barrier", "")()
 	}
 	ran.Start = timestamp()
 	switch kind, format := abi.PacketType(p.Header.Load()), as[abi.VendorHeader](p).AmdFormat; {
@@ -52,7 +56,7 @@ func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 		Grid:      [3]uint32{p.GridSizeX, p.GridSizeY, p.GridSizeZ},
 		Workgroup: [3]uint16{p.WorkgroupSizeX, p.WorkgroupSizeY, p.WorkgroupSizeZ},
 		GroupSize: p.GroupSegmentSize, PrivateSize: p.PrivateSegmentSize,
-		Packet: vm.Addr(uintptr(unsafe.Pointer(p))), Queue: q.mapping.Addr, ID: index,
+		Packet: vm.Addr(uintptr(unsafe.Pointer(p))), Queue: q.mapping.Addr, ID: index, QueueID: q.shared.HSAQueue.ID,
 		Interrupt: q.interrupt, Scratch: q.lendScratch, Reached: q.client.stages(r.injection()),
 	}
 	if q.cooperative {

@@ -24,6 +24,7 @@ type Runtime struct {
 	journal  *journal
 	host     Host
 	settings settings.Settings
+	tools    tools
 
 	ctx    context.Context // ends with the runtime
 	cancel context.CancelFunc
@@ -66,7 +67,10 @@ func newRuntime(l *Library, given settings.Settings, imageHandles bool) (*Runtim
 	if err != nil {
 		return nil, err
 	}
-	r := &Runtime{journal: l.journal, host: l.host}
+	r := &Runtime{journal: l.journal, host: l.host, root: vm.NewRoot()}
+	if r.tools, err = l.journal.toolsFor(s, l.host); err != nil {
+		return nil, err
+	}
 	r.caches.missing = abi.STATUS_ERROR_INVALID_CACHE
 	r.wavefronts.missing = abi.STATUS_ERROR_INVALID_WAVEFRONT
 	r.queueSlots.size = maxQueues
@@ -81,8 +85,9 @@ func newRuntime(l *Library, given settings.Settings, imageHandles bool) (*Runtim
 
 	config := gpu.Config{
 		GPU: s.GPU, CUs: s.CUs, Threads: s.Threads, Engine: s.Engine, MFMA: s.MFMA,
-		Spaces: &r.spaces, Observer: &l.journal.work, Timeout: s.Timeout, Progress: l.host.Progress,
+		Spaces: &r.spaces, Observer: &l.journal.work, Timeout: s.Timeout, Progress: l.host.Progress, Shuffle: uint64(s.Shuffle),
 	}
+	r.tools.attach(&config, r.root)
 	if s.PerfMap {
 		if r.perfMap, err = perfmap.Open(); err != nil {
 			return nil, fmt.Errorf("--perf-map: %w", err)
@@ -97,7 +102,6 @@ func newRuntime(l *Library, given settings.Settings, imageHandles bool) (*Runtim
 	r.journal.started(s, r.device)
 
 	r.ctx, r.cancel = context.WithCancel(context.Background())
-	r.root = vm.NewRoot()
 	r.space.Store(&space{r.spaces.Register(r.root), r.root})
 	r.signals = signal.NewSet(r.root, spinTime)
 	r.memory = newMemory()

@@ -58,6 +58,7 @@ func (r *Runtime) freeLayer(root *vm.Root) {
 	maps.DeleteFunc(r.memory.allocated, func(_ vm.Addr, a allocation) bool {
 		if a.root == root {
 			a.pool.owner.refund(a.Bytes)
+			r.tools.freed(a.Mapping)
 		}
 		return a.root == root
 	})

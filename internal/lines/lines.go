@@ -30,6 +30,10 @@ func (f Frame) String() string {
 	return fmt.Sprintf("%s at %s:%d", f.Function, f.File, f.Line)
 }
 
+// A Stack gives the frames of a call by the host. It also tells whether the
+// program itself asked for the call, as opposed to a runtime for its own needs.
+type Stack func() (frames []Frame, asked bool)
+
 var systemHeader = regexp.MustCompile(`^/usr/(include|lib)|^/opt/rocm|/include/(hip|c\+\+)/|/lib/clang/`)
 
 // Own returns the innermost frame that has a line outside the system's headers, or else the innermost.

@@ -4,16 +4,25 @@ import (
 	"bytes"
 	"debug/elf"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/wavetank/wavetank/internal/atomicfile"
 )
 
+// CheckOutput tells whether a report is likely to be written, so that a mistyped name costs no long run. It changes no file.
+func CheckOutput(path string) error {
+	if err := checkOutput(path); err != nil {
+		return fmt.Errorf("cannot write to %s: %w", path, err)
+	}
+	return nil
+}
+
 func checkOutput(path string) error {
 	if err := atomicfile.Check(path); err != nil {
 		return errors.Unwrap(err)
 	} else if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && isProgram(path) {
-		return errors.New("it is a program, and would be lost: --stats takes the name of a file to write")
+		return errors.New("it is a program, and would be lost: the flag takes the name of a file to write")
 	}
 	return nil
 }

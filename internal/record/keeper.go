@@ -53,6 +53,9 @@ func NewKeeper(dir, stats string) *Keeper {
 	return k
 }
 
+// Collected reports whether there is a `run` above the process.
+func (k *Keeper) Collected() bool { return k.path != "" }
+
 // Save replaces the process's record. Call it on each failure, before the
 // program hears of that and aborts, and again at exit.
 func (k *Keeper) Save(r Record) error {

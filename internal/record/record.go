@@ -5,7 +5,11 @@
 // replaces it atomically, so a reader never sees part of a record.
 package record
 
-import "time"
+import (
+	"time"
+
+	"github.com/wavetank/wavetank/internal/finding"
+)
 
 // Version numbers the format of records and of the report. Adding a field does
 // not change it.
@@ -23,6 +27,9 @@ type Record struct {
 	Failures     []Failure     `json:"failures"`
 	Kernels      []Kernel      `json:"kernels"`
 	Instructions []Instruction `json:"instructions"`
+
+	Findings []finding.Finding `json:"findings,omitempty"`
+	Profile  Profile           `json:"profile,omitzero"`
 }
 
 // Failure is something that went wrong, and that the process has already

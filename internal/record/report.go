@@ -88,7 +88,7 @@ func Merge(records []Record) Report {
 
 // Statuses of Wavetank's own. They follow timeout(1) and the sanitizers.
 const (
-	StatusFault     = 66  // a kernel faulted
+	StatusFault     = 66  // a kernel faulted, or a check found something
 	StatusTimeout   = 124 // a kernel ran past the time limit
 	StatusFailed    = 125 // Wavetank could not do what was asked
 	StatusCannotRun = 126 // the program was found, but could not be started

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -67,6 +68,24 @@ func parsePath(text string) (string, error) {
 		return "", fmt.Errorf("%q is not a file name; standard output belongs to the program, but /dev/stderr works", text)
 	}
 	return text, nil
+}
+
+func parsePattern(text string) (string, error) {
+	_, err := finding.ParsePattern(text)
+	return text, err
+}
+
+// Seed is one more than the number that was given, so that 0 can be.
+type Seed uint64
+
+func (s Seed) String() string { return fmt.Sprint(uint64(s - 1)) }
+
+func parseSeed(text string) (Seed, error) {
+	n, err := strconv.ParseUint(bare(text), 10, 63)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a whole number from 0 to 2^63-1", text)
+	}
+	return Seed(n + 1), nil
 }
 
 func parseToggle(text string) (bool, error) {

@@ -6,11 +6,13 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
 	"time"
 
+	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/target"
 )
@@ -29,6 +31,13 @@ type Settings struct {
 	Inject      Injection
 	Stats       string // file for the statistics report
 	PerfMap     bool
+	Shuffle     Seed
+
+	Check                finding.Kinds
+	Strict               bool
+	Kernel               string // a pattern for those to check
+	Suppressions, Report string // files
+	Profile              bool
 }
 
 // Limits on the settings.
@@ -42,13 +51,29 @@ const (
 
 // Option is one setting, as users see it.
 type Option struct {
-	Name   string // of the flag, without dashes
-	Help   string // the word in backquotes stands for the value, as in package flag
-	Toggle bool   // the flag needs no value
+	Name     string // of the flag, without dashes
+	Help     string // the word in backquotes stands for the value, as in package flag
+	Toggle   bool   // the flag needs no value
+	Audience Audience
 	// Set validates text and stores it.
 	Set func(s *Settings, text string) error
 	// Get returns text that Set accepts, or "" if the setting is not given.
 	Get func(s *Settings) string
+}
+
+// Audience says which commands have a setting as a flag.
+type Audience uint8
+
+// Each has the flags of those before it too.
+const (
+	ForDevice Audience = iota
+	ForChecks
+	ForNone // a command sets it by itself
+)
+
+func (o Option) only(a Audience) Option {
+	o.Audience = a
+	return o
 }
 
 // Variable returns the name of the option's environment variable.
@@ -83,6 +108,20 @@ func Options() []Option {
 			func(s *Settings) *string { return &s.Stats }, parsePath),
 		toggle("perf-map", "name generated code by its kernel for perf, in /tmp/perf-PID.map",
 			func(s *Settings) *bool { return &s.PerfMap }),
+		option("shuffle", "run waves and workgroups on one thread, in the random order that a `SEED` decides",
+			func(s *Settings) *Seed { return &s.Shuffle }, parseSeed),
+		option("check", "look for these `KINDS` of bug, as 'wavetank check' does",
+			func(s *Settings) *finding.Kinds { return &s.Check }, finding.ParseKinds).only(ForChecks),
+		toggle("strict", "report doubtful findings too",
+			func(s *Settings) *bool { return &s.Strict }).only(ForChecks),
+		option("kernel", "check only the kernels whose name matches a `PATTERN`, in which * stands for any text",
+			func(s *Settings) *string { return &s.Kernel }, parsePattern).only(ForChecks),
+		option("suppressions", "leave out the findings that a `FILE` lists, each as KIND:PATTERN",
+			func(s *Settings) *string { return &s.Suppressions }, parsePath).only(ForChecks),
+		option("report", "write the findings to `FILE`: as SARIF if it ends in .sarif, and otherwise as JSON",
+			func(s *Settings) *string { return &s.Report }, parsePath).only(ForChecks),
+		toggle("profile", "count what kernels do",
+			func(s *Settings) *bool { return &s.Profile }).only(ForNone),
 	}
 }
 
@@ -125,6 +164,17 @@ func FromEnv(getenv func(name string) string) (Settings, error) {
 		}
 	}
 	return s, nil
+}
+
+// CheckTools fails if the settings ask for two things that each need to see every instruction.
+func (s Settings) CheckTools() error {
+	switch {
+	case s.Check != 0 && s.Profile:
+		return errors.New("a program cannot be checked and profiled at once: run it twice")
+	case s.Stats != "" && (s.Check != 0 || s.Profile):
+		return errors.New("--stats would count the instructions that checks and profiles add: run the program twice")
+	}
+	return nil
 }
 
 // WithDefaults fills in GPU, GPUs, CUs, Memory and Threads where they are not given.

@@ -28,6 +28,7 @@ type GPU struct {
 	LDSGranule   int // bytes; a workgroup's LDS is allocated in multiples of it
 	LDSBanks     int // each a dword wide
 	VGPRs        int // for one lane of a SIMD, accumulation registers included
+	SGPRs        int // of a SIMD
 	VGPRGranule  int // unit of the kernel descriptor's register count
 	MemoryBytes  uint64
 	ClockMHz     int
@@ -96,7 +97,7 @@ var (
 		Machine: 0x3f, ChipID: 0x740f, Matrix: CDNA2,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | FlushingAtomicAdd,
 		Lanes:    64, CUs: 104, Chiplets: 1, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
-		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, VGPRGranule: 8,
+		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
 		MemoryBytes: 64 << 30, ClockMHz: 1700,
 	}
 	GFX942 = &GPU{
@@ -104,7 +105,7 @@ var (
 		Machine: 0x4c, ChipID: 0x74a1, Matrix: CDNA3,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits,
 		Lanes:    64, CUs: 304, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
-		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, VGPRGranule: 8,
+		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
 		MemoryBytes: 192 << 30, ClockMHz: 2100,
 	}
 	GFX950 = &GPU{
@@ -112,7 +113,7 @@ var (
 		Machine: 0x4f, ChipID: 0x75a0, Matrix: CDNA4,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | OCPFloat8,
 		Lanes:    64, CUs: 256, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
-		LDSBytes: 160 << 10, LDSGranule: 1280, LDSBanks: 64, VGPRs: 512, VGPRGranule: 8,
+		LDSBytes: 160 << 10, LDSGranule: 1280, LDSBanks: 64, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
 		MemoryBytes: 288 << 30, ClockMHz: 2200,
 	}
 )

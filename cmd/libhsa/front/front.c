@@ -5,6 +5,7 @@
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -50,7 +51,7 @@ typedef uintptr_t word;
 #define LIST10(type) LIST8(type), type i, type j
 
 static struct {
-	void (*started)(void);
+	void (*started)(void **(*callers)(void));
 	void (*exiting)(void);
 	word (*check_module)(word path);
 	word (*hip5_signal_create)(word value, word result);
@@ -94,6 +95,18 @@ static void keep_crashes_plain(void) {
 		if (sigaction(crashes[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
 			sigaction(crashes[i], &(struct sigaction){.sa_handler = die, .sa_flags = SA_ONSTACK}, NULL);
 	}
+}
+
+// Under the checks, a thread that allocates or frees leaves its return addresses here for the core.
+enum { MAX_CALLERS = 64 };
+static bool checking;
+static __thread void *callers[MAX_CALLERS + 1];
+
+static void **get_callers(void) { return callers; }
+
+static inline bool allocates_or_frees(const char *call) {
+	return strcmp(call, "memory_allocate") == 0 || strcmp(call, "amd_memory_pool_allocate") == 0 ||
+	       strcmp(call, "memory_free") == 0 || strcmp(call, "amd_memory_pool_free") == 0;
 }
 
 static bool resolve(void *library, const char *name, void *slot) {
@@ -154,7 +167,9 @@ static void load(void) {
 	getrlimit(RLIMIT_NOFILE, &files);
 
 	if (open_core()) {
-		core.started();
+		const char *checks = getenv("WAVETANK_CHECK");
+		checking = checks && *checks;
+		core.started(get_callers);
 		state = READY;
 	} else {
 		refuse("cannot load the core of the HSA library", dlerror());
@@ -192,6 +207,8 @@ static word give_up(void) {
 		bool unusual = (mxcsr & ~MXCSR_FLAGS) != MXCSR_DEFAULT;     \
 		if (unusual)                                                \
 			_mm_setcsr(MXCSR_DEFAULT);                          \
+		if (allocates_or_frees(#name) && checking)                  \
+			callers[backtrace(callers, MAX_CALLERS)] = NULL;    \
 		word result = ready() ? core.name(LIST##n()) : (otherwise); \
 		if (unusual)                                                \
 			_mm_setcsr(mxcsr);                                  \

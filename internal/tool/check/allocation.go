@@ -14,20 +14,16 @@ import (
 // Quarantine is how many freed allocations are remembered, and so should keep their addresses.
 const Quarantine = 4096
 
-// A Stack gives the frames of a call by the host. It also tells whether the
-// program itself asked for the call, as opposed to a runtime for its own needs.
-type Stack func() (frames []lines.Frame, asked bool)
-
 type allocation struct {
 	*vm.Mapping
 	serial           uint64
-	allocated, freed Stack  // either may be nil
-	marks            *marks // nil if all of it counts as written
+	allocated, freed lines.Stack // either may be nil
+	marks            *marks      // nil if all of it counts as written
 	gone             bool
 }
 
 // Allocated hears of new memory.
-func (c *Checker) Allocated(m *vm.Mapping, by Stack) {
+func (c *Checker) Allocated(m *vm.Mapping, by lines.Stack) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.clock++
@@ -38,7 +34,7 @@ func (c *Checker) Allocated(m *vm.Mapping, by Stack) {
 }
 
 // Freed hears that it is about to go.
-func (c *Checker) Freed(m *vm.Mapping, by Stack) {
+func (c *Checker) Freed(m *vm.Mapping, by lines.Stack) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if a := c.live[m]; a != nil {

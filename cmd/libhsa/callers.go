@@ -1,0 +1,53 @@
+package main
+
+/*
+#include <stdint.h>
+
+static uintptr_t *callers(void *get) { return ((uintptr_t *(*)(void))get)(); }
+*/
+import "C"
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/lines"
+)
+
+var (
+	process lines.Process
+
+	hipAllocator = regexp.MustCompile(`^hip\w*(Malloc|Alloc)`)
+)
+
+// stacks takes the front's function that gives the calling thread's return addresses, and a 0 after them.
+// Only the front can find those, since C's unwinder cannot pass Go's frames.
+func stacks(get pointer) func() lines.Stack {
+	return func() lines.Stack {
+		var addresses []uint64
+		for p := C.callers(get); *p != 0; p = (*C.uintptr_t)(unsafe.Add(pointer(p), unsafe.Sizeof(*p))) {
+			addresses = append(addresses, uint64(*p))
+		}
+		return func() ([]lines.Frame, bool) { return programsPart(addresses) }
+	}
+}
+
+// programsPart leaves out the frames below the program's call of HIP or HSA, and those that start a thread.
+func programsPart(addresses []uint64) (frames []lines.Frame, asked bool) {
+	asked = true
+	for _, address := range addresses {
+		switch more, file := process.Caller(address); {
+		case strings.HasPrefix(file, "libamdhip64"):
+			frames = slices.Clone(more[len(more)-1:])
+			asked = hipAllocator.MatchString(frames[0].Function)
+		case strings.HasPrefix(file, "libhsa-runtime64") || strings.HasPrefix(file, "libc.so"):
+		default:
+			if frames = append(frames, more...); frames[len(frames)-1].Function == "main" {
+				return frames, asked
+			}
+		}
+	}
+	return frames, asked
+}

@@ -1,0 +1,98 @@
+package lines
+
+import (
+	"debug/elf"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// A Process finds the source of addresses in the calling one. The zero value is ready, and safe for concurrent use.
+// It asks nothing of the dynamic loader, whose lock a thread that waits for us may hold.
+type Process struct {
+	mu      sync.Mutex
+	regions []region
+	modules map[string]*module
+}
+
+// A region is a piece of a file that is mapped.
+type region struct {
+	start, end, offset uint64
+	path               string
+}
+
+type module struct {
+	*Table
+	segments []elf.ProgHeader
+	symbols  []elf.Symbol
+}
+
+// Caller returns the frames of the call that returns to an address, and the name of the file that holds it.
+func (p *Process) Caller(address uint64) (frames []Frame, file string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	address--
+	holds := func(r region) bool { return r.start <= address && address < r.end }
+	if !slices.ContainsFunc(p.regions, holds) {
+		p.regions = readRegions()
+	}
+	i := slices.IndexFunc(p.regions, holds)
+	if i < 0 {
+		return []Frame{{Function: fmt.Sprintf("%#x", address)}}, ""
+	}
+	r := p.regions[i]
+	m, file, offset := p.moduleAt(r.path), filepath.Base(r.path), address-r.start+r.offset
+	if i := slices.IndexFunc(m.segments, func(s elf.ProgHeader) bool { return offset-s.Off < s.Filesz }); i >= 0 {
+		offset += m.segments[i].Vaddr - m.segments[i].Off
+	}
+	if frames = m.At(offset); frames != nil {
+		return frames, file
+	}
+	name := fmt.Sprintf("%s+%#x", file, offset)
+	if i := slices.IndexFunc(m.symbols, func(s elf.Symbol) bool { return offset-s.Value < s.Size }); i >= 0 {
+		name = demangle.Filter(m.symbols[i].Name, demangle.NoParams)
+	}
+	return []Frame{{Function: name}}, file
+}
+
+func readRegions() (regions []region) {
+	maps, _ := os.ReadFile("/proc/self/maps") // without it, addresses stay numbers
+	for line := range strings.Lines(string(maps)) {
+		var r region
+		var access string
+		if _, err := fmt.Sscanf(line, "%x-%x %s %x", &r.start, &r.end, &access, &r.offset); err == nil && strings.Contains(access, "x") {
+			if _, path, found := strings.Cut(line, " /"); found {
+				r.path = "/" + strings.TrimSuffix(path, "\n")
+				regions = append(regions, r)
+			}
+		}
+	}
+	return regions
+}
+
+func (p *Process) moduleAt(path string) *module {
+	if m := p.modules[path]; m != nil {
+		return m
+	} else if p.modules == nil {
+		p.modules = map[string]*module{}
+	}
+	m := &module{Table: New(func() (*elf.File, error) { return elf.Open(path) })}
+	if f, err := elf.Open(path); err == nil {
+		defer f.Close() //nolint:errcheck // it is only read
+		for _, segment := range f.Progs {
+			if segment.Type == elf.PT_LOAD {
+				m.segments = append(m.segments, segment.ProgHeader)
+			}
+		}
+		all, _ := f.Symbols() // a file may lack either kind
+		exported, _ := f.DynamicSymbols()
+		m.symbols = slices.DeleteFunc(append(all, exported...), func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) != elf.STT_FUNC })
+	}
+	p.modules[path] = m
+	return m
+}

@@ -1,0 +1,197 @@
+// Package profile counts what kernels do, by instruction, and writes that as a summary, for pprof and for Perfetto.
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/tool/probe"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+// MaxSpans is the limit for the trace of one process.
+const MaxSpans = 200_000
+
+// A Profiler is a [gpu.Tool] for a device with one thread.
+type Profiler struct {
+	gpu *target.GPU
+
+	mu      sync.Mutex
+	runner  probe.Runner
+	kernels map[string]*kernel // by mangled name
+	spans   []record.Span
+	dropped int
+}
+
+// New returns one that has counted nothing.
+func New(gpu *target.GPU) *Profiler { return &Profiler{gpu: gpu, kernels: map[string]*kernel{}} }
+
+type kernel struct {
+	*Profiler
+	record.KernelProfile
+	counts map[*probe.Segment]*count
+}
+
+// A count is of one segment in one kernel, since kernels may share functions.
+type count struct {
+	owner       *kernel
+	runs, lanes uint64
+	sites       []site
+}
+
+// A plan keeps the count that was used last.
+type plan struct{ *count }
+
+// Instrument is part of [gpu.Tool].
+func (p *Profiler) Instrument(plain ir.Source) ir.Source {
+	return probe.NewProgram(plain, probe.Options{}, func(*probe.Segment) plan { return plan{} })
+}
+
+// Begin is part of [gpu.Tool].
+func (p *Profiler) Begin(l gpu.Launch) gpu.Watch {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	k, occupancy := p.kernels[l.Kernel.Name], occupancyOf(p.gpu, l)
+	if k == nil {
+		k = &kernel{p, record.KernelProfile{Name: codeobj.Demangle(l.Kernel.Name), Occupancy: occupancy}, map[*probe.Segment]*count{}}
+		p.kernels[l.Kernel.Name] = k
+	}
+	if k.Dispatches++; occupancy.Waves < k.Occupancy.Waves {
+		k.Occupancy = occupancy
+	}
+	return watch{k, p.Start(QueueTrack(l.QueueID), k.Name, fmt.Sprintf("%v workgroups of %v", l.Groups, l.Workgroup))}
+}
+
+type watch struct {
+	*kernel
+	end func()
+}
+
+func (w watch) End() { w.end() }
+
+func (w watch) Run(s *gpu.Stint) wave.Stop {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.runner.Stint = s
+	program := s.Code.Source.(*probe.Program[plan])
+	return program.Run(&w.runner, func(segment *probe.Planned[plan]) bool {
+		active := s.Pair(wave.Exec) & (1<<w.gpu.Lanes - 1)
+		if !program.Execute(&w.runner, &segment.Segment) {
+			return false
+		}
+		if segment.Plan.count == nil || segment.Plan.owner != w.kernel {
+			segment.Plan.count = w.countOf(&segment.Segment)
+		}
+		c := segment.Plan.count
+		c.runs, c.lanes = c.runs+1, c.lanes+uint64(bits.OnesCount64(active))
+		for i := range c.sites {
+			c.sites[i].count(w.gpu, s.Wave)
+		}
+		return true
+	})
+}
+
+func (k *kernel) countOf(s *probe.Segment) *count {
+	if k.counts[s] == nil {
+		c := &count{owner: k}
+		for _, step := range s.Steps {
+			for _, probed := range step.Sites {
+				c.sites = append(c.sites, site{Site: probed})
+			}
+		}
+		k.counts[s] = c
+	}
+	return k.counts[s]
+}
+
+// QueueTrack names that of a queue.
+func QueueTrack(id uint64) string { return fmt.Sprint("queue ", id) }
+
+// Start begins a span, and returns the function that ends it.
+func (p *Profiler) Start(track, name, detail string) (end func()) {
+	start := time.Now()
+	return func() {
+		span := record.Span{Track: track, Name: name, Detail: detail, Start: start, Length: time.Since(start)}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if len(p.spans) < MaxSpans {
+			p.spans = append(p.spans, span)
+		} else {
+			p.dropped++
+		}
+	}
+}
+
+// Profile returns the counts so far.
+func (p *Profiler) Profile() record.Profile {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	result := record.Profile{Spans: slices.Clone(p.spans), Dropped: p.dropped}
+	for _, name := range slices.Sorted(maps.Keys(p.kernels)) {
+		k := p.kernels[name].KernelProfile
+		k.Samples = p.kernels[name].samples()
+		result.Kernels = append(result.Kernels, k)
+	}
+	return result
+}
+
+func (k *kernel) samples() (samples []record.Sample) {
+	type place struct {
+		code *gpu.Code
+		pc   uint64
+	}
+	places := map[place]int{} // segments overlap where a branch leads into one
+	tallyOf := func(step *probe.Step) *record.Tally {
+		at := place{step.Code, step.PC}
+		if _, known := places[at]; !known {
+			offset := at.pc - uint64(at.code.Base)
+			function, _ := at.code.Object.FunctionAt(offset)
+			places[at], samples = len(samples), append(samples, record.Sample{
+				Mnemonic: step.Label.Name, Function: codeobj.Demangle(function.Name), Offset: offset, Frames: at.code.Lines.At(offset),
+			})
+		}
+		return &samples[places[at]].Tally
+	}
+	for segment, c := range k.counts {
+		for _, step := range segment.Steps {
+			t := tallyOf(step)
+			if t[record.Instructions] += c.runs; !strings.HasPrefix(step.Label.Name, scalarPrefix) {
+				t.Add(&record.Tally{record.ActiveLanes: c.lanes, record.IdleLanes: c.runs*uint64(k.gpu.Lanes) - c.lanes})
+			}
+		}
+		for _, s := range c.sites {
+			tallyOf(s.Step).Add(&s.total)
+		}
+	}
+	slices.SortFunc(samples, func(a, b record.Sample) int { return cmp.Compare(a.Offset, b.Offset) })
+	return samples
+}
+
+// occupancyOf counts whole workgroups.
+func occupancyOf(g *target.GPU, l gpu.Launch) record.Occupancy {
+	o := record.Occupancy{Most: g.WavesPerCU, VGPRs: l.VGPRs, SGPRs: int(l.Kernel.Metadata.SGPRs), LDS: l.LDSBytes}
+	o.Waves = o.Most / l.GroupWaves * l.GroupWaves
+	if o.Waves < o.Most {
+		o.Limit = "the size of a workgroup"
+	}
+	for _, by := range []struct {
+		limit string
+		waves int
+	}{{"VGPRs", l.WavesByVGPRs}, {"LDS", l.WavesByLDS}, {"SGPRs", g.SGPRs / max(o.SGPRs, 1) * g.SIMDsPerCU}} {
+		if waves := by.waves / l.GroupWaves * l.GroupWaves; waves < o.Waves {
+			o.Waves, o.Limit = waves, by.limit
+		}
+	}
+	return o
+}

@@ -1,0 +1,98 @@
+package profile
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/tool/probe"
+	"github.com/wavetank/wavetank/internal/wave"
+)
+
+const (
+	lineBytes    = 64
+	scalarPrefix = "s_"
+)
+
+// A site counts one access.
+type site struct {
+	*probe.Site
+	total record.Tally
+
+	// last is what it counted the last time, which holds again if its lanes lie alike within lines and banks.
+	last  record.Tally
+	phase uint64
+}
+
+func (s *site) count(gpu *target.GPU, w *wave.Wave) {
+	lanes := s.Lanes(w)
+	bytes := uint64(bits.OnesCount64(lanes) * s.Size)
+	switch {
+	case lanes == 0:
+		return
+	case s.Space == ir.Private:
+		s.total[record.ScratchBytes] += bytes
+		return
+	case strings.HasPrefix(s.Label.Name, scalarPrefix):
+		s.total[record.ScalarBytes] += bytes
+		return
+	}
+	runs, same := s.Runs(w)
+	if phase := s.Base(w) % lineBytes; !same || phase != s.phase || s.last == (record.Tally{}) {
+		if s.phase = phase; s.Space == ir.Local {
+			s.last = record.Tally{record.LDSBytes: bytes, record.BankConflicts: s.bankConflicts(gpu, w)}
+		} else {
+			s.last = s.traffic(runs, bytes)
+		}
+	}
+	s.total.Add(&s.last)
+}
+
+// traffic compares the lines that a global access touches with the fewest that would hold its bytes.
+func (s *site) traffic(runs []probe.Run, bytes uint64) (t record.Tally) {
+	touched := map[int64]uint64{} // a bit for each byte of a line
+	for _, run := range runs {
+		for at, end := int64(s.phase)+run.Offset, int64(s.phase)+run.Offset+int64(run.Bytes); at < end; at = at | (lineBytes - 1) + 1 {
+			touched[at&^(lineBytes-1)] |= (1<<min(end-at, lineBytes) - 1) << (at & (lineBytes - 1))
+		}
+	}
+	distinct := 0
+	for _, mask := range touched {
+		distinct += bits.OnesCount64(mask)
+	}
+	t[record.Lines], t[record.ExcessLines] = uint64(len(touched)), uint64(len(touched)-(distinct+lineBytes-1)/lineBytes)
+	if s.Kind != ir.Store {
+		t[record.BytesRead] = bytes
+	}
+	if s.Kind != ir.Load {
+		t[record.BytesWritten] = bytes
+	}
+	return t
+}
+
+// bankConflicts counts the cycles beyond one for each group of lanes that the banks could serve at once.
+// A bank serves one dword in a cycle, to any number of lanes unless they update it.
+func (s *site) bankConflicts(gpu *target.GPU, w *wave.Wave) (cycles uint64) {
+	together := gpu.LDSBanks >> bits.Len(uint(s.Dwords()-1))
+	var dwords []uint64
+	for first := 0; first < gpu.Lanes; first += together {
+		dwords = dwords[:0]
+		for lane := range probe.Bits(s.Lanes(w) & ((1<<together - 1) << first)) {
+			for address, dword := s.Address(w, lane), s.Address(w, lane)/4; 4*dword < address+uint64(s.Size); dword++ {
+				dwords = append(dwords, dword)
+			}
+		}
+		if slices.Sort(dwords); !s.Kind.Atomic() {
+			dwords = slices.Compact(dwords)
+		}
+		var load [ir.MaxLanes]uint64
+		for _, dword := range dwords {
+			load[dword%uint64(gpu.LDSBanks)]++
+		}
+		cycles += max(slices.Max(load[:]), 1) - 1
+	}
+	return cycles
+}

@@ -1,0 +1,108 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/record"
+)
+
+// units sort instructions by their mnemonics. The first that matches counts.
+var units = []struct {
+	name    string
+	pattern *regexp.Regexp
+}{
+	{"matrix", regexp.MustCompile(`^v_s?(mfma|wmma)`)},
+	{"vector", regexp.MustCompile(`^v_`)},
+	{"LDS", regexp.MustCompile(`^ds_`)},
+	{"branch", regexp.MustCompile(`^s_(c?branch|setpc|swappc|call|endpgm)`)},
+	{"wait", regexp.MustCompile(`^s_(wait|barrier|sleep|nop)`)},
+	{"scalar memory", regexp.MustCompile(`^s_(buffer_|scratch_)?(load|store|atomic)`)},
+	{"scalar", regexp.MustCompile(`^s_`)},
+	{"vector memory", regexp.MustCompile(``)},
+}
+
+func unitOf(mnemonic string) string {
+	i := 0
+	for !units[i].pattern.MatchString(mnemonic) {
+		i++
+	}
+	return units[i].name
+}
+
+// A sum is about one kernel, in all processes.
+type sum struct {
+	record.KernelProfile
+	record.Tally
+	mix map[string]uint64
+}
+
+func sumsOf(records []record.Record) []*sum {
+	sums := map[string]*sum{}
+	for _, r := range records {
+		for _, k := range r.Profile.Kernels {
+			s := cmp.Or(sums[k.Name], &sum{KernelProfile: record.KernelProfile{Name: k.Name, Occupancy: k.Occupancy}, mix: map[string]uint64{}})
+			if sums[k.Name], s.Dispatches = s, s.Dispatches+k.Dispatches; k.Occupancy.Waves < s.Occupancy.Waves {
+				s.Occupancy = k.Occupancy
+			}
+			for _, sample := range k.Samples {
+				s.Add(&sample.Tally)
+				s.mix[unitOf(sample.Mnemonic)] += sample.Tally[record.Instructions]
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(sums), func(a, b *sum) int {
+		return cmp.Or(cmp.Compare(b.Tally[record.Instructions], a.Tally[record.Instructions]), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// WriteSummary describes each kernel, the busiest first.
+func WriteSummary(w io.Writer, records []record.Record) {
+	sums := sumsOf(records)
+	if sums == nil {
+		fmt.Fprintln(w, "wavetank: no kernel ran")
+		return
+	}
+	fmt.Fprintln(w, "wavetank: these are counts, and not a GPU's timings")
+	for _, s := range sums {
+		fmt.Fprintf(w, "\n%s\n%s", finding.Printable(s.Name), s)
+	}
+}
+
+func percent(part, rest uint64) float64 { return 100 * float64(part) / float64(part+rest) }
+
+func (s *sum) String() string {
+	var b strings.Builder
+	numbers, t, o := message.NewPrinter(language.English), s.Tally, s.Occupancy
+	row := func(shown bool, name, format string, args ...any) {
+		if shown {
+			fmt.Fprintf(&b, "  %-14s%s\n", name, numbers.Sprintf(format, args...))
+		}
+	}
+	var mix []string
+	for _, unit := range slices.SortedFunc(maps.Keys(s.mix), func(a, b string) int { return cmp.Or(cmp.Compare(s.mix[b], s.mix[a]), cmp.Compare(a, b)) }) {
+		mix = append(mix, numbers.Sprintf("%d %s", s.mix[unit], unit))
+	}
+	row(true, "dispatches", "%d", s.Dispatches)
+	row(mix != nil, "instructions", "%d: %s", t[record.Instructions], strings.Join(mix, ", "))
+	row(t[record.ActiveLanes] > 0, "lanes in use", "%.1f%%", percent(t[record.ActiveLanes], t[record.IdleLanes]))
+	row(true, "global memory", "%d bytes read, %d written, %d by scalar instructions", t[record.BytesRead], t[record.BytesWritten], t[record.ScalarBytes])
+	least := t[record.Lines] - t[record.ExcessLines]
+	row(least > 0, "coalescing", "%.1f%%: %d lines of %d bytes, where %d would do", percent(least, t[record.ExcessLines]), t[record.Lines], lineBytes, least)
+	row(t[record.LDSBytes] > 0, "LDS", "%d bytes, %d bank conflicts", t[record.LDSBytes], t[record.BankConflicts])
+	row(t[record.ScratchBytes] > 0, "scratch", "%d bytes", t[record.ScratchBytes])
+	if o.Limit != "" {
+		o.Limit = ", limited by " + o.Limit
+	}
+	row(true, "occupancy", "%d of %d waves in a compute unit%s (%d VGPRs, %d SGPRs, %d bytes of LDS)", o.Waves, o.Most, o.Limit, o.VGPRs, o.SGPRs, o.LDS)
+	return b.String()
+}

@@ -1,0 +1,201 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+const bugsSource = "testdata/bugs.hip"
+
+// check is `wavetank check`. Its status must be 66 if it finds anything, and otherwise 0.
+func check(t *testing.T, stdin string, args ...string) (outcome, []finding.Finding) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "report.json")
+	o := execute(t, []byte(stdin), wavetank(t), append([]string{"check", "--report", path}, args...)...)
+	var report finding.Report
+	must(t, json.Unmarshal(readFile(t, path), &report))
+	if o.state.ExitCode() != min(len(report.Findings), 1)*record.StatusFault {
+		t.Fatalf("with %d findings: %v", len(report.Findings), o)
+	}
+	return o, report.Findings
+}
+
+func mustBeClean(t *testing.T, stdin string, args ...string) {
+	t.Helper()
+	if o, found := check(t, stdin, args...); len(found) > 0 || strings.Contains(o.stdout, "FAIL") || !strings.Contains(o.stderr, "found nothing") {
+		t.Errorf("not clean: %v", o)
+	}
+}
+
+func placeOf(f lines.Frame) string { return fmt.Sprint(filepath.Base(f.File), ":", f.Line) }
+
+// markedLines returns the comments of the faulty programs, by their places.
+func markedLines(t *testing.T) map[string]string {
+	t.Helper()
+	files, err := filepath.Glob("testdata/bugs/*")
+	must(t, err)
+	marks, mark := map[string]string{}, regexp.MustCompile(`; +// (finds .*|allocates|frees)$`)
+	for _, file := range files {
+		for i, line := range strings.Split(string(readFile(t, file)), "\n") {
+			if match := mark.FindStringSubmatch(line); match != nil {
+				marks[placeOf(lines.Frame{File: file, Line: i + 1})] = match[1]
+			}
+		}
+	}
+	return marks
+}
+
+func TestFaultyProgramsAreReportedAtTheirLines(t *testing.T) {
+	onEachPlatform(t, func(t *testing.T, p platform) {
+		program := p.compile(t, bugsSource, "-O2", "-g")
+		onEachEngine(t, func(t *testing.T, engine string) {
+			marks, unseen := markedLines(t), markedLines(t)
+			o, found := check(t, "", "--leaks", "--engine", engine, program)
+			for _, f := range found {
+				expect := func(at lines.Frame, want string) {
+					mark, remedy, _ := strings.Cut(marks[placeOf(at)], ", with ")
+					if delete(unseen, placeOf(at)); mark != want || !strings.Contains(f.Message, remedy) {
+						t.Errorf("%s says %q of\n%v", placeOf(at), marks[placeOf(at)], &f)
+					}
+				}
+				switch expect(f.Where(), "finds "+string(f.Kind)); f.Kind {
+				case finding.Race:
+					expect(lines.Own(f.Sites[1].Frames), "finds race")
+				case finding.UseAfterFree:
+					expect(lines.Own(f.Allocation.Allocated), "allocates")
+					expect(lines.Own(f.Allocation.Freed), "frees")
+				}
+			}
+			if len(unseen) > 0 || len(found) < 30 {
+				t.Errorf("nothing names %v: %v", unseen, o)
+			}
+			mustBeClean(t, "", "--leaks", "--engine", engine, program, "--fixed")
+		})
+		mustBeClean(t, "", "--shuffle", "1", program, "--fixed")
+	})
+}
+
+// The byte 0 of lane 63 of wave 0 is the first that lane 0 of wave 3 reads.
+func TestARaceGivesBothSides(t *testing.T) {
+	t.Parallel()
+	_, found := check(t, "", gfx90a.compile(t, bugsSource, "-O2", "-g"), "reverse", "bin_too_high")
+	if len(found) != 2 {
+		t.Fatalf("got %v", found)
+	}
+	race, overrun := found[0], found[1]
+	if a, b := race.Sites[0], race.Sites[1]; race.Kernel != "void reverse<false>(int*)" || 64*(a.Wave+b.Wave)+a.Lane+b.Lane != 255 || race.Count != 4 ||
+		!strings.HasPrefix(a.Instruction, "ds_") || a.Instruction == b.Instruction {
+		t.Errorf("got %v", &race)
+	}
+	if s := overrun.Sites[0]; s.Lane != 10 || overrun.Count != 2 || overrun.Allocation.Size != 40 || len(s.Frames) != 2 || s.Frames[0].Function != "atomicAdd" {
+		t.Errorf("got %v", &overrun)
+	}
+}
+
+func TestNoFalseReports(t *testing.T) {
+	all := func(t *testing.T, program string, args ...string) {
+		mustBeClean(t, strings.Join(listCases(t, program), "\n"), append(args, "--leaks", program)...)
+	}
+	onEachBuild(t, func(t *testing.T, p platform, level, program string) {
+		all(t, program)
+		if level == "-O3" {
+			all(t, p.compile(t, "testdata/grid.hip", level), "--cus", "8")
+		}
+	})
+	t.Run("libraries", func(t *testing.T) {
+		testenv.RocRAND(t)
+		testenv.RocPRIM(t)
+		all(t, gfx90a.compile(t, "testdata/rocrand.hip", "-O3", hostOnly, "-lrocrand"))
+		all(t, gfx90a.compile(t, "testdata/rocprim.hip", "-O3"))
+	})
+}
+
+func TestOwnKernelsAreClean(t *testing.T) {
+	t.Parallel()
+	for _, args := range [][]string{
+		{"suite", inModule("examples", "gemm.yaml"), "--category", "smoke"},
+		{"gemm", "-r", "f32_r", "-m", "131", "-n", "150", "-k", "600", "--requested_solution", "24", "-i", "1", "-j", "0"},
+		{"conv", "convfp16", "-n", "2", "-c", "38", "-k", "70", "-H", "9", "-W", "8", "-p", "1", "-u", "2", "-g", "2", "-s", "1"},
+	} {
+		for _, p := range platforms {
+			if o := execute(t, nil, wavetank(t), append(args, "--gpu", p.gpu, "--check=all,leak", "--strict")...); !o.state.Success() || !strings.Contains(o.stderr, "found nothing") {
+				t.Errorf("not clean: %v", o)
+			}
+		}
+	}
+}
+
+func TestNarrowingFindings(t *testing.T) {
+	t.Parallel()
+	program, suppressions := gfx90a.compile(t, bugsSource, "-O2", "-g"), filepath.Join(t.TempDir(), "known")
+	must(t, os.WriteFile(suppressions, []byte("\ufeff# known\r\n\r\nrace : bugs/races.hip:5$ # one side\r\nall,leak:never_freed\r\nrace:accumulate\r\n"), 0o666))
+	for flags, want := range map[string]string{
+		"":                                       "out-of-bounds race uninitialized",
+		"--leaks":                                "out-of-bounds race uninitialized leak",
+		"--only race,leak":                       "race leak",
+		"--only out-of-bounds":                   "out-of-bounds",
+		"--kernel rev*<false":                    "race",
+		"--leaks --suppressions " + suppressions: "out-of-bounds uninitialized",
+	} {
+		_, found := check(t, "", append(strings.Fields(flags), program, "one_too_far", "reverse", "accumulate", "never_freed")...)
+		var kinds []string
+		for _, f := range found {
+			kinds = append(kinds, string(f.Kind))
+		}
+		if strings.Join(kinds, " ") != want {
+			t.Errorf("with %q, got %v, want %s", flags, kinds, want)
+		}
+	}
+	if _, found := check(t, "", "--only", "use-after-free", "sh", "-c", `"$0" read_freed; "$0" read_freed one_too_far`, program); len(found) != 1 || found[0].Count != 2 {
+		t.Errorf("two processes gave %v", found)
+	}
+	// The unlocking store is a plain one on this GPU.
+	if _, found := check(t, "", "--strict", program, "--fixed", "under_a_lock"); len(found) == 0 || slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Doubtful }) {
+		t.Errorf("--strict gave %v", found)
+	}
+}
+
+func TestSARIF(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "out.sarif")
+	execute(t, nil, wavetank(t), "check", "--report", path, gfx90a.compile(t, bugsSource, "-O2", "-g"), "read_freed")
+	type location struct {
+		PhysicalLocation struct {
+			ArtifactLocation struct{ URI string }
+			Region           struct{ StartLine int }
+		}
+	}
+	var log struct {
+		Version string
+		Runs    []struct {
+			Results []struct {
+				RuleID                      string
+				Locations, RelatedLocations []location
+			}
+		}
+	}
+	must(t, json.Unmarshal(readFile(t, path), &log))
+	file := "file://" + inModule("test", "testdata", "bugs", "lifetime.hip")
+	if got, want := fmt.Sprint(log), fmt.Sprintf("{2.1.0 [{[{use-after-free [{{{%s} {2}}}] [{{{%[1]s} {6}}} {{{%[1]s} {8}}}]}]}]}", file); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+// Workgroups that wait for each other must end in any order that hardware could choose.
+func TestShuffledProgramsStayRight(t *testing.T) {
+	t.Parallel()
+	program := gfx90a.compile(t, casesSource, "-O3")
+	runCases(t, listCases(t, program), "--shuffle", "0", program)
+	runCases(t, []string{"look_back_scan", "spin_lock"}, "--shuffle", "1", "--cus", "1", program)
+}
