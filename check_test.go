@@ -70,7 +70,7 @@ func TestEachWaitAndBarrierOfAGEMMIsMissed(t *testing.T) {
 		t.Fatalf("with nothing deleted, got %v", found)
 	}
 	deleted, kinds := 0, map[string]string{"s_waitcnt": "missing-wait", "s_barrier": "race"}
-	for i, line := range assembly {
+	for i, line := range assembly[:slices.Index(assembly, "\ts_endpgm")] { // a copy that nothing calls follows
 		want := kinds[append(strings.Fields(line), "")[0]]
 		if want == "" {
 			continue

@@ -160,8 +160,7 @@ func TestNarrowingFindings(t *testing.T) {
 	if _, found := check(t, "", "--only", "use-after-free", "sh", "-c", `"$0" read_freed; "$0" read_freed one_too_far`, program); len(found) != 1 || found[0].Count != 2 {
 		t.Errorf("two processes gave %v", found)
 	}
-	// The unlocking store is a plain one on this GPU.
-	if _, found := check(t, "", "--strict", program, "--fixed", "under_a_lock"); len(found) == 0 || slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Doubtful }) {
+	if _, found := check(t, "", "--strict", program, "peek_and_swap"); len(found) == 0 || slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Doubtful }) {
 		t.Errorf("--strict gave %v", found)
 	}
 }

@@ -90,7 +90,7 @@ func TestProfileOfAProgram(t *testing.T) {
 	t.Parallel()
 	_, pprof, trace := profiled(t, gfx90a.compile(t, bugsSource, "-O2", "-g"), "--fixed", "reverse")
 	listing := string(testenv.Run(t, nil, "go", "tool", "pprof", "-top", "-lines", "-sample_index=bytes_written", "-focus=reverse", pprof))
-	if !strings.Contains(listing, "1024B") || !strings.Contains(listing, "bugs/races.hip:7") {
+	if !strings.Contains(listing, "1kB") || !strings.Contains(listing, "bugs/races.hip:7") {
 		t.Errorf("pprof shows\n%s", listing)
 	}
 	var events struct {

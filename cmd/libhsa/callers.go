@@ -3,24 +3,28 @@ package main
 /*
 #include <stdint.h>
 
-static uintptr_t *callers(void *get) { return ((uintptr_t *(*)(void))get)(); }
+static inline uintptr_t *callers(void *get) { return ((uintptr_t *(*)(void))get)(); }
 */
 import "C"
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 	"unsafe"
 
+	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/vm"
 )
 
-var (
-	process lines.Process
+var process lines.Process
 
-	hipAllocator = regexp.MustCompile(`^hip\w*(Malloc|Alloc)`)
-)
+//export wavetank_claim
+func wavetank_claim(memory address, held uint32) status {
+	return do(func(r *hsa.Runtime) error {
+		r.Claim(vm.Addr(memory), held != 0)
+		return nil
+	})
+}
 
 // stacks takes the front's function that gives the calling thread's return addresses, and a 0 after them.
 // Only the front can find those, since C's unwinder cannot pass Go's frames.
@@ -40,8 +44,7 @@ func programsPart(addresses []uint64) (frames []lines.Frame, asked bool) {
 	for _, address := range addresses {
 		switch more, file := process.Caller(address); {
 		case strings.HasPrefix(file, "libamdhip64"):
-			frames = slices.Clone(more[len(more)-1:])
-			asked = hipAllocator.MatchString(frames[0].Function)
+			frames, asked = nil, false
 		case strings.HasPrefix(file, "libhsa-runtime64") || strings.HasPrefix(file, "libc.so"):
 		default:
 			if frames = append(frames, more...); frames[len(frames)-1].Function == "main" {

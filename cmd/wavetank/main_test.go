@@ -141,6 +141,13 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		{"wavetank run --fast true", exit(125), "", "unknown flag: --fast\nSee 'wavetank run --help'"},
 		{"wavetank run --memory 8 true", exit(125), "", `--memory: "8" is out of range`},
 		{"WAVETANK_CUS=many wavetank run true", exit(125), "", `WAVETANK_CUS: "many" is not a whole number`},
+		{"wavetank check --only races,typos true", exit(125), "", `--only: "typos" is no kind of check`},
+		{"echo my_kernel >s; wavetank check --suppressions s true", exit(125), "", "s:1: write a kind, a colon and a pattern"},
+		{"wavetank check --report no/r.json true", exit(125), "", "cannot write to no/r.json"},
+		{"wavetank check true", exit(0), "", "nothing was checked"},
+		{"wavetank gemm --check --stats s", exit(125), "", "--stats would count the instructions that checks and profiles add"},
+		{"wavetank profile --trace no/t true", exit(125), "", "cannot write to no/t"},
+		{"wavetank run --shuffle -1 true", exit(125), "", `--shuffle: "-1" is not a whole number`},
 		{"wavetank version 2", exit(125), "", `unexpected argument "2"`},
 	})
 }

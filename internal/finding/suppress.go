@@ -1,8 +1,10 @@
 package finding
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -48,13 +50,23 @@ type suppression struct {
 }
 
 // ReadSuppressions reads lines of the form KINDS:PATTERN. A # starts a comment.
-func ReadSuppressions(path string) (all Suppressions, err error) {
+func ReadSuppressions(path string) (Suppressions, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the suppressions: %w", err)
 	}
 	defer file.Close() //nolint:errcheck // it is only read
-	for line, err := range textfile.Lines(path, file) {
+	return parseSuppressions(path, file)
+}
+
+//go:embed known.txt
+var known string
+
+// Known returns those for the bugs in AMD's runtime.
+func Known() (Suppressions, error) { return parseSuppressions("known.txt", strings.NewReader(known)) }
+
+func parseSuppressions(name string, r io.Reader) (all Suppressions, err error) {
+	for line, err := range textfile.Lines(name, r) {
 		if err != nil {
 			return nil, err
 		}

@@ -37,6 +37,11 @@ func newTools(s settings.Settings, host Host, found func()) (t tools, err error)
 	if s.Suppressions != "" && err == nil {
 		config.Suppressions, err = finding.ReadSuppressions(s.Suppressions)
 	}
+	if !s.Strict && err == nil {
+		var known finding.Suppressions
+		known, err = finding.Known()
+		config.Suppressions = append(config.Suppressions, known...)
+	}
 	t.checker = check.New(config)
 	return t, err
 }
@@ -88,6 +93,13 @@ func (t tools) freed(m *vm.Mapping) {
 func (t tools) copied(root *vm.Root, to, from []byte) {
 	if t.checker != nil {
 		t.checker.Copied(root, vm.AddrOf(to), vm.AddrOf(from), len(to))
+	}
+}
+
+// Claim says whether the program holds an allocation that came through HIP.
+func (r *Runtime) Claim(addr vm.Addr, held bool) {
+	if r.tools.checker != nil {
+		r.tools.checker.Claim(r.space.Load().root.Find(addr), held)
 	}
 }
 

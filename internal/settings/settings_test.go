@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -99,6 +100,8 @@ func TestSettingsSurviveTheirVariables(t *testing.T) {
 			ScratchPool: OptionalSize{Size(random.IntN(3)) * MiB, true},
 			Inject:      Injection{1 + random.Uint64N(9), Stage(random.IntN(3))},
 			PerfMap:     random.IntN(2) == 0,
+			Shuffle:     Seed(random.IntN(3)),
+			Check:       finding.Kinds(random.IntN(64)),
 		}
 		env := map[string]string{}
 		for _, o := range Options() {

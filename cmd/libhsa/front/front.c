@@ -54,6 +54,7 @@ static struct {
 	void (*started)(void **(*callers)(void));
 	void (*exiting)(void);
 	word (*check_module)(word path);
+	word (*claim)(word memory, word held);
 	word (*hip5_signal_create)(word value, word result);
 #define STATUS_AS VALUE
 #define VALUE(name, core, n) word (*name)(LIST##n(word));
@@ -130,6 +131,7 @@ static bool open_core(void) {
 	return library && resolve(library, "wavetank_started", &core.started) &&
 	       resolve(library, "wavetank_exiting", &core.exiting) &&
 	       resolve(library, "wavetank_check_module", &core.check_module) &&
+	       resolve(library, "wavetank_claim", &core.claim) &&
 	       resolve(library, "wavetank_hip5_signal_create", &core.hip5_signal_create)
 #define STATUS_AS VALUE
 #define VALUE(name, export, n) &&resolve(library, "wavetank_" #export, &core.name)
@@ -227,6 +229,7 @@ static word give_up(void) {
 #include "symbols.h"
 
 static FORWARD(check_module, 1, HSA_STATUS_SUCCESS)
+static FORWARD(claim, 2, HSA_STATUS_SUCCESS)
 static FORWARD(hip5_signal_create, 2, HSA_STATUS_ERROR_INVALID_RUNTIME_STATE)
 
 static bool file_name_starts(const char *path, const char *prefix) {
@@ -268,8 +271,7 @@ static bool resolve_in_hip(const char *name, void *slot) {
 	return found;
 }
 
-// The one call above HSA that we stand in front of. HIP crashes on a damaged
-// file before HSA sees it, so the core looks first.
+// HIP crashes on a damaged file before HSA sees it, so the core looks first.
 int hipModuleLoad(void *module, const char *path) {
 	int (*next)(void *, const char *);
 	if (!resolve_in_hip("hipModuleLoad", &next))
@@ -282,6 +284,39 @@ int hipModuleLoad(void *module, const char *path) {
 	default:
 		return HIP_ERROR_INVALID_IMAGE;
 	}
+}
+
+// HIP allocates for its own needs too, even within these calls. What they
+// return is the program's, and so may leak.
+#define ALLOCATOR(name, parameters, ...)                  \
+	int name parameters {                             \
+		int(*next) parameters;                    \
+		if (!resolve_in_hip(#name, &next))        \
+			return HIP_ERROR_NOT_INITIALIZED; \
+		int status = next(memory, __VA_ARGS__);   \
+		if (status == 0 && checking)              \
+			hsa_claim(*memory, true);         \
+		return status;                            \
+	}
+
+struct extent {
+	word width, height, depth;
+};
+
+ALLOCATOR(hipMalloc, (word *memory, LIST1(word)), LIST1())
+ALLOCATOR(hipExtMallocWithFlags, (word *memory, LIST2(word)), LIST2())
+ALLOCATOR(hipMallocPitch, (word *memory, LIST3(word)), LIST3())
+ALLOCATOR(hipMemAllocPitch, (word *memory, LIST4(word)), LIST4())
+ALLOCATOR(hipMalloc3D, (word *memory, struct extent size), size)
+
+// HIP may keep memory that the program has given up, as it does for a graph.
+int hipFree(word memory) {
+	int (*next)(word);
+	if (!resolve_in_hip("hipFree", &next))
+		return HIP_ERROR_NOT_INITIALIZED;
+	if (checking)
+		hsa_claim(memory, false);
+	return next(memory);
 }
 
 static bool wants_driver(const char *program) {

@@ -19,7 +19,7 @@ type allocation struct {
 	serial           uint64
 	allocated, freed lines.Stack // either may be nil
 	marks            *marks      // nil if all of it counts as written
-	gone             bool
+	claimed, gone    bool
 }
 
 // Allocated hears of new memory.
@@ -30,6 +30,15 @@ func (c *Checker) Allocated(m *vm.Mapping, by lines.Stack) {
 	a := &allocation{Mapping: m, serial: c.clock, allocated: by}
 	if c.live[m] = a; c.uninitialized && m.Kind == vm.Device && !c.config.Zeroed {
 		a.marks = &marks{size: len(m.Bytes)}
+	}
+}
+
+// Claim hears whether the program holds memory that a runtime has allocated.
+func (c *Checker) Claim(m *vm.Mapping, held bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a := c.live[m]; a != nil {
+		a.claimed = held
 	}
 }
 
@@ -75,7 +84,7 @@ func (c *Checker) FindLeaks() {
 		if a.Kind != vm.Device || a.allocated == nil {
 			continue
 		}
-		if _, asked := a.allocated(); !asked {
+		if _, asked := a.allocated(); !asked && !a.claimed {
 			continue
 		}
 		if f := c.admit(&finding.Finding{Kind: finding.Leak, Sites: []finding.Site{}, Allocation: a.describe()}); f != nil {

@@ -224,6 +224,9 @@ func (w *tracked) describeRace(f *finding.Finding, t *touch, e *entry, b int, r 
 			upTo, where = w.clock-1, "this"
 		}
 		later := w.group.waves[e.seat].queue[earlier.queue].between(e.time, upTo)
+		if earlier.queue == localQueue {
+			later = 0 // the accesses that followed it need the wait as much
+		}
 		reason = fmt.Sprintf("which is not awaited: %s before %s would do", remedy(earlier.queue, later), where)
 	case unflushed:
 		reason = "which was signalled before it was complete: a fence is missing there"

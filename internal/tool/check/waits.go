@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -65,11 +66,8 @@ func (q *queues) reset(now uint64) {
 
 // await checks the registers of a step, and carries out its waits.
 func (w *tracked) await(st *step) {
-	for _, r := range st.uses {
-		if t := &w.tickets[r]; t.time > w.queue[t.queue].done {
-			w.reportEarlyUse(st, r, t)
-			w.queue[t.queue].done = t.time // one wait cures all that follows from its absence
-		}
+	if slices.ContainsFunc(st.uses, w.isPending) {
+		w.reportEarlyUses(st)
 	}
 	for _, wait := range st.waits {
 		if wait.counters&ir.VectorCounter != 0 {
@@ -80,6 +78,21 @@ func (w *tracked) await(st *step) {
 		}
 		if w.queue[localQueue].await(wait.pending); wait.pending == 0 {
 			w.queue[unorderedQueue].done = w.clock
+		}
+	}
+}
+
+func (w *tracked) isPending(r probe.Register) bool {
+	t := &w.tickets[r]
+	return t.time > w.queue[t.queue].done
+}
+
+// reportEarlyUses starts from the last load, since the wait for that covers those before it, and cures all that follows.
+func (w *tracked) reportEarlyUses(st *step) {
+	for _, r := range slices.SortedFunc(slices.Values(st.uses), func(a, b probe.Register) int { return cmp.Compare(w.tickets[b].time, w.tickets[a].time) }) {
+		if t := &w.tickets[r]; w.isPending(r) {
+			w.reportEarlyUse(st, r, t)
+			w.queue[t.queue].done = t.time
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package probe
 
 import (
+	"slices"
+
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -40,17 +42,13 @@ func (n *notebook) peeks(a *ir.Access) bool {
 // annotate gives a step its sites and its note. The JIT computes what the two instructions share only once.
 func (n *notebook) annotate(step *Step) {
 	in := step.Instruction
-	if len(in.Accesses) == 0 && in.Target == 0 {
+	if len(in.Accesses) == 0 {
 		return
 	}
 	b := ir.NewBuilder(0, 0)
 	value := func(r ir.Ref) ir.Value {
-		v, _ := b.Recompute(in, r) // no address or branch depends on its instruction's own access
+		v, _ := b.Recompute(in, r) // no address or mask depends on its instruction's own access
 		return v
-	}
-	setPair := func(r ir.Reg, x ir.U64) {
-		b.SetScalar(r, x.Lo())
-		b.SetScalar(r+1, x.Hi())
 	}
 	for i := range in.Accesses {
 		site := &Site{Step: step, Access: &in.Accesses[i], scalars: n.scalar}
@@ -60,18 +58,27 @@ func (n *notebook) annotate(step *Step) {
 		if site.Uniform {
 			lanes = ir.Select(mask, b.U64(1), b.U64(0))
 		}
-		setPair(site.scalars, lanes)
 		base := n.noteSpread(site, address, mask, lanes)
-		b.SetScalar(site.scalars+2, base[0])
-		b.SetScalar(site.scalars+3, append(base, b.U32(0))[1])
+		for i, x := range append(append(ir.Dwords(lanes), base...), b.U32(0))[:scalarsEach] {
+			b.SetScalar(site.scalars+ir.Reg(i), x)
+		}
 		if n.peeks(site.Access) {
 			n.noteChanges(site, value(site.Addr), mask)
 		}
 	}
-	if in.Target != 0 {
-		setPair(nextPC, ir.Select(ir.Bool{Value: value(in.Taken)}, ir.U64{Value: value(in.Target)}, b.U64(in.Next)))
-	}
 	step.note = b.Finish()
+}
+
+// noteTarget makes a copy of a branch note where it goes, in place of going there.
+func noteTarget(in *ir.Instruction) {
+	n := ir.Ref(len(in.Nodes))
+	in.Nodes = append(slices.Clip(in.Nodes),
+		ir.Node{Op: ir.OpConst, Type: ir.B64, Imm: in.Next},
+		ir.Node{Op: ir.OpSelect, Type: ir.B64, Operand: ir.B64, Args: [3]ir.Ref{in.Target, n, in.Taken}},
+		ir.Node{Op: ir.OpLow, Type: ir.B32, Operand: ir.B64, Args: [3]ir.Ref{n + 1}},
+		ir.Node{Op: ir.OpHigh, Type: ir.B32, Operand: ir.B64, Args: [3]ir.Ref{n + 1}})
+	in.Writes = append(slices.Clip(in.Writes), ir.Write{Reg: nextPC, Value: n + 2}, ir.Write{Reg: nextPC + 1, Value: n + 3})
+	in.Taken, in.Target = 0, 0
 }
 
 // noteSpread notes how far each lane's address lies from the first's, which it returns.

@@ -160,8 +160,11 @@ func (p *Program[T]) cut(s *Segment, code *gpu.Code, pc uint64) error {
 // install lays out the copy of a segment. In place of a branch or an event, it stops as a wave that sleeps does.
 func (p *Program[T]) install(s *Segment) {
 	add := func(in ir.Instruction, step *Step, isNote bool) *ir.Instruction {
+		if in.Target != 0 {
+			noteTarget(&in)
+		}
 		in.PC = copiesAt + copySize*uint64(len(p.copies))
-		in.Next, in.Taken, in.Target = in.PC+copySize, 0, 0
+		in.Next = in.PC + copySize
 		p.copies = append(p.copies, copied{&in, step, isNote})
 		return &in
 	}

@@ -91,3 +91,11 @@ KERNEL under_a_lock(int *lock, int *total) {
     if (fixed) __hip_atomic_store(lock, 0, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
 }
 PROGRAM(under_a_lock) { under_a_lock<fixed><<<4, 128>>>(Array<int>(1), Array<int>(1)); }
+
+// The plain read could as well be the first guess of a loop of swaps, so only --strict reports it.
+KERNEL peek_and_swap(int *last, int *seen) {
+    if (self() != 0) return;
+    seen[blockIdx.x + self()] = fixed ? 0 : last[self()];
+    atomicExch(last, blockIdx.x + 1);
+}
+PROGRAM(peek_and_swap) { peek_and_swap<fixed><<<2, 64>>>(Array<int>(1), Array<int>(2)); }
