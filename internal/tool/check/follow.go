@@ -115,7 +115,7 @@ func (f *follower) start(s *gpu.Stint) *group {
 		}
 		w.follower, w.group, w.seat, w.ended, w.arrived, w.barrier = f, g, seat, false, false, g.barrier
 		w.waveOrder, w.tainted, w.scratch = waveOrder{}, probe.Registers{}, nil
-		w.queues.reset(f.clock)
+		w.drain(f.clock)
 	}
 	f.groups[g.index] = g
 	return g

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/finding"
@@ -19,8 +20,8 @@ type touch struct {
 	site    *site
 	history *history
 	line    *line
-	address uint64 // of the line
-	met     []occasion
+	address uint64     // of the line
+	met     []occasion // each counts once, however many lines the access has
 }
 
 // order compares an access with the earlier ones to its bytes, and adds it to them.
@@ -189,20 +190,10 @@ func (w *tracked) conflict(t *touch, e *entry, bytes uint64, doubtful bool) {
 		// The plain one may be a relaxed atomic, or start a loop of swaps. But a sum that nothing looks at signals nothing.
 		doubtful = doubtful || s.class != updating && earlier.class != updating
 	}
-	if o.doubtful = doubtful || r == unfenced; t.meets(o) {
+	if o.doubtful = doubtful || r == unfenced; !slices.Contains(t.met, o) {
+		t.met = append(t.met, o)
 		w.report(o, func(f *finding.Finding) { w.describeRace(f, t, e, bits.TrailingZeros64(bytes), r) })
 	}
-}
-
-// meets reports whether an occasion is new to the access, which counts once however many lines it has.
-func (t *touch) meets(o occasion) bool {
-	for _, met := range t.met {
-		if met == o {
-			return false
-		}
-	}
-	t.met = append(t.met, o)
-	return true
 }
 
 func (w *tracked) describeRace(f *finding.Finding, t *touch, e *entry, b int, r relation) {
@@ -233,5 +224,5 @@ func (w *tracked) describeRace(f *finding.Finding, t *touch, e *entry, b int, r 
 	case unfenced:
 		reason = "and no fence since then keeps it from reading a stale copy"
 	}
-	f.Message = fmt.Sprintf("%s at %s, meets an %s, %s", actionOf(s.Access), w.placeOf(f, s.Space, t.address+uint64(b)), f.Sites[1].Action, reason)
+	f.Message = fmt.Sprintf("this %s meets an %s, %s; they are at %s", actionOf(s.Access), f.Sites[1].Action, reason, w.placeOf(f, s.Space, t.address+uint64(b)))
 }

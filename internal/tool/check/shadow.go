@@ -65,7 +65,7 @@ func (w *tracked) propagate(st *step) {
 		if s := p.shadows[write.Value]; write.Vector || write.Reg&^1 != wave.Exec {
 			w.setRegister(p.register(write.Reg, write.Index, write.Vector), s, lanes)
 		} else if s.origin != nil { // lanes part ways by leaving EXEC
-			w.reportUse(st.Step, "it decides a branch", "branch", 32*int(write.Reg-wave.Exec)+bits.TrailingZeros64(s.bits[0]), s.origin)
+			w.reportUse(st.Step, "decides a branch", "branch", 32*int(write.Reg-wave.Exec)+bits.TrailingZeros64(s.bits[0]), s.origin)
 			p.forgive()
 			return
 		}
@@ -100,7 +100,7 @@ func (p *propagation) decides(what string, value ir.Ref, lanes uint64) {
 	if p.Nodes[value].Varying {
 		lane = bits.TrailingZeros64(s.lanes() & lanes)
 	}
-	p.reportUse(p.Step, "it decides "+what, "use", lane, s.origin)
+	p.reportUse(p.Step, "decides "+what, "use", lane, s.origin)
 }
 
 func (p *propagation) evaluate(n *ir.Node) *shadow {
@@ -113,7 +113,7 @@ func (p *propagation) evaluate(n *ir.Node) *shadow {
 		}
 		return &clean
 	case ir.OpAccess:
-		s := p.step.sites[n.Imm]
+		s := p.sites[n.Imm]
 		var data []*shadow
 		for _, r := range s.Data {
 			data = append(data, p.shadows[r])

@@ -144,7 +144,7 @@ func (w *tracked) transfer(s *site, data []*shadow) (loaded []shadow) {
 		}
 		if s.Space == ir.Global && stored.computed != 0 {
 			if !reported {
-				w.reportUse(s.Step, "a result computed from it is stored to global memory", actionOf(s.Access), lane, from)
+				w.reportUse(s.Step, "goes into a result that is stored to global memory", actionOf(s.Access), lane, from)
 			}
 			stored, reported = patch{}, true
 		}
@@ -163,17 +163,11 @@ func (w *tracked) transfer(s *site, data []*shadow) (loaded []shadow) {
 // patchOf returns the marks of what one lane stores. A byte with any bit that was written, as in a bit-field, has none.
 func patchOf(data []*shadow, lane, size int) (p patch, from *origin) {
 	for b := range min(size, 4*len(data)) {
-		switch dword, computed := data[b/4], data[b/4].computed>>lane&1 != 0; byte(dword.bits[lane] >> (b % 4 * 8)) {
-		case 0:
-		default:
-			if !computed {
-				continue
-			}
-			fallthrough
-		case 0xff:
-			if p.unwritten, from = p.unwritten|1<<b, dword.origin; computed {
-				p.computed |= 1 << b
-			}
+		dword := data[b/4]
+		marked, computed := byte(dword.bits[lane]>>(b%4*8)), dword.isComputed(lane)
+		if marked == 0xff || marked != 0 && computed {
+			p.unwritten, from = p.unwritten|1<<b, dword.origin
+			p.computed |= dword.computed >> lane & 1 << b
 		}
 	}
 	return p, from
@@ -201,7 +195,7 @@ func (w *tracked) reportUse(st *probe.Step, use, action string, lane int, from *
 		if load.Uniform {
 			from.lane = wave.NoLane
 		}
-		f.Message = "memory at " + w.placeOf(f, load.Space, from.address) + ", was never written, and " + use
+		f.Message = "memory that was never written " + use + ": it lies at " + w.placeOf(f, load.Space, from.address)
 		f.Sites = []finding.Site{w.siteOf(st.Code, st.PC, action, w.actor(lane))}
 		if load.Step != st {
 			f.Sites = append(f.Sites, w.siteOf(load.Code, load.PC, "earlier "+actionOf(load.Access), from.actor))

@@ -58,7 +58,7 @@ type ticket struct {
 	by    *step
 }
 
-func (q *queues) reset(now uint64) {
+func (q *queues) drain(now uint64) {
 	for i := range q.queue {
 		q.queue[i].done = now
 	}

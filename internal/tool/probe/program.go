@@ -115,7 +115,7 @@ func (p *Program[T]) segmentAt(s *gpu.Stint, previous *Planned[T]) (*Planned[T],
 	}
 	if *guess = p.segments[at]; *guess == nil {
 		planned := &Planned[T]{Segment: Segment{Mode: at.mode}}
-		if err := p.cut(&planned.Segment, s.Code, at.pc); err != nil {
+		if err := p.cut(&planned.Segment, s.Code, at.pc); planned.Steps == nil {
 			return nil, err
 		}
 		p.install(&planned.Segment)
@@ -126,7 +126,7 @@ func (p *Program[T]) segmentAt(s *gpu.Stint, previous *Planned[T]) (*Planned[T],
 
 var errCrowded = errors.New("the instruction makes too many accesses to be followed")
 
-// cut gives a segment its steps.
+// cut gives a segment its steps. The error is about the instruction that follows them.
 func (p *Program[T]) cut(s *Segment, code *gpu.Code, pc uint64) error {
 	notes := newNotebook(p.options.Changes)
 	var loaded Registers
@@ -135,10 +135,8 @@ func (p *Program[T]) cut(s *Segment, code *gpu.Code, pc uint64) error {
 		if err == nil && !notes.fits(in) {
 			err = errCrowded
 		}
-		if err != nil && s.Steps == nil {
+		if err != nil {
 			return err
-		} else if err != nil {
-			break
 		}
 		step := &Step{Instruction: in, Code: code, Segment: s}
 		if step.Reads, step.Writes = registersOf(in); loaded.Meets(&step.Reads) || loaded.Meets(&step.Writes) {
