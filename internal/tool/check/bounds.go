@@ -6,6 +6,7 @@ import (
 	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/tool/probe"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -22,8 +23,14 @@ func (d *dispatch) tighten(s *gpu.Stint) {
 	}
 }
 
-// excuse reports the fault of an instruction, and says whether the wave is to go on. The caller holds mu.
-func (d *dispatch) excuse(s *gpu.Stint, in *ir.Instruction, wild *int) bool {
+// runner returns the checker's, for a new stint. The caller holds mu.
+func (d *dispatch) runner(s *gpu.Stint) *probe.Runner {
+	d.spare.Stint, d.spare.Judge, d.wild = s, d, 0
+	return &d.spare
+}
+
+// Excuse reports the fault of an instruction, and says whether the wave is to go on. The caller holds mu.
+func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) bool {
 	fault, o := s.Fault, occasion{kind: finding.OutOfBounds, pc: in.PC}
 	a := &in.Accesses[slices.IndexFunc(in.Accesses, func(a ir.Access) bool { return a.Space == fault.Space && a.Size == fault.Size })]
 	end := fault.Addr + vm.Addr(a.Size)
@@ -50,8 +57,8 @@ func (d *dispatch) excuse(s *gpu.Stint, in *ir.Instruction, wild *int) bool {
 		return true
 	}
 	// What would fault in a plain run goes on only if the user hears of it.
-	*wild++
-	return *wild <= maxWild && d.cases[o] != nil
+	d.wild++
+	return d.wild <= maxWild && d.cases[o] != nil
 }
 
 // A boundsWatch leaves waves to the engine until they fault.
@@ -67,12 +74,10 @@ func (b boundsWatch) Run(s *gpu.Stint) wave.Stop {
 	}
 	b.mu.Lock()
 	defer b.unlock()
-	r, wild := &b.spare, 0
-	r.Stint, r.Excuse = s, func(in *ir.Instruction) bool { return b.excuse(s, in, &wild) }
-	for ; stop == wave.Faulted && s.Fault.Kind.OutOfBounds(); stop = s.Continue() {
+	for r := b.runner(s); stop == wave.Faulted && s.Fault.Kind.OutOfBounds(); stop = s.Continue() {
 		if in, err := s.Code.Source.Fetch(s.PC, s.Mode()); err != nil || !r.Recover(in) {
 			break
-		} else if wild == 0 {
+		} else if b.wild == 0 {
 			return wave.OutOfFuel // so that a loop of excused accesses can be stopped
 		}
 	}

@@ -121,6 +121,7 @@ type dispatch struct {
 	gpu.Launch
 	kernel string
 	wanted bool
+	wild   int                           // accesses in the present stint
 	cases  map[occasion]*finding.Finding // spares describing one again
 }
 

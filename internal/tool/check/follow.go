@@ -63,9 +63,8 @@ func (f *follower) Run(s *gpu.Stint) wave.Stop {
 	f.mu.Lock()
 	defer f.unlock()
 	f.tighten(s)
-	w, wild := f.waveOf(s), 0
-	w.Runner = &f.spare
-	w.Stint, w.Excuse = s, func(in *ir.Instruction) bool { return f.excuse(s, in, &wild) }
+	w := f.waveOf(s)
+	w.Runner = f.runner(s)
 	program := s.Code.Source.(*probe.Program[*plan])
 	stop := program.Run(w.Runner, func(segment *probe.Planned[*plan]) bool { return w.follow(program, segment) })
 	if w.arrived = stop == wave.Barrier; stop == wave.Ended {
@@ -101,7 +100,7 @@ func (f *follower) start(s *gpu.Stint) *group {
 	}
 	f.clock++
 	g.index, g.left, g.barrier, g.acquired = s.Group, s.Seats, f.clock, acquisition{}
-	g.history.resetLDS(f.LDSBytes)
+	g.history.reset(max(f.LDSBytes, 1))
 	g.marks.reset(f.LDSBytes)
 	g.waves = g.waves[:cap(g.waves)]
 	for len(g.waves) < s.Seats {
@@ -145,8 +144,8 @@ func (f *follower) openBarrier(g *group) {
 			settled = settled && w.lastLocal[q] <= w.cleared[q]
 		}
 	}
-	if settled {
-		g.history.resetLDS(f.LDSBytes)
+	if g.marks.review(); settled {
+		g.history.reset(g.history.size)
 	}
 }
 
@@ -177,14 +176,14 @@ func (w *tracked) follow(program *probe.Program[*plan], s *probe.Planned[*plan])
 		w.issue(st)
 		for _, site := range st.sites {
 			if site.Lanes(w.Wave) != 0 {
-				w.access(site, closely)
+				w.examine(site, closely)
 			}
 		}
 	}
 	return true
 }
 
-func (w *tracked) access(s *site, propagated bool) {
+func (w *tracked) examine(s *site, propagated bool) {
 	var runs []probe.Run
 	if s.Space != ir.Private {
 		runs, _ = s.Runs(w.Wave)

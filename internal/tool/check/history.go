@@ -14,19 +14,35 @@ const (
 	writing
 )
 
-// An entry is one access, as far as it lies in one line and has not been superseded.
-type entry struct {
-	bytes  uint64
+// An access is one run of a memory instruction by a wave.
+type access struct {
 	time   uint64
-	next   uint32 // in the line's list; 0 ends it
 	group  uint32
 	site   uint32
 	behind uint16 // how long before it its wave's vector accesses were all complete
-	start  int16  // of its run, from the line's
 	seat   uint8
-	lane   uint8 // the first of its run
-	step   int8
 	class  class
+}
+
+// lanes say whose the bytes of a run are.
+type lanes struct {
+	start int16 // of the run, from that of a line
+	first uint8
+	step  int8
+}
+
+// laneAt returns whose a byte of the line is, and which of that lane's.
+func (l lanes) laneAt(b, size int) (lane, offset int) {
+	b -= int(l.start)
+	return int(l.first) + b/size*int(l.step), b % size
+}
+
+// An entry is an access, as far as it lies in one line and has not been superseded.
+type entry struct {
+	bytes uint64
+	access
+	lanes
+	next uint32 // in the line's list; 0 ends it
 
 	repeats  bool // it wrote what another wave just had
 	observed bool // another wave has synchronised through it, so it is complete
@@ -43,81 +59,131 @@ type line struct {
 }
 
 const (
-	pageLines = 1024
+	pageBytes = 64 << 10
 
 	// A history that outgrows these, which take about 3 GB, starts over.
 	maxPages, maxEntries = 1 << 15, 1 << 25
+	// Past this many deferred reads, a page takes in its own.
+	maxDeferred = 1 << 23
 )
 
-type page [pageLines]line
+// A page has no lines until something but a read reaches it. Most never need them.
+type page struct {
+	number   uint64
+	lines    []line
+	deferred []deferredRead
+}
+
+// A deferredRead is a run that starts in a page without lines, and ends in it.
+type deferredRead struct {
+	access
+	lanes
+	offset, bytes uint16
+	barrier       uint64 // when its workgroup had last passed one
+}
 
 // A history has, for each byte, the last write, and an earlier read and update with nothing to order them.
 type history struct {
-	entries []entry
-	free    uint32 // a list
+	size     int // of a page, which is less for a small LDS
+	entries  []entry
+	free     uint32 // a list
+	deferred int
 
-	lds []line
-
-	pages    map[uint64]*page
-	last     *page
-	lastPage uint64
-	unused   []*page
+	pages  []*page // in use, and then spare ones up to the capacity
+	byHash []*page // a cache of the next
+	byName map[uint64]*page
 }
 
-func (h *history) resetLDS(bytes int) {
-	if lines := (bytes + lineBytes - 1) / lineBytes; len(h.entries) != 1 || len(h.lds) != lines {
-		h.lds = slices.Grow(h.lds[:0], lines)[:lines]
-		clear(h.lds)
-		h.entries, h.free = append(h.entries[:0], entry{}), 0
+// reset forgets everything. The memory has some bytes, or any number if that is 0.
+func (h *history) reset(bytes int) {
+	if h.size = min(bytes, pageBytes); bytes == 0 {
+		h.size = pageBytes
 	}
-}
-
-func (h *history) resetGlobal() {
+	if h.byName == nil {
+		h.byName, h.byHash = map[uint64]*page{}, make([]*page, map[bool]int{false: 4, true: 4096}[bytes == 0])
+	}
 	for _, p := range h.pages {
-		h.unused = append(h.unused, p)
+		h.byHash[p.number&uint64(len(h.byHash)-1)] = nil
 	}
-	h.pages, h.last = map[uint64]*page{}, nil
-	h.entries, h.free = append(h.entries[:0], entry{}), 0
+	clear(h.byName)
+	h.pages, h.entries, h.free, h.deferred = h.pages[:0], append(h.entries[:0], entry{}), 0, 0
 }
 
 func (h *history) full() bool { return len(h.pages) >= maxPages || len(h.entries) >= maxEntries }
 
-// line returns nil past the end of the LDS.
-func (h *history) line(number uint64) *line {
-	if h.pages == nil {
-		if number >= uint64(len(h.lds)) {
-			return nil
+func (h *history) page(number uint64) *page {
+	if p := h.byHash[number&uint64(len(h.byHash)-1)]; p != nil && p.number == number {
+		return p
+	}
+	return h.lookUp(number)
+}
+
+func (h *history) lookUp(number uint64) *page {
+	p := h.byName[number]
+	if p == nil {
+		h.pages = slices.Grow(h.pages, 1)[:len(h.pages)+1]
+		if p = h.pages[len(h.pages)-1]; p == nil {
+			p = new(page)
 		}
-		return &h.lds[number]
+		*p = page{number, p.lines[:0], p.deferred[:0]}
+		h.pages[len(h.pages)-1], h.byName[number] = p, p
 	}
-	if h.last == nil || h.lastPage != number/pageLines {
-		h.turnTo(number / pageLines)
-	}
-	return &h.last[number%pageLines]
+	h.byHash[number&uint64(len(h.byHash)-1)] = p
+	return p
 }
 
-func (h *history) turnTo(number uint64) {
-	if h.last, h.lastPage = h.pages[number], number; h.last != nil {
-		return
+// open gives a page its lines, and enters the reads that were deferred.
+func (h *history) open(p *page) {
+	count := (h.size + lineBytes - 1) / lineBytes
+	p.lines = slices.Grow(p.lines, count)[:count]
+	clear(p.lines)
+	for i := range p.deferred {
+		d := &p.deferred[i]
+		at := int(d.offset) / lineBytes
+		for start := int(d.offset) % lineBytes; start+int(d.bytes) > 0 && at < count; start, at = start-lineBytes, at+1 {
+			l, all := &p.lines[at], piece(start, int(d.bytes))
+			bytes := l.novel(&d.access, d.barrier, all)
+			if l.touched[reading]&bytes != 0 {
+				h.meet(l, bytes, func(e *entry) {
+					if e.group == d.group && e.time <= d.barrier {
+						e.bytes &^= all
+					} else {
+						bytes &^= e.bytes
+					}
+				})
+			}
+			if l.recent[reading] |= all; bytes != 0 {
+				h.add(l, &d.access, lanes{int16(start), d.first, d.step}, bytes)
+			}
+		}
 	}
-	if n := len(h.unused) - 1; n >= 0 {
-		h.last, h.unused = h.unused[n], h.unused[:n]
-		clear(h.last[:])
-	} else {
-		h.last = new(page)
-	}
-	h.pages[number] = h.last
+	h.deferred, p.deferred = h.deferred-len(p.deferred), p.deferred[:0]
 }
 
-func (h *history) add(l *line, e *entry) {
-	e.next = l.first
-	if l.first = h.free; l.first != 0 {
-		h.free, h.entries[l.first] = h.entries[l.first].next, *e
-	} else {
-		l.first, h.entries = uint32(len(h.entries)), append(h.entries, *e)
+// novel returns those of some bytes for which a read or an update may tell something new.
+func (l *line) novel(a *access, barrier, bytes uint64) uint64 {
+	// After a barrier, an entry of the same workgroup no longer stands for it.
+	if l.group == a.group && l.time <= barrier {
+		l.recent = [writing]uint64{}
 	}
-	l.touched[e.class] |= e.bytes
-	l.time, l.group = e.time, e.group
+	return bytes &^ l.recent[a.class&1]
+}
+
+func (h *history) add(l *line, a *access, whose lanes, bytes uint64) *entry {
+	at := h.free
+	if at != 0 {
+		h.free = h.entries[at].next
+	} else {
+		if at = uint32(len(h.entries)); len(h.entries) == cap(h.entries) {
+			h.entries = slices.Grow(h.entries, len(h.entries))
+		}
+		h.entries = h.entries[:at+1]
+	}
+	e := &h.entries[at]
+	e.bytes, e.access, e.lanes, e.next, e.repeats, e.observed = bytes, *a, whose, l.first, false, false
+	l.touched[a.class] |= bytes
+	l.time, l.group, l.first = a.time, a.group, at
+	return e
 }
 
 // meet visits the entries that have some of these bytes, and drops those that are left with none.
@@ -135,5 +201,10 @@ func (h *history) meet(l *line, bytes uint64, visit func(*entry)) {
 	}
 }
 
-// span returns the bits of n bytes from an offset in a line, as far as they lie in it.
-func span(offset, n int) uint64 { return (1<<min(n, lineBytes) - 1) << offset }
+// span returns the bits of n bytes from an offset in a line, as far as they lie in it. n is at least 1.
+func span(offset, n int) uint64 {
+	return ^uint64(0) >> (uint(lineBytes-min(n, lineBytes)) % lineBytes) << (uint(offset) % lineBytes)
+}
+
+// piece is like span, for bytes that may start before the line.
+func piece(start, n int) uint64 { return span(max(start, 0), n+min(start, 0)) }

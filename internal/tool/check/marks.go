@@ -5,6 +5,7 @@ import "slices"
 // marks say which bytes of some memory hold something that was never written. Bytes outside it hold nothing of the kind.
 type marks struct {
 	size     int
+	whole    bool     // all of it is known to be written, which spares looking
 	written  []uint64 // a bit for each byte; nil until one is set
 	computed []uint64 // likewise; of those not written, the ones that hold more than a copy
 	origin   *origin  // of the last value with a mark that was stored here
@@ -17,10 +18,13 @@ func (m *marks) words() int { return m.size/lineBytes + 2 }
 
 // reset makes all of some new size unwritten.
 func (m *marks) reset(size int) {
-	m.size, m.computed, m.origin = size, nil, nil
+	m.size, m.whole, m.computed, m.origin = size, false, nil, nil
 	m.written = slices.Grow(m.written[:0], m.words())[:m.words()]
 	clear(m.written)
 }
+
+// review finds out whether all is written.
+func (m *marks) review() { m.whole = m.whole || m.allWritten(0, m.size) }
 
 // clip returns how many of n bytes lie inside.
 func (m *marks) clip(offset, n int) int {
@@ -46,6 +50,7 @@ func (m *marks) write(offset, n int) {
 	if n = m.clip(offset, n); m.written == nil {
 		m.written = make([]uint64, m.words())
 	}
+	m.whole = m.whole || n == m.size
 	for i, at := offset/lineBytes, offset%lineBytes; n > 0; i, n, at = i+1, n-lineBytes+at, 0 {
 		m.written[i] |= span(at, n)
 	}
@@ -64,6 +69,7 @@ func (m *marks) set(offset, n int, p patch) {
 		return
 	}
 	m.write(offset, 0)
+	m.whole = m.whole && p.unwritten == 0
 	if setBitsAt(m.written, offset, n, ^p.unwritten); p.computed != 0 && m.computed == nil {
 		m.computed = make([]uint64, m.words())
 	}

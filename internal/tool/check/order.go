@@ -14,6 +14,7 @@ import (
 // ordering is what a dispatch knows of that.
 type ordering struct {
 	global  *history
+	touch   touch
 	sites   []*site
 	numbers map[*site]uint32
 

@@ -16,7 +16,9 @@ import (
 
 // A touch is the part of the present access that lies in one line.
 type touch struct {
-	entry
+	access
+	lanes
+	bytes   uint64
 	site    *site
 	history *history
 	line    *line
@@ -26,27 +28,46 @@ type touch struct {
 
 // order compares an access with the earlier ones to its bytes, and adds it to them.
 func (w *tracked) order(s *site, runs []probe.Run) {
-	t := touch{site: s, history: w.historyOf(s), entry: entry{
-		time: w.clock, group: uint32(w.group.index), seat: uint8(w.seat), site: w.numberOf(s), class: s.class,
-		behind: uint16(min(w.clock-w.queue[vectorQueue].done, math.MaxUint16)),
-	}}
+	t, h := &w.touch, w.historyOf(s)
+	t.site, t.history, t.met = s, h, t.met[:0]
+	t.access = access{w.clock, uint32(w.group.index), w.numberOf(s), uint16(min(w.clock-w.queue[vectorQueue].done, math.MaxUint16)), uint8(w.seat), s.class}
 	if s.Space == ir.Local {
 		w.lastLocal[s.queue] = w.clock
 	}
 	if s.synchronizes && s.class != reading {
 		w.publish()
 	}
-	base := s.Base(w.Wave)
+	base, barrier := s.Base(w.Wave), w.group.barrier
 	for _, run := range runs {
 		start := base + uint64(run.Offset)
-		t.lane, t.step, t.address = uint8(run.Lane), int8(run.Step), start&^(lineBytes-1)
-		for offset := int(start % lineBytes); offset+run.Bytes > 0; offset, t.address = offset-lineBytes, t.address+lineBytes {
-			if t.line = t.history.line(t.address / lineBytes); t.line != nil {
-				t.start, t.bytes = int16(offset), span(max(offset, 0), run.Bytes+min(offset, 0))
-				w.touch(&t)
+		p, offset := h.page(start/pageBytes), int(start%pageBytes)
+		if len(p.lines) == 0 && s.class == reading && offset+run.Bytes <= pageBytes && h.deferred < maxDeferred {
+			p.deferred = slices.Grow(p.deferred, 1)[:len(p.deferred)+1]
+			d := &p.deferred[len(p.deferred)-1]
+			d.access, d.first, d.step, d.offset, d.bytes, d.barrier = t.access, uint8(run.Lane), int8(run.Step), uint16(offset), uint16(run.Bytes), barrier
+			h.deferred++
+			continue
+		}
+		for address, from := start&^(lineBytes-1), offset%lineBytes; from+run.Bytes > 0; address, from = address+lineBytes, from-lineBytes {
+			if p = h.page(address / pageBytes); len(p.lines) == 0 {
+				h.open(p)
+			}
+			at := int(address % pageBytes / lineBytes)
+			if at >= len(p.lines) { // it is past the end of the LDS
+				break
+			}
+			l, bytes := &p.lines[at], piece(from, run.Bytes)
+			if s.class == writing || l.novel(&t.access, barrier, bytes) != 0 || l.conflicts(s.class, bytes) {
+				t.line, t.address, t.bytes, t.lanes = l, address, bytes, lanes{int16(from), uint8(run.Lane), int8(run.Step)}
+				w.enter(t)
 			}
 		}
 	}
+}
+
+// conflicts reports whether an entry may have some bytes, and not commute with a read or an update.
+func (l *line) conflicts(c class, bytes uint64) bool {
+	return (l.touched[writing]|l.touched[(updating-c)&1])&bytes != 0
 }
 
 func (w *tracked) historyOf(s *site) *history {
@@ -55,9 +76,9 @@ func (w *tracked) historyOf(s *site) *history {
 	}
 	if w.global == nil {
 		w.global, w.unused = cmp.Or(w.unused, new(history)), nil
-		w.global.resetGlobal()
+		w.global.reset(0)
 	} else if w.global.full() {
-		w.global.resetGlobal()
+		w.global.reset(0)
 	}
 	return w.global
 }
@@ -75,27 +96,20 @@ func (f *follower) numberOf(s *site) uint32 {
 	return s.number
 }
 
-func (w *tracked) touch(t *touch) {
-	l := t.line
+func (w *tracked) enter(t *touch) {
+	l, all := t.line, t.bytes
 	if t.class == writing {
-		if t.repeats = false; (l.touched[reading]|l.touched[updating]|l.touched[writing])&t.bytes != 0 {
-			w.supersede(t)
-		}
-		t.history.add(l, &t.entry)
+		repeats := (l.touched[reading]|l.touched[updating]|l.touched[writing])&all != 0 && w.supersede(t)
+		t.history.add(l, &t.access, t.lanes, all).repeats = repeats
 		return
 	}
-	// After a barrier, an entry of the same workgroup no longer stands for this access.
-	if l.group == t.group && l.time <= w.group.barrier {
-		l.recent = [writing]uint64{}
-	}
-	conflicting, all := l.touched[writing]|l.touched[updating-t.class], t.bytes
-	if novel := all &^ l.recent[t.class]; conflicting&all != 0 || l.touched[t.class]&novel != 0 {
+	if novel := all &^ l.recent[t.class]; l.conflicts(t.class, all) || l.touched[t.class]&novel != 0 {
 		w.join(t)
 	} else {
 		t.bytes = novel
 	}
 	if l.recent[t.class] |= all; t.bytes != 0 {
-		t.history.add(l, &t.entry)
+		t.history.add(l, &t.access, t.lanes, t.bytes)
 	}
 }
 
@@ -114,8 +128,8 @@ func (w *tracked) join(t *touch) {
 	})
 }
 
-// supersede takes the bytes of a write from all earlier entries.
-func (w *tracked) supersede(t *touch) {
+// supersede takes the bytes of a write from all earlier entries. It reports whether it only repeats another wave's.
+func (w *tracked) supersede(t *touch) (repeats bool) {
 	var repeated uint64
 	if t.line.touched[writing]&t.bytes != 0 && t.site.Kind == ir.Store {
 		t.history.meet(t.line, t.bytes, func(e *entry) {
@@ -124,7 +138,6 @@ func (w *tracked) supersede(t *touch) {
 			}
 		})
 	}
-	t.repeats = repeated == t.bytes
 	t.history.meet(t.line, t.bytes, func(e *entry) {
 		if common := e.bytes & t.bytes &^ repeated; common != 0 {
 			w.conflict(t, e, common, false)
@@ -135,6 +148,7 @@ func (w *tracked) supersede(t *touch) {
 		t.line.touched[c] &^= t.bytes
 		t.line.recent[c] &^= t.bytes
 	}
+	return repeated == t.bytes
 }
 
 // unchanged returns those of some bytes in whose lanes a store changed none of them.
@@ -142,16 +156,10 @@ func (w *tracked) unchanged(t *touch, bytes uint64) uint64 {
 	same := bytes
 	for b := range probe.Bits(bytes) {
 		if lane, offset := t.laneAt(b, t.site.Size); t.site.Changed(w.Wave, lane, offset) {
-			same &^= span(max(b-offset, 0), t.site.Size+min(b-offset, 0))
+			same &^= piece(b-offset, t.site.Size)
 		}
 	}
 	return same
-}
-
-// laneAt returns whose a byte of the line is, and which of that lane's.
-func (e *entry) laneAt(b, size int) (lane, offset int) {
-	b -= int(e.start)
-	return int(e.lane) + b/size*int(e.step), b % size
 }
 
 // intends reports whether a site is there to synchronise.
@@ -198,7 +206,7 @@ func (w *tracked) conflict(t *touch, e *entry, bytes uint64, doubtful bool) {
 
 func (w *tracked) describeRace(f *finding.Finding, t *touch, e *entry, b int, r relation) {
 	s, earlier := t.site, w.sites[e.site]
-	for _, side := range []*entry{&t.entry, e} {
+	for _, side := range []*entry{{access: t.access, lanes: t.lanes}, e} {
 		of := w.sites[side.site]
 		who := actor{uint64(side.group), int(side.seat), wave.NoLane}
 		if !of.Uniform {

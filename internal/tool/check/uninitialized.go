@@ -90,9 +90,12 @@ func (w *tracked) marksAt(s *site, address uint64, lane int) (m *marks, offset i
 // mark follows an access of a segment that has read no marks from registers.
 func (w *tracked) mark(s *site, runs []probe.Run) {
 	clean, base := s.Space != ir.Private || w.scratch == nil, s.Base(w.Wave)
+	if s.Space == ir.Local && w.group.marks.whole {
+		return
+	}
 	for _, run := range runs {
 		switch m, offset := w.marksAt(s, base+uint64(run.Offset), 0); {
-		case m == nil:
+		case m == nil || m.whole:
 		case s.Kind == ir.Store:
 			m.write(offset, run.Bytes)
 		default:

@@ -66,8 +66,10 @@ func (q *queues) drain(now uint64) {
 
 // await checks the registers of a step, and carries out its waits.
 func (w *tracked) await(st *step) {
-	if slices.ContainsFunc(st.uses, w.isPending) {
-		w.reportEarlyUses(st)
+	for _, r := range st.uses {
+		if w.isPending(r) {
+			w.reportEarlyUses(st)
+		}
 	}
 	for _, wait := range st.waits {
 		if wait.counters&ir.VectorCounter != 0 {

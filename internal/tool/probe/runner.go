@@ -13,9 +13,12 @@ import (
 type Runner struct {
 	*gpu.Stint
 	Values interp.Stepper // of the last instruction that was interpreted
+	Judge  Judge          // may be nil
+}
 
-	// Excuse, if set, hears that an instruction has faulted out of bounds, and says whether it is to go on leniently.
-	Excuse func(*ir.Instruction) bool
+// A Judge hears that an instruction has faulted out of bounds, and says whether it is to go on leniently.
+type Judge interface {
+	Excuse(*gpu.Stint, *ir.Instruction) bool
 }
 
 // Run continues r's wave as an engine would. It calls follow for each segment, which must have
@@ -73,7 +76,7 @@ func (r *Runner) Recover(in *ir.Instruction) (completed bool) { return r.recover
 
 // recover runs a copy of an instruction, or its note. A note's fault is left for the instruction to repeat.
 func (r *Runner) recover(in, original *ir.Instruction, isNote bool) bool {
-	if !r.Fault.Kind.OutOfBounds() || !isNote && (r.Revoked || r.Excuse == nil || !r.Excuse(original)) {
+	if !r.Fault.Kind.OutOfBounds() || !isNote && (r.Revoked || r.Judge == nil || !r.Judge.Excuse(r.Stint, original)) {
 		return false
 	}
 	// As on hardware, what lies within the rounding of a size is still reached.

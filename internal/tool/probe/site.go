@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/wavetank/wavetank/internal/ir"
@@ -75,7 +76,8 @@ func (s *Site) Runs(w *wave.Wave) (runs []Run, same bool) {
 		last.lanes, last.tidy = lanes, false
 		copy(last.spread[:], spread)
 		last.runs = last.runs[:0]
-		for lane := range Bits(lanes) {
+		for left := lanes; left != 0; left &= left - 1 {
+			lane := bits.TrailingZeros64(left)
 			last.runs = s.extend(last.runs, s.offset(w, lane), lane)
 		}
 	} else if !last.tidy { // it has come twice, and so is worth sorting
