@@ -83,6 +83,7 @@ func TestFaultyProgramsAreReportedAtTheirLines(t *testing.T) {
 			mustBeClean(t, "", "--leaks", "--engine", engine, program, "--fixed")
 		})
 		mustBeClean(t, "", "--shuffle", "1", program, "--fixed")
+		mustBeClean(t, "", p.compile(t, bugsSource, "-O0", "-g"), "--fixed")
 	})
 }
 

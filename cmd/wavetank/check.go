@@ -58,7 +58,7 @@ func prepareChecks(s *settings.Settings) (err error) {
 		}
 	}
 	if s.Report != "" && err == nil {
-		err = record.CheckOutput(s.Report)
+		err = checkOutput(s.Report, s.Suppressions)
 	}
 	return err
 }
@@ -74,7 +74,7 @@ func reportFindings(records []record.Record, report string) (found bool, err err
 	}
 	if all = finding.Merge(all); len(records) == 0 {
 		note("nothing was checked, since no process used the GPU")
-	} else {
+	} else if len(all) > 0 || record.Merge(records).Status() == 0 { // a fault is not nothing
 		fmt.Fprintln(os.Stderr, finding.Text(all))
 	}
 	return len(all) > 0, writeReport(report, func(name string) ([]byte, error) { return finding.Format(name, all) })

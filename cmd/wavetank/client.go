@@ -24,6 +24,9 @@ type client struct {
 // colours finds the escape sequences that CI systems leave in logs.
 var colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 
+// comment finds one in a script. It spares the #12 that starts a line in the log of a container's build.
+var comment = regexp.MustCompile(`^\s*#\D.*|\s#\s.*`)
+
 // arguments returns those of a line of a log, or nil if it is about something else.
 func (c client) arguments(line string) []string {
 	if match := c.pattern.FindStringSubmatch(strings.Join(strings.Fields(colours.ReplaceAllString(line, "")), " ")); match != nil {
@@ -33,22 +36,24 @@ func (c client) arguments(line string) []string {
 }
 
 // unwrap takes a pasted line's prefix and command out of our arguments, whether that line is one argument or many.
-func (c client) unwrap(args []string, own *pflag.FlagSet) []string {
-	at := slices.IndexFunc(args, func(arg string) bool { return strings.Contains(arg, c.name) })
-	if at < 0 || at > 0 && takesValue(own, args[at-1]) {
-		return args
-	}
-	rest := c.arguments(strings.Join(args[at:], " "))
-	if !strings.ContainsAny(args[at], " \t") {
-		rest = args[at+1:]
-	}
-	kept := 0
-	for kept < at && strings.HasPrefix(args[kept], "-") {
-		if kept++; takesValue(own, args[kept-1]) {
-			kept++
+func (c client) unwrap(args []string, own *pflag.FlagSet) (kept []string, err error) {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case takesValue(own, arg) && i+1 < len(args):
+			kept, i = append(kept, arg, args[i+1]), i+1
+		case strings.HasPrefix(arg, "-") && len(arg) > 1:
+			kept = append(kept, arg)
+		case !strings.Contains(arg, c.name):
+		case !strings.ContainsAny(arg, " \t"):
+			return append(kept, args[i+1:]...), nil
+		default:
+			if rest := c.arguments(arg); rest != nil {
+				return slices.Concat(kept, rest, args[i+1:]), nil
+			}
+			return nil, fmt.Errorf("%.100q is no line of %s that this command takes", arg, c.name)
 		}
 	}
-	return slices.Concat(args[:kept], rest)
+	return args, nil
 }
 
 func lookUp(flags *pflag.FlagSet, arg string) *pflag.Flag {
@@ -94,15 +99,15 @@ func (c client) read(path string) (commands []logged, err error) {
 			line.Number, line.Text = continued.Number, continued.Text+" "+line.Text
 		}
 		var goesOn bool
-		if line.Text, goesOn = strings.CutSuffix(strings.TrimSpace(line.Text), `\`); !strings.Contains(line.Text, c.name) {
+		if line.Text, goesOn = strings.CutSuffix(strings.TrimSpace(comment.ReplaceAllString(line.Text, "")), `\`); !strings.Contains(line.Text, c.name) {
 			continue
 		} else if continued = nil; goesOn && len(line.Text) < textfile.MaxLine {
 			continued = &line
-		} else if args := c.arguments(line.Text); args != nil && !strings.HasPrefix(line.Text, "# ") {
+		} else if args := c.arguments(line.Text); args != nil {
 			if commands = append(commands, logged{line.Where(), args}); len(commands) > maxLogged {
 				return nil, fmt.Errorf("%s has more than %d commands: drop the repeated ones with sort -u", path, maxLogged)
 			}
-		} else if args == nil && c.others != nil {
+		} else if c.others != nil {
 			if match := c.others.FindStringSubmatch(line.Text); match != nil {
 				note(fmt.Sprintf("the lines of %s %s are left out", c.name, match[1]))
 			}

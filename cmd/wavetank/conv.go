@@ -123,7 +123,7 @@ func (b *convBench) solutions(j *convJob, p conv.Problem) ([]conv.Solution, erro
 	}
 	if id, err := strconv.Atoi(j.solution); err != nil {
 		return nil, fmt.Errorf("--solution: %q is none of those that 'wavetank rank show' lists for this problem", j.solution)
-	} else if id > 0 {
+	} else if id >= 0 {
 		note("--solution is the number of one of MIOpen's solvers, so the ranker chooses")
 	}
 	return all, nil

@@ -135,7 +135,7 @@ func (j *convJob) tidy(flags *pflag.FlagSet, args []string) (tidied []string) {
 		case takesValue(flags, arg) && i+1 < len(args):
 			i++
 			tidied = append(tidied, arg, args[i])
-		case strings.HasPrefix(arg, "conv"):
+		case operations[arg] != 0:
 			tidied = append(tidied, "--"+operationFlag+"="+arg)
 		default:
 			tidied = append(tidied, arg)

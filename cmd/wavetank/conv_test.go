@@ -49,7 +49,10 @@ func TestConv(t *testing.T) {
 
 		{"wavetank conv -H 2 >o", exit(125), "", "in height, the filter spans 3, and the padded input only 2"},
 		{"wavetank conv -g 2 >o", exit(125), "", "2 groups do not divide both 3 channels and 32 filters"},
-		{"wavetank conv convint8", exit(125), "", `"convint8" is not supported`},
+		{"wavetank conv convint8", exit(125), "", `"convint8" is no flag, and no operation that is supported`},
+		{"wavetank conv --from=MIOpenDriver.log", exit(125), "", "MIOpenDriver.log: no such file"},
+		{"wavetank conv './MIOpenDriver bnorm -n 1'", exit(125), "", "is no line of MIOpenDriver that this command takes"},
+		{"wavetank conv 12:00 --gpu gfx1 $LINE", exit(125), "", `--gpu`},
 		{"wavetank conv -b 1", exit(125), "", "not supported: a bias"},
 		{"wavetank conv -I CHWN", exit(125), "", `"CHWN" is not supported`},
 		{"wavetank conv -I NDHWC", exit(125), "", "does not have the 2 dimensions"},
@@ -64,6 +67,7 @@ func TestConvReplaysLogs(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":    clean,
 		"saved":    "\ufeff" + strings.NewReplacer("\n", " \r\n\r\n", " ", " \t").Replace(clean),
+		"script":   "#" + driverLine + "\n" + driverLine + " # first\n#7 " + driverLine + "\n# " + driverLine + " \\",
 		"prefixed": strings.ReplaceAll(clean, "MIOpen(", "2026-01-02T03:04:05Z [rank1]: MIOpen("),
 	} {
 		log := filepath.Join(t.TempDir(), name)

@@ -79,3 +79,14 @@ func withStatus(err error) error {
 	}
 	return err
 }
+
+// checkOutput finds out before a long run whether a file can be written, and is none of those that the command reads.
+func checkOutput(path string, inputs ...string) error {
+	out, _ := os.Stat(path) // nil if it is new
+	for _, input := range inputs {
+		if in, err := os.Stat(input); err == nil && out != nil && out.Mode().IsRegular() && os.SameFile(in, out) {
+			return fmt.Errorf("cannot write to %s, which is also an input: choose another name", path)
+		}
+	}
+	return record.CheckOutput(path)
+}

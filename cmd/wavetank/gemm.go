@@ -104,7 +104,7 @@ func (b *gemmBench) try(ctx context.Context, j *gemmJob, report func(attempt, er
 	}
 	defer t.Close()
 	if t.Foreign {
-		note("--solution_index is that of another library's solution, so the heuristic chooses")
+		note("--solution_index is that of another library's solution, or of one that the other flags rule out, so the heuristic chooses")
 	}
 	if !b.labelled {
 		fmt.Fprintln(b.out, emulatorTime(b.rig.Device))

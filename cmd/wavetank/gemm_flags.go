@@ -27,12 +27,12 @@ type gemmJob struct {
 	splits, bands                            []int
 	verify, anyStride, kernelInfo, withTitle bool
 
-	requested bool     // a count of solutions was given
-	idle      []string // the flags that were given and change nothing
+	given map[string]bool // the flags, by their names
+	idle  []string        // the flags that were given and change nothing
 }
 
 func newGEMMJob() *gemmJob {
-	j := &gemmJob{Arguments: trial.Defaults(), timed: 10, cold: 2}
+	j := &gemmJob{Arguments: trial.Defaults(), given: map[string]bool{}, timed: 10, cold: 2}
 	j.Data = trial.Uniform
 	return j
 }
@@ -48,7 +48,7 @@ func (j *gemmJob) addFlags(flags *pflag.FlagSet) {
 			add = flags.BoolFuncP
 		}
 		add(name, short, field.Help, func(text string) error {
-			j.requested = j.requested || name == "requested_solution"
+			j.given[name] = true
 			if field.IsIdle && !slices.Contains([]string{"0", "false", "c", "inf"}, text) { // their defaults
 				j.idle = append(j.idle, "--"+name)
 			}
@@ -105,16 +105,25 @@ func (j *gemmJob) tidy(flags *pflag.FlagSet, args []string) (tidied []string) {
 // complete returns what the user should know of the flags.
 func (j *gemmJob) complete() (notes []string) {
 	for _, flag := range j.idle {
-		notes = append(notes, flag+" has no effect on an emulator")
+		notes = append(notes, flag+" has no effect here")
 	}
 	if j.Method != trial.ByIndex && j.Index >= 0 {
 		notes = append(notes, "--solution_index has no effect without --algo_method index")
 	}
-	if j.Method == trial.ByIndex && j.requested && j.Requested != 1 {
+	if j.Method == trial.ByIndex && j.given["requested_solution"] && j.Requested != 1 {
 		notes = append(notes, "--requested_solution has no effect with --algo_method index")
 	}
-	if j.Method == trial.All && !j.requested {
+	if j.Method == trial.All && !j.given["requested_solution"] {
 		j.Requested = -1
+	}
+	if g := j.given; g["precision"] && g["a_type"] && g["b_type"] && g["c_type"] && g["d_type"] {
+		notes = append(notes, "--precision has no effect, since --a_type to --d_type are all given")
+	}
+	if j.InPlace && j.given["ldd"] && j.D.Leading != j.C.Leading {
+		notes = append(notes, "--ldd has no effect with --c_equal_d")
+	}
+	if j.given["workspace"] {
+		j.Workspace = max(j.Workspace, 1) // 0 would be no limit, and no solution takes just 1
 	}
 	j.Checks = trial.Checks{Norm: j.verify, Close: j.verify}
 	notes = append(notes, j.Widen(!j.anyStride)...)

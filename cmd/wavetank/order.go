@@ -30,6 +30,7 @@ type order[J job] struct {
 	from     string
 	given    J
 	args     []string
+	quiet    bool // its jobs only prepare for the work, so it is too early to sum up
 	commands []logged
 }
 
@@ -45,8 +46,11 @@ func newOrder[J job](cmd *cobra.Command, c client, newJob func() J) *order[J] {
 // onDevice reads the arguments and the log, and then opens the device that they ask for.
 func (o *order[J]) onDevice(args []string, device deviceFlags, use func(*wavetank.Device) error) error {
 	flags := o.cmd.Flags()
-	o.args = o.client.unwrap(args, flags)
-	if err := parseInto(o.given, flags, o.args); err != nil {
+	var err error
+	if o.args, err = o.client.unwrap(args, flags); err == nil {
+		err = parseInto(o.given, flags, o.args)
+	}
+	if err != nil {
 		return usageError(o.cmd, err)
 	} else if flags.Changed("help") {
 		return o.cmd.Help()
@@ -81,7 +85,9 @@ func (o *order[J]) each(do func(J) error) error {
 			complain(fmt.Errorf("%s: %w", command.where, err))
 		}
 	}
-	note(fmt.Sprintf("%d commands replayed: %d succeeded, %d failed, %d could not run", len(o.commands), len(o.commands)-wrong-refused, wrong, refused))
+	if !o.quiet {
+		note(fmt.Sprintf("%d commands replayed: %d succeeded, %d failed, %d could not run", len(o.commands), len(o.commands)-wrong-refused, wrong, refused))
+	}
 	if wrong > 0 {
 		return errDiffers
 	} else if refused > 0 {
@@ -112,7 +118,7 @@ func parseInto(j job, flags *pflag.FlagSet, args []string) error {
 	if err := flags.Parse(j.tidy(flags, args)); err != nil {
 		return plainFlagError(err)
 	} else if flags.NArg() > 0 {
-		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
+		return fmt.Errorf("%q is no flag, and no operation that is supported", flags.Arg(0))
 	}
 	return nil
 }

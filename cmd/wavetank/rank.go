@@ -60,6 +60,9 @@ type rankedJob interface {
 }
 
 func (j *convJob) subjects(b *bench) (subjects []subject, err error) {
+	if j.solution != newConvJob().solution || j.search != 0 {
+		note("--solution and --search have no effect here: every candidate counts")
+	}
 	passes, err := j.passes()
 	for i := 0; err == nil && i < len(passes); i++ {
 		p := passes[i]
@@ -76,8 +79,13 @@ func (j *convJob) subjects(b *bench) (subjects []subject, err error) {
 }
 
 func (j *gemmJob) subjects(b *bench) ([]subject, error) {
-	j.Method, j.requested, j.verify = trial.All, false, false
-	j.complete()
+	j.Method, j.given["requested_solution"], j.verify = trial.All, false, false
+	for _, text := range j.complete() {
+		note(text)
+	}
+	if j.splits != nil || j.bands != nil || j.Workspace != 0 {
+		note("--splitk, --wgm and --workspace have no effect here: every candidate counts")
+	}
 	record, err := b.record(b.gemm.Work(j.Arguments))
 	return []subject{{"Product", record, func(ctx context.Context) (stopwatch, error) {
 		t, err := b.gemm.Start(ctx, j.Arguments)

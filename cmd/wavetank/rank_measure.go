@@ -51,7 +51,7 @@ for random ones. Candidates take turns, and the best of each one's runs counts. 
 	onLines(cmd, &m.library, func(o *order[rankedJob], b *bench) error {
 		if err := m.check(o); err != nil {
 			return usageError(cmd, err)
-		} else if err := atomicfile.Check(m.out); err != nil {
+		} else if err := checkOutput(m.out, o.from); err != nil {
 			return err
 		}
 		var subjects []subject
@@ -59,6 +59,7 @@ for random ones. Candidates take turns, and the best of each one's runs counts. 
 		if m.random > 0 {
 			subjects, err = m.draw(o, b)
 		} else {
+			o.quiet = true
 			err = o.each(func(j rankedJob) error {
 				more, err := j.subjects(b)
 				if err == nil {
@@ -130,19 +131,26 @@ func (m *measureOptions) measure(ctx context.Context, subjects []subject) (err e
 	})
 	var records []tuning.Record
 	meter, random := progress.NewMeter(os.Stderr, len(subjects), "problems"), rand.New(rand.NewPCG(m.seed, 1))
-	for _, s := range subjects {
+	for i, s := range subjects {
 		var watch stopwatch
-		if watch, err = s.start(ctx); err != nil {
+		failure := context.Cause(ctx)
+		if failure != nil {
+			err = failure
 			break
 		}
-		err = s.Measure(m.rounds, random, func(c rank.Choice) (time.Duration, error) {
-			meter.Show(len(records))
-			return watch.time(c)
-		})
-		if watch.close(); err != nil {
-			break
+		if watch, failure = s.start(ctx); failure == nil {
+			failure = s.Measure(m.rounds, random, func(c rank.Choice) (time.Duration, error) {
+				meter.Show(i)
+				return watch.time(c)
+			})
+			watch.close()
 		}
-		records = append(records, s.Record)
+		if failure == nil {
+			records = append(records, s.Record)
+		} else if err = errDiffers; ctx.Err() == nil {
+			meter.Clear()
+			complain(fmt.Errorf("%v is left out: %w", s.Work, failure))
+		}
 	}
 	if meter.Clear(); records == nil {
 		return err

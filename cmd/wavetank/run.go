@@ -216,6 +216,9 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 	}
 	switch {
 	case found: // whatever became of the program may follow from that
+		if !o.ending.Success() {
+			note(fmt.Sprint("the program itself ended with ", o.ending))
+		}
 		return &exitError{ending: child.Ending{Status: max(status, record.StatusFault)}}
 	case !o.ending.Success():
 		return &exitError{ending: o.ending}

@@ -92,6 +92,10 @@ func (o *suiteOptions) check(flags *pflag.FlagSet, files []string) error {
 		return fmt.Errorf("--tier: %q is none of %s", o.tier, tierNames())
 	case flags.Changed("max-flops") && !(o.MaxFlops > 0), flags.Changed("sample") && o.Sample < 1, flags.Changed("shards") && o.shards < 1:
 		return errors.New("--max-flops, --sample and --shards must be above 0")
+	case flags.Changed("seed") && o.Sample == 0:
+		return errors.New("--seed is for --sample")
+	case o.shard != "" && o.shards > 0:
+		return errors.New("give either --shard I/N or --shards N")
 	}
 	for i, category := range o.Categories {
 		o.Categories[i] = strings.TrimSpace(category)
@@ -107,7 +111,7 @@ func (o *suiteOptions) choose(files []string, gpu *target.GPU) ([]suite.Test, er
 		return nil, err
 	}
 	if o.junit != "" {
-		if err := atomicfile.Check(o.junit); err != nil {
+		if err := checkOutput(o.junit, files...); err != nil {
 			return nil, err
 		}
 	}

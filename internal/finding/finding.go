@@ -59,10 +59,14 @@ func (f *Finding) Identity() string {
 
 // Where returns the line to look at first.
 func (f *Finding) Where() lines.Frame {
-	if len(f.Sites) == 0 {
+	if f.Kind == Leak {
 		return lines.Own(f.Allocation.Allocated)
 	}
-	return lines.Own(f.Sites[0].Frames)
+	var frames []lines.Frame // a use may lie in a library that has no lines
+	for _, s := range f.Sites {
+		frames = append(frames, s.Frames...)
+	}
+	return lines.Own(frames)
 }
 
 // Merge counts findings of one identity as one. The result is not nil.
@@ -139,10 +143,10 @@ func Printable(text string) string {
 func Text(all []Finding) string {
 	var b strings.Builder
 	var tally []string
-	several, bare := false, false
+	several, bare := false, len(all) > 0
 	for _, f := range all {
 		several = several || f.Program != all[0].Program
-		bare = bare || len(f.Sites) > 0 && len(f.Sites[0].Frames) == 0
+		bare = bare && f.Where().Line == 0
 	}
 	for _, f := range all {
 		if fmt.Fprintf(&b, "wavetank: %v\n", &f); several {

@@ -98,6 +98,9 @@ func sarifOf(all []Finding) sarifLog {
 				places = append(places, sarifLocationOf("freed here", a.Freed))
 			}
 		}
+		if i := slices.IndexFunc(places, func(l sarifLocation) bool { return l.Physical.Region.Line > 0 }); i > 0 {
+			places[0], places[i] = places[i], places[0]
+		}
 		level, first := "error", min(1, len(places))
 		if f.Doubtful {
 			level = "warning"

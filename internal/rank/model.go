@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,6 +56,13 @@ type feature struct {
 	Name     string  `json:"name"`
 	Least    float32 `json:"least"`
 	Greatest float32 `json:"greatest"`
+}
+
+// UnmarshalJSON leaves a range that is missing invalid.
+func (f *feature) UnmarshalJSON(text []byte) error {
+	type plain feature
+	f.Least, f.Greatest = float32(math.NaN()), float32(math.NaN())
+	return json.Unmarshal(text, (*plain)(f))
 }
 
 // scale maps that range to that from -1 to 1. A value beyond it counts as its end, since a network extrapolates badly.
@@ -169,7 +177,7 @@ func (m *metadata) parse(text []byte, solver string, schema Schema) error {
 	case m.Solver != solver:
 		return fmt.Errorf("it is for the solver %q", m.Solver)
 	case !slices.EqualFunc(m.Problem.Features, schema.Problem, named) || !slices.EqualFunc(m.Kernel.Features, schema.row(), named):
-		return errors.New("its features are not those that this Wavetank computes")
+		return errors.New("its features are not those that this Wavetank computes, each with its range")
 	}
 	return nil
 }

@@ -54,8 +54,8 @@ func modelFiles(t *testing.T, solver string) fstest.MapFS {
 	problem, problemDigest := linear(t, []float32{1, 0, 0, 1}, []float32{1, 1})
 	kernel, kernelDigest := linear(t, []float32{sign, 0, 0, 1, 0, -2}, []float32{sign, -1})
 	metadata := fmt.Appendf(nil, `{"version": 1, "solver": %q, "architectures": ["one", "two"], "precisions": ["f32"],
-		"input_encoder": {"digest": %q, "features": [{"name": "p", "greatest": 2}, {"name": "q", "greatest": 2}]},
-		"kernel_config_encoder": {"digest": %q, "features": [{"name": "x", "greatest": 2}, {"name": "y", "greatest": 2}, {"name": "log_split_k", "greatest": 4}]}}`,
+		"input_encoder": {"digest": %q, "features": [{"name": "p", "least": 0, "greatest": 2}, {"name": "q", "least": 0, "greatest": 2}]},
+		"kernel_config_encoder": {"digest": %q, "features": [{"name": "x", "least": 0, "greatest": 2}, {"name": "y", "least": 0, "greatest": 2}, {"name": "log_split_k", "least": 0, "greatest": 4}]}}`,
 		solver, problemDigest, kernelDigest)
 	return fstest.MapFS{solver + metadataFile: {Data: metadata}, solver + problemFile: problem, solver + kernelFile: kernel}
 }
@@ -76,6 +76,7 @@ func TestABadFileIsNamed(t *testing.T) {
 		{metadataFile, replace(`"version": 1,`, ``), "has no version"},
 		{metadataFile, replace(`"plus"`, `"gemm"`), `for the solver "gemm"`},
 		{metadataFile, replace(`"q"`, `"r"`), "its features are not those"},
+		{metadataFile, replace(`"least": 0,`, ``), "each with its range"},
 		{problemFile, nil, "does not exist"},
 		{problemFile, cut, "frugally-deep"},
 		{problemFile, replace(`"units": 2`, `"units": 3`), "needs 6 and 3"},

@@ -75,8 +75,11 @@ func (s Selection) Apply(cases []*spec.Case, gpu *target.GPU) ([]Test, error) {
 // name also moves the cases that have a known bug on this GPU to that category.
 func name(cases []*spec.Case, gpu *target.GPU) (tests []Test) {
 	uses, foreign := map[string]int{}, map[string]bool{}
+	isThis := func(platform string) bool {
+		return strings.EqualFold(platform, gpu.Name) || slices.Contains(gpu.Products, strings.ToUpper(platform))
+	}
 	for _, c := range cases {
-		if slices.Contains(strings.FieldsFunc(c.BuggyOn, func(r rune) bool { return strings.ContainsRune(" ,:\t", r) }), gpu.Name) {
+		if slices.ContainsFunc(strings.FieldsFunc(c.BuggyOn, func(r rune) bool { return strings.ContainsRune(" ,:\t", r) }), isThis) {
 			c = new(*c)
 			c.Category = spec.KnownBug
 		}

@@ -126,7 +126,7 @@ func appendTable(records []Record, path string) ([]Record, error) {
 		case err == nil && cells[0] == leading[0]: // also of a table that was appended to another
 			header = cells
 		case header == nil:
-			err = errors.New("this is not the first line of what 'wavetank rank measure' writes")
+			err = errors.New("this is not the first line of what 'wavetank rank measure' writes, which starts with version and has commas between its columns")
 		case len(records) == MaxRecords:
 			err = fmt.Errorf("there are more than %d problems", MaxRecords)
 		case err == nil:

@@ -227,11 +227,10 @@ func (x *expander) emit() error {
 		matches, err := x.matches(bug)
 		if err != nil {
 			return err
+		} else if matches && x.current.BuggyOn == "" {
+			c.Category = KnownBug
 		} else if matches {
-			if c.BuggyOn = x.current.BuggyOn; c.BuggyOn == "" {
-				c.Category = KnownBug
-			}
-			break
+			c.BuggyOn = strings.TrimSpace(c.BuggyOn + " " + x.current.BuggyOn)
 		}
 	}
 	if !x.seen[c] {
@@ -246,7 +245,9 @@ func (x *expander) matches(bug *value) (bool, error) {
 	for _, e := range bug.entries {
 		switch {
 		case e.key == "known_bug_platforms":
-			platforms = e.text
+			for _, item := range e.list() {
+				platforms = strings.TrimSpace(platforms + " " + item.text)
+			}
 		case e.key == "category":
 		case e.key == "function":
 			if fits, _ := path.Match(e.text, before.Function); !fits { // a bad pattern fits nothing
@@ -257,7 +258,11 @@ func (x *expander) matches(bug *value) (bool, error) {
 		case e.kind != yaml.ScalarNode && len(e.items) != 1:
 			return false, x.errorf(e.line, "%s must have one value in a known bug", e.key)
 		default:
-			if err := x.set(e.key, scalar{e.line, e.list()[0].text}); err != nil || x.current != before {
+			err := x.set(e.key, scalar{e.line, e.list()[0].text})
+			if e.key == "precision" { // a case may have named its types one by one
+				x.current.A.Type, x.current.Precision = x.current.Precision, before.Precision
+			}
+			if err != nil || x.current != before {
 				return false, err
 			}
 		}

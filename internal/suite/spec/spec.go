@@ -87,6 +87,9 @@ func syntaxError(src *source, path string, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
+// sections are the keys of a document, by how they may be mistyped.
+var sections = map[string]string{"test": "Tests", "default": "Defaults", "known bug": "Known bugs"}
+
 // add takes one YAML document. Includes bring a key several times, and then all of them count.
 func (s *Suite) add(src *source, top *value) error {
 	x := newExpander(s, src)
@@ -98,12 +101,19 @@ func (s *Suite) add(src *source, top *value) error {
 		case "Known bugs":
 			x.bugs = append(x.bugs, e.list()...)
 		case "Defaults":
+			if e.kind != yaml.MappingNode && e.kind != 0 {
+				return src.errorf(e.line, "Defaults must be a mapping, such as {category: smoke}")
+			}
 			x.defaults = x.defaults.with(e.entries...)
 		case "Arguments":
 			for _, declaration := range e.list() {
 				for _, argument := range declaration.entries {
 					x.declared[argument.key] = true
 				}
+			}
+		default: // any other key may hold anchors
+			if meant := sections[strings.Trim(strings.ToLower(strings.ReplaceAll(e.key, "_", " ")), "s")]; meant != "" {
+				return src.errorf(e.line, "there is no section %q: write %s", e.key, meant)
 			}
 		}
 	}

@@ -37,6 +37,8 @@ func TestExpansion(t *testing.T) {
 
 		`{Tests: [{M: 1..3}], Known bugs: [{lda: 1, function: mat*}, {M: 2, known_bug_platforms: gfx90a}, {M: 3, K: 3}]}`: "known_bug f16_r 1x128/1; nightly f16_r 2x128/2 gfx90a; nightly f16_r 3x128/3",
 
+		`{Tests: [{a_type: [f32_r, f16_r]}], Known bugs: [{precision: f32_r, known_bug_platforms: [one, two]}, {known_bug_platforms: all}]}`: "nightly f32_r 128x128/128 one two all; nightly f16_r 128x128/128 all",
+
 		`{Arguments: [new: c_int], Defaults: {new: 0}, Tests: [{}, {new: 1, old: [1, 2]}]}`: `0.yaml:1: "old" has no effect, since it is not among the Arguments; nightly f16_r 128x128/128; nightly f16_r 128x128/128 new`,
 	} {
 		if got := read(t, text); got != want {
@@ -87,6 +89,9 @@ func TestRefusals(t *testing.T) {
 		"gpu_arch: error parsing regexp":             {"Tests: [gpu_arch: (]"},
 		"must be a mapping":                          {"Tests: [small]"},
 		"1.yaml:2: this is not YAML":                 {"include: 1.yaml", "Tests:\n\t- M: 1"},
+		`section "Known_Bugs": write Known bugs`:     {"Known_Bugs: []"},
+		"Defaults must be a mapping":                 {"Defaults: [M: 1]"},
+		"0.yaml:3: this is the second name":          {"Tests:\n- name: a\n  name: b"},
 		"holds no test":                              {""},
 		"longer than":                                {strings.Repeat("x", 2<<20)},
 	} {

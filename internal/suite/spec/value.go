@@ -86,7 +86,9 @@ func (c converter) convert(node *yaml.Node, depth int) (*value, error) {
 func (c converter) pair(v *value) error {
 	var merged, own []entry
 	for pair := range slices.Chunk(v.items, 2) {
-		if pair[0].text != "<<" {
+		if pair[0].text == "name" && slices.ContainsFunc(own, func(e entry) bool { return e.key == "name" }) {
+			return c.errorf(pair[0].line, "this is the second name of one test: start the next with a dash")
+		} else if pair[0].text != "<<" {
 			own = append(own, entry{pair[0].text, pair[1]})
 		} else {
 			for _, from := range slices.Backward(pair[1].list()) {

@@ -64,8 +64,6 @@ func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) bool {
 // A boundsWatch leaves waves to the engine until they fault.
 type boundsWatch struct{ *dispatch }
 
-func (boundsWatch) End() {}
-
 func (b boundsWatch) Run(s *gpu.Stint) wave.Stop {
 	b.tighten(s)
 	stop := s.Continue()

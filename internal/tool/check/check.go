@@ -6,7 +6,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
@@ -28,7 +27,7 @@ type Config struct {
 	Kernels      finding.Pattern // if set, only these are reported
 	Suppressions finding.Suppressions
 	Zeroed       bool   // new device memory counts as written
-	Found        func() // hears that there are new findings
+	Found        func() // hears that there are new findings, and now and then that counts have risen
 }
 
 // A Checker is a [gpu.Tool].
@@ -40,6 +39,7 @@ type Checker struct {
 	findings []*finding.Finding
 	known    map[string]*finding.Finding // by identity; nil if it is not to be reported
 	news     bool
+	faulty   int // how many dispatches have had a finding
 
 	live  map[*vm.Mapping]*allocation
 	freed []*allocation // the oldest first
@@ -119,10 +119,11 @@ func (c *Checker) admit(f *finding.Finding) *finding.Finding {
 type dispatch struct {
 	*Checker
 	gpu.Launch
-	kernel string
-	wanted bool
-	wild   int                           // accesses in the present stint
-	cases  map[occasion]*finding.Finding // spares describing one again
+	kernel  string
+	wanted  bool
+	counted bool
+	wild    int                           // accesses in the present stint
+	cases   map[occasion]*finding.Finding // spares describing one again
 }
 
 // An occasion is the instructions of a finding.
@@ -150,7 +151,18 @@ func (d *dispatch) report(o occasion, describe func(*finding.Finding)) {
 		d.cases[o] = f
 	}
 	if f != nil {
-		f.Count++
+		f.Count, d.counted = f.Count+1, true
+	}
+}
+
+// End passes on the counts, but not after each of very many dispatches.
+func (d *dispatch) End() {
+	const eagerly = 256
+	if d.counted {
+		d.mu.Lock()
+		defer d.unlock()
+		d.faulty++
+		d.news = d.news || d.faulty < eagerly || d.faulty%eagerly == 0
 	}
 }
 
@@ -164,7 +176,7 @@ func (d *dispatch) siteOf(code *gpu.Code, pc uint64, action string, who actor) f
 	offset := pc - uint64(code.Base)
 	function, _ := code.Object.FunctionAt(offset)
 	return finding.Site{
-		Action: action, Instruction: code.Disassemble(pc), Frames: slices.Concat([]lines.Frame{}, code.Lines.At(offset)),
+		Action: action, Instruction: code.Disassemble(pc), Frames: append([]lines.Frame{}, code.Lines.At(offset)...),
 		Symbol:    fmt.Sprintf("%s+%#x", codeobj.Demangle(function.Name), offset-function.Offset),
 		Workgroup: d.GroupID(who.group), Wave: who.seat, Lane: who.lane,
 	}

@@ -53,6 +53,7 @@ func newFollower(d *dispatch) *follower {
 }
 
 func (f *follower) End() {
+	f.dispatch.End()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.unused = cmp.Or(f.global, f.unused)
@@ -189,7 +190,7 @@ func (w *tracked) examine(s *site, propagated bool) {
 		runs, _ = s.Runs(w.Wave)
 	}
 	if w.uninitialized && !propagated {
-		w.mark(s, runs)
+		w.markAccess(s, runs)
 	}
 	if w.wanted && (s.Space == ir.Global && w.races || s.Space == ir.Local && (w.races || w.missingWaits)) {
 		w.order(s, runs)

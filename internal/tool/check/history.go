@@ -10,7 +10,7 @@ type class uint8
 
 const (
 	reading  class = iota
-	updating       // an atomic whose old value is not used
+	updating       // an atomic that combines its operand with memory
 	writing
 )
 
@@ -19,10 +19,13 @@ type access struct {
 	time   uint64
 	group  uint32
 	site   uint32
+	since  uint32 // how long before it its workgroup last passed a barrier
 	behind uint16 // how long before it its wave's vector accesses were all complete
 	seat   uint8
 	class  class
 }
+
+func (a *access) barrier() uint64 { return a.time - uint64(a.since) }
 
 // lanes say whose the bytes of a run are.
 type lanes struct {
@@ -79,7 +82,6 @@ type deferredRead struct {
 	access
 	lanes
 	offset, bytes uint16
-	barrier       uint64 // when its workgroup had last passed one
 }
 
 // A history has, for each byte, the last write, and an earlier read and update with nothing to order them.
@@ -142,10 +144,10 @@ func (h *history) open(p *page) {
 		at := int(d.offset) / lineBytes
 		for start := int(d.offset) % lineBytes; start+int(d.bytes) > 0 && at < count; start, at = start-lineBytes, at+1 {
 			l, all := &p.lines[at], piece(start, int(d.bytes))
-			bytes := l.novel(&d.access, d.barrier, all)
+			bytes := l.novel(&d.access, all)
 			if l.touched[reading]&bytes != 0 {
 				h.meet(l, bytes, func(e *entry) {
-					if e.group == d.group && e.time <= d.barrier {
+					if e.group == d.group && e.time <= d.barrier() {
 						e.bytes &^= all
 					} else {
 						bytes &^= e.bytes
@@ -161,9 +163,9 @@ func (h *history) open(p *page) {
 }
 
 // novel returns those of some bytes for which a read or an update may tell something new.
-func (l *line) novel(a *access, barrier, bytes uint64) uint64 {
+func (l *line) novel(a *access, bytes uint64) uint64 {
 	// After a barrier, an entry of the same workgroup no longer stands for it.
-	if l.group == a.group && l.time <= barrier {
+	if l.group == a.group && l.time <= a.barrier() {
 		l.recent = [writing]uint64{}
 	}
 	return bytes &^ l.recent[a.class&1]

@@ -51,8 +51,7 @@ type waveOrder struct {
 type manner struct {
 	class        class
 	queue        queueID
-	synchronizes bool        // by its bits
-	polls        func() bool // for a plain load, once it has met a conflict
+	synchronizes bool // by its bits
 }
 
 func mannerOf(a *ir.Access) manner {
@@ -60,7 +59,7 @@ func mannerOf(a *ir.Access) manner {
 	switch {
 	case a.Kind == ir.Load:
 		m.class = reading
-	case a.Kind.Atomic() && a.Kind != ir.Swap && a.Kind != ir.CompareSwap && !a.Used:
+	case a.Kind > ir.CompareSwap:
 		m.class = updating
 	}
 	// Every access to the LDS has the workgroup's scope, unless it could have gone elsewhere.
@@ -96,17 +95,15 @@ func (w *tracked) publish() {
 
 // acquire synchronises through what an entry wrote. If that was a plain store, this is what shows it to have been a release.
 func (w *tracked) acquire(e *entry) {
-	if w.acquired.seen = w.clock; e.observed || w.sites[e.site].synchronizes {
-		e.observed = true
+	known := e.observed || w.sites[e.site].synchronizes
+	if w.acquired.seen, e.observed = w.clock, true; known {
 		return
 	}
 	p, flushed := w.publicationOf(waveID{e.group, e.seat}), e.time
-	if e.observed = true; e.behind < math.MaxUint16 {
+	if e.behind < math.MaxUint16 {
 		flushed -= uint64(e.behind)
 	}
-	if p.all, p.flushed = max(p.all, e.time), max(p.flushed, flushed); e.group != uint32(w.group.index) {
-		w.groupNews[e.group] = max(w.groupNews[e.group], e.time-uint64(e.behind))
-	}
+	p.all, p.flushed, w.groupNews[e.group] = max(p.all, e.time), max(p.flushed, flushed), max(w.groupNews[e.group], e.barrier())
 }
 
 // A relation is that of an earlier access to the present one.
@@ -144,7 +141,7 @@ func (w *tracked) relate(e *entry, s *site) relation {
 	case e.time <= w.groupNews[e.group]:
 	case !published:
 		return unordered
-	case e.class != reading && earlier.queue == vectorQueue && !e.observed && e.time > p.flushed:
+	case e.class != reading && earlier.queue == vectorQueue && !e.observed && !earlier.Used && e.time > p.flushed:
 		return unflushed
 	}
 	if !sameGroup && e.class != reading && s.class == reading && e.time > w.acquired.fenced {

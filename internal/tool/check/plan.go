@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/tool/probe"
@@ -38,6 +39,8 @@ type site struct {
 	*probe.Site
 	landings []landing
 	manner
+	base  uint64 // the address in its first lane, when it last ran
+	polls func() bool
 
 	// These are caches.
 	allocation *allocation
@@ -83,7 +86,8 @@ func (c *Checker) planFor(s *probe.Segment) *plan {
 func (p *plan) add(probed *probe.Step) *step {
 	st, nodes := &step{Step: probed}, probed.Nodes
 	for _, s := range probed.Sites {
-		st.sites = append(st.sites, &site{Site: s, manner: mannerOf(s.Access)})
+		planned := &site{Site: s, manner: mannerOf(s.Access)}
+		planned.polls, st.sites = sync.OnceValue(func() bool { return polls(planned) }), append(st.sites, planned)
 	}
 	for _, n := range nodes {
 		switch n.Op {

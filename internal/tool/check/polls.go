@@ -6,24 +6,30 @@ import (
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/tool/probe"
+	"github.com/wavetank/wavetank/internal/wave"
 )
 
-// pollReach is how many instructions the search for a loop looks at. Unoptimised code needs hundreds.
-const pollReach = 3000
+// The search for a loop looks at so many instructions, and at each so often. Unoptimised code needs hundreds for a turn.
+const pollReach, pollVisits = 6000, 6
 
 // A symbol stands for a value. Equal numbers mean equal values.
 type symbol struct {
 	number uint64
-	polled bool // it depends on what the load read
+	value  uint64            // of a constant
+	poll   int               // the last read of the address that it depends on, from 1
+	lanes  map[uint64]symbol // the scalars that have been spilled to it; never modified
 }
 
 // A path is one way through the code, run on symbols.
 type path struct {
 	pc        uint64
 	registers map[probe.Register]symbol
-	spills    map[uint64]symbol // by the number of the address
-	address   uint64            // the number of the load's, once it has been passed
-	branched  bool              // on what it read
+	stored    map[uint64]symbol // by the number of the address
+	tests     map[uint64]int    // the poll of each comparison, by its number
+
+	address  uint64 // the number of the site's, once it has been passed
+	reads    int
+	branched bool // on what it read
 }
 
 var symbolSeed = maphash.MakeSeed()
@@ -35,80 +41,115 @@ func numberOf(parts ...uint64) (number uint64) {
 	return number
 }
 
-// polls reports whether a plain load waits for another wave: whether, after a branch on
-// what it read and with no barrier or store in between, the same address can be read again.
+func constant(value uint64) symbol {
+	return symbol{number: numberOf(uint64(ir.OpConst), value), value: value}
+}
+
+// polls reports whether a site waits for another wave: whether the code can branch on what it read and, with no
+// barrier in between, read that again for the same test. A load that guards an atomic on its address counts too.
 func polls(s *site) bool {
 	source := s.Code.Source.(*probe.Program[*plan]).Plain
-	paths := []path{{pc: s.Segment.Steps[0].PC, registers: map[probe.Register]symbol{}, spills: map[uint64]symbol{}}}
+	paths := []path{{pc: s.Segment.Steps[0].PC, registers: map[probe.Register]symbol{}, stored: map[uint64]symbol{}, tests: map[uint64]int{}}}
 	visits := map[uint64]int{}
 	for reach := pollReach; len(paths) > 0 && reach > 0; reach-- {
 		p := &paths[len(paths)-1]
 		in, err := source.Fetch(p.pc, s.Segment.Mode)
-		if visits[p.pc]++; err != nil || visits[p.pc] > 3 || in.Event == ir.Barrier || in.Event == ir.End || in.Event == ir.Trap {
+		if visits[p.pc]++; err != nil || visits[p.pc] > pollVisits || in.Event == ir.Barrier || in.Event == ir.End || in.Event == ir.Trap {
 			paths = paths[:len(paths)-1]
 			continue
 		}
-		switch again, goesOn := p.run(in, s); {
-		case again:
+		if p.run(in, s) {
 			return true
-		case !goesOn:
-			paths = paths[:len(paths)-1]
+		}
+		switch target := in.Nodes[in.Target]; {
 		case in.Target == 0:
 			p.pc = in.Next
+		case target.Op != ir.OpConst && len(in.Writes) > 0: // a call, which is taken to give the same result each time
+			p.pc, p.registers[0] = in.Next, symbol{number: numberOf(in.PC)}
+		case target.Op != ir.OpConst:
+			paths = paths[:len(paths)-1]
 		case in.Nodes[in.Taken].Op == ir.OpConst:
-			p.pc = in.Nodes[in.Target].Imm
+			p.pc = target.Imm
 		default:
-			taken := path{in.Nodes[in.Target].Imm, maps.Clone(p.registers), maps.Clone(p.spills), p.address, p.branched}
-			if p.pc = in.Next; taken.pc > in.PC { // loops go first
-				*p, taken = taken, *p
+			next := path{in.Next, maps.Clone(p.registers), maps.Clone(p.stored), maps.Clone(p.tests), p.address, p.reads, p.branched}
+			if p.pc = target.Imm; p.pc <= in.PC { // a loop goes round first
+				*p, next = next, *p
 			}
-			paths = append(paths, taken)
+			paths = append(paths, next)
 		}
 	}
 	return false
 }
 
-// run takes every lane for one, and memory other than scratch for constant.
-func (p *path) run(in *ir.Instruction, s *site) (again, goesOn bool) {
+// run takes every lane for one, and reports whether the path has now polled.
+func (p *path) run(in *ir.Instruction, s *site) (polled bool) {
 	values := make([]symbol, len(in.Nodes))
 	for i, n := range in.Nodes {
 		x, y, z := values[n.Args[0]], values[n.Args[1]], values[n.Args[2]]
-		v := symbol{numberOf(uint64(n.Op), n.Imm, x.number, y.number, z.number), x.polled || y.polled || z.polled}
+		v := symbol{number: numberOf(uint64(n.Op), n.Imm, x.number, y.number, z.number), poll: max(x.poll, y.poll, z.poll)}
 		switch n.Op {
 		case ir.OpScalar, ir.OpVector:
 			r := probe.RegisterOf(ir.Reg(n.Imm), n.Op == ir.OpVector)
-			if v = p.registers[r]; v.number == 0 {
+			if v = p.registers[r]; v.number == 0 || n.Op == ir.OpScalar && ir.Reg(n.Imm)&^1 == wave.Exec {
 				v.number = numberOf(uint64(r))
 			}
-		case ir.OpAccess:
-			a := &in.Accesses[n.Imm]
-			address := values[a.Addr].number
-			switch v.number = address; {
-			case a.Space == ir.Private || a.Counters != s.Access.Counters && a.Kind == ir.Load:
-				for j, data := range a.Data {
-					p.spills[numberOf(address, uint64(j))] = values[data]
-				}
-			case a.Kind == ir.Store && p.address != 0 && a.Counters != ir.VectorCounter|ir.LocalCounter:
-				return false, false
-			case a.Kind == ir.Load && a.Space == s.Space && address == p.address && p.branched:
-				return true, false
-			case in.PC == s.PC && a.Space == s.Space && p.address == 0:
-				p.address, v.polled = address, true
+		case ir.OpConst:
+			v = constant(n.Imm)
+		case ir.OpAdd:
+			if x.number == constant(x.value).number && y.number == constant(y.value).number {
+				v = constant(x.value + y.value)
 			}
-		case ir.OpResult:
-			if spilled, found := p.spills[numberOf(x.number, n.Imm)]; found {
+		case ir.OpReadLane:
+			if spilled, found := x.lanes[y.number]; found {
 				v = spilled
+			}
+		case ir.OpEqual, ir.OpLessU, ir.OpLessS, ir.OpFEqual, ir.OpFLess, ir.OpFLessEqual:
+			if earlier := p.tests[v.number]; n.Operand == ir.B32 || n.Varying { // and so not one of masks
+				polled = polled || p.branched && 0 < earlier && earlier < v.poll
+				p.tests[v.number] = v.poll
 			}
 		}
 		values[i] = v
 	}
+	if len(in.Accesses) > 0 {
+		return p.access(in, values, s)
+	}
 	for _, w := range in.Writes {
 		r, v := probe.RegisterOf(w.Reg, w.Vector), values[w.Value]
-		if w.Vector && !in.IsExecMask(w.Mask) { // as when a scalar is spilled to one lane
-			v.polled = v.polled || p.registers[r].polled
+		if bit := in.Nodes[in.Nodes[w.Mask].Args[0]]; in.Nodes[w.Mask].Op == ir.OpLanes && bit.Op == ir.OpShl { // one lane
+			lanes := map[uint64]symbol{}
+			maps.Copy(lanes, p.registers[r].lanes)
+			lanes[values[bit.Args[1]].number] = v
+			v = symbol{number: p.registers[r].number, lanes: lanes}
 		}
 		p.registers[r] = v
 	}
-	p.branched = p.branched || values[in.Taken].polled
-	return false, in.Target == 0 || in.Nodes[in.Target].Op == ir.OpConst
+	p.branched = p.branched || values[in.Taken].poll > 0
+	return polled
+}
+
+// access takes an instruction's first route for its only one, and the memory that the path has not written for constant.
+func (p *path) access(in *ir.Instruction, values []symbol, s *site) (polled bool) {
+	a, poll := &in.Accesses[0], 0
+	address := values[a.Addr].number
+	// The path may have started after a constant address was put in its register.
+	same := address == p.address || address == constant(s.base).number
+	switch {
+	case a.Kind.Atomic() && s.Kind == ir.Load && same && p.branched:
+		return true
+	case in.PC == s.PC || a.Kind != ir.Store && same && p.reads > 0:
+		p.reads++
+		p.address, poll = address, p.reads
+	}
+	for i, w := range in.Writes {
+		v, found := p.stored[numberOf(address, uint64(i))]
+		if !found || poll > 0 {
+			v = symbol{number: numberOf(address, uint64(i)), poll: poll}
+		}
+		p.registers[probe.RegisterOf(w.Reg, w.Vector)] = v
+	}
+	for i := 0; a.Kind == ir.Store && i < len(a.Data); i++ {
+		p.stored[numberOf(address, uint64(i))] = values[a.Data[i]]
+	}
+	return false
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/ir"
@@ -30,21 +29,24 @@ type touch struct {
 func (w *tracked) order(s *site, runs []probe.Run) {
 	t, h := &w.touch, w.historyOf(s)
 	t.site, t.history, t.met = s, h, t.met[:0]
-	t.access = access{w.clock, uint32(w.group.index), w.numberOf(s), uint16(min(w.clock-w.queue[vectorQueue].done, math.MaxUint16)), uint8(w.seat), s.class}
+	t.access = access{
+		time: w.clock, group: uint32(w.group.index), seat: uint8(w.seat), site: w.numberOf(s), class: s.class,
+		since: uint32(min(w.clock-w.group.barrier, math.MaxUint32)), behind: uint16(min(w.clock-w.queue[vectorQueue].done, math.MaxUint16)),
+	}
 	if s.Space == ir.Local {
 		w.lastLocal[s.queue] = w.clock
 	}
 	if s.synchronizes && s.class != reading {
 		w.publish()
 	}
-	base, barrier := s.Base(w.Wave), w.group.barrier
+	s.base = s.Base(w.Wave)
 	for _, run := range runs {
-		start := base + uint64(run.Offset)
+		start := s.base + uint64(run.Offset)
 		p, offset := h.page(start/pageBytes), int(start%pageBytes)
 		if len(p.lines) == 0 && s.class == reading && offset+run.Bytes <= pageBytes && h.deferred < maxDeferred {
 			p.deferred = slices.Grow(p.deferred, 1)[:len(p.deferred)+1]
 			d := &p.deferred[len(p.deferred)-1]
-			d.access, d.first, d.step, d.offset, d.bytes, d.barrier = t.access, uint8(run.Lane), int8(run.Step), uint16(offset), uint16(run.Bytes), barrier
+			d.access, d.first, d.step, d.offset, d.bytes = t.access, uint8(run.Lane), int8(run.Step), uint16(offset), uint16(run.Bytes)
 			h.deferred++
 			continue
 		}
@@ -57,11 +59,14 @@ func (w *tracked) order(s *site, runs []probe.Run) {
 				break
 			}
 			l, bytes := &p.lines[at], piece(from, run.Bytes)
-			if s.class == writing || l.novel(&t.access, barrier, bytes) != 0 || l.conflicts(s.class, bytes) {
+			if s.class == writing || l.novel(&t.access, bytes) != 0 || l.conflicts(s.class, bytes) {
 				t.line, t.address, t.bytes, t.lanes = l, address, bytes, lanes{int16(from), uint8(run.Lane), int8(run.Step)}
 				w.enter(t)
 			}
 		}
+	}
+	if s.class == updating && s.Used { // only now, or it would order itself after what it races with
+		w.acquired.seen = w.clock
 	}
 }
 
@@ -162,41 +167,31 @@ func (w *tracked) unchanged(t *touch, bytes uint64) uint64 {
 	return same
 }
 
-// intends reports whether a site is there to synchronise.
-func (s *site) intends() bool {
-	if s.synchronizes || s.Kind != ir.Load {
-		return s.synchronizes
-	}
-	if s.polls == nil {
-		s.polls = sync.OnceValue(func() bool { return polls(s) })
-	}
-	return s.polls()
+// signals reports whether a site is there to synchronise. A plain access that meets it may be a relaxed atomic, or start a loop of swaps.
+func (s *site) signals() bool {
+	return s.synchronizes && s.class != updating || s.Used && s.polls()
 }
 
 // conflict judges two accesses that do not commute.
 func (w *tracked) conflict(t *touch, e *entry, bytes uint64, doubtful bool) {
 	s, earlier := t.site, w.sites[e.site]
-	if s.synchronizes && s.Used && e.class != reading {
+	r, o := ordered, occasion{kind: finding.Race, pc: s.PC, other: earlier.PC}
+	if !s.synchronizes || !earlier.synchronizes {
+		r = w.relate(e, s)
+	}
+	// An update's entry stands for the later ones too, so there may be news in one that is ordered.
+	if s.Used && e.class != reading && (r != ordered || e.class == updating || s.synchronizes) && s.signals() {
 		w.acquire(e)
 	}
-	if s.synchronizes && earlier.synchronizes {
+	switch {
+	case r == ordered:
 		return
-	}
-	r, o := w.relate(e, s), occasion{kind: finding.Race, pc: s.PC, other: earlier.PC}
-	if r == ordered {
-		return
-	}
-	switch now, then := s.intends(), earlier.intends(); {
 	case r == unawaited:
 		o.kind, doubtful = finding.MissingWait, e.class == reading
-	case now && !s.synchronizes:
-		w.acquire(e)
+	case s.Used && s.polls() || earlier.Used && earlier.polls():
 		return
-	case then && !earlier.synchronizes:
-		return
-	case now || then:
-		// The plain one may be a relaxed atomic, or start a loop of swaps. But a sum that nothing looks at signals nothing.
-		doubtful = doubtful || s.class != updating && earlier.class != updating
+	case s.signals() || earlier.signals():
+		doubtful = true
 	}
 	if o.doubtful = doubtful || r == unfenced; !slices.Contains(t.met, o) {
 		t.met = append(t.met, o)

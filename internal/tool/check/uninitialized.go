@@ -36,7 +36,7 @@ func (w *tracked) overwrite(p *plan, exec uint64) {
 	}
 	for r := range p.writes.All() {
 		if p.underExec.Has(r) {
-			w.setRegister(r, &shadow{}, exec)
+			w.setRegister(r, &clean, exec)
 		} else {
 			w.tainted.Remove(r)
 		}
@@ -55,11 +55,10 @@ func (w *tracked) setRegister(r probe.Register, from *shadow, lanes uint64) {
 	}
 	to := w.registers[r]
 	for lane := range probe.Bits(lanes) {
-		if to.bits[lane] = from.bits[lane]; to.bits[lane] != 0 {
+		if to.marks[lane] = from.marks[lane]; to.marks[lane].bits != 0 {
 			to.origin = from.origin
 		}
 	}
-	to.computed = to.computed&^lanes | from.computed&lanes
 	if w.tainted.Add(r); to.lanes() == 0 {
 		w.tainted.Remove(r)
 	}
@@ -87,9 +86,9 @@ func (w *tracked) marksAt(s *site, address uint64, lane int) (m *marks, offset i
 	return a.marks, int(address - uint64(a.Addr))
 }
 
-// mark follows an access of a segment that has read no marks from registers.
-func (w *tracked) mark(s *site, runs []probe.Run) {
-	clean, base := s.Space != ir.Private || w.scratch == nil, s.Base(w.Wave)
+// markAccess follows an access of a segment that has read no marks from registers.
+func (w *tracked) markAccess(s *site, runs []probe.Run) {
+	plain, base := s.Space != ir.Private || w.scratch == nil, s.Base(w.Wave)
 	if s.Space == ir.Local && w.group.marks.whole {
 		return
 	}
@@ -99,18 +98,18 @@ func (w *tracked) mark(s *site, runs []probe.Run) {
 		case s.Kind == ir.Store:
 			m.write(offset, run.Bytes)
 		default:
-			clean = clean && m.allWritten(offset, run.Bytes)
+			plain = plain && m.allWritten(offset, run.Bytes)
 		}
 	}
-	if clean {
+	if plain {
 		return
 	}
 	loaded := w.transfer(s, nil)
 	for _, l := range s.landings {
 		from, lanes := loaded[l.dword], s.Lanes(w.Wave)
-		for lane, marked := range from.bits {
-			if marked != 0 && !l.whole {
-				from.bits[lane] = ir.B32.Ones()
+		for lane, m := range from.marks {
+			if m.bits != 0 && !l.whole {
+				from.marks[lane] = mark{ir.B32.Ones(), min(m.computed, 1) * ir.B32.Ones()}
 			}
 		}
 		if s.Uniform {
@@ -128,7 +127,7 @@ func (w *tracked) transfer(s *site, data []*shadow) (loaded []shadow) {
 	reported := false
 	for lane := range probe.Bits(s.Lanes(w.Wave)) {
 		address := s.Address(w.Wave, lane)
-		stored, from := patchOf(data, lane, s.Size)
+		stored, inPart, from := patchOf(data, lane, s.Size)
 		if stored.unwritten != 0 && s.Space == ir.Private && w.scratch == nil {
 			w.scratch = &marks{size: w.ScratchBytes}
 			w.scratch.write(0, w.ScratchBytes)
@@ -145,11 +144,14 @@ func (w *tracked) transfer(s *site, data []*shadow) (loaded []shadow) {
 		if s.Kind != ir.Swap && s.Kind != ir.Store && s.Kind != ir.CompareSwap {
 			stored.computed = stored.unwritten
 		}
-		if s.Space == ir.Global && stored.computed != 0 {
-			if !reported {
-				w.reportUse(s.Step, "goes into a result that is stored to global memory", actionOf(s.Access), lane, from)
+		if s.Space == ir.Global && (stored.computed != 0 || inPart) {
+			if doubtful := stored.computed == 0; !reported {
+				w.reportUse(s.Step, "goes into a result that is stored to global memory", actionOf(s.Access), lane, from, doubtful)
+				reported = !doubtful || w.config.Strict
 			}
-			stored, reported = patch{}, true
+			if stored.computed != 0 {
+				stored = patch{}
+			}
 		}
 		if m != nil && s.Kind != ir.Load {
 			if m.set(offset, s.Size, stored); stored.unwritten != 0 {
@@ -158,22 +160,31 @@ func (w *tracked) transfer(s *site, data []*shadow) (loaded []shadow) {
 		}
 	}
 	for i := 0; s.Uniform && i < len(loaded); i++ {
-		loaded[i].spread(loaded[i].bits[0], loaded[i].computed)
+		for lane := range loaded[i].marks {
+			loaded[i].marks[lane] = loaded[i].marks[0]
+		}
 	}
 	return loaded
 }
 
-// patchOf returns the marks of what one lane stores. A byte with any bit that was written, as in a bit-field, has none.
-func patchOf(data []*shadow, lane, size int) (p patch, from *origin) {
+// patchOf returns the marks of what one lane stores. A byte that is a copy in part, as with a bit-field, has none.
+func patchOf(data []*shadow, lane, size int) (p patch, inPart bool, from *origin) {
 	for b := range min(size, 4*len(data)) {
-		dword := data[b/4]
-		marked, computed := byte(dword.bits[lane]>>(b%4*8)), dword.isComputed(lane)
-		if marked == 0xff || marked != 0 && computed {
-			p.unwritten, from = p.unwritten|1<<b, dword.origin
-			p.computed |= dword.computed >> lane & 1 << b
+		const whole = 0xff
+		m := data[b/4].marks[lane].masked(whole << (b % 4 * 8))
+		switch {
+		case m.bits == 0:
+			continue
+		case m.computed != 0:
+			p.unwritten, p.computed = p.unwritten|1<<b, p.computed|1<<b
+		case m.bits == whole<<(b%4*8):
+			p.unwritten |= 1 << b
+		default:
+			inPart = true
 		}
+		from = data[b/4].origin
 	}
-	return p, from
+	return p, inPart, from
 }
 
 // deliver gives one lane's dwords the marks of a patch, and returns where those came from.
@@ -185,15 +196,14 @@ func (w *tracked) deliver(loaded []shadow, p patch, m *marks, s *site, lane int)
 				dword.origin = &origin{s, s.Address(w.Wave, lane) + uint64(b), w.actor(lane)}
 			}
 		}
-		dword.bits[lane] |= 0xff << (b % 4 * 8)
-		dword.computed |= p.computed >> b & 1 << lane
+		dword.marks[lane] = dword.marks[lane].with(mark{0xff << (b % 4 * 8), p.computed >> b & 1 * 0xff << (b % 4 * 8)})
 		from = dword.origin
 	}
 	return from
 }
 
-func (w *tracked) reportUse(st *probe.Step, use, action string, lane int, from *origin) {
-	w.report(occasion{kind: finding.Uninitialized, pc: st.PC, other: from.site.PC}, func(f *finding.Finding) {
+func (w *tracked) reportUse(st *probe.Step, use, action string, lane int, from *origin, doubtful bool) {
+	w.report(occasion{kind: finding.Uninitialized, doubtful: doubtful, pc: st.PC, other: from.site.PC}, func(f *finding.Finding) {
 		load := from.site
 		if load.Uniform {
 			from.lane = wave.NoLane

@@ -95,7 +95,38 @@ PROGRAM(under_a_lock) { under_a_lock<fixed><<<4, 128>>>(Array<int>(1), Array<int
 // The plain read could as well be the first guess of a loop of swaps, so only --strict reports it.
 KERNEL peek_and_swap(int *last, int *seen) {
     if (self() != 0) return;
-    seen[blockIdx.x + self()] = fixed ? 0 : last[self()];
-    atomicExch(last, blockIdx.x + 1);
+    int guess = fixed ? 0 : *last;
+    seen[blockIdx.x] = atomicExch(last, guess + 1);
 }
 PROGRAM(peek_and_swap) { peek_and_swap<fixed><<<2, 64>>>(Array<int>(1), Array<int>(2)); }
+
+KERNEL compact(int *y) {
+    __shared__ int count;
+    if (self() == 0) count = 0; // finds race
+    if (fixed) __syncthreads();
+    y[atomicAdd(&count, 1) % 256] = self(); // finds race
+}
+PROGRAM(compact) { compact<fixed><<<1, 256>>>(Array<int>(256)); }
+
+// One work-item signals for its workgroup, on gfx90a with a plain store.
+KERNEL barrier_of_flags(int *flags, int *x, int *y) {
+    x[place()] = place() + 1; // finds race
+    __syncthreads();
+    if (fixed && self() == 0) __hip_atomic_store(&flags[blockIdx.x], 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+    while (fixed && self() < 4 && !__hip_atomic_load(&flags[self()], __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT)) {}
+    __syncthreads();
+    y[place()] = x[511 - place()]; // finds race
+}
+PROGRAM(barrier_of_flags) { barrier_of_flags<fixed><<<4, 128>>>(Array<int>(4), Array<int>(512), Array<int>(512)); }
+
+KERNEL counted_in_lds(int *y) {
+    __shared__ int arrived, greatest, parts[4];
+    arrived = greatest = parts[self() % 4] = 0;
+    __syncthreads();
+    parts[self() / 64] = self() / 64 + 1; // finds race
+    if (self() > __hip_atomic_load(&greatest, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP)) atomicMax(&greatest, self());
+    if (fixed) __hip_atomic_fetch_add(&arrived, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_WORKGROUP);
+    while (fixed && __hip_atomic_load(&arrived, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP) < 256) {}
+    y[self()] = parts[self() % 4]; // finds race
+}
+PROGRAM(counted_in_lds) { counted_in_lds<fixed><<<1, 256>>>(Array<int>(256)); }

@@ -77,3 +77,16 @@ PROGRAM(masked_out) {
     MUST(hipMemset(x, 0, 4 * 9));
     masked_out<fixed><<<1, 64>>>(x, Array<int>(64), 9);
 }
+
+// The compiler works on all four bytes at once.
+KERNEL three_of_four(uchar4 *x, uchar4 *y) {
+    uchar4 a = x[self()];
+    a.x = 255 - a.x, a.y += 3;
+    if (!fixed) a.w ^= 1;
+    y[self()] = a; // finds uninitialized
+}
+PROGRAM(three_of_four) {
+    Array<uchar4> x(64, unwritten);
+    MUST(hipMemset2D(x, 4, 0, 3, 64));
+    three_of_four<fixed><<<1, 64>>>(x, Array<uchar4>(64));
+}

@@ -1,0 +1,87 @@
+package check
+
+import (
+	"github.com/wavetank/wavetank/internal/interp"
+	"github.com/wavetank/wavetank/internal/ir"
+)
+
+// An operand is one lane of an argument.
+type operand struct {
+	value uint64
+	mark
+}
+
+func (p *propagation) operand(r ir.Ref, lane int) operand {
+	if r == 0 {
+		return operand{}
+	}
+	return operand{p.Values.Word(r, lane), p.shadows[r].marks[lane]}
+}
+
+// lanewise is exact for what moves bits, since compilers mask and pack padding together with data.
+func (p *propagation) lanewise(n *ir.Node, lane int) mark {
+	x, y, z := p.operand(n.Args[0], lane), p.operand(n.Args[1], lane), p.operand(n.Args[2], lane)
+	either, both := x.bits|y.bits, computed(x.bits&y.bits)
+	switch n.Op {
+	case ir.OpAnd:
+		return x.masked(y.value).with(y.masked(x.value)).with(both)
+	case ir.OpOr:
+		return x.masked(^y.value).with(y.masked(^x.value)).with(both)
+	case ir.OpXor:
+		return p.xor(n, lane, x, y)
+	case ir.OpShl, ir.OpShrU, ir.OpShrS:
+		if moved := interp.Fold(*n, x.bits, y.value, 0); y.bits&uint64(n.Type.Bits()-1) == 0 && y.value%8 == 0 {
+			return mark{moved, interp.Fold(*n, x.computed, y.value, 0)}
+		} else if y.bits&uint64(n.Type.Bits()-1) == 0 {
+			return computed(moved)
+		}
+	case ir.OpPack, ir.OpLow, ir.OpHigh:
+		return mark{interp.Fold(*n, x.bits, y.bits, 0), interp.Fold(*n, x.computed, y.computed, 0)}
+	case ir.OpSelect:
+		if z.bits != 0 {
+			return computed(either | (x.value ^ y.value))
+		} else if z.value == 0 {
+			return y.mark
+		}
+		return x.mark
+	case ir.OpAdd, ir.OpSub, ir.OpMul:
+		if n.Op == ir.OpSub && n.Args[0] == n.Args[1] || n.Op == ir.OpMul && (x == operand{} || y == operand{}) {
+			return mark{}
+		}
+		return computed(either | -either) // carries go only up
+	case ir.OpEqual:
+		if (x.value^y.value)&^either != 0 || n.Args[0] == n.Args[1] {
+			return mark{}
+		}
+	case ir.OpLessU, ir.OpLessS:
+		if n.Op == ir.OpLessS {
+			sign := n.Operand.Ones()/2 + 1
+			x.value, y.value = x.value^sign, y.value^sign
+		}
+		if x.value|x.bits < y.value&^y.bits || x.value&^x.bits >= y.value|y.bits {
+			return mark{}
+		}
+	case ir.OpFNeg, ir.OpFAbs:
+		return computed(x.bits)
+	case ir.OpHalfToFloat:
+		if uint16(x.bits) == 0 {
+			return mark{}
+		}
+	case ir.OpFloatToHalf:
+		return computed(0xffff)
+	}
+	return computed(n.Type.Ones())
+}
+
+// xor sees through (a^b)&mask ^ b, which takes each bit from a or from b.
+func (p *propagation) xor(n *ir.Node, lane int, x, y operand) mark {
+	if n.Args[0] == n.Args[1] {
+		return mark{}
+	}
+	and := p.Nodes[n.Args[0]]
+	if inner := p.Nodes[and.Args[0]]; and.Op == ir.OpAnd && inner.Op == ir.OpXor && inner.Args[1] == n.Args[1] {
+		mask := p.operand(and.Args[1], lane)
+		return p.operand(inner.Args[0], lane).masked(mask.value).with(y.masked(^mask.value)).with(computed(mask.bits))
+	}
+	return x.with(y.mark).with(computed(x.bits&(y.value|y.bits) | y.bits&x.value))
+}
