@@ -28,7 +28,7 @@ func TestGEMM(t *testing.T) {
 		{"W='m beta scaleA'; wavetank gemm $LINE -v" + columns, exit(0), "33 -1.5 1 \n", foreign},
 		{`W=m; wavetank gemm --gpu gfx942 "[rank0]: $LINE" -v` + columns, exit(0), "33 \n", foreign},
 		{"W='lda scaleB'; wavetank gemm --lda 5 --scaleB" + columns, exit(0), "128 1 \n", "--lda 5 is too small, and is raised to 128"},
-		{"wavetank gemm -r f32_r -m 8 -n 8 -k 4096 --workspace 0 --print_kernel_info | grep -o '_whole'", exit(0), "_whole\n", ""},
+		{"wavetank gemm -r f32_r -m 8 -n 8 -k 4096 --workspace 0 --print_kernel_info | grep -om1 '_whole'", exit(0), "_whole\n", ""},
 		{"wavetank gemm --rotating 512 >o", exit(0), "", "--rotating has no effect"},
 
 		{"wavetank gemm --amaxD", exit(125), "", "not supported: amax (amaxD)"},

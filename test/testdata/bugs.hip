@@ -41,7 +41,9 @@ __device__ inline int place() { return blockIdx.x * blockDim.x + self(); }
 #include "bugs/lifetime.hip"
 #include "bugs/races.hip"
 #include "bugs/uninitialized.hip"
+#ifdef __OPTIMIZE__ // or no operand is known to be uniform
 #include "bugs/waits.hip"
+#endif
 
 int main(int argc, char **argv) {
     bool fixed = argc > 1 && std::strcmp(argv[1], "--fixed") == 0;
