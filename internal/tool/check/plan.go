@@ -37,10 +37,10 @@ type wait struct {
 
 type site struct {
 	*probe.Site
+	ir.Place // a copy that lies nearer
 	landings []landing
 	manner
-	base  uint64 // the address in its first lane, when it last ran
-	polls func() bool
+	purpose func() purpose
 
 	// These are caches.
 	allocation *allocation
@@ -86,8 +86,8 @@ func (c *Checker) planFor(s *probe.Segment) *plan {
 func (p *plan) add(probed *probe.Step) *step {
 	st, nodes := &step{Step: probed}, probed.Nodes
 	for _, s := range probed.Sites {
-		planned := &site{Site: s, manner: mannerOf(s.Access)}
-		planned.polls, st.sites = sync.OnceValue(func() bool { return polls(planned) }), append(st.sites, planned)
+		planned := &site{Site: s, Place: s.Place, manner: mannerOf(s.Access)}
+		planned.purpose, st.sites = sync.OnceValue(func() purpose { return purposeOf(planned) }), append(st.sites, planned)
 	}
 	for _, n := range nodes {
 		switch n.Op {

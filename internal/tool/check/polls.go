@@ -15,7 +15,6 @@ const pollReach, pollVisits = 6000, 6
 // A symbol stands for a value. Equal numbers mean equal values.
 type symbol struct {
 	number uint64
-	value  uint64            // of a constant
 	poll   int               // the last read of the address that it depends on, from 1
 	lanes  map[uint64]symbol // the scalars that have been spilled to it; never modified
 }
@@ -41,13 +40,16 @@ func numberOf(parts ...uint64) (number uint64) {
 	return number
 }
 
-func constant(value uint64) symbol {
-	return symbol{number: numberOf(uint64(ir.OpConst), value), value: value}
-}
+// A purpose is what the code does with what a site reads, before any barrier.
+type purpose uint8
 
-// polls reports whether a site waits for another wave: whether the code can branch on what it read and, with no
-// barrier in between, read that again for the same test. A load that guards an atomic on its address counts too.
-func polls(s *site) bool {
+const (
+	computing purpose = iota
+	branching
+	polling // it branches, and then may read the same address for the same test: it waits for another wave
+)
+
+func purposeOf(s *site) (found purpose) {
 	source := s.Code.Source.(*probe.Program[*plan]).Plain
 	paths := []path{{pc: s.Segment.Steps[0].PC, registers: map[probe.Register]symbol{}, stored: map[uint64]symbol{}, tests: map[uint64]int{}}}
 	visits := map[uint64]int{}
@@ -59,7 +61,9 @@ func polls(s *site) bool {
 			continue
 		}
 		if p.run(in, s) {
-			return true
+			return polling
+		} else if p.branched {
+			found = branching
 		}
 		switch target := in.Nodes[in.Target]; {
 		case in.Target == 0:
@@ -78,7 +82,7 @@ func polls(s *site) bool {
 			paths = append(paths, next)
 		}
 	}
-	return false
+	return found
 }
 
 // run takes every lane for one, and reports whether the path has now polled.
@@ -93,12 +97,6 @@ func (p *path) run(in *ir.Instruction, s *site) (polled bool) {
 			if v = p.registers[r]; v.number == 0 || n.Op == ir.OpScalar && ir.Reg(n.Imm)&^1 == wave.Exec {
 				v.number = numberOf(uint64(r))
 			}
-		case ir.OpConst:
-			v = constant(n.Imm)
-		case ir.OpAdd:
-			if x.number == constant(x.value).number && y.number == constant(y.value).number {
-				v = constant(x.value + y.value)
-			}
 		case ir.OpReadLane:
 			if spilled, found := x.lanes[y.number]; found {
 				v = spilled
@@ -112,7 +110,8 @@ func (p *path) run(in *ir.Instruction, s *site) (polled bool) {
 		values[i] = v
 	}
 	if len(in.Accesses) > 0 {
-		return p.access(in, values, s)
+		p.access(in, values, s)
+		return false
 	}
 	for _, w := range in.Writes {
 		r, v := probe.RegisterOf(w.Reg, w.Vector), values[w.Value]
@@ -129,15 +128,10 @@ func (p *path) run(in *ir.Instruction, s *site) (polled bool) {
 }
 
 // access takes an instruction's first route for its only one, and the memory that the path has not written for constant.
-func (p *path) access(in *ir.Instruction, values []symbol, s *site) (polled bool) {
+func (p *path) access(in *ir.Instruction, values []symbol, s *site) {
 	a, poll := &in.Accesses[0], 0
 	address := values[a.Addr].number
-	// The path may have started after a constant address was put in its register.
-	same := address == p.address || address == constant(s.base).number
-	switch {
-	case a.Kind.Atomic() && s.Kind == ir.Load && same && p.branched:
-		return true
-	case in.PC == s.PC || a.Kind != ir.Store && same && p.reads > 0:
+	if in.PC == s.PC || a.Kind != ir.Store && address == p.address {
 		p.reads++
 		p.address, poll = address, p.reads
 	}
@@ -151,5 +145,4 @@ func (p *path) access(in *ir.Instruction, values []symbol, s *site) (polled bool
 	for i := 0; a.Kind == ir.Store && i < len(a.Data); i++ {
 		p.stored[numberOf(address, uint64(i))] = values[a.Data[i]]
 	}
-	return false
 }

@@ -29,24 +29,25 @@ type touch struct {
 func (w *tracked) order(s *site, runs []probe.Run) {
 	t, h := &w.touch, w.historyOf(s)
 	t.site, t.history, t.met = s, h, t.met[:0]
-	t.access = access{
-		time: w.clock, group: uint32(w.group.index), seat: uint8(w.seat), site: w.numberOf(s), class: s.class,
-		since: uint32(min(w.clock-w.group.barrier, math.MaxUint32)), behind: uint16(min(w.clock-w.queue[vectorQueue].done, math.MaxUint16)),
+	if s.owner != w.follower {
+		w.adopt(s)
 	}
+	w.stamp(&t.access, s)
 	if s.Space == ir.Local {
 		w.lastLocal[s.queue] = w.clock
 	}
 	if s.synchronizes && s.class != reading {
 		w.publish()
 	}
-	s.base = s.Base(w.Wave)
+	base := s.Base(w.Wave)
 	for _, run := range runs {
-		start := s.base + uint64(run.Offset)
+		start := base + uint64(run.Offset)
 		p, offset := h.page(start/pageBytes), int(start%pageBytes)
 		if len(p.lines) == 0 && s.class == reading && offset+run.Bytes <= pageBytes && h.deferred < maxDeferred {
 			p.deferred = slices.Grow(p.deferred, 1)[:len(p.deferred)+1]
 			d := &p.deferred[len(p.deferred)-1]
-			d.access, d.first, d.step, d.offset, d.bytes = t.access, uint8(run.Lane), int8(run.Step), uint16(offset), uint16(run.Bytes)
+			w.stamp(&d.access, s)
+			d.first, d.step, d.offset, d.bytes = uint8(run.Lane), int8(run.Step), uint16(offset), uint16(run.Bytes)
 			h.deferred++
 			continue
 		}
@@ -70,6 +71,13 @@ func (w *tracked) order(s *site, runs []probe.Run) {
 	}
 }
 
+// stamp fills in the present access. To build one and copy it would stall on the narrow stores.
+func (w *tracked) stamp(a *access, s *site) {
+	now := w.clock
+	a.time, a.group, a.seat, a.site, a.class = now, uint32(w.group.index), uint8(w.seat), s.number, s.class
+	a.since, a.behind = uint32(min(now-w.barrier, math.MaxUint32)), uint16(min(now-w.queue[vectorQueue].done, math.MaxUint16))
+}
+
 // conflicts reports whether an entry may have some bytes, and not commute with a read or an update.
 func (l *line) conflicts(c class, bytes uint64) bool {
 	return (l.touched[writing]|l.touched[(updating-c)&1])&bytes != 0
@@ -88,17 +96,15 @@ func (w *tracked) historyOf(s *site) *history {
 	return w.global
 }
 
-func (f *follower) numberOf(s *site) uint32 {
-	if s.owner != f {
-		if f.numbers == nil {
-			f.numbers = map[*site]uint32{}
-		}
-		if _, known := f.numbers[s]; !known {
-			f.numbers[s], f.sites = uint32(len(f.sites)), append(f.sites, s)
-		}
-		s.owner, s.number = f, f.numbers[s]
+// adopt gives a site its number in this dispatch.
+func (f *follower) adopt(s *site) {
+	if f.numbers == nil {
+		f.numbers = map[*site]uint32{}
 	}
-	return s.number
+	if _, known := f.numbers[s]; !known {
+		f.numbers[s], f.sites = uint32(len(f.sites)), append(f.sites, s)
+	}
+	s.owner, s.number = f, f.numbers[s]
 }
 
 func (w *tracked) enter(t *touch) {
@@ -169,7 +175,14 @@ func (w *tracked) unchanged(t *touch, bytes uint64) uint64 {
 
 // signals reports whether a site is there to synchronise. A plain access that meets it may be a relaxed atomic, or start a loop of swaps.
 func (s *site) signals() bool {
-	return s.synchronizes && s.class != updating || s.Used && s.polls()
+	return s.synchronizes && s.class != updating || s.polls()
+}
+
+func (s *site) polls() bool { return s.Used && s.purpose() == polling }
+
+// guards reports whether a load may be there to spare a minimum or a maximum that would change nothing.
+func (s *site) guards(atomic *site) bool {
+	return ir.AtomicMinU <= atomic.Kind && atomic.Kind <= ir.AtomicMaxS && s.Used && s.purpose() == branching
 }
 
 // conflict judges two accesses that do not commute.
@@ -188,9 +201,9 @@ func (w *tracked) conflict(t *touch, e *entry, bytes uint64, doubtful bool) {
 		return
 	case r == unawaited:
 		o.kind, doubtful = finding.MissingWait, e.class == reading
-	case s.Used && s.polls() || earlier.Used && earlier.polls():
+	case s.polls() || earlier.polls():
 		return
-	case s.signals() || earlier.signals():
+	case s.signals() || earlier.signals() || s.guards(earlier) || earlier.guards(s):
 		doubtful = true
 	}
 	if o.doubtful = doubtful || r == unfenced; !slices.Contains(t.met, o) {

@@ -124,8 +124,7 @@ KERNEL counted_in_lds(int *y) {
     arrived = greatest = parts[self() % 4] = 0;
     __syncthreads();
     parts[self() / 64] = self() / 64 + 1; // finds race
-    if (self() > __hip_atomic_load(&greatest, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP))
-        __hip_atomic_fetch_max(&greatest, self(), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+    if (self() > __hip_atomic_load(&greatest, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP)) atomicMax(&greatest, self());
     if (fixed) __hip_atomic_fetch_add(&arrived, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_WORKGROUP);
     while (fixed && __hip_atomic_load(&arrived, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP) < 256) {}
     y[self()] = parts[self() % 4]; // finds race
