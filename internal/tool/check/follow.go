@@ -186,14 +186,15 @@ func (w *tracked) follow(program *probe.Program[*plan], s *probe.Planned[*plan])
 
 func (w *tracked) examine(s *site, propagated bool) {
 	var runs []probe.Run
+	var lasting bool
 	if s.Space != ir.Private {
-		runs, _ = s.Runs(w.Wave)
+		runs, lasting = s.Runs(w.Wave)
 	}
 	if w.uninitialized && !propagated {
 		w.markAccess(s, runs)
 	}
 	if w.wanted && (s.Space == ir.Global && w.races || s.Space == ir.Local && (w.races || w.missingWaits)) {
-		w.order(s, runs)
+		w.order(s, runs, lasting)
 	}
 }
 

@@ -1,6 +1,11 @@
 package check
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/tool/probe"
+)
 
 // lineBytes is what one word has a bit each for.
 const lineBytes = 64
@@ -68,6 +73,7 @@ const (
 	maxPages, maxEntries = 1 << 15, 1 << 25
 	// Past this many deferred reads, a page takes in its own.
 	maxDeferred = 1 << 23
+	maxLead     = 1 << 12
 )
 
 // A page has no lines until something but a read reaches it. Most never need them.
@@ -84,30 +90,37 @@ type deferredRead struct {
 	offset, bytes uint16
 }
 
+// A leadingRead has come before anything else since a barrier. In most such stretches, nothing else comes.
+type leadingRead struct {
+	access
+	base uint64
+	runs []probe.Run
+}
+
 // A history has, for each byte, the last write, and an earlier read and update with nothing to order them.
 type history struct {
 	size     int // of a page, which is less for a small LDS
 	entries  []entry
 	free     uint32 // a list
 	deferred int
+	lead     []leadingRead
 
 	pages  []*page // in use, and then spare ones up to the capacity
 	byHash []*page // a cache of the next
 	byName map[uint64]*page
 }
 
-// reset forgets everything. The memory has some bytes, or any number if that is 0.
+// reset forgets everything, for memory of some size.
 func (h *history) reset(bytes int) {
-	if h.size = min(bytes, pageBytes); bytes == 0 {
-		h.size = pageBytes
-	}
-	if h.byName == nil {
-		h.byName, h.byHash = map[uint64]*page{}, make([]*page, map[bool]int{false: 4, true: 4096}[bytes == 0])
+	if h.size = min(bytes, pageBytes); h.byName == nil {
+		const cached = 4096
+		h.byName, h.byHash = map[uint64]*page{}, make([]*page, min(cached, 1<<bits.Len(uint(bytes/pageBytes))))
 	}
 	for _, p := range h.pages {
 		h.byHash[p.number&uint64(len(h.byHash)-1)] = nil
 	}
 	clear(h.byName)
+	h.lead = h.lead[:0]
 	h.pages, h.entries, h.free, h.deferred = h.pages[:0], append(h.entries[:0], entry{}), 0, 0
 }
 
@@ -123,15 +136,40 @@ func (h *history) page(number uint64) *page {
 func (h *history) lookUp(number uint64) *page {
 	p := h.byName[number]
 	if p == nil {
-		h.pages = slices.Grow(h.pages, 1)[:len(h.pages)+1]
-		if p = h.pages[len(h.pages)-1]; p == nil {
-			p = new(page)
+		spare := grow(&h.pages)
+		if *spare == nil {
+			*spare = new(page)
 		}
-		*p = page{number, p.lines[:0], p.deferred[:0]}
-		h.pages[len(h.pages)-1], h.byName[number] = p, p
+		p = *spare
+		*p, h.byName[number] = page{number, p.lines[:0], p.deferred[:0]}, p
 	}
 	h.byHash[number&uint64(len(h.byHash)-1)] = p
 	return p
+}
+
+// grow returns a new last element, of any contents.
+func grow[T any](s *[]T) *T {
+	*s = slices.Grow(*s, 1)[:len(*s)+1]
+	return &(*s)[len(*s)-1]
+}
+
+// postpone returns a read whose access is left to fill in.
+func (h *history) postpone(p *page, offset int, run probe.Run) *deferredRead {
+	d := grow(&p.deferred)
+	d.first, d.step, d.offset, d.bytes = uint8(run.Lane), int8(run.Step), uint16(offset), uint16(run.Bytes)
+	h.deferred++
+	return d
+}
+
+// takeLead hands the leading reads to their pages.
+func (h *history) takeLead() {
+	for _, r := range h.lead {
+		for _, run := range r.runs {
+			start := r.base + uint64(run.Offset)
+			h.postpone(h.page(start/pageBytes), int(start%pageBytes), run).access = r.access
+		}
+	}
+	h.lead = h.lead[:0]
 }
 
 // open gives a page its lines, and enters the reads that were deferred.

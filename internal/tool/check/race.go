@@ -26,13 +26,11 @@ type touch struct {
 }
 
 // order compares an access with the earlier ones to its bytes, and adds it to them.
-func (w *tracked) order(s *site, runs []probe.Run) {
+func (w *tracked) order(s *site, runs []probe.Run, lasting bool) {
 	t, h := &w.touch, w.historyOf(s)
-	t.site, t.history, t.met = s, h, t.met[:0]
 	if s.owner != w.follower {
 		w.adopt(s)
 	}
-	w.stamp(&t.access, s)
 	if s.Space == ir.Local {
 		w.lastLocal[s.queue] = w.clock
 	}
@@ -40,15 +38,20 @@ func (w *tracked) order(s *site, runs []probe.Run) {
 		w.publish()
 	}
 	base := s.Base(w.Wave)
+	if s.Space == ir.Local && s.class == reading && lasting && len(h.pages) == 0 && len(h.lead) < maxLead {
+		r := grow(&h.lead)
+		w.stamp(&r.access, s)
+		r.base, r.runs = base, runs
+		return
+	}
+	h.takeLead()
+	t.site, t.history, t.met = s, h, t.met[:0]
+	w.stamp(&t.access, s)
 	for _, run := range runs {
 		start := base + uint64(run.Offset)
 		p, offset := h.page(start/pageBytes), int(start%pageBytes)
 		if len(p.lines) == 0 && s.class == reading && offset+run.Bytes <= pageBytes && h.deferred < maxDeferred {
-			p.deferred = slices.Grow(p.deferred, 1)[:len(p.deferred)+1]
-			d := &p.deferred[len(p.deferred)-1]
-			w.stamp(&d.access, s)
-			d.first, d.step, d.offset, d.bytes = uint8(run.Lane), int8(run.Step), uint16(offset), uint16(run.Bytes)
-			h.deferred++
+			w.stamp(&h.postpone(p, offset, run).access, s)
 			continue
 		}
 		for address, from := start&^(lineBytes-1), offset%lineBytes; from+run.Bytes > 0; address, from = address+lineBytes, from-lineBytes {
@@ -89,9 +92,9 @@ func (w *tracked) historyOf(s *site) *history {
 	}
 	if w.global == nil {
 		w.global, w.unused = cmp.Or(w.unused, new(history)), nil
-		w.global.reset(0)
+		w.global.reset(math.MaxInt32)
 	} else if w.global.full() {
-		w.global.reset(0)
+		w.global.reset(math.MaxInt32)
 	}
 	return w.global
 }

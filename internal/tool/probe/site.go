@@ -59,8 +59,8 @@ func (s *Site) Changed(w *wave.Wave, lane, offset int) bool {
 	return s.changes == 0 || byte(w.Vector[int(s.changes)+offset/4][lane]>>(offset%4*8)) != 0
 }
 
-// Runs returns what a Global or Local access touched, until the next call. Runs may overlap.
-// It also reports whether the lanes lie as they did at the last call.
+// Runs returns what a Global or Local access touched. Runs may overlap. It also reports
+// whether the lanes lie as they did at the last call. If not, the next call overwrites the runs.
 func (s *Site) Runs(w *wave.Wave) (runs []Run, same bool) {
 	if s.last == nil {
 		s.last = new(shape)
@@ -73,9 +73,11 @@ func (s *Site) Runs(w *wave.Wave) (runs []Run, same bool) {
 		}
 	}
 	if same = lanes == last.lanes && slices.Equal(spread, last.spread[:len(spread)]); !same {
+		if last.runs = last.runs[:0]; last.tidy {
+			last.runs = make([]Run, 0, len(w.Vector[0]))
+		}
 		last.lanes, last.tidy = lanes, false
 		copy(last.spread[:], spread)
-		last.runs = last.runs[:0]
 		for left := lanes; left != 0; left &= left - 1 {
 			lane := bits.TrailingZeros64(left)
 			last.runs = s.extend(last.runs, s.offset(w, lane), lane)
