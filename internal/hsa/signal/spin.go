@@ -25,12 +25,12 @@ type spinner struct {
 	restUntil atomic.Int64 // since the epoch
 }
 
-// spin reports whether ready comes true within the timeout and the spinner's limit.
-func (s *spinner) spin(timeout time.Duration, ready func() bool) bool {
+// spin reports whether ready comes true within some time.
+func (s *spinner) spin(limit time.Duration, ready func() bool) bool {
 	if ready() {
 		return true
 	}
-	for start := time.Now(); time.Since(start) < min(s.limit, timeout) && s.yield(); {
+	for start := time.Now(); time.Since(start) < limit && s.yield(); {
 		if ready() {
 			return true
 		}

@@ -56,7 +56,7 @@ func (set *Set) WaitAny(cancel <-chan struct{}, timeout time.Duration, condition
 		})
 		return index >= 0
 	}
-	if set.spinner.spin(timeout, holds) || timeout <= set.spinner.limit {
+	if set.spinner.spin(min(timeout, set.spinner.limit), holds) || timeout <= set.spinner.limit {
 		return index, value
 	}
 	alarm := newAlarm()
@@ -89,7 +89,10 @@ func (s *Signal) Await(cancel <-chan struct{}, ready func() bool) bool {
 		return false
 	}
 	defer s.set.leave()
-	if s.set.spinner.spin(Forever, ready) {
+	// This outlasts the waking of the thread that it serves. Otherwise the two, once
+	// asleep, would each fall asleep again while the other wakes, at every launch.
+	const patience = 10
+	if s.set.spinner.spin(patience*s.set.spinner.limit, ready) {
 		return true
 	}
 	alarm := newAlarm()
