@@ -172,9 +172,12 @@ func (h *history) takeLead() {
 	h.lead = h.lead[:0]
 }
 
-// open gives a page its lines, and enters the reads that were deferred.
-func (h *history) open(p *page) {
-	count := (h.size + lineBytes - 1) / lineBytes
+// opened returns a page with its lines, in which the reads that were deferred have been entered.
+func (h *history) opened(number uint64) *page {
+	p, count := h.page(number), (h.size+lineBytes-1)/lineBytes
+	if len(p.lines) > 0 {
+		return p
+	}
 	p.lines = slices.Grow(p.lines, count)[:count]
 	clear(p.lines)
 	for i := range p.deferred {
@@ -198,6 +201,7 @@ func (h *history) open(p *page) {
 		}
 	}
 	h.deferred, p.deferred = h.deferred-len(p.deferred), p.deferred[:0]
+	return p
 }
 
 // novel returns those of some bytes for which a read or an update may tell something new.
@@ -220,7 +224,10 @@ func (h *history) add(l *line, a *access, whose lanes, bytes uint64) *entry {
 		h.entries = h.entries[:at+1]
 	}
 	e := &h.entries[at]
-	e.bytes, e.access, e.lanes, e.next, e.repeats, e.observed = bytes, *a, whose, l.first, false, false
+	e.bytes, e.next, e.repeats, e.observed = bytes, l.first, false, false
+	// Field by field, since a wide load of what was just stored in pieces would stall.
+	e.time, e.group, e.site, e.since, e.behind, e.seat, e.class = a.time, a.group, a.site, a.since, a.behind, a.seat, a.class
+	e.start, e.first, e.step = whose.start, whose.first, whose.step
 	l.touched[a.class] |= bytes
 	l.time, l.group, l.first = a.time, a.group, at
 	return e

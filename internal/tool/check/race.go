@@ -47,23 +47,25 @@ func (w *tracked) order(s *site, runs []probe.Run, lasting bool) {
 	h.takeLead()
 	t.site, t.history, t.met = s, h, t.met[:0]
 	w.stamp(&t.access, s)
+	class, p := s.class, h.page(base/pageBytes)
 	for _, run := range runs {
 		start := base + uint64(run.Offset)
-		p, offset := h.page(start/pageBytes), int(start%pageBytes)
-		if len(p.lines) == 0 && s.class == reading && offset+run.Bytes <= pageBytes && h.deferred < maxDeferred {
+		if p.number != start/pageBytes {
+			p = h.page(start / pageBytes)
+		}
+		if offset := int(start % pageBytes); len(p.lines) == 0 && class == reading && offset+run.Bytes <= pageBytes && h.deferred < maxDeferred {
 			w.stamp(&h.postpone(p, offset, run).access, s)
 			continue
 		}
-		for address, from := start&^(lineBytes-1), offset%lineBytes; from+run.Bytes > 0; address, from = address+lineBytes, from-lineBytes {
-			if p = h.page(address / pageBytes); len(p.lines) == 0 {
-				h.open(p)
-			}
-			at := int(address % pageBytes / lineBytes)
-			if at >= len(p.lines) { // it is past the end of the LDS
-				break
+		for address, from := start&^(lineBytes-1), int(start%lineBytes); from+run.Bytes > 0; address, from = address+lineBytes, from-lineBytes {
+			at := address % pageBytes / lineBytes
+			if p.number != address/pageBytes || at >= uint64(len(p.lines)) {
+				if p = h.opened(address / pageBytes); at >= uint64(len(p.lines)) { // it is past the end of the LDS
+					break
+				}
 			}
 			l, bytes := &p.lines[at], piece(from, run.Bytes)
-			if s.class == writing || l.novel(&t.access, bytes) != 0 || l.conflicts(s.class, bytes) {
+			if class == writing || l.novel(&t.access, bytes) != 0 || l.conflicts(class, bytes) {
 				t.line, t.address, t.bytes, t.lanes = l, address, bytes, lanes{int16(from), uint8(run.Lane), int8(run.Step)}
 				w.enter(t)
 			}
