@@ -224,12 +224,12 @@ func (x *expander) emit() error {
 	c := x.current
 	for _, bug := range x.bugs {
 		x.current = c
-		matches, err := x.matches(bug)
-		if err != nil {
+		switch matches, err := x.matches(bug); {
+		case err != nil:
 			return err
-		} else if matches && x.current.BuggyOn == "" {
+		case matches && x.current.BuggyOn == "":
 			c.Category = KnownBug
-		} else if matches {
+		case matches:
 			c.BuggyOn = strings.TrimSpace(c.BuggyOn + " " + x.current.BuggyOn)
 		}
 	}

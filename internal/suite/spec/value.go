@@ -86,11 +86,12 @@ func (c converter) convert(node *yaml.Node, depth int) (*value, error) {
 func (c converter) pair(v *value) error {
 	var merged, own []entry
 	for pair := range slices.Chunk(v.items, 2) {
-		if pair[0].text == "name" && slices.ContainsFunc(own, func(e entry) bool { return e.key == "name" }) {
+		switch key := pair[0].text; {
+		case key == "name" && slices.ContainsFunc(own, func(e entry) bool { return e.key == key }):
 			return c.errorf(pair[0].line, "this is the second name of one test: start the next with a dash")
-		} else if pair[0].text != "<<" {
-			own = append(own, entry{pair[0].text, pair[1]})
-		} else {
+		case key != "<<":
+			own = append(own, entry{key, pair[1]})
+		default:
 			for _, from := range slices.Backward(pair[1].list()) {
 				merged = append(merged, from.entries[:min(len(from.entries), maxKeys+1-len(merged))]...)
 			}

@@ -159,12 +159,19 @@ func (w *tracked) transfer(s *site, data []*shadow) (loaded []shadow) {
 			}
 		}
 	}
-	for i := 0; s.Uniform && i < len(loaded); i++ {
-		for lane := range loaded[i].marks {
-			loaded[i].marks[lane] = loaded[i].marks[0]
-		}
+	if s.Uniform {
+		broadcast(loaded)
 	}
 	return loaded
+}
+
+// broadcast gives every lane the marks of the first.
+func broadcast(dwords []shadow) {
+	for i := range dwords {
+		for lane := range dwords[i].marks {
+			dwords[i].marks[lane] = dwords[i].marks[0]
+		}
+	}
 }
 
 // patchOf returns the marks of what one lane stores. A byte that is a copy in part, as with a bit-field, has none.
