@@ -104,33 +104,36 @@ func (f *Format) Round(x float64) float64 { return f.Value(f.Bits(x)) }
 var little = binary.LittleEndian
 
 // Decode fills values from the start of data.
-func (f *Format) Decode(values []float64, data []byte) {
-	switch data = data[:len(values)*f.Size]; {
+func (f *Format) Decode(values []float64, data []byte) { f.Gather(values, data, 1) }
+
+// Gather is like Decode, for numbers whose starts are stride numbers apart.
+func (f *Format) Gather(values []float64, data []byte, stride int) {
+	switch step := stride * f.Size; {
 	case f == F64:
 		for i := range values {
-			values[i] = math.Float64frombits(little.Uint64(data[8*i:]))
+			values[i] = math.Float64frombits(little.Uint64(data[step*i:]))
 		}
 	case f == F32:
 		for i := range values {
-			values[i] = float64(math.Float32frombits(little.Uint32(data[4*i:])))
+			values[i] = float64(math.Float32frombits(little.Uint32(data[step*i:])))
 		}
 	case f == I32:
 		for i := range values {
-			values[i] = float64(int32(little.Uint32(data[4*i:])))
+			values[i] = float64(int32(little.Uint32(data[step*i:])))
 		}
 	case f == I8:
-		for i, b := range data {
-			values[i] = float64(int8(b))
+		for i := range values {
+			values[i] = float64(int8(data[step*i]))
 		}
 	case f.Size == 2:
 		table := f.table()
 		for i := range values {
-			values[i] = float64(table[little.Uint16(data[2*i:])])
+			values[i] = float64(table[little.Uint16(data[step*i:])])
 		}
 	default:
 		table := f.table()
-		for i, b := range data {
-			values[i] = float64(table[b])
+		for i := range values {
+			values[i] = float64(table[data[step*i]])
 		}
 	}
 }

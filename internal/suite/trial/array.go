@@ -35,10 +35,13 @@ func (a *array) hostSize() int {
 	return (a.rows + product(a.Leading, a.columns-1) + product(a.Stride, a.batch-1)) * a.format.Size
 }
 
+func (a *array) offset(batch, row, column int) int {
+	return (batch*a.Stride + column*a.Leading + row) * a.format.Size
+}
+
 // in returns the rest of one column of a buffer that is laid out like host.
 func (a *array) in(buffer []byte, batch, row, column int) []byte {
-	start := batch*a.Stride + column*a.Leading
-	return buffer[(start+row)*a.format.Size : (start+a.rows)*a.format.Size]
+	return buffer[a.offset(batch, row, column):a.offset(batch, a.rows, column)]
 }
 
 // read fills values from a place down its column.

@@ -146,15 +146,24 @@ func (t *Trial) resultTimes(x []residue, batch int) (y []residue, err error) {
 	return y, nil
 }
 
-func (t *Trial) checkOne(at run) (exact float64, err error) {
-	element := func(o operand, row, k int) float64 {
-		if o.deepFirst {
-			row, k = k, row
-		}
-		return o.at(at.batch, row, k)
+// readDeep fills values with what goes into one row or column of the result, from a depth on.
+func (o operand) readDeep(values []float64, batch, line, k int) {
+	if o.deepFirst {
+		o.read(values, batch, k, line)
+	} else {
+		o.format.Gather(values, o.host[o.offset(batch, line, k):], o.Leading)
 	}
-	for k := 0; k < t.args.K && t.args.Alpha.Value != 0; k++ {
-		exact += t.args.Alpha.Value * element(t.a, at.row, k) * element(t.b, at.column, k)
+}
+
+func (t *Trial) checkOne(at run) (exact float64, err error) {
+	var a, b [maxRun]float64
+	for k := 0; k < t.args.K && t.args.Alpha.Value != 0; k += maxRun {
+		n := min(t.args.K-k, maxRun)
+		t.a.readDeep(a[:n], at.batch, at.row, k)
+		t.b.readDeep(b[:n], at.batch, at.column, k)
+		for i, x := range a[:n] {
+			exact += t.args.Alpha.Value * x * b[i]
+		}
 	}
 	if t.args.Beta.Value != 0 {
 		exact += t.args.Beta.Value * t.c.at(at.batch, at.row, at.column)
