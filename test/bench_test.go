@@ -22,7 +22,8 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 	bench := filepath.Join(t.TempDir(), "bench")
 	goTool(t, nil, "build", "-o", bench, "./bench")
 	out := t.TempDir()
-	execute(t, nil, bench, "-wavetank", wavetank(t), "-small", "-rounds=1", "-period=0", "-out", out).mustSucceed(t)
+	kernels := testenv.Extent(plainKernels(t), "")
+	execute(t, nil, bench, "-wavetank", wavetank(t), "-kernels", kernels, "-small", "-rounds=1", "-period=0", "-out", out).mustSucceed(t)
 
 	type measurement struct {
 		Runner, Role string
@@ -50,4 +51,18 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 			}
 		}
 	}
+}
+
+// plainKernels names those in OpenCL and assembly. The libraries and the sweep take long to compile.
+func plainKernels(t *testing.T) string {
+	t.Helper()
+	files, err := os.ReadDir(inModule("bench", "kernels"))
+	must(t, err)
+	var names []string
+	for _, file := range files {
+		if name, kind, _ := strings.Cut(file.Name(), "."); kind == "cl" || kind == "s" {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ",")
 }

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -25,9 +26,12 @@ func onEachBuild(t *testing.T, test func(t *testing.T, p platform, level, progra
 }
 
 func TestCases(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, p platform, _, program string) {
-		names := listCases(t, program)
-		onEachEngine(t, func(t *testing.T, engine string) {
+	onEachBuild(t, func(t *testing.T, p platform, level, program string) {
+		names, engines := listCases(t, program), gpu.Engines()
+		if level == "-O0" { // which takes the interpreter long
+			engines = testenv.Extent(engines[:max(len(engines)-1, 1)], engines)
+		}
+		onEngines(t, engines, func(t *testing.T, engine string) {
 			if report, passed := runCases(t, names, "--engine", engine, program); passed {
 				checkRanOn(t, report, p, engine)
 			}

@@ -106,7 +106,8 @@ func TestARaceGivesBothSides(t *testing.T) {
 
 func TestNoFalseReports(t *testing.T) {
 	all := func(t *testing.T, program string, args ...string) {
-		mustBeClean(t, strings.Join(listCases(t, program), "\n"), append(args, "--leaks", program)...)
+		names := listCases(t, program)
+		mustBeClean(t, strings.Join(testenv.Extent(withoutLarge(names), names), "\n"), append(args, "--leaks", program)...)
 	}
 	onEachBuild(t, func(t *testing.T, p platform, level, program string) {
 		all(t, program)

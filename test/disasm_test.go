@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -16,25 +17,49 @@ import (
 
 func TestRocRANDDisassembly(t *testing.T) {
 	t.Parallel()
-	checkDisassembly(t, testenv.RocRAND(t))
+	checkDisassembly(t, testenv.RocRAND(t), 1)
 }
 
-// checkDisassembly compares all of a library's gfx90a code with what LLVM makes of it, and has it surveyed.
-func checkDisassembly(t *testing.T, library string) {
+// checkDisassembly compares a library's gfx90a code with what LLVM makes of it, and has it surveyed.
+// With a step above 1, it takes only one code object in so many.
+func checkDisassembly(t *testing.T, library string, step int) {
 	t.Helper()
 	f, err := codeobj.Open(library)
 	must(t, err)
 	defer f.Close() //nolint:errcheck // it was only read
 
-	ours, total := instructionsFrom(t, wavetank(t), "disasm", "--gpu", "gfx90a", library), 0
-	object, mine := filepath.Join(t.TempDir(), "object"), ours()
+	var objects []string
+	dir, seen := t.TempDir(), 0
 	for _, e := range f.Entries {
 		if !e.Target.Suits(target.GFX90A) {
 			continue
 		}
-		data, err := e.Data()
-		must(t, err)
-		must(t, os.WriteFile(object, data, 0o644))
+		if seen++; seen%step == 0 {
+			data, err := e.Data()
+			must(t, err)
+			objects = append(objects, filepath.Join(dir, strconv.Itoa(seen)))
+			must(t, os.WriteFile(objects[len(objects)-1], data, 0o644))
+		}
+	}
+	total := 0
+	if step == 1 {
+		total = compareDisassembly(t, library, objects...)
+	} else {
+		for _, object := range objects {
+			total += compareDisassembly(t, object, object)
+		}
+	}
+	if t.Logf("%d instructions agree", total); total < 10_000 {
+		t.Error("that is too few for this library")
+	}
+}
+
+// compareDisassembly takes a file and the code objects in it. It returns how many instructions they have.
+func compareDisassembly(t *testing.T, file string, objects ...string) (total int) {
+	t.Helper()
+	ours := instructionsFrom(t, wavetank(t), "disasm", "--gpu", "gfx90a", file)
+	mine := ours()
+	for _, object := range objects {
 		theirs := instructionsFrom(t, testenv.Tool(t, "llvm-objdump-22"), "-d", object)
 		for want := theirs(); want != ""; want = theirs() {
 			if mine == want {
@@ -44,10 +69,11 @@ func checkDisassembly(t *testing.T, library string) {
 			}
 		}
 	}
-	if t.Logf("%d instructions agree", total); mine != "" || total < 10_000 {
+	if mine != "" {
 		t.Errorf("LLVM stopped after %d instructions, and we went on with %q", total, mine)
 	}
-	execute(t, nil, wavetank(t), "isa", "--gpu", "gfx90a", library).mustSucceed(t)
+	execute(t, nil, wavetank(t), "isa", "--gpu", "gfx90a", file).mustSucceed(t)
+	return total
 }
 
 // instructionsFrom starts a disassembler. The function gives its next instruction, or "" at the end.

@@ -108,7 +108,7 @@ func TestOnlyTheHSALibraryNeedsCgo(t *testing.T) {
 		}
 		pure = append(pure, pkg.ImportPath)
 	}
-	for _, host := range []string{"linux/amd64", "linux/arm64", "darwin/arm64"} {
+	for _, host := range append([]string{"linux/amd64", "darwin/arm64"}, testenv.Extent(nil, []string{"linux/arm64"})...) {
 		goos, goarch, _ := strings.Cut(host, "/")
 		goTool(t, []string{"CGO_ENABLED=0", "GOOS=" + goos, "GOARCH=" + goarch}, slices.Concat([]string{"build"}, pure)...)
 	}

@@ -30,11 +30,16 @@ func checkLibrary(t *testing.T, program string) {
 	t.Helper()
 	all := listCases(t, program)
 	onEachEngine(t, func(t *testing.T, engine string) {
-		names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
-			return engine == settings.Interp.String() && strings.HasSuffix(name, "_large")
-		})
+		names := all
+		if engine == settings.Interp.String() {
+			names = withoutLarge(all)
+		}
 		if report, passed := runCases(t, names, "--engine", engine, program); passed {
 			checkRanOn(t, report, gfx90a, engine)
 		}
 	})
+}
+
+func withoutLarge(cases []string) []string {
+	return slices.DeleteFunc(slices.Clone(cases), func(name string) bool { return strings.HasSuffix(name, "_large") })
 }

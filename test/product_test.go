@@ -19,6 +19,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -68,7 +69,12 @@ func wavetank(t *testing.T) string {
 
 func onEachEngine(t *testing.T, test func(t *testing.T, engine string)) {
 	t.Helper()
-	for _, engine := range gpu.Engines() {
+	onEngines(t, gpu.Engines(), test)
+}
+
+func onEngines(t *testing.T, engines []settings.Engine, test func(t *testing.T, engine string)) {
+	t.Helper()
+	for _, engine := range engines {
 		t.Run(engine.String(), func(t *testing.T) { test(t, engine.String()) })
 	}
 }

@@ -22,5 +22,5 @@ func TestRocSPARSE(t *testing.T) {
 
 func TestRocSPARSEDisassembly(t *testing.T) {
 	t.Parallel()
-	checkDisassembly(t, testenv.RocSPARSE(t))
+	checkDisassembly(t, testenv.RocSPARSE(t), testenv.Extent(8, 1))
 }

@@ -46,7 +46,8 @@ func ownCases(t testing.TB) []*spec.Case {
 func TestOwnCases(t *testing.T) {
 	testenv.Tool(t, "clang-22")
 	for _, gpu := range target.All() {
-		passAll(t, ownCases(t), Selection{Categories: []string{"smoke", "quick"}}, gpu)
+		passAll(t, ownCases(t), Selection{Categories: []string{"smoke"}}, gpu)
+		passAll(t, ownCases(t), Selection{Categories: []string{"quick"}, Sample: testenv.Extent(8, 0), Seed: 1}, gpu)
 	}
 }
 
@@ -84,7 +85,7 @@ func TestHipBLASLtsCases(t *testing.T) {
 			}
 		}
 		sample := selection
-		sample.Sample, sample.Seed = 200, 1
+		sample.Sample, sample.Seed = testenv.Extent(50, 200), 1
 		passAll(t, cases, sample, gpu)
 	}
 	if !maps.Equal(lacking, map[string]bool{

@@ -18,6 +18,17 @@ func Missing(tb testing.TB, what string) {
 	tb.Skipf("missing tool: %s", what)
 }
 
+// Extent says how far a slow test goes: as far as usual, or all the way under WAVETANK_TEST_EXHAUSTIVE=1.
+func Extent[T any](usual, exhaustive T) T {
+	if Exhaustive() {
+		return exhaustive
+	}
+	return usual
+}
+
+// Exhaustive reports whether tests are to leave out nothing for the sake of time.
+func Exhaustive() bool { return os.Getenv("WAVETANK_TEST_EXHAUSTIVE") == "1" }
+
 // Tool returns the path of a program on PATH, or calls [Missing].
 func Tool(tb testing.TB, name string) string {
 	tb.Helper()

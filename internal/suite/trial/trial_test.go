@@ -66,7 +66,7 @@ func TestRandomProducts(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 7))
 	for gpu, precision := range map[string]string{"gfx90a": "f32_r", "gfx942": "f16_r", "gfx950": "i8_r"} {
 		r := newRig(t, wavetank.Config{GPU: gpu, CUs: 7})
-		for index := range 48 {
+		for index := range testenv.Extent(16, 48) {
 			m, n, k := 1+random.IntN(150), 1+random.IntN(150), random.IntN(700)
 			pairs := fmt.Appendf(nil, "precision=%s unit_check=1 algo_method=index solution_index=%d M=%d N=%d K=%d", precision, index%16, m, n, k)
 			for _, option := range []string{
