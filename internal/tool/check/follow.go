@@ -29,7 +29,8 @@ type group struct {
 
 	barrier  uint64 // when one last opened
 	acquired acquisition
-	history  history // of its LDS
+	sieve    sieve
+	history  history // of its LDS, once the sieve is clogged
 	marks    marks
 }
 
@@ -101,7 +102,7 @@ func (f *follower) start(s *gpu.Stint) *group {
 	}
 	f.clock++
 	g.index, g.left, g.barrier, g.acquired = s.Group, s.Seats, f.clock, acquisition{}
-	g.history.reset(max(f.LDSBytes, 1))
+	g.sieve.reset(f.LDSBytes)
 	g.marks.reset(f.LDSBytes)
 	g.waves = g.waves[:cap(g.waves)]
 	for len(g.waves) < s.Seats {
@@ -114,7 +115,7 @@ func (f *follower) start(s *gpu.Stint) *group {
 			g.waves[seat] = w
 		}
 		w.follower, w.group, w.seat, w.ended, w.arrived, w.barrier = f, g, seat, false, false, g.barrier
-		w.waveOrder, w.tainted, w.scratch = waveOrder{}, probe.Registers{}, nil
+		w.waveOrder, w.exposed, w.tainted, w.scratch = waveOrder{}, false, probe.Registers{}, nil
 		w.drain(f.clock)
 	}
 	f.groups[g.index] = g
@@ -146,7 +147,7 @@ func (f *follower) openBarrier(g *group) {
 		}
 	}
 	if g.marks.review(); settled {
-		g.history.reset(g.history.size)
+		g.sieve.reset(f.LDSBytes)
 	}
 }
 
@@ -166,35 +167,45 @@ func (w *tracked) follow(program *probe.Program[*plan], s *probe.Planned[*plan])
 	} else {
 		w.overwrite(p, exec)
 	}
-	for _, st := range p.eventful {
-		w.await(st)
+	for i := range p.stretches {
+		st := &p.stretches[i]
+		if w.expectsLoads {
+			w.checkUses(st.uses)
+		}
+		if st.waits != nil {
+			w.await(st.waits)
+		}
 		if st.acquires {
 			w.acquired.fenced = w.acquired.seen
 		}
-		if st.Counters == 0 {
-			continue
-		}
-		w.issue(st)
-		for _, site := range st.sites {
-			if site.Lanes(w.Wave) != 0 {
-				w.examine(site, closely)
-			}
+		if st.issues != nil {
+			w.issue(st.issues)
+			w.examine(st.issues.sites, closely)
 		}
 	}
 	return true
 }
 
-func (w *tracked) examine(s *site, propagated bool) {
-	var runs []probe.Run
-	var lasting bool
-	if s.Space != ir.Private {
-		runs, lasting = s.Runs(w.Wave)
-	}
-	if w.uninitialized && !propagated {
-		w.markAccess(s, runs)
-	}
-	if w.wanted && (s.Space == ir.Global && w.races || s.Space == ir.Local && (w.races || w.missingWaits)) {
-		w.order(s, runs, lasting)
+func (w *tracked) examine(sites []*site, propagated bool) {
+	marks := w.uninitialized && !propagated
+	for _, s := range sites {
+		switch {
+		case s.Lanes(w.Wave) == 0:
+		case s.Space == ir.Local:
+			if marks && !w.group.marks.whole {
+				w.markAccess(s)
+			}
+			if w.wanted && (w.races || w.missingWaits) {
+				w.order(s)
+			}
+		default:
+			if marks {
+				w.markAccess(s)
+			}
+			if w.wanted && w.races && s.Space == ir.Global {
+				w.order(s)
+			}
+		}
 	}
 }
 

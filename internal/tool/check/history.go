@@ -73,7 +73,6 @@ const (
 	maxPages, maxEntries = 1 << 15, 1 << 25
 	// Past this many deferred reads, a page takes in its own.
 	maxDeferred = 1 << 23
-	maxLead     = 1 << 12
 )
 
 // A page has no lines until something but a read reaches it. Most never need them.
@@ -83,18 +82,13 @@ type page struct {
 	deferred []deferredRead
 }
 
-// A deferredRead is a run that starts in a page without lines, and ends in it.
+// A deferredRead lies in a page without lines. It is a whole access of some shape, or else one run.
 type deferredRead struct {
 	access
-	lanes
+	shape         *probe.Shape
 	offset, bytes uint16
-}
-
-// A leadingRead has come before anything else since a barrier. In most such stretches, nothing else comes.
-type leadingRead struct {
-	access
-	base uint64
-	runs []probe.Run
+	lane          uint8
+	step          int8
 }
 
 // A history has, for each byte, the last write, and an earlier read and update with nothing to order them.
@@ -103,7 +97,6 @@ type history struct {
 	entries  []entry
 	free     uint32 // a list
 	deferred int
-	lead     []leadingRead
 
 	pages  []*page // in use, and then spare ones up to the capacity
 	byHash []*page // a cache of the next
@@ -120,7 +113,6 @@ func (h *history) reset(bytes int) {
 		h.byHash[p.number&uint64(len(h.byHash)-1)] = nil
 	}
 	clear(h.byName)
-	h.lead = h.lead[:0]
 	h.pages, h.entries, h.free, h.deferred = h.pages[:0], append(h.entries[:0], entry{}), 0, 0
 }
 
@@ -153,23 +145,16 @@ func grow[T any](s *[]T) *T {
 	return &(*s)[len(*s)-1]
 }
 
-// postpone returns a read whose access is left to fill in.
-func (h *history) postpone(p *page, offset int, run probe.Run) *deferredRead {
-	d := grow(&p.deferred)
-	d.first, d.step, d.offset, d.bytes = uint8(run.Lane), int8(run.Step), uint16(offset), uint16(run.Bytes)
-	h.deferred++
-	return d
+func (h *history) mayDefer(p *page, start uint64, bytes int64) bool {
+	return len(p.lines) == 0 && uint64(bytes) <= pageBytes-start%pageBytes && h.deferred < maxDeferred
 }
 
-// takeLead hands the leading reads to their pages.
-func (h *history) takeLead() {
-	for _, r := range h.lead {
-		for _, run := range r.runs {
-			start := r.base + uint64(run.Offset)
-			h.postpone(h.page(start/pageBytes), int(start%pageBytes), run).access = r.access
-		}
-	}
-	h.lead = h.lead[:0]
+// postpone returns a read of which all but the start is left to fill in.
+func (h *history) postpone(p *page, start uint64) *deferredRead {
+	d := grow(&p.deferred)
+	d.offset = uint16(start % pageBytes)
+	h.deferred++
+	return d
 }
 
 // opened returns a page with its lines, in which the reads that were deferred have been entered.
@@ -182,26 +167,61 @@ func (h *history) opened(number uint64) *page {
 	clear(p.lines)
 	for i := range p.deferred {
 		d := &p.deferred[i]
-		at := int(d.offset) / lineBytes
-		for start := int(d.offset) % lineBytes; start+int(d.bytes) > 0 && at < count; start, at = start-lineBytes, at+1 {
-			l, all := &p.lines[at], piece(start, int(d.bytes))
-			bytes := l.novel(&d.access, all)
-			if l.touched[reading]&bytes != 0 {
-				h.meet(l, bytes, func(e *entry) {
-					if e.group == d.group && e.time <= d.barrier() {
-						e.bytes &^= all
-					} else {
-						bytes &^= e.bytes
-					}
-				})
-			}
-			if l.recent[reading] |= all; bytes != 0 {
-				h.add(l, &d.access, lanes{int16(start), d.first, d.step}, bytes)
-			}
+		start := number*pageBytes + uint64(d.offset)
+		if d.shape == nil {
+			h.record(&d.access, start, probe.Run{Bytes: int32(d.bytes), Lane: d.lane, Step: d.step})
+			continue
+		}
+		for _, run := range d.shape.Runs {
+			h.record(&d.access, start+uint64(run.Offset-d.shape.Start), run)
 		}
 	}
 	h.deferred, p.deferred = h.deferred-len(p.deferred), p.deferred[:0]
 	return p
+}
+
+// record enters a run that is known to conflict with nothing.
+func (h *history) record(a *access, start uint64, run probe.Run) {
+	for address, from := start&^(lineBytes-1), int(start%lineBytes); from+int(run.Bytes) > 0; address, from = address+lineBytes, from-lineBytes {
+		lines, at := h.opened(address/pageBytes).lines, address%pageBytes/lineBytes
+		if at >= uint64(len(lines)) {
+			return
+		}
+		l := &lines[at]
+		if bytes := h.makeWay(l, a, piece(from, int(run.Bytes))); bytes != 0 {
+			h.add(l, a, lanes{int16(from), run.Lane, run.Step}, bytes)
+		}
+	}
+}
+
+// makeWay takes bytes from the entries that such an access replaces. It returns those for which it needs an entry.
+func (h *history) makeWay(l *line, a *access, all uint64) (bytes uint64) {
+	if a.class == writing {
+		h.meet(l, all, func(e *entry) { e.bytes &^= all })
+		l.forget(all)
+		return all
+	}
+	if bytes = l.novel(a, all); l.touched[a.class]&bytes != 0 {
+		h.meet(l, bytes, func(e *entry) {
+			switch {
+			case e.class != a.class:
+			case e.group == a.group && e.time <= a.barrier():
+				e.bytes &^= all
+			default:
+				bytes &^= e.bytes
+			}
+		})
+	}
+	l.recent[a.class] |= all
+	return bytes
+}
+
+// forget notes that no read or update has some bytes any more.
+func (l *line) forget(bytes uint64) {
+	for c := range writing {
+		l.touched[c] &^= bytes
+		l.recent[c] &^= bytes
+	}
 }
 
 // novel returns those of some bytes for which a read or an update may tell something new.

@@ -11,8 +11,8 @@ import (
 
 // A plan is what the checks make of a segment.
 type plan struct {
-	steps    []*step
-	eventful []*step // those that any check must look at
+	steps     []*step
+	stretches []stretch
 
 	reads     probe.Registers // before it has written them
 	writes    probe.Registers
@@ -21,13 +21,26 @@ type plan struct {
 	intricate bool            // it moves what it loads in a way that only its values tell
 }
 
-type step struct {
-	*probe.Step
-	sites    []*site
+// A stretch is some steps, of which only the last may wait, acquire or access memory.
+type stretch struct {
+	uses     []use
 	waits    []wait
 	acquires bool
-	uses     []probe.Register // those that no earlier step has shown to be ready
-	delivers []probe.Register // once it is awaited
+	issues   *step
+}
+
+type use struct {
+	register probe.Register
+	by       *step
+}
+
+type step struct {
+	*probe.Step
+	sites     []*site
+	queue     queueID
+	straddles bool             // it counts on the vector queue as well
+	uses      []probe.Register // those that no earlier step has shown to be ready
+	delivers  []probe.Register // once it is awaited
 }
 
 type wait struct {
@@ -36,16 +49,17 @@ type wait struct {
 }
 
 type site struct {
-	*probe.Site
-	ir.Place // a copy that lies nearer
-	landings []landing
+	// What each access needs lies together, in copies.
+	probe.Site
+	ir.Place
 	manner
-	purpose func() purpose
+	number uint32    // among its owner's sites
+	owner  *follower // the last that met it
 
-	// These are caches.
-	allocation *allocation
-	owner      *follower
-	number     uint32 // among that one's sites
+	allocation *allocation // that it last reached
+	unmarked   unmarked
+	landings   []landing
+	purpose    func() purpose
 }
 
 // A landing is a register that depends on one dword of a load.
@@ -58,7 +72,8 @@ type landing struct {
 func (c *Checker) planFor(s *probe.Segment) *plan {
 	p := new(plan)
 	var ready probe.Registers
-	for _, probed := range s.Steps {
+	var uses []use
+	for i, probed := range s.Steps {
 		st := p.add(probed)
 		touched := st.Reads
 		if st.Counters == 0 { // one load may follow another into a register
@@ -67,7 +82,7 @@ func (c *Checker) planFor(s *probe.Segment) *plan {
 		for r := range touched.All() {
 			if !ready.Has(r) && c.missingWaits {
 				ready.Add(r)
-				st.uses = append(st.uses, r)
+				st.uses, uses = append(st.uses, r), append(uses, use{r, st})
 			}
 		}
 		for r := range st.Writes.All() {
@@ -76,26 +91,35 @@ func (c *Checker) planFor(s *probe.Segment) *plan {
 				st.delivers = append(st.delivers, r)
 			}
 		}
-		if st.Counters != 0 || st.acquires || st.waits != nil || st.uses != nil {
-			p.eventful = append(p.eventful, st)
+		if e := stretchTo(st); e.waits != nil || e.acquires || e.issues != nil || i == len(s.Steps)-1 {
+			e.uses, uses = uses, nil
+			p.stretches = append(p.stretches, e)
 		}
 	}
 	return p
 }
 
-func (p *plan) add(probed *probe.Step) *step {
-	st, nodes := &step{Step: probed}, probed.Nodes
-	for _, s := range probed.Sites {
-		planned := &site{Site: s, Place: s.Place, manner: mannerOf(s.Access)}
-		planned.purpose, st.sites = sync.OnceValue(func() purpose { return purposeOf(planned) }), append(st.sites, planned)
+func stretchTo(last *step) (s stretch) {
+	if last.Counters != 0 {
+		s.issues = last
 	}
-	for _, n := range nodes {
+	for _, n := range last.Nodes {
 		switch n.Op {
 		case ir.OpWait:
-			st.waits = append(st.waits, wait{ir.Counters(n.Imm), int(nodes[n.Args[0]].Imm)})
+			s.waits = append(s.waits, wait{ir.Counters(n.Imm), int(last.Nodes[n.Args[0]].Imm)})
 		case ir.OpFence:
-			st.acquires = st.acquires || ir.Fence(n.Imm)&ir.Acquire != 0
+			s.acquires = s.acquires || ir.Fence(n.Imm)&ir.Acquire != 0
 		}
+	}
+	return s
+}
+
+func (p *plan) add(probed *probe.Step) *step {
+	st, nodes := &step{Step: probed}, probed.Nodes
+	st.queue, st.straddles = queueOf(probed.Instruction)
+	for _, s := range probed.Sites {
+		planned := &site{Site: *s, Place: s.Place, manner: mannerOf(s.Access)}
+		planned.purpose, st.sites = sync.OnceValue(func() purpose { return purposeOf(planned) }), append(st.sites, planned)
 	}
 	for r := range st.Reads.All() {
 		if !p.writes.Has(r) {

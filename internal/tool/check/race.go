@@ -26,53 +26,84 @@ type touch struct {
 }
 
 // order compares an access with the earlier ones to its bytes, and adds it to them.
-func (w *tracked) order(s *site, runs []probe.Run, lasting bool) {
-	t, h := &w.touch, w.historyOf(s)
+func (w *tracked) order(s *site) {
 	if s.owner != w.follower {
 		w.adopt(s)
-	}
-	if s.Space == ir.Local {
-		w.lastLocal[s.queue] = w.clock
 	}
 	if s.synchronizes && s.class != reading {
 		w.publish()
 	}
-	base := s.Base(w.Wave)
-	if s.Space == ir.Local && s.class == reading && lasting && len(h.pages) == 0 && len(h.lead) < maxLead {
-		r := grow(&h.lead)
-		w.stamp(&r.access, s)
-		r.base, r.runs = base, runs
-		return
+	base, shape := s.Base(w.Wave), s.Shape(w.Wave)
+	if s.Space == ir.Global {
+		w.orderGlobal(s, base, shape)
+	} else if w.lastLocal[s.queue] = w.clock; !w.sifts(s, base, shape) {
+		w.compare(s, &w.group.history, base, shape.Runs)
 	}
-	h.takeLead()
+	if s.class == updating && s.Used { // only now, or it would order itself after what it races with
+		w.acquired.seen = w.clock
+	}
+}
+
+// sifts reports whether the workgroup's sieve has let an access pass.
+func (w *tracked) sifts(s *site, base uint64, shape *probe.Shape) bool {
+	g := w.group
+	if g.sieve.clogged {
+		return false
+	}
+	w.stamp(g.sieve.add(base, shape), s)
+	// The history looks at some accesses even within one wave.
+	if s.queue == localQueue && (!s.synchronizes || s.class == updating) && g.sieve.passes() {
+		return true
+	}
+	g.history.reset(max(w.LDSBytes, 1))
+	g.sieve.clog(&g.history)
+	return false
+}
+
+func (w *tracked) orderGlobal(s *site, base uint64, shape *probe.Shape) {
+	const common = 32 // a rarer shape would take more memory than its runs
+	h := w.globalHistory()
+	if start := base + uint64(shape.Start); s.class == reading && shape.Times >= common {
+		if p := h.page(start / pageBytes); h.mayDefer(p, start, shape.End-shape.Start) {
+			d := h.postpone(p, start)
+			w.stamp(&d.access, s)
+			d.shape = shape
+			return
+		}
+	}
+	w.compare(s, h, base, shape.Runs)
+}
+
+// compare takes an access through the lines that it touches.
+func (w *tracked) compare(s *site, h *history, base uint64, runs []probe.Run) {
+	t := &w.touch
 	t.site, t.history, t.met = s, h, t.met[:0]
 	w.stamp(&t.access, s)
 	class, p := s.class, h.page(base/pageBytes)
 	for _, run := range runs {
-		start := base + uint64(run.Offset)
+		start, length := base+uint64(run.Offset), int(run.Bytes)
 		if p.number != start/pageBytes {
 			p = h.page(start / pageBytes)
 		}
-		if offset := int(start % pageBytes); len(p.lines) == 0 && class == reading && offset+run.Bytes <= pageBytes && h.deferred < maxDeferred {
-			w.stamp(&h.postpone(p, offset, run).access, s)
+		if class == reading && h.mayDefer(p, start, int64(length)) {
+			d := h.postpone(p, start)
+			w.stamp(&d.access, s)
+			d.shape, d.bytes, d.lane, d.step = nil, uint16(length), run.Lane, run.Step
 			continue
 		}
-		for address, from := start&^(lineBytes-1), int(start%lineBytes); from+run.Bytes > 0; address, from = address+lineBytes, from-lineBytes {
+		for address, from := start&^(lineBytes-1), int(start%lineBytes); from+length > 0; address, from = address+lineBytes, from-lineBytes {
 			at := address % pageBytes / lineBytes
 			if p.number != address/pageBytes || at >= uint64(len(p.lines)) {
 				if p = h.opened(address / pageBytes); at >= uint64(len(p.lines)) { // it is past the end of the LDS
 					break
 				}
 			}
-			l, bytes := &p.lines[at], piece(from, run.Bytes)
+			l, bytes := &p.lines[at], piece(from, length)
 			if class == writing || l.novel(&t.access, bytes) != 0 || l.conflicts(class, bytes) {
-				t.line, t.address, t.bytes, t.lanes = l, address, bytes, lanes{int16(from), uint8(run.Lane), int8(run.Step)}
+				t.line, t.address, t.bytes, t.lanes = l, address, bytes, lanes{int16(from), run.Lane, run.Step}
 				w.enter(t)
 			}
 		}
-	}
-	if s.class == updating && s.Used { // only now, or it would order itself after what it races with
-		w.acquired.seen = w.clock
 	}
 }
 
@@ -88,10 +119,7 @@ func (l *line) conflicts(c class, bytes uint64) bool {
 	return (l.touched[writing]|l.touched[(updating-c)&1])&bytes != 0
 }
 
-func (w *tracked) historyOf(s *site) *history {
-	if s.Space == ir.Local {
-		return &w.group.history
-	}
+func (w *tracked) globalHistory() *history {
 	if w.global == nil {
 		w.global, w.unused = cmp.Or(w.unused, new(history)), nil
 		w.global.reset(math.MaxInt32)
@@ -160,10 +188,7 @@ func (w *tracked) supersede(t *touch) (repeats bool) {
 		}
 		e.bytes &^= t.bytes
 	})
-	for c := range writing {
-		t.line.touched[c] &^= t.bytes
-		t.line.recent[c] &^= t.bytes
-	}
+	t.line.forget(t.bytes)
 	return repeated == t.bytes
 }
 

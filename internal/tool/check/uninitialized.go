@@ -20,18 +20,19 @@ type origin struct {
 
 // taint is the marks in a wave's own storage.
 type taint struct {
+	exposed   bool // any register has had one, which is rare
 	tainted   probe.Registers
 	registers [probe.NumRegisters]*shadow // valid for those
 	scratch   *marks                      // lane after lane; nil until one is stored there
 }
 
 func (w *tracked) mustWatch(p *plan) bool {
-	return p.intricate || w.tainted.Meets(&p.reads) || p.indexes && w.tainted != probe.Registers{}
+	return p.intricate || w.exposed && (w.tainted.Meets(&p.reads) || p.indexes && w.tainted != probe.Registers{})
 }
 
 // overwrite clears the marks that a segment has replaced.
 func (w *tracked) overwrite(p *plan, exec uint64) {
-	if !w.tainted.Meets(&p.writes) {
+	if !w.exposed || !w.tainted.Meets(&p.writes) {
 		return
 	}
 	for r := range p.writes.All() {
@@ -51,7 +52,7 @@ func (w *tracked) setRegister(r probe.Register, from *shadow, lanes uint64) {
 		} else if w.registers[r] == nil {
 			w.registers[r] = new(shadow)
 		}
-		*w.registers[r] = shadow{}
+		w.exposed, *w.registers[r] = true, shadow{}
 	}
 	to := w.registers[r]
 	for lane := range probe.Bits(lanes) {
@@ -62,6 +63,12 @@ func (w *tracked) setRegister(r probe.Register, from *shadow, lanes uint64) {
 	if w.tainted.Add(r); to.lanes() == 0 {
 		w.tainted.Remove(r)
 	}
+}
+
+// unmarked is memory that was found to have no marks in one dispatch, such as the kernel's arguments.
+type unmarked struct {
+	in           *follower
+	start, bytes uint64
 }
 
 // marksAt returns those of the memory at an address, if it has any.
@@ -78,7 +85,14 @@ func (w *tracked) marksAt(s *site, address uint64, lane int) (m *marks, offset i
 	}
 	a := s.allocation
 	if a == nil || a.gone || address-uint64(a.Addr) >= uint64(len(a.Bytes)) {
-		if a = w.live[w.Root.Find(vm.Addr(address))]; a == nil {
+		if u := &s.unmarked; u.in == w.follower && address-u.start < u.bytes {
+			return nil, 0
+		}
+		mapping := w.Root.Find(vm.Addr(address))
+		if a = w.live[mapping]; a == nil {
+			if mapping != nil {
+				s.unmarked = unmarked{w.follower, uint64(mapping.Addr), uint64(len(mapping.Bytes))}
+			}
 			return nil, 0
 		}
 		s.allocation = a
@@ -87,18 +101,15 @@ func (w *tracked) marksAt(s *site, address uint64, lane int) (m *marks, offset i
 }
 
 // markAccess follows an access of a segment that has read no marks from registers.
-func (w *tracked) markAccess(s *site, runs []probe.Run) {
+func (w *tracked) markAccess(s *site) {
 	plain, base := s.Space != ir.Private || w.scratch == nil, s.Base(w.Wave)
-	if s.Space == ir.Local && w.group.marks.whole {
-		return
-	}
-	for _, run := range runs {
+	for _, run := range w.runsToMark(s, base) {
 		switch m, offset := w.marksAt(s, base+uint64(run.Offset), 0); {
 		case m == nil || m.whole:
 		case s.Kind == ir.Store:
-			m.write(offset, run.Bytes)
+			m.write(offset, int(run.Bytes))
 		default:
-			plain = plain && m.allWritten(offset, run.Bytes)
+			plain = plain && m.allWritten(offset, int(run.Bytes))
 		}
 	}
 	if plain {
@@ -117,6 +128,20 @@ func (w *tracked) markAccess(s *site, runs []probe.Run) {
 		}
 		w.setRegister(l.register, &from, lanes)
 	}
+}
+
+// runsToMark leaves out an access that lies wholly in memory of which all is written.
+func (w *tracked) runsToMark(s *site, base uint64) []probe.Run {
+	if s.Space == ir.Private {
+		return nil
+	}
+	shape := s.Shape(w.Wave)
+	if shape.Lasting() {
+		if m, offset := w.marksAt(s, base+uint64(shape.Start), 0); m != nil && m.whole && shape.End-shape.Start <= int64(m.size-offset) {
+			return nil
+		}
+	}
+	return shape.Runs
 }
 
 // transfer moves the marks of an access lane by lane. It returns those of each dword that is read.

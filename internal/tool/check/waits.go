@@ -28,6 +28,7 @@ type queue struct {
 	times  [queueDepth]uint64 // of the last that were issued, in a ring
 	issued uint
 	done   uint64 // the time up to which all are complete
+	loaded uint64 // when the last that delivers to a register was issued
 }
 
 // await leaves at most some pending.
@@ -49,6 +50,8 @@ func (q *queue) between(after, upTo uint64) (n int) {
 type queues struct {
 	queue   [numQueues]queue
 	tickets [probe.NumRegisters]ticket
+
+	expectsLoads bool // if not, no ticket is pending
 }
 
 // A ticket says what last delivered to a register.
@@ -62,16 +65,19 @@ func (q *queues) drain(now uint64) {
 	for i := range q.queue {
 		q.queue[i].done = now
 	}
+	q.expectsLoads = false
 }
 
-// await checks the registers of a step, and carries out its waits.
-func (w *tracked) await(st *step) {
-	for _, r := range st.uses {
-		if w.isPending(r) {
-			w.reportEarlyUses(st)
+func (w *tracked) checkUses(uses []use) {
+	for _, u := range uses {
+		if w.isPending(u.register) {
+			w.reportEarlyUses(u.by)
 		}
 	}
-	for _, wait := range st.waits {
+}
+
+func (w *tracked) await(waits []wait) {
+	for _, wait := range waits {
 		if wait.counters&ir.VectorCounter != 0 {
 			w.queue[vectorQueue].await(wait.pending)
 		}
@@ -81,6 +87,10 @@ func (w *tracked) await(st *step) {
 		if w.queue[localQueue].await(wait.pending); wait.pending == 0 {
 			w.queue[unorderedQueue].done = w.clock
 		}
+	}
+	w.expectsLoads = false
+	for i := range w.queue {
+		w.expectsLoads = w.expectsLoads || w.queue[i].loaded > w.queue[i].done
 	}
 }
 
@@ -99,16 +109,21 @@ func (w *tracked) reportEarlyUses(st *step) {
 	}
 }
 
+func queueOf(in *ir.Instruction) (id queueID, straddles bool) {
+	switch {
+	case in.Unordered:
+		return unorderedQueue, false
+	case in.Counters&ir.LocalCounter == 0:
+		return vectorQueue, false
+	}
+	return localQueue, in.Counters&ir.VectorCounter != 0
+}
+
 // issue gives a memory instruction its time. One on both counters is awaited on that of the memory that it reached.
 func (w *tracked) issue(st *step) {
 	w.clock++
-	id := localQueue
-	switch {
-	case st.Unordered:
-		id = unorderedQueue
-	case st.Counters&ir.LocalCounter == 0:
-		id = vectorQueue
-	case st.Counters&ir.VectorCounter != 0:
+	id := st.queue
+	if st.straddles {
 		if slices.ContainsFunc(st.sites, func(s *site) bool { return s.Space != ir.Local && s.Lanes(w.Wave) != 0 }) {
 			id = vectorQueue
 		}
@@ -116,7 +131,7 @@ func (w *tracked) issue(st *step) {
 	}
 	w.queue[id].push(w.clock)
 	for _, r := range st.delivers {
-		w.tickets[r] = ticket{w.clock, id, st}
+		w.tickets[r], w.queue[id].loaded, w.expectsLoads = ticket{w.clock, id, st}, w.clock, true
 	}
 }
 

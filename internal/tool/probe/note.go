@@ -18,9 +18,25 @@ const (
 type notebook struct {
 	changes        bool
 	scalar, vector ir.Reg // the first free ones
+	values         numbering
+	noted          map[family]noted
 }
 
-func newNotebook(changes bool) notebook { return notebook{changes, nextPC + 2, wave.FirstVectorNote} }
+// A family is accesses that can share their notes.
+type family struct {
+	address, mask valueID // the first without its constant
+	size          int
+	uniform       bool
+}
+
+type noted struct {
+	*layout
+	constant uint64
+}
+
+func newNotebook(changes bool) notebook {
+	return notebook{changes, nextPC + 2, wave.FirstVectorNote, newNumbering(), map[family]noted{}}
+}
 
 func (n *notebook) fits(in *ir.Instruction) bool {
 	vectors := 0
@@ -41,7 +57,7 @@ func (n *notebook) peeks(a *ir.Access) bool {
 
 // annotate gives a step its sites and its note. The JIT computes what the two instructions share only once.
 func (n *notebook) annotate(step *Step) {
-	in := step.Instruction
+	in, ids := step.Instruction, n.values.next(step)
 	if len(in.Accesses) == 0 {
 		return
 	}
@@ -51,22 +67,36 @@ func (n *notebook) annotate(step *Step) {
 		return v
 	}
 	for i := range in.Accesses {
-		site := &Site{Step: step, Access: &in.Accesses[i], scalars: n.scalar}
-		step.Sites, n.scalar = append(step.Sites, site), n.scalar+scalarsEach
-		mask, address := ir.Bool{Value: value(site.Mask)}, ir.Dwords(ir.U32{Value: value(site.Addr)})
-		lanes := mask.Ballot()
-		if site.Uniform {
-			lanes = ir.Select(mask, b.U64(1), b.U64(0))
+		a := &in.Accesses[i]
+		address, mask := value(a.Addr), ir.Bool{Value: value(a.Mask)}
+		rest, constant := withoutConstant(in.Nodes, a.Addr)
+		f := family{ids[rest], ids[a.Mask], a.Size, a.Uniform}
+		first, known := n.noted[f]
+		if !known {
+			first = noted{n.noteLayout(step.Segment, a, address, mask), constant}
+			n.noted[f] = first
 		}
-		base := n.noteSpread(site, address, mask, lanes)
-		for i, x := range append(append(ir.Dwords(lanes), base...), b.U32(0))[:scalarsEach] {
-			b.SetScalar(site.scalars+ir.Reg(i), x)
-		}
-		if n.peeks(site.Access) {
-			n.noteChanges(site, value(site.Addr), mask)
+		site := &Site{Step: step, Access: a, layout: first.layout, shift: constant - first.constant}
+		if step.Sites = append(step.Sites, site); n.peeks(a) {
+			n.noteChanges(site, address, mask)
 		}
 	}
-	step.note = b.Finish()
+	if note := b.Finish(); len(note.Writes) > 0 {
+		step.note = note
+	}
+}
+
+func (n *notebook) noteLayout(s *Segment, a *ir.Access, address ir.Value, mask ir.Bool) *layout {
+	b, dwords, lanes := mask.Builder(), ir.Dwords(ir.U32{Value: address}), mask.Ballot()
+	l := &layout{segment: s, scalars: n.scalar, wide: len(dwords) == 2, size: int32(a.Size)}
+	if n.scalar += scalarsEach; a.Uniform {
+		lanes = ir.Select(mask, b.U64(1), b.U64(0))
+	}
+	base := n.noteSpread(l, dwords, mask, lanes)
+	for i, x := range append(append(ir.Dwords(lanes), base...), b.U32(0))[:scalarsEach] {
+		b.SetScalar(l.scalars+ir.Reg(i), x)
+	}
+	return l
 }
 
 // noteTarget makes a copy of a branch note where it goes, in place of going there.
@@ -82,7 +112,7 @@ func noteTarget(in *ir.Instruction) {
 }
 
 // noteSpread notes how far each lane's address lies from the first's, which it returns.
-func (n *notebook) noteSpread(site *Site, address []ir.U32, mask ir.Bool, lanes ir.U64) (base []ir.U32) {
+func (n *notebook) noteSpread(l *layout, address []ir.U32, mask ir.Bool, lanes ir.U64) (base []ir.U32) {
 	if !address[0].Varying() {
 		return address
 	}
@@ -94,7 +124,7 @@ func (n *notebook) noteSpread(site *Site, address []ir.U32, mask ir.Bool, lanes 
 	if len(address) == 2 {
 		distance = ir.Dwords(ir.FromDwords[ir.U64](address...).Sub(ir.FromDwords[ir.U64](base...)))
 	}
-	site.spread = n.vector
+	l.spread = n.vector
 	for _, dword := range distance {
 		b.SetVector(n.vector, ir.Select(mask, dword, b.U32(0)), b.Bool(true))
 		n.vector++

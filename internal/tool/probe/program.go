@@ -36,8 +36,15 @@ type Segment struct {
 	Steps []*Step
 	Mode  ir.Mode
 
+	runs  uint64 // how many have begun
+	start place
 	entry uint64 // the address of its copy with notes
 	polls int
+
+	// These are the last step's, and lie nearer here.
+	next     uint64
+	event    ir.Event
+	branches bool
 }
 
 func (s *Segment) last() *Step { return s.Steps[len(s.Steps)-1] }
@@ -46,8 +53,6 @@ func (s *Segment) last() *Step { return s.Steps[len(s.Steps)-1] }
 type Planned[T any] struct {
 	Segment
 	Plan T
-
-	next [2]*Planned[T] // those that last followed it, which spare most look-ups
 }
 
 // Options say what a tool needs of segments.
@@ -71,6 +76,7 @@ type Program[T any] struct {
 	options  Options
 	plan     func(*Segment) T
 	segments map[place]*Planned[T]
+	recent   [1 << 10]*Planned[T] // by address, to spare most look-ups
 	copies   []copied
 }
 
@@ -102,19 +108,15 @@ func (p *Program[T]) Fetch(pc uint64, _ ir.Mode) (*ir.Instruction, error) {
 	return nil, ir.ErrOutside
 }
 
-// segmentAt returns the one at which a wave stands. previous, if not nil, led there.
-func (p *Program[T]) segmentAt(s *gpu.Stint, previous *Planned[T]) (*Planned[T], error) {
-	at, guess := place{s.PC, s.Mode()}, new(*Planned[T])
-	if previous != nil {
-		if guess = &previous.next[0]; at.pc != previous.last().Next {
-			guess = &previous.next[1]
-		}
-	}
-	if g := *guess; g != nil && g.Steps[0].PC == at.pc && g.Mode == at.mode {
-		return g, nil
+// segmentAt returns the one at which a wave stands.
+func (p *Program[T]) segmentAt(s *gpu.Stint) (*Planned[T], error) {
+	at := place{s.PC, s.Mode()}
+	guess := &p.recent[at.pc/4%uint64(len(p.recent))]
+	if *guess != nil && (*guess).start == at {
+		return *guess, nil
 	}
 	if *guess = p.segments[at]; *guess == nil {
-		planned := &Planned[T]{Segment: Segment{Mode: at.mode}}
+		planned := &Planned[T]{Segment: Segment{Mode: at.mode, start: at}}
 		if err := p.cut(&planned.Segment, s.Code, at.pc); planned.Steps == nil {
 			return nil, err
 		}
@@ -167,6 +169,7 @@ func (p *Program[T]) install(s *Segment) {
 		return &in
 	}
 	s.entry = copiesAt + copySize*uint64(len(p.copies))
+	s.next, s.event, s.branches = s.last().Next, s.last().Event, s.last().Target != 0
 	var last *ir.Instruction
 	for _, step := range s.Steps {
 		if step.note != nil {

@@ -91,8 +91,8 @@ func Bits(mask uint64) iter.Seq[int] {
 // registersOf leaves out those that are chosen at run time.
 func registersOf(in *ir.Instruction) (reads, writes Registers) {
 	for _, n := range in.Nodes {
-		if n.Op == ir.OpScalar && n.Args[0] == 0 || n.Op == ir.OpVector && n.Args[1] == 0 {
-			reads.Add(RegisterOf(ir.Reg(n.Imm), n.Op == ir.OpVector))
+		if r, named := registerRead(n); named {
+			reads.Add(r)
 		}
 	}
 	for _, w := range in.Writes {
@@ -101,4 +101,8 @@ func registersOf(in *ir.Instruction) (reads, writes Registers) {
 		}
 	}
 	return reads, writes
+}
+
+func registerRead(n ir.Node) (r Register, named bool) {
+	return RegisterOf(ir.Reg(n.Imm), n.Op == ir.OpVector), n.Op == ir.OpScalar && n.Args[0] == 0 || n.Op == ir.OpVector && n.Args[1] == 0
 }

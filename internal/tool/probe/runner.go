@@ -24,22 +24,22 @@ type Judge interface {
 // Run continues r's wave as an engine would. It calls follow for each segment, which must have
 // it run by [Program.Execute] or [Runner.Interpret], and report whether it completed.
 func (p *Program[T]) Run(r *Runner, follow func(*Planned[T]) bool) wave.Stop {
-	var s *Planned[T]
-	for fuel, polls := r.Fuel, 0; fuel > 0; fuel -= len(s.Steps) {
-		var err error
-		if s, err = p.segmentAt(r.Stint, s); errors.Is(err, ir.ErrOutside) {
+	for fuel, polls := r.Fuel, 0; fuel > 0; {
+		s, err := p.segmentAt(r.Stint)
+		if err != nil && errors.Is(err, ir.ErrOutside) {
 			return wave.Left
 		} else if err != nil {
 			r.Fault = wave.Fault{Kind: wave.BadInstruction, Lane: wave.NoLane, Err: err}
 			return wave.Faulted
 		}
-		if !follow(s) {
+		if s.runs++; !follow(s) {
 			return wave.Faulted
-		} else if event := s.last().Event; event != ir.Continue {
-			return wave.StopFor(event)
+		} else if s.event != ir.Continue {
+			return wave.StopFor(s.event)
 		} else if polls += s.polls; polls >= wave.PollLimit {
 			return wave.Polling
 		}
+		fuel -= len(s.Steps)
 	}
 	return wave.OutOfFuel
 }
@@ -55,7 +55,7 @@ func (p *Program[T]) Execute(r *Runner, s *Segment) (completed bool) {
 			return false
 		}
 	}
-	if r.PC = s.last().Next; s.last().Target != 0 {
+	if r.PC = s.next; s.branches {
 		r.PC = r.Pair(nextPC)
 	}
 	return true

@@ -24,6 +24,7 @@ type site struct {
 
 	// last is what it counted the last time, which holds again if its lanes lie alike within lines and banks.
 	last  record.Tally
+	shape *probe.Shape
 	phase uint64
 }
 
@@ -40,12 +41,14 @@ func (s *site) count(gpu *target.GPU, w *wave.Wave) {
 		s.total[record.ScalarBytes] += bytes
 		return
 	}
-	runs, same := s.Runs(w)
-	if phase := s.Base(w) % lineBytes; !same || phase != s.phase || s.last == (record.Tally{}) {
+	if shape, phase := s.Shape(w), s.Base(w)%lineBytes; shape != s.shape || phase != s.phase {
+		if s.shape = nil; shape.Lasting() {
+			s.shape = shape
+		}
 		if s.phase = phase; s.Space == ir.Local {
 			s.last = record.Tally{record.LDSBytes: bytes, record.BankConflicts: s.bankConflicts(gpu, w)}
 		} else {
-			s.last = s.traffic(runs, bytes)
+			s.last = s.traffic(shape.Runs, bytes)
 		}
 	}
 	s.total.Add(&s.last)
