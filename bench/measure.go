@@ -88,7 +88,7 @@ func (c *contender) start(ctx context.Context, w *workshop, k kernel, dir string
 	}
 	cmd.Args, cmd.Dir = append(append(cmd.Args, k.name()), args...), dir
 	if w.keep {
-		fmt.Fprintln(os.Stderr, "bench:", cmd)
+		fmt.Fprintf(os.Stderr, "bench: cd %s && %v\n", dir, cmd) // it writes its results there
 	}
 	if c.session, err = startSession(cmd); err != nil {
 		return err

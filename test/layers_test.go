@@ -113,3 +113,17 @@ func TestOnlyTheHSALibraryNeedsCgo(t *testing.T) {
 		goTool(t, []string{"CGO_ENABLED=0", "GOOS=" + goos, "GOARCH=" + goarch}, slices.Concat([]string{"build"}, pure)...)
 	}
 }
+
+func TestNoBulkyFileIsCommitted(t *testing.T) {
+	t.Parallel()
+	const limit = 1 << 20
+	out, err := exec.CommandContext(t.Context(), testenv.Tool(t, "git"), "-C", inModule(), "ls-files", "-z").Output()
+	if err != nil {
+		return // this is no clone, so nothing is
+	}
+	for name := range strings.SplitSeq(strings.TrimRight(string(out), "\x00"), "\x00") {
+		if info, err := os.Stat(inModule(name)); err == nil && info.Size() > limit {
+			t.Errorf("%s has %d bytes: is it a program's output?", name, info.Size())
+		}
+	}
+}
