@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
 )
 
 const (
@@ -52,6 +53,7 @@ type runner struct {
 	shareAt  time.Duration // when to offer work to other runners
 	patience patience
 	group    *workgroup
+	origin   wave.Origin   // of the workgroup that it started last
 	slot     *slot         // the wave that ran last
 	timed    uint64        // the index of the workgroup that since is about
 	since    time.Duration // about when it began to run

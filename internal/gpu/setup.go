@@ -18,16 +18,16 @@ import (
 // of nanoseconds, so all that can be is worked out here, once. As on hardware,
 // other registers, LDS and scratch hold whatever was left in them.
 type setup struct {
-	pc      uint64
-	hidden  [hiddenScalars]uint32 // the registers from SCC on
-	cuMask  uint32                // a workgroup's index, masked by this, names its compute unit
-	sgprs   []uint32              // from s0 on; the same for every wave, but for the two below
-	idRegs  [3]ir.Reg             // get the workgroup's id
-	infoReg ir.Reg                // gets [seat.info]
+	common wave.Start
+	sgprs  ir.Reg // how many of them are assigned
+
+	cuMask  uint32    // a workgroup's index, masked by this, names its compute unit
+	idRegs  [3]ir.Reg // get the workgroup's id
+	infoReg ir.Reg    // gets the workgroup info
 
 	// seats has the waves of each shape of workgroup. Bit i of the index is set
 	// if the grid cuts the workgroup short in dimension i.
-	seats [8][]seat
+	seats [8][]wave.Start
 	cut   [3]uint32 // the workgroup id at which it does so, or noCut
 }
 
@@ -36,27 +36,11 @@ const (
 
 	// nowhere takes the values that a kernel has not asked for, which saves a
 	// branch for each. It is overwritten afterwards.
-	nowhere = wave.Exec
-
-	// quickSGPRs is how many registers a wave gets by one inlined copy. Few kernels need more.
-	quickSGPRs = 16
-
-	hiddenScalars = wave.SyncTicket - wave.SCC
+	nowhere = wave.ComputeUnit
 
 	workItemIDBits = 10
-
-	// Fields of HW_REG_HW_ID. A compute unit's number runs on into the shader engine's.
-	waveSlotShift, simdShift, cuShift, engineShift = 0, 4, 8, 13
-	cusPerEngine, numberedCUs                      = 16, 64
+	numberedCUs    = 64
 )
-
-// seat is what depends on a wave's place in its workgroup.
-type seat struct {
-	ids        wave.Register // each lane's work-item id, packed
-	exec       uint64
-	info       uint32 // the workgroup info register
-	hardwareID uint32
-}
 
 func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 	config, descriptor := &l.device.config, &l.kernel.Descriptor
@@ -64,30 +48,29 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 	if !gpu.Has(target.PackedWorkItemID) || descriptor.Wave32() != (gpu.Lanes == 32) {
 		return fmt.Errorf("%w: its descriptor asks for waves of a kind that %v cannot start", ErrKernel, gpu)
 	}
-	s.pc = descriptor.Entry(uint64(dispatch.Kernel))
+	s.common.PC = descriptor.Entry(uint64(dispatch.Kernel))
 	s.planHidden(gpu, descriptor, l.needs, dispatch.SyncWords)
 	s.cuMask = 1<<(bits.Len(uint(min(config.CUs, numberedCUs)))-1) - 1
 
-	s.sgprs = userSGPRs(descriptor, dispatch, uint32(l.needs.scratch/gpu.Lanes))
+	s.planUserSGPRs(descriptor, dispatch, uint32(l.needs.scratch/gpu.Lanes))
 	if first, count := descriptor.KernargPreload(); count > 0 && gpu.Has(target.KernargPreload) {
 		if err := s.preload(l, dispatch.Kernarg+vm.Addr(4*first), count); err != nil {
 			return err
 		}
-		s.pc += codeobj.PreloadSkip
+		s.common.PC += codeobj.PreloadSkip
 	}
-	if len(s.sgprs) > descriptor.UserSGPRCount() {
-		return fmt.Errorf("%w: its descriptor fills %d user SGPRs, but counts %d", ErrKernel, len(s.sgprs), descriptor.UserSGPRCount())
+	if int(s.sgprs) > descriptor.UserSGPRCount() {
+		return fmt.Errorf("%w: its descriptor fills %d user SGPRs, but counts %d", ErrKernel, s.sgprs, descriptor.UserSGPRCount())
 	}
-	s.padSGPRs(descriptor.UserSGPRCount())
+	s.sgprs = ir.Reg(descriptor.UserSGPRCount())
 	for i, wanted := range descriptor.WorkgroupIDs() {
 		s.idRegs[i] = s.systemSGPR(wanted)
 	}
 	s.infoReg = s.systemSGPR(descriptor.WorkgroupInfo())
 	s.systemSGPR(descriptor.PrivateSegment() && !gpu.Has(target.ArchitectedScratch)) // the wave's offset, 0
-	s.padSGPRs(quickSGPRs)
 
-	if !l.code.runs(s.pc) {
-		return fmt.Errorf("%w: its entry point, %#x, is outside the code", ErrKernel, s.pc)
+	if !l.code.runs(s.common.PC) {
+		return fmt.Errorf("%w: its entry point, %#x, is outside the code", ErrKernel, s.common.PC)
 	}
 	s.planSeats(gpu, &l.grid, descriptor.WorkItemIDs())
 	return nil
@@ -96,21 +79,18 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 func (s *setup) planHidden(gpu *target.GPU, descriptor *codeobj.Descriptor, n needs, syncWords vm.Addr) {
 	// Each wave has a register file and each workgroup an LDS of its own, so the bases are 0.
 	const vgprsAt, agprsAt, allSGPRs, ldsAt, ldsUnit = 6, 12, 6 << 24, 12, 256
-	var w wave.Wave
-	w.Scalar[wave.Mode] = descriptor.Mode()
-	w.Scalar[wave.GPRAllocation] = uint32((n.vgprs/gpu.VGPRGranule-1)<<vgprsAt | (descriptor.AccumOffset()/4-1)<<agprsAt | allSGPRs)
-	w.Scalar[wave.LDSAllocation] = uint32(n.lds / ldsUnit << ldsAt)
-	w.SetPair(wave.SyncWords, uint64(syncWords))
-	copy(s.hidden[:], w.Scalar[wave.SCC:])
+	s.common.Set(wave.Mode, descriptor.Mode())
+	s.common.Set(wave.GPRAllocation, uint32((n.vgprs/gpu.VGPRGranule-1)<<vgprsAt|(descriptor.AccumOffset()/4-1)<<agprsAt|allSGPRs))
+	s.common.Set(wave.LDSAllocation, uint32(n.lds/ldsUnit<<ldsAt))
+	s.common.SetPair(wave.SyncWords, uint64(syncWords))
 }
 
-func userSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispatch, privateSize uint32) []uint32 {
-	sgprs := make([]uint32, 0, quickSGPRs)
-	pair := func(x uint64) { sgprs = append(sgprs, uint32(x), uint32(x>>32)) }
+func (s *setup) planUserSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispatch, privateSize uint32) {
+	pair := func(x uint64) { s.assign(uint32(x), uint32(x>>32)) }
 	for _, u := range descriptor.UserSGPRs() {
 		switch u {
 		case codeobj.PrivateSegmentBuffer:
-			sgprs = append(sgprs, wave.ScratchDescriptor[:]...)
+			s.assign(wave.ScratchDescriptor[:]...)
 		case codeobj.DispatchPtr:
 			pair(uint64(dispatch.Packet))
 		case codeobj.QueuePtr:
@@ -122,10 +102,9 @@ func userSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispatch, privateSize u
 		case codeobj.FlatScratchInit:
 			pair(wave.ScratchBase)
 		case codeobj.PrivateSegmentSize:
-			sgprs = append(sgprs, privateSize)
+			s.assign(privateSize)
 		}
 	}
-	return sgprs
 }
 
 // preload appends count dwords of the kernel's arguments to the user SGPRs.
@@ -147,14 +126,16 @@ func (s *setup) preload(l *launch, from vm.Addr, count int) (err error) {
 		return fmt.Errorf("%w: cannot preload from %v, which is %v", ErrKernarg, bad, l.snapshot.Root().Nearest(bad))
 	}
 	for i := range count {
-		s.sgprs = append(s.sgprs, binary.LittleEndian.Uint32(args[4*i:]))
+		s.assign(binary.LittleEndian.Uint32(args[4*i:]))
 	}
 	return nil
 }
 
-func (s *setup) padSGPRs(count int) {
-	for len(s.sgprs) < count {
-		s.sgprs = append(s.sgprs, 0)
+// assign fills the next SGPRs.
+func (s *setup) assign(values ...uint32) {
+	for _, x := range values {
+		s.common.Set(s.sgprs, x)
+		s.sgprs++
 	}
 }
 
@@ -163,8 +144,8 @@ func (s *setup) systemSGPR(wanted bool) ir.Reg {
 	if !wanted {
 		return nowhere
 	}
-	s.sgprs = append(s.sgprs, 0)
-	return ir.Reg(len(s.sgprs) - 1)
+	s.assign(0)
+	return s.sgprs - 1
 }
 
 func (s *setup) planSeats(gpu *target.GPU, g *grid, idCount int) {
@@ -177,7 +158,7 @@ func (s *setup) planSeats(gpu *target.GPU, g *grid, idCount int) {
 	}
 	for shape := range s.seats {
 		if shape&^cuts == 0 {
-			s.seats[shape] = newSeats(gpu, g.sizeOf(shape), idCount)
+			s.seats[shape] = s.newSeats(gpu, g.sizeOf(shape), idCount)
 		}
 	}
 }
@@ -206,8 +187,20 @@ func (s *setup) shapeOf(id *[3]uint32) int {
 
 // newSeats deals a workgroup's work-items to lanes, x first and without gaps.
 // Only the first idCount of a work-item's x, y and z are set.
-func newSeats(gpu *target.GPU, size [3]uint32, idCount int) []seat {
-	seats := make([]seat, divideUp(uint64(size[0]*size[1]*size[2]), uint64(gpu.Lanes)))
+func (s *setup) newSeats(gpu *target.GPU, size [3]uint32, idCount int) []wave.Start {
+	items := int(size[0] * size[1] * size[2])
+	seats := make([]wave.Start, divideUp(uint64(items), uint64(gpu.Lanes)))
+	for i := range seats {
+		const firstWave = 1 << 31
+		seat, info := &seats[i], uint32(len(seats))
+		if i == 0 {
+			info |= firstWave
+		}
+		*seat = s.common
+		seat.Set(s.infoReg, info)
+		seat.Set(wave.Seat, uint32(i))
+		seat.SetPair(wave.Exec, 1<<min(gpu.Lanes, items-i*gpu.Lanes)-1)
+	}
 	wanted := uint32(1)<<(idCount*workItemIDBits) - 1
 	n, lane := 0, 0
 	for z := range size[2] {
@@ -217,33 +210,21 @@ func newSeats(gpu *target.GPU, size [3]uint32, idCount int) []seat {
 				if lane == gpu.Lanes {
 					n, lane = n+1, 0
 				}
-				seats[n].ids[lane] = row | x
-				seats[n].exec |= 1 << lane
+				seats[n].IDs[lane] = row | x
 				lane++
 			}
 		}
 	}
-	for i := range seats {
-		seats[i].info = uint32(len(seats))
-		seats[i].hardwareID = uint32(i%gpu.SIMDsPerCU<<simdShift | i/gpu.SIMDsPerCU<<waveSlotShift)
-	}
-	const firstWave = 1 << 31
-	seats[0].info |= firstWave
 	return seats
 }
 
-// start makes w the wave that has a seat in g.
-func (s *setup) start(w *wave.Wave, g *workgroup, seat *seat) {
-	*(*[quickSGPRs]uint32)(w.Scalar[:]) = [quickSGPRs]uint32(s.sgprs)
-	for i := quickSGPRs; i < len(s.sgprs); i++ {
-		w.Scalar[i] = s.sgprs[i]
+// seatsOf returns the waves of a workgroup.
+func (s *setup) seatsOf(g *workgroup) []wave.Start { return s.seats[s.shapeOf(&g.id)] }
+
+// locate sets what the waves of a workgroup get from it.
+func (s *setup) locate(o *wave.Origin, g *workgroup) {
+	for i, r := range s.idRegs {
+		o[i] = wave.Assignment{Reg: uint8(r), Value: g.id[i]}
 	}
-	w.Scalar[s.idRegs[0]], w.Scalar[s.idRegs[1]], w.Scalar[s.idRegs[2]] = g.id[0], g.id[1], g.id[2]
-	w.Scalar[s.infoReg] = seat.info
-	w.SetPair(wave.Exec, seat.exec)
-	*(*[hiddenScalars]uint32)(w.Scalar[wave.SCC:]) = s.hidden
-	cu := uint32(g.index) & s.cuMask
-	w.Scalar[wave.HardwareID] = seat.hardwareID | cu%cusPerEngine<<cuShift | cu/cusPerEngine<<engineShift
-	w.PC = s.pc
-	w.Vector[0].Set(&seat.ids)
+	o[3] = wave.Assignment{Reg: uint8(wave.ComputeUnit), Value: uint32(g.index) & s.cuMask}
 }

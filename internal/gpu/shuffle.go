@@ -66,10 +66,11 @@ func (s *shuffle) standIn(index, total uint64) uint64 {
 // startShuffled sets up all waves before any runs.
 func (r *runner) startShuffled(g *workgroup) (finished bool) {
 	g.id = r.grid.locate(r.shuffle.standIn(g.index, r.grid.total))
-	seats := r.setup.seats[r.setup.shapeOf(&g.id)]
+	r.setup.locate(&r.origin, g)
+	seats := r.setup.seatsOf(g)
 	for i, s := range g.slots[:len(seats)] {
-		s.code, s.seat, s.history = r.code, i, history{}
-		r.setup.start(&s.Wave, g, &seats[i])
+		s.code, s.history = r.code, history{}
+		s.Begin(&seats[i], &r.origin)
 	}
 	g.live = len(seats)
 	return r.continueGroup(g)

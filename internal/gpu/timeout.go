@@ -71,7 +71,7 @@ func (l *launch) describeTimeout() *TimeoutError {
 		for _, s := range g.slots[:g.live] {
 			at := place{s.PC, s.atBarrier}
 			if _, seen := index[at]; !seen {
-				stand := Stand{AtBarrier: s.atBarrier, Location: s.code.locate(s.PC), Workgroup: g.id, Wave: s.seat}
+				stand := Stand{AtBarrier: s.atBarrier, Location: s.code.locate(s.PC), Workgroup: g.id, Wave: s.Seat()}
 				if mapped && !s.code.unloaded.Load() {
 					stand.Instruction = s.code.Disassemble(s.PC)
 				}

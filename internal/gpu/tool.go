@@ -72,7 +72,7 @@ func (r *runner) runStint(s *slot) wave.Stop {
 	g, w := r.group, r.worker
 	w.stint = Stint{
 		Wave: &s.Wave, Code: s.code, View: &w.view, machine: w.machine,
-		Group: r.grid.indexOf(&g.id), Seat: s.seat, Seats: len(r.setup.seats[r.setup.shapeOf(&g.id)]), Fuel: fuel, Revoked: r.revoked,
+		Group: r.grid.indexOf(&g.id), Seat: s.Seat(), Seats: len(r.setup.seatsOf(g)), Fuel: fuel, Revoked: r.revoked,
 	}
 	if r.shuffle != nil {
 		w.stint.Fuel = r.shuffle.fuel()

@@ -27,12 +27,12 @@ func (r *runner) startGroup(g *workgroup) (finished bool) {
 	if r.shuffle != nil {
 		return r.startShuffled(g)
 	}
-	seats := r.setup.seats[r.setup.shapeOf(&g.id)]
-	for i := range seats {
+	r.setup.locate(&r.origin, g)
+	for seats := r.setup.seatsOf(g); len(seats) > 0; {
 		s := g.slots[g.live]
-		s.code, s.seat = r.code, i
-		r.setup.start(&s.Wave, g, &seats[i])
-		if !r.step(s) {
+		s.code = r.code
+		started, stop := r.start(s, seats)
+		if seats = seats[started:]; !r.settle(s, stop) {
 			g.live++
 		}
 		if r.outcome.err != nil {
@@ -40,6 +40,20 @@ func (r *runner) startGroup(g *workgroup) (finished bool) {
 		}
 	}
 	return g.live == 0 || r.continueGroup(g)
+}
+
+// start runs one or more new waves in a slot. All but the last have ended.
+func (r *runner) start(s *slot, seats []wave.Start) (started int, stop wave.Stop) {
+	m := r.worker.machine.native
+	if m == nil || r.watch != nil || r.revoked || s.code.unloaded.Load() {
+		s.Begin(&seats[0], &r.origin)
+		return 1, r.advance(s)
+	}
+	r.slot = s
+	started, stop = m.Start(s.code.program.native, &s.Wave, &r.worker.view, fuel, seats, &r.origin)
+	r.untilTick -= started
+	r.headway = r.headway || started > 1
+	return started, stop
 }
 
 // continueGroup runs the waves of g in turn until all have ended, one waits
@@ -50,7 +64,7 @@ func (r *runner) continueGroup(g *workgroup) (finished bool) {
 			r.shuffle.reorder(g.slots[:g.live])
 		}
 		for i := 0; i < g.live; {
-			if s := g.slots[i]; !s.atBarrier && r.step(s) {
+			if s := g.slots[i]; !s.atBarrier && r.settle(s, r.advance(s)) {
 				g.retire(i)
 			} else {
 				i++
@@ -63,21 +77,24 @@ func (r *runner) continueGroup(g *workgroup) (finished bool) {
 	return g.live == 0
 }
 
-// step runs a wave until it stops, and reports whether it has ended.
-func (r *runner) step(s *slot) (ended bool) {
+// advance runs a wave until it stops.
+func (r *runner) advance(s *slot) wave.Stop {
 	r.slot = s
+	r.untilTick--
 	if r.revoked {
 		s.Scratch = nil
 	}
-	stop := wave.Left
 	switch {
 	case s.code.unloaded.Load():
+		return wave.Left
 	case r.watch == nil && r.shuffle == nil:
-		stop = r.worker.machine.run(s.code.program, &s.Wave, &r.worker.view, fuel)
-	default:
-		stop = r.runStint(s)
+		return r.worker.machine.run(s.code.program, &s.Wave, &r.worker.view, fuel)
 	}
-	r.untilTick--
+	return r.runStint(s)
+}
+
+// settle deals with a wave that has stopped, and reports whether it has ended.
+func (r *runner) settle(s *slot, stop wave.Stop) (ended bool) {
 	switch stop {
 	case wave.Ended:
 		r.headway = true

@@ -28,9 +28,9 @@ type workgroup struct {
 
 // slot holds one wave.
 type slot struct {
+	_ [56]byte // after the allocator's header, this starts the registers on a cache line
 	wave.Wave
 	code      *Code // the object that PC was last found in
-	seat      int   // the wave's number in its workgroup
 	atBarrier bool
 	history   history
 }

@@ -17,6 +17,15 @@ const canGenerate = true
 //go:noescape
 func enter(code uintptr, slots unsafe.Pointer, w *wave.Wave, vectors *wave.VectorFile) *link
 
+// relay256 and relay512 start the waves of r in turn, until one does not end.
+// They return the link at which the last left generated code.
+//
+//go:noescape
+func relay256(r *relay, slots unsafe.Pointer, w *wave.Wave, vectors *wave.VectorFile) *link
+
+//go:noescape
+func relay512(r *relay, slots unsafe.Pointer, w *wave.Wave, vectors *wave.VectorFile) *link
+
 // arena holds generated code. Each chunk is mapped twice, so that no address
 // is both writable and executable.
 type arena struct {

@@ -11,9 +11,11 @@ import (
 
 const canGenerate = false
 
-func enter(uintptr, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link {
-	panic("jit: this host has no generated code to enter")
-}
+func enter(uintptr, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link   { panic(noCode) }
+func relay256(*relay, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link { panic(noCode) }
+func relay512(*relay, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link { panic(noCode) }
+
+const noCode = "jit: this host has no generated code to enter"
 
 type arena struct{}
 

@@ -54,14 +54,12 @@ func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.St
 	f := m.frame
 	f.fuel, f.polls = int64(fuel), wave.PollLimit
 
-	// A short wave spends as long here as in its code, so the usual case comes first.
-	v := p.variantOf(w)
-	l := p.recent[recentIndex(w.PC, v)].Load()
-	code := l.code.Load()
-	if code == 0 || l.pc != w.PC || l.variant != v {
+	// A short run spends as long here as in its code, so the usual case comes first.
+	code := p.recentCode(w.PC, p.variantOf(w.Mode(), w.Pair(wave.Exec)))
+	if code == 0 {
 		return m.follow(&lookUpLink, p, w, view)
 	}
-	l = enter(code, unsafe.Pointer(&f.vectorSlots), w, w.Vector)
+	l := enter(code, unsafe.Pointer(&f.vectorSlots), w, w.Vector)
 	p.published.Load()
 	if m.native += uint64(int64(fuel) - f.fuel); l.kind != stopLink {
 		return m.follow(l, p, w, view)

@@ -67,15 +67,23 @@ func (p *Program) Close() {
 	p.arena.close()
 }
 
-func (p *Program) variantOf(w *wave.Wave) variant {
-	return variantOf(w.Mode(), w.Pair(wave.Exec)&p.everyLane == p.everyLane)
+func (p *Program) variantOf(mode ir.Mode, exec uint64) variant {
+	return variantOf(mode, exec&p.everyLane == p.everyLane)
 }
 
 func recentIndex(pc uint64, v variant) uint64 { return (pc>>1 + uint64(v)) % recentLinks }
 
+// recentCode returns the code of a unit that was looked up lately, or else 0.
+func (p *Program) recentCode(pc uint64, v variant) uintptr {
+	if l := p.recent[recentIndex(pc, v)].Load(); l.pc == pc && l.variant == v {
+		return l.code.Load()
+	}
+	return 0
+}
+
 // find returns the link at which w continues.
 func (p *Program) find(w *wave.Wave) *link {
-	v := p.variantOf(w)
+	v := p.variantOf(w.Mode(), w.Pair(wave.Exec))
 	recent := &p.recent[recentIndex(w.PC, v)]
 	l := recent.Load()
 	if l.pc != w.PC || l.variant != v {

@@ -133,7 +133,7 @@ var (
 	assignment = regexp.MustCompile(`^([a-z_]+)(\d*)(?:\[([^]:]+)(:\d+)?])?=(.+)$`)
 	scalars    = map[string]int{
 		"s": 0, "vcc": int(wave.VCC), "exec": int(wave.Exec), "m": int(wave.M0),
-		"scc": int(wave.SCC), "mode": int(wave.Mode), "hw_id": int(wave.HardwareID),
+		"scc": int(wave.SCC), "mode": int(wave.Mode), "seat": int(wave.Seat), "cu": int(wave.ComputeUnit),
 	}
 )
 

@@ -63,7 +63,7 @@ func getHardwareRegister(l *lifter) {
 	case hwStatus:
 		value = l.status()
 	case hwID:
-		value = l.Scalar(wave.HardwareID)
+		value = l.hardwareID()
 	case hwGPRAlloc:
 		value = l.Scalar(wave.GPRAllocation)
 	case hwLDSAlloc:
@@ -78,6 +78,14 @@ func getHardwareRegister(l *lifter) {
 		l.refuse(fmt.Sprintf("hardware register %d", id))
 	}
 	setUniform(l, l.in.Dst, field(value, offset, width))
+}
+
+// hardwareID deals the waves of a workgroup to the SIMDs in turn.
+func (l *lifter) hardwareID() U32 {
+	const simdAt, cuAt, engineAt, cuBits, simdBits = 4, 8, 13, 4, 2
+	seat, cu := l.Scalar(wave.Seat), l.Scalar(wave.ComputeUnit)
+	id := insert(shr(seat, simdBits), seat, simdAt, simdBits)
+	return insert(id, cu, cuAt, cuBits).Or(shl(shr(cu, cuBits), engineAt))
 }
 
 func (l *lifter) status() U32 {

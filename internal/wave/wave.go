@@ -17,13 +17,15 @@ const (
 
 	SCC           ir.Reg = 128 // 0 or 1
 	Mode          ir.Reg = 129
-	HardwareID    ir.Reg = 130 // HW_REG_HW_ID
+	ComputeUnit   ir.Reg = 130 // the number of the one that the wave seems to run on
 	GPRAllocation ir.Reg = 131 // HW_REG_GPR_ALLOC
 	LDSAllocation ir.Reg = 132 // HW_REG_LDS_ALLOC
 
 	SyncWaiting ir.Reg = 133 // 1 while the wave waits for others of its grid
 	SyncWords   ir.Reg = 134 // and the next: the address of the words on which it can, or 0
 	SyncTicket  ir.Reg = 136 // what it waits for
+
+	Seat ir.Reg = 137 // the wave's number in its workgroup
 
 	FirstScalarNote ir.Reg = 144 // from here on they are a tool's
 
@@ -89,6 +91,9 @@ type Wave struct {
 
 // Mode returns the MODE register.
 func (w *Wave) Mode() ir.Mode { return ir.Mode(w.Scalar[Mode]) }
+
+// Seat returns the wave's number in its workgroup.
+func (w *Wave) Seat() int { return int(w.Scalar[Seat]) }
 
 // Pair returns scalar registers r and r+1 as one word.
 func (w *Wave) Pair(r ir.Reg) uint64 { return uint64(w.Scalar[r]) | uint64(w.Scalar[r+1])<<32 }
