@@ -27,14 +27,14 @@ const (
 	leastLag, usualLag, greatestLag = 8, 64, 160
 )
 
-// fit chooses the least lag at which the trail rises most evenly.
+// fit chooses the least lag at which the trail rises most evenly. Nearly even will not do, since each break spoils a whole lag of prefetches.
 func (t *trail) fit() {
 	const compared = trailLength - greatestLag - 1
 	rise := func(ago, lag uint32) uint32 {
 		return t.addresses[(t.runs-ago)%trailLength] - t.addresses[(t.runs-ago-lag)%trailLength]
 	}
 	best, most := uint32(usualLag), compared/2
-	for lag := uint32(leastLag); lag <= greatestLag && most < compared*7/8; lag++ {
+	for lag := uint32(leastLag); lag <= greatestLag && most < compared; lag++ {
 		even := 0
 		for ago := range uint32(compared) {
 			if rise(ago, lag) == rise(ago+1, lag) {
