@@ -28,6 +28,7 @@ type emitter struct {
 	lanesAhead     int      // of the present lane, in a lane loop
 	ballots        []ref    // those of the present loop that are gathered in lastingRegisters
 	countsBits     bool     // the present loop needs bitsRegister
+	cursor         cursor   // of the present loop
 	resultRegister int      // the present step's, in its bank
 }
 

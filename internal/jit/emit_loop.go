@@ -34,7 +34,7 @@ func (e *emitter) emitLoop() {
 	strip, stripBits := stripRegister.Sized(4), bitsRegister.Sized(4)
 	e.Emit(x86.XOR, strip, strip)
 	e.Emit(x86.XOR, stripBits, stripBits)
-	e.countsBits = false
+	e.countsBits, e.cursor = false, cursor{}
 	top := e.Here()
 	e.emitSteps()
 	if e.countsBits {

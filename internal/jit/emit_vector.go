@@ -153,7 +153,28 @@ func (e *emitter) emitFMA(t ir.Type, x, y, z ref) {
 		op, overwritten, kept = x86.VFMADD132, x, z
 	}
 	first, second := e.register(kept), e.operandOf(y, t)
+	if n := &e.nodes[y]; n.op == opLoadSplat && e.facts[y].floating && second.Kind == x86.Memory && n.args[1] != 0 {
+		second = e.nearCursor(n, second)
+	}
 	e.Emit(forType(op, t), e.resultFrom(overwritten), first, second)
+}
+
+// A cursor is an address that a loop keeps in secondScratch. The front end limits
+// a matrix product, and an FMA that needs no index or long displacement is half the work for it.
+type cursor struct {
+	base, offset ref
+	displacement int
+}
+
+// nearCursor restates m, the place of a broadcast, and first moves the cursor if that is out of reach.
+func (e *emitter) nearCursor(n *node, m x86.Operand) x86.Operand {
+	const reach = 128 * 4 // of one byte, which counts dwords
+	c := &e.cursor
+	if d := m.Displacement() - c.displacement; c.base != n.args[0] || c.offset != n.args[1] || d < -reach || d >= reach {
+		*c = cursor{n.args[0], n.args[1], m.Displacement() + reach/2}
+		e.Emit(x86.LEA, secondScratch, e.address(n).Plus(reach/2).Sized(8))
+	}
+	return x86.At(secondScratch, m.Displacement()-c.displacement).Sized(4).Broadcast()
 }
 
 func (e *emitter) emitComparison(n *node) {
