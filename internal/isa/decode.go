@@ -1,22 +1,21 @@
 package isa
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/wavetank/wavetank/internal/isa/layout"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
 // MaxSize is the most bytes that [Decode] reads.
-const MaxSize = 2 * wordSize
+const MaxSize = layout.WordSize
 
-// wordSize is the length of all but a scaled matrix product, with any literal.
-const wordSize = 8
-
-// imageEncoding is the top six bits of the image_* instructions, which the tables leave out.
-const imageEncoding = 0b111100
+// imageEncodings has the top six bits of the image_* instructions, which the tables leave out.
+var imageEncodings = map[target.Generation][]uint32{
+	target.GFX9: {0b111100}, target.GFX11: {0b111100}, target.GFX12: {0b110100, 0b111001},
+}
 
 // Every error from [Decode] wraps one of these.
 var (
@@ -28,28 +27,27 @@ var (
 // Decode decodes the instruction at the start of code. It allocates only to
 // report an error.
 func Decode(gpu *target.GPU, code []byte) (in Inst, err error) {
-	var padded [MaxSize]byte
-	n := copy(padded[:], code)
+	n := min(len(code), MaxSize)
 	if n < 4 {
 		return Inst{}, fmt.Errorf("%w: %d bytes are left", ErrTruncated, n)
 	}
-	word := binary.LittleEndian.Uint64(padded[:])
-	t := tableFor(gpu)
-	f := t.lookup(word)
-	if f == nil && uint32(word)>>26 == imageEncoding {
-		return Inst{}, fmt.Errorf("%w: %08X is for images, and the device has no texture unit", ErrIllegal, uint32(word))
+	word, t := layout.WordOf(code), tableFor(gpu)
+	f, second := t.lookup(word)
+	if first := uint32(word[0]); f == nil && slices.Contains(imageEncodings[gpu.Generation], first>>26) {
+		return Inst{}, fmt.Errorf("%w: %08X is for images, and the device has no texture unit", ErrIllegal, first)
 	} else if f == nil {
-		return Inst{}, fmt.Errorf("%w: %s has no opcode for %08X", ErrIllegal, gpu, uint32(word))
+		return Inst{}, fmt.Errorf("%w: %s has no opcode for %08X", ErrIllegal, gpu, first)
 	}
 
 	in.Size = f.enc.Size
 	d := decoder{Inst: &in, word: word}
 	if f.name == scaleLoader {
-		second := binary.LittleEndian.Uint64(padded[wordSize:])
-		if product := t.scaledProduct(second); product != nil {
+		if product := t.scaledProduct(layout.Word{word[1]}); product != nil {
 			err = d.decodeScales(f, word)
-			f, d.word, in.Size = product, second, MaxSize
+			f, d.word, in.Size = product, layout.Word{word[1]}, MaxSize
 		}
+	} else if second != nil {
+		err = d.decodeDual(second)
 	}
 	if in.Op, in.form = f.op, f; err == nil {
 		err = d.decode()
@@ -66,18 +64,26 @@ func Decode(gpu *target.GPU, code []byte) (in Inst, err error) {
 // decoder is an instruction being decoded.
 type decoder struct {
 	*Inst
-	word uint64
+	word layout.Word
 
 	// Modifiers that only say which operands there are.
 	addrEn, sOffsetEn bool
+}
+
+func (d *decoder) decodeDual(f *form) error {
+	in := Inst{Op: f.op, Size: d.Size, form: f}
+	second := decoder{Inst: &in, word: d.word}
+	err := second.decode()
+	d.dual, d.Size = dual{f, in.Dst, in.Src}, in.Size
+	return err
 }
 
 // decode fills in the instruction. Modifiers come first, since those of a
 // memory instruction decide which operands it has.
 func (d *decoder) decode() error {
 	f := d.form
-	if wrong := d.word&f.mask ^ f.match; wrong != 0 {
-		return fmt.Errorf("%w: wrong value for bits %#x", ErrIllegal, wrong)
+	if wrong := d.word.And(f.mask).Xor(f.match); wrong.Any() {
+		return fmt.Errorf("%w: wrong value for bits %v", ErrIllegal, wrong)
 	}
 	d.Mem.LDS = f.toLDS
 	for i := range f.modifiers {
@@ -97,7 +103,10 @@ func (d *decoder) decode() error {
 			d.Src[i].OpSelHi = true
 		}
 	}
-	if d.DPP.Kind != NoDPP && d.DPP.Kind != RowNewBcast && max(d.Dst.Dwords, d.Src[0].Dwords) > 1 {
+	if f.has(layout.Resource) && d.gpu().Generation == target.GFX12 && d.Mem.Offset < 0 {
+		return fmt.Errorf("%w: a negative offset into a buffer", ErrIllegal)
+	}
+	if d.DPP.Kind != NoDPP && d.DPP.Kind != RowShare && max(d.Dst.Dwords, d.Src[0].Dwords) > 1 {
 		return fmt.Errorf("%w: DPP other than row_newbcast on 64 bits", ErrIllegal)
 	}
 	return nil
@@ -114,7 +123,7 @@ func (d *decoder) modifier(m *layout.Slot, v uint32) bool {
 		d.modified(m.Index).Sext = true
 	case layout.NegHi:
 		d.modified(m.Index).NegHi = true
-	case layout.OpSel:
+	case layout.OpSel, layout.ByteSel:
 		d.modified(m.Index).OpSel = true
 	case layout.OpSelHi:
 		d.modified(m.Index).OpSelHi = true
@@ -130,7 +139,7 @@ func (d *decoder) modifier(m *layout.Slot, v uint32) bool {
 	case layout.OMod:
 		d.OMod = OMod(v)
 	case layout.DPPControl:
-		d.DPP.Kind, d.DPP.N = dppControl(v)
+		d.DPP.Kind, d.DPP.N = dppControl(d.gpu(), v)
 		return d.DPP.Kind != NoDPP
 	case layout.RowMask:
 		d.DPP.RowMask = uint8(v)
@@ -140,6 +149,12 @@ func (d *decoder) modifier(m *layout.Slot, v uint32) bool {
 		d.DPP.BoundCtrl = true
 	case layout.FetchInactive:
 		d.DPP.FetchInactive = true
+	case layout.DPPLanes:
+		d.DPP.Kind, d.DPP.Lanes, d.DPP.RowMask, d.DPP.BankMask, d.DPP.BoundCtrl = EightPerm, v, 0xf, 0xf, true
+	case layout.DPPFetch:
+		d.DPP.FetchInactive = v == 2
+	case layout.IndexKey:
+		d.Matrix.IndexKey = uint8(v)
 	case layout.TruthTable:
 		d.TruthTable |= uint8(v) << (3 * m.Index)
 	case layout.CBSZ:
@@ -173,15 +188,19 @@ var dppPatterns = [...]struct {
 	{0x130, 0x130, WaveShl, 1}, {0x134, 0x134, WaveRol, 1}, {0x138, 0x138, WaveShr, 1}, {0x13c, 0x13c, WaveRor, 1},
 	{0x140, 0x140, RowMirror, 0}, {0x141, 0x141, RowHalfMirror, 0},
 	{0x142, 0x142, RowBcast, 15}, {0x143, 0x143, RowBcast, 31},
-	{0x150, 0x15f, RowNewBcast, 0},
+	{0x150, 0x15f, RowShare, 0}, {0x160, 0x16f, RowXMask, 0},
 }
 
 // dppControl returns NoDPP for a reserved code.
-func dppControl(code uint32) (kind DPPKind, n uint8) {
+func dppControl(gpu *target.GPU, code uint32) (kind DPPKind, n uint8) {
 	for _, p := range &dppPatterns {
 		if p.first <= code && code <= p.last {
-			return p.kind, p.n + uint8(code-p.first)
+			kind, n = p.kind, p.n+uint8(code-p.first)
 		}
 	}
-	return NoDPP, 0
+	acrossRows := WaveShl <= kind && kind <= WaveRor || kind == RowBcast
+	if cdna := gpu.Generation == target.GFX9; cdna && kind == RowXMask || !cdna && acrossRows {
+		return NoDPP, 0
+	}
+	return kind, n
 }

@@ -4,11 +4,13 @@ import (
 	"fmt"
 
 	"github.com/wavetank/wavetank/internal/isa/layout"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // The numbers of [layout.Source] that are not scalar registers or Special.
 const (
-	nullCode     = 125 // reserved on these processors
+	nullCode     = 124 // on RDNA
+	lateM0Code   = 125 // on RDNA, and otherwise reserved
 	zeroCode     = 128 // then 1 to 64
 	minusOneCode = 193 // then -2 to -16
 	floatCode    = 240
@@ -45,8 +47,12 @@ func (in *Inst) slot(s *operandSlot) *Operand {
 // operand decodes one operand, and leaves its modifiers as they are.
 func (d *decoder) operand(s *operandSlot) error {
 	code, switched := s.Get(d.word), s.Switch.Get(d.word) != 0
-	if s.Field == layout.Imm {
+	switch s.Field {
+	case layout.Imm:
 		d.Imm = uint16(code)
+		return nil
+	case layout.Distance:
+		d.Mem.Offset = s.Signed(d.word)
 		return nil
 	}
 	o := d.slot(s)
@@ -65,8 +71,10 @@ func (d *decoder) operand(s *operandSlot) error {
 		d.literal(o)
 		return nil
 	case s.Field == layout.VCCIn, s.Field == layout.VCCOut, s.Coding == layout.SDWAMask && !switched:
-		o.Kind, o.Reg, o.Dwords = SGPR, VCC, 2
+		o.Kind, o.Reg, o.Dwords = SGPR, VCC, uint8(d.gpu().Lanes/32)
 		return nil
+	case s.Coding == layout.Partner:
+		code = vgprCode + 2*code + uint32(count(!switched))
 	case s.Coding == layout.Pair:
 		code *= 2
 	case s.Coding == layout.Quad:
@@ -79,11 +87,16 @@ func (d *decoder) operand(s *operandSlot) error {
 	if kind == vectorKind && s.kinds&accumulatorKind != 0 && (switched || s.kinds&vectorKind == 0) {
 		o.Kind, kind = AGPR, accumulatorKind
 	}
-	if kind&s.kinds == 0 || o.Kind == Special && (s.Field == layout.Dst || s.Field == layout.SDst || o.Dwords > 2) {
+	if s.half && o.Kind == VGPR && !d.form.has(layout.OpSel) { // a short form reaches only the first registers
+		const halves = VectorRegs / 2
+		o.Reg, o.OpSel = o.Reg%halves, o.Reg >= halves
+	}
+	if kind&s.kinds == 0 || o.Kind == Null && s.Field == layout.Resource ||
+		o.Kind == Special && (s.Field == layout.Dst || s.Field == layout.SDst || o.Dwords > 2) {
 		return fmt.Errorf("%w: %s cannot be source %d", ErrIllegal, s.Name(), code)
 	}
-	if !o.fits(s.odd) {
-		return fmt.Errorf("%w: no range of %d registers starts at %s", ErrRegister, o.Dwords, appendRegister(nil, o.Kind, o.Reg, 1))
+	if !o.fits(d.gpu(), s.odd) {
+		return fmt.Errorf("%w: no range of %d registers starts at %s", ErrRegister, o.Dwords, appendRegister(nil, d.gpu(), o.Kind, o.Reg, 1))
 	}
 	return nil
 }
@@ -91,11 +104,18 @@ func (d *decoder) operand(s *operandSlot) error {
 // source decodes a number in the [layout.Source] coding. It returns which kind
 // that is, or none if the number is reserved.
 func (d *decoder) source(o *Operand, code uint32) kinds {
+	rdna := d.gpu().Generation != target.GFX9
 	switch r := Reg(code); {
 	case code >= vgprCode:
 		o.Kind, o.Reg = VGPR, r-vgprCode
 		return vectorKind
-	case code < ScalarRegs && code != nullCode:
+	case rdna && code == nullCode:
+		o.Kind = Null
+		return scalarKind
+	case rdna && code == lateM0Code:
+		o.Kind, o.Reg = SGPR, M0
+		return scalarKind
+	case code < ScalarRegs && code != lateM0Code:
 		o.Kind, o.Reg = SGPR, r
 		return scalarKind
 	case SrcSharedBase <= r && r <= SrcPOPSExitingWaveID, SrcVCCZ <= r && r <= SrcSCC:
@@ -107,7 +127,7 @@ func (d *decoder) source(o *Operand, code uint32) kinds {
 		o.Kind, o.Value = InlineInt, ^(code - minusOneCode)
 	case floatCode <= code && code < floatCode+uint32(len(floats)):
 		o.Kind, o.Value = InlineFloat, code-floatCode
-	case code == literalCode && d.form.enc.Size < wordSize:
+	case code == literalCode && d.form.enc.Literal:
 		d.literal(o)
 	default:
 		return 0
@@ -117,13 +137,16 @@ func (d *decoder) source(o *Operand, code uint32) kinds {
 
 // literal makes o the dword after the instruction, which all its operands share.
 func (d *decoder) literal(o *Operand) {
-	o.Kind, o.Value = Literal, uint32(d.word>>32)
+	o.Kind, o.Value = Literal, d.form.enc.After().Get(d.word)
 	d.Size = d.form.enc.Size + 4
 }
 
 // fits reports whether a range of registers is aligned and inside its file.
-func (o *Operand) fits(mayBeOdd bool) bool {
-	end := o.Reg + Reg(o.Dwords)
+func (o *Operand) fits(gpu *target.GPU, mayBeOdd bool) bool {
+	end, ordinary := o.Reg+Reg(o.Dwords), XnackMask
+	if gpu.Generation != target.GFX9 {
+		mayBeOdd, ordinary = true, VCC
+	}
 	switch {
 	case o.Dwords == 1:
 		return true
@@ -134,5 +157,5 @@ func (o *Operand) fits(mayBeOdd bool) bool {
 	case o.Dwords == 2:
 		return o.Reg%2 == 0 && o.Reg != M0
 	}
-	return o.Reg%4 == 0 && (end <= XnackMask || TTMP0 <= o.Reg && end <= TTMP0+ttmps)
+	return o.Reg%4 == 0 && (end <= ordinary || TTMP0 <= o.Reg && end <= TTMP0+ttmps)
 }

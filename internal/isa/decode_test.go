@@ -47,9 +47,9 @@ func TestErrors(t *testing.T) {
 func TestRandomBytes(t *testing.T) {
 	forEachGPU(t, func(t *testing.T, gpu *target.GPU) {
 		r := rand.New(rand.NewPCG(*seed, 2))
-		codes := sample(gpu, *samples)
+		codes, encodings := sample(gpu, *samples), layout.Of(gpu.Generation)
 		for range 100_000 {
-			e := layout.GFX9[r.IntN(len(layout.GFX9))]
+			e := encodings[r.IntN(len(encodings))]
 			codes = append(codes, bytesOf(r.Uint64()), bytesOf((r.Uint64()|r.Uint64())&^e.Mask|e.Match))
 		}
 		for _, code := range codes {
@@ -61,7 +61,7 @@ func TestRandomBytes(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(bytesOf(0x027f0000_dc508000))
 	f.Fuzz(func(t *testing.T, code []byte) {
-		for _, gpu := range target.All() {
+		for _, gpu := range target.InstructionSets() {
 			checkBytes(t, gpu, code)
 		}
 	})
@@ -93,7 +93,7 @@ func checkBytes(t *testing.T, gpu *target.GPU, code []byte) {
 		}
 	}
 	for _, o := range []Operand{in.Dst, in.SDst, m.Addr, m.Data, m.Data2, m.Base, m.Resource} {
-		if o.Kind > AGPR {
+		if o.Kind > AGPR && o.Kind != Null {
 			t.Fatalf("%x: %s has %+v where it needs a register", code, in, o)
 		}
 	}
@@ -128,6 +128,6 @@ func BenchmarkDecode(b *testing.B) {
 
 func BenchmarkLoadTable(b *testing.B) {
 	for b.Loop() {
-		parseTable(target.GFX942, gfx9Table, layout.GFX9)
+		parseTable(target.GFX942)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/wavetank/wavetank/internal/isa/layout"
+	"github.com/wavetank/wavetank/internal/isa/llvmmc"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -13,14 +15,17 @@ func Variants(gpu *target.GPU) (codes [][]byte) {
 	r := sampler{rand.New(rand.NewPCG(*seed, 3))}
 	for _, b := range blanks(gpu) {
 		code := r.code(b, true)
-		first, word := code[:len(code)-wordSize], wordOf(code[len(code)-wordSize:])
+		var first []byte
+		if b.loader != nil {
+			first, code = code[:b.loader.enc.Size], code[b.loader.enc.Size:]
+		}
 		for _, m := range b.modifiers {
 			values := []uint32{1}
 			if m.Width > 1 {
 				values = []uint32{1, 2, 3, r.modifier(m, false)}
 			}
 			for _, v := range values {
-				codes = append(codes, slices.Concat(first, bytesOf(m.Set(word, v))))
+				codes = append(codes, slices.Concat(first, llvmmc.Words(gpu, m.Set(layout.WordOf(code), v))[0]))
 			}
 		}
 	}

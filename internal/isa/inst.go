@@ -10,6 +10,8 @@
 // gen derives from LLVM. The package knows nothing of what instructions do.
 package isa
 
+import "github.com/wavetank/wavetank/internal/target"
+
 // Inst is a decoded instruction. Operands that it lacks have the kind [None],
 // and the zero value of every modifier means that it has no effect.
 type Inst struct {
@@ -43,9 +45,35 @@ type Inst struct {
 	Matrix Matrix
 	Mem    Mem
 
+	dual dual
+
 	// What the text shows, though it makes no difference to the operation.
 	form  *form
 	immEn bool // a scalar access has an immediate offset, even if that is 0
+}
+
+// dual is the second operation of a dual-issue instruction.
+type dual struct {
+	form *form
+	dst  Operand
+	src  [3]Operand
+}
+
+// Second returns the other operation of a dual-issue instruction. Both read before either writes.
+func (in *Inst) Second() (second Inst, ok bool) {
+	d := &in.dual
+	if d.form == nil {
+		return Inst{}, false
+	}
+	return Inst{Op: d.form.op, Size: in.Size, Dst: d.dst, Src: d.src, form: d.form}, true
+}
+
+func (in *Inst) gpu() *target.GPU { return in.form.table.gpu }
+
+// HardwareRegister decodes the immediate of s_getreg_b32 and its kin. The name is LLVM's, or empty.
+func (in *Inst) HardwareRegister() (name string, id, offset, width int) {
+	imm := int(in.Imm)
+	return in.form.table.hwregs[imm&63], imm & 63, imm >> 6 & 31, imm>>11 + 1
 }
 
 // BranchTarget returns where a relative branch at address pc leads.
@@ -79,9 +107,12 @@ type Mem struct {
 	OffEn, IdxEn bool
 	LDS          bool // the load goes to LDS instead of registers
 	GDS          bool
+	TFE          bool // a load also tells whether its texture was resident
 	Cache        Cache
+	Hint, Scope  uint8 // which GFX12 has instead. Scopes widen from a compute unit, 0, to the system, 3
 
 	DataFormat, NumFormat uint8 // of tbuffer_*
+	UnifiedFormat         uint8 // from GFX11 on, the number that stands for those
 }
 
 // Cache is the set of a memory instruction's cache policy bits.
@@ -92,6 +123,8 @@ const (
 	GLC Cache = 1 << iota
 	SLC
 	SCC
+	DLC
+	NV
 
 	SC0 = GLC
 	NT  = SLC
@@ -126,12 +159,14 @@ type DPP struct {
 	// N is the distance of a shift or rotation, the lane of a broadcast, or
 	// the four two-bit lane numbers of QuadPerm, lowest first.
 	N uint8
+	// Lanes has the eight three-bit lane numbers of EightPerm, lowest first.
+	Lanes uint32
 	// RowMask and BankMask have a bit for each row and bank that is written.
 	RowMask, BankMask uint8
 	// BoundCtrl makes a lane with no valid source read zero. Otherwise such
 	// a lane is not written.
 	BoundCtrl bool
-	// FetchInactive lets a lane read one that EXEC disables. Only
+	// FetchInactive lets a lane read one that EXEC disables.
 	// v_permlane*_swap_b32 has it, along with BoundCtrl, and with no Kind.
 	FetchInactive bool
 }
@@ -153,8 +188,10 @@ const (
 	WaveRor
 	RowMirror
 	RowHalfMirror
-	RowBcast    // N is 15 or 31
-	RowNewBcast // lane N of each row, to that row
+	RowBcast  // N is 15 or 31
+	RowShare  // lane N of each row, to that row. CDNA calls it row_newbcast
+	RowXMask  // lane i reads lane i^N
+	EightPerm // dpp8
 )
 
 // Matrix holds the modifiers of a matrix instruction. Where BLGP is printed as
@@ -166,4 +203,6 @@ type Matrix struct {
 	// Scale holds the scales of Src[0] and Src[1] in v_mfma_scale_*. Each is
 	// the byte numbered OpSel + 2*OpSelHi of its operand.
 	Scale [2]Operand
+	// IndexKey says which part of Src[2] holds the indices of v_swmmac_*.
+	IndexKey uint8
 }

@@ -17,11 +17,11 @@ import (
 // The sample is made from the decoder's tables, so this test of lift lives here.
 func TestEveryModifierHasAMeaning(t *testing.T) {
 	testenv.Tool(t, llvmmc.Tool)
-	for _, gpu := range target.All() {
-		t.Run(gpu.Name, func(t *testing.T) {
+	for _, gpu := range target.InstructionSets() {
+		t.Run(gpu.InstructionSet(), func(t *testing.T) {
 			t.Parallel()
 			texts, errs := refusals(gpu)
-			codes, err := llvmmc.Assemble(gpu.Name, texts)
+			codes, err := llvmmc.Assemble(gpu, texts)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -25,8 +25,9 @@ var narrowerClass = regexp.MustCompile(`/\*Invalid register, operand has 'S\w+' 
 // fields of v_mfma_ld_scale_b32. The decoder takes any source in both.
 var narrowerScale = regexp.MustCompile(`/\*Invalid (immediate|register, operand has 'VGPR_32' register class)\*/`)
 
-// LLVM's assembler lets a comparison write to a read-only source.
-var writesSpecial = regexp.MustCompile(`^v_\w+ src_`)
+// LLVM's assembler lets a comparison write to a read-only source, a dual operation read one that RDNA3 has dropped, and a matrix be one.
+// It also gives one instruction of RDNA4 a later processor's modifier.
+var writesSpecial = regexp.MustCompile(`^v_\w+ src_|src_lds_direct|^v_wmma.*, (null|src_)|scale_offset`)
 
 // On gfx942, LLVM lacks these for some floating-point atomics, though it has the rest.
 var returnsFloatToAGPR = regexp.MustCompile(`^(flat|global)_atomic_\w+_f\d\d a`)
@@ -39,20 +40,20 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, codes [][]byte) map[*form]b
 	testenv.Tool(t, llvmmc.Tool)
 	codes = slices.DeleteFunc(codes, func(code []byte) bool {
 		for ; len(code) > 0; code = code[4:] {
-			if crashesLLVM(gpu, wordOf(code)) {
+			if crashesLLVM(gpu, layout.WordOf(code)) {
 				return true
 			}
 		}
 		return false
 	})
-	texts, err := llvmmc.Disassemble(gpu.Name, codes)
+	texts, err := llvmmc.Disassemble(gpu, codes)
 	if err != nil {
 		t.Fatal(err)
 	}
 	failures := 0
 	fail := func(format string, args ...any) {
 		t.Errorf(format, args...)
-		if failures++; failures == 20 {
+		if failures++; failures == 2000 {
 			t.FailNow()
 		}
 	}
@@ -60,6 +61,7 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, codes [][]byte) map[*form]b
 	seen := map[*form]bool{}
 	var refused [][]byte
 	var refusedTexts []string
+	var disputes []dispute
 	for i, code := range codes {
 		want := narrowerClass.ReplaceAllString(texts[i], "")
 		in, err := Decode(gpu, code)
@@ -69,15 +71,20 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, codes [][]byte) map[*form]b
 		switch {
 		case err == nil && want == "" && returnsFloatToAGPR.MatchString(in.String()):
 		case err == nil && misreadConstant(&in):
+		case err == nil && in.String() != want && gpu.Generation != target.GFX9:
+			disputes = append(disputes, dispute{code[:in.Size], in.String(), want})
 		case err == nil && in.String() != want:
 			fail("%x:\n got %s\nwant %s", code, in, want)
 		case err == nil:
 			seen[in.form] = true
-		case llvmmc.Valid(texts[i]) && !isGraphics(wordOf(code)) && !writesSpecial.MatchString(want):
+		case llvmmc.Valid(texts[i]) && !isGraphics(gpu, layout.WordOf(code)) && !writesSpecial.MatchString(want):
 			refused, refusedTexts = append(refused, code), append(refusedTexts, want)
 		}
 	}
-	codes, err = llvmmc.Assemble(gpu.Name, refusedTexts)
+	for _, d := range settle(t, gpu, disputes, len(codes)/100) {
+		fail("%x:\n got %s\nwant %s", d.code, d.ours, d.theirs)
+	}
+	codes, err = llvmmc.Assemble(gpu, refusedTexts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,6 +95,35 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, codes [][]byte) map[*form]b
 		}
 	}
 	return seen
+}
+
+type dispute struct {
+	code         []byte
+	ours, theirs string
+}
+
+// settle returns the disputes that the decoder loses. LLVM's disassembler for RDNA misprints some
+// constants and stumbles over bits that mean nothing, so up to a limit its word counts only if its
+// assembler gives the code back.
+func settle(t *testing.T, gpu *target.GPU, disputes []dispute, limit int) (lost []dispute) {
+	t.Helper()
+	if len(disputes) > limit {
+		return disputes
+	}
+	var texts []string
+	for _, d := range disputes {
+		texts = append(texts, d.theirs)
+	}
+	codes, err := llvmmc.Assemble(gpu, texts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, d := range disputes {
+		if bytes.Equal(codes[i], d.code) {
+			lost = append(lost, d)
+		}
+	}
+	return lost
 }
 
 // misreadConstant reports whether in is a v_madmk_f32, or one of its kin, whose
@@ -101,18 +137,25 @@ func misreadConstant(in *Inst) bool {
 }
 
 // isGraphics reports whether word is an export, image or interpolation instruction.
-func isGraphics(word uint64) bool {
-	return slices.Contains([]uint32{0b110001, 0b111100, 0b110101}, uint32(word)>>26)
+func isGraphics(gpu *target.GPU, word layout.Word) bool {
+	top := uint32(word[0]) >> 24
+	if slices.Contains(imageEncodings[gpu.Generation], top>>2) {
+		return true
+	} else if gpu.Generation == target.GFX9 {
+		return top>>2 == 0b110001 || top>>2 == 0b110101
+	}
+	return top>>2 == 0b111110 || top == 0xcd || top == 0xce
 }
 
 // crashesLLVM reports whether word is one that [llvmmc.Disassemble] warns of.
-func crashesLLVM(gpu *target.GPU, word uint64) bool {
-	if f := tableFor(gpu).lookup(word); f != nil && f.name == "v_readlane_b32" && f.operand(layout.Dst).Get(word) == literalCode {
+func crashesLLVM(gpu *target.GPU, word layout.Word) bool {
+	f, _ := tableFor(gpu).lookup(word)
+	if f != nil && f.has(layout.Dst) && f.operand(layout.Dst).kinds == scalarKind && f.operand(layout.Dst).Get(word) == literalCode {
 		return true // its scalar result is in a vector slot
 	}
 	for _, e := range tableFor(gpu).encodings {
 		if e.Matches(word) {
-			return e.Size == wordSize && slices.ContainsFunc(e.Slots, func(s layout.Slot) bool {
+			return (!e.Literal || f != nil && strings.Contains(f.name, "barrier")) && slices.ContainsFunc(e.Slots, func(s layout.Slot) bool {
 				isSource := s.Field.IsOperand() && (s.Coding == layout.Source || s.Coding == layout.SDWASource && s.Switch.Get(word) != 0)
 				return isSource && s.Get(word) == literalCode || s.Field == layout.Sel && s.Get(word) == 7
 			})
@@ -136,29 +179,35 @@ func TestEveryOpcodeAgreesWithLLVM(t *testing.T) {
 func TestRandomWordsAgreeWithLLVM(t *testing.T) {
 	forEachGPU(t, func(t *testing.T, gpu *target.GPU) {
 		r := rand.New(rand.NewPCG(*seed, 1))
-		var words []uint64
-		for _, e := range layout.GFX9 {
+		var words []layout.Word
+		sparse := func() uint64 { return r.Uint64() & r.Uint64() & r.Uint64() }
+		for _, e := range layout.Of(gpu.Generation) {
 			for range 40 * *samples {
-				sparse := r.Uint64() & r.Uint64() & r.Uint64()
-				words = append(words, e.Op.Set(sparse, r.Uint32())&^e.Mask|e.Match)
+				words = append(words, e.Op.Set(layout.Word{sparse()&^e.Mask | e.Match, sparse()}, r.Uint32()))
 			}
 		}
-		if seen := checkAgainstLLVM(t, gpu, llvmmc.Words(words...)); len(seen) < 500 {
+		if seen := checkAgainstLLVM(t, gpu, llvmmc.Words(gpu, words...)); len(seen) < 500 {
 			t.Errorf("only %d forms were decoded", len(seen))
 		}
 	})
 }
 
 func TestImmediatesAgreeWithLLVM(t *testing.T) {
-	gpu := target.GFX942
-	var words []uint64
-	for _, text := range []string{"s_waitcnt 0", "s_sendmsg 0", "s_getreg_b32 s0, 0", "s_set_gpr_idx_mode 0", "s_nop 0", "ds_swizzle_b32 v0, v0"} {
-		word := wordOf(assemble(t, gpu, text)[0])
-		for imm := range uint64(1 << 10) {
-			words = append(words, word|imm, word|imm<<5|31, word|imm<<6|imm%64, word|imm*63)
+	for gpu, texts := range map[*target.GPU][]string{
+		target.GFX942:  {"s_waitcnt 0", "s_set_gpr_idx_mode 0", "s_nop 0", "ds_swizzle_b32 v0, v0"},
+		target.GFX1100: {"s_waitcnt 0", "s_delay_alu 0", "s_waitcnt_depctr 0", "s_version 0"},
+		target.GFX1201: {"s_wait_alu 0"},
+	} {
+		var words []layout.Word
+		for _, code := range assemble(t, gpu, append(texts, "s_sendmsg 0", "s_getreg_b32 s0, 0")...) {
+			for n := range uint64(1 << 10) {
+				for _, imm := range []uint64{n, n<<5 | 31, n<<6 | n%64, n * 63} {
+					words = append(words, layout.WordOf(code).Or(layout.Word{imm}))
+				}
+			}
 		}
+		checkAgainstLLVM(t, gpu, llvmmc.Words(gpu, words...))
 	}
-	checkAgainstLLVM(t, gpu, llvmmc.Words(words...))
 }
 
 // objdumpLine matches an instruction, its address, its words and any branch target.
@@ -169,8 +218,8 @@ func TestCompiledCodeAgreesWithObjdump(t *testing.T) {
 		for _, level := range []string{"-O0", "-O3"} {
 			object := filepath.Join(t.TempDir(), "kernels.o")
 			testenv.Run(t, nil, "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, "-nogpulib", "-cl-std=CL2.0",
-				"-ffunction-sections", level, "-c", "testdata/kernels.cl", "-o", object)
-			lines := objdumpLine.FindAllStringSubmatch(string(testenv.Run(t, nil, "llvm-objdump-22", "-d", object)), -1)
+				"-ffunction-sections", level, map[int]string{32: "-mno-wavefrontsize64", 64: "-mwavefrontsize64"}[gpu.Lanes], "-c", "testdata/kernels.cl", "-o", object)
+			lines := objdumpLine.FindAllStringSubmatch(string(testenv.Run(t, nil, "llvm-objdump-22", "--mattr="+llvmmc.Attributes(gpu), "-d", object)), -1)
 			if len(lines) < 300 {
 				t.Fatalf("%s: only %d instructions", level, len(lines))
 			}

@@ -45,12 +45,14 @@ const (
 	InlineFloat
 	Literal
 	Special // a read-only source that is not in a register file
+	Null    // reads as zeros, and discards what is written
 )
 
 // Reg is a register's number within its kind.
 type Reg uint16
 
 // Scalar registers with names. All but M0 are the low half of a pair.
+// The first two are ordinary ones on RDNA, where the code for M0 is 125.
 const (
 	FlatScratch Reg = 102
 	XnackMask   Reg = 104

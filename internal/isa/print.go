@@ -1,8 +1,11 @@
 package isa
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wavetank/wavetank/internal/isa/layout"
 	"github.com/wavetank/wavetank/internal/target"
@@ -20,12 +23,15 @@ func (in Inst) String() string {
 	if in.Matrix.Scale[0].Kind != None {
 		p.scales()
 	}
-	var done uint64 // a list such as op_sel:[0,1] is printed once for all its slots
+	var done layout.FieldSet // a list such as op_sel:[0,1] is printed once for all its slots
 	for _, m := range in.form.modifiers {
 		if m.Field == layout.Sel || done&(1<<m.Field) == 0 {
 			p.modifier(m)
 		}
 		done |= 1 << m.Field
+	}
+	if second, ok := in.Second(); ok {
+		p.print(" :: " + second.String())
 	}
 	return string(p.text)
 }
@@ -51,10 +57,12 @@ func (p *printer) operands() {
 		switch {
 		case s.Field == layout.Imm:
 			p.print(p.immText(s.syntax))
-		case p.slot(s).Kind != None:
-			p.operand(p.slot(s), s.syntax)
-		case s.Field == layout.SOffset:
+		case s.Field == layout.SOffset && p.Mem.SOffset.Kind == None && p.Mem.Offset == 0 && p.gpu().Generation == target.GFX11:
+			p.print("null")
+		case s.Field == layout.Distance, s.Field == layout.SOffset && p.Mem.SOffset.Kind == None:
 			p.printf("%#x", p.Mem.Offset)
+		case p.slot(s).Kind != None:
+			p.operand(p.slot(s), s)
 		default:
 			p.print("off")
 		}
@@ -70,12 +78,12 @@ func (p *printer) omits(s *operandSlot) bool {
 }
 
 // operand prints an operand with the modifiers that surround it.
-func (p *printer) operand(o *Operand, syntax syntax) {
+func (p *printer) operand(o *Operand, s *operandSlot) {
 	before, after := "", ""
 	if o.Abs {
 		before, after = "|", "|"
 	}
-	switch isConstant := o.Kind == InlineInt || o.Kind == InlineFloat; {
+	switch isConstant := o.Kind == InlineInt || o.Kind == InlineFloat || o.Kind == Literal && !strings.HasPrefix(constantText(o, s.syntax), "lit"); {
 	case o.Sext:
 		before, after = "sext(", ")"
 	case !o.Neg || !p.form.has(layout.Neg):
@@ -86,9 +94,12 @@ func (p *printer) operand(o *Operand, syntax syntax) {
 	}
 	p.print(before)
 	if o.Kind == InlineInt || o.Kind == InlineFloat || o.Kind == Literal {
-		p.print(constantText(o, syntax))
+		p.print(constantText(o, s.syntax))
 	} else {
-		p.text = appendRegister(p.text, o.Kind, o.Reg, o.Dwords)
+		p.text = appendRegister(p.text, p.gpu(), o.Kind, o.Reg, o.Dwords)
+	}
+	if s.half && o.Kind == VGPR {
+		p.print([]string{".l", ".h"}[count(o.OpSel)])
 	}
 	p.print(after)
 }
@@ -102,14 +113,16 @@ var registerNames = map[Reg]string{
 	SrcVCCZ:              "src_vccz", SrcExecZ: "src_execz", SrcSCC: "src_scc",
 }
 
-func appendRegister(b []byte, kind Kind, r Reg, dwords uint8) []byte {
+func appendRegister(b []byte, gpu *target.GPU, kind Kind, r Reg, dwords uint8) []byte {
 	file := "s"
 	switch {
 	case kind == VGPR:
 		file = "v"
 	case kind == AGPR:
 		file = "a"
-	case r < FlatScratch:
+	case kind == Null:
+		return append(b, "null"...)
+	case r < FlatScratch, r < VCC && gpu.Generation != target.GFX9:
 	case TTMP0 <= r && r < TTMP0+ttmps:
 		file, r = "ttmp", r-TTMP0
 	case r == M0:
@@ -132,7 +145,7 @@ var (
 	dppNames    = [...]string{
 		RowShl: "row_shl", RowShr: "row_shr", RowRor: "row_ror",
 		WaveShl: "wave_shl", WaveRol: "wave_rol", WaveShr: "wave_shr", WaveRor: "wave_ror",
-		RowMirror: "row_mirror", RowHalfMirror: "row_half_mirror", RowBcast: "row_bcast", RowNewBcast: "row_newbcast",
+		RowMirror: "row_mirror", RowHalfMirror: "row_half_mirror", RowBcast: "row_bcast", RowShare: "row_share", RowXMask: "row_xmask",
 	}
 )
 
@@ -170,7 +183,15 @@ func (p *printer) modifier(m layout.Slot) {
 		p.printf(" bank_mask:%#x", p.DPP.BankMask)
 	case layout.BoundCtrl:
 		p.flag("bound_ctrl:1", p.DPP.BoundCtrl)
-	case layout.FetchInactive:
+	case layout.DPPLanes:
+		n := func(i int) uint32 { return p.DPP.Lanes >> (3 * i) & 7 }
+		p.printf(" dpp8:[%d,%d,%d,%d,%d,%d,%d,%d]", n(0), n(1), n(2), n(3), n(4), n(5), n(6), n(7))
+	case layout.ByteSel:
+		// The two bits of a source's are in the opposite order.
+		p.number("byte_sel", int32(2*count(p.Src[0].OpSel)+count(p.Src[1].OpSel)+count(p.Src[2].OpSel)+2*count(p.Dst.OpSel)))
+	case layout.IndexKey:
+		p.number("index_key", int32(p.Matrix.IndexKey))
+	case layout.FetchInactive, layout.DPPFetch:
 		p.flag("fi:1", p.DPP.FetchInactive)
 	case layout.TruthTable:
 		if p.TruthTable > 10 {
@@ -199,7 +220,7 @@ func (p *printer) memoryModifier(f layout.Field) {
 	case layout.Offset1:
 		p.number("offset1", mem.Offset1)
 	case layout.ScalarOffset:
-		if p.immEn && mem.SOffset.Kind != None {
+		if p.immEn && mem.SOffset.Kind != None && (mem.Offset != 0 || p.gpu().Generation != target.GFX11) {
 			p.printf(" offset:%#x", mem.Offset)
 		}
 	case layout.Swizzle:
@@ -208,6 +229,18 @@ func (p *printer) memoryModifier(f layout.Field) {
 		}
 	case layout.Format:
 		p.print(formatText(mem.DataFormat, mem.NumFormat))
+	case layout.UnifiedFormat:
+		p.print(unifiedFormatText(mem.UnifiedFormat))
+	case layout.Hint:
+		p.hint()
+	case layout.Scope:
+		p.print([]string{"", " scope:SCOPE_SE", " scope:SCOPE_DEV", " scope:SCOPE_SYS"}[mem.Scope])
+	case layout.DLC:
+		p.flag("dlc", mem.Cache&DLC != 0)
+	case layout.NV:
+		p.flag("nv", mem.Cache&NV != 0)
+	case layout.TFE:
+		p.flag("tfe", mem.TFE)
 	case layout.OffEn:
 		p.flag("offen", mem.OffEn)
 	case layout.IdxEn:
@@ -239,25 +272,54 @@ func (p *printer) number(name string, n int32) {
 
 // cache prints a cache policy bit. Scalar accesses keep the older name.
 func (p *printer) cache(bit Cache, name, scopeName string) {
-	if p.form.table.gpu.Has(target.ScopeBits) && !p.form.has(layout.ScalarOffset) {
+	if p.gpu().Has(target.ScopeBits) && !p.form.has(layout.ScalarOffset) {
 		name = scopeName
 	}
 	p.flag(name, p.Mem.Cache&bit != 0)
 }
 
-// list prints a bit for each operand that has a field, unless all are as usual.
+// hint prints what GFX12 says of reuse. Some values have a name only at a wide scope.
+func (p *printer) hint() {
+	const device, system, bypass = 2, 3, 3
+	hint, scope := p.Mem.Hint, p.Mem.Scope
+	kind, names := "LOAD", [8]string{1: "NT", "HT", "LU", "NT_RT", "RT_NT", "NT_HT"}
+	switch {
+	case hint == 0:
+		return
+	case strings.Contains(p.form.name, "atomic"):
+		kind, names = "ATOMIC", [8]string{1: "RETURN", "NT", "NT_RETURN"}
+		if scope >= device {
+			copy(names[4:], []string{"CASCADE_RT", "CASCADE_RT", "CASCADE_NT", "CASCADE_NT"})
+		}
+	case strings.Contains(p.form.name, "store"):
+		kind, names[bypass], names[7] = "STORE", "WB", "NT_WB"
+	}
+	if scope == system && kind != "ATOMIC" {
+		names[bypass] = "BYPASS"
+	}
+	if number := hexText(uint32(hint)); names[hint] == "" && kind == "LOAD" {
+		p.print(" th:" + number)
+	} else {
+		p.printf(" th:TH_%s_%s", kind, cmp.Or(names[hint], number))
+	}
+}
+
+// list prints a bit for each operand that has a field, unless all are as usual. That of the result comes last.
 func (p *printer) list(name string, f layout.Field, usual bool, bit func(*Operand) bool) {
-	start, unusual := len(p.text), false
-	p.print(" " + name + ":[")
-	for _, m := range p.form.modifiers {
-		if m.Field == f {
-			on := bit(p.modified(m.Index))
-			unusual = unusual || on != usual
-			p.text = append(p.text, '0'+count(on), ',')
+	slots := slices.DeleteFunc(slices.Clone(p.form.modifiers), func(m layout.Slot) bool { return m.Field != f })
+	length, stated := p.form.lists[f]
+	if !stated {
+		length = len(slots)
+	}
+	entries, unusual := slices.Repeat([]string{"0"}, length), false
+	for _, m := range slots {
+		on := bit(p.modified(m.Index))
+		if unusual = unusual || on != usual; on && length > 0 {
+			entries[min(int(m.Index), length-1)] = "1"
 		}
 	}
-	if p.text[len(p.text)-1] = ']'; !unusual {
-		p.text = p.text[:start]
+	if unusual && length > 0 {
+		p.print(" " + name + ":[" + strings.Join(entries, ",") + "]")
 	}
 }
 
@@ -268,6 +330,10 @@ func (p *printer) dppControl() {
 	case RowMirror, RowHalfMirror:
 		p.print(" " + dppNames[p.DPP.Kind])
 	default:
-		p.printf(" %s:%d", dppNames[p.DPP.Kind], n)
+		name := dppNames[p.DPP.Kind]
+		if p.DPP.Kind == RowShare && p.gpu().Generation == target.GFX9 {
+			name = "row_newbcast"
+		}
+		p.printf(" %s:%d", name, n)
 	}
 }

@@ -26,6 +26,9 @@ const (
 	small    // decimal if it could be an inline constant, else hex
 	plain    // as an inline constant of that value is, else hex
 	counters
+	dependencies
+	delays
+	version
 	hwreg
 	sendmsg
 	gprIdx
@@ -34,7 +37,8 @@ const (
 var syntaxNames = map[string]syntax{
 	"b64": b64, "f64": f64, "i16": i16, "f16": f16, "f16x2": f16x2, "bf16": bf16, "bf16x2": bf16x2,
 	"hex": hex, "decimal": decimal, "optional": optional, "small": small, "plain": plain,
-	"vmcnt": counters, "hwreg": hwreg, "sendmsg": sendmsg, "gpr_idx": gprIdx,
+	"vmcnt": counters, "depctr": dependencies, "instid0": delays, "version": version,
+	"hwreg": hwreg, "sendmsg": sendmsg, "gpr_idx": gprIdx,
 }
 
 func constantText(o *Operand, s syntax) string {

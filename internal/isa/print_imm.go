@@ -6,50 +6,38 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 func (in *Inst) immText(s syntax) string {
 	imm := in.Imm
 	switch {
 	case s == counters:
-		return countersText(imm)
+		return awaitedText(in.Counters())
+	case s == dependencies:
+		return dependenciesText(imm)
+	case s == delays:
+		return delaysText(imm)
+	case s == version && imm&0x1f00 == 0:
+		return versionText(imm)
 	case s == hwreg:
-		return in.form.table.hwregText(imm)
-	case s == sendmsg:
+		return in.hwregText()
+	case s == sendmsg && in.gpu().Generation == target.GFX9:
 		return sendmsgText(imm)
+	case s == sendmsg:
+		return lateMessageText(in.gpu(), imm)
 	case s == gprIdx && imm < 1<<len(gprIdxNames):
 		return gprIdxText(imm)
-	case s == hex, s == gprIdx, s == small && imm > maxInline:
+	case s == hex, s == version, s == gprIdx, s == small && imm > maxInline:
 		return hexText(uint32(imm))
 	}
 	return strconv.Itoa(int(imm))
 }
 
-// countersText prints the counters that s_waitcnt waits for, or all if there are none.
-func countersText(imm uint16) string {
-	var all, awaited []string
-	for _, c := range []struct {
-		name       string
-		count, max uint16
-	}{
-		{"vmcnt", imm&0xf | imm>>14<<4, 63},
-		{"expcnt", imm >> 4 & 7, 7},
-		{"lgkmcnt", imm >> 8 & 0xf, 15},
-	} {
-		text := fmt.Sprintf("%s(%d)", c.name, c.count)
-		if all = append(all, text); c.count < c.max {
-			awaited = append(awaited, text)
-		}
-	}
-	if awaited == nil {
-		awaited = all
-	}
-	return strings.Join(awaited, " ")
-}
-
-func (t *table) hwregText(imm uint16) string {
-	id, offset, width := imm&63, imm>>6&31, imm>>11+1
-	name := cmp.Or(t.hwregs[id], strconv.Itoa(int(id)))
+func (in *Inst) hwregText() string {
+	name, id, offset, width := in.HardwareRegister()
+	name = cmp.Or(name, strconv.Itoa(id))
 	if offset == 0 && width == 32 {
 		return fmt.Sprintf("hwreg(%s)", name)
 	}
@@ -89,6 +77,45 @@ func sendmsgText(imm uint16) string {
 		return fmt.Sprintf("sendmsg(%d, %d, %d)", id, op, stream)
 	}
 	return strconv.Itoa(int(imm))
+}
+
+// lateMessages are those of RDNA, which have no operations.
+var lateMessages = map[uint16]string{
+	1: "MSG_INTERRUPT", 2: "MSG_HS_TESSFACTOR", 3: "MSG_DEALLOC_VGPRS", 5: "MSG_STALL_WAVE_GEN", 6: "MSG_HALT_WAVES", 9: "MSG_GS_ALLOC_REQ",
+	128: "MSG_RTN_GET_DOORBELL", 129: "MSG_RTN_GET_DDID", 130: "MSG_RTN_GET_TMA", 131: "MSG_RTN_GET_REALTIME",
+	132: "MSG_RTN_SAVE_WAVE", 133: "MSG_RTN_GET_TBA", 134: "MSG_RTN_GET_TBA_TO_PC", 135: "MSG_RTN_GET_SE_AID_ID",
+}
+
+func lateMessageText(gpu *target.GPU, imm uint16) string {
+	id := imm & 0xff
+	name := lateMessages[id]
+	if gfx12 := gpu.Generation == target.GFX12; gfx12 && (id == 5 || id == 6) || !gfx12 && id == 135 {
+		name = ""
+	}
+	switch {
+	case name != "":
+		return "sendmsg(" + name + ")"
+	case id == imm:
+		return fmt.Sprintf("sendmsg(%d, 0, 0)", id)
+	}
+	return strconv.Itoa(int(imm))
+}
+
+// versionText prints the immediate of s_version.
+func versionText(imm uint16) string {
+	text := strconv.Itoa(int(imm & 0xff))
+	if generation, ok := map[uint16]string{0: "7", 4: "10", 6: "11", 9: "12"}[imm&0xff]; ok {
+		text = "UC_VERSION_GFX" + generation
+	}
+	for i, flag := range []string{"W64", "W32", "MDP"} {
+		if imm>>(13+i)&1 == 0 {
+			continue
+		} else if strings.Contains(text, "|") {
+			text = "(" + text + ")"
+		}
+		text += "|UC_VERSION_" + flag + "_BIT"
+	}
+	return text
 }
 
 var gprIdxNames = [...]string{"SRC0", "SRC1", "SRC2", "DST"}
@@ -134,27 +161,4 @@ func swizzleText(p uint16) string {
 		mask = append(mask, "0pi1"[from0>>bit&1<<1|from1>>bit&1])
 	}
 	return fmt.Sprintf("swizzle(BITMASK_PERM,%q)", mask)
-}
-
-var (
-	dataFormats = [...]string{
-		"INVALID", "8", "16", "8_8", "32", "16_16", "10_11_11", "11_11_10",
-		"10_10_10_2", "2_10_10_10", "8_8_8_8", "32_32", "16_16_16_16", "32_32_32", "32_32_32_32", "RESERVED_15",
-	}
-	numFormats = [...]string{"UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "RESERVED_6", "FLOAT"}
-)
-
-// formatText prints the format of a typed buffer access, without its default parts.
-func formatText(data, num uint8) string {
-	var parts []string
-	if data != 1 {
-		parts = append(parts, "BUF_DATA_FORMAT_"+dataFormats[data])
-	}
-	if num != 0 {
-		parts = append(parts, "BUF_NUM_FORMAT_"+numFormats[num])
-	}
-	if parts == nil {
-		return ""
-	}
-	return " format:[" + strings.Join(parts, ",") + "]"
 }

@@ -18,8 +18,8 @@ var (
 )
 
 func forEachGPU(t *testing.T, test func(*testing.T, *target.GPU)) {
-	for _, gpu := range target.All() {
-		t.Run(gpu.Name, func(t *testing.T) {
+	for _, gpu := range target.InstructionSets() {
+		t.Run(gpu.InstructionSet(), func(t *testing.T) {
 			t.Parallel()
 			test(t, gpu)
 		})
@@ -28,16 +28,10 @@ func forEachGPU(t *testing.T, test func(*testing.T, *target.GPU)) {
 
 func bytesOf(word uint64) []byte { return binary.LittleEndian.AppendUint64(nil, word) }
 
-func wordOf(code []byte) uint64 {
-	var padded [wordSize]byte
-	copy(padded[:], code)
-	return binary.LittleEndian.Uint64(padded[:])
-}
-
 func assemble(tb testing.TB, gpu *target.GPU, texts ...string) [][]byte {
 	tb.Helper()
 	testenv.Tool(tb, llvmmc.Tool)
-	codes, err := llvmmc.Assemble(gpu.Name, texts)
+	codes, err := llvmmc.Assemble(gpu, texts)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -55,8 +49,9 @@ type sampler struct{ *rand.Rand }
 // A blank is a form, and its word with all slots empty.
 type blank struct {
 	*form
-	word   uint64
+	word   layout.Word
 	loader *blank // the first word of a scaled product
+	second *form  // of a dual instruction
 }
 
 // blanks lists every form that a processor has.
@@ -67,12 +62,24 @@ func blanks(gpu *target.GPU) (all []blank) {
 			if f == nil {
 				continue
 			}
-			b := blank{form: f, word: e.Op.Set(e.Match|f.match, uint32(op))}
-			if all = append(all, b); f.name == scaleLoader {
+			b := blank{form: f, word: e.Blank(uint32(op)).Or(f.match)}
+			if e.second != nil {
+				all = append(all, b.pairs(e.second)...)
+			} else if all = append(all, b); f.name == scaleLoader {
 				loader = &b
 			} else if f.scaled != nil {
-				all = append(all, blank{f.scaled, b.word | f.scaled.match, loader})
+				all = append(all, blank{form: f.scaled, word: b.word.Or(f.scaled.match), loader: loader})
 			}
+		}
+	}
+	return all
+}
+
+// pairs returns b with each second operation.
+func (b blank) pairs(e *encoding) (all []blank) {
+	for op, f := range e.forms {
+		if f != nil {
+			all = append(all, blank{form: b.form, word: e.Op.Set(b.word, uint32(op)), second: f})
 		}
 	}
 	return all
@@ -93,13 +100,16 @@ func (r sampler) code(b blank, safe bool) (code []byte) {
 	if b.loader != nil {
 		code = r.code(*b.loader, safe)
 	}
-	return append(code, bytesOf(r.word(b.form, b.word, safe))...)
+	if b.second != nil {
+		b.word = r.word(b.second, b.word, safe)
+	}
+	return append(code, llvmmc.Words(b.table.gpu, r.word(b.form, b.word, safe))[0]...)
 }
 
 // word fills in the slots of a form. If safe, the result is legal.
-func (r sampler) word(f *form, word uint64, safe bool) uint64 {
-	if f.enc.Size < wordSize {
-		word |= uint64(r.literal()) << 32
+func (r sampler) word(f *form, word layout.Word, safe bool) layout.Word {
+	if f.enc.Literal {
+		word = f.enc.After().Set(word, r.literal())
 	}
 	for _, s := range f.operands {
 		word = s.Set(word, r.operand(s, safe))
@@ -108,10 +118,10 @@ func (r sampler) word(f *form, word uint64, safe bool) uint64 {
 		}
 	}
 	for _, m := range f.modifiers {
-		word = m.Set(word, r.modifier(m, safe)) | f.match
+		word = m.Set(word, r.modifier(m, safe)).Or(f.match)
 	}
 	if !safe && r.IntN(6) == 0 {
-		word ^= 1 << r.IntN(8*f.enc.Size)
+		word = word.Xor(layout.Bit(r.IntN(8 * f.enc.Size)).Mask())
 	}
 	return word
 }
@@ -139,7 +149,7 @@ func (r sampler) operand(s operandSlot, safe bool) uint32 {
 	case s.kinds&constantKind != 0 && r.IntN(3) != 0:
 		return r.pick(zeroCode+r.Uint32N(81), floatCode+r.Uint32N(9), uint32(SrcSharedBase)+r.Uint32N(20), literalCode)
 	}
-	return r.pick(2*r.Uint32N(64), 4*r.Uint32N(32), 100+r.Uint32N(28), noBase)
+	return r.pick(2*r.Uint32N(64), 4*r.Uint32N(32), 100+r.Uint32N(28), nullCode, 0x7f)
 }
 
 func (r sampler) modifier(m layout.Slot, safe bool) uint32 {
@@ -149,6 +159,8 @@ func (r sampler) modifier(m layout.Slot, safe bool) uint32 {
 		return rowNewBcast + r.Uint32N(16)
 	case m.Field == layout.DPPControl:
 		return r.pick(r.Uint32N(0x100), 0x100+r.Uint32N(0x70), 0x130+r.Uint32N(0x14))
+	case m.Field == layout.DPPFetch:
+		return r.pick(1, 2)
 	case m.Field == layout.Sel:
 		return r.Uint32N(uint32(Word1) + 1)
 	case m.Field == layout.Unused:

@@ -24,17 +24,17 @@ func (t *table) scaledForm(product *form) *form {
 }
 
 // scaledProduct returns the form of a word that follows [scaleLoader], if the two are one instruction.
-func (t *table) scaledProduct(word uint64) *form {
-	if f := t.lookup(word); f != nil && f.scaled != nil && word&f.scaled.mask == f.scaled.match {
+func (t *table) scaledProduct(word layout.Word) *form {
+	if f, _ := t.lookup(word); f != nil && f.scaled != nil && word.And(f.scaled.mask) == f.scaled.match {
 		return f.scaled
 	}
 	return nil
 }
 
 // decodeScales decodes the first word of a scaled product, whose unused bits do not matter.
-func (d *decoder) decodeScales(loader *form, word uint64) error {
+func (d *decoder) decodeScales(loader *form, word layout.Word) error {
 	in := Inst{form: loader}
-	first := decoder{Inst: &in, word: word&^loader.mask | loader.match}
+	first := decoder{Inst: &in, word: word.AndNot(loader.mask).Or(loader.match)}
 	err := first.decode()
 	d.Matrix.Scale = [2]Operand(in.Src[:2])
 	return err
@@ -61,7 +61,7 @@ func (p *printer) scales() {
 	a, b := &p.Matrix.Scale[0], &p.Matrix.Scale[1]
 	for _, scale := range []*Operand{a, b} {
 		p.print(", ")
-		p.operand(scale, b32)
+		p.operand(scale, &operandSlot{})
 	}
 	if a.OpSel || b.OpSel {
 		p.printf(" op_sel:[%d,%d,0]", count(a.OpSel), count(b.OpSel))

@@ -1,7 +1,8 @@
 package isa
 
 import (
-	_ "embed"
+	"embed"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,28 +12,30 @@ import (
 	"github.com/wavetank/wavetank/internal/target"
 )
 
-//go:generate go run ./gen gfx9.txt
+//go:generate go run ./gen
 
-// gfx9Table lists the opcodes of the encodings in [layout.GFX9]:
+// tableFiles list the opcodes of each generation's encodings:
 //
 //	[gfx90a gfx942]
 //	vop3 dst:v2 src0:svc2:b64 src1:svc1 neg0 abs0 clamp omod zero:10,63
 //		644=v_ldexp_f64 658=v_trig_preop_f64
 //
-// A bracket names the processors that have what follows. Then comes a shape,
+// A bracket names the instruction sets that have what follows. Then comes a shape,
 // and indented below it the numbers and names of the opcodes that have it.
 // A shape is an encoding, followed by the slots of it that are used:
 //
 //   - Operands are in assembly order. After the slot's name come the [kinds]
 //     that the operand can be, its width in dwords, and the [syntax] of its
-//     constants unless that is b32. A range that need not be aligned ends in :odd.
-//   - Modifiers are just named.
+//     constants unless that is b32. A range that need not be aligned ends in :odd,
+//     and half of a vector register in :half.
+//   - Modifiers are just named. Where one is printed as a list that has other entries
+//     than its slots, list names one of those, and gives the length.
 //   - zero and one list the bits that must be so. All other bits are ignored.
 //
 // In place of a shape, hwreg heads the names of the hardware registers.
 //
-//go:embed gfx9.txt
-var gfx9Table string
+//go:embed gfx*.txt
+var tableFiles embed.FS
 
 // table holds the opcodes of one processor. It is immutable.
 type table struct {
@@ -44,7 +47,8 @@ type table struct {
 
 type encoding struct {
 	layout.Encoding
-	forms []*form // by opcode number; nil where there is none
+	forms  []*form // by opcode number; nil where there is none
+	second *encoding
 }
 
 // form is an operation in one of its encodings.
@@ -67,9 +71,10 @@ type shape struct {
 	enc         *layout.Encoding
 	operands    []operandSlot
 	modifiers   []layout.Slot
-	fields      uint64 // the set of fields that it has
+	fields      layout.FieldSet
 	sources     int
-	mask, match uint64 // the bits that have only one legal value
+	lists       map[layout.Field]int
+	mask, match layout.Word // the bits that have only one legal value
 }
 
 func (s *shape) has(f layout.Field) bool { return s.fields&(1<<f) != 0 }
@@ -91,6 +96,7 @@ type operandSlot struct {
 	dwords uint8
 	syntax syntax
 	odd    bool // a range of vector registers need not start at an even one
+	half   bool // a vector register is one of 16 bits
 }
 
 // kinds is the set of things that an operand can be.
@@ -105,42 +111,69 @@ const (
 	kindLetters = "svac"
 )
 
-// tables reads each processor's table when it is first used. The index is [target.GPU.Machine].
-var tables = func() (m [256]func() *table) {
-	for _, gpu := range target.All() {
-		m[gpu.Machine] = sync.OnceValue(func() *table { return parseTable(gpu, gfx9Table, layout.GFX9) })
+// tables reads each processor's table when it is first used. The indices are [target.GPU.Machine] and [sizeIndex].
+var tables = func() (m [256][2]func() *table) {
+	for _, processor := range target.All() {
+		for _, gpu := range processor.WaveSizes() {
+			m[gpu.Machine][sizeIndex(gpu)] = sync.OnceValue(func() *table { return parseTable(gpu) })
+		}
 	}
 	return m
 }()
 
-func tableFor(gpu *target.GPU) *table { return tables[gpu.Machine]() }
+func sizeIndex(gpu *target.GPU) int { return gpu.Lanes / 64 }
 
-// lookup returns the form that word starts with, or nil.
-func (t *table) lookup(word uint64) *form {
+func tableFor(gpu *target.GPU) *table { return tables[gpu.Machine][sizeIndex(gpu)]() }
+
+// lookup returns the form that word starts with, or nil. A dual instruction has a second, without which it has none.
+func (t *table) lookup(word layout.Word) (first, second *form) {
 	for i := range t.encodings {
-		if e := &t.encodings[i]; e.Matches(word) {
-			return e.forms[e.Op.Get(word)]
+		e := &t.encodings[i]
+		if !e.Matches(word) {
+			continue
 		}
+		if e.second != nil {
+			if second = e.second.forms[e.second.Op.Get(word)]; second == nil {
+				break
+			}
+		}
+		return e.forms[e.Op.Get(word)], second
 	}
-	return nil
+	return nil, nil
+}
+
+func newEncoding(e *layout.Encoding) encoding {
+	enc := encoding{Encoding: *e, forms: make([]*form, 1<<e.Op.Width)}
+	if e.Second != nil {
+		enc.second = new(newEncoding(e.Second))
+	}
+	return enc
 }
 
 // parseTable reads a generated table, and panics if that is malformed.
-func parseTable(gpu *target.GPU, text string, encodings []*layout.Encoding) *table {
+func parseTable(gpu *target.GPU) *table {
+	text, err := tableFiles.ReadFile(fmt.Sprintf("gfx%d.txt", gpu.Generation))
+	if err != nil {
+		panic(err)
+	}
 	t := &table{gpu: gpu, opcodes: map[string]*Opcode{}}
-	slots := map[string]map[string]layout.Slot{}
-	for _, e := range encodings {
-		slots[e.Name] = e.SlotsByName()
-		t.encodings = append(t.encodings, encoding{*e, make([]*form, 1<<e.Op.Width)})
+	for _, e := range layout.Of(gpu.Generation) {
+		t.encodings = append(t.encodings, newEncoding(e))
+	}
+	encodings, slots := map[string]*encoding{}, map[string]map[string]layout.Slot{}
+	for i := range t.encodings {
+		for e := &t.encodings[i]; e != nil; e = e.second {
+			encodings[e.Name], slots[e.Name] = e, e.SlotsByName()
+		}
 	}
 	var (
 		applies bool
 		add     func(n int, name string)
 	)
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(string(text)) {
 		switch {
 		case line[0] == '[':
-			applies = slices.Contains(strings.Fields(strings.Trim(line, "[]\n")), gpu.Name)
+			applies = slices.Contains(strings.Fields(strings.Trim(line, "[]\n")), gpu.InstructionSet())
 		case !applies || line == "\n":
 		case line[0] == '\t':
 			for entry := range strings.FieldsSeq(line) {
@@ -151,7 +184,7 @@ func parseTable(gpu *target.GPU, text string, encodings []*layout.Encoding) *tab
 			add = func(id int, name string) { t.hwregs[id] = name }
 		default:
 			words := strings.Fields(line)
-			enc := &t.encodings[slices.IndexFunc(encodings, func(e *layout.Encoding) bool { return e.Name == words[0] })]
+			enc := encodings[words[0]]
 			s := parseShape(&enc.Encoding, slots[enc.Name], words[1:])
 			add = func(op int, name string) { enc.forms[op] = t.newForm(s, name) }
 		}
@@ -161,10 +194,10 @@ func parseTable(gpu *target.GPU, text string, encodings []*layout.Encoding) *tab
 
 func (t *table) newForm(s *shape, name string) *form {
 	mnemonic := name
-	for _, suffix := range []string{"_e32", "_e64", "_sdwa", "_dpp"} {
+	for _, suffix := range []string{"_dpp", "_sdwa", "_e32", "_e64"} {
 		mnemonic = strings.TrimSuffix(mnemonic, suffix)
 	}
-	packed := strings.HasPrefix(name, "v_pk_") || strings.HasPrefix(name, "v_dot")
+	packed := strings.HasPrefix(name, "v_pk_") || strings.HasPrefix(name, "v_dot") || strings.HasPrefix(name, "v_dual_dot")
 	f := &form{
 		shape: s, table: t, op: t.opcode(mnemonic), name: name,
 		unswizzled: packed && !s.has(layout.OpSelHi),
@@ -191,10 +224,16 @@ func parseShape(enc *layout.Encoding, slots map[string]layout.Slot, words []stri
 		name, spec, _ := strings.Cut(word, ":")
 		switch name {
 		case "zero":
-			s.mask |= parseBitRanges(spec)
+			s.mask = s.mask.Or(parseBitRanges(spec))
+		case "list":
+			name, length, _ := strings.Cut(spec, "=")
+			if s.lists == nil {
+				s.lists = map[layout.Field]int{}
+			}
+			s.lists[slots[name].Field] = number(length)
 		case "one":
 			s.match = parseBitRanges(spec)
-			s.mask |= s.match
+			s.mask = s.mask.Or(s.match)
 		default:
 			slot := slots[name]
 			s.fields |= 1 << slot.Field
@@ -211,10 +250,11 @@ func parseShape(enc *layout.Encoding, slots map[string]layout.Slot, words []stri
 func (s *shape) addOperand(slot layout.Slot, spec string) {
 	o := operandSlot{Slot: slot, dwords: 1}
 	switch slot.Field {
-	case layout.VCCIn, layout.VCCOut:
+	case layout.VCCIn, layout.VCCOut, layout.Distance:
 	case layout.Imm, layout.Const:
 		o.syntax = syntaxNames[spec]
 	default:
+		spec, o.half = strings.CutSuffix(spec, ":half")
 		spec, o.odd = strings.CutSuffix(spec, ":odd")
 		class, constants, _ := strings.Cut(spec, ":")
 		width := strings.TrimLeft(class, kindLetters)
@@ -231,13 +271,15 @@ func (s *shape) addOperand(slot layout.Slot, spec string) {
 }
 
 // parseBitRanges returns the mask of a list such as "3,8-15".
-func parseBitRanges(list string) (mask uint64) {
+func parseBitRanges(list string) (mask layout.Word) {
 	for item := range strings.SplitSeq(list, ",") {
 		low, high, isRange := strings.Cut(item, "-")
 		if !isRange {
 			high = low
 		}
-		mask |= 2<<number(high) - 1<<number(low)
+		for n := number(low); n <= number(high); n++ {
+			mask = layout.Bit(n).Set(mask, 1)
+		}
 	}
 	return mask
 }

@@ -58,7 +58,7 @@ func assemble(t *testing.T, texts ...string) [][]program {
 	testenv.Tool(t, llvmmc.Tool)
 	programs := make([][]program, len(texts))
 	for _, gpu := range target.All() {
-		codes, err := llvmmc.Assemble(gpu.Name, strings.Split(strings.Join(texts, ";"), ";"))
+		codes, err := llvmmc.Assemble(gpu, strings.Split(strings.Join(texts, ";"), ";"))
 		if err != nil {
 			t.Fatal(err)
 		}

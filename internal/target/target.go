@@ -3,20 +3,24 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// GPU describes one processor. Values are shared and never modified.
+// GPU describes one processor, as it is for one size of wave. Values are shared and never modified.
 type GPU struct {
 	Name     string   // LLVM's processor name
 	Products []string // cards built on it; the first is the one emulated
 	Machine  uint8    // EF_AMDGPU_MACH in a code object's e_flags
 	ChipID   uint32   // PCI device id of the emulated card
-	Features Feature
-	Matrix   MatrixCore
+	Generic  string   // the generic target whose code it runs, if there is one
+
+	Generation Generation
+	Features   Feature
+	Matrix     MatrixCore
 
 	Lanes        int // lanes in a wave
 	CUs          int // compute units of the emulated card
@@ -32,7 +36,21 @@ type GPU struct {
 	VGPRGranule  int // unit of the kernel descriptor's register count
 	MemoryBytes  uint64
 	ClockMHz     int
+	PairedCUs    bool // a workgroup may spread over two
+
+	like      *GPU // the processor whose instructions it has, if that is another
+	otherSize *GPU
 }
+
+// Generation is a family of encodings, and of layouts for descriptors and hardware registers.
+type Generation uint8
+
+// The generations, by LLVM's names.
+const (
+	GFX9  Generation = 9
+	GFX11 Generation = 11
+	GFX12 Generation = 12
+)
 
 // MatrixCore is a generation of matrix cores. Each rounds in a way of its own.
 type MatrixCore uint8
@@ -42,6 +60,8 @@ const (
 	CDNA2 MatrixCore = iota + 1
 	CDNA3
 	CDNA4
+	RDNA3
+	RDNA4
 )
 
 // Feature is a set of behaviours in which processors differ.
@@ -66,6 +86,11 @@ const (
 	OCPFloat8
 	// FlushingAtomicAdd means that an atomic sum of singles in global memory flushes denormals.
 	FlushingAtomicAdd
+	// True16 means that the halves of a vector register are operands in their own
+	// right, so that writing one never changes the other.
+	True16
+	// ArchitectedIDs puts the workgroup's id in ttmp9 and ttmp7, and the wave's number in ttmp8.
+	ArchitectedIDs
 )
 
 // Has reports whether g has all of the features in f.
@@ -90,36 +115,44 @@ func (g *GPU) ID() string {
 	return g.Name
 }
 
-// The processors that Wavetank emulates.
-var (
-	GFX90A = &GPU{
-		Name: "gfx90a", Products: []string{"MI210", "MI250", "MI250X"},
-		Machine: 0x3f, ChipID: 0x740f, Matrix: CDNA2,
-		Features: PackedWorkItemID | KernargPreload | SRAMECC | FlushingAtomicAdd,
-		Lanes:    64, CUs: 104, Chiplets: 1, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
-		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
-		MemoryBytes: 64 << 30, ClockMHz: 1700,
+// WaveSizes returns the processor as it is for each size of wave, this one first.
+func (g *GPU) WaveSizes() []*GPU {
+	if g.otherSize == nil {
+		return []*GPU{g}
 	}
-	GFX942 = &GPU{
-		Name: "gfx942", Products: []string{"MI300X", "MI300A", "MI325X"},
-		Machine: 0x4c, ChipID: 0x74a1, Matrix: CDNA3,
-		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits,
-		Lanes:    64, CUs: 304, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
-		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
-		MemoryBytes: 192 << 30, ClockMHz: 2100,
-	}
-	GFX950 = &GPU{
-		Name: "gfx950", Products: []string{"MI350X", "MI355X"},
-		Machine: 0x4f, ChipID: 0x75a0, Matrix: CDNA4,
-		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | OCPFloat8,
-		Lanes:    64, CUs: 256, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
-		LDSBytes: 160 << 10, LDSGranule: 1280, LDSBanks: 64, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
-		MemoryBytes: 288 << 30, ClockMHz: 2200,
-	}
-)
+	return []*GPU{g, g.otherSize}
+}
 
-// All lists the emulated processors, the default first.
-func All() []*GPU { return []*GPU{GFX90A, GFX942, GFX950} }
+// WithLanes returns the processor as it is for waves of a size, or nil if it has none such.
+func (g *GPU) WithLanes(lanes int) *GPU {
+	switch {
+	case g.Lanes == lanes:
+		return g
+	case g.otherSize != nil && g.otherSize.Lanes == lanes:
+		return g.otherSize
+	}
+	return nil
+}
+
+// InstructionSet names the instructions of g, as in "gfx1100/32". Processors that agree in it decode alike.
+func (g *GPU) InstructionSet() string {
+	name := cmp.Or(g.like, g).Name
+	if g.otherSize == nil {
+		return name
+	}
+	return fmt.Sprintf("%s/%d", name, g.Lanes)
+}
+
+// Distinct lists the processors whose instructions are not those of an earlier one.
+func Distinct() []*GPU { return slices.DeleteFunc(All(), func(g *GPU) bool { return g.like != nil }) }
+
+// InstructionSets lists those with each of their wave sizes.
+func InstructionSets() (all []*GPU) {
+	for _, g := range Distinct() {
+		all = append(all, g.WaveSizes()...)
+	}
+	return all
+}
 
 // Lookup finds a processor by its name or a product's, in any case.
 func Lookup(name string) (*GPU, error) {

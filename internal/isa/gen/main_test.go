@@ -11,17 +11,22 @@ import (
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
-func TestTableIsFresh(t *testing.T) {
+func TestTablesAreFresh(t *testing.T) {
 	testenv.Tool(t, llvmmc.Tool)
-	committed, err := os.ReadFile("../gfx9.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	fresh, err := generate()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(strings.Split(string(committed), "\n"), strings.Split(fresh, "\n")); diff != "" {
-		t.Errorf("gfx9.txt is stale; run go generate ./internal/isa (-committed +fresh):\n%s", diff)
+	for _, generation := range generations {
+		t.Run(fileOf(generation), func(t *testing.T) {
+			t.Parallel()
+			committed, err := os.ReadFile("../" + fileOf(generation))
+			if err != nil {
+				t.Fatal(err)
+			}
+			fresh, err := generate(generation)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(strings.Split(string(committed), "\n"), strings.Split(fresh, "\n")); diff != "" {
+				t.Errorf("it is stale; run go generate ./internal/isa (-committed +fresh):\n%s", diff)
+			}
+		})
 	}
 }

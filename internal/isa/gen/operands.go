@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/isa/layout"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // Numbers to try in an operand's slot.
 const (
 	someRegister = 8 // aligned for any width
+	nullCode     = 124
 	inverse2Pi   = 248
 	literalCode  = 255
 	firstVGPR    = 256
@@ -19,8 +21,6 @@ const (
 
 // The dword after a short instruction is its literal, if it has one. If not,
 // LLVM goes on to read it as an instruction, so each one tried is that too.
-var literal = layout.Bits{Low: 32, Width: 32}
-
 const someLiteral = 0xbf801234
 
 // operand is one of an instruction's operands, in the table's notation.
@@ -52,10 +52,14 @@ func (p *probe) findOperands() {
 
 // tryOperand changes a slot, and assigns it to the operand that changes.
 func (p *probe) tryOperand(s layout.Slot) {
-	tokens := p.vary(s.Set(p.word, s.Get(p.word)+someRegister)).operands()
+	change := uint32(someRegister)
+	if s.Field == layout.Imm {
+		change = 1 // some have no use for the other bit
+	}
+	tokens := p.vary(s.Set(p.word, s.Get(p.word)+change)).operands()
 	if len(tokens) > len(p.operands) && s.Field == layout.Imm {
 		p.operands = append(p.operands, operand{spec: "imm:optional"})
-		p.used |= s.Mask()
+		p.use(s.Bits)
 		return
 	}
 	for i, token := range tokens {
@@ -63,15 +67,21 @@ func (p *probe) tryOperand(s layout.Slot) {
 		if token == o.token || o.spec != "" || !p.plays(s, token) {
 			continue
 		}
-		p.used |= s.Mask()
+		p.use(s.Bits)
 		if s.Field == layout.Imm {
 			o.spec = "imm:" + p.immSyntax(s, i)
+			return
+		}
+		if s.Field == layout.Distance {
+			o.spec = s.Name()
 			return
 		}
 		kinds, constant := p.kinds(s, i)
 		_, dwords := register(token)
 		o.spec = fmt.Sprintf("%s:%s%d%s", s.Name(), kinds, dwords, constant)
-		if dwords > 1 && strings.Contains(kinds, "v") && p.vary(s.Set(p.word, firstVGPR+1)) != "" {
+		if strings.Contains(p.token(s.Set(p.word, firstVGPR), i), ".l") {
+			o.spec += ":half"
+		} else if p.gpu.Generation == target.GFX9 && dwords > 1 && strings.Contains(kinds, "v") && p.vary(s.Set(p.word, firstVGPR+1)) != "" {
 			o.spec += ":odd"
 		}
 		if name := p.text.mnemonic(); s.Field == layout.Data && p.shares(s, layout.Dst) && strings.Contains(name, "atomic") {
@@ -87,13 +97,13 @@ func (p *probe) tryOperand(s layout.Slot) {
 
 // readsFirst matches the operations that read what others of their encoding
 // write. The text of an instruction does not show that.
-var readsFirst = regexp.MustCompile(`store|atomic|^s_cmpk|^s_setreg|^s_cbranch`)
+var readsFirst = regexp.MustCompile(`store|atomic|^s_cmpk|^s_setreg|^s_cbranch|^s_waitcnt`)
 
 // plays decides among slots that share their bits.
 func (p *probe) plays(s layout.Slot, token string) bool {
 	kind, dwords := register(token)
 	switch s.Field {
-	case layout.Imm:
+	case layout.Imm, layout.Distance:
 		return kind == ""
 	case layout.Base:
 		return dwords <= 2
@@ -121,7 +131,7 @@ func (p *probe) shares(s layout.Slot, f layout.Field) bool {
 }
 
 // token returns the text of operand i of word.
-func (p *probe) token(word uint64, i int) string {
+func (p *probe) token(word layout.Word, i int) string {
 	if tokens := p.vary(word).operands(); i < len(tokens) {
 		return tokens[i]
 	}
@@ -154,7 +164,7 @@ func (p *probe) kinds(s layout.Slot, i int) (letters, constant string) {
 		letters = "s" // a lane mask: the disassembler, unlike the assembler, lets it be a VGPR
 	}
 	if seen["v"] && seen["a"] || s.Coding == layout.SDWASource || s.Coding == layout.SDWAMask {
-		p.used |= s.Switch.Mask()
+		p.use(s.Switch)
 	}
 	return letters, constant
 }
@@ -164,7 +174,8 @@ func (p *probe) kinds(s layout.Slot, i int) (letters, constant string) {
 // literal can follow.
 func (p *probe) constantType(s layout.Slot, i int, inline string) string {
 	prints := func(value uint32, want string) bool {
-		return p.enc.Size == 4 && p.token(literal.Set(s.Set(p.word, literalCode), value), i) == want
+		return p.enc.Literal && !strings.Contains(p.text.mnemonic(), "barrier") && // whose literals crash LLVM
+			p.token(p.enc.After().Set(s.Set(p.word, literalCode), value), i) == want
 	}
 	switch {
 	case inline == "0x3118":
@@ -189,8 +200,12 @@ func (p *probe) constantType(s layout.Slot, i int, inline string) string {
 func (p *probe) immSyntax(s layout.Slot, i int) string {
 	one, large := p.token(s.Set(p.word, 1), i), p.token(s.Set(p.word, 65), i)
 	switch name, _, symbolic := strings.Cut(one, "("); {
+	case symbolic && strings.HasPrefix(name, "depctr"):
+		return "depctr"
 	case symbolic:
 		return name
+	case strings.HasPrefix(p.operands[i].token, "UC_VERSION"):
+		return "version"
 	case one == "0x1":
 		return "hex"
 	case large == "0x41":
@@ -202,17 +217,17 @@ func (p *probe) immSyntax(s layout.Slot, i int) string {
 // implied explains operand i, which no slot changes, or returns "".
 func (p *probe) implied(i int, afterSource bool) string {
 	switch token := p.operands[i].token; {
-	case token == "vcc" && afterSource:
+	case strings.HasPrefix(token, "vcc") && afterSource:
 		return "vcc_in"
-	case token == "vcc":
+	case strings.HasPrefix(token, "vcc"):
 		return "vcc_out"
 	case token == "off":
 		// Whether there is an address, and how wide, is up to the modifiers.
 		addr, _ := p.slot(layout.Addr)
-		p.used |= addr.Mask()
+		p.use(addr.Bits)
 		return "addr:v1"
 	case token == fmt.Sprintf("%#x", someLiteral):
-		if p.token(literal.Set(p.word, 1), i) == "1" {
+		if p.token(p.enc.After().Set(p.word, 1), i) == "1" {
 			return "const:plain"
 		}
 		return "const:hex"
@@ -220,7 +235,7 @@ func (p *probe) implied(i int, afterSource bool) string {
 	return ""
 }
 
-var registerText = regexp.MustCompile(`^([sva])(?:\d+|\[(\d+):(\d+)\])$`)
+var registerText = regexp.MustCompile(`^([sva])(?:\d+|\[(\d+):(\d+)\])(?:\.[lh])?$`)
 
 // register returns the letter and width of a register, or "" for other text.
 func register(token string) (kind string, dwords int) {

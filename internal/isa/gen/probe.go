@@ -2,30 +2,32 @@ package main
 
 import (
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/isa/layout"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // probe holds what has been learnt about one opcode of one encoding.
 type probe struct {
 	*oracle
-	enc *layout.Encoding
+	enc  *layout.Encoding
+	part int // 1 for the second operation of a dual instruction
 
-	word uint64 // a valid instruction with this opcode
-	text text   // that of word; "" if there is no such opcode
+	word layout.Word // a valid instruction with this opcode
+	text text        // that of word; "" if there is no such opcode
 
 	operands  []operand // in assembly order
 	modifiers []layout.Slot
-	used      uint64 // the bits of operands and modifiers
-	fixed     uint64 // the bits that LLVM requires to be as in word
+	lists     map[layout.Field]int // the entries that a modifier such as op_sel prints
+	used      layout.Word          // the bits of operands and modifiers
+	fixed     layout.Word          // the bits that LLVM requires to be as in word
 }
 
 // vary returns the text of another word, if that is the same operation.
-func (p *probe) vary(word uint64) text {
-	if t := p.read(word); t.mnemonic() == p.text.mnemonic() {
+func (p *probe) vary(word layout.Word) text {
+	if t := p.read(word).part(p.part); t.mnemonic() == p.text.mnemonic() {
 		return t
 	}
 	return ""
@@ -37,10 +39,10 @@ func (p *probe) findSpecimen() {
 		rowNewBcast = 0x150 // the one control that 64-bit operations allow
 		selDword    = 6
 	)
-	candidates := []uint64{p.word}
+	candidates := []layout.Word{p.word}
 	// choose multiplies the candidates by some values of b, the preferred first.
 	choose := func(b layout.Bits, values ...uint32) {
-		var next []uint64
+		var next []layout.Word
 		for _, w := range candidates {
 			for _, v := range values {
 				next = append(next, b.Set(w, v))
@@ -58,6 +60,14 @@ func (p *probe) findSpecimen() {
 			choose(s.Bits, rowNewBcast)
 		case f == layout.Sel && s.Index == layout.OfDst:
 			choose(s.Bits, 0, selDword)
+		case f == layout.Base && p.gpu.Generation != target.GFX9:
+			choose(s.Bits, 0, nullCode)
+		case f == layout.ScalarOffset && p.gpu.Generation != target.GFX9:
+			choose(s.Bits, 4)
+		case f == layout.OpSelHi && p.gpu.Generation == target.GFX12:
+			choose(s.Bits, 1, 0)
+		case f == layout.Hint:
+			choose(s.Bits, 1, 0)
 		case f == layout.GLC, f == layout.ImmEn, f == layout.SOffsetEn:
 			choose(s.Bits, 1, 0)
 		case f == layout.GDS, f == layout.LDS:
@@ -65,10 +75,10 @@ func (p *probe) findSpecimen() {
 		}
 	}
 	for _, w := range candidates {
-		if p.enc.Size == 4 {
-			w = literal.Set(w, someLiteral)
+		if p.enc.Literal {
+			w = p.enc.After().Set(w, someLiteral)
 		}
-		if t := p.read(w); t != "" && p.text == "" {
+		if t := p.read(w).part(p.part); t != "" && p.text == "" {
 			p.word, p.text = w, t
 		}
 	}
@@ -78,10 +88,10 @@ func (p *probe) findSpecimen() {
 var signs = map[layout.Field][]string{
 	layout.Neg: {" -"}, layout.Abs: {"|"}, layout.Sext: {"sext("},
 	layout.NegLo: {"neg_lo:"}, layout.NegHi: {"neg_hi:"}, layout.NegMatrix: {"neg:"},
-	layout.OpSel: {"op_sel:"}, layout.OpSelHi: {"op_sel_hi:"},
+	layout.OpSel: {"op_sel:", ".h"}, layout.OpSelHi: {"op_sel_hi:"},
 	layout.Sel:    {"src0_sel:", "src1_sel:", "src2_sel:", layout.OfDst: "dst_sel:"},
 	layout.Unused: {"dst_unused:"}, layout.Clamp: {"clamp"}, layout.OMod: {"mul:"},
-	layout.DPPControl: {"quad_perm:", "row_newbcast:"}, layout.RowMask: {"row_mask:"},
+	layout.DPPControl: {"quad_perm:", "row_newbcast:", "row_share:"}, layout.RowMask: {"row_mask:"},
 	layout.BankMask: {"bank_mask:"}, layout.BoundCtrl: {"bound_ctrl:"},
 	layout.FetchInactive: {"fi:"}, layout.TruthTable: {"bitop3:"},
 	layout.CBSZ: {"cbsz:"}, layout.ABID: {"abid:"}, layout.BLGP: {"blgp:"},
@@ -90,7 +100,9 @@ var signs = map[layout.Field][]string{
 	layout.ImmEn: {"offset:"}, layout.SOffsetEn: {"offset:"}, layout.AddrEn: {"off"},
 	layout.OffEn: {"offen"}, layout.IdxEn: {"idxen"}, layout.Format: {"format:"},
 	layout.GLC: {"glc", "sc0"}, layout.SLC: {"slc", "nt"}, layout.SCC: {"scc", "sc1"},
-	layout.LDS: {"lds"}, layout.GDS: {"gds"},
+	layout.LDS: {"lds"}, layout.GDS: {"gds"}, layout.DLC: {"dlc"}, layout.TFE: {"tfe"}, layout.NV: {"nv"},
+	layout.DPPLanes: {"dpp8:"}, layout.DPPFetch: {"fi:"}, layout.ByteSel: {"byte_sel:"}, layout.IndexKey: {"index_key:"},
+	layout.Hint: {"th:"}, layout.Scope: {"scope:"}, layout.UnifiedFormat: {"format:"},
 }
 
 func isModifier(word string) bool {
@@ -109,7 +121,7 @@ func position(t text, s layout.Slot) int {
 		expected = expected[s.Index:][:1]
 	}
 	for _, sign := range expected {
-		if i := strings.Index(t.arguments(), sign); i >= 0 {
+		if i := strings.Index(" "+t.arguments(), sign); i >= 0 {
 			return i
 		}
 	}
@@ -118,12 +130,19 @@ func position(t text, s layout.Slot) int {
 
 // findModifiers keeps each modifier that changes the text as it should.
 func (p *probe) findModifiers() {
-	p.modifiers = nil
+	p.modifiers, p.lists = nil, map[layout.Field]int{}
 	for _, s := range p.enc.Slots {
-		if s.Field.IsOperand() || p.used&s.Mask() != 0 {
+		if s.Field.IsOperand() || p.used.And(s.Mask()).Any() {
 			continue
 		}
 		on, off := p.vary(s.Set(p.word, max(1, s.Get(p.word)))), p.vary(s.Set(p.word, 0))
+		if s.Field == layout.OpSel && on == off { // a half may show only in a VGPR
+			word := p.withVGPR(s.Index)
+			on, off = p.vary(s.Set(word, 1)), p.vary(word)
+		}
+		if s.Field == layout.DPPFetch {
+			off = p.vary(s.Set(p.word, 2))
+		}
 		if on == "" || on == off || position(on, s) < 0 && position(off, s) < 0 {
 			continue
 		}
@@ -135,30 +154,65 @@ func (p *probe) findModifiers() {
 			}
 		}
 		p.modifiers = slices.Insert(p.modifiers, place, s)
-		p.used |= s.Mask()
+		p.lists[s.Field] = max(p.lists[s.Field], listLength(on, s))
+		p.use(s.Bits)
 	}
+}
+
+// withVGPR returns the specimen with a VGPR for one source.
+func (p *probe) withVGPR(source uint8) layout.Word {
+	for _, s := range p.enc.Slots {
+		if s.Field == layout.Src && s.Index == source {
+			return s.Set(p.word, firstVGPR)
+		}
+	}
+	return p.word
+}
+
+// listLength returns how many entries t has for a modifier, as in op_sel:[0,1].
+func listLength(t text, s layout.Slot) int {
+	_, rest, found := strings.Cut(string(t), signs[s.Field][0]+"[")
+	if list, _, _ := strings.Cut(rest, "]"); found {
+		return strings.Count(list, ",") + 1
+	}
+	return 0
 }
 
 // findFixedBits finds the unused bits that LLVM does not ignore, and the flags
 // that an operation cannot do without.
 func (p *probe) findFixedBits() {
-	open := (1<<(8*p.enc.Size) - 1) &^ (p.enc.Mask | p.enc.Op.Mask() | p.used)
+	settled := layout.Word{p.enc.Mask}.Or(p.enc.Op.Mask()).Or(p.used)
 	for _, s := range p.modifiers {
 		if s.Width == 1 {
-			open |= p.word & s.Mask()
+			settled = settled.AndNot(p.word.And(s.Mask()))
 		}
 	}
-	if gds, ok := p.slot(layout.GDS); ok {
-		// LLVM ignores the bit where there is no GDS, but LDS is not what was meant.
-		p.fixed |= gds.Mask()
+	if imm, ok := p.slot(layout.Imm); ok && imm.Width < 8 { // which may have fewer
+		settled = settled.AndNot(imm.Mask())
 	}
-	for ; open != 0; open &= open - 1 {
-		bit := open & -open
-		if t := p.vary(p.word ^ bit); t == "" || (t != p.text && p.used&bit == 0) {
-			p.fixed |= bit
+	if p.enc.Second != nil || p.part > 0 { // the bits outside its slots are the other operation's
+		var own layout.Word
+		for _, s := range p.enc.Slots {
+			own = own.Or(s.Mask())
+		}
+		settled = settled.Or(layout.Word{^own[0]})
+	}
+	if gds, ok := p.slot(layout.GDS); ok && (p.gpu.Generation == target.GFX9 || !p.used.And(gds.Mask()).Any()) {
+		// LLVM ignores the bit where there is no GDS, but LDS is not what was meant.
+		p.fixed = p.fixed.Or(gds.Mask())
+	}
+	for n := range 8 * p.enc.Size {
+		bit := layout.Bit(n)
+		if bit.Get(settled) != 0 {
+			continue
+		}
+		if t := p.vary(p.word.Xor(bit.Mask())); t == "" || (t != p.text && bit.Get(p.used) == 0) {
+			p.fixed = bit.Set(p.fixed, 1)
 		}
 	}
 }
+
+func (p *probe) use(b layout.Bits) { p.used = p.used.Or(b.Mask()) }
 
 // shape returns what has been learnt, in the table's notation.
 func (p *probe) shape() string {
@@ -169,27 +223,34 @@ func (p *probe) shape() string {
 	for _, s := range p.modifiers {
 		words = append(words, s.Name())
 	}
-	if zeros := p.fixed &^ p.word; zeros != 0 {
+	for _, f := range []layout.Field{layout.OpSel, layout.NegLo, layout.NegHi} {
+		slots := slices.DeleteFunc(slices.Clone(p.modifiers), func(s layout.Slot) bool { return s.Field != f })
+		if len(slots) != p.lists[f] {
+			words = append(words, fmt.Sprintf("list:%s=%d", slots[0].Name(), p.lists[f]))
+		}
+	}
+	if zeros := p.fixed.AndNot(p.word); zeros.Any() {
 		words = append(words, "zero:"+bitRanges(zeros))
 	}
-	if ones := p.fixed & p.word; ones != 0 {
+	if ones := p.fixed.And(p.word); ones.Any() {
 		words = append(words, "one:"+bitRanges(ones))
 	}
 	return strings.Join(words, " ")
 }
 
 // bitRanges lists the set bits of mask, as in "3,8-15".
-func bitRanges(mask uint64) string {
+func bitRanges(mask layout.Word) string {
 	var list []string
-	for mask != 0 {
-		low := bits.TrailingZeros64(mask)
-		width := bits.TrailingZeros64(^(mask >> low))
-		if width == 1 {
-			list = append(list, fmt.Sprint(low))
-		} else {
-			list = append(list, fmt.Sprintf("%d-%d", low, low+width-1))
+	for n := 0; n < 8*layout.WordSize; n++ {
+		low := n
+		for layout.Bit(n).Get(mask) != 0 {
+			n++
 		}
-		mask &^= (1<<width - 1) << low
+		if n == low+1 {
+			list = append(list, fmt.Sprint(low))
+		} else if n > low {
+			list = append(list, fmt.Sprintf("%d-%d", low, n-1))
+		}
 	}
 	return strings.Join(list, ",")
 }

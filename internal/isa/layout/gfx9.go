@@ -1,10 +1,7 @@
 package layout
 
-import "slices"
-
-// GFX9 lists the encodings of the CDNA processors. Of two that match a word,
-// the earlier is meant.
-var GFX9 = []*Encoding{
+// gfx9 lists the encodings of the CDNA processors.
+var gfx9 = []*Encoding{
 	encoding("sop1", 4, 0xff80_0000, 0xbe80_0000, bits(8, 8), scalarDst, src(0, 0, 8)),
 	encoding("sopc", 4, 0xff80_0000, 0xbf00_0000, bits(16, 7), src(0, 0, 8), src(1, 8, 8), at(Imm, 8, 8)),
 	encoding("sopp", 4, 0xff80_0000, 0xbf80_0000, bits(16, 7), at(Imm, 0, 16)),
@@ -70,29 +67,3 @@ var (
 		at(Resource, 48, 5).coded(Quad), at(SOffset, 56, 8),
 		flag(IdxEn, 13), flag(OffEn, 12), at(Offset, 0, 12), flag(GLC, 14))
 )
-
-// slots is the notation of the table above.
-type slots []Slot
-
-func encoding(name string, size int, mask, match uint64, op Bits, parts ...slots) *Encoding {
-	return &Encoding{Name: name, Size: size, Mask: mask, Match: match, Op: op, Slots: join(parts...)}
-}
-
-func bits(low, width uint8) Bits         { return Bits{low, width} }
-func join(parts ...slots) slots          { return slices.Concat(parts...) }
-func at(f Field, low, width uint8) slots { return slots{{Field: f, Bits: bits(low, width)}} }
-func flag(f Field, bit uint8) slots      { return at(f, bit, 1) }
-func vector(f Field, low uint8) slots    { return at(f, low, 8).coded(Vector) }
-func src(i, low, width uint8) slots      { return at(Src, low, width).of(i) }
-
-// each places a one-bit modifier for each source in turn.
-func each(f Field, positions ...uint8) (s slots) {
-	for i, bit := range positions {
-		s = append(s, flag(f, bit).of(uint8(i))...)
-	}
-	return s
-}
-
-func (s slots) of(index uint8) slots     { s[0].Index = index; return s }
-func (s slots) coded(c Coding) slots     { s[0].Coding = c; return s }
-func (s slots) switched(bit uint8) slots { s[0].Switch = bits(bit, 1); return s }

@@ -1,25 +1,46 @@
 // Package layout says where the fields of each instruction encoding lie. The
 // decoder and the generator of its tables share it.
-//
-// An instruction is handled as one little-endian 64-bit word, so the fields of
-// its second dword start at bit 32.
 package layout
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// Of returns the encodings of a generation. Of two that match a word, the earlier is meant.
+func Of(g target.Generation) []*Encoding {
+	return map[target.Generation][]*Encoding{target.GFX9: gfx9, target.GFX11: gfx11, target.GFX12: gfx12}[g]
+}
 
 // Encoding is one format of instruction.
 type Encoding struct {
-	Name        string
-	Size        int    // in bytes, without a literal
-	Mask, Match uint64 // the bits that identify it
-	Op          Bits
+	Name    string
+	Size    int  // in bytes, without a literal
+	Literal bool // one may follow
+
+	// The bits that identify it lie in the first two dwords. They are as in Match, or differ in just those of Toggle.
+	Mask, Match, Toggle uint64
+
+	Op Bits
 	// Slots lists all that any opcode keeps in the other bits, so some
 	// overlap. Modifiers are in the order in which they are printed.
 	Slots []Slot
+	// Second is the encoding of another operation that the same bits hold.
+	Second *Encoding
 }
 
-// Matches reports whether word has the encoding's identifying bits.
-func (e *Encoding) Matches(word uint64) bool { return word&e.Mask == e.Match }
+// Matches reports whether w has the encoding's identifying bits.
+func (e *Encoding) Matches(w Word) bool {
+	differ := w[0]&e.Mask ^ e.Match
+	return differ == 0 || differ == e.Toggle
+}
+
+// Blank returns the word that has only the identifying bits and an opcode.
+func (e *Encoding) Blank(op uint32) Word { return e.Op.Set(Word{e.Match}, op) }
+
+// After returns the dword that follows the instruction, which is its literal if it has one.
+func (e *Encoding) After() Bits { return Bits{uint8(8 * e.Size), 32} }
 
 // SlotsByName returns the encoding's slots, and the operands that have no bits.
 func (e *Encoding) SlotsByName() map[string]Slot {
@@ -29,23 +50,6 @@ func (e *Encoding) SlotsByName() map[string]Slot {
 	}
 	return m
 }
-
-// Bits is a run of bits in a word.
-type Bits struct{ Low, Width uint8 }
-
-// Mask returns a word with just these bits set.
-func (b Bits) Mask() uint64 { return (1<<b.Width - 1) << b.Low }
-
-// Get returns the value of these bits of word.
-func (b Bits) Get(word uint64) uint32 { return uint32(word>>b.Low) & (1<<b.Width - 1) }
-
-// Signed is like Get, for a two's complement number.
-func (b Bits) Signed(word uint64) int32 {
-	return int32(int64(word<<(64-b.Low-b.Width)) >> (64 - b.Width))
-}
-
-// Set returns word with these bits replaced by the low bits of v.
-func (b Bits) Set(word uint64, v uint32) uint64 { return word&^b.Mask() | uint64(v)<<b.Low&b.Mask() }
 
 // Slot is the place of one operand or modifier.
 type Slot struct {
@@ -86,6 +90,8 @@ const (
 	Quad       // a quarter of it
 	SDWASource // Vector, or with Switch Source
 	SDWAMask   // VCC, or with Switch Source
+	// Partner is half of a VGPR's number, whose lowest bit is the opposite of Switch.
+	Partner
 )
 
 // Field is what a slot holds.
@@ -103,6 +109,7 @@ const (
 	Resource
 	SOffset
 	Imm
+	Distance // the offset of a prefetch
 	// These have no bits: the opcode implies them.
 	Const  // a source that is always the literal
 	VCCIn  // a source that is always VCC
@@ -128,6 +135,10 @@ const (
 	BankMask
 	BoundCtrl
 	FetchInactive
+	DPPLanes // three bits for each of eight
+	DPPFetch // 2 to fetch inactive lanes, else 1
+	ByteSel  // a bit of op_sel that numbers a byte
+	IndexKey
 	TruthTable // three bits for each Index, lowest first
 	CBSZ
 	ABID
@@ -144,12 +155,25 @@ const (
 	OffEn
 	IdxEn
 	Format
+	UnifiedFormat
 	GLC
 	SLC
 	SCC
+	DLC
+	NV
+	Hint
+	Scope
 	LDS
 	GDS
+	TFE
+
+	numFields
 )
+
+// FieldSet has a bit for each field.
+type FieldSet uint64
+
+const _ FieldSet = 1 << (numFields - 1)
 
 // IsOperand reports whether f is an operand and not a modifier.
 func (f Field) IsOperand() bool { return f <= VCCOut }
@@ -161,7 +185,7 @@ var fields = [...]struct {
 	Dst: {name: "dst"}, SDst: {name: "sdst"}, Src: {"src", true},
 	Addr: {name: "addr"}, Data: {name: "data"}, Data2: {name: "data2"},
 	Base: {name: "base"}, Resource: {name: "resource"}, SOffset: {name: "soffset"},
-	Imm: {name: "imm"}, Const: {name: "const"}, VCCIn: {name: "vcc_in"}, VCCOut: {name: "vcc_out"},
+	Imm: {name: "imm"}, Distance: {name: "distance"}, Const: {name: "const"}, VCCIn: {name: "vcc_in"}, VCCOut: {name: "vcc_out"},
 
 	Neg: {"neg", true}, Abs: {"abs", true}, Sext: {"sext", true},
 	NegLo: {"neg_lo", true}, NegHi: {"neg_hi", true}, NegMatrix: {"neg_matrix", true},
@@ -169,6 +193,7 @@ var fields = [...]struct {
 	Unused: {name: "unused"}, Clamp: {name: "clamp"}, OMod: {name: "omod"},
 	DPPControl: {name: "control"}, RowMask: {name: "row_mask"}, BankMask: {name: "bank_mask"},
 	BoundCtrl: {name: "bound_ctrl"}, FetchInactive: {name: "fi"}, TruthTable: {"truth", true},
+	DPPLanes: {name: "lanes"}, DPPFetch: {name: "fetch"}, ByteSel: {"byte_sel", true}, IndexKey: {name: "index_key"},
 	CBSZ: {name: "cbsz"}, ABID: {name: "abid"}, BLGP: {name: "blgp"},
 
 	Offset: {name: "offset"}, SignedOffset: {name: "signed_offset"}, ScalarOffset: {name: "scalar_offset"},
@@ -176,4 +201,5 @@ var fields = [...]struct {
 	ImmEn: {name: "imm_en"}, SOffsetEn: {name: "soffset_en"}, AddrEn: {name: "addr_en"},
 	OffEn: {name: "offen"}, IdxEn: {name: "idxen"}, Format: {name: "format"},
 	GLC: {name: "glc"}, SLC: {name: "slc"}, SCC: {name: "scc"}, LDS: {name: "lds"}, GDS: {name: "gds"},
+	DLC: {name: "dlc"}, NV: {name: "nv"}, Hint: {name: "hint"}, Scope: {name: "scope"}, TFE: {name: "tfe"}, UnifiedFormat: {name: "unified_format"},
 }

@@ -1,0 +1,85 @@
+package target
+
+// The Instinct processors.
+var (
+	GFX90A = &GPU{
+		Name: "gfx90a", Products: []string{"MI210", "MI250", "MI250X"},
+		Machine: 0x3f, ChipID: 0x740f, Generation: GFX9, Matrix: CDNA2,
+		Features: PackedWorkItemID | KernargPreload | SRAMECC | FlushingAtomicAdd,
+		Lanes:    64, CUs: 104, Chiplets: 1, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
+		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
+		MemoryBytes: 64 << 30, ClockMHz: 1700,
+	}
+	GFX942 = &GPU{
+		Name: "gfx942", Products: []string{"MI300X", "MI300A", "MI325X"},
+		Machine: 0x4c, ChipID: 0x74a1, Generation: GFX9, Matrix: CDNA3, Generic: "gfx9-4-generic",
+		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits,
+		Lanes:    64, CUs: 304, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
+		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
+		MemoryBytes: 192 << 30, ClockMHz: 2100,
+	}
+	GFX950 = &GPU{
+		Name: "gfx950", Products: []string{"MI350X", "MI355X"},
+		Machine: 0x4f, ChipID: 0x75a0, Generation: GFX9, Matrix: CDNA4, Generic: "gfx9-4-generic",
+		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | OCPFloat8,
+		Lanes:    64, CUs: 256, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
+		LDSBytes: 160 << 10, LDSGranule: 1280, LDSBanks: 64, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
+		MemoryBytes: 288 << 30, ClockMHz: 2200,
+	}
+)
+
+// The Radeon processors.
+var (
+	GFX1100 = radeon(rdna3, GPU{
+		Name: "gfx1100", Products: []string{"RX7900XTX", "RX7900XT", "W7900"},
+		Machine: 0x41, ChipID: 0x744c, CUs: 96, VGPRs: 1536, MemoryBytes: 24 << 30, ClockMHz: 2500,
+	})
+	GFX1101 = radeon(rdna3, GPU{
+		Name: "gfx1101", Products: []string{"RX7800XT", "RX7700XT", "W7700"}, like: GFX1100,
+		Machine: 0x46, ChipID: 0x747e, CUs: 60, VGPRs: 1536, MemoryBytes: 16 << 30, ClockMHz: 2430,
+	})
+	GFX1102 = radeon(rdna3, GPU{
+		Name: "gfx1102", Products: []string{"RX7600", "W7600"}, like: GFX1100,
+		Machine: 0x47, ChipID: 0x7480, CUs: 32, VGPRs: 1024, MemoryBytes: 8 << 30, ClockMHz: 2655,
+	})
+	// These two share the host's memory, so their sizes are typical ones.
+	GFX1150 = radeon(rdna3, GPU{
+		Name: "gfx1150", Products: []string{"890M", "880M"},
+		Machine: 0x43, ChipID: 0x150e, CUs: 16, VGPRs: 1024, MemoryBytes: 16 << 30, ClockMHz: 2900,
+	})
+	GFX1151 = radeon(rdna3, GPU{
+		Name: "gfx1151", Products: []string{"8060S", "8050S"}, like: GFX1150,
+		Machine: 0x4a, ChipID: 0x1586, CUs: 40, VGPRs: 1536, MemoryBytes: 64 << 30, ClockMHz: 2900,
+	})
+	GFX1201 = radeon(rdna4, GPU{
+		Name: "gfx1201", Products: []string{"RX9070XT", "RX9070", "R9700"},
+		Machine: 0x4e, ChipID: 0x7550, CUs: 64, VGPRs: 1536, MemoryBytes: 16 << 30, ClockMHz: 2970,
+	})
+	GFX1200 = radeon(rdna4, GPU{
+		Name: "gfx1200", Products: []string{"RX9060XT"}, like: GFX1201,
+		Machine: 0x48, ChipID: 0x7590, CUs: 32, VGPRs: 1536, MemoryBytes: 16 << 30, ClockMHz: 3130,
+	})
+)
+
+const radeonFeatures = PackedWorkItemID | ArchitectedScratch | True16
+
+var (
+	rdna3 = GPU{Generation: GFX11, Matrix: RDNA3, Generic: "gfx11-generic", Features: radeonFeatures}
+	rdna4 = GPU{Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic", Features: radeonFeatures | OCPFloat8 | ArchitectedIDs}
+)
+
+// radeon completes a processor with what its family has in common, and with its mode of 64 lanes.
+func radeon(family, g GPU) *GPU {
+	g.Generation, g.Matrix, g.Generic, g.Features = family.Generation, family.Matrix, family.Generic, family.Features
+	g.Lanes, g.Chiplets, g.SIMDsPerCU, g.WavesPerCU, g.MaxWorkgroup, g.PairedCUs = 32, 1, 2, 32, 1024, true
+	g.LDSBytes, g.LDSGranule, g.LDSBanks, g.VGPRGranule = 64<<10, 512, 32, 8
+	wide := g
+	wide.Lanes, wide.VGPRs, wide.VGPRGranule = 64, g.VGPRs/2, g.VGPRGranule/2
+	g.otherSize, wide.otherSize = &wide, &g
+	return &g
+}
+
+// All lists the emulated processors, the default first.
+func All() []*GPU {
+	return []*GPU{GFX90A, GFX942, GFX950, GFX1100, GFX1101, GFX1102, GFX1150, GFX1151, GFX1201, GFX1200}
+}
