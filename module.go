@@ -41,14 +41,12 @@ func (d *Device) LoadFile(path string) (*Module, error) {
 		return nil, err
 	}
 	var objects [][]byte
-	for _, e := range f.Entries {
-		if e.Target.Suits(gpu) {
-			data, err := e.Data()
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
-			objects = append(objects, data)
+	for _, e := range f.EntriesFor(gpu) {
+		data, err := e.Data()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		objects = append(objects, data)
 	}
 	return d.load(objects)
 }

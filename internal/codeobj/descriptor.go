@@ -128,8 +128,8 @@ func (d *Descriptor) PrivateSegment() bool { return d.flag(rsrc2At, 0) }
 // WorkItemIDs returns how many of a lane's x, y and z are set up: 1 to 3.
 func (d *Descriptor) WorkItemIDs() int { return min(int(d.bits(rsrc2At, 11, 2))+1, 3) }
 
-// Wave32 reports whether the kernel's waves have 32 lanes.
-func (d *Descriptor) Wave32() bool { return d.flag(propertiesAt, 10) }
+// Lanes returns the size of the kernel's waves.
+func (d *Descriptor) Lanes() int { return 64 >> d.bits(propertiesAt, 10, 1) }
 
 // DynamicStack reports whether the kernel may need more scratch than
 // [Descriptor.PrivateSize], for recursion or indirect calls.

@@ -22,10 +22,7 @@ func CheckModule(path string, g *target.GPU) error {
 	if err := f.Check(path, g); err != nil {
 		return fmt.Errorf("%w: %w", ErrIncompatible, err)
 	}
-	for _, e := range f.Entries {
-		if !e.Target.Suits(g) {
-			continue
-		}
+	for _, e := range f.EntriesFor(g) {
 		if _, err := e.Parse(); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}

@@ -151,7 +151,7 @@ func TestDescriptorHoldsTheAssemblersDirectives(t *testing.T) {
 			"vgprs", d.VGPRs(8), d.AccumOffset(), d.WorkItemIDs(),
 			"user", d.UserSGPRs(), first, count, d.UserSGPRCount(),
 			"system", d.WorkgroupIDs(), d.WorkgroupInfo(), d.PrivateSegment(),
-			"mode", fmt.Sprintf("%#x", d.Mode()), d.Wave32(), d.DynamicStack())
+			"mode", fmt.Sprintf("%#x", d.Mode()), d.Lanes() == 32, d.DynamicStack())
 	}
 	for d, want := range map[*Descriptor]string{
 		plain: "sizes 0 0 0 vgprs 8 4 1 user [] 0 0 0 system [true false false] false false mode 0x3c0 false false\n",

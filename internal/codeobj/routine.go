@@ -5,6 +5,8 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"slices"
+
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // Routine is the machine code of one function or kernel.
@@ -53,6 +55,16 @@ func (o *Object) Routines() []Routine {
 	return routines
 }
 
+// GPUFor returns a processor as it is for a routine's waves. A function's are taken to be like the first kernel's.
+func (o *Object) GPUFor(gpu *target.GPU, r Routine) *target.GPU {
+	if r.Kernel == nil && len(o.Kernels) == 0 {
+		return gpu
+	} else if r.Kernel == nil {
+		r.Kernel = &o.Kernels[0]
+	}
+	return cmp.Or(gpu.WithLanes(r.Kernel.Descriptor.Lanes()), gpu)
+}
+
 // findTexts prefers sections, since a segment of code may hold headers and data too.
 func (o *Object) findTexts(f *elfFile) (starts []uint64) {
 	for _, s := range f.sections {
@@ -70,9 +82,9 @@ func (o *Object) findTexts(f *elfFile) (starts []uint64) {
 
 // trimPadding removes the words with which assemblers and linkers fill gaps, but keeps a stated size.
 func trimPadding(code []byte, size uint64) []byte {
-	const word, nop = 4, 0xbf800000
+	const word, nop, codeEnd = 4, 0xbf800000, 0xbf9f0000
 	for uint64(len(code)) >= size+word {
-		if last := binary.LittleEndian.Uint32(code[len(code)-word:]); last != 0 && last != nop {
+		if last := binary.LittleEndian.Uint32(code[len(code)-word:]); last != 0 && last != nop && last != codeEnd {
 			break
 		}
 		code = code[:len(code)-word]
@@ -88,12 +100,16 @@ type Resources struct {
 }
 
 // Resources prefers the metadata's exact counts of registers to the descriptor's
-// rounded ones, on a GPU that allocates vector registers in the given unit.
-func (k *Kernel) Resources(granule int) Resources {
-	d, m := &k.Descriptor, &k.Metadata
+// rounded ones. The GPU is as [Object.GPUFor] returns it.
+func (k *Kernel) Resources(gpu *target.GPU) Resources {
+	d, m, granule := &k.Descriptor, &k.Metadata, gpu.VGPRGranule
 	r := Resources{
 		SGPRs: cmp.Or(int(m.SGPRs), d.SGPRs()), VGPRs: d.AccumOffset(), AGPRs: int(m.AGPRs),
 		LDS: int(d.GroupSize()), Scratch: int(d.PrivateSize()), DynamicStack: d.DynamicStack(),
+	}
+	if gpu.Generation != target.GFX9 { // it has no AGPRs
+		r.VGPRs = cmp.Or(int(m.VGPRs), d.VGPRs(granule))
+		return r
 	}
 	if m.Symbol != "" {
 		r.VGPRs = min(r.VGPRs, int(m.VGPRs))

@@ -18,12 +18,22 @@ type TargetID string
 func (t TargetID) Suits(g *target.GPU) bool {
 	needed, given := strings.Split(string(t), ":"), strings.Split(g.ID(), ":")
 	lacking := func(feature string) bool { return !slices.Contains(given[1:], feature) }
-	return needed[0] == given[0] && !slices.ContainsFunc(needed[1:], lacking)
+	return (needed[0] == g.Name || needed[0] == g.Generic && g.Generic != "") && !slices.ContainsFunc(needed[1:], lacking)
 }
 
 func (t TargetID) processor() string {
 	name, _, _ := strings.Cut(string(t), ":")
 	return name
+}
+
+// EntriesFor returns the code objects that a GPU runs. Generic ones count only if there are no others.
+func (f *File) EntriesFor(g *target.GPU) []Entry {
+	suitable := slices.DeleteFunc(slices.Clone(f.Entries), func(e Entry) bool { return !e.Target.Suits(g) })
+	generic := func(e Entry) bool { return e.Target.processor() != g.Name }
+	if own := slices.DeleteFunc(slices.Clone(suitable), generic); len(own) > 0 {
+		return own
+	}
+	return suitable
 }
 
 // targetOf reads a code object's target from its e_flags.
@@ -93,7 +103,9 @@ func checkTargets(holder string, targets []TargetID, g *target.GPU) error {
 	if others := suited(target.All(), targets); len(others) > 0 {
 		remedies = append(remedies, "choose --gpu "+others[0].Name)
 	}
-	remedies = append(remedies, "build it with --offload-arch="+join(wanted, " or --offload-arch="))
+	if remedies = append(remedies, "build it with --offload-arch="+wanted[0].Name); len(wanted) > 1 {
+		remedies = append(remedies, "for "+join(wanted[1:], ", "))
+	}
 	for _, w := range wanted {
 		if slices.ContainsFunc(targets, func(t TargetID) bool { return t.processor() == w.Name }) {
 			held += " (the device is " + w.ID() + ")"

@@ -36,6 +36,7 @@ func Read(f *codeobj.File, gpu *target.GPU) iter.Seq2[Code, error] {
 				if !yield(Code{o, g, i + 1}, err) || err != nil {
 					return
 				}
+				break // generic code suits others too
 			}
 		}
 	}
@@ -51,7 +52,8 @@ type line struct {
 
 const wordSize = 4
 
-func lines(gpu *target.GPU, r codeobj.Routine) iter.Seq[*line] {
+func (c Code) lines(r codeobj.Routine) iter.Seq[*line] {
+	gpu := c.GPUFor(c.GPU, r)
 	return func(yield func(*line) bool) {
 		var l line
 		for at := 0; at < len(r.Code); at += len(l.bytes) {

@@ -31,11 +31,11 @@ func (c Code) WriteListing(w io.Writer, routines []codeobj.Routine) error {
 			text = fmt.Appendf(text, "// %s\n", name)
 		}
 		if r.Kernel != nil {
-			n := r.Kernel.Resources(c.GPU.VGPRGranule)
+			n := r.Kernel.Resources(c.GPUFor(c.GPU, r))
 			text = fmt.Appendf(text, "// SGPRs %d, VGPRs %d, AGPRs %d, LDS %d, scratch %s\n", n.SGPRs, n.VGPRs, n.AGPRs, n.LDS, scratch(n))
 		}
 		text = fmt.Appendf(text, "%016x <%s>:\n", r.Offset, printable(r.Name))
-		for l := range lines(c.GPU, r) {
+		for l := range c.lines(r) {
 			if label, ok := c.LabelAt(l.offset); ok && l.offset != r.Offset {
 				text = fmt.Appendf(text, "\n%016x <%s>:\n", l.offset, printable(label))
 			}
@@ -97,7 +97,7 @@ func WriteKernelHeading(w io.Writer) error {
 // WriteKernels prints a row for each of the routines, which must be kernels.
 func (c Code) WriteKernels(w io.Writer, routines []codeobj.Routine) error {
 	for _, r := range routines {
-		n := r.Kernel.Resources(c.GPU.VGPRGranule)
+		n := r.Kernel.Resources(c.GPUFor(c.GPU, r))
 		if _, err := fmt.Fprintf(w, kernelRow, c.GPU, n.SGPRs, n.VGPRs, n.AGPRs, n.LDS, scratch(n), len(r.Code), sourceName(r)); err != nil {
 			return err
 		}

@@ -40,6 +40,7 @@ type Finding struct {
 type encoding struct {
 	bytes [isa.MaxSize]byte
 	mode  ir.Mode
+	lanes int
 }
 
 // NewSurvey starts a survey for a rounding of matrix products.
@@ -52,12 +53,12 @@ func (s *Survey) Add(c Code) {
 	const maxVerdicts = 1 << 20
 	s.Kernels += len(c.Kernels)
 	for _, r := range c.Routines() {
-		mode := lift.CompilersMode
+		mode, lanes := lift.CompilersMode, c.GPUFor(c.GPU, r).Lanes
 		if r.Kernel != nil {
 			mode = ir.Mode(r.Kernel.Descriptor.Mode())
 		}
-		for l := range lines(c.GPU, r) {
-			key := encoding{mode: mode}
+		for l := range c.lines(r) {
+			key := encoding{mode: mode, lanes: lanes}
 			copy(key.bytes[:], l.bytes)
 			finding, known := s.verdicts[key]
 			if !known {
@@ -78,7 +79,7 @@ func (s *Survey) judge(c Code, r codeobj.Routine, l *line, mode ir.Mode) *Findin
 	concern := Concern{true, "no instruction", "Unless it is data, the code is damaged, or for images or another GPU"}
 	text := fmt.Sprint(l.err)
 	if l.err == nil {
-		meaning, err := lift.NewSource(c.GPU, l.offset, l.bytes).WithMFMA(s.mfma).Fetch(l.offset, mode)
+		meaning, err := lift.NewSource(c.GPUFor(c.GPU, r), l.offset, l.bytes).WithMFMA(s.mfma).Fetch(l.offset, mode)
 		switch e, refused := errors.AsType[*lift.UnsupportedError](err); {
 		case refused:
 			concern = Concern{true, e.Subject(), e.Reason()}

@@ -57,14 +57,17 @@ func (l *launch) prepare(dispatch *Dispatch) error {
 
 func (l *launch) plan(dispatch *Dispatch) error {
 	config, descriptor := &l.device.config, &l.kernel.Descriptor
+	if l.gpu = config.GPU.WithLanes(descriptor.Lanes()); l.gpu == nil {
+		return fmt.Errorf("%w: its descriptor asks for waves of %d lanes, which %v cannot start", ErrKernel, descriptor.Lanes(), config.GPU)
+	}
 	var err error
-	if l.grid, err = newGrid(config.GPU, dispatch); err != nil {
+	if l.grid, err = newGrid(l.gpu, dispatch); err != nil {
 		return err
 	}
-	if l.needs, err = measure(config.GPU, descriptor, dispatch); err != nil {
+	if l.needs, err = measure(l.gpu, descriptor, dispatch); err != nil {
 		return err
 	}
-	l.schedule = schedule{total: l.grid.total, capacity: config.CUs * l.needs.groupsPerCU(config.GPU)}
+	l.schedule = schedule{total: l.grid.total, capacity: max(config.CUs/l.gpu.GroupCUs, 1) * l.needs.groupsAtOnce(l.gpu)}
 	if n := l.needs; n.scratch > 0 && l.grid.total > 0 {
 		if l.scratch, err = dispatch.Scratch(l.ctx, ScratchNeed{n.scratch, n.waves, l.grid.total}); err != nil {
 			return err
@@ -153,9 +156,9 @@ func measure(gpu *target.GPU, descriptor *codeobj.Descriptor, dispatch *Dispatch
 
 		askedLDS: int(lds), askedScratch: int(divideUp(private, 4) * 4 * lanes),
 	}
-	if n.groupsPerCU(gpu) == 0 {
-		return needs{}, fmt.Errorf("%w: at %d vector registers a compute unit holds %d work-items, and the workgroup has %d",
-			ErrRegisters, n.vgprs, n.wavesPerCU(gpu)*gpu.Lanes, items(dispatch.Workgroup))
+	if n.groupsAtOnce(gpu) == 0 {
+		return needs{}, fmt.Errorf("%w: at %d vector registers there is room for %d work-items, and the workgroup has %d",
+			ErrRegisters, n.vgprs, gpu.GroupCUs*n.wavesPerCU(gpu)*gpu.Lanes, items(dispatch.Workgroup))
 	}
 	return n, nil
 }
@@ -164,9 +167,9 @@ func (n needs) wavesPerCU(gpu *target.GPU) int {
 	return min(gpu.WavesPerCU, gpu.VGPRs/n.vgprs*gpu.SIMDsPerCU)
 }
 
-// groupsPerCU returns how many such workgroups a compute unit holds at once.
-func (n needs) groupsPerCU(gpu *target.GPU) int {
-	return min(n.wavesPerCU(gpu)/n.waves, gpu.LDSBytes/max(n.lds, 1))
+// groupsAtOnce returns how many such workgroups fit the compute units that one may spread over.
+func (n needs) groupsAtOnce(gpu *target.GPU) int {
+	return min(gpu.GroupCUs*n.wavesPerCU(gpu)/n.waves, gpu.GroupCUs*gpu.LDSBytes/max(n.lds, 1))
 }
 
 func divideUp(n, unit uint64) uint64 { return (n + unit - 1) / unit }

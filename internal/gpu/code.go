@@ -12,6 +12,7 @@ import (
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/lift"
 	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -23,8 +24,6 @@ type Code struct {
 
 	// Lines is the object's debug information. Whoever loads it for a tool sets this, before linking.
 	Lines *lines.Table
-	// Source is what the engine runs, once the code is linked.
-	Source ir.Source
 
 	device *Device
 	root   *vm.Root
@@ -33,7 +32,7 @@ type Code struct {
 	// Link sets them before any runner can find the code.
 	textAddr vm.Addr
 	text     []byte
-	program  program
+	programs [2]program // for waves of 32 lanes and of 64, where the GPU has them
 
 	// unloaded is set before the image is freed. Freeing waits for every view,
 	// so whoever finds it clear may use the code until its view is next entered.
@@ -93,14 +92,17 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 		}
 	}
 	config := &c.device.config
-	lift.Prepare(config.GPU)
 	c.textAddr, c.text = c.Base+vm.Addr(start), image[start:end]
-	if c.Source = lift.NewSource(config.GPU, uint64(c.textAddr), c.text).WithMFMA(config.MFMA); config.Tool != nil {
-		c.Source = config.Tool.Instrument(c.Source)
-	}
-	c.program = newProgram(config.Engine, c.Source, c.translated)
-	if config.Observer != nil {
-		c.program.count(config.Threads)
+	lift.Prepare(c.Object.GPUFor(config.GPU, codeobj.Routine{}))
+	for _, gpu := range config.GPU.WaveSizes() {
+		var source ir.Source = lift.NewSource(gpu, uint64(c.textAddr), c.text).WithMFMA(config.MFMA)
+		if config.Tool != nil {
+			source = config.Tool.Instrument(source)
+		}
+		p := c.program(gpu)
+		if *p = newProgram(config.Engine, source, c.translated); config.Observer != nil {
+			p.count(config.Threads)
+		}
 	}
 	c.linked = true
 	c.device.editLinked(func(all []*Code) []*Code {
@@ -109,6 +111,8 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	})
 	return nil
 }
+
+func (c *Code) program(gpu *target.GPU) *program { return &c.programs[gpu.Lanes/64%2] }
 
 // translated names a piece of generated code for whoever wants to know.
 func (c *Code) translated(pc uint64, code []byte) {
@@ -133,7 +137,9 @@ func (c *Code) Unload() {
 	_ = c.root.Free(c.Mapping) // fails only if closing the root has freed it
 	if c.linked {
 		c.tally()
-		c.program.close()
+		for _, p := range c.programs {
+			p.close()
+		}
 	}
 }
 
@@ -144,7 +150,12 @@ func (c *Code) tally() {
 	}
 	c.tallying.Lock()
 	defer c.tallying.Unlock()
-	executed := c.program.executed()
+	executed := map[ir.Label]uint64{}
+	for _, gpu := range c.device.config.GPU.WaveSizes() {
+		for kind, times := range c.program(gpu).executed() {
+			executed[kind] += times
+		}
+	}
 	for kind, times := range executed {
 		o.Executed(kind, times-c.tallied[kind])
 	}

@@ -41,8 +41,11 @@ func chooseEngine(wanted settings.Engine, usable []settings.Engine) (settings.En
 		wanted, settings.Auto, usable[0])
 }
 
-// program is what an engine keeps of one loaded code object. One field is set.
+// program is what an engine keeps of one loaded code object, for one size of wave.
 type program struct {
+	source ir.Source
+
+	// One of these is set.
 	native      *jit.Program
 	interpreted *interp.Program
 }
@@ -51,9 +54,9 @@ func newProgram(e settings.Engine, src ir.Source, translated func(pc uint64, cod
 	if t, native := jitTargets[e]; native {
 		p := jit.NewProgram(src, t)
 		p.Translated = translated
-		return program{native: p}
+		return program{source: src, native: p}
 	}
-	return program{interpreted: interp.NewProgram(src)}
+	return program{source: src, interpreted: interp.NewProgram(src)}
 }
 
 // count makes p count the instructions that a number of workers run.
@@ -91,7 +94,7 @@ func newMachine(e settings.Engine, worker int) machine {
 	return machine{interpreter: new(interp.Machine)}
 }
 
-func (m machine) run(p program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
+func (m machine) run(p *program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
 	if m.native != nil {
 		return m.native.Run(p.native, w, view, fuel)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -112,14 +113,14 @@ func tuple(id [3]uint32) string { return fmt.Sprintf("(%d, %d, %d)", id[0], id[1
 // describeFault explains why a wave [wave.Faulted]. The view must be as it was for the run.
 func (r *runner) describeFault(s *slot) *FaultError {
 	fault := s.Fault
-	if exec := s.Pair(wave.Exec); fault.Kind == wave.Trapped && exec != 0 {
+	if exec := s.Pair(wave.Exec) & (1<<r.gpu.Lanes - 1); fault.Kind == wave.Trapped && exec != 0 {
 		fault.Lane = bits.TrailingZeros64(exec)
 	}
 	if r.revoked && (fault.Kind == wave.Unmapped || fault.Kind == wave.ScratchOverflow) {
 		fault.Kind, fault.Err = wave.Unmapped, ErrRevoked
 	}
 	e := r.newFault(s, fault)
-	e.Instruction, e.Location = s.code.Disassemble(s.PC), s.code.locate(s.PC)
+	e.Instruction, e.Location = s.code.Disassemble(r.gpu, s.PC), s.code.locate(s.PC)
 	if fault.Kind == wave.Trapped {
 		e.Trap = s.Payload
 	}
@@ -143,7 +144,7 @@ func (r *runner) describePanic(cause any) error {
 }
 
 func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
-	lanes := r.device.config.GPU.Lanes
+	lanes := r.gpu.Lanes
 	e := &FaultError{
 		Fault:     fault,
 		Kernel:    codeobj.Demangle(r.kernel.Name),
@@ -166,12 +167,12 @@ func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
 }
 
 // Disassemble returns the instruction at pc, or its bytes if they are none.
-func (c *Code) Disassemble(pc uint64) string {
+func (c *Code) Disassemble(gpu *target.GPU, pc uint64) string {
 	if !c.runs(pc) || c.unloaded.Load() {
 		return ""
 	}
 	code := c.text[pc-uint64(c.textAddr):]
-	in, err := isa.Decode(c.device.config.GPU, code)
+	in, err := isa.Decode(gpu, code)
 	if err != nil {
 		return fmt.Sprintf("bytes % x", code[:min(len(code), isa.MaxSize)])
 	}

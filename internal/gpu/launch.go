@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -27,6 +28,7 @@ const (
 
 // launch is an admitted dispatch. Its times count from its admission.
 type launch struct {
+	gpu *target.GPU // as it is for the kernel's size of wave
 	// These never change once the dispatch is admitted.
 	ctx       context.Context
 	device    *Device

@@ -23,6 +23,7 @@ type setup struct {
 
 	cuMask  uint32    // a workgroup's index, masked by this, names its compute unit
 	idRegs  [3]ir.Reg // get the workgroup's id
+	idShift uint      // if not 0, z is shifted by this and joined by y
 	infoReg ir.Reg    // gets the workgroup info
 
 	// seats has the waves of each shape of workgroup. Bit i of the index is set
@@ -44,10 +45,7 @@ const (
 
 func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 	config, descriptor := &l.device.config, &l.kernel.Descriptor
-	gpu := config.GPU
-	if !gpu.Has(target.PackedWorkItemID) || descriptor.Wave32() != (gpu.Lanes == 32) {
-		return fmt.Errorf("%w: its descriptor asks for waves of a kind that %v cannot start", ErrKernel, gpu)
-	}
+	gpu := l.gpu
 	s.common.PC = descriptor.Entry(uint64(dispatch.Kernel))
 	s.planHidden(gpu, descriptor, l.needs, dispatch.SyncWords)
 	s.cuMask = 1<<(bits.Len(uint(min(config.CUs, numberedCUs)))-1) - 1
@@ -64,7 +62,10 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 	}
 	s.sgprs = ir.Reg(descriptor.UserSGPRCount())
 	for i, wanted := range descriptor.WorkgroupIDs() {
-		s.idRegs[i] = s.systemSGPR(wanted)
+		s.idRegs[i] = s.systemSGPR(wanted && !gpu.Has(target.ArchitectedIDs))
+	}
+	if gpu.Has(target.ArchitectedIDs) {
+		s.idRegs, s.idShift = [3]ir.Reg{wave.TTMP0 + 9, nowhere, wave.TTMP0 + 7}, 16
 	}
 	s.infoReg = s.systemSGPR(descriptor.WorkgroupInfo())
 	s.systemSGPR(descriptor.PrivateSegment() && !gpu.Has(target.ArchitectedScratch)) // the wave's offset, 0
@@ -198,7 +199,10 @@ func (s *setup) newSeats(gpu *target.GPU, size [3]uint32, idCount int) []wave.St
 		}
 		*seat = s.common
 		seat.Set(s.infoReg, info)
-		seat.Set(wave.Seat, uint32(i))
+		if seat.Set(wave.Seat, uint32(i)); gpu.Has(target.ArchitectedIDs) {
+			const seatAt = 25
+			seat.Set(wave.TTMP0+8, uint32(i)<<seatAt)
+		}
 		seat.SetPair(wave.Exec, 1<<min(gpu.Lanes, items-i*gpu.Lanes)-1)
 	}
 	wanted := uint32(1)<<(idCount*workItemIDBits) - 1
@@ -225,6 +229,9 @@ func (s *setup) seatsOf(g *workgroup) []wave.Start { return s.seats[s.shapeOf(&g
 func (s *setup) locate(o *wave.Origin, g *workgroup) {
 	for i, r := range s.idRegs {
 		o[i] = wave.Assignment{Reg: uint8(r), Value: g.id[i]}
+	}
+	if s.idShift != 0 {
+		o[2].Value = g.id[2]<<s.idShift | g.id[1]&(1<<s.idShift-1)
 	}
 	o[3] = wave.Assignment{Reg: uint8(wave.ComputeUnit), Value: uint32(g.index) & s.cuMask}
 }

@@ -73,7 +73,7 @@ func (l *launch) describeTimeout() *TimeoutError {
 			if _, seen := index[at]; !seen {
 				stand := Stand{AtBarrier: s.atBarrier, Location: s.code.locate(s.PC), Workgroup: g.id, Wave: s.Seat()}
 				if mapped && !s.code.unloaded.Load() {
-					stand.Instruction = s.code.Disassemble(s.PC)
+					stand.Instruction = s.code.Disassemble(l.gpu, s.PC)
 				}
 				index[at], e.Stands = len(e.Stands), append(e.Stands, stand)
 			}

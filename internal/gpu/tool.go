@@ -3,6 +3,7 @@ package gpu
 import (
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -26,6 +27,7 @@ type Watch interface {
 // Launch describes an admitted dispatch.
 type Launch struct {
 	*Dispatch
+	GPU    *target.GPU // as it is for the kernel's size of wave
 	Kernel *codeobj.Kernel
 	Root   *vm.Root
 	Groups [3]uint32
@@ -40,11 +42,11 @@ type Launch struct {
 }
 
 func (l *launch) describe(d *Dispatch) Launch {
-	n, gpu := l.needs, l.device.config.GPU
+	n, gpu := l.needs, l.gpu
 	return Launch{
-		Dispatch: d, Kernel: l.kernel, Root: l.snapshot.Root(), Groups: l.grid.groups,
+		Dispatch: d, GPU: gpu, Kernel: l.kernel, Root: l.snapshot.Root(), Groups: l.grid.groups,
 		LDSBytes: n.askedLDS, ScratchBytes: n.askedScratch, VGPRs: n.vgprs, GroupWaves: n.waves,
-		WavesByVGPRs: n.wavesPerCU(gpu), WavesByLDS: gpu.LDSBytes / max(n.lds, 1) * n.waves,
+		WavesByVGPRs: n.wavesPerCU(gpu), WavesByLDS: gpu.GroupCUs * gpu.LDSBytes / max(n.lds, 1) * n.waves / gpu.GroupCUs,
 	}
 }
 
@@ -63,15 +65,19 @@ type Stint struct {
 	Revoked     bool   // the dispatch's snapshot is, so every access must fault
 
 	machine machine
+	program *program
 }
 
-// Continue runs the wave on the engine, from its PC in [Code.Source].
-func (s *Stint) Continue() wave.Stop { return s.machine.run(s.Code.program, s.Wave, s.View, s.Fuel) }
+// Source returns what the engine runs of the code.
+func (s *Stint) Source() ir.Source { return s.program.source }
+
+// Continue runs the wave on the engine, from its PC in [Stint.Source].
+func (s *Stint) Continue() wave.Stop { return s.machine.run(s.program, s.Wave, s.View, s.Fuel) }
 
 func (r *runner) runStint(s *slot) wave.Stop {
 	g, w := r.group, r.worker
 	w.stint = Stint{
-		Wave: &s.Wave, Code: s.code, View: &w.view, machine: w.machine,
+		Wave: &s.Wave, Code: s.code, View: &w.view, machine: w.machine, program: s.code.program(r.gpu),
 		Group: r.grid.indexOf(&g.id), Seat: s.Seat(), Seats: len(r.setup.seatsOf(g)), Fuel: fuel, Revoked: r.revoked,
 	}
 	if r.shuffle != nil {

@@ -50,7 +50,7 @@ func (r *runner) start(s *slot, seats []wave.Start) (started int, stop wave.Stop
 		return 1, r.advance(s)
 	}
 	r.slot = s
-	started, stop = m.Start(s.code.program.native, &s.Wave, &r.worker.view, fuel, seats, &r.origin)
+	started, stop = m.Start(s.code.program(r.gpu).native, &s.Wave, &r.worker.view, fuel, seats, &r.origin)
 	r.untilTick -= started
 	r.headway = r.headway || started > 1
 	return started, stop
@@ -88,7 +88,7 @@ func (r *runner) advance(s *slot) wave.Stop {
 	case s.code.unloaded.Load():
 		return wave.Left
 	case r.watch == nil && r.shuffle == nil:
-		return r.worker.machine.run(s.code.program, &s.Wave, &r.worker.view, fuel)
+		return r.worker.machine.run(s.code.program(r.gpu), &s.Wave, &r.worker.view, fuel)
 	}
 	return r.runStint(s)
 }

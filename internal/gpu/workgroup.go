@@ -78,13 +78,21 @@ func (g *workgroup) retire(i int) {
 	}
 }
 
-// openBarrier lets the waves go on if all have arrived. Those that have ended do not count.
+// openBarrier lets waves go on if all have arrived. Those that have ended do not count.
+// Where a barrier is split, a wave arrives by its signal, whether or not it has begun to wait.
 func (g *workgroup) openBarrier() {
-	if g.arrived == g.live {
-		for _, s := range g.slots[:g.live] {
+	live, rounds := g.slots[:g.live], ^uint32(0)
+	for _, s := range live {
+		rounds = min(rounds, s.Scalar[wave.Arrivals])
+	}
+	if g.arrived < g.live && rounds == 0 {
+		return
+	}
+	for _, s := range live {
+		if s.atBarrier && s.Scalar[wave.Arrivals] == rounds {
 			s.atBarrier = false
+			g.arrived--
 		}
-		g.arrived = 0
 	}
 }
 

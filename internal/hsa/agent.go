@@ -175,7 +175,7 @@ func (r *Runtime) gpuAttributes(of *agent) attributes[abi.AgentInfo] {
 		abi.AGENT_INFO_CACHE_SIZE:         valueOf([4]uint32{l1Bytes, l2Bytes}),
 		abi.AGENT_INFO_ISA:                valueOf(of.isas[0]),
 
-		abi.AMD_AGENT_INFO_PRODUCT_NAME:                   chars("AMD Instinct " + g.Products[0] + " (Wavetank)"),
+		abi.AMD_AGENT_INFO_PRODUCT_NAME:                   chars("AMD " + g.Brand + " " + g.Products[0] + " (Wavetank)"),
 		abi.AMD_AGENT_INFO_UUID:                           Value(r.uuid(of.number) + "\x00"),
 		abi.AMD_AGENT_INFO_CHIP_ID:                        valueOf(g.ChipID),
 		abi.AMD_AGENT_INFO_COMPUTE_UNIT_COUNT:             u32(cus),

@@ -25,7 +25,7 @@ func newTools(s settings.Settings, host Host, found func()) (t tools, err error)
 		return t, err
 	}
 	if t.stack = host.Stack; s.Profile {
-		t.profiler = profile.New(s.GPU)
+		t.profiler = profile.New()
 	}
 	if s.Check == 0 {
 		return t, nil

@@ -92,7 +92,8 @@ type Instruction struct {
 	PC   uint64 // the source address of every operation in it
 	Next uint64 // the address of the instruction that follows
 
-	Label Label
+	Label  Label
+	Narrow bool // the wave has 32 lanes, so that EXEC is one register
 
 	Nodes    []Node
 	Accesses []Access               // by the Imm of OpAccess
@@ -107,8 +108,7 @@ type Instruction struct {
 	Payload Ref
 
 	// On hardware, its accesses and its writes are complete only after a wait on Counters. Engines complete them at once.
-	Counters  Counters
-	Unordered bool // it may complete before or after any other
+	Counters Counters
 }
 
 // Indexes reports whether in chooses a register at run time.
@@ -119,14 +119,21 @@ func (in *Instruction) Indexes() bool {
 		})
 }
 
-// Exec and the next scalar register hold the mask of the active lanes.
+// Exec holds the mask of the active lanes, with the next scalar register if there are 64.
 const Exec Reg = 126
+
+// HoldsExec reports whether a scalar register is that mask, or half of it.
+func (in *Instruction) HoldsExec(r Reg) bool { return r == Exec || r == Exec+1 && !in.Narrow }
 
 // IsExec reports whether a node is that mask, as a word.
 func (in *Instruction) IsExec(r Ref) bool {
-	n := in.Nodes[r]
-	low, high := in.Nodes[n.Args[0]], in.Nodes[n.Args[1]]
-	return n.Op == OpPack && low.Op == OpScalar && low.Imm == uint64(Exec) && high.Op == OpScalar && high.Imm == uint64(Exec+1)
+	is := func(r Ref, register Reg) bool {
+		return in.Nodes[r] == Node{Op: OpScalar, Type: B32, Imm: uint64(register)}
+	}
+	if n := in.Nodes[r]; n.Op == OpPack {
+		return is(n.Args[0], Exec) && (in.Narrow || is(n.Args[1], Exec+1))
+	}
+	return in.Narrow && is(r, Exec)
 }
 
 // IsExecMask reports whether a node is that mask, as a Boolean.

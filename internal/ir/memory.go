@@ -31,11 +31,13 @@ const (
 // Counters is a set of the counters on which a wave awaits its accesses.
 type Counters uint8
 
-// The counters.
+// The counters. Where the hardware has one for two of these, a wait names both.
 const (
-	VectorCounter Counters = 1 << iota // vmcnt
-	LocalCounter                       // lgkmcnt
+	VectorCounter Counters = 1 << iota // vmcnt, or loadcnt
+	LocalCounter                       // lgkmcnt, or dscnt
 	ExportCounter                      // expcnt
+	StoreCounter                       // vscnt, or storecnt. CDNA keeps stores in order with loads, on VectorCounter
+	ScalarCounter                      // lgkmcnt, or kmcnt. What it counts completes in any order
 )
 
 // Fence is what a cache operation does.
@@ -45,6 +47,7 @@ type Fence uint8
 const (
 	Acquire Fence = 1 << iota // invalidates
 	Release                   // writes back
+	Nearby                    // it reaches only the caches of the workgroup
 )
 
 // AccessKind is what an access does to memory.

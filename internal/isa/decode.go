@@ -123,7 +123,9 @@ func (d *decoder) modifier(m *layout.Slot, v uint32) bool {
 		d.modified(m.Index).Sext = true
 	case layout.NegHi:
 		d.modified(m.Index).NegHi = true
-	case layout.OpSel, layout.ByteSel:
+	case layout.ByteSel: // the two bits of a source's are in the opposite order to op_sel's
+		d.modified([]uint8{1, 0, 2, layout.OfDst}[m.Index]).OpSel = true
+	case layout.OpSel:
 		d.modified(m.Index).OpSel = true
 	case layout.OpSelHi:
 		d.modified(m.Index).OpSelHi = true

@@ -53,7 +53,7 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, codes [][]byte) map[*form]b
 	failures := 0
 	fail := func(format string, args ...any) {
 		t.Errorf(format, args...)
-		if failures++; failures == 2000 {
+		if failures++; failures == 20 {
 			t.FailNow()
 		}
 	}

@@ -187,8 +187,7 @@ func (p *printer) modifier(m layout.Slot) {
 		n := func(i int) uint32 { return p.DPP.Lanes >> (3 * i) & 7 }
 		p.printf(" dpp8:[%d,%d,%d,%d,%d,%d,%d,%d]", n(0), n(1), n(2), n(3), n(4), n(5), n(6), n(7))
 	case layout.ByteSel:
-		// The two bits of a source's are in the opposite order.
-		p.number("byte_sel", int32(2*count(p.Src[0].OpSel)+count(p.Src[1].OpSel)+count(p.Src[2].OpSel)+2*count(p.Dst.OpSel)))
+		p.number("byte_sel", int32(count(p.Src[0].OpSel || p.Src[2].OpSel)+2*count(p.Src[1].OpSel || p.Dst.OpSel)))
 	case layout.IndexKey:
 		p.number("index_key", int32(p.Matrix.IndexKey))
 	case layout.FetchInactive, layout.DPPFetch:

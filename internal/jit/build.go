@@ -142,7 +142,12 @@ func (b *builder) readVector(r ir.Reg, mask ref) ref {
 	return x
 }
 
-func (b *builder) exec() ref { return b.pair(b.readScalar(wave.Exec), b.readScalar(wave.Exec+1)) }
+func (b *builder) exec() ref {
+	if b.lanes <= 32 {
+		return b.pair(b.readScalar(wave.Exec), b.dword(0))
+	}
+	return b.pair(b.readScalar(wave.Exec), b.readScalar(wave.Exec+1))
+}
 
 func (b *builder) execIsFull() ref {
 	all := b.constant(ir.B64, b.everyLane())

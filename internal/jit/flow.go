@@ -99,7 +99,7 @@ func (f *flow) describe(in *ir.Instruction) {
 		if allLanes := mask.Op == ir.OpConst && mask.Imm != 0; !w.Vector || allLanes || in.IsExecMask(w.Mask) {
 			f.overwrites.add(w.Reg, w.Vector, allLanes)
 		}
-		if !w.Vector && w.Reg&^1 == wave.Exec {
+		if !w.Vector && in.HoldsExec(w.Reg) {
 			op := combinesExec(in, w)
 			f.execLoses, f.execGains = f.execLoses || op != ir.OpOr, f.execGains || op != ir.OpAnd
 		}
@@ -131,11 +131,12 @@ func successorsOf(in *ir.Instruction) (successors, bool) {
 // combinesExec returns the operation, if any, by which a write to half of EXEC
 // combines the old one with something else.
 func combinesExec(in *ir.Instruction, w ir.Write) ir.Op {
-	half := in.Nodes[w.Value]
-	if half.Op != ir.OpLow+ir.Op(w.Reg-wave.Exec) {
+	n, is := in.Nodes[w.Value], in.IsExec
+	if n.Op == ir.OpLow+ir.Op(w.Reg-wave.Exec) {
+		n = in.Nodes[n.Args[0]]
+	} else if !in.Narrow {
 		return ir.OpInvalid
 	}
-	n, is := in.Nodes[half.Args[0]], in.IsExec
 	if n.Op == ir.OpBallot {
 		n, is = in.Nodes[n.Args[0]], in.IsExecMask
 	}

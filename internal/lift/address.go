@@ -44,6 +44,17 @@ var localPlace = ir.Place{Space: ir.Local, Scope: ir.WorkgroupScope, Counters: i
 func (l *lifter) vectorPlace(space ir.Space, t transfer) ir.Place {
 	cache := take(&l.in.Mem.Cache)
 	p := ir.Place{Space: space, NonTemporal: cache&isa.NT != 0, Counters: ir.VectorCounter}
+	if l.gpu.Generation != target.GFX9 && !present(l.in.Dst) {
+		p.Counters = ir.StoreCounter
+	}
+	if l.gpu.Generation == target.GFX12 { // whose scopes are numbered as the IR's
+		const nonTemporal = 1
+		p.NonTemporal, p.Scope = take(&l.in.Mem.Hint) == nonTemporal && !t.atomic, ir.Scope(take(&l.in.Mem.Scope))
+		if t.atomic {
+			p.Scope = max(p.Scope, ir.DeviceScope)
+		}
+		return p
+	}
 	low, high := cache&isa.SC0 != 0, cache&isa.SC1 != 0
 	switch scopeBits := l.gpu.Has(target.ScopeBits); {
 	case high && (low || t.atomic || !scopeBits):
@@ -84,6 +95,15 @@ func globalRoutes(l *lifter, t transfer) []route {
 		addr = l.laneAddress().Extend().Add(uniform[U64](l, m.Base))
 	} else {
 		addr = read[U64](l, m.Addr, l.exec())
+	}
+	return []route{{Place: l.vectorPlace(ir.Global, t), addr: plus(addr, l.offset()), mask: l.exec(), size: t.size}}
+}
+
+// globalByLane gives each lane its own dword, from the base on.
+func globalByLane(l *lifter, t transfer) []route {
+	addr := shl(l.Lane(), 2).Extend()
+	if present(l.in.Mem.Base) {
+		addr = addr.Add(uniform[U64](l, l.in.Mem.Base))
 	}
 	return []route{{Place: l.vectorPlace(ir.Global, t), addr: plus(addr, l.offset()), mask: l.exec(), size: t.size}}
 }
@@ -147,19 +167,21 @@ func (l *lifter) ownPlace(base U32, stride int) U32 {
 }
 
 // scalarRoutes counts the register offset in units of some bytes. It ignores
-// the two low bits of the address, as the hardware does.
+// the low bits of the address, within a dword or a smaller element, as the hardware does.
 func scalarRoutes(unit uint) addressing {
 	return func(l *lifter, t transfer) []route {
 		m := l.in.Mem
-		r := route{Place: ir.Place{Space: ir.Global, Counters: ir.LocalCounter}, mask: l.allLanes(), size: t.size}
-		if take(&l.in.Mem.Cache) != 0 || t.atomic {
+		r := route{Place: ir.Place{Space: ir.Global, Counters: ir.ScalarCounter}, mask: l.allLanes(), size: t.size}
+		take(&l.in.Mem.Hint)
+		if r.Scope = ir.Scope(take(&l.in.Mem.Scope)); take(&l.in.Mem.Cache)&^isa.NV != 0 || t.atomic {
 			r.Scope = ir.DeviceScope
 		}
+		low := min(t.size, 4) - 1
 		address := func(base U64) U64 {
 			if present(m.SOffset) {
 				base = base.Add(shl(uniform[U32](l, m.SOffset).Extend(), bits.TrailingZeros(unit)))
 			}
-			return plus(plus(base, l.offset()&3).And(l.U64(^uint64(3))), l.offset()&^3)
+			return plus(plus(base, l.offset()&low).And(l.U64(^uint64(low))), l.offset()&^low)
 		}
 		if !present(m.Resource) {
 			r.addr = address(uniform[U64](l, m.Base))

@@ -15,9 +15,9 @@ var atomicDefs = []def{
 	atomic(named[U64](ir.Swap), "global_atomic_swap_x2", "flat_atomic_swap_x2", "buffer_atomic_swap_x2",
 		"s_atomic_swap_x2", "s_buffer_atomic_swap_x2", "ds_wrxchg_rtn_b64"),
 	atomic(named[U32](ir.CompareSwap), "global_atomic_cmpswap", "flat_atomic_cmpswap", "buffer_atomic_cmpswap",
-		"s_atomic_cmpswap", "s_buffer_atomic_cmpswap"),
+		"s_atomic_cmpswap", "s_buffer_atomic_cmpswap", "ds_cmpstore_b32", "ds_cmpstore_rtn_b32"),
 	atomic(named[U64](ir.CompareSwap), "global_atomic_cmpswap_x2", "flat_atomic_cmpswap_x2", "buffer_atomic_cmpswap_x2",
-		"s_atomic_cmpswap_x2", "s_buffer_atomic_cmpswap_x2"),
+		"s_atomic_cmpswap_x2", "s_buffer_atomic_cmpswap_x2", "ds_cmpstore_b64", "ds_cmpstore_rtn_b64"),
 	atomic(compareStore[U32], "ds_cmpst_b32", "ds_cmpst_rtn_b32"),
 	atomic(compareStore[U64], "ds_cmpst_b64", "ds_cmpst_rtn_b64"),
 
@@ -40,6 +40,10 @@ var atomicDefs = []def{
 	atomic(computed(decrement[uint64]), "global_atomic_dec_x2", "flat_atomic_dec_x2", "buffer_atomic_dec_x2",
 		"s_atomic_dec_x2", "s_buffer_atomic_dec_x2", "ds_dec_u64", "ds_dec_rtn_u64"),
 	atomic(computed2(wrapAround), "ds_wrap_rtn_b32"),
+	atomic(computed(subSat), "global_atomic_csub_u32", "buffer_atomic_csub_u32", "global_atomic_sub_clamp_u32",
+		"flat_atomic_sub_clamp_u32", "buffer_atomic_sub_clamp_u32", "ds_sub_clamp_u32", "ds_sub_clamp_rtn_u32"),
+	atomic(computed(subIfCovered), "global_atomic_cond_sub_u32", "flat_atomic_cond_sub_u32", "buffer_atomic_cond_sub_u32",
+		"ds_cond_sub_u32", "ds_cond_sub_rtn_u32"),
 
 	atomic(named[I32](ir.AtomicMinS), "global_atomic_smin", "flat_atomic_smin", "buffer_atomic_smin",
 		"s_atomic_smin", "s_buffer_atomic_smin", "ds_min_i32", "ds_min_rtn_i32"),
@@ -81,12 +85,23 @@ var atomicDefs = []def{
 		"ds_pk_add_f16", "ds_pk_add_rtn_f16"),
 	atomic(computed(addBrainPairs), "global_atomic_pk_add_bf16", "flat_atomic_pk_add_bf16", "buffer_atomic_pk_add_bf16",
 		"ds_pk_add_bf16", "ds_pk_add_rtn_bf16"),
-	atomic(underMode(minimum[float32]), "ds_min_f32", "ds_min_rtn_f32"),
-	atomic(underMode(maximum[float32]), "ds_max_f32", "ds_max_rtn_f32"),
+	atomic(underMode(minimum[float32]), "global_atomic_min_f32", "flat_atomic_min_f32", "buffer_atomic_min_f32",
+		"ds_min_f32", "ds_min_rtn_f32"),
+	atomic(underMode(maximum[float32]), "global_atomic_max_f32", "flat_atomic_max_f32", "buffer_atomic_max_f32",
+		"ds_max_f32", "ds_max_rtn_f32"),
 	atomic(underMode(minimum[float64]), "global_atomic_min_f64", "flat_atomic_min_f64", "buffer_atomic_min_f64",
 		"ds_min_f64", "ds_min_rtn_f64"),
 	atomic(underMode(maximum[float64]), "global_atomic_max_f64", "flat_atomic_max_f64", "buffer_atomic_max_f64",
 		"ds_max_f64", "ds_max_rtn_f64"),
+	atomic(underMode(quietly(minimum[float32])), "global_atomic_min_num_f32", "flat_atomic_min_num_f32",
+		"buffer_atomic_min_num_f32", "ds_min_num_f32", "ds_min_num_rtn_f32"),
+	atomic(underMode(quietly(maximum[float32])), "global_atomic_max_num_f32", "flat_atomic_max_num_f32",
+		"buffer_atomic_max_num_f32", "ds_max_num_f32", "ds_max_num_rtn_f32"),
+	atomic(underMode(quietly(minimum[float64])), "ds_min_num_f64", "ds_min_num_rtn_f64"),
+	atomic(underMode(quietly(maximum[float64])), "ds_max_num_f64", "ds_max_num_rtn_f64"),
+	atomic(computed2(swapIfEqual[float32]), "global_atomic_cmpswap_f32", "flat_atomic_cmpswap_f32", "buffer_atomic_cmpswap_f32",
+		"ds_cmpstore_f32", "ds_cmpstore_rtn_f32"),
+	atomic(computed2(swapIfEqual[float64]), "ds_cmpstore_f64", "ds_cmpstore_rtn_f64"),
 	atomic(computed2(storeIfEqual[float32]), "ds_cmpst_f32", "ds_cmpst_rtn_f32"),
 	atomic(computed2(storeIfEqual[float64]), "ds_cmpst_f64", "ds_cmpst_rtn_f64"),
 
@@ -183,7 +198,7 @@ func swapIfMarked(l *lifter) {
 func countLanes(mnemonic string, step func(lanes U32) U32) def {
 	return define(mnemonic, func(l *lifter) {
 		addr := plus(l.localBase(), l.offset())
-		l.deliver([]U32{ir.Atomic(localPlace, ir.AtomicAdd, addr, l.Bool(true), step(l.pair(wave.Exec).OnesCount()))})
+		l.deliver([]U32{ir.Atomic(localPlace, ir.AtomicAdd, addr, l.Bool(true), step(l.laneBits(wave.Exec).OnesCount()))})
 	})
 }
 
@@ -200,6 +215,17 @@ func maskOr[T ir.Integer](old, off, on ir.Int[T]) ir.Int[T] { return andNot(old,
 
 func storeIfEqual[T ir.Real](old, expected, x ir.Float[T]) ir.Float[T] {
 	return ir.Select(old.Equal(expected), x, old)
+}
+
+func swapIfEqual[T ir.Real](old, x, expected ir.Float[T]) ir.Float[T] {
+	return storeIfEqual(old, expected, x)
+}
+
+func subIfCovered(old, x U32) U32 { return ir.Select(old.Less(x), old, old.Sub(x)) }
+
+// quietly makes no difference between the two kinds of NaN.
+func quietly[T ir.Real](f func(a, b ir.Float[T]) ir.Float[T]) func(a, b ir.Float[T]) ir.Float[T] {
+	return func(a, b ir.Float[T]) ir.Float[T] { return f(quiet(a), quiet(b)) }
 }
 
 func addHalfPairs(a, b U32) U32 {

@@ -1,25 +1,37 @@
 package lift
 
-import "github.com/wavetank/wavetank/internal/ir"
+import (
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+)
 
 var bitDefs = []def{
-	unary("v_mov_b32", identity[U32]).also("v_accvgpr_read_b32", "v_accvgpr_write_b32", "v_accvgpr_mov_b32"),
+	unary("v_mov_b32", identity[U32]).also("v_accvgpr_read_b32", "v_accvgpr_write_b32", "v_accvgpr_mov_b32", "v_dual_mov_b32"),
+	unary("v_mov_b16", identity[U32]).with(narrow),
 	unary("v_mov_b64", identity[U64]),
 	define("v_swap_b32", swapRegisters),
-	ternary("v_cndmask_b32", func(a, b U32, c Bool) U32 { return ir.Select(c, b, a) }).with(floatBits),
+	define("v_swap_b16", swapHalves),
+	ternary("v_cndmask_b32", secondIf).with(floatBits),
+	ternary("v_cndmask_b16", secondIf).with(floatBits | narrow),
+	ternary("v_dual_cndmask_b32", secondIf).after(func(l *lifter) { l.in.Src[2] = isa.Operand{Kind: isa.SGPR, Reg: isa.VCC} }),
 
 	unary("v_not_b32", U32.Not),
-	binary("v_and_b32", U32.And),
+	binary("v_and_b32", U32.And).also("v_dual_and_b32"),
 	binary("v_or_b32", U32.Or),
 	binary("v_xor_b32", U32.Xor),
 	binary("v_xnor_b32", xnor[uint32]),
+	unary("v_not_b16", U32.Not).with(narrow),
+	binary("v_and_b16", U32.And).with(narrow),
+	binary("v_or_b16", U32.Or).with(narrow),
+	binary("v_xor_b16", U32.Xor).with(narrow),
+	ternary("v_xor3_b32", twice(U32.Xor)),
 	ternary("v_or3_b32", twice(U32.Or)),
 	ternary("v_and_or_b32", func(a, b, c U32) U32 { return a.And(b).Or(c) }),
 	operation("v_bitop3_b32", byTruthTable),
 	operation("v_bitop3_b16", byTruthTable).with(narrow | keepsHigh),
 	ternary("v_lshl_or_b32", func(a, n, b U32) U32 { return a.Shl(n).Or(b) }),
 
-	binary("v_lshlrev_b32", reversed(U32.Shl)),
+	binary("v_lshlrev_b32", reversed(U32.Shl)).also("v_dual_lshlrev_b32"),
 	binary("v_lshrrev_b32", reversed(U32.Shr)),
 	binary("v_ashrrev_i32", reversed(I32.Shr)),
 	binary("v_lshlrev_b64", reversed(U64.Shl)),
@@ -40,9 +52,9 @@ var bitDefs = []def{
 	unary("v_prng_b32", nextRandom),
 
 	binary("v_bcnt_u32_b32", func(x, sum U32) U32 { return x.OnesCount().Add(sum) }),
-	unary("v_ffbl_b32", firstOneFromBelow[uint32]),
-	unary("v_ffbh_u32", firstOneFromAbove[uint32]),
-	unary("v_ffbh_i32", firstUnlikeSign[int32]),
+	unary("v_ffbl_b32", firstOneFromBelow[uint32]).also("v_ctz_i32_b32"),
+	unary("v_ffbh_u32", firstOneFromAbove[uint32]).also("v_clz_i32_u32"),
+	unary("v_ffbh_i32", firstUnlikeSign[int32]).also("v_cls_i32"),
 }
 
 func swapRegisters(l *lifter) {
@@ -53,6 +65,20 @@ func swapRegisters(l *lifter) {
 	l.write(a, l.exec(), read[U32](l, b, l.exec()))
 	l.write(b, l.exec(), read[U32](l, a, l.exec()))
 }
+
+func swapHalves(l *lifter) {
+	a, b := l.in.Dst, l.in.Src[0]
+	inA, inB := 16*takePart(16, &l.in.Dst, nil), 16*takePart(16, &l.in.Src[0], nil)
+	x, y := read[U32](l, a, l.exec()), read[U32](l, b, l.exec())
+	newA, rest := insert(x, shr(y, inB), inA, 16), y
+	if a.Reg == b.Reg {
+		rest = newA
+	}
+	l.write(a, l.exec(), newA)
+	l.write(b, l.exec(), insert(rest, shr(x, inA), inB, 16))
+}
+
+func secondIf(a, b U32, c Bool) U32 { return ir.Select(c, b, a) }
 
 func byTruthTable(l *lifter) U32 {
 	return truthFunction(l.in.TruthTable, source[U32](l, 0), source[U32](l, 1), source[U32](l, 2))

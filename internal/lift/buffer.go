@@ -2,8 +2,11 @@ package lift
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
@@ -15,9 +18,11 @@ type buffer struct {
 	addsLane        Bool // to the index
 	bound           Bool // otherwise all of it is out of range, to a vector instruction
 
-	// A swizzled buffer interleaves the dwords of 2^interleave records.
-	swizzled   Bool
-	interleave U32
+	// A swizzled buffer interleaves the elements of 2^interleave records. Each has 2^element bytes.
+	swizzled            Bool
+	interleave, element U32
+
+	check U32 // RDNA's choice of range check
 
 	// For typed accesses.
 	selectors, numberFormat, dataFormat U32
@@ -25,15 +30,31 @@ type buffer struct {
 
 func (l *lifter) buffer() buffer {
 	d := l.dwords(l.in.Mem.Resource, l.allLanes())
-	return buffer{
-		base: ir.Pack(d[0], field(d[1], 0, 16)), stride: field(d[1], 16, 14), swizzled: hasBit(d[1], 31),
-		records:   d[2],
-		selectors: field(d[3], 0, 12), numberFormat: field(d[3], 12, 3), dataFormat: field(d[3], 15, 4),
-		interleave: plus(field(d[3], 21, 2), 3), addsLane: hasBit(d[3], 23),
-		bound:   nonZero(d[3].And(l.U32(0xf<<15 | 1<<23))), // it has a data format, or adds the lane
-		scratch: d[1].Equal(l.U32(wave.ScratchDescriptor[1])),
+	b := buffer{
+		base: ir.Pack(d[0], field(d[1], 0, 16)), stride: field(d[1], 16, 14), records: d[2],
+		selectors: field(d[3], 0, 12), interleave: plus(field(d[3], 21, 2), 3), addsLane: hasBit(d[3], 23),
 	}
+	if l.gpu.Generation == target.GFX9 {
+		b.swizzled, b.element, b.scratch = hasBit(d[1], 31), l.U32(2), d[1].Equal(l.U32(wave.ScratchDescriptor[1]))
+		b.numberFormat, b.dataFormat = field(d[3], 12, 3), field(d[3], 15, 4)
+		b.bound = nonZero(d[3].And(l.U32(0xf<<15 | 1<<23))) // it has a data format, or adds the lane
+		return b
+	}
+	b.swizzled, b.element, b.check = nonZero(shr(d[1], 30)), plus(shr(d[1], 30), 1), field(d[3], 28, 2)
+	formats := ofWave(l.lookUp(splitFormats(), field(d[3], 12, 6)))
+	b.numberFormat, b.dataFormat = shr(formats, 8), field(formats, 0, 8)
+	b.bound = nonZero(d[3].And(l.U32(0x3f<<12 | 1<<23)))
+	return b
 }
+
+// splitFormats has a data format, and above it a number format, for each of RDNA's.
+var splitFormats = sync.OnceValue(func() (table []uint32) {
+	for unified := range uint8(64) {
+		data, number := isa.SplitFormat(unified)
+		table = append(table, uint32(number)<<8|uint32(data))
+	}
+	return table
+})
 
 // An extent is an offset, and the bytes within which an access from there must end.
 type extent struct{ offset, room U32 }
@@ -52,8 +73,6 @@ type bufferAccess struct {
 	mask                Bool // the active lanes whose index is in range
 }
 
-// bufferAccess checks an index if there is one and records have a size, and otherwise
-// the offset. A buffer that only adds the lane is not checked at all.
 func (l *lifter) bufferAccess(b buffer) bufferAccess {
 	m := &l.in.Mem
 	a := bufferAccess{buffer: b, scalarOffset: uniform[U32](l, m.SOffset), indexed: take(&m.IdxEn), mask: l.exec().And(b.bound)}
@@ -61,26 +80,48 @@ func (l *lifter) bufferAccess(b buffer) bufferAccess {
 	if take(&m.OffEn) {
 		a.offset = plus(l.dword(m.Addr, formatOf[U32](), int(m.Addr.Dwords)-1, l.exec()), l.offset())
 	}
-	a.index = orZero(b.addsLane, l.Lane())
-	unlimited := b.addsLane
-	if a.indexed {
-		a.index, unlimited = a.index.Add(l.laneAddress()), nonZero(b.stride)
-		a.mask = a.mask.And(a.index.Less(b.records).Or(unlimited.Not()))
+	if a.index = orZero(b.addsLane, l.Lane()); a.indexed {
+		a.index = a.index.Add(l.laneAddress())
 	}
-	a.room = ir.Select(unlimited, l.U32(^uint32(0)), subSat(b.records, a.scalarOffset))
+	if l.gpu.Generation == target.GFX9 {
+		a.checkByKind()
+	} else {
+		a.checkAsChosen()
+	}
 	return a
+}
+
+// checkByKind checks an index if there is one and records have a size, and otherwise
+// the offset. A buffer that only adds the lane is not checked at all.
+func (a *bufferAccess) checkByKind() {
+	unlimited := a.addsLane
+	if a.indexed {
+		unlimited = nonZero(a.stride)
+		a.mask = a.mask.And(a.index.Less(a.records).Or(unlimited.Not()))
+	}
+	a.room = ir.Select(unlimited, a.records.Const(^uint32(0)), subSat(a.records, a.scalarOffset))
+}
+
+// checkAsChosen follows OOB_SELECT. A raw buffer that is swizzled counts as one of records.
+func (a *bufferAccess) checkAsChosen() {
+	const withinRecord, indexOnly, unlessEmpty, raw = 0, 1, 2, 3
+	k := a.records.Const
+	check := ir.Select(a.check.Equal(k(raw)).And(a.swizzled).And(nonZero(a.stride)), k(withinRecord), a.check)
+	a.mask = a.mask.And(a.index.Less(a.records).Or(k(indexOnly).Less(check)))
+	a.room = ir.Select(check.Equal(k(raw)), subSat(a.records, a.scalarOffset),
+		ir.Select(check.Equal(k(withinRecord)), a.stride, orZero(check.Less(k(unlessEmpty)).Or(nonZero(a.records)), k(^uint32(0)))))
 }
 
 func (a bufferAccess) start() U64 { return a.base.Add(a.scalarOffset.Extend()) }
 
 // address returns where the byte at a distance from the offset lies, in a buffer of any kind.
 func (a bufferAccess) address(distance int) U64 {
-	offset, k := plus(a.offset, distance), a.offset.Const
+	offset, within := plus(a.offset, distance), ones(a.offset, a.element)
 	linear := wideProduct(a.index, a.stride).Add(offset.Extend())
 
 	group, member := a.index.Shr(a.interleave), a.index.And(ones(offset, a.interleave))
-	swizzled := wideProduct(group, a.stride).Add(offset.And(k(^uint32(3))).Extend()).Shl(a.interleave).
-		Add(shl(member, 2).Or(offset.And(k(3))).Extend())
+	swizzled := wideProduct(group, a.stride).Add(andNot(offset, within).Extend()).Shl(a.interleave).
+		Add(member.Shl(a.element).Or(offset.And(within)).Extend())
 	return a.start().Add(ir.Select(a.swizzled, swizzled, linear))
 }
 
@@ -88,7 +129,9 @@ func (a bufferAccess) address(distance int) U64 {
 // buffer, and the private segment. The rest go dword by dword.
 func bufferRoutes(l *lifter, t transfer) []route {
 	b := l.buffer()
-	b.stride = b.stride.Or(orZero(b.addsLane, shl(b.dataFormat, 14))) // a format is of no use here
+	if l.gpu.Generation == target.GFX9 {
+		b.stride = b.stride.Or(orZero(b.addsLane, shl(b.dataFormat, 14))) // a format is of no use here
+	}
 	a := l.bufferAccess(b)
 
 	plain, addr := b.swizzled.Or(b.addsLane).Not(), a.offset.Extend().Add(a.start())
@@ -98,7 +141,7 @@ func bufferRoutes(l *lifter, t transfer) []route {
 	whole := route{Place: l.vectorPlace(ir.Global, t), addr: addr, size: t.size, checked: true}
 	whole.mask = a.mask.And(plain).And(a.fits(t.size))
 	routes, unusual := []route{whole}, plain.Not()
-	if !a.indexed {
+	if !a.indexed && l.gpu.Generation == target.GFX9 {
 		// The base and the scalar offset count the bytes of the whole wave.
 		frame := shr(b.base.Lo().Add(a.scalarOffset), bits.TrailingZeros(uint(l.gpu.Lanes)))
 		private := route{Place: inSpace(ir.Private, whole.Place), addr: l.dwordAddress(frame), size: t.size}

@@ -7,8 +7,8 @@ import (
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
-// compareDefs is every v_cmp_PREDICATE_TYPE and v_cmpx_PREDICATE_TYPE. There
-// are some two hundred, so these mnemonics alone are not spelled out.
+// compareDefs is every v_cmp_PREDICATE_TYPE and v_cmpx_PREDICATE_TYPE, and the
+// s_cmp of floats. There are over two hundred, so these mnemonics are not spelled out.
 func compareDefs() []def {
 	return slices.Concat(
 		comparisons("i16", integerPredicates[int32](), narrowSources),
@@ -20,7 +20,9 @@ func compareDefs() []def {
 		comparisons("f16", floatPredicates[float32](), narrowSources),
 		comparisons("f32", floatPredicates[float32](), 0),
 		comparisons("f64", floatPredicates[float64](), 0),
-		compare("class_f16", halfInClass, floatBits|narrow0),
+		scalarComparisons("f16", narrowSources),
+		scalarComparisons("f32", 0),
+		compare("class_f16", halfInClass, floatBits|narrow0|narrow1),
 		compare("class_f32", singleInClass, floatBits),
 		compare("class_f64", doubleInClass, floatBits),
 	)
@@ -42,7 +44,7 @@ func floatPredicates[T ir.Real]() predicates[ir.Float[T]] {
 	type F = ir.Float[T]
 	lessOrGreater := func(a, b F) Bool { return a.Less(b).Or(b.Less(a)) }
 	return predicates[F]{
-		"f": never[F], "tru": not(never[F]),
+		"f": never[F], "tru": not(never[F]), "t": not(never[F]),
 		"u": F.Unordered, "o": not(F.Unordered),
 		"eq": F.Equal, "neq": not(F.Equal),
 		"lg": lessOrGreater, "nlg": not(lessOrGreater),
@@ -67,6 +69,17 @@ func comparisons[T ir.Typed](suffix string, all predicates[T], t traits) []def {
 	return defs
 }
 
+func scalarComparisons(suffix string, t traits) (defs []def) {
+	for name, f := range floatPredicates[float32]() {
+		if name != "f" && name != "t" && name != "tru" {
+			defs = append(defs, define("s_cmp_"+name+"_"+suffix, func(l *lifter) {
+				l.SetScalar(wave.SCC, ofWave(oneIf(f(source[F32](l, 0), source[F32](l, 1)))))
+			}).with(t))
+		}
+	}
+	return defs
+}
+
 // compare defines a comparison and its twin that also writes EXEC.
 func compare[A, B ir.Typed](name string, f func(A, B) Bool, t traits) []def {
 	mask := func(l *lifter) U64 {
@@ -75,7 +88,7 @@ func compare[A, B ir.Typed](name string, f func(A, B) Bool, t traits) []def {
 	}
 	return []def{
 		define("v_cmp_"+name, func(l *lifter) { mask(l) }).with(t),
-		define("v_cmpx_"+name, func(l *lifter) { l.setPair(wave.Exec, mask(l)) }).with(t),
+		define("v_cmpx_"+name, func(l *lifter) { l.write(execOperand(2), l.allLanes(), l.laneDwords(mask(l))...) }).with(t),
 	}
 }
 

@@ -3,6 +3,7 @@ package lift
 import (
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
@@ -10,10 +11,10 @@ var controlDefs = []def{
 	branch("s_branch", func(l *lifter) Bool { return l.Bool(true) }),
 	branch("s_cbranch_scc0", func(l *lifter) Bool { return l.scc().Not() }),
 	branch("s_cbranch_scc1", (*lifter).scc),
-	branch("s_cbranch_vccz", func(l *lifter) Bool { return isZero(l.pair(wave.VCC)) }),
-	branch("s_cbranch_vccnz", func(l *lifter) Bool { return nonZero(l.pair(wave.VCC)) }),
-	branch("s_cbranch_execz", func(l *lifter) Bool { return isZero(l.pair(wave.Exec)) }),
-	branch("s_cbranch_execnz", func(l *lifter) Bool { return nonZero(l.pair(wave.Exec)) }),
+	branch("s_cbranch_vccz", func(l *lifter) Bool { return l.noLanes(wave.VCC) }),
+	branch("s_cbranch_vccnz", func(l *lifter) Bool { return l.noLanes(wave.VCC).Not() }),
+	branch("s_cbranch_execz", func(l *lifter) Bool { return l.noLanes(wave.Exec) }),
+	branch("s_cbranch_execnz", func(l *lifter) Bool { return l.noLanes(wave.Exec).Not() }),
 
 	define("s_getpc_b64", saveNextPC),
 	define("s_setpc_b64", jump),
@@ -30,22 +31,20 @@ var controlDefs = []def{
 	define("s_cbranch_join", join),
 
 	event("s_endpgm", ir.End),
-	event("s_barrier", ir.Barrier),
-	event("s_sleep", ir.Sleep),
+	event("s_sleep", ir.Sleep).also("s_sleep_var"),
 	define("s_trap", trap),
 	define("s_sendmsg", sendMessage),
-
-	define("s_waitcnt", wait),
-	fence("buffer_wbinvl1", ir.Acquire).also("buffer_wbinvl1_vol", "buffer_invl2", "buffer_inv"),
-	fence("buffer_wbl2", ir.Release),
-	fence("s_dcache_inv", ir.Acquire).also("s_dcache_inv_vol"),
-	fence("s_dcache_wb", ir.Release).also("s_dcache_wb_vol"),
+	define("s_sendmsg_rtn_b32", sendQuestion).also("s_sendmsg_rtn_b64"),
 
 	// These change only timing, tracing, or a cache that is not modelled. To write a line back is one way to discard it.
 	define("s_nop", func(*lifter) {}).also("ds_nop", "s_setprio", "s_wakeup", "s_icache_inv", "s_incperflevel",
-		"s_decperflevel", "s_ttracedata", "s_atc_probe", "s_atc_probe_buffer", "s_dcache_discard", "s_dcache_discard_x2"),
+		"s_decperflevel", "s_ttracedata", "s_atc_probe", "s_atc_probe_buffer", "s_dcache_discard", "s_dcache_discard_x2",
+		"s_clause", "s_delay_alu", "s_waitcnt_depctr", "s_wait_alu", "s_wait_event", "s_version", "s_ttracedata_imm",
+		"s_set_inst_prefetch_distance"),
+	define("s_prefetch_data", func(l *lifter) { l.in.Mem = isa.Mem{} }).also("s_prefetch_data_pc_rel",
+		"s_buffer_prefetch_data", "s_prefetch_inst", "s_prefetch_inst_pc_rel"),
 	// No instruction can see the exception flags that v_clrexcp clears.
-	define("v_nop", func(l *lifter) { take(&l.in.DPP) }).also("v_clrexcp"),
+	define("v_nop", func(l *lifter) { take(&l.in.DPP) }).also("v_clrexcp", "v_pipeflush"),
 }
 
 func branch(mnemonic string, taken func(*lifter) Bool) def {
@@ -110,34 +109,27 @@ func trap(l *lifter) {
 	}
 }
 
+// The messages that mean something to a kernel. The last two are RDNA's.
+const (
+	interruptMessage = 1
+	releaseMessage   = 3 // the wave has done with its VGPRs
+	realTimeMessage  = 131
+
+	otherMessage = "this message"
+)
+
 func sendMessage(l *lifter) {
-	const interrupt = 1
-	if l.in.Imm != interrupt {
-		l.refuse("a message other than MSG_INTERRUPT")
-	}
-	l.RaiseWith(ir.Signal, l.Scalar(wave.M0))
-}
-
-func wait(l *lifter) {
-	imm := uint32(l.in.Imm)
-	for _, c := range []struct {
-		counter          ir.Counters
-		pending, noLimit uint32
-	}{
-		{ir.VectorCounter, imm&0xf | imm>>14<<4, 63},
-		{ir.ExportCounter, imm >> 4 & 7, 7},
-		{ir.LocalCounter, imm >> 8 & 0xf, 15},
-	} {
-		if c.pending != c.noLimit {
-			l.Wait(c.counter, c.pending)
-		}
+	switch {
+	case l.in.Imm == interruptMessage:
+		l.RaiseWith(ir.Signal, l.Scalar(wave.M0))
+	case l.in.Imm != releaseMessage || l.gpu.Generation == target.GFX9:
+		l.refuse(otherMessage)
 	}
 }
 
-// fence is a cache operation. It acts as one of the widest scope, whichever it names.
-func fence(mnemonic string, f ir.Fence) def {
-	return define(mnemonic, func(l *lifter) {
-		l.in.Mem.Cache &^= isa.SC0 | isa.SC1
-		l.Fence(f)
-	})
+func sendQuestion(l *lifter) {
+	if l.in.Imm != realTimeMessage {
+		l.refuse(otherMessage)
+	}
+	l.readClock(RealTimeMHz)
 }

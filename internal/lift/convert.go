@@ -7,17 +7,20 @@ import (
 )
 
 var conversionDefs = []def{
-	unary("v_cvt_f16_f32", identity[F32]).with(narrowResult),
-	unary("v_cvt_f32_f16", identity[F32]).with(narrow0),
+	unary("v_cvt_f16_f32", identity[F32]).with(narrowResult).also("s_cvt_f16_f32"),
+	unary("v_cvt_f32_f16", identity[F32]).with(narrow0).also("s_cvt_f32_f16"),
+	unary("s_cvt_hi_f32_f16", identity[F32]).with(narrow0).after(func(l *lifter) { l.in.Src[0].OpSel = true }),
 	unary("v_cvt_f32_bf16", identity[F32]).with(narrow0 | brainFloats),
 	operation("v_cvt_f32_f64", narrowDouble),
 	unary("v_cvt_f64_f32", ir.Widen),
 
+	unary("v_cvt_i32_i16", identity[I32]).with(narrow0),
+	unary("v_cvt_u32_u16", identity[U32]).with(narrow0),
 	unary("v_cvt_f16_i16", ir.FloatOf[float32]).with(narrow),
 	unary("v_cvt_f16_u16", smallToFloat).with(narrow),
-	unary("v_cvt_f32_i32", ir.FloatOf[float32]),
+	unary("v_cvt_f32_i32", ir.FloatOf[float32]).also("s_cvt_f32_i32"),
 	unary("v_cvt_f64_i32", ir.FloatOf[float64]),
-	unary("v_cvt_f32_u32", unsignedToSingle),
+	unary("v_cvt_f32_u32", unsignedToSingle).also("s_cvt_f32_u32"),
 	unary("v_cvt_f64_u32", unsignedToDouble).with(roundsToNearest),
 	unary("v_cvt_f32_ubyte0", byteToFloat(0)),
 	unary("v_cvt_f32_ubyte1", byteToFloat(1)),
@@ -29,32 +32,34 @@ var conversionDefs = []def{
 	}),
 
 	// Conversions to integers saturate, and make a NaN zero.
-	unary("v_cvt_i16_f16", func(x F32) I32 { return saturateTo(16, toSigned(x)) }).with(narrow),
-	unary("v_cvt_u16_f16", func(x F32) I32 { return clampTo(toSigned(x), 0, math.MaxUint16) }).with(narrow),
-	unary("v_cvt_i32_f32", toSigned[float32]),
+	unary("v_cvt_i16_f16", toShort).with(narrow),
+	unary("v_cvt_u16_f16", toUnsignedShort).with(narrow),
+	unary("v_cvt_i32_f32", toSigned[float32]).also("s_cvt_i32_f32"),
 	unary("v_cvt_i32_f64", toSigned[float64]),
-	unary("v_cvt_u32_f32", toUnsigned[float32]),
+	unary("v_cvt_u32_f32", toUnsigned[float32]).also("s_cvt_u32_f32"),
 	unary("v_cvt_u32_f64", toUnsigned[float64]),
-	unary("v_cvt_flr_i32_f32", func(x F32) I32 { return toSigned(x.Round(ir.Down)) }),
-	unary("v_cvt_rpi_i32_f32", func(x F32) I32 { return toSigned(roundHalfUp(x)) }),
+	unary("v_cvt_flr_i32_f32", func(x F32) I32 { return toSigned(x.Round(ir.Down)) }).also("v_cvt_floor_i32_f32"),
+	unary("v_cvt_rpi_i32_f32", func(x F32) I32 { return toSigned(roundHalfUp(x)) }).also("v_cvt_nearest_i32_f32"),
 	unary("v_cvt_norm_i16_f16", toNorm(-1, math.MaxInt16)).with(narrow),
 	unary("v_cvt_norm_u16_f16", toNorm(0, math.MaxUint16)).with(narrow),
 
 	binary("v_pack_b32_f16", pairOf(identity[U32])).with(narrow0 | narrow1 | floatBits),
 	binary("v_cvt_pk_i16_i32", pairOf(func(x I32) I32 { return saturateTo(16, x) })),
 	binary("v_cvt_pk_u16_u32", pairOf(func(x U32) U32 { return saturateTo(16, x) })),
-	binary("v_cvt_pknorm_i16_f32", pairOf(toNorm(-1, math.MaxInt16))),
-	binary("v_cvt_pknorm_u16_f32", pairOf(toNorm(0, math.MaxUint16))),
-	binary("v_cvt_pknorm_i16_f16", pairOf(toNorm(-1, math.MaxInt16))).with(narrow0 | narrow1),
-	binary("v_cvt_pknorm_u16_f16", pairOf(toNorm(0, math.MaxUint16))).with(narrow0 | narrow1),
-	roundPair("v_cvt_pkrtz_f16_f32", func(l *lifter, x F32) U32 { return l.toHalf(x, ir.TowardZero) }),
+	binary("v_cvt_pk_i16_f32", pairOf(toShort)),
+	binary("v_cvt_pk_u16_f32", pairOf(toUnsignedShort)),
+	binary("v_cvt_pknorm_i16_f32", pairOf(toNorm(-1, math.MaxInt16))).also("v_cvt_pk_norm_i16_f32"),
+	binary("v_cvt_pknorm_u16_f32", pairOf(toNorm(0, math.MaxUint16))).also("v_cvt_pk_norm_u16_f32"),
+	binary("v_cvt_pknorm_i16_f16", pairOf(toNorm(-1, math.MaxInt16))).with(narrow0 | narrow1).also("v_cvt_pk_norm_i16_f16"),
+	binary("v_cvt_pknorm_u16_f16", pairOf(toNorm(0, math.MaxUint16))).with(narrow0 | narrow1).also("v_cvt_pk_norm_u16_f16"),
+	roundPair("v_cvt_pkrtz_f16_f32", func(l *lifter, x F32) U32 { return l.toHalf(x, ir.TowardZero) }).also("v_cvt_pk_rtz_f16_f32", "s_cvt_pk_rtz_f16_f32"),
 	roundPair("v_cvt_pk_f16_f32", func(l *lifter, x F32) U32 { return l.toHalf(x, ir.NearestEven) }),
 	roundPair("v_cvt_pk_bf16_f32", func(l *lifter, x F32) U32 { return l.encode(bfloat16, x, nil) }),
 	operation("v_cvt_pk_u8_f32", insertAsByte),
 	operation("v_cvt_pkaccum_u8_f32", insertAsByte).with(accumulates),
 	unary("v_sat_pk_u8_i16", func(x I32) I32 {
 		return clampTo(field(x, 0, 16), 0, math.MaxUint8).Or(shl(clampTo(field(x, 16, 16), 0, math.MaxUint8), 8))
-	}),
+	}).with(narrowResult),
 }
 
 // narrowDouble follows the rounding of doubles, as LLVM takes it to.
@@ -92,6 +97,9 @@ func toUnsigned[T ir.Real](x ir.Float[T]) U32 {
 	large := ir.Select(x.Less(x.Const(1<<32)), x.Sub(half).Truncate().Or(n), n.Const(-1))
 	return U32(ir.Select(half.LessEqual(x), large, n.Max(n.Const(0))))
 }
+
+func toShort(x F32) I32         { return saturateTo(16, toSigned(x)) }
+func toUnsignedShort(x F32) I32 { return clampTo(toSigned(x), 0, math.MaxUint16) }
 
 // roundHalfUp is floor(x + 0.5) with an exact sum.
 func roundHalfUp(x F32) F32 {

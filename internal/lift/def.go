@@ -100,10 +100,10 @@ func (t traits) has(u traits) bool { return t&u != 0 }
 
 func allDefs() []def {
 	return slices.Concat(
-		scalarDefs, controlDefs, hardwareDefs, waveSyncDefs,
+		scalarDefs, controlDefs, orderDefs, hardwareDefs, waveSyncDefs,
 		integerDefs, distanceDefs, bitDefs, floatDefs, divisionDefs, transcendentalDefs,
-		conversionDefs, minifloatDefs, compareDefs(), packedDefs, laneDefs, matrixDefs,
-		memoryDefs, typedDefs, atomicDefs,
+		conversionDefs, minifloatDefs, compareDefs(), packedDefs, dotDefs, laneDefs, indexedDefs, matrixDefs, waveMatrixDefs,
+		memoryDefs, transposedDefs, typedDefs, atomicDefs,
 	)
 }
 
@@ -116,3 +116,11 @@ var defsByMnemonic = sync.OnceValue(func() map[string]def {
 	}
 	return defs
 })
+
+func definitionOf(mnemonic string) (def, bool) {
+	d, ok := defsByMnemonic()[mnemonic]
+	if !ok {
+		d, ok = defsByMnemonic()[formerName(mnemonic)]
+	}
+	return d, ok
+}

@@ -66,7 +66,7 @@ func divisionFMA[T ir.Real](mnemonic string, places int) def {
 		}
 
 		scaled := ir.Select(q.Abs().Less(q.Const(2)), down, sum.Mul(power(q, places)))
-		yield(l, ir.Select(ir.Lanes(l.pair(wave.VCC)), scaled, sum))
+		yield(l, ir.Select(ir.Lanes(l.laneBits(wave.VCC)), scaled, sum))
 	})
 }
 

@@ -1,22 +1,36 @@
 package lift
 
-import "github.com/wavetank/wavetank/internal/ir"
+import (
+	"math"
+
+	"github.com/wavetank/wavetank/internal/ir"
+)
 
 // Halves are computed as F32. That has more than twice their precision, so
 // rounding a sum, product, quotient or root a second time does no harm.
 var floatDefs = []def{
-	binary("v_add_f16", F32.Add).with(narrow), binary("v_add_f32", F32.Add), binary("v_add_f64", F64.Add),
-	binary("v_sub_f16", F32.Sub).with(narrow), binary("v_sub_f32", F32.Sub),
-	binary("v_subrev_f16", reversed(F32.Sub)).with(narrow), binary("v_subrev_f32", reversed(F32.Sub)),
-	binary("v_mul_f16", F32.Mul).with(narrow), binary("v_mul_f32", F32.Mul), binary("v_mul_f64", F64.Mul),
-	binary("v_mul_legacy_f32", legacyProduct),
+	binary("v_add_f16", F32.Add).with(narrow).also("s_add_f16"),
+	binary("v_add_f32", F32.Add).also("v_dual_add_f32", "s_add_f32"),
+	binary("v_add_f64", F64.Add),
+	binary("v_sub_f16", F32.Sub).with(narrow).also("s_sub_f16"),
+	binary("v_sub_f32", F32.Sub).also("v_dual_sub_f32", "s_sub_f32"),
+	binary("v_subrev_f16", reversed(F32.Sub)).with(narrow),
+	binary("v_subrev_f32", reversed(F32.Sub)).also("v_dual_subrev_f32"),
+	binary("v_mul_f16", F32.Mul).with(narrow).also("s_mul_f16"),
+	binary("v_mul_f32", F32.Mul).also("v_dual_mul_f32", "s_mul_f32"),
+	binary("v_mul_f64", F64.Mul),
+	binary("v_mul_legacy_f32", legacyProduct).also("v_mul_dx9_zero_f32", "v_dual_mul_dx9_zero_f32"),
 
-	ternary("v_fma_f32", F32.FMA).also("v_fmamk_f32", "v_fmaak_f32"),
-	ternary("v_fmac_f32", F32.FMA).with(accumulates),
+	ternary("v_fma_f32", F32.FMA).also("v_fmamk_f32", "v_fmaak_f32", "v_dual_fmamk_f32", "v_dual_fmaak_f32", "s_fmamk_f32", "s_fmaak_f32"),
+	ternary("v_fmac_f32", F32.FMA).with(accumulates).also("v_dual_fmac_f32", "s_fmac_f32"),
 	ternary("v_fma_f64", F64.FMA),
 	ternary("v_fmac_f64", F64.FMA).with(accumulates),
-	ternary("v_fma_f16", fmaForHalf).with(narrow | keepsHigh),
+	ternary("v_fma_f16", fmaForHalf).with(narrow|keepsHigh).also("v_fmamk_f16", "v_fmaak_f16"),
 	ternary("v_fma_legacy_f16", fmaForHalf).with(narrow),
+	ternary("v_fmac_f16", fmaForHalf).with(narrow | accumulates).also("s_fmac_f16"),
+	ternary("v_fma_dx9_zero_f32", legacyFMA),
+	ternary("v_fmac_dx9_zero_f32", legacyFMA).with(accumulates),
+	ternary("v_mullit_f32", productForLighting),
 
 	// These round the product, and know no denormals.
 	ternary("v_mad_f32", multiplyAdd).with(flushes).also("v_madmk_f32", "v_madak_f32"),
@@ -26,32 +40,47 @@ var floatDefs = []def{
 	ternary("v_mac_f16", multiplyAddHalf).with(narrow | keepsHigh | flushes | accumulates),
 	ternary("v_mad_legacy_f16", multiplyAddHalf).with(narrow | flushes),
 
-	binary("v_min_f16", minimum[float32]).with(ordersNaNs | narrow),
-	binary("v_min_f32", minimum[float32]).with(ordersNaNs),
-	binary("v_min_f64", minimum[float64]).with(ordersNaNs),
-	binary("v_max_f16", maximum[float32]).with(ordersNaNs | narrow),
-	binary("v_max_f32", maximum[float32]).with(ordersNaNs),
-	binary("v_max_f64", maximum[float64]).with(ordersNaNs),
-	ternary("v_min3_f16", twice(minimum[float32])).with(ordersNaNs | narrow | keepsHigh),
-	ternary("v_min3_f32", twice(minimum[float32])).with(ordersNaNs),
-	ternary("v_max3_f16", twice(maximum[float32])).with(ordersNaNs | narrow | keepsHigh),
-	ternary("v_max3_f32", twice(maximum[float32])).with(ordersNaNs),
-	ternary("v_minimum3_f32", twice(orNaN(lesser[float32]))),
-	ternary("v_maximum3_f32", twice(orNaN(larger[float32]))),
-	ternary("v_med3_f16", floatMedian).with(ordersNaNs | narrow | keepsHigh),
-	ternary("v_med3_f32", floatMedian).with(ordersNaNs),
+	binary("v_min_f16", minimum[float32]).with(ordersNaNs|narrow).also("v_min_num_f16", "s_min_f16", "s_min_num_f16"),
+	binary("v_min_f32", minimum[float32]).with(ordersNaNs).also("v_min_num_f32", "v_dual_min_f32", "v_dual_min_num_f32", "s_min_f32", "s_min_num_f32"),
+	binary("v_min_f64", minimum[float64]).with(ordersNaNs).also("v_min_num_f64"),
+	binary("v_max_f16", maximum[float32]).with(ordersNaNs|narrow).also("v_max_num_f16", "s_max_f16", "s_max_num_f16"),
+	binary("v_max_f32", maximum[float32]).with(ordersNaNs).also("v_max_num_f32", "v_dual_max_f32", "v_dual_max_num_f32", "s_max_f32", "s_max_num_f32"),
+	binary("v_max_f64", maximum[float64]).with(ordersNaNs).also("v_max_num_f64"),
+	ternary("v_min3_f16", twice(minimum[float32])).with(ordersNaNs | narrow | keepsHigh).also("v_min3_num_f16"),
+	ternary("v_min3_f32", twice(minimum[float32])).with(ordersNaNs).also("v_min3_num_f32"),
+	ternary("v_max3_f16", twice(maximum[float32])).with(ordersNaNs | narrow | keepsHigh).also("v_max3_num_f16"),
+	ternary("v_max3_f32", twice(maximum[float32])).with(ordersNaNs).also("v_max3_num_f32"),
+	ternary("v_minmax_f16", inTurn(minimum[float32], maximum[float32])).with(ordersNaNs | narrow).also("v_minmax_num_f16"),
+	ternary("v_minmax_f32", inTurn(minimum[float32], maximum[float32])).with(ordersNaNs).also("v_minmax_num_f32"),
+	ternary("v_maxmin_f16", inTurn(maximum[float32], minimum[float32])).with(ordersNaNs | narrow).also("v_maxmin_num_f16"),
+	ternary("v_maxmin_f32", inTurn(maximum[float32], minimum[float32])).with(ordersNaNs).also("v_maxmin_num_f32"),
+	ternary("v_med3_f16", floatMedian).with(ordersNaNs | narrow | keepsHigh).also("v_med3_num_f16"),
+	ternary("v_med3_f32", floatMedian).with(ordersNaNs).also("v_med3_num_f32"),
 
-	unary("v_trunc_f16", rounded[float32](ir.TowardZero)).with(narrow),
-	unary("v_trunc_f32", rounded[float32](ir.TowardZero)),
+	binary("v_minimum_f16", leastOrNaN).with(narrow).also("s_minimum_f16"),
+	binary("v_minimum_f32", leastOrNaN).also("s_minimum_f32"),
+	binary("v_minimum_f64", orNaN(lesser[float64])),
+	binary("v_maximum_f16", mostOrNaN).with(narrow).also("s_maximum_f16"),
+	binary("v_maximum_f32", mostOrNaN).also("s_maximum_f32"),
+	binary("v_maximum_f64", orNaN(larger[float64])),
+	ternary("v_minimum3_f16", twice(leastOrNaN)).with(narrow), ternary("v_minimum3_f32", twice(leastOrNaN)),
+	ternary("v_maximum3_f16", twice(mostOrNaN)).with(narrow), ternary("v_maximum3_f32", twice(mostOrNaN)),
+	ternary("v_minimummaximum_f16", inTurn(leastOrNaN, mostOrNaN)).with(narrow),
+	ternary("v_minimummaximum_f32", inTurn(leastOrNaN, mostOrNaN)),
+	ternary("v_maximumminimum_f16", inTurn(mostOrNaN, leastOrNaN)).with(narrow),
+	ternary("v_maximumminimum_f32", inTurn(mostOrNaN, leastOrNaN)),
+
+	unary("v_trunc_f16", rounded[float32](ir.TowardZero)).with(narrow).also("s_trunc_f16"),
+	unary("v_trunc_f32", rounded[float32](ir.TowardZero)).also("s_trunc_f32"),
 	unary("v_trunc_f64", rounded[float64](ir.TowardZero)),
-	unary("v_floor_f16", rounded[float32](ir.Down)).with(narrow),
-	unary("v_floor_f32", rounded[float32](ir.Down)),
+	unary("v_floor_f16", rounded[float32](ir.Down)).with(narrow).also("s_floor_f16"),
+	unary("v_floor_f32", rounded[float32](ir.Down)).also("s_floor_f32"),
 	unary("v_floor_f64", rounded[float64](ir.Down)),
-	unary("v_ceil_f16", rounded[float32](ir.Up)).with(narrow),
-	unary("v_ceil_f32", rounded[float32](ir.Up)),
+	unary("v_ceil_f16", rounded[float32](ir.Up)).with(narrow).also("s_ceil_f16"),
+	unary("v_ceil_f32", rounded[float32](ir.Up)).also("s_ceil_f32"),
 	unary("v_ceil_f64", rounded[float64](ir.Up)),
-	unary("v_rndne_f16", rounded[float32](ir.NearestEven)).with(narrow),
-	unary("v_rndne_f32", rounded[float32](ir.NearestEven)),
+	unary("v_rndne_f16", rounded[float32](ir.NearestEven)).with(narrow).also("s_rndne_f16"),
+	unary("v_rndne_f32", rounded[float32](ir.NearestEven)).also("s_rndne_f32"),
 	unary("v_rndne_f64", rounded[float64](ir.NearestEven)),
 	unary("v_fract_f16", fraction[float32](1-0x1p-11)).with(narrow),
 	unary("v_fract_f32", fraction[float32](1-0x1p-24)),
@@ -76,6 +105,17 @@ const pastHalves = 64
 func legacyProduct(a, b F32) F32 {
 	zero := a.Const(0)
 	return ir.Select(a.Equal(zero).Or(b.Equal(zero)), zero, a.Mul(b))
+}
+
+func legacyFMA(a, b, c F32) F32 {
+	zero := a.Const(0)
+	return ir.Select(a.Equal(zero).Or(b.Equal(zero)), c, a.FMA(b, c))
+}
+
+// productForLighting gives the least float unless b is above that and c is positive.
+func productForLighting(a, b, c F32) F32 {
+	least := a.Const(-math.MaxFloat32)
+	return ir.Select(least.Less(b).And(a.Const(0).Less(c)), legacyProduct(a, b), least)
 }
 
 func multiplyAdd(a, b, c F32) F32 { return flush(a.Mul(b)).Add(c) }
@@ -125,6 +165,8 @@ func preferNumber[T ir.Real](a, b ir.Float[T], choose func(a, b ir.Float[T]) ir.
 func orNaN[T ir.Real](choose func(a, b ir.Float[T]) ir.Float[T]) func(a, b ir.Float[T]) ir.Float[T] {
 	return func(a, b ir.Float[T]) ir.Float[T] { return ir.Select(a.Unordered(b), a.Add(b), choose(a, b)) }
 }
+
+var leastOrNaN, mostOrNaN = orNaN(lesser[float32]), orNaN(larger[float32])
 
 // floatMedian gives the minimum if any operand is a NaN.
 func floatMedian(a, b, c F32) F32 {

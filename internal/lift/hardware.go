@@ -3,8 +3,11 @@ package lift
 import (
 	"fmt"
 	"math/bits"
+	"slices"
+	"strings"
 
-	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
@@ -14,70 +17,72 @@ const RealTimeMHz = 100
 var hardwareDefs = []def{
 	define("s_getreg_b32", getHardwareRegister),
 	define("s_setreg_b32", setHardwareRegister).also("s_setreg_imm32_b32"),
-	define("s_memtime", func(l *lifter) { setUniform(l, l.in.Dst, l.ticks(l.gpu.ClockMHz)) }),
-	define("s_memrealtime", func(l *lifter) { setUniform(l, l.in.Dst, l.ticks(RealTimeMHz)) }),
+	define("s_memtime", func(l *lifter) { l.readClock(l.gpu.ClockMHz) }),
+	define("s_memrealtime", func(l *lifter) { l.readClock(RealTimeMHz) }),
 	define("s_setvskip", func(l *lifter) {
 		skip := scalarSource[U32](l, 0).Shr(scalarSource[U32](l, 1))
-		l.SetScalar(wave.Mode, insert(l.Scalar(wave.Mode), skip, bits.TrailingZeros(uint(skipVector)), 1))
+		l.setMode(skip, bits.TrailingZeros(uint(skipVector)), 1)
 	}),
-
-	define("s_set_gpr_idx_on", func(l *lifter) {
-		l.SetScalar(wave.Mode, l.Scalar(wave.Mode).Or(l.U32(uint32(gprIndexing))))
-		l.SetScalar(wave.M0, l.withIndexedSlots(l.withIndex(l.Scalar(wave.M0))))
-	}),
-	define("s_set_gpr_idx_off", func(l *lifter) {
-		l.SetScalar(wave.Mode, l.Scalar(wave.Mode).And(l.U32(uint32(^gprIndexing))))
-	}),
-	define("s_set_gpr_idx_idx", func(l *lifter) { l.SetScalar(wave.M0, l.withIndex(l.Scalar(wave.M0))) }),
-	define("s_set_gpr_idx_mode", func(l *lifter) { l.SetScalar(wave.M0, l.withIndexedSlots(l.Scalar(wave.M0))) }),
-
-	define("s_movrels_b32", moveFromIndexed).also("s_movrels_b64"),
-	define("s_movreld_b32", moveToIndexed).also("s_movreld_b64"),
+	define("s_round_mode", func(l *lifter) { l.setMode(l.U32(uint32(l.in.Imm)), 0, 4) }),
+	define("s_denorm_mode", func(l *lifter) { l.setMode(l.U32(uint32(l.in.Imm)), 4, 4) }),
 }
 
-// The numbers of hardware registers.
-const (
-	hwMode        = 1
-	hwStatus      = 2
-	hwTrapStatus  = 3
-	hwID          = 4
-	hwGPRAlloc    = 5
-	hwLDSAlloc    = 6
-	hwPending     = 7
-	hwMemoryBases = 15
-	hwXCCID       = 20
-)
+// hardwareRegisters has those that a kernel can read, by LLVM's names without HW_REG_ or HW_REG_WAVE_.
+var hardwareRegisters = map[string]func(*lifter) U32{
+	"MODE":      held(wave.Mode),
+	"STATUS":    (*lifter).status,
+	"GPR_ALLOC": held(wave.GPRAllocation),
+	"LDS_ALLOC": held(wave.LDSAllocation),
+	"HW_ID":     (*lifter).hardwareID,
+	"HW_ID1":    (*lifter).pairedHardwareID,
+	"HW_ID2":    fixedAt(0), // the first queue, of the first process
+	"IB_STS":    fixedAt(0), // every access is complete when its instruction is
+	"XCC_ID":    fixedAt(0), // the emulated card is one die
 
-// hardwareField decodes the hwreg operand.
-func (l *lifter) hardwareField() (id, offset, width int) {
-	imm := int(l.in.Imm)
-	return imm & 63, imm >> 6 & 31, imm>>11 + 1
+	"SH_MEM_BASES":     fixedAt(uint32(wave.SharedAperture>>48<<16 | wave.PrivateAperture>>48)),
+	"SHADER_CYCLES":    func(l *lifter) U32 { return field(l.ticks(l.gpu.ClockMHz).Lo(), 0, 20) },
+	"SHADER_CYCLES_LO": func(l *lifter) U32 { return l.ticks(l.gpu.ClockMHz).Lo() },
+	"SHADER_CYCLES_HI": func(l *lifter) U32 { return l.ticks(l.gpu.ClockMHz).Hi() },
+}
+
+// unreadRegisters take writes, which change nothing that is modelled: exception flags, and hints for scheduling.
+var unreadRegisters = []string{"TRAPSTS", "EXCP_FLAG_USER", "SCHED_MODE"}
+
+func held(r ir.Reg) func(*lifter) U32    { return func(l *lifter) U32 { return l.Scalar(r) } }
+func fixedAt(x uint32) func(*lifter) U32 { return func(l *lifter) U32 { return l.U32(x) } }
+
+// hardwareField decodes the hwreg operand. It refuses a register that is neither readable nor one of others.
+func (l *lifter) hardwareField(others ...string) (name string, offset, width int) {
+	name, id, offset, width := l.in.HardwareRegister()
+	name = strings.TrimPrefix(strings.TrimPrefix(name, "HW_REG_"), "WAVE_")
+	if hardwareRegisters[name] == nil && !slices.Contains(others, name) {
+		l.refuse(fmt.Sprintf("hardware register %d", id))
+	}
+	return name, offset, width
 }
 
 func getHardwareRegister(l *lifter) {
-	id, offset, width := l.hardwareField()
-	var value U32
-	switch id {
-	case hwMode:
-		value = l.Scalar(wave.Mode)
-	case hwStatus:
-		value = l.status()
-	case hwID:
-		value = l.hardwareID()
-	case hwGPRAlloc:
-		value = l.Scalar(wave.GPRAllocation)
-	case hwLDSAlloc:
-		value = l.Scalar(wave.LDSAllocation)
-	case hwPending:
-		value = l.U32(0) // every access is complete when its instruction is
-	case hwMemoryBases:
-		value = l.U32(uint32(wave.SharedAperture>>48<<16 | wave.PrivateAperture>>48))
-	case hwXCCID:
-		value = l.U32(0) // the emulated card is one die
-	default:
-		l.refuse(fmt.Sprintf("hardware register %d", id))
+	name, offset, width := l.hardwareField()
+	setUniform(l, l.in.Dst, field(hardwareRegisters[name](l), offset, width))
+}
+
+// Of the registers that a kernel can read, it can change only MODE.
+func setHardwareRegister(l *lifter) {
+	if name, offset, width := l.hardwareField(unreadRegisters...); name == "MODE" {
+		l.setMode(scalarSource[U32](l, 0), offset, width)
 	}
-	setUniform(l, l.in.Dst, field(value, offset, width))
+}
+
+func (l *lifter) setMode(x U32, offset, width int) {
+	l.SetScalar(wave.Mode, insert(l.Scalar(wave.Mode), x, offset, width))
+}
+
+// pairedHardwareID does as hardwareID, where a workgroup has the four SIMDs of two compute units.
+func (l *lifter) pairedHardwareID() U32 {
+	const simdAt, pairAt, arrayAt, engineAt, simdBits, pairBits = 8, 10, 16, 18, 2, 2
+	seat, pair := l.Scalar(wave.Seat), shr(l.Scalar(wave.ComputeUnit), 1)
+	id := insert(insert(shr(seat, simdBits), seat, simdAt, simdBits), pair, pairAt, pairBits)
+	return insert(id, shr(pair, pairBits), arrayAt, 1).Or(shl(shr(pair, pairBits+1), engineAt))
 }
 
 // hardwareID deals the waves of a workgroup to the SIMDs in turn.
@@ -89,22 +94,19 @@ func (l *lifter) hardwareID() U32 {
 }
 
 func (l *lifter) status() U32 {
-	const execZero, vccZero, trapHandler, inWorkgroup, valid = 1 << 9, 1 << 10, 1 << 6, 1 << 11, 1 << 16
+	const trapHandler, inWorkgroup, valid = 1 << 6, 1 << 11, 1 << 16
 	l.approximation = "STATUS shows no priorities, and every wave as one of a workgroup"
-	return l.Scalar(wave.SCC).Or(l.U32(trapHandler | inWorkgroup | valid)).
-		Or(orZero(isZero(l.pair(wave.Exec)), l.U32(execZero))).
-		Or(orZero(isZero(l.pair(wave.VCC)), l.U32(vccZero)))
+	flags := orZero(l.noLanes(wave.Exec), l.U32(1<<9)).Or(orZero(l.noLanes(wave.VCC), l.U32(1<<10))).Or(l.U32(trapHandler | inWorkgroup | valid))
+	if l.gpu.Generation == target.GFX12 { // which keeps SCC in a trap handler's register
+		return flags
+	}
+	return flags.Or(l.Scalar(wave.SCC))
 }
 
-func setHardwareRegister(l *lifter) {
-	switch id, offset, width := l.hardwareField(); id {
-	case hwMode:
-		l.SetScalar(wave.Mode, insert(l.Scalar(wave.Mode), scalarSource[U32](l, 0), offset, width))
-	case hwTrapStatus: // which cannot be read back
-	case hwStatus, hwID, hwGPRAlloc, hwLDSAlloc, hwPending, hwMemoryBases, hwXCCID: // read-only to a kernel
-	default:
-		l.refuse(fmt.Sprintf("hardware register %d", id))
-	}
+// readClock takes the way of a scalar load.
+func (l *lifter) readClock(megahertz int) {
+	l.unit = ir.ScalarCounter
+	l.write(l.in.Dst, l.allLanes(), ir.Dwords(l.ticks(megahertz))[:l.in.Dst.Dwords]...)
 }
 
 // ticks converts the time to a clock's count, in fixed point for want of a division.
@@ -114,38 +116,4 @@ func (l *lifter) ticks(megahertz int) U64 {
 	return ns.Mul(l.U64(whole)).
 		Add(shr(ns, 32).Mul(l.U64(fraction))).
 		Add(ns.Lo().MulHigh(l.U32(uint32(fraction))).Extend())
-}
-
-// While VGPRs are indexed, M0 holds the index and a bit for each operand that it applies to.
-const (
-	indexBits      = 8
-	indexedSlotsAt = 12
-)
-
-func (l *lifter) withIndex(m0 U32) U32 { return insert(m0, scalarSource[U32](l, 0), 0, indexBits) }
-
-func (l *lifter) withIndexedSlots(m0 U32) U32 {
-	return insert(m0, l.U32(uint32(l.in.Imm)), indexedSlotsAt, dstSlot+1)
-}
-
-// scalarIndex returns M0, as an index from o.
-func (l *lifter) scalarIndex(o isa.Operand) U32 {
-	if o.Kind != isa.SGPR {
-		l.refuse("an indexed operand that is not an SGPR")
-	}
-	return l.Scalar(wave.M0)
-}
-
-func moveFromIndexed(l *lifter) {
-	from := l.in.Src[0]
-	index := l.scalarIndex(from)
-	dwords := tabulate(int(from.Dwords), func(i int) U32 { return l.ScalarAt(register(from, i), index) })
-	l.write(l.in.Dst, l.allLanes(), dwords...)
-}
-
-func moveToIndexed(l *lifter) {
-	index := l.scalarIndex(l.in.Dst)
-	for i, x := range l.dwords(l.in.Src[0], l.allLanes()) {
-		l.SetScalarAt(register(l.in.Dst, i), index, x)
-	}
 }

@@ -7,23 +7,23 @@ import (
 )
 
 var integerDefs = []def{
-	saturating("v_add_u32", U32.Add, addSat),
-	saturating("v_sub_u32", U32.Sub, subSat),
-	saturating("v_subrev_u32", reversed(U32.Sub), reversed(subSat)),
-	saturating("v_add_i32", I32.Add, signedSat(addOverflow)),
-	saturating("v_sub_i32", I32.Sub, signedSat(subOverflow)),
-	saturating("v_add_u16", U32.Add, U32.Add).with(narrow),
-	saturating("v_sub_u16", U32.Sub, subSat).with(narrow),
+	saturating("v_add_u32", U32.Add, addSat).also("v_add_nc_u32", "v_dual_add_nc_u32"),
+	saturating("v_sub_u32", U32.Sub, subSat).also("v_sub_nc_u32"),
+	saturating("v_subrev_u32", reversed(U32.Sub), reversed(subSat)).also("v_subrev_nc_u32"),
+	saturating("v_add_i32", I32.Add, signedSat(addOverflow)).also("v_add_nc_i32"),
+	saturating("v_sub_i32", I32.Sub, signedSat(subOverflow)).also("v_sub_nc_i32"),
+	saturating("v_add_u16", U32.Add, U32.Add).with(narrow).also("v_add_nc_u16"),
+	saturating("v_sub_u16", U32.Sub, subSat).with(narrow).also("v_sub_nc_u16"),
 	saturating("v_subrev_u16", reversed(U32.Sub), reversed(subSat)).with(narrow),
-	saturating("v_add_i16", I32.Add, I32.Add).with(narrow | keepsHigh),
-	saturating("v_sub_i16", I32.Sub, I32.Sub).with(narrow | keepsHigh),
+	saturating("v_add_i16", I32.Add, I32.Add).with(narrow | keepsHigh).also("v_add_nc_i16"),
+	saturating("v_sub_i16", I32.Sub, I32.Sub).with(narrow | keepsHigh).also("v_sub_nc_i16"),
 
 	carrying("v_add_co_u32", addCarry, math.MaxUint32),
 	carrying("v_sub_co_u32", subBorrow, 0),
 	carrying("v_subrev_co_u32", subBorrowReversed, 0),
-	carryingThrough("v_addc_co_u32", chained(addCarry), math.MaxUint32),
-	carryingThrough("v_subb_co_u32", chained(subBorrow), 0),
-	carryingThrough("v_subbrev_co_u32", func(a, b U32, in Bool) (U32, Bool) { return chained(subBorrow)(b, a, in) }, 0),
+	carryingThrough("v_addc_co_u32", chained(addCarry), math.MaxUint32).also("v_add_co_ci_u32"),
+	carryingThrough("v_subb_co_u32", chained(subBorrow), 0).also("v_sub_co_ci_u32"),
+	carryingThrough("v_subbrev_co_u32", func(a, b U32, in Bool) (U32, Bool) { return chained(subBorrow)(b, a, in) }, 0).also("v_subrev_co_ci_u32"),
 
 	ternary("v_add3_u32", twice(U32.Add)),
 	ternary("v_xad_u32", func(a, b, c U32) U32 { return a.Xor(b).Add(c) }),
@@ -51,7 +51,7 @@ var integerDefs = []def{
 		product := wideProduct(source[U32](l, 0), source[U32](l, 1))
 		sum := product.Add(source[U64](l, 2))
 		yieldWithCarry(l, sum, sum.Less(product), math.MaxUint64)
-	}),
+	}).also("v_mad_co_u64_u32"),
 	define("v_mad_i64_i32", func(l *lifter) {
 		product := I64(wideProduct(source[I32](l, 0), source[I32](l, 1)))
 		sum, overflow := addOverflow(product, source[I64](l, 2))
@@ -60,7 +60,7 @@ var integerDefs = []def{
 			sum = ir.Select(overflow, shr(product, 63).Xor(sum.Const(math.MaxInt64)), sum)
 		}
 		yield(l, sum)
-	}),
+	}).also("v_mad_co_i64_i32"),
 
 	binary("v_min_u32", U32.Min), binary("v_min_u16", U32.Min).with(narrow),
 	binary("v_min_i32", I32.Min), binary("v_min_i16", I32.Min).with(narrow),
@@ -72,6 +72,8 @@ var integerDefs = []def{
 	ternary("v_max3_i32", twice(I32.Max)), ternary("v_max3_i16", twice(I32.Max)).with(narrow | keepsHigh),
 	ternary("v_med3_u32", median[uint32]), ternary("v_med3_u16", median[uint32]).with(narrow | keepsHigh),
 	ternary("v_med3_i32", median[int32]), ternary("v_med3_i16", median[int32]).with(narrow | keepsHigh),
+	ternary("v_minmax_u32", inTurn(U32.Min, U32.Max)), ternary("v_maxmin_u32", inTurn(U32.Max, U32.Min)),
+	ternary("v_minmax_i32", inTurn(I32.Min, I32.Max)), ternary("v_maxmin_i32", inTurn(I32.Max, I32.Min)),
 
 	ternary("v_lerp_u8", averageBytes),
 	ternary("v_ashr_pk_i8_i32", shiftToBytes(math.MinInt8, math.MaxInt8)).with(narrowResult | keepsHigh),

@@ -5,25 +5,36 @@ import (
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
 var laneDefs = []def{
 	define("v_readlane_b32", func(l *lifter) { l.readLane(scalarSource[U32](l, 1)) }),
 	// With no lane active, the count of zeros wraps to lane 0.
-	define("v_readfirstlane_b32", func(l *lifter) { l.readLane(l.pair(wave.Exec).TrailingZeros()) }),
+	define("v_readfirstlane_b32", func(l *lifter) { l.readLane(l.laneBits(wave.Exec).TrailingZeros()) }),
 	define("v_writelane_b32", func(l *lifter) {
-		l.enabled = new(ir.Lanes(l.U64(1).Shl(scalarSource[U32](l, 1))))
+		l.enabled = new(ir.Lanes(l.U64(1).Shl(scalarSource[U32](l, 1).And(l.U32(uint32(l.gpu.Lanes - 1))))))
 		yield(l, scalarSource[U32](l, 0))
 	}),
 	binary("v_mbcnt_lo_u32_b32", countLanesBelow(0)),
 	binary("v_mbcnt_hi_u32_b32", countLanesBelow(32)),
 	swapLanes("v_permlane16_swap_b32", 16),
 	swapLanes("v_permlane32_swap_b32", 32),
+	permuteRows("v_permlane16_b32", 0, laneFromNibbles), permuteRows("v_permlanex16_b32", row, laneFromNibbles),
+	permuteRows("v_permlane16_var_b32", 0, laneFromVector), permuteRows("v_permlanex16_var_b32", row, laneFromVector),
+	define("v_permlane64_b32", func(l *lifter) {
+		if l.gpu.Lanes == 64 { // otherwise it does nothing
+			yield(l, ir.Shuffle(read[U32](l, l.in.Src[0], l.allLanes()), l.PerLane(func(lane int) uint32 { return uint32(lane ^ 32) })))
+		}
+	}),
 
 	// These use the LDS's crossbar but none of its memory. An inactive lane gives zero.
 	define("ds_bpermute_b32", func(l *lifter) {
 		l.write(l.in.Dst, l.exec(), ir.Shuffle(l.activeOrZero(l.in.Mem.Data), l.addressedLane()))
+	}),
+	define("ds_bpermute_fi_b32", func(l *lifter) {
+		l.write(l.in.Dst, l.exec(), ir.Shuffle(read[U32](l, l.in.Mem.Data, l.allLanes()), l.addressedLane()))
 	}),
 	define("ds_permute_b32", func(l *lifter) {
 		l.write(l.in.Dst, l.exec(), ir.Send(read[U32](l, l.in.Mem.Data, l.exec()), l.addressedLane(), l.exec()))
@@ -33,6 +44,9 @@ var laneDefs = []def{
 		l.write(l.in.Dst, l.exec(), ir.Shuffle(l.activeOrZero(l.in.Mem.Addr), from))
 	}),
 }
+
+// row is the lanes among which DPP and its kin mostly move.
+const row = 16
 
 func (l *lifter) readLane(lane U32) {
 	setUniform(l, l.in.Dst, ir.ReadLane(l.slot(l.in.Src[0], 0, formatOf[U32](), l.allLanes())[0], lane))
@@ -69,11 +83,35 @@ func swapLanes(mnemonic string, group int) def {
 	})
 }
 
+// permuteRows reads a chosen lane of the row that is some lanes across. Its op_sel holds fi and bound_ctrl.
+func permuteRows(mnemonic string, across int, choose func(*lifter) U32) def {
+	return define(mnemonic, func(l *lifter) {
+		dpp := isa.DPP{FetchInactive: take(&l.in.Src[0].OpSel), BoundCtrl: take(&l.in.Src[1].OpSel)}
+		from := l.PerLane(func(lane int) uint32 { return uint32(lane&^(row-1) ^ across) }).Or(field(choose(l), 0, 4))
+		l.yieldBits(l.fetch(dpp, from, l.allLanes(), l.exec(), l.dwords(l.in.Src[0], l.allLanes()))...)
+	})
+}
+
+// laneFromNibbles finds four bits for each lane of a row in two scalars.
+func laneFromNibbles(l *lifter) U32 {
+	nibbles := ir.Select(l.lanesWhere(func(lane int) bool { return lane%row < row/2 }), scalarSource[U32](l, 1), scalarSource[U32](l, 2))
+	return nibbles.Shr(l.PerLane(func(lane int) uint32 { return uint32(4 * lane % 32) }))
+}
+
+func laneFromVector(l *lifter) U32 { return source[U32](l, 1) }
+
 func (l *lifter) activeOrZero(o isa.Operand) U32 {
 	return orZero(l.exec(), read[U32](l, o, l.allLanes()))
 }
 
-func (l *lifter) addressedLane() U32 { return shr(l.dwordAddress(), 2) }
+// addressedLane stays in its own half of the wave on RDNA3, whose crossbar has only 32 lanes.
+func (l *lifter) addressedLane() U32 {
+	lane := shr(l.dwordAddress(), 2)
+	if l.gpu.Generation == target.GFX11 && l.gpu.Lanes == 64 {
+		return insert(l.Lane(), lane, 0, 5)
+	}
+	return lane
+}
 
 // quadSource picks a lane of the same four, by one of four two-bit numbers.
 func quadSource(pattern, lane uint32) uint32 { return lane&^3 | pattern>>(2*(lane&3))&3 }
@@ -98,8 +136,7 @@ func swizzleSource(pattern, lane uint32) uint32 {
 	return lane&^31 | from&31
 }
 
-// fromOtherLanes applies DPP to the first source. A lane whose own source is
-// missing or inactive reads zero under bound_ctrl, and otherwise is disabled.
+// fromOtherLanes applies DPP to the first source.
 func (l *lifter) fromOtherLanes(dwords []U32) []U32 {
 	dpp := take(&l.in.DPP)
 	from := l.PerLane(func(lane int) uint32 {
@@ -113,23 +150,34 @@ func (l *lifter) fromOtherLanes(dwords []U32) []U32 {
 	enabled := l.exec().And(l.lanesWhere(func(lane int) bool {
 		return dpp.RowMask>>(lane/16)&1 != 0 && dpp.BankMask>>(lane/4%4)&1 != 0
 	}))
+	return l.fetch(dpp, from, exists, enabled, dwords)
+}
+
+// fetch moves dwords to the enabled lanes. One whose source is missing, or is inactive
+// and may not be fetched, reads zero under bound_ctrl and otherwise is disabled.
+func (l *lifter) fetch(dpp isa.DPP, from U32, exists, enabled Bool, dwords []U32) []U32 {
 	if !dpp.BoundCtrl {
-		enabled = enabled.And(exists).And(nonZero(ir.Shuffle(oneIf(l.exec()), from)))
+		if enabled = enabled.And(exists); !dpp.FetchInactive {
+			enabled = enabled.And(nonZero(ir.Shuffle(oneIf(l.exec()), from)))
+		}
 	}
 	l.enabled = &enabled
 
 	return tabulate(len(dwords), func(i int) U32 {
-		if dpp.BoundCtrl {
-			return orZero(exists, ir.Shuffle(orZero(l.exec(), dwords[i]), from))
+		switch {
+		case !dpp.BoundCtrl:
+			return ir.Shuffle(dwords[i], from)
+		case dpp.FetchInactive:
+			return orZero(exists, ir.Shuffle(dwords[i], from))
 		}
-		return ir.Shuffle(dwords[i], from)
+		return orZero(exists, ir.Shuffle(orZero(l.exec(), dwords[i]), from))
 	})
 }
 
 // dppSource returns the lane that another reads, and whether there is one.
 // Where there is none it continues the pattern, which keeps the shuffle regular.
 func dppSource(dpp isa.DPP, lane int) (source int, ok bool) {
-	const row, lanes = 16, 64
+	const lanes = 64
 	start, i, n := lane&^(row-1), lane%row, int(dpp.N)
 	switch dpp.Kind {
 	case isa.QuadPerm:
@@ -146,6 +194,10 @@ func dppSource(dpp isa.DPP, lane int) (source int, ok bool) {
 		return lane ^ (row - 1), true
 	case isa.RowHalfMirror:
 		return lane ^ (row/2 - 1), true
+	case isa.RowXMask:
+		return lane ^ n, true
+	case isa.EightPerm:
+		return lane&^7 | int(dpp.Lanes>>(lane%8*3)&7), true
 	case isa.RowBcast: // the last lane of the previous group of n+1
 		return max(lane&^n-1, n), lane > n
 	default:

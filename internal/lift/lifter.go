@@ -1,7 +1,7 @@
 package lift
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/ir"
@@ -27,6 +27,8 @@ type lifter struct {
 	enabled *Bool
 	// result is what a vector operation has computed for its destination.
 	result []U32
+	// unit counts an instruction that goes to a memory unit, whether or not for an access.
+	unit ir.Counters
 	// approximation is set by a meaning whose results may not be the hardware's.
 	approximation approximation
 
@@ -36,10 +38,6 @@ type lifter struct {
 
 // lift also reports whether the meaning would be another at another address.
 func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, placed bool, err error) {
-	d, ok := defsByMnemonic()[in.Op.Mnemonic]
-	if !ok {
-		return nil, false, &UnsupportedError{Mnemonic: in.Op.Mnemonic}
-	}
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -50,32 +48,41 @@ func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode
 		}
 	}()
 
-	l := &lifter{Builder: ir.NewBuilder(pc, in.Size), gpu: gpu, mfma: mfma, address: pc, mode: mode(m), traits: d.traits, in: in}
-	if !l.mode.has(skipVector) || l.family() == scalarFamily {
-		d.meaning(l)
-		if l.result != nil {
-			l.writeResult()
-		}
-		l.refuseLeftovers()
+	b, label := ir.NewBuilder(pc, in.Size), ir.Label{Name: in.Op.Mnemonic}
+	var unit ir.Counters
+	record := func(in isa.Inst) {
+		l := &lifter{Builder: b, gpu: gpu, mfma: mfma, address: pc, mode: modeOf(gpu, m), in: in}
+		l.record()
+		placed, unit, label.Approximation = l.placed, l.unit, cmp.Or(label.Approximation, string(l.approximation))
 	}
-	meaning := l.Finish()
-	meaning.Label = ir.Label{Name: in.Op.Mnemonic, Approximation: string(l.approximation)}
-	meaning.Counters, meaning.Unordered = l.countersOf(meaning), l.family() == scalarFamily
-	return meaning, l.placed, nil
+	record(in)
+	if second, dual := in.Second(); dual {
+		record(second)
+		label.Name += " :: " + second.Op.Mnemonic
+	}
+	meaning := b.Finish()
+	meaning.Label, meaning.Narrow, meaning.Counters = label, gpu.Lanes == 32, unit
+	for _, a := range meaning.Accesses {
+		meaning.Counters |= a.Counters
+	}
+	return meaning, placed, nil
 }
 
-// countersOf adds those of the instructions that go to a memory unit without an access.
-func (l *lifter) countersOf(in *ir.Instruction) (counters ir.Counters) {
-	for _, a := range in.Accesses {
-		counters |= a.Counters
+func (l *lifter) record() {
+	d, ok := definitionOf(l.in.Op.Mnemonic)
+	if !ok {
+		l.refuse("")
 	}
-	switch {
-	case l.family() == "ds" || slices.ContainsFunc(in.Nodes, func(n ir.Node) bool { return n.Op == ir.OpClock }):
-		return ir.LocalCounter
-	case l.family() == "buffer":
-		return ir.VectorCounter
+	if l.mode.has(skipVector) && l.family() != scalarFamily {
+		return
 	}
-	return counters
+	if l.traits = d.traits; l.family() == "ds" {
+		l.unit = ir.LocalCounter
+	}
+	if d.meaning(l); l.result != nil {
+		l.writeResult()
+	}
+	l.refuseLeftovers()
 }
 
 func (l *lifter) pc() uint64 {
@@ -125,7 +132,8 @@ func (l *lifter) refuseLeftovers() {
 	refuseIf(in.Mem.OffEn || in.Mem.IdxEn, "offen or idxen")
 	refuseIf(in.Mem.LDS, "lds")
 	refuseIf(in.Mem.GDS, "gds")
-	refuseIf(in.Mem.Cache != 0, "a cache policy")
+	refuseIf(in.Mem.Cache != 0 || in.Mem.Hint != 0 || in.Mem.Scope != 0, "a cache policy")
+	refuseIf(in.Mem.TFE, "tfe")
 	for _, o := range [...]*isa.Operand{&in.Src[0], &in.Src[1], &in.Src[2], &in.Dst} {
 		refuseIf(o.Neg || o.NegHi || o.Abs, signModifier)
 		refuseIf(o.Sel != isa.Dword || o.Sext, "SDWA")
@@ -140,9 +148,28 @@ func (l *lifter) setPair(r ir.Reg, x U64) {
 	l.SetScalar(r+1, x.Hi())
 }
 
+// laneBits reads a lane mask, such as EXEC or VCC, which fills one register or two.
+func (l *lifter) laneBits(r ir.Reg) U64 {
+	if l.gpu.Lanes == 32 {
+		return l.Scalar(r).Extend()
+	}
+	return l.pair(r)
+}
+
+// laneDwords returns the registers' worth of a lane mask.
+func (l *lifter) laneDwords(bits U64) []U32 { return ir.Dwords(bits)[:l.gpu.Lanes/32] }
+
+// noLanes reports whether a lane mask is empty.
+func (l *lifter) noLanes(r ir.Reg) Bool {
+	if l.gpu.Lanes == 32 {
+		return isZero(l.Scalar(r))
+	}
+	return isZero(l.pair(r))
+}
+
 func (l *lifter) exec() Bool {
 	if l.active == (Bool{}) {
-		l.active = ir.Lanes(l.pair(wave.Exec))
+		l.active = ir.Lanes(l.laneBits(wave.Exec))
 	}
 	return l.active
 }
@@ -160,15 +187,35 @@ func (l *lifter) written() Bool {
 // lanesWhere returns a constant mask.
 func (l *lifter) lanesWhere(f func(lane int) bool) Bool {
 	var bits uint64
-	for lane := range ir.MaxLanes {
+	for lane := range l.gpu.Lanes {
 		if f(lane) {
 			bits |= 1 << lane
 		}
 	}
-	if bits == ^uint64(0) {
+	if bits == 1<<l.gpu.Lanes-1 {
 		return l.allLanes()
 	}
 	return ir.Lanes(l.U64(bits))
+}
+
+// lookUp returns an entry of a table, by a shuffle of constants. The index must be in range.
+func (l *lifter) lookUp(table []uint32, index U32) (x U32) {
+	for first := 0; first < len(table); first += l.gpu.Lanes {
+		part := ir.Shuffle(l.PerLane(func(lane int) uint32 { return table[(first+lane)%len(table)] }), index)
+		if first > 0 {
+			part = ir.Select(index.Less(l.U32(uint32(first))), x, part)
+		}
+		x = part
+	}
+	return x
+}
+
+// ofWave makes uniform a value that is the same in every lane.
+func ofWave(x U32) U32 {
+	if x.Varying() {
+		return ir.ReadLane(x, x.Const(0))
+	}
+	return x
 }
 
 func (l *lifter) scc() Bool { return nonZero(l.Scalar(wave.SCC)) }

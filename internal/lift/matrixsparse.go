@@ -23,10 +23,7 @@ func sparseProduct(mnemonic string, s shape, ofA, ofB func(*lifter) elementType)
 		a, b := typeA.read(l, l.in.Src[0], stored, toA), ofB(l).read(l, l.in.Src[1], s, toB)
 		where := singleItem(indices, toA)
 		products := func(n, i int) (_, _ F32) {
-			index, at, k := where.at(n, i/a.run), 2*(i%a.run), i/2*4
-			isEven, isLow := isZero(index.And(l.U32(1<<at))), isZero(index.And(l.U32(2<<at)))
-			low, high := ir.Select(isEven, b.at(n, k), b.at(n, k+1)), ir.Select(isEven, b.at(n, k+2), b.at(n, k+3))
-			return a.at(n, i), ir.Select(isLow, low, high)
+			return a.at(n, i), oneOfFour(where.at(n, i/a.run), 2*(i%a.run), func(j int) F32 { return b.at(n, i/2*4+j) })
 		}
 		if typeA.integer {
 			l.addIntegers(stored, l.in.Dst, products)
@@ -34,4 +31,10 @@ func sparseProduct(mnemonic string, s shape, ofA, ofB func(*lifter) elementType)
 			l.addFloats(stored, l.in.Dst, products, unpublishedSums)
 		}
 	})
+}
+
+// oneOfFour chooses by the two bits of index at an offset.
+func oneOfFour(index U32, offset int, choice func(int) F32) F32 {
+	isEven, isLow := isZero(index.And(index.Const(1<<offset))), isZero(index.And(index.Const(2<<offset)))
+	return ir.Select(isLow, ir.Select(isEven, choice(0), choice(1)), ir.Select(isEven, choice(2), choice(3)))
 }

@@ -10,18 +10,22 @@ import (
 
 // The start of a mnemonic says how it finds its address; see [byFamily].
 var memoryDefs = []def{
-	load(1, zeroExtended, "global_load_ubyte", "flat_load_ubyte", "scratch_load_ubyte", "buffer_load_ubyte", "ds_read_u8"),
-	load(1, signExtended, "global_load_sbyte", "flat_load_sbyte", "scratch_load_sbyte", "buffer_load_sbyte", "ds_read_i8"),
+	load(1, zeroExtended, "global_load_ubyte", "flat_load_ubyte", "scratch_load_ubyte", "buffer_load_ubyte", "ds_read_u8",
+		"s_load_u8", "s_buffer_load_u8"),
+	load(1, signExtended, "global_load_sbyte", "flat_load_sbyte", "scratch_load_sbyte", "buffer_load_sbyte", "ds_read_i8",
+		"s_load_i8", "s_buffer_load_i8"),
 	load(2, zeroExtended,
-		"global_load_ushort", "flat_load_ushort", "scratch_load_ushort", "buffer_load_ushort", "ds_read_u16"),
+		"global_load_ushort", "flat_load_ushort", "scratch_load_ushort", "buffer_load_ushort", "ds_read_u16",
+		"s_load_u16", "s_buffer_load_u16"),
 	load(2, signExtended,
-		"global_load_sshort", "flat_load_sshort", "scratch_load_sshort", "buffer_load_sshort", "ds_read_i16"),
+		"global_load_sshort", "flat_load_sshort", "scratch_load_sshort", "buffer_load_sshort", "ds_read_i16",
+		"s_load_i16", "s_buffer_load_i16"),
 	load(4, zeroExtended, "global_load_dword", "flat_load_dword", "scratch_load_dword", "buffer_load_dword",
 		"ds_read_b32", "s_load_dword", "s_buffer_load_dword"),
 	load(8, zeroExtended, "global_load_dwordx2", "flat_load_dwordx2", "scratch_load_dwordx2", "buffer_load_dwordx2",
 		"ds_read_b64", "s_load_dwordx2", "s_buffer_load_dwordx2"),
 	load(12, zeroExtended, "global_load_dwordx3", "flat_load_dwordx3", "scratch_load_dwordx3", "buffer_load_dwordx3",
-		"ds_read_b96"),
+		"ds_read_b96", "s_load_b96", "s_buffer_load_b96"),
 	load(16, zeroExtended, "global_load_dwordx4", "flat_load_dwordx4", "scratch_load_dwordx4", "buffer_load_dwordx4",
 		"ds_read_b128", "s_load_dwordx4", "s_buffer_load_dwordx4"),
 	load(32, zeroExtended, "s_load_dwordx8", "s_buffer_load_dwordx8"),
@@ -69,16 +73,13 @@ var memoryDefs = []def{
 	loadBy(twoAddresses(64), 8, "ds_read2st64_b32"), storeBy(twoAddresses(64), 8, "ds_write2st64_b32"),
 	loadBy(twoAddresses(64), 16, "ds_read2st64_b64"), storeBy(twoAddresses(64), 16, "ds_write2st64_b64"),
 	loadBy(byLane, 4, "ds_read_addtid_b32"), storeBy(byLane, 4, "ds_write_addtid_b32"),
+	loadBy(globalByLane, 4, "global_load_addtid_b32"), storeBy(globalByLane, 4, "global_store_addtid_b32"),
+	define("global_load_block", loadBlock).also("scratch_load_block"),
+	define("global_store_block", storeBlock).also("scratch_store_block"),
 	loadBy(scalarRoutes(64), 4, "s_scratch_load_dword"), storeBy(scalarRoutes(64), 4, "s_scratch_store_dword"),
 	loadBy(scalarRoutes(64), 8, "s_scratch_load_dwordx2"), storeBy(scalarRoutes(64), 8, "s_scratch_store_dwordx2"),
 	loadBy(scalarRoutes(64), 16, "s_scratch_load_dwordx4"), storeBy(scalarRoutes(64), 16, "s_scratch_store_dwordx4"),
-
-	loadTransposed(8, 16, "ds_read_b64_tr_b16"), loadTransposed(8, 8, "ds_read_b64_tr_b8"),
-	loadTransposed(12, 6, "ds_read_b96_tr_b6").approximately(unconfirmedLanes),
-	loadTransposed(8, 4, "ds_read_b64_tr_b4").approximately(unconfirmedLanes),
 }
-
-const unconfirmedLanes approximation = "deals elements to lanes as the 8- and 16-bit forms do; the hardware's order is not confirmed"
 
 // A landing says how a load of less than a dword fills its register.
 type landing uint8
@@ -114,27 +115,29 @@ func storeFromLDS(l *lifter) {
 	l.store(byFamily, r.size, l.Load(r.Place, r.addr, r.size, r.mask)...)
 }
 
-// loadTransposed takes what each 16 lanes read as one stream of elements, and deals them out to those lanes in turn.
-func loadTransposed(size, width int, mnemonic string) def {
-	const row = 16
-	each := 8 * size / width
-	return define(mnemonic, func(l *lifter) {
-		l.Require(isZero(l.pair(wave.Exec).Not()), "a transposing read needs every lane to be active")
-		loaded := l.load(byFamily, size)
-		own := l.PerLane(func(lane int) uint32 { return uint32(lane % each * width) })
-		l.deliver(packFields(width, tabulate(each, func(n int) U32 {
-			from := l.PerLane(func(lane int) uint32 { return uint32(lane&^(row-1) + (row*n+lane%row)/each) })
-			theirs := tabulate(len(loaded), func(i int) U32 { return ir.Shuffle(loaded[i], from) })
-			low, high := theirs[0], theirs[1]
-			for i := 1; i < len(theirs); i++ {
-				reaches := l.lanesWhere(func(lane int) bool { return lane%each*width/32 >= i })
-				low, high = ir.Select(reaches, theirs[i], low), ir.Select(reaches, theirs[min(i+1, len(theirs)-1)], high)
-			}
-			if 32%width == 0 {
-				return field(low.Shr(own), 0, width)
-			}
-			return field(funnelShift(high, low, own), 0, width)
-		})))
+// eachOfBlock runs f for the dwords of a block, with the lanes that move each. M0 has a bit for those that any does.
+func (l *lifter) eachOfBlock(f func(i int, r route)) {
+	whole := byFamily(l, transfer{size: 4})[0]
+	for i := range 32 {
+		r := whole
+		if r.mask = r.mask.And(hasBit(l.Scalar(wave.M0), i)); r.Space == ir.Global {
+			r.addr = plus(r.addr.(U64), 4*i)
+		} else {
+			r.addr = plus(r.addr.(U32), 4*i)
+		}
+		f(i, r)
+	}
+}
+
+func loadBlock(l *lifter) {
+	l.eachOfBlock(func(i int, r route) {
+		l.SetVector(register(l.in.Dst, i), l.Load(r.Place, r.addr, 4, r.mask)[0], r.mask)
+	})
+}
+
+func storeBlock(l *lifter) {
+	l.eachOfBlock(func(i int, r route) {
+		l.Store(r.Place, r.addr, 4, r.mask, l.Vector(register(l.in.Mem.Data, i), r.mask))
 	})
 }
 

@@ -1,6 +1,9 @@
 package lift
 
-import "github.com/wavetank/wavetank/internal/ir"
+import (
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/target"
+)
 
 // mode is the MODE register, which is a constant to a meaning.
 type mode ir.Mode
@@ -13,6 +16,17 @@ const (
 	gprIndexing  mode = 1 << 27 // M0 is added to the numbers of VGPRs
 	skipVector   mode = 1 << 28
 )
+
+// modeOf settles the flags that a generation no longer has.
+func modeOf(gpu *target.GPU, m ir.Mode) mode {
+	switch gpu.Generation {
+	case target.GFX11:
+		return mode(m) &^ (gprIndexing | skipVector)
+	case target.GFX12:
+		return mode(m)&^(gprIndexing|skipVector|ieee) | dx10Clamp
+	}
+	return mode(m)
+}
 
 func (m mode) has(flag mode) bool { return m&flag != 0 }
 

@@ -130,9 +130,9 @@ func (l *lifter) special(r isa.Reg, i int) U32 {
 	case isa.SrcPrivateLimit:
 		return address(wave.PrivateAperture + apertureSize - 1)
 	case isa.SrcVCCZ:
-		return flag(isZero(l.pair(wave.VCC)))
+		return flag(l.noLanes(wave.VCC))
 	case isa.SrcExecZ:
-		return flag(isZero(l.pair(wave.Exec)))
+		return flag(l.noLanes(wave.Exec))
 	case isa.SrcSCC:
 		return flag(l.scc())
 	}
@@ -147,7 +147,8 @@ func (l *lifter) write(o isa.Operand, mask Bool, dwords ...U32) {
 		case isVector(o):
 			l.SetVector(register(o, i), x, mask)
 		case o.Kind == isa.SGPR:
-			l.SetScalar(register(o, i), x)
+			l.SetScalar(register(o, i), ofWave(x))
+		case o.Kind == isa.Null:
 		default:
 			l.refuse("a destination that is no register")
 		}

@@ -1,8 +1,8 @@
 package lift
 
 import (
-	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 var packedDefs = []def{
@@ -24,11 +24,13 @@ var packedDefs = []def{
 	binary("v_pk_add_f16", F32.Add).packed16(),
 	binary("v_pk_mul_f16", F32.Mul).packed16(),
 	ternary("v_pk_fma_f16", fmaForHalf).packed16(),
-	ternary("v_pk_fmac_f16", fmaForHalf).packed16().after(spellOutAccumulation),
-	binary("v_pk_min_f16", minimum[float32]).with(ordersNaNs).packed16(),
-	binary("v_pk_max_f16", maximum[float32]).with(ordersNaNs).packed16(),
-	ternary("v_pk_minimum3_f16", twice(orNaN(lesser[float32]))).packed16(),
-	ternary("v_pk_maximum3_f16", twice(orNaN(larger[float32]))).packed16(),
+	ternary("v_pk_fmac_f16", fmaForHalf).packed16().after(spellOutAccumulation).after(repeatConstant),
+	binary("v_pk_min_f16", minimum[float32]).with(ordersNaNs).packed16().also("v_pk_min_num_f16"),
+	binary("v_pk_max_f16", maximum[float32]).with(ordersNaNs).packed16().also("v_pk_max_num_f16"),
+	binary("v_pk_minimum_f16", leastOrNaN).packed16(),
+	binary("v_pk_maximum_f16", mostOrNaN).packed16(),
+	ternary("v_pk_minimum3_f16", twice(leastOrNaN)).packed16(),
+	ternary("v_pk_maximum3_f16", twice(mostOrNaN)).packed16(),
 
 	binary("v_pk_add_f32", F32.Add).packed32(),
 	binary("v_pk_mul_f32", F32.Mul).packed32(),
@@ -38,20 +40,6 @@ var packedDefs = []def{
 	define("v_fma_mix_f32", mixedFMA),
 	define("v_fma_mixlo_f16", mixedFMA).with(narrowResult | keepsHigh),
 	define("v_fma_mixhi_f16", mixedFMA).with(narrowResult).after(func(l *lifter) { l.in.Dst.OpSel = true }),
-
-	define("v_dot2_f32_f16", dotHalves),
-	define("v_dot2c_f32_f16", dotHalves).after(spellOutAccumulation),
-	define("v_dot2_f32_bf16", dotHalves).with(brainFloats),
-	define("v_dot2c_f32_bf16", dotHalves).with(brainFloats).after(spellOutAccumulation),
-	define("v_dot2_u32_u16", dotShorts[uint32]),
-	define("v_dot2_i32_i16", dotShorts[int32]),
-	define("v_dot2c_i32_i16", dotShorts[int32]).after(spellOutAccumulation),
-	sumOfProducts("v_dot4_u32_u8", fields[uint32](8)).after(dropOpSelHi),
-	sumOfProducts("v_dot4_i32_i8", fields[int32](8)).after(dropOpSelHi),
-	sumOfProducts("v_dot4c_i32_i8", fields[int32](8)).with(accumulates).after(dropOpSelHi),
-	sumOfProducts("v_dot8_u32_u4", fields[uint32](4)).after(dropOpSelHi),
-	sumOfProducts("v_dot8_i32_i4", fields[int32](4)).after(dropOpSelHi),
-	sumOfProducts("v_dot8c_i32_i4", fields[int32](4)).with(accumulates).after(dropOpSelHi),
 }
 
 // forEachHalf runs f twice, on the ordinary instructions that compute the low
@@ -142,10 +130,10 @@ func spellOutAccumulation(l *lifter) {
 	l.in.Src[2] = isa.Operand{Kind: l.in.Dst.Kind, Reg: l.in.Dst.Reg, Dwords: 1, OpSelHi: true}
 }
 
-// dropOpSelHi is for operations on whole dwords, where the bits select nothing.
-func dropOpSelHi(l *lifter) {
-	for i := range l.in.Src {
-		l.in.Src[i].OpSelHi = false
+// repeatConstant gives an inline constant to both halves, as RDNA does for one instruction.
+func repeatConstant(l *lifter) {
+	if o := &l.in.Src[0]; l.gpu.Generation != target.GFX9 && o.Kind == isa.InlineFloat {
+		o.OpSelHi = false
 	}
 }
 
@@ -160,24 +148,4 @@ func mixedFMA(l *lifter) {
 	}
 	l.Rounding = l.mode.rounding(slotFormat[F32](l, dstSlot).bits)
 	yield(l, source[F32](l, 0).FMA(source[F32](l, 1), source[F32](l, 2)))
-}
-
-// dotSources reads the two halves of the first two sources, and the whole of the third.
-func dotSources[T ir.Typed](l *lifter) (a, b []T, sum T) {
-	take(&l.in.Src[2].OpSelHi)
-	sum = source[T](l, 2)
-	l.traits |= narrow0 | narrow1
-	l.forEachHalf(func() { a, b = append(a, source[T](l, 0)), append(b, source[T](l, 1)) })
-	return a, b, sum
-}
-
-func dotHalves(l *lifter) {
-	l.approximation = "two fused multiply-adds; the hardware's rounding is not published"
-	a, b, sum := dotSources[F32](l)
-	yield(l, a[1].FMA(b[1], a[0].FMA(b[0], sum)))
-}
-
-func dotShorts[T dword](l *lifter) {
-	a, b, sum := dotSources[ir.Int[T]](l)
-	yieldSumOfProducts(l, a, b, sum)
 }

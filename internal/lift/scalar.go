@@ -3,7 +3,6 @@ package lift
 import (
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 var scalarDefs = []def{
@@ -16,18 +15,19 @@ var scalarDefs = []def{
 	define("s_cselect_b32", selectBySCC[U32]),
 	define("s_cselect_b64", selectBySCC[U64]),
 
-	flagged("s_add_u32", addCarry),
-	flagged("s_sub_u32", subBorrow),
-	flagged("s_add_i32", addOverflow[int32]),
-	flagged("s_sub_i32", subOverflow),
-	flagged("s_addk_i32", addOverflow[int32]).inPlace().signedK(),
-	throughSCC("s_addc_u32", chained(addCarry)),
-	throughSCC("s_subb_u32", chained(subBorrow)),
+	flagged("s_add_u32", addCarry).also("s_add_co_u32"),
+	flagged("s_sub_u32", subBorrow).also("s_sub_co_u32"),
+	flagged("s_add_i32", addOverflow[int32]).also("s_add_co_i32"),
+	flagged("s_sub_i32", subOverflow).also("s_sub_co_i32"),
+	flagged("s_addk_i32", addOverflow[int32]).inPlace().signedK().also("s_addk_co_i32"),
+	throughSCC("s_addc_u32", chained(addCarry)).also("s_add_co_ci_u32"),
+	throughSCC("s_subb_u32", chained(subBorrow)).also("s_sub_co_ci_u32"),
 	flagged("s_lshl1_add_u32", shiftAddCarry(1)),
 	flagged("s_lshl2_add_u32", shiftAddCarry(2)),
 	flagged("s_lshl3_add_u32", shiftAddCarry(3)),
 	flagged("s_lshl4_add_u32", shiftAddCarry(4)),
 	scalar2("s_mul_i32", I32.Mul),
+	scalar2("s_add_nc_u64", U64.Add), scalar2("s_sub_nc_u64", U64.Sub), scalar2("s_mul_u64", U64.Mul),
 	scalar2("s_mulk_i32", I32.Mul).inPlace().signedK(),
 	scalar2("s_mul_hi_u32", U32.MulHigh),
 	scalar2("s_mul_hi_i32", I32.MulHigh),
@@ -43,8 +43,8 @@ var scalarDefs = []def{
 	tested2("s_and_b32", U32.And), tested2("s_and_b64", U64.And),
 	tested2("s_or_b32", U32.Or), tested2("s_or_b64", U64.Or),
 	tested2("s_xor_b32", U32.Xor), tested2("s_xor_b64", U64.Xor),
-	tested2("s_andn2_b32", andNot[uint32]), tested2("s_andn2_b64", andNot[uint64]),
-	tested2("s_orn2_b32", orNot[uint32]), tested2("s_orn2_b64", orNot[uint64]),
+	tested2("s_andn2_b32", andNot[uint32]).also("s_and_not1_b32"), tested2("s_andn2_b64", andNot[uint64]).also("s_and_not1_b64"),
+	tested2("s_orn2_b32", orNot[uint32]).also("s_or_not1_b32"), tested2("s_orn2_b64", orNot[uint64]).also("s_or_not1_b64"),
 	tested2("s_nand_b32", nand[uint32]), tested2("s_nand_b64", nand[uint64]),
 	tested2("s_nor_b32", nor[uint32]), tested2("s_nor_b64", nor[uint64]),
 	tested2("s_xnor_b32", xnor[uint32]), tested2("s_xnor_b64", xnor[uint64]),
@@ -61,32 +61,39 @@ var scalarDefs = []def{
 	tested1("s_bcnt1_i32_b32", U32.OnesCount), tested1("s_bcnt1_i32_b64", U64.OnesCount),
 	scalar1("s_ff0_i32_b32", inverted(firstOneFromBelow[uint32])),
 	scalar1("s_ff0_i32_b64", inverted(firstOneFromBelow[uint64])),
-	scalar1("s_ff1_i32_b32", firstOneFromBelow[uint32]), scalar1("s_ff1_i32_b64", firstOneFromBelow[uint64]),
-	scalar1("s_flbit_i32_b32", firstOneFromAbove[uint32]), scalar1("s_flbit_i32_b64", firstOneFromAbove[uint64]),
-	scalar1("s_flbit_i32", firstUnlikeSign[int32]), scalar1("s_flbit_i32_i64", firstUnlikeSign[int64]),
+	scalar1("s_ff1_i32_b32", firstOneFromBelow[uint32]).also("s_ctz_i32_b32"), scalar1("s_ff1_i32_b64", firstOneFromBelow[uint64]).also("s_ctz_i32_b64"),
+	scalar1("s_flbit_i32_b32", firstOneFromAbove[uint32]).also("s_clz_i32_u32"), scalar1("s_flbit_i32_b64", firstOneFromAbove[uint64]).also("s_clz_i32_u64"),
+	scalar1("s_flbit_i32", firstUnlikeSign[int32]).also("s_cls_i32"), scalar1("s_flbit_i32_i64", firstUnlikeSign[int64]).also("s_cls_i32_i64"),
 	scalar1("s_brev_b32", reverse32),
 	scalar1("s_brev_b64", func(x U64) U64 { return ir.Pack(reverse32(x.Hi()), reverse32(x.Lo())) }),
 	scalar1("s_sext_i32_i8", func(x I32) I32 { return field(x, 0, 8) }),
 	scalar1("s_sext_i32_i16", func(x I32) I32 { return field(x, 0, 16) }),
 	scalar2("s_pack_ll_b32_b16", func(a, b U32) U32 { return joinHalves(field(a, 0, 16), b) }),
 	scalar2("s_pack_lh_b32_b16", func(a, b U32) U32 { return insert(b, a, 0, 16) }),
+	scalar2("s_pack_hl_b32_b16", func(a, b U32) U32 { return joinHalves(shr(a, 16), b) }),
 	scalar2("s_pack_hh_b32_b16", func(a, b U32) U32 { return insert(b, shr(a, 16), 0, 16) }),
 	tested1("s_wqm_b32", wholeQuads[uint32]), tested1("s_wqm_b64", wholeQuads[uint64]),
 	tested1("s_quadmask_b32", quadMask[uint32]), tested1("s_quadmask_b64", quadMask[uint64]),
 	scalar1("s_bitreplicate_b64_b32", doubleBits),
 
-	saveExec("s_and_saveexec_b64", U64.And),
-	saveExec("s_or_saveexec_b64", U64.Or),
-	saveExec("s_xor_saveexec_b64", U64.Xor),
-	saveExec("s_nand_saveexec_b64", nand),
-	saveExec("s_nor_saveexec_b64", nor),
-	saveExec("s_xnor_saveexec_b64", xnor),
-	saveExec("s_andn1_saveexec_b64", reversed(andNot[uint64])),
-	saveExec("s_andn2_saveexec_b64", andNot),
-	saveExec("s_orn1_saveexec_b64", reversed(orNot[uint64])),
-	saveExec("s_orn2_saveexec_b64", orNot),
-	copyExec("s_andn1_wrexec_b64", reversed(andNot[uint64])),
-	copyExec("s_andn2_wrexec_b64", andNot),
+	saveExec("s_and_saveexec_b32", U32.And), saveExec("s_and_saveexec_b64", U64.And),
+	saveExec("s_or_saveexec_b32", U32.Or), saveExec("s_or_saveexec_b64", U64.Or),
+	saveExec("s_xor_saveexec_b32", U32.Xor), saveExec("s_xor_saveexec_b64", U64.Xor),
+	saveExec("s_nand_saveexec_b32", nand[uint32]), saveExec("s_nand_saveexec_b64", nand[uint64]),
+	saveExec("s_nor_saveexec_b32", nor[uint32]), saveExec("s_nor_saveexec_b64", nor[uint64]),
+	saveExec("s_xnor_saveexec_b32", xnor[uint32]), saveExec("s_xnor_saveexec_b64", xnor[uint64]),
+	saveExec("s_and_not0_saveexec_b32", reversed(andNot[uint32])),
+	saveExec("s_and_not0_saveexec_b64", reversed(andNot[uint64])).also("s_andn1_saveexec_b64"),
+	saveExec("s_and_not1_saveexec_b32", andNot[uint32]),
+	saveExec("s_and_not1_saveexec_b64", andNot[uint64]).also("s_andn2_saveexec_b64"),
+	saveExec("s_or_not0_saveexec_b32", reversed(orNot[uint32])),
+	saveExec("s_or_not0_saveexec_b64", reversed(orNot[uint64])).also("s_orn1_saveexec_b64"),
+	saveExec("s_or_not1_saveexec_b32", orNot[uint32]),
+	saveExec("s_or_not1_saveexec_b64", orNot[uint64]).also("s_orn2_saveexec_b64"),
+	copyExec("s_and_not0_wrexec_b32", reversed(andNot[uint32])),
+	copyExec("s_and_not0_wrexec_b64", reversed(andNot[uint64])).also("s_andn1_wrexec_b64"),
+	copyExec("s_and_not1_wrexec_b32", andNot[uint32]),
+	copyExec("s_and_not1_wrexec_b64", andNot[uint64]).also("s_andn2_wrexec_b64"),
 
 	condition("s_cmp_eq_i32", I32.Equal), condition("s_cmpk_eq_i32", I32.Equal).signedK(),
 	condition("s_cmp_lg_i32", notEqual[int32]), condition("s_cmpk_lg_i32", notEqual[int32]).signedK(),
@@ -157,21 +164,26 @@ func condition[A, B ir.Typed](mnemonic string, f func(A, B) Bool) def {
 }
 
 // saveExec replaces EXEC with f of the source and EXEC, and yields the old EXEC.
-func saveExec(mnemonic string, f func(source, exec U64) U64) def {
+func saveExec[T ir.Integer](mnemonic string, f func(source, exec ir.Int[T]) ir.Int[T]) def {
 	return define(mnemonic, func(l *lifter) {
-		l.write(l.in.Dst, l.allLanes(), l.Scalar(wave.Exec), l.Scalar(wave.Exec+1))
-		l.updateExec(f)
+		l.write(l.in.Dst, l.allLanes(), l.dwords(execOperand(l.in.Dst.Dwords), l.allLanes())...)
+		updateExec(l, f)
 	})
 }
 
 // copyExec is like saveExec, but yields the new EXEC.
-func copyExec(mnemonic string, f func(source, exec U64) U64) def {
-	return define(mnemonic, func(l *lifter) { setUniform(l, l.in.Dst, l.updateExec(f)) })
+func copyExec[T ir.Integer](mnemonic string, f func(source, exec ir.Int[T]) ir.Int[T]) def {
+	return define(mnemonic, func(l *lifter) { setUniform(l, l.in.Dst, updateExec(l, f)) })
 }
 
-func (l *lifter) updateExec(f func(source, exec U64) U64) U64 {
-	exec := f(scalarSource[U64](l, 0), l.pair(wave.Exec))
-	l.setPair(wave.Exec, exec)
+func execOperand(dwords uint8) isa.Operand {
+	return isa.Operand{Kind: isa.SGPR, Reg: isa.Exec, Dwords: dwords}
+}
+
+func updateExec[T ir.Integer](l *lifter, f func(source, exec ir.Int[T]) ir.Int[T]) ir.Int[T] {
+	o := execOperand(l.in.Dst.Dwords)
+	exec := f(scalarSource[ir.Int[T]](l, 0), uniform[ir.Int[T]](l, o))
+	setUniform(l, o, exec)
 	l.setSCC(nonZero(exec))
 	return exec
 }

@@ -20,10 +20,15 @@ func Exclusions() []Gap {
 	return []Gap{
 		{[]string{"image_*"}, "", "Images: the device has no texture unit"},
 		{[]string{"v_cube*"}, "", "Images: coordinates in a cube map"},
+		{[]string{"ds_bvh_*"}, "", "Images: the stack for tracing rays through image_bvh_*"},
 		{[]string{"v_screen_partition_4se_b32", "s_endpgm_ordered_ps_done"}, "", "Graphics: there are no pixel shaders"},
+		{[]string{"ds_*_gs_reg_rtn", "ds_ordered_count", "global_atomic_ordered_add_b64"}, "", "Graphics: there are no geometry shaders"},
+		{[]string{"s_alloc_vgpr"}, "", "Graphics: no dispatch packet starts a wave that can change its number of registers"},
 		{[]string{"s_cbranch_cdbg*", "s_sethalt", "s_sendmsghalt", "s_setkill"}, "", "Debuggers: none can attach to flag, resume or kill a wave"},
-		{[]string{"s_rfe_*", "s_endpgm_saved"}, "", "Trap handlers: a trap is reported, and no handler runs"},
+		{[]string{"s_rfe_*", "s_endpgm_saved", "s_get_barrier_state"}, "", "Trap handlers: a trap is reported, and no handler runs"},
 		{[]string{"v_mfma_ld_scale_b32"}, "", "Half of an instruction: it runs only as the first word of v_mfma_scale_*"},
+		{[]string{"s_subvector_loop_*", "s_barrier_init", "s_barrier_join", "s_barrier_leave"}, "", "Other generations': LLVM assembles them, but AMD's manuals do not have them"},
+		{[]string{"v_illegal", "s_code_end"}, "", "Illegal on purpose: the hardware raises an exception too"},
 	}
 }
 
@@ -31,7 +36,11 @@ func Exclusions() []Gap {
 func Limits() []Gap {
 	return []Gap{
 		{[]string{"*"}, "src_pops_exiting_wave_id", "Graphics: there are no pixel shaders"},
-		{[]string{"s_sendmsg"}, "a message other than MSG_INTERRUPT", "The others are for graphics and trap handlers"},
+		{[]string{"s_sendmsg*"}, otherMessage, "All but MSG_INTERRUPT, MSG_DEALLOC_VGPRS and MSG_RTN_GET_REALTIME are for graphics and trap handlers"},
+		{[]string{"s_barrier_*"}, otherBarrier, "The only other one is the trap handler's"},
+		{[]string{"s_waitcnt_*"}, "a count in a register", "AMD requires null there"},
+		{[]string{"ds_*"}, "gds", "A dispatch packet cannot ask for any of the global data share"},
+		{[]string{"buffer_*"}, "tfe", "Images: there are no partly resident textures"},
 		{
 			[]string{"s_getreg_b32", "s_setreg_*"}, "hardware register *",
 			"TRAPSTS cannot be read, since exception flags are not kept. Those of trap handlers and profilers do not exist",
@@ -66,7 +75,7 @@ func matches(pattern, text string) bool {
 
 // Supports reports whether an operation has a meaning.
 func Supports(op *isa.Opcode) bool {
-	_, defined := defsByMnemonic()[op.Mnemonic]
+	_, defined := definitionOf(op.Mnemonic)
 	return defined
 }
 

@@ -10,20 +10,22 @@ import (
 // inside that bound, though not the same bits. In single precision all but the
 // sine and cosine flush denormals, whatever MODE says.
 var transcendentalDefs = []def{
-	estimate("v_rcp_f16", reciprocal[float32]).with(narrow),
-	estimate("v_rcp_f32", reciprocal[float32]).with(flushes).also("v_rcp_iflag_f32"),
+	estimate("v_rcp_f16", reciprocal[float32]).with(narrow).also("v_s_rcp_f16"),
+	estimate("v_rcp_f32", reciprocal[float32]).with(flushes).also("v_rcp_iflag_f32", "v_s_rcp_f32"),
 	estimate("v_rcp_f64", reciprocal[float64]),
-	estimate("v_sqrt_f16", F32.Sqrt).with(narrow),
-	estimate("v_sqrt_f32", func(x F32) F32 { return flush(x).Sqrt() }),
+	estimate("v_sqrt_f16", F32.Sqrt).with(narrow).also("v_s_sqrt_f16"),
+	estimate("v_sqrt_f32", func(x F32) F32 { return flush(x).Sqrt() }).also("v_s_sqrt_f32"),
 	estimate("v_sqrt_f64", F64.Sqrt),
-	estimate("v_rsq_f16", func(x F32) F32 { return reciprocal(x.Sqrt()) }).with(narrow),
-	estimate("v_rsq_f32", reciprocalRoot),
+	estimate("v_rsq_f16", func(x F32) F32 { return reciprocal(x.Sqrt()) }).with(narrow).also("v_s_rsq_f16"),
+	estimate("v_rsq_f32", reciprocalRoot).also("v_s_rsq_f32"),
 	estimate("v_rsq_f64", func(x F64) F64 { return reciprocal(x.Sqrt()) }),
-	estimate("v_exp_f16", exp2OfHalf).with(narrow), estimate("v_exp_f32", exp2).also("v_exp_legacy_f32"),
-	estimate("v_log_f16", log2).with(narrow), estimate("v_log_f32", log2).also("v_log_legacy_f32"),
+	estimate("v_exp_f16", exp2OfHalf).with(narrow).also("v_s_exp_f16"),
+	estimate("v_exp_f32", exp2).also("v_exp_legacy_f32", "v_s_exp_f32"),
+	estimate("v_log_f16", log2).with(narrow).also("v_s_log_f16"),
+	estimate("v_log_f32", log2).also("v_log_legacy_f32", "v_s_log_f32"),
 	estimate("v_sin_f16", sine).with(narrow), estimate("v_sin_f32", sine),
 	estimate("v_cos_f16", cosine).with(narrow), estimate("v_cos_f32", cosine),
-	binary("v_trig_preop_f64", twoOverPiSegment).with(roundsToNearest),
+	operation("v_trig_preop_f64", twoOverPiSegment).with(roundsToNearest),
 }
 
 func estimate[T ir.Real](mnemonic string, f func(ir.Float[T]) ir.Float[T]) def {
@@ -105,25 +107,24 @@ func sineAhead(x F32, quarters int) F32 {
 }
 
 // twoOverPi holds the 1201 bits after the point that the hardware has.
-var twoOverPi = ir.Table{
+var twoOverPi = []uint32{
 	0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab, 0xdebbc561,
 	0xb7246e3a, 0x424dd2e0, 0x06492eea, 0x09d1921c, 0xfe1deb1c, 0xb129a73e, 0xe88235f5, 0x2ebb4484,
 	0xe99c7026, 0xb45f7e41, 0x3991d639, 0x835339f4, 0x9c845f8b, 0xbdf9283b, 0x1ff897ff, 0xde05980f,
 	0xef2f118b, 0x5a0a6d1f, 0x6d367ecf, 0x27cb09b7, 0x4f463f66, 0x9e5fea2d, 0x7527bac7, 0xebe5f17b,
-	0x3d0739f7, 0x8a5292ea, 0x6bfb5fb1, 0x1f8d5d08, 0x56033046, 0xfc7b0000,
+	0x3d0739f7, 0x8a5292ea, 0x6bfb5fb1, 0x1f8d5d08, 0x56033046, 0xfc7b0000, 0, 0, 0,
 }
 
 // twoOverPiSegment returns one 53-bit piece of 2/π. It skips the bits whose
 // product with x is whole turns, and is scaled up where x is close to overflow.
-func twoOverPiSegment(x F64, segment U32) F64 {
+func twoOverPiSegment(l *lifter) F64 {
+	x, segment := source[F64](l, 0), source[U32](l, 1)
 	const segmentBits, firstSkipped, firstScaled = 53, 1077, 1968
 	k, e := segment.Const, U32(exponent(x))
 	skipped := field(segment, 0, 5).Mul(k(segmentBits)).Add(subSat(e, k(firstSkipped)))
 
-	// A shuffle of constants is a table look-up.
-	table := x.Builder().PerLane(func(i int) uint32 { return twoOverPi[i] })
-	first := shr(skipped, 5).Min(k(ir.MaxLanes - 3))
-	words := tabulate(3, func(i int) U32 { return ir.Shuffle(table, plus(first, i)) })
+	first := shr(skipped, 5).Min(k(uint32(len(twoOverPi) - 3)))
+	words := tabulate(3, func(i int) U32 { return l.lookUp(twoOverPi, plus(first, i)) })
 	at := func(i int) U32 { return words[i].Shl(skipped).Or(shr(words[i+1], 1).Shr(skipped.Not())) }
 
 	bits := unsignedToDouble(at(0)).FMA(power(x, segmentBits-32), unsignedToDouble(shr(at(1), 64-segmentBits)))

@@ -3,10 +3,11 @@ package lift
 import (
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
-// The shapes of vector operations.
+// The shapes of vector operations. They serve RDNA's scalar ones on floats too, since all lanes then agree.
 
 func unary[A, R ir.Typed](mnemonic string, f func(A) R) def {
 	return operation(mnemonic, func(l *lifter) R { return f(source[A](l, 0)) })
@@ -36,10 +37,12 @@ func reversed[A, B, R ir.Typed](f func(A, B) R) func(B, A) R {
 	return func(b B, a A) R { return f(a, b) }
 }
 
-// twice makes an operation on three values from one on two.
-func twice[T ir.Typed](f func(a, b T) T) func(a, b, c T) T {
-	return func(a, b, c T) T { return f(f(a, b), c) }
+// inTurn and twice make an operation on three values from those on two.
+func inTurn[T ir.Typed](first, second func(a, b T) T) func(a, b, c T) T {
+	return func(a, b, c T) T { return second(first(a, b), c) }
 }
+
+func twice[T ir.Typed](f func(a, b T) T) func(a, b, c T) T { return inTurn(f, f) }
 
 // dstSlot numbers the destination after the three sources, as traits and M0 do.
 const dstSlot = 3
@@ -59,10 +62,12 @@ func slotFormat[T ir.Typed](l *lifter, slot int) format {
 func source[T ir.Typed](l *lifter, i int) T {
 	f, o := slotFormat[T](l, i), &l.in.Src[i]
 	switch {
+	case f.class == laneMask && l.gpu.Lanes == 32:
+		return T(ir.Lanes(uniform[U32](l, *o).Extend()))
 	case f.class == laneMask:
 		return T(ir.Lanes(uniform[U64](l, *o)))
 	case i == 2 && l.traits.has(accumulates):
-		i, o = dstSlot, &isa.Operand{Kind: l.in.Dst.Kind, Reg: l.in.Dst.Reg}
+		i, o = dstSlot, &isa.Operand{Kind: l.in.Dst.Kind, Reg: l.in.Dst.Reg, OpSel: l.in.Dst.OpSel && f.bits == 16}
 	}
 	asBits := l.traits.has(floatBits)
 	if asBits {
@@ -177,6 +182,8 @@ func yield[T ir.Typed](l *lifter, x T) {
 	switch slotFormat[T](l, dstSlot) {
 	case format{float, 16}:
 		l.result = []U32{l.toHalf(floatResult(l, 16, F32(x)), l.mode.rounding(16))}
+	case format{brainFloat, 16}:
+		l.result = []U32{l.encode(bfloat16, F32(x), nil)}
 	case format{float, 32}:
 		l.result = ir.Dwords(flushResult(l, floatResult(l, 32, F32(x))))
 	case format{float, 64}:
@@ -242,7 +249,9 @@ func (l *lifter) toHalf(x F32, r ir.Rounding) U32 {
 // yieldMask writes the lane mask that a vector operation gives beside, or instead of, its result.
 func (l *lifter) yieldMask(c Bool) U64 {
 	bits := c.And(l.written()).Ballot()
-	setUniform(l, l.in.SDst, bits)
+	if present(l.in.SDst) { // RDNA's v_cmpx has none
+		l.write(l.in.SDst, l.allLanes(), l.laneDwords(bits)...)
+	}
 	return bits
 }
 
@@ -266,7 +275,7 @@ func (l *lifter) placePart(dst *isa.Operand, x U32) U32 {
 	if l.traits.has(narrowResult) && part == isa.Dword {
 		if take(&dst.OpSel) {
 			part, unused = isa.Word1, isa.UnusedPreserve
-		} else if l.traits.has(keepsHigh) {
+		} else if l.traits.has(keepsHigh) || l.gpu.Has(target.True16) && isVector(*dst) {
 			part, unused = isa.Word0, isa.UnusedPreserve
 		}
 	}

@@ -60,7 +60,7 @@ func (l *lifter) synchronize(step syncStep, due Bool) (before, after syncWord) {
 
 	n := l.U32(0)
 	if present(l.in.Mem.Addr) {
-		n = ir.ReadLane(read[U32](l, l.in.Mem.Addr, l.allLanes()), l.pair(wave.Exec).TrailingZeros())
+		n = ir.ReadLane(read[U32](l, l.in.Mem.Addr, l.allLanes()), l.laneBits(wave.Exec).TrailingZeros())
 	}
 	update := func(old U64, operands ...U64) U64 {
 		w := step(syncWord{old.Lo(), old.Hi()}, operands[0].Lo())

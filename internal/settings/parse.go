@@ -33,7 +33,11 @@ func squeeze(name string) string {
 // "gfx90a:xnack-" or "AMD Instinct MI300X".
 func parseGPU(text string) (*target.GPU, error) {
 	name, features, _ := strings.Cut(bare(text), ":")
-	g, err := target.Lookup(strings.TrimPrefix(strings.TrimPrefix(squeeze(name), "amd"), "instinct"))
+	name = squeeze(name)
+	for _, word := range []string{"amd", "instinct", "radeon", "ai", "pro"} {
+		name = strings.TrimPrefix(name, word)
+	}
+	g, err := target.Lookup(name)
 	if err != nil {
 		return target.Lookup(bare(text)) // to quote what was typed
 	}

@@ -4,28 +4,36 @@ package target
 var (
 	GFX90A = &GPU{
 		Name: "gfx90a", Products: []string{"MI210", "MI250", "MI250X"},
-		Machine: 0x3f, ChipID: 0x740f, Generation: GFX9, Matrix: CDNA2,
+		Machine: 0x3f, ChipID: 0x740f, Brand: instinct, Generation: GFX9, Matrix: CDNA2,
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | FlushingAtomicAdd,
 		Lanes:    64, CUs: 104, Chiplets: 1, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
-		MemoryBytes: 64 << 30, ClockMHz: 1700,
+		MemoryBytes: 64 << 30, ClockMHz: 1700, GroupCUs: 1, Waits: cdnaWaits,
 	}
 	GFX942 = &GPU{
 		Name: "gfx942", Products: []string{"MI300X", "MI300A", "MI325X"},
-		Machine: 0x4c, ChipID: 0x74a1, Generation: GFX9, Matrix: CDNA3, Generic: "gfx9-4-generic",
+		Machine: 0x4c, ChipID: 0x74a1, Brand: instinct, Generation: GFX9, Matrix: CDNA3, Generic: "gfx9-4-generic",
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits,
 		Lanes:    64, CUs: 304, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
-		MemoryBytes: 192 << 30, ClockMHz: 2100,
+		MemoryBytes: 192 << 30, ClockMHz: 2100, GroupCUs: 1, Waits: cdnaWaits,
 	}
 	GFX950 = &GPU{
 		Name: "gfx950", Products: []string{"MI350X", "MI355X"},
-		Machine: 0x4f, ChipID: 0x75a0, Generation: GFX9, Matrix: CDNA4, Generic: "gfx9-4-generic",
+		Machine: 0x4f, ChipID: 0x75a0, Brand: instinct, Generation: GFX9, Matrix: CDNA4, Generic: "gfx9-4-generic",
 		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | OCPFloat8,
 		Lanes:    64, CUs: 256, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 160 << 10, LDSGranule: 1280, LDSBanks: 64, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
-		MemoryBytes: 288 << 30, ClockMHz: 2200,
+		MemoryBytes: 288 << 30, ClockMHz: 2200, GroupCUs: 1, Waits: cdnaWaits,
 	}
+)
+
+const instinct = "Instinct"
+
+var (
+	vmcnt     = Wait{"s_waitcnt vmcnt(%d)", 62}
+	lgkmcnt0  = Wait{"s_waitcnt lgkmcnt(%d)", 0}
+	cdnaWaits = Waits{vmcnt, vmcnt, Wait{lgkmcnt0.Format, 14}, lgkmcnt0}
 )
 
 // The Radeon processors.
@@ -64,15 +72,22 @@ var (
 const radeonFeatures = PackedWorkItemID | ArchitectedScratch | True16
 
 var (
-	rdna3 = GPU{Generation: GFX11, Matrix: RDNA3, Generic: "gfx11-generic", Features: radeonFeatures}
-	rdna4 = GPU{Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic", Features: radeonFeatures | OCPFloat8 | ArchitectedIDs}
+	rdna3 = GPU{
+		Generation: GFX11, Matrix: RDNA3, Generic: "gfx11-generic", Features: radeonFeatures,
+		Waits: Waits{vmcnt, Wait{"s_waitcnt_vscnt null, %d", 62}, Wait{lgkmcnt0.Format, 62}, lgkmcnt0},
+	}
+	rdna4 = GPU{
+		Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic", Features: radeonFeatures | OCPFloat8 | ArchitectedIDs,
+		Waits: Waits{Wait{"s_wait_loadcnt %d", 62}, Wait{"s_wait_storecnt %d", 62}, Wait{"s_wait_dscnt %d", 62}, Wait{"s_wait_kmcnt %d", 0}},
+	}
 )
 
 // radeon completes a processor with what its family has in common, and with its mode of 64 lanes.
 func radeon(family, g GPU) *GPU {
 	g.Generation, g.Matrix, g.Generic, g.Features = family.Generation, family.Matrix, family.Generic, family.Features
-	g.Lanes, g.Chiplets, g.SIMDsPerCU, g.WavesPerCU, g.MaxWorkgroup, g.PairedCUs = 32, 1, 2, 32, 1024, true
-	g.LDSBytes, g.LDSGranule, g.LDSBanks, g.VGPRGranule = 64<<10, 512, 32, 8
+	g.Lanes, g.Chiplets, g.SIMDsPerCU, g.WavesPerCU, g.MaxWorkgroup, g.GroupCUs = 32, 1, 2, 32, 1024, 2
+	g.LDSBytes, g.LDSGranule, g.LDSBanks, g.VGPRGranule, g.SGPRs = 64<<10, 512, 32, 8, 2048
+	g.Brand, g.Waits = "Radeon", family.Waits
 	wide := g
 	wide.Lanes, wide.VGPRs, wide.VGPRGranule = 64, g.VGPRs/2, g.VGPRGranule/2
 	g.otherSize, wide.otherSize = &wide, &g

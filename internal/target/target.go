@@ -13,6 +13,7 @@ import (
 // GPU describes one processor, as it is for one size of wave. Values are shared and never modified.
 type GPU struct {
 	Name     string   // LLVM's processor name
+	Brand    string   // of its products
 	Products []string // cards built on it; the first is the one emulated
 	Machine  uint8    // EF_AMDGPU_MACH in a code object's e_flags
 	ChipID   uint32   // PCI device id of the emulated card
@@ -36,11 +37,24 @@ type GPU struct {
 	VGPRGranule  int // unit of the kernel descriptor's register count
 	MemoryBytes  uint64
 	ClockMHz     int
-	PairedCUs    bool // a workgroup may spread over two
+	GroupCUs     int // the compute units that a workgroup may spread over
+	Waits        Waits
 
 	like      *GPU // the processor whose instructions it has, if that is another
 	otherSize *GPU
 }
+
+// Waits has the instructions that await each kind of access, for advice to people.
+type Waits struct{ Load, Store, Local, Scalar Wait }
+
+// A Wait is an instruction, with %d for the accesses that may stay pending, and the most that it can leave so.
+type Wait struct {
+	Format string
+	Most   int
+}
+
+// Leaving returns the instruction that leaves some accesses pending, or as many as it can.
+func (w Wait) Leaving(pending int) string { return fmt.Sprintf(w.Format, min(pending, w.Most)) }
 
 // Generation is a family of encodings, and of layouts for descriptors and hardware registers.
 type Generation uint8

@@ -11,9 +11,10 @@ import "github.com/wavetank/wavetank/internal/ir"
 // Registers of the scalar file. Those below SCC have the numbers by which
 // instructions name them; the rest hold state that no operand can name.
 const (
-	VCC  ir.Reg = 106 // and the next
-	M0   ir.Reg = 124
-	Exec        = ir.Exec // and the next
+	VCC   ir.Reg = 106 // and the next
+	TTMP0 ir.Reg = 108
+	M0    ir.Reg = 124
+	Exec         = ir.Exec // and the next
 
 	SCC           ir.Reg = 128 // 0 or 1
 	Mode          ir.Reg = 129
@@ -25,7 +26,8 @@ const (
 	SyncWords   ir.Reg = 134 // and the next: the address of the words on which it can, or 0
 	SyncTicket  ir.Reg = 136 // what it waits for
 
-	Seat ir.Reg = 137 // the wave's number in its workgroup
+	Seat     ir.Reg = 137 // the wave's number in its workgroup
+	Arrivals ir.Reg = 138 // how often it has signalled a barrier that it then need not wait at
 
 	FirstScalarNote ir.Reg = 144 // from here on they are a tool's
 

@@ -40,6 +40,7 @@ kernel void sharing(global int *total, global float *sum, global const ulong *an
   __atomic_fetch_add(sum, x, __ATOMIC_RELAXED);
 }
 
+#ifdef __GFX9__
 kernel void matrices(global float16 *c, global const float *a, global const half4 *b, int k) {
   float16 sum = c[LANE];
   for (int i = 0; i < k; i++) {
@@ -48,3 +49,4 @@ kernel void matrices(global float16 *c, global const float *a, global const half
   }
   c[LANE] = sum;
 }
+#endif

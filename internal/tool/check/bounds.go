@@ -34,7 +34,7 @@ func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) bool {
 	fault, o := s.Fault, occasion{kind: finding.OutOfBounds, pc: in.PC}
 	a := &in.Accesses[slices.IndexFunc(in.Accesses, func(a ir.Access) bool { return a.Space == fault.Space && a.Size == fault.Size })]
 	end := fault.Addr + vm.Addr(a.Size)
-	harmless := fault.Space == ir.Local || fault.Space == ir.Private && int(end) <= cap(s.Scratch)/s.Code.Source.Lanes()
+	harmless := fault.Space == ir.Local || fault.Space == ir.Private && int(end) <= cap(s.Scratch)/s.Source().Lanes()
 	if m := d.Root.Find(fault.Addr); m != nil && fault.Space == ir.Global {
 		if d.Root.AccessAt(fault.Addr).Read&d.Agent == 0 {
 			return false // it is another GPU's
@@ -73,7 +73,7 @@ func (b boundsWatch) Run(s *gpu.Stint) wave.Stop {
 	b.mu.Lock()
 	defer b.unlock()
 	for r := b.runner(s); stop == wave.Faulted && s.Fault.Kind.OutOfBounds(); stop = s.Continue() {
-		if in, err := s.Code.Source.Fetch(s.PC, s.Mode()); err != nil || !r.Recover(in) {
+		if in, err := s.Source().Fetch(s.PC, s.Mode()); err != nil || !r.Recover(in) {
 			break
 		} else if b.wild == 0 {
 			return wave.OutOfFuel // so that a loop of excused accesses can be stopped

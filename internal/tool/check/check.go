@@ -176,7 +176,7 @@ func (d *dispatch) siteOf(code *gpu.Code, pc uint64, action string, who actor) f
 	offset := pc - uint64(code.Base)
 	function, _ := code.Object.FunctionAt(offset)
 	return finding.Site{
-		Action: action, Instruction: code.Disassemble(pc), Frames: append([]lines.Frame{}, code.Lines.At(offset)...),
+		Action: action, Instruction: code.Disassemble(d.GPU, pc), Frames: append([]lines.Frame{}, code.Lines.At(offset)...),
 		Symbol:    fmt.Sprintf("%s+%#x", codeobj.Demangle(function.Name), offset-function.Offset),
 		Workgroup: d.GroupID(who.group), Wave: who.seat, Lane: who.lane,
 	}

@@ -67,7 +67,7 @@ func (f *follower) Run(s *gpu.Stint) wave.Stop {
 	f.tighten(s)
 	w := f.waveOf(s)
 	w.Runner = f.runner(s)
-	program := s.Code.Source.(*probe.Program[*plan])
+	program := s.Source().(*probe.Program[*plan])
 	stop := program.Run(w.Runner, func(segment *probe.Planned[*plan]) bool { return w.follow(program, segment) })
 	if w.arrived = stop == wave.Barrier; stop == wave.Ended {
 		w.ended = true

@@ -63,10 +63,11 @@ func mannerOf(a *ir.Access) manner {
 		m.class = updating
 	}
 	// Every access to the LDS has the workgroup's scope, unless it could have gone elsewhere.
-	if a.Space == ir.Global || a.Counters == ir.VectorCounter|ir.LocalCounter {
+	id, straddles := queueOf(a.Counters)
+	if a.Space == ir.Global || straddles {
 		m.synchronizes = m.synchronizes || a.Scope >= ir.WorkgroupScope && !a.NonTemporal
 	}
-	if a.Counters == ir.LocalCounter || a.Space == ir.Local && a.Counters != ir.VectorCounter {
+	if m.queue = id; id == unorderedQueue || a.Space == ir.Local && straddles {
 		m.queue = localQueue
 	}
 	return m
@@ -90,7 +91,7 @@ func (w *tracked) publish() {
 	if w.published.all < w.group.barrier {
 		w.groupNews[id.group] = max(w.groupNews[id.group], w.group.barrier)
 	}
-	*w.published = publication{w.clock, w.queue[vectorQueue].done}
+	*w.published = publication{w.clock, w.queue[w.stores].done}
 }
 
 // acquire synchronises through what an entry wrote. If that was a plain store, this is what shows it to have been a release.
@@ -141,7 +142,7 @@ func (w *tracked) relate(e *entry, s *site) relation {
 	case e.time <= w.groupNews[e.group]:
 	case !published:
 		return unordered
-	case e.class != reading && earlier.queue == vectorQueue && !e.observed && !earlier.Used && e.time > p.flushed:
+	case e.class != reading && earlier.queue != localQueue && !e.observed && !earlier.Used && e.time > p.flushed:
 		return unflushed
 	}
 	if !sameGroup && e.class != reading && s.class == reading && e.time > w.acquired.fenced {

@@ -108,7 +108,7 @@ func stretchTo(last *step) (s stretch) {
 		case ir.OpWait:
 			s.waits = append(s.waits, wait{ir.Counters(n.Imm), int(last.Nodes[n.Args[0]].Imm)})
 		case ir.OpFence:
-			s.acquires = s.acquires || ir.Fence(n.Imm)&ir.Acquire != 0
+			s.acquires = s.acquires || ir.Fence(n.Imm)&(ir.Acquire|ir.Nearby) == ir.Acquire
 		}
 	}
 	return s
@@ -116,7 +116,7 @@ func stretchTo(last *step) (s stretch) {
 
 func (p *plan) add(probed *probe.Step) *step {
 	st, nodes := &step{Step: probed}, probed.Nodes
-	st.queue, st.straddles = queueOf(probed.Instruction)
+	st.queue, st.straddles = queueOf(probed.Counters)
 	for _, s := range probed.Sites {
 		planned := &site{Site: *s, Place: s.Place, manner: mannerOf(s.Access)}
 		planned.purpose, st.sites = sync.OnceValue(func() purpose { return purposeOf(planned) }), append(st.sites, planned)

@@ -50,7 +50,7 @@ const (
 )
 
 func purposeOf(s *site) (found purpose) {
-	source := s.Code.Source.(*probe.Program[*plan]).Plain
+	source := s.Segment.Source
 	paths := []path{{pc: s.Segment.Steps[0].PC, registers: map[probe.Register]symbol{}, stored: map[uint64]symbol{}, tests: map[uint64]int{}}}
 	visits := map[uint64]int{}
 	for reach := pollReach; len(paths) > 0 && reach > 0; reach-- {

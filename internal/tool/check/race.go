@@ -111,7 +111,7 @@ func (w *tracked) compare(s *site, h *history, base uint64, runs []probe.Run) {
 func (w *tracked) stamp(a *access, s *site) {
 	now := w.clock
 	a.time, a.group, a.seat, a.site, a.class = now, uint32(w.group.index), uint8(w.seat), s.number, s.class
-	a.since, a.behind = uint32(min(now-w.barrier, math.MaxUint32)), uint16(min(now-w.queue[vectorQueue].done, math.MaxUint16))
+	a.since, a.behind = uint32(min(now-w.barrier, math.MaxUint32)), uint16(min(now-w.queue[w.stores].done, math.MaxUint16))
 }
 
 // conflicts reports whether an entry may have some bytes, and not commute with a read or an update.
@@ -264,7 +264,7 @@ func (w *tracked) describeRace(f *finding.Finding, t *touch, e *entry, b int, r 
 		if earlier.queue == localQueue {
 			later = 0 // the accesses that followed it need the wait as much
 		}
-		reason = fmt.Sprintf("which is not awaited: %s before %s would do", remedy(earlier.queue, later), where)
+		reason = fmt.Sprintf("which is not awaited: %s before %s would do", w.remedy(earlier.queue, later), where)
 	case unflushed:
 		reason = "which was signalled before it was complete: a fence is missing there"
 	case unfenced:

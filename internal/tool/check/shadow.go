@@ -64,7 +64,7 @@ func (w *tracked) propagate(st *step) {
 		if write.Vector {
 			lanes = w.Values.Mask(write.Mask)
 		}
-		if s := p.shadows[write.Value]; write.Vector || write.Reg&^1 != wave.Exec {
+		if s := p.shadows[write.Value]; write.Vector || !st.HoldsExec(write.Reg) {
 			w.setRegister(p.register(write.Reg, write.Index, write.Vector), s, lanes)
 		} else if s.origin != nil { // lanes part ways by leaving EXEC
 			w.reportUse(st.Step, "decides a branch", "branch", 32*int(write.Reg-wave.Exec)+bits.TrailingZeros64(s.marks[0].bits), s.origin, false)
@@ -143,7 +143,7 @@ func (p *propagation) evaluate(n *ir.Node) *shadow {
 }
 
 func (p *propagation) acrossLanes(n *ir.Node, result *shadow) {
-	x, y, lanes := p.shadows[n.Args[0]], p.shadows[n.Args[1]], p.Stint.Code.Source.Lanes()
+	x, y, lanes := p.shadows[n.Args[0]], p.shadows[n.Args[1]], p.Stint.Source().Lanes()
 	chosen, marked := func(lane int) int { return int(p.Values.Word(n.Args[1], lane)) % lanes }, x.lanes()
 	for lane := range result.marks {
 		switch m := &result.marks[lane]; n.Op {

@@ -77,7 +77,7 @@ func (w *tracked) marksAt(s *site, address uint64, lane int) (m *marks, offset i
 	case ir.Local:
 		return &w.group.marks, int(uint32(address))
 	case ir.Private:
-		each := w.ScratchBytes / w.Code.Source.Lanes()
+		each := w.ScratchBytes / w.Source().Lanes()
 		if offset = int(uint32(address)); offset+s.Size > each {
 			return nil, 0
 		}

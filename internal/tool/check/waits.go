@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/tool/probe"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -16,6 +17,7 @@ type queueID uint8
 
 const (
 	vectorQueue queueID = iota
+	storeQueue          // where stores are counted apart from loads
 	localQueue
 	unorderedQueue
 	numQueues
@@ -51,7 +53,8 @@ type queues struct {
 	queue   [numQueues]queue
 	tickets [probe.NumRegisters]ticket
 
-	expectsLoads bool // if not, no ticket is pending
+	stores       queueID // the one that its stores take
+	expectsLoads bool    // if not, no ticket is pending
 }
 
 // A ticket says what last delivered to a register.
@@ -78,13 +81,12 @@ func (w *tracked) checkUses(uses []use) {
 
 func (w *tracked) await(waits []wait) {
 	for _, wait := range waits {
-		if wait.counters&ir.VectorCounter != 0 {
-			w.queue[vectorQueue].await(wait.pending)
+		for id, counter := range [...]ir.Counters{vectorQueue: ir.VectorCounter, storeQueue: ir.StoreCounter, localQueue: ir.LocalCounter} {
+			if wait.counters&counter != 0 {
+				w.queue[id].await(wait.pending)
+			}
 		}
-		if wait.counters&ir.LocalCounter == 0 {
-			continue
-		}
-		if w.queue[localQueue].await(wait.pending); wait.pending == 0 {
+		if wait.counters&ir.ScalarCounter != 0 && wait.pending == 0 {
 			w.queue[unorderedQueue].done = w.clock
 		}
 	}
@@ -109,27 +111,33 @@ func (w *tracked) reportEarlyUses(st *step) {
 	}
 }
 
-func queueOf(in *ir.Instruction) (id queueID, straddles bool) {
+// queueOf returns the queue of what counters cover. A flat access straddles that and the LDS's.
+func queueOf(c ir.Counters) (id queueID, straddles bool) {
+	straddles = c&ir.LocalCounter != 0
 	switch {
-	case in.Unordered:
+	case c&ir.ScalarCounter != 0:
 		return unorderedQueue, false
-	case in.Counters&ir.LocalCounter == 0:
-		return vectorQueue, false
+	case c&ir.VectorCounter != 0:
+		return vectorQueue, straddles
+	case c&ir.StoreCounter != 0:
+		return storeQueue, straddles
 	}
-	return localQueue, in.Counters&ir.VectorCounter != 0
+	return localQueue, false
 }
 
-// issue gives a memory instruction its time. One on both counters is awaited on that of the memory that it reached.
+// issue gives a memory instruction its time. One on two counters is awaited on that of the memory that it reached.
 func (w *tracked) issue(st *step) {
 	w.clock++
 	id := st.queue
-	if st.straddles {
-		if slices.ContainsFunc(st.sites, func(s *site) bool { return s.Space != ir.Local && s.Lanes(w.Wave) != 0 }) {
-			id = vectorQueue
-		}
-		w.queue[localQueue-id].push(w.clock)
+	if w.queue[id].push(w.clock); id == storeQueue {
+		w.stores = id
 	}
-	w.queue[id].push(w.clock)
+	if st.straddles {
+		w.queue[localQueue].push(w.clock)
+		if !slices.ContainsFunc(st.sites, func(s *site) bool { return s.Space != ir.Local && s.Lanes(w.Wave) != 0 }) {
+			id = localQueue
+		}
+	}
 	for _, r := range st.delivers {
 		w.tickets[r], w.queue[id].loaded, w.expectsLoads = ticket{w.clock, id, st}, w.clock, true
 	}
@@ -142,25 +150,21 @@ func (q *queue) push(time uint64) {
 }
 
 // remedy names the loosest wait that covers an instruction, once some more have been issued.
-func remedy(id queueID, later int) string {
-	const mostVector, mostLocal = 62, 14 // one more means no wait
-	return "s_waitcnt " + [...]string{
-		vectorQueue:    fmt.Sprintf("vmcnt(%d)", min(later, mostVector)),
-		localQueue:     fmt.Sprintf("lgkmcnt(%d)", min(later, mostLocal)),
-		unorderedQueue: "lgkmcnt(0)",
-	}[id]
+func (w *tracked) remedy(id queueID, later int) string {
+	waits := &w.GPU.Waits
+	return [...]target.Wait{vectorQueue: waits.Load, storeQueue: waits.Store, localQueue: waits.Local, unorderedQueue: waits.Scalar}[id].Leaving(later)
 }
 
 func (w *tracked) reportEarlyUse(st *step, r probe.Register, t *ticket) {
 	w.report(occasion{kind: finding.MissingWait, pc: st.PC, other: t.by.PC}, func(f *finding.Finding) {
 		later, verb := w.queue[t.queue].between(t.time, w.clock), "overwritten"
-		if t.by.Counters == ir.VectorCounter|ir.LocalCounter {
+		if t.by.straddles {
 			later = 0 // such instructions may pass each other
 		}
 		if st.Reads.Has(r) {
 			verb = "read"
 		}
-		f.Message = fmt.Sprintf("%v is %s before its load is awaited: %s would do", r, verb, remedy(t.queue, later))
+		f.Message = fmt.Sprintf("%v is %s before its load is awaited: %s would do", r, verb, w.remedy(t.queue, later))
 		f.Sites = []finding.Site{w.siteOf(st.Code, st.PC, "use", w.actor(wave.NoLane)), w.siteOf(t.by.Code, t.by.PC, "load", w.actor(wave.NoLane))}
 	})
 }

@@ -33,8 +33,9 @@ type Step struct {
 
 // A Segment is entered only at its first step. Only its last may branch, raise an event, or change EXEC or MODE.
 type Segment struct {
-	Steps []*Step
-	Mode  ir.Mode
+	Steps  []*Step
+	Mode   ir.Mode
+	Source ir.Source // without notes
 
 	runs  uint64 // how many have begun
 	start place
@@ -116,7 +117,7 @@ func (p *Program[T]) segmentAt(s *gpu.Stint) (*Planned[T], error) {
 		return *guess, nil
 	}
 	if *guess = p.segments[at]; *guess == nil {
-		planned := &Planned[T]{Segment: Segment{Mode: at.mode, start: at}}
+		planned := &Planned[T]{Segment: Segment{Mode: at.mode, Source: p.Plain, start: at}}
 		if err := p.cut(&planned.Segment, s.Code, at.pc); planned.Steps == nil {
 			return nil, err
 		}

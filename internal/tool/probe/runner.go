@@ -63,7 +63,7 @@ func (p *Program[T]) Execute(r *Runner, s *Segment) (completed bool) {
 
 // Interpret runs one step, and leaves its values to be looked at.
 func (r *Runner) Interpret(step *Step) (completed bool) {
-	lanes := r.Code.Source.Lanes()
+	lanes := r.Source().Lanes()
 	if step.note != nil && !r.Values.Step(step.note, r.Wave, r.View, lanes, true) {
 		return false
 	}
@@ -83,7 +83,7 @@ func (r *Runner) recover(in, original *ir.Instruction, isNote bool) bool {
 	exact, lds, scratch := r.View.Exact(), r.LDS, r.Scratch
 	r.View.SetExact(false)
 	r.LDS, r.Scratch = lds[:cap(lds)], scratch[:cap(scratch)]
-	completed := r.Values.Step(in, r.Wave, r.View, r.Code.Source.Lanes(), true)
+	completed := r.Values.Step(in, r.Wave, r.View, r.Source().Lanes(), true)
 	r.View.SetExact(exact)
 	r.LDS, r.Scratch = lds, scratch
 	return completed

@@ -25,8 +25,6 @@ const MaxSpans = 200_000
 
 // A Profiler is a [gpu.Tool] for a device with one thread.
 type Profiler struct {
-	gpu *target.GPU
-
 	mu      sync.Mutex
 	runner  probe.Runner
 	kernels map[string]*kernel // by mangled name
@@ -35,10 +33,11 @@ type Profiler struct {
 }
 
 // New returns one that has counted nothing.
-func New(gpu *target.GPU) *Profiler { return &Profiler{gpu: gpu, kernels: map[string]*kernel{}} }
+func New() *Profiler { return &Profiler{kernels: map[string]*kernel{}} }
 
 type kernel struct {
 	*Profiler
+	gpu *target.GPU
 	record.KernelProfile
 	counts map[*probe.Segment]*count
 }
@@ -62,9 +61,9 @@ func (p *Profiler) Instrument(plain ir.Source) ir.Source {
 func (p *Profiler) Begin(l gpu.Launch) gpu.Watch {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	k, occupancy := p.kernels[l.Kernel.Name], occupancyOf(p.gpu, l)
+	k, occupancy := p.kernels[l.Kernel.Name], occupancyOf(l)
 	if k == nil {
-		k = &kernel{p, record.KernelProfile{Name: codeobj.Demangle(l.Kernel.Name), Occupancy: occupancy}, map[*probe.Segment]*count{}}
+		k = &kernel{p, l.GPU, record.KernelProfile{Name: codeobj.Demangle(l.Kernel.Name), Occupancy: occupancy}, map[*probe.Segment]*count{}}
 		p.kernels[l.Kernel.Name] = k
 	}
 	if k.Dispatches++; occupancy.Waves < k.Occupancy.Waves {
@@ -84,7 +83,7 @@ func (w watch) Run(s *gpu.Stint) wave.Stop {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.runner.Stint = s
-	program := s.Code.Source.(*probe.Program[plan])
+	program := s.Source().(*probe.Program[plan])
 	return program.Run(&w.runner, func(segment *probe.Planned[plan]) bool {
 		active := s.Pair(wave.Exec) & (1<<w.gpu.Lanes - 1)
 		if !program.Execute(&w.runner, &segment.Segment) {
@@ -179,9 +178,11 @@ func (k *kernel) samples() (samples []record.Sample) {
 }
 
 // occupancyOf counts whole workgroups.
-func occupancyOf(g *target.GPU, l gpu.Launch) record.Occupancy {
+func occupancyOf(l gpu.Launch) record.Occupancy {
+	g := l.GPU
+	whole := func(waves int) int { return g.GroupCUs * waves / l.GroupWaves * l.GroupWaves / g.GroupCUs }
 	o := record.Occupancy{Most: g.WavesPerCU, VGPRs: l.VGPRs, SGPRs: int(l.Kernel.Metadata.SGPRs), LDS: l.LDSBytes}
-	o.Waves = o.Most / l.GroupWaves * l.GroupWaves
+	o.Waves = whole(o.Most)
 	if o.Waves < o.Most {
 		o.Limit = "the size of a workgroup"
 	}
@@ -189,7 +190,7 @@ func occupancyOf(g *target.GPU, l gpu.Launch) record.Occupancy {
 		limit string
 		waves int
 	}{{"VGPRs", l.WavesByVGPRs}, {"LDS", l.WavesByLDS}, {"SGPRs", g.SGPRs / max(o.SGPRs, 1) * g.SIMDsPerCU}} {
-		if waves := by.waves / l.GroupWaves * l.GroupWaves; waves < o.Waves {
+		if waves := whole(by.waves); waves < o.Waves {
 			o.Waves, o.Limit = waves, by.limit
 		}
 	}

@@ -1,0 +1,93 @@
+package lift
+
+import "github.com/wavetank/wavetank/internal/ir"
+
+var dotDefs = []def{
+	define("v_dot2_f32_f16", dotHalves),
+	define("v_dot2c_f32_f16", dotHalves).after(spellOutAccumulation).also("v_dot2acc_f32_f16", "v_dual_dot2acc_f32_f16"),
+	define("v_dot2_f32_bf16", dotHalves).with(brainFloats),
+	define("v_dot2c_f32_bf16", dotHalves).with(brainFloats).after(spellOutAccumulation).also("v_dual_dot2acc_f32_bf16"),
+	define("v_dot2_u32_u16", dotShorts[uint32]),
+	define("v_dot2_i32_i16", dotShorts[int32]),
+	define("v_dot2c_i32_i16", dotShorts[int32]).after(spellOutAccumulation),
+	sumOfProducts("v_dot4_u32_u8", fields[uint32](8)).after(dropOpSelHi),
+	sumOfProducts("v_dot4_i32_i8", fields[int32](8)).after(dropOpSelHi),
+	sumOfProducts("v_dot4c_i32_i8", fields[int32](8)).with(accumulates).after(dropOpSelHi),
+	sumOfProducts("v_dot8_u32_u4", fields[uint32](4)).after(dropOpSelHi),
+	sumOfProducts("v_dot8_i32_i4", fields[int32](4)).after(dropOpSelHi),
+	sumOfProducts("v_dot8c_i32_i4", fields[int32](4)).with(accumulates).after(dropOpSelHi),
+	dotEitherSign("v_dot4_i32_iu8", 8),
+	dotEitherSign("v_dot8_i32_iu4", 4),
+
+	define("v_dot2_f16_f16", dotHalves).with(narrow2 | narrowResult).after(negateBothHalves),
+	define("v_dot2_bf16_bf16", dotHalves).with(narrow2 | narrowResult | brainFloats).after(negateBothHalves),
+	dotBytes("v_dot4_f32_fp8_fp8", fp8, fp8), dotBytes("v_dot4_f32_fp8_bf8", fp8, bf8),
+	dotBytes("v_dot4_f32_bf8_fp8", bf8, fp8), dotBytes("v_dot4_f32_bf8_bf8", bf8, bf8),
+}
+
+const fusedDot approximation = "a fused multiply-add for each term; the hardware's rounding is not published"
+
+// dropOpSelHi is for operations on whole dwords, where the bits select nothing.
+func dropOpSelHi(l *lifter) {
+	for i := range l.in.Src {
+		l.in.Src[i].OpSelHi = false
+	}
+}
+
+func negateBothHalves(l *lifter) {
+	for i := range 2 {
+		l.in.Src[i].NegHi = l.in.Src[i].Neg
+	}
+}
+
+// dotSources reads the two halves of the first two sources, and the whole of the third.
+func dotSources[T ir.Typed](l *lifter) (a, b []T, sum T) {
+	take(&l.in.Src[2].OpSelHi)
+	sum = source[T](l, 2)
+	l.traits |= narrow0 | narrow1
+	l.forEachHalf(func() { a, b = append(a, source[T](l, 0)), append(b, source[T](l, 1)) })
+	return a, b, sum
+}
+
+func dotHalves(l *lifter) {
+	l.approximation = fusedDot
+	a, b, sum := dotSources[F32](l)
+	yield(l, a[1].FMA(b[1], a[0].FMA(b[0], sum)))
+}
+
+func dotShorts[T dword](l *lifter) {
+	a, b, sum := dotSources[ir.Int[T]](l)
+	yieldSumOfProducts(l, a, b, sum)
+}
+
+// dotEitherSign takes a source's elements as signed if it has neg_lo.
+func dotEitherSign(mnemonic string, width int) def {
+	return define(mnemonic, func(l *lifter) {
+		dropOpSelHi(l)
+		elements := func(i int) []I32 {
+			signed, x := take(&l.in.Src[i].Neg), source[U32](l, i)
+			return tabulate(32/width, func(j int) I32 { return integerField(x, j*width, width, signed) })
+		}
+		yieldSumOfProducts(l, elements(0), elements(1), source[I32](l, 2))
+	})
+}
+
+func integerField(x U32, offset, width int, signed bool) I32 {
+	if signed {
+		return field(I32(x), offset, width)
+	}
+	return I32(field(x, offset, width))
+}
+
+// dotBytes takes the magnitude of its addend under neg_hi.
+func dotBytes(mnemonic string, ofA, ofB flavour) def {
+	return define(mnemonic, func(l *lifter) {
+		dropOpSelHi(l)
+		l.in.Src[2].Abs, l.approximation = take(&l.in.Src[2].NegHi), fusedDot
+		a, b, sum := source[U32](l, 0), source[U32](l, 1), source[F32](l, 2)
+		for at := 0; at < 32; at += 8 {
+			sum = ofA(l).decode(a, at).FMA(ofB(l).decode(b, at), sum)
+		}
+		yield(l, sum)
+	})
+}
