@@ -2,6 +2,7 @@ package test
 
 import (
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/gpu"
@@ -15,8 +16,12 @@ const casesSource = "testdata/cases.hip"
 // onEachBuild runs a test on each build of the cases, in parallel.
 func onEachBuild(t *testing.T, test func(t *testing.T, p platform, level, program string)) {
 	t.Helper()
-	onEachPlatform(t, func(t *testing.T, p platform) {
-		for _, level := range []string{"-O3", "-O0"} {
+	onPlatforms(t, everyPlatform, func(t *testing.T, p platform) {
+		levels := []string{"-O3", "-O0"}
+		if !slices.Contains(families, p) {
+			levels = levels[:1]
+		}
+		for _, level := range levels {
 			t.Run(level[1:], func(t *testing.T) {
 				t.Parallel()
 				test(t, p, level, p.compile(t, casesSource, level))
@@ -63,7 +68,7 @@ func TestWaiting(t *testing.T) {
 		{"1", "8", []string{"look_back_scan", "spin_lock"}},
 		{"8", "1", []string{"look_back_scan", "wait_for_higher_workgroup", "wait_for_higher_wave", "streams_overlap", "printf"}},
 	}
-	onEachPlatform(t, func(t *testing.T, p platform) {
+	onPlatforms(t, families, func(t *testing.T, p platform) {
 		program := p.compile(t, casesSource, "-O3")
 		onEachEngine(t, func(t *testing.T, engine string) {
 			for _, d := range devices {
@@ -76,7 +81,7 @@ func TestWaiting(t *testing.T) {
 }
 
 func TestGridSync(t *testing.T) {
-	onEachPlatform(t, func(t *testing.T, p platform) {
+	onPlatforms(t, families, func(t *testing.T, p platform) {
 		program := p.compile(t, "testdata/grid.hip", "-O3")
 		onEachEngine(t, func(t *testing.T, engine string) {
 			for _, threads := range []string{"1", "4"} {
@@ -92,8 +97,8 @@ func TestMemoryOrder(t *testing.T) {
 		testenv.Missing(t, "a second CPU")
 	}
 	litmus := []string{"store_buffering_atomics", "store_buffering_fences", "message_passing_atomics", "message_passing_fences"}
-	for _, p := range platforms {
-		t.Run(p.gpu, func(t *testing.T) {
+	for _, p := range families {
+		t.Run(p.String(), func(t *testing.T) {
 			program := p.compile(t, "testdata/order.hip", "-O3")
 			onEachEngine(t, func(t *testing.T, engine string) {
 				runCases(t, litmus, "--engine", engine, "--threads", "2", program)

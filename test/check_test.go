@@ -41,26 +41,34 @@ func mustBeClean(t *testing.T, stdin string, args ...string) {
 func placeOf(f lines.Frame) string { return fmt.Sprint(filepath.Base(f.File), ":", f.Line) }
 
 // markedLines returns the comments of the faulty programs, by their places.
-func markedLines(t *testing.T) map[string]string {
+func markedLines(t *testing.T, p platform) map[string]string {
 	t.Helper()
 	files, err := filepath.Glob("testdata/bugs/*")
 	must(t, err)
 	marks, mark := map[string]string{}, regexp.MustCompile(`; +// (finds .*|allocates|frees)$`)
 	for _, file := range files {
 		for i, line := range strings.Split(string(readFile(t, file)), "\n") {
-			if match := mark.FindStringSubmatch(line); match != nil {
-				marks[placeOf(lines.Frame{File: file, Line: i + 1})] = match[1]
+			if match := mark.FindStringSubmatch(line); match != nil && !(p.radeon() && strings.Contains(line, "CDNA")) {
+				marks[placeOf(lines.Frame{File: file, Line: i + 1})] = p.respell(match[1])
 			}
 		}
 	}
 	return marks
 }
 
+// respell puts the wait that a mark asks for in the platform's words.
+func (p platform) respell(mark string) string {
+	if p.gpu != gfx1201.gpu {
+		return strings.NewReplacer("loadcnt ", "vmcnt(", "dscnt ", "lgkmcnt(", "kmcnt ", "lgkmcnt(").Replace(mark)
+	}
+	return mark
+}
+
 func TestFaultyProgramsAreReportedAtTheirLines(t *testing.T) {
-	onEachPlatform(t, func(t *testing.T, p platform) {
+	onPlatforms(t, families, func(t *testing.T, p platform) {
 		program := p.compile(t, bugsSource, "-O2", "-g")
 		onEachEngine(t, func(t *testing.T, engine string) {
-			marks, unseen := markedLines(t), markedLines(t)
+			marks, unseen := markedLines(t, p), markedLines(t, p)
 			o, found := check(t, "", "--leaks", "--engine", engine, program)
 			for _, f := range found {
 				expect := func(at lines.Frame, want string) {

@@ -6,11 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/isa/llvmmc"
 	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
@@ -43,10 +45,10 @@ func checkDisassembly(t *testing.T, library string, step int) {
 	}
 	total := 0
 	if step == 1 {
-		total = compareDisassembly(t, library, objects...)
+		total = compareDisassembly(t, target.GFX90A, library, objects...)
 	} else {
 		for _, object := range objects {
-			total += compareDisassembly(t, object, object)
+			total += compareDisassembly(t, target.GFX90A, object, object)
 		}
 	}
 	if t.Logf("%d instructions agree", total); total < 10_000 {
@@ -54,17 +56,19 @@ func checkDisassembly(t *testing.T, library string, step int) {
 	}
 }
 
+var padding = regexp.MustCompile(`: (BF800000|BF9F0000|00000000)\n`)
+
 // compareDisassembly takes a file and the code objects in it. It returns how many instructions they have.
-func compareDisassembly(t *testing.T, file string, objects ...string) (total int) {
+func compareDisassembly(t *testing.T, gpu *target.GPU, file string, objects ...string) (total int) {
 	t.Helper()
-	ours := instructionsFrom(t, wavetank(t), "disasm", "--gpu", "gfx90a", file)
+	ours := instructionsFrom(t, wavetank(t), "disasm", "--gpu", gpu.Name, file)
 	mine := ours()
 	for _, object := range objects {
-		theirs := instructionsFrom(t, testenv.Tool(t, "llvm-objdump-22"), "-d", object)
+		theirs := instructionsFrom(t, testenv.Tool(t, "llvm-objdump-22"), "--mattr="+llvmmc.Attributes(gpu), "-d", object)
 		for want := theirs(); want != ""; want = theirs() {
 			if mine == want {
 				mine, total = ours(), total+1
-			} else if !strings.HasSuffix(want, ": BF800000\n") && !strings.HasSuffix(want, ": 00000000\n") { // padding
+			} else if !padding.MatchString(want) {
 				t.Fatalf("after %d instructions:\n got %s\nwant %s", total, mine, want)
 			}
 		}
@@ -72,7 +76,7 @@ func compareDisassembly(t *testing.T, file string, objects ...string) (total int
 	if mine != "" {
 		t.Errorf("LLVM stopped after %d instructions, and we went on with %q", total, mine)
 	}
-	execute(t, nil, wavetank(t), "isa", "--gpu", "gfx90a", file).mustSucceed(t)
+	execute(t, nil, wavetank(t), "isa", "--gpu", gpu.Name, file).mustSucceed(t)
 	return total
 }
 

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -13,8 +14,8 @@ const faultsSource = "testdata/faults.hip"
 
 // The work-item that commits each fault in faults.hip, and its wave.
 const (
-	culpritWave = `workgroup: +\(2, 1, 0\), wave 1\b`
-	culprit     = culpritWave + `, lane 37\b`
+	culpritWave = `workgroup: +\(2, 1, 0\), wave ${wave}`
+	culprit     = culpritWave + `, lane ${lane}`
 )
 
 // In a pattern, ${address} and ${allocation} stand for what the program printed.
@@ -22,17 +23,17 @@ var faults = []struct {
 	name     string
 	patterns []string
 }{
-	{"past_the_end", []string{`void broken::store<int>\(int\*, int\*\)`, `global_store_dword `, culprit,
+	{"past_the_end", []string{`void broken::store<int>\(int\*, int\*\)`, `global_store_(dword|b32) `, culprit,
 		`write at unmapped address ${address}`, `past the end of the 4096-byte device allocation at ${allocation}`}},
-	{"before_the_start", []string{`broken::load\(int\*, int\*\)`, `global_load_dword `, culprit,
+	{"before_the_start", []string{`broken::load\(int\*, int\*\)`, `global_load_(dword|b32) `, culprit,
 		`read at unmapped address ${address}`, `4 bytes before the 4096-byte device allocation at ${allocation}`}},
-	{"null", []string{`broken::load\(`, `global_load_dword `, culprit, `address 0x8\b`, `null pointer`, `nearest`}},
-	{"garbage", []string{`broken::add\(`, `global_atomic_add `, culprit, `address ${address}`, `nearest`}},
-	{"host_pointer", []string{`broken::store<int>`, `global_store_dword `, culprit, `address ${address}`}},
-	{"freed", []string{`broken::store<int>`, `global_store_dword `, culprit, `freed 4096-byte device allocation at ${address}`}},
-	{"others_waiting", []string{`broken::strand\(`, `_load_dword `, culpritWave, `address ${address}`}},
+	{"null", []string{`broken::load\(`, `global_load_(dword|b32) `, culprit, `address 0x8\b`, `null pointer`, `nearest`}},
+	{"garbage", []string{`broken::add\(`, `global_atomic_add(_u32)? `, culprit, `address ${address}`, `nearest`}},
+	{"host_pointer", []string{`broken::store<int>`, `global_store_(dword|b32) `, culprit, `address ${address}`}},
+	{"freed", []string{`broken::store<int>`, `global_store_(dword|b32) `, culprit, `freed 4096-byte device allocation at ${address}`}},
+	{"others_waiting", []string{`broken::strand\(`, `_load_(dword|b32) `, culpritWave, `address ${address}`}},
 	{"wild_call", []string{`broken::call\(`, culpritWave, `${address}`}},
-	{"stack_overflow", []string{`stack overflow`, `broken::recurse\(int\*, int\)`, `(buffer|scratch)_store_dword`, `broken::descend`, culpritWave}},
+	{"stack_overflow", []string{`stack overflow`, `broken::recurse\(int\*, int\)`, `(buffer|scratch)_store_(dword|b32)`, `broken::descend`, culpritWave}},
 	{"illegal", []string{`illegal`, `broken::illegal\(\)`, `(?i)ff ?ff ?ff ?ff`, culpritWave}},
 	{"unsupported", []string{`unsupported|not supported`, `broken::unsupported\(\)`, `s_rfe_b64`, culpritWave}},
 	{"trap", []string{`broken::trap\(\)`, `s_trap 2`, culprit}},
@@ -41,13 +42,15 @@ var faults = []struct {
 }
 
 func TestFaults(t *testing.T) {
-	onEachPlatform(t, func(t *testing.T, p platform) {
+	onPlatforms(t, families, func(t *testing.T, p platform) {
 		program := p.compile(t, faultsSource, "-O3")
 		onEachEngine(t, func(t *testing.T, engine string) {
 			t.Run("none", func(t *testing.T) { run(t, "--engine", engine, program, "none").mustSucceed(t) })
 			for _, fault := range faults {
 				t.Run(fault.name, func(t *testing.T) {
 					o, report := runWithStats(t, "--engine", engine, program, fault.name)
+					const item = 101
+					o.stdout += fmt.Sprintf("wave %d\nlane %d\n", item/p.lanes, item%p.lanes)
 					o.mustFail(t, o.expand(fault.patterns)...)
 					if strings.Contains(o.stdout, "the kernel succeeded") {
 						t.Errorf("HIP reported success: %v", o)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/test/cgen"
 )
@@ -35,14 +36,14 @@ func TestGeneratedPrograms(t *testing.T) {
 			source, input := filepath.Join(t.ArtifactDir(), "program.c"), generatedInput(seed)
 			must(t, os.WriteFile(source, []byte(cgen.Program(seed, generatedFunctions)), 0o644))
 			want := resultsOnHost(t, source, input)
-			onEachTarget(t, func(t *testing.T, gpu string) {
+			onEachTarget(t, func(t *testing.T, gpu *target.GPU) {
 				for level := range strings.SplitSeq(*levels, ",") {
 					t.Run(level[1:], func(t *testing.T) {
 						object := filepath.Join(t.ArtifactDir(), "program.co")
 						compileGenerated(t, "clang-22", source, object, level,
-							"--target=amdgcn-amd-amdhsa", "-mcpu="+gpu, "-nogpulib", "-fno-math-errno", "-mllvm", "-amdgpu-codegenprepare-mul24=0")
+							"--target=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, waveSizeFlag(gpu.Lanes), "-nogpulib", "-fno-math-errno", "-mllvm", "-amdgpu-codegenprepare-mul24=0")
 						onEachEngine(t, func(t *testing.T, engine string) {
-							checkGenerated(t, l, object, input, want, "--gpu", gpu, "--engine", engine)
+							checkGenerated(t, l, object, input, want, "--gpu", gpu.Name, "--engine", engine)
 						})
 					})
 				}

@@ -8,16 +8,19 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // claims lists the instructions that cases exist to exercise. A compiler could
 // fold any of them away, and the case would still pass.
-var claims = []struct {
+type claim struct {
 	function  string // part of the mangled names of the functions to search
 	always    string // patterns, each of which some instruction matches
 	optimised string // more of them, for -O3 only
-}{
+}
+
+var claims = []claim{
 	{"multiplyOnMatrixCores", `v_mfma_f32_16x16x4_?f32 v_mfma_f32_32x32x2_?f32`, ``},
 	{"outerProducts", `v_mfma_f32_4x4x1 v_mfma_f32_16x16x1 v_mfma_f32_32x32x1`, ``},
 	{"case_dpp", ``, `quad_perm row_shl row_shr row_ror wave_shr row_mirror row_bcast:15 row_bcast:31 v_add_u32_dpp`},
@@ -41,9 +44,22 @@ var claims = []struct {
 	{"countDownward", ``, `s_sleep global_atomic_cmpswap`},
 }
 
+// radeonClaims are for what RDNA adds, or does in its own way.
+var radeonClaims = []claim{
+	{"multiplyOnMatrixCores", `v_wmma_f32_16x16x16_f16 v_wmma_i32_16x16x16_iu8`, ``},
+	{"case_dpp", ``, `row_share row_xmask dpp8 v_permlane16 v_permlanex16`},
+	{"case_narrow_integers", ``, `v_pk_mul_lo_u16 v_pk_max_i16`},
+	{"case_private_arrays", `scratch_load`, `scratch_load_(d16_)?i8 scratch_store_b16`},
+	{"treeSum", ``, `ds_load ds_store s_barrier`},
+	{"case_atomics", ``, `global_atomic_min_i32 global_atomic_cmpswap_b64 ds_cmpstore`},
+}
+
 func TestCasesHoldTheirInstructions(t *testing.T) {
 	onEachBuild(t, func(t *testing.T, p platform, level, program string) {
-		functions := disassemble(t, program, p.gpu)
+		functions, claims := disassemble(t, program, p), claims
+		if p.radeon() {
+			claims = radeonClaims
+		}
 		for _, claim := range claims {
 			var code strings.Builder
 			for name, text := range functions {
@@ -64,8 +80,19 @@ func TestCasesHoldTheirInstructions(t *testing.T) {
 	})
 }
 
-// disassemble returns LLVM's listing of each GPU function in a program, by mangled name.
-func disassemble(t *testing.T, program, gpu string) map[string]string {
+func TestCasesDisassembleAsInLLVM(t *testing.T) {
+	onEachBuild(t, func(t *testing.T, p platform, _, program string) {
+		gpu, err := target.Lookup(p.gpu)
+		must(t, err)
+		object := unbundle(t, program, p)
+		if total := compareDisassembly(t, gpu.WithLanes(p.lanes), object, object); total < 10_000 {
+			t.Errorf("only %d instructions", total)
+		}
+	})
+}
+
+// unbundle returns the path of a program's code object.
+func unbundle(t *testing.T, program string, p platform) string {
 	t.Helper()
 	file, err := elf.Open(program)
 	must(t, err)
@@ -75,9 +102,15 @@ func disassemble(t *testing.T, program, gpu string) map[string]string {
 
 	bundle, object := filepath.Join(t.TempDir(), "bundle"), filepath.Join(t.TempDir(), "object")
 	must(t, os.WriteFile(bundle, data, 0o644))
-	testenv.Run(t, nil, "clang-offload-bundler-22", "--unbundle", "--type=o", "--targets=hipv4-amdgcn-amd-amdhsa--"+gpu,
+	testenv.Run(t, nil, "clang-offload-bundler-22", "--unbundle", "--type=o", "--targets=hipv4-amdgcn-amd-amdhsa--"+p.gpu,
 		"--input="+bundle, "--output="+object)
-	listing := testenv.Run(t, nil, "llvm-objdump-22", "--disassemble", "--no-leading-addr", object)
+	return object
+}
+
+// disassemble returns LLVM's listing of each GPU function in a program, by mangled name.
+func disassemble(t *testing.T, program string, p platform) map[string]string {
+	t.Helper()
+	listing := testenv.Run(t, nil, "llvm-objdump-22", "--disassemble", "--no-leading-addr", unbundle(t, program, p))
 
 	functions := map[string]string{}
 	for function := range strings.SplitSeq(string(listing), "\n\n<") {

@@ -13,13 +13,14 @@ import (
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
-// onEachTarget runs a test for every GPU, whether or not a HIP knows it, in parallel.
-func onEachTarget(t *testing.T, test func(t *testing.T, gpu string)) {
+// onEachTarget runs a test for each instruction set, whether or not a HIP knows it, in parallel.
+func onEachTarget(t *testing.T, test func(t *testing.T, gpu *target.GPU)) {
 	t.Helper()
-	for _, gpu := range target.All() {
-		t.Run(gpu.Name, func(t *testing.T) {
+	usual := []*target.GPU{target.GFX90A, target.GFX942, target.GFX950, target.GFX1100, target.GFX1150.WithLanes(64), target.GFX1201}
+	for _, gpu := range testenv.Extent(usual, target.InstructionSets()) {
+		t.Run(fmt.Sprint(gpu, "-", gpu.Lanes), func(t *testing.T) {
 			t.Parallel()
-			test(t, gpu.Name)
+			test(t, gpu)
 		})
 	}
 }

@@ -21,8 +21,8 @@ func TestProgramThatCannotRun(t *testing.T) {
 		patterns []string
 	}{
 		{"no code for the chosen GPU", gfx942, []string{"--gpu", "gfx90a"}, []string{`holds code for gfx942`, `none for gfx90a`, `--gpu gfx942`}},
-		{"no code for any GPU", platform{"gfx1030", hip52}, nil, []string{`holds code for gfx1030`, `--offload-arch=gfx90a`}},
-		{"a GPU that HIP does not know", platform{"gfx942", hip52}, nil, []string{`libamdhip64`, `does not know gfx942`, `newer HIP`}},
+		{"no code for any GPU", platform{"gfx1030", 32, hip52}, nil, []string{`holds code for gfx1030`, `--offload-arch=gfx90a`}},
+		{"a GPU that HIP does not know", platform{"gfx942", 64, hip52}, nil, []string{`libamdhip64`, `does not know gfx942`, `newer HIP`}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			program := c.built.compile(t, exampleSource, "-O3")

@@ -81,11 +81,22 @@ func (g gemm) check(t *testing.T, l launcher, gpu string, flags ...string) {
 	}
 }
 
+// onEachInstinct runs a test, in parallel, for the GPUs that the kernel is written for.
+func onEachInstinct(t *testing.T, test func(t *testing.T, gpu string)) {
+	t.Helper()
+	for _, gpu := range []string{"gfx90a", "gfx942", "gfx950"} {
+		t.Run(gpu, func(t *testing.T) {
+			t.Parallel()
+			test(t, gpu)
+		})
+	}
+}
+
 // With 38 workgroups for 25 tiles, every tile's owner waits for one or two others.
 func TestStreamK(t *testing.T) {
 	t.Parallel()
 	l := hsaLauncher(t)
-	onEachTarget(t, func(t *testing.T, gpu string) {
+	onEachInstinct(t, func(t *testing.T, gpu string) {
 		for _, threads := range []string{"1", "2"} {
 			t.Run("threads="+threads, func(t *testing.T) {
 				gemm{m: 513, n: 513, k: 513, alpha: 1, groups: 38}.check(t, l, gpu, "--threads", threads)
@@ -97,7 +108,7 @@ func TestStreamK(t *testing.T) {
 func TestStreamKEdges(t *testing.T) {
 	t.Parallel()
 	l := hsaLauncher(t)
-	onEachTarget(t, func(t *testing.T, gpu string) {
+	onEachInstinct(t, func(t *testing.T, gpu string) {
 		onEachEngine(t, func(t *testing.T, engine string) {
 			for _, g := range []gemm{
 				{m: 1, n: 1, k: 1, alpha: 1, groups: 3},                           // idle workgroups
@@ -120,7 +131,7 @@ func TestStreamKThroughHIP(t *testing.T) {
 
 func TestStreamKHoldsItsIdioms(t *testing.T) {
 	t.Parallel()
-	onEachTarget(t, func(t *testing.T, gpu string) {
+	onEachInstinct(t, func(t *testing.T, gpu string) {
 		object := assembleStreamK(t, gpu)
 		listing := testenv.Run(t, nil, "llvm-objdump-22", "--disassemble", "--no-leading-addr", object)
 		listing = regexp.MustCompile(` *//.*`).ReplaceAll(listing, nil)

@@ -14,10 +14,11 @@ import (
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
-// A platform is a GPU, and the release of HIP that drives it.
+// A platform is a GPU, a size of wave, and the release of HIP that drives it.
 type platform struct {
-	gpu string
-	hip hipRelease
+	gpu   string
+	lanes int
+	hip   hipRelease
 }
 
 type hipRelease string
@@ -28,23 +29,46 @@ const (
 )
 
 var (
-	gfx90a    = platform{"gfx90a", hip52}
-	gfx942    = platform{"gfx942", hip63}
+	gfx90a  = platform{"gfx90a", 64, hip52}
+	gfx942  = platform{"gfx942", 64, hip63}
+	gfx1100 = platform{"gfx1100", 32, hip63}
+	gfx1201 = platform{"gfx1201", 32, hip63}
+
+	// platforms has one for each release of HIP, which is enough where the kernels do not matter.
 	platforms = []platform{gfx90a, gfx942}
+	// everyPlatform has each generation with each size of wave, and families has each of those at least once.
+	everyPlatform = []platform{gfx90a, gfx942, gfx1100, gfx1100.wide(), gfx1201, gfx1201.wide()}
+	families      = testenv.Extent([]platform{gfx90a, gfx942, gfx1100, gfx1201.wide()}, everyPlatform)
 )
 
-func (p platform) String() string { return p.gpu + "-" + string(p.hip) }
+func (p platform) wide() platform { return platform{p.gpu, 64, p.hip} }
 
-// onEachPlatform runs a test on all platforms in parallel.
+func (p platform) String() string { return fmt.Sprintf("%s-%d-%s", p.gpu, p.lanes, p.hip) }
+
+func (p platform) radeon() bool { return strings.HasPrefix(p.gpu, "gfx1") }
+
+// onEachPlatform runs a test on each of [platforms], in parallel.
 func onEachPlatform(t *testing.T, test func(t *testing.T, p platform)) {
 	t.Helper()
+	onPlatforms(t, platforms, test)
+}
+
+func onPlatforms(t *testing.T, all []platform, test func(t *testing.T, p platform)) {
+	t.Helper()
 	t.Parallel()
-	for _, p := range platforms {
-		t.Run(p.gpu, func(t *testing.T) {
+	for _, p := range all {
+		t.Run(p.String(), func(t *testing.T) {
 			t.Parallel()
 			test(t, p)
 		})
 	}
+}
+
+func waveSizeFlag(lanes int) string {
+	if lanes == 64 {
+		return "-mwavefrontsize64"
+	}
+	return "-mno-wavefrontsize64"
 }
 
 // linkFlags returns the flags that link a program to the platform's HIP.
@@ -63,7 +87,7 @@ func (p platform) compile(t *testing.T, source, level string, more ...string) st
 	t.Helper()
 	// Without contraction, the host and the GPU round at the same places.
 	flags := []string{"--offload-arch=" + p.gpu, level, "-std=c++17", "-ffp-contract=off", "-pthread", `-DTARGET="` + p.gpu + `"`}
-	flags = append(flags, more...)
+	flags = slices.Concat(flags, []string{fmt.Sprint("-DLANES=", p.lanes), "-DGENERATION=" + p.gpu[len("gfx"):len(p.gpu)-2], waveSizeFlag(p.lanes)}, more)
 	name := fmt.Sprintf("%s-%v%s%s", strings.TrimSuffix(filepath.Base(source), ".hip"), p, level, strings.Join(more, ""))
 	if p.hip == hip52 && p.gpu != gfx942.gpu { // hipcc's clang is older than gfx942
 		return build(t, name, "hipcc", source, flags...)

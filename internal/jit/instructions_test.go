@@ -1,7 +1,7 @@
 package jit_test
 
 import (
-	"encoding/binary"
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -11,6 +11,7 @@ import (
 	"github.com/wavetank/wavetank/internal/interp"
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/isa/layout"
 	"github.com/wavetank/wavetank/internal/jit"
 	"github.com/wavetank/wavetank/internal/lift"
 	"github.com/wavetank/wavetank/internal/target"
@@ -20,7 +21,7 @@ import (
 func TestRandomInstructionsAgreeWithInterpreter(t *testing.T) {
 	eachTarget(t, func(t *testing.T, r *rig) {
 		r.agree(t, func(d dice) (ir.Source, fmt.Stringer) {
-			gpu := oneOf(d, target.All()...)
+			gpu := oneOf(d, target.InstructionSets()...)
 			var code []byte
 			text := &strings.Builder{}
 			fmt.Fprintln(text, gpu)
@@ -48,9 +49,9 @@ func TestRandomBytesNeverPanicAnEngine(t *testing.T) {
 	eachTarget(t, func(t *testing.T, r *rig) {
 		for seed := *firstSeed; seed < *firstSeed+uint64(*seeds); seed++ {
 			d, code := newDice(seed), []byte{}
-			gpu := oneOf(d, target.All()...)
+			gpu := oneOf(d, target.InstructionSets()...)
 			for len(code) < 200 { // most words are no instruction, and would end the run at once
-				word := binary.LittleEndian.AppendUint64(nil, d.Uint64()&(d.Uint64()|0xffff0000))
+				word := layout.Word{d.Uint64() & (d.Uint64() | 0xffff0000), d.Uint64() & d.Uint64()}.Bytes()
 				if in, err := isa.Decode(gpu, word); err == nil || d.IntN(100) == 0 {
 					code = append(code, word[:max(in.Size, 4)]...)
 				}
@@ -98,7 +99,7 @@ const (
 	dppFields    = 0xfff9ff0f << 32
 )
 
-var encodings = []encoding{
+var cdnaEncodings = []encoding{
 	{0x80000000, 0x3f<<23 | 0xf<<16 | scalarSource<<8 | scalarSource}, // SOP2
 	{0xbe800000, 0xf<<16 | 0x3f<<8 | scalarSource},                    // SOP1
 	{0xbf000000, 0x1f<<16 | scalarSource<<8 | scalarSource},           // SOPC
@@ -127,9 +128,12 @@ var encodings = []encoding{
 // instruction draws one that has a meaning, and whose result depends only on the wave and memory.
 func (d dice) instruction(gpu *target.GPU) ([]byte, isa.Inst) {
 	for {
-		e := oneOf(d, encodings...)
+		e, laidOut := oneOf(d, cdnaEncodings...), oneOf(d, layout.Of(gpu.Generation)...)
 		for range 50 {
-			code := binary.LittleEndian.AppendUint64(nil, e.fixed|d.Uint64()&e.random)
+			code := layout.Word{e.fixed | d.Uint64()&e.random}.Bytes()
+			if gpu.Generation != target.GFX9 {
+				code = d.wordOf(laidOut).Bytes()
+			}
 			meaning, err := lift.NewSource(gpu, 0, code).Fetch(0, 0xf0)
 			if err != nil || meaning.Target != 0 || readsClock(meaning) {
 				continue
@@ -138,6 +142,43 @@ func (d dice) instruction(gpu *target.GPU) ([]byte, isa.Inst) {
 			return code[:in.Size], in
 		}
 	}
+}
+
+// wordOf draws a word of one of RDNA's encodings, with registers as for CDNA's. Most opcodes need some slots empty.
+func (d dice) wordOf(e *layout.Encoding) layout.Word {
+	w := e.After().Set(e.Blank(d.Uint32()>>d.IntN(2)), d.Uint32())
+	if e.Second != nil {
+		w = w.Or(layout.Word{d.wordOf(e.Second)[0]})
+	}
+	const null, highHalf = 124, 0x80
+	address := map[string]uint32{"flat": pointerRegisters, "scratch": scratchRegisters}[e.Name]
+	for _, s := range e.Slots {
+		switch v := d.Uint32(); {
+		case s.Field == layout.Addr:
+			w = s.Set(w, cmp.Or(address, offsetRegisters))
+		case s.Field == layout.Base && address != 0, s.Field == layout.SOffset:
+			w = s.Set(w, null)
+		case s.Field == layout.Base:
+			w = s.Set(w, baseRegisters>>map[layout.Coding]int{layout.Pair: 1}[s.Coding])
+		case s.Field == layout.Resource && s.Coding != layout.Pair:
+			w = s.Set(w, descriptorRegisters>>map[layout.Coding]int{layout.Quad: 2}[s.Coding])
+		case s.Field == layout.AddrEn, s.Field == layout.OffEn:
+			w = s.Set(w, 1)
+		case s.Field == layout.DPPFetch:
+			w = s.Set(w, 1+v%2)
+		case s.Field == layout.DPPControl, s.Field == layout.DPPLanes, s.Field == layout.RowMask, s.Field == layout.BankMask:
+			w = s.Set(w, v)
+		case s.Field == layout.OpSelHi && d.IntN(4) > 0:
+			w = s.Set(w, 1)
+		case s.Field == layout.Src && s.Coding == layout.Source:
+			w = s.Set(w, v&vectorSource)
+		case s.Field.IsOperand() && s.Field != layout.Resource && d.IntN(4) > 0:
+			w = s.Set(w, v&oneOf[uint32](d, 0xc, 0xf, 0xf|highHalf))
+		case !s.Field.IsOperand() && d.IntN(8) == 0:
+			w = s.Set(w, v&0x7d)
+		}
+	}
+	return w
 }
 
 func readsClock(in *ir.Instruction) bool {

@@ -45,9 +45,9 @@ func (a *liveness) after(in *ir.Instruction, mode ir.Mode) (l live) {
 	for _, pc := range next.all() {
 		l.merge(a.solved[address{pc, mode}])
 	}
-	// The engine itself reads EXEC.
-	l.scalars.add(wave.Exec)
-	l.scalars.add(wave.Exec + 1)
+	for _, r := range wave.Watched {
+		l.scalars.add(r)
+	}
 	return l
 }
 

@@ -26,7 +26,10 @@ func TestEveryMeaningIsExecutedByATest(t *testing.T) {
 		return
 	}
 	t.Parallel() // which waits for the others
-	untested := slices.DeleteFunc(slices.Sorted(maps.Keys(defsByMnemonic())), func(m string) bool { return executed[m] })
+	untested := slices.DeleteFunc(slices.Sorted(maps.Keys(realMnemonics())), func(m string) bool {
+		_, defined := definitionOf(m)
+		return executed[m] || !defined
+	})
 	if len(untested) > 0 {
 		t.Errorf("no test executes these %d: %s", len(untested), strings.Join(untested, " "))
 	}

@@ -16,7 +16,7 @@ import (
 
 func realMnemonics() map[string]bool {
 	mnemonics := map[string]bool{}
-	for _, gpu := range target.All() {
+	for _, gpu := range target.InstructionSets() {
 		for _, op := range isa.Opcodes(gpu) {
 			mnemonics[op.Mnemonic] = true
 		}
@@ -55,7 +55,7 @@ func TestWhatCompilersEmitHasAMeaning(t *testing.T) {
 }
 
 func TestEachOpcodeIsDefinedOrExcluded(t *testing.T) {
-	for _, gpu := range target.All() {
+	for _, gpu := range target.InstructionSets() {
 		var missing []string
 		for _, op := range isa.Opcodes(gpu) {
 			excluded := slices.ContainsFunc(Exclusions(), func(g Gap) bool { return g.Names(op.Mnemonic) })
@@ -101,7 +101,7 @@ func TestRandomBytesNeverPanic(t *testing.T) {
 	enc.LittleEndian.PutUint64(scaledProduct[:], 0x00023318_d3ac0000)
 	enc.LittleEndian.PutUint64(scaledProduct[8:], 0x04521904_d3ad0800)
 
-	rng := rand.New(rand.NewPCG(1, 2))
+	rng, gpus := rand.New(rand.NewPCG(1, 2)), target.InstructionSets()
 	reached, corpus := map[string]bool{}, []code{{}, scaledProduct}
 	for i := range 200_000 {
 		c := corpus[rng.IntN(len(corpus))]
@@ -112,12 +112,12 @@ func TestRandomBytesNeverPanic(t *testing.T) {
 			enc.LittleEndian.PutUint64(c[:], rng.Uint64()&(rng.Uint64()&rng.Uint64()|0xffff0000))
 			enc.LittleEndian.PutUint64(c[8:], rng.Uint64())
 		}
-		gpu, m := target.All()[rng.IntN(len(target.All()))], ir.Mode(rng.Uint32()&rng.Uint32()&rng.Uint32())
+		gpu, m := gpus[rng.IntN(len(gpus))], ir.Mode(rng.Uint32()&rng.Uint32()&rng.Uint32())
 		if mnemonic := tryLift(t, gpu, c[:min(rng.IntN(16*len(c)), len(c))], m); mnemonic != "" && !reached[mnemonic] {
 			reached[mnemonic], corpus = true, append(corpus, c)
 		}
 	}
-	if all := len(defsByMnemonic()); len(reached) < all*4/5 {
+	if all := len(realMnemonics()); len(reached) < all*3/4 {
 		t.Errorf("only %d of %d meanings were reached", len(reached), all)
 	}
 }

@@ -17,13 +17,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // TestWorkedExamples runs testdata/examples, whose README gives the notation.
 func TestWorkedExamples(t *testing.T) {
 	files, _ := filepath.Glob("testdata/examples/*.txt")
-	var names, texts []string
+	var names, texts, filters []string
 	var examples [][]string
 	for _, file := range files {
 		all := lines(t, file)
@@ -33,12 +34,16 @@ func TestWorkedExamples(t *testing.T) {
 				t.Fatalf("%s:%d: an example has three parts", file, n)
 			}
 			names = append(names, fmt.Sprintf("%s:%d", filepath.Base(file), n))
-			texts, examples = append(texts, parts[0]), append(examples, parts)
+			m := onlyOn.FindStringSubmatch(parts[0])
+			texts, filters, examples = append(texts, m[2]), append(filters, m[1]), append(examples, parts)
 		}
 	}
 	r := newRig(t)
-	for i, programs := range assemble(t, texts...) {
+	for i, programs := range assembleFor(t, target.InstructionSets(), texts...) {
 		t.Run(names[i], func(t *testing.T) {
+			if programs = slices.DeleteFunc(programs, func(p program) bool { return !admits(filters[i], p.gpu) }); len(programs) == 0 {
+				t.Fatalf("LLVM refuses %q", texts[i])
+			}
 			for _, p := range programs {
 				for scc := range uint32(2) {
 					checkExample(t, r, p, scc, examples[i])
@@ -48,9 +53,19 @@ func TestWorkedExamples(t *testing.T) {
 	}
 }
 
+var onlyOn = regexp.MustCompile(`^(?:\[([\w ]+)\] )?(.*)`)
+
+func admits(filter string, gpu *target.GPU) bool {
+	if !strings.Contains(filter, "wave32") {
+		filter += " wave64"
+	}
+	is := []string{fmt.Sprint("gfx", gpu.Generation), fmt.Sprint("wave", gpu.Lanes), strings.ToLower(gpu.Brand)}
+	return !slices.ContainsFunc(strings.Fields(filter), func(word string) bool { return !slices.Contains(is, word) })
+}
+
 func checkExample(t *testing.T, r *rig, p program, scc uint32, example []string) {
 	given, want := example[1], example[2]
-	got := state{&r.Wave, r.memory.Bytes, uint64(r.memory.Addr)}
+	got := state{&r.Wave, r.memory.Bytes, uint64(r.memory.Addr), p.gpu.Lanes}
 	got.reset(scc)
 	got.assign(t, given)
 
@@ -81,6 +96,7 @@ type state struct {
 	*wave.Wave
 	memory  []byte
 	address uint64
+	lanes   int
 }
 
 const junk = 0xdeadbeef
@@ -103,7 +119,7 @@ func (s state) reset(scc uint32) {
 func (s state) clone() state {
 	w := *s.Wave
 	w.Vector, w.LDS, w.Scratch = new(*w.Vector), slices.Clone(w.LDS), slices.Clone(w.Scratch)
-	return state{&w, slices.Clone(s.memory), s.address}
+	return state{&w, slices.Clone(s.memory), s.address, s.lanes}
 }
 
 func (s state) compare(want state) string {
@@ -134,6 +150,7 @@ var (
 	scalars    = map[string]int{
 		"s": 0, "vcc": int(wave.VCC), "exec": int(wave.Exec), "m": int(wave.M0),
 		"scc": int(wave.SCC), "mode": int(wave.Mode), "seat": int(wave.Seat), "cu": int(wave.ComputeUnit),
+		"arrivals": int(wave.Arrivals),
 	}
 )
 
@@ -149,7 +166,7 @@ func (s state) assign(t *testing.T, assignments string) {
 			t.Fatalf("%s: %v", text, err)
 		}
 		exprs := call.(*ast.CallExpr).Args
-		for lane := range lanes {
+		for lane := range s.lanes {
 			names := map[string]int64{"lane": int64(lane), "mem": int64(s.address), "pc": codeBase, "junk": junk}
 			var dwords []uint32
 			for _, e := range exprs[1:] {
@@ -180,7 +197,7 @@ func (s state) put(t *testing.T, name string, at, lane int, dwords []uint32) {
 		case name == "lds":
 			enc.LittleEndian.PutUint32(s.LDS[at+4*i:], x)
 		case name == "scratch":
-			enc.LittleEndian.PutUint32(s.Scratch[(at+4*i)*lanes+4*lane:], x)
+			enc.LittleEndian.PutUint32(s.Scratch[(at+4*i)*s.lanes+4*lane:], x)
 		case name != "pc":
 			t.Fatalf("nothing is named %s", name)
 		}

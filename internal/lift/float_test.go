@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 type floating interface{ half | float32 | float64 }
@@ -90,6 +92,20 @@ func belowDouble[T floating](f string) []oracle {
 	}
 }
 
+// radeonChoices has the minima and maxima that only RDNA has.
+func radeonChoices[T floating](f string) []oracle {
+	return []oracle{
+		real2[T]("v_minimum"+f, func(a, b float64) float64 { return min(a, b) }),
+		real2[T]("v_maximum"+f, func(a, b float64) float64 { return max(a, b) }),
+		real3[T]("v_minimum3"+f, func(a, b, c float64) float64 { return min(a, b, c) }),
+		real3[T]("v_maximum3"+f, func(a, b, c float64) float64 { return max(a, b, c) }),
+		real3[T]("v_minimummaximum"+f, func(a, b, c float64) float64 { return max(min(a, b), c) }),
+		real3[T]("v_maximumminimum"+f, func(a, b, c float64) float64 { return min(max(a, b), c) }),
+		real3[T]("v_minmax"+f, func(a, b, c float64) float64 { return maxNum(minNum(a, b), c) }),
+		real3[T]("v_maxmin"+f, func(a, b, c float64) float64 { return minNum(maxNum(a, b), c) }),
+	}
+}
+
 func truncate[N integer](x float64) N {
 	if math.IsNaN(x) {
 		return 0
@@ -102,6 +118,7 @@ func TestFloats(t *testing.T) {
 		everyPrecision[half, int16]("_f16", "_i16", fmaToOdd, 1-0x1p-11), belowDouble[half]("_f16"),
 		everyPrecision[float32, int32]("_f32", "_i32", fmaToOdd, 1-0x1p-24), belowDouble[float32]("_f32"),
 		everyPrecision[float64, int32]("_f64", "_i32", math.FMA, 1-0x1p-53),
+		radeonChoices[half]("_f16"), radeonChoices[float32]("_f32"), radeonChoices[float64]("_f64")[:2],
 		[]oracle{
 			real2[float32]("v_mul_legacy_f32", func(a, b float64) float64 {
 				if a == 0 || b == 0 {
@@ -109,8 +126,12 @@ func TestFloats(t *testing.T) {
 				}
 				return a * b
 			}),
-			real3[float32]("v_minimum3_f32", func(a, b, c float64) float64 { return min(a, b, c) }),
-			real3[float32]("v_maximum3_f32", func(a, b, c float64) float64 { return max(a, b, c) }),
+			like2("v_cvt_pk_i16_f32", func(a, b float32) uint32 {
+				return uint32(uint16(truncate[int16](float64(a)))) | uint32(truncate[int16](float64(b)))<<16
+			}),
+			like2("v_cvt_pk_u16_f32", func(a, b float32) uint32 {
+				return uint32(truncate[uint16](float64(a))) | uint32(truncate[uint16](float64(b)))<<16
+			}),
 			like1("v_cvt_f16_f32", func(x float32) half { return halfOf(float64(x)) }),
 			like1("v_cvt_f32_f16", func(x half) float32 { return float32(x.float()) }),
 			like1("v_cvt_f32_f64", round[float32]), like1("v_cvt_f64_f32", widen[float32]),
@@ -290,11 +311,13 @@ func TestTwoOverPi(t *testing.T) {
 	ratio := number(0).Quo(rest.Add(rest, rest), a.Mul(a, a))
 	digits, _ := ratio.SetMantExp(ratio, 1201).Int(nil)
 
-	sweep(t, like2("v_trig_preop_f64", func(x float64, segment uint32) float64 {
+	o := like2("v_trig_preop_f64", func(x float64, segment uint32) float64 {
 		exponent := int(math.Float64bits(x) >> 52 & 2047)
 		end := 53*int(segment%32+1) + max(exponent-1077, 0)
 		piece := new(big.Int).Lsh(digits, uint(end))
 		piece.Rsh(piece, 1201).And(piece, big.NewInt(1<<53-1))
 		return math.Ldexp(float64(piece.Int64()), 128*int(one[int64](exponent >= 1968))-end)
-	}))
+	})
+	sweep(t, o)
+	o.sweep(t, newRig(t), assembleFor(t, []*target.GPU{target.GFX1100}, o.text)[0], 0) // the table is longer than its waves
 }

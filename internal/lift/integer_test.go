@@ -122,6 +122,28 @@ func addition[T integer](suffix string) []oracle {
 	}
 }
 
+func TestRadeonIntegers(t *testing.T) {
+	sweep(t,
+		like3("v_minmax_u32", func(a, b, c uint32) uint32 { return max(min(a, b), c) }),
+		like3("v_minmax_i32", func(a, b, c int32) int32 { return max(min(a, b), c) }),
+		like3("v_maxmin_u32", func(a, b, c uint32) uint32 { return min(max(a, b), c) }),
+		like3("v_maxmin_i32", func(a, b, c int32) int32 { return min(max(a, b), c) }),
+		like3("v_xor3_b32", func(a, b, c uint32) uint32 { return a ^ b ^ c }),
+		like2("v_add_nc_u32", sum[uint32]), like2("v_add_nc_i32 clamp", limitedSum[int32]), like2("v_sub_nc_i32", difference[int32]),
+		like2("v_add_nc_u16 clamp", limitedSum[uint16]), like2("v_sub_nc_u16", difference[uint16]),
+		like2("v_add_nc_i16 clamp", limitedSum[int16]), like2("v_sub_nc_i16 clamp", limitedDifference[int16]),
+		like2("v_and_b16", func(a, b uint16) uint16 { return a & b }),
+		like2("v_or_b16", func(a, b uint16) uint16 { return a | b }),
+		like2("v_xor_b16", func(a, b uint16) uint16 { return a ^ b }),
+		like1("v_not_b16", func(x uint16) uint16 { return ^x }),
+		like1("v_cvt_i32_i16", func(x int16) int32 { return int32(x) }),
+		like1("v_cvt_u32_u16", func(x uint16) uint32 { return uint32(x) }),
+		like2("s_add_nc_u64", sum[uint64]), like2("s_sub_nc_u64", difference[uint64]),
+		like2("s_mul_u64", func(a, b uint64) uint64 { return a * b }),
+		like2("s_pack_hl_b32_b16", func(a, b uint32) uint32 { return a>>16 | b<<16 }),
+	)
+}
+
 func TestVectorIntegers(t *testing.T) {
 	sweep(t, slices.Concat(
 		addition[uint32]("u32"), addition[int32]("i32"), addition[uint16]("u16"), addition[int16]("i16"),

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
@@ -22,7 +23,7 @@ func accessText(mnemonic, out, in string) string {
 	family, _, _ := strings.Cut(mnemonic, "_")
 	operands := map[string][]string{
 		"global": {out, "v[8:9]", in, "off"}, "flat": {out, "v[8:9]", in}, "scratch": {out, "v10", in, "off"},
-		"ds": {out, "v10", in}, "buffer": {cmp.Or(in, out), "off", "s[20:23]", "0"}, "s": {cmp.Or(in, out), "s[20:21]", "0"},
+		"ds": {out, "v10", in}, "buffer": {cmp.Or(in, out), "off", "s[20:23]", "s24"}, "s": {cmp.Or(in, out), "s[20:21]", "0"},
 	}[family]
 	text := mnemonic + " " + strings.Join(slices.DeleteFunc(operands, func(o string) bool { return o == "" }), ", ")
 	if strings.HasPrefix(mnemonic, "s_buffer") {
@@ -49,7 +50,7 @@ func (r *rig) access(t *testing.T, p program, mnemonic string, memory, registers
 	r.SetPair(wave.Exec, 1)
 	r.setLane(8, 0, uint64(r.memory.Addr))
 	r.SetPair(20, uint64(r.memory.Addr))
-	r.SetPair(22, 0x20000<<32|memorySize)
+	r.SetPair(22, 0x30020000<<32|memorySize)
 	byteAt := func(i int) *byte {
 		switch {
 		case strings.HasPrefix(mnemonic, "ds_"):
@@ -97,7 +98,7 @@ func matching(pattern string) (all [][]string) {
 func TestLoadsAndStoresDoAsTheyAreNamed(t *testing.T) {
 	sizes := map[string]int{
 		"byte": 1, "short": 2, "dword": 4, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16, "dwordx8": 32, "dwordx16": 64,
-		"8": 1, "16": 2, "32": 4, "64": 8, "96": 12, "128": 16,
+		"8": 1, "16": 2, "32": 4, "64": 8, "96": 12, "128": 16, "256": 32, "512": 64,
 	}
 	all := matching(`^(?:global|flat|scratch|buffer|ds|s|s_buffer)_(load|read|store|write)_` +
 		`([usib]??)(byte|short|dword\w*|\d+)(_d16|_d16_hi)?$`)
@@ -119,19 +120,24 @@ func TestLoadsAndStoresDoAsTheyAreNamed(t *testing.T) {
 		for j := range registers {
 			registers[j] = byte(1 + j)
 		}
-		gotMemory, gotRegisters := r.access(t, programs[0], m[0], memory, registers)
+		for _, p := range onePerGeneration(programs) {
+			memory, registers := slices.Clone(memory), slices.Clone(registers)
+			gotMemory, gotRegisters := r.access(t, p, m[0], memory, registers)
 
-		part := map[string][]byte{"": registers[:len(registers)-4], "_d16": registers[:2], "_d16_hi": registers[2:4]}[m[4]]
-		if m[1] == "load" || m[1] == "read" {
-			clear(registers[:4])
-			for j := copy(part, memory[:size]); j < len(part) && (m[2] == "s" || m[2] == "i"); j++ {
-				part[j] = 0xff
+			part := map[string][]byte{"": registers[:len(registers)-4], "_d16": registers[:2], "_d16_hi": registers[2:4]}[m[4]]
+			if m[1] == "load" || m[1] == "read" {
+				if clear(part); p.gpu.Has(target.SRAMECC) {
+					clear(registers[:4])
+				}
+				for j := copy(part, memory[:size]); j < len(part) && (m[2] == "s" || m[2] == "i"); j++ {
+					part[j] = 0xff
+				}
+			} else {
+				copy(memory[:size], part)
 			}
-		} else {
-			copy(memory[:size], part)
-		}
-		if !slices.Equal(gotMemory, memory) || !slices.Equal(gotRegisters, registers) {
-			t.Errorf("%s: memory %x and registers %x, want %x and %x", texts[i], gotMemory, gotRegisters, memory, registers)
+			if !slices.Equal(gotMemory, memory) || !slices.Equal(gotRegisters, registers) {
+				t.Errorf("%s on %v: memory %x and registers %x, want %x and %x", texts[i], p.gpu, gotMemory, gotRegisters, memory, registers)
+			}
 		}
 	}
 }
@@ -186,6 +192,23 @@ func floatAtomics[T float32 | float64](oracles map[string]atomicOracle, suffix s
 	oracles["add"+suffix] = sum
 	oracles["min"+suffix] = onBits(func(old, x T) T { return T(minNum(float64(old), float64(x))) })
 	oracles["max"+suffix] = onBits(func(old, x T) T { return T(maxNum(float64(old), float64(x))) })
+	oracles["min_num"+suffix], oracles["max_num"+suffix] = oracles["min"+suffix], oracles["max"+suffix]
+}
+
+// assembleReturning is like assemble, but spells glc as each processor does.
+func assembleReturning(t *testing.T, texts ...string) [][]program {
+	t.Helper()
+	programs := make([][]program, len(texts))
+	for _, spelling := range []string{"glc", "sc0", "th:TH_ATOMIC_RETURN"} {
+		respelled := strings.Split(strings.ReplaceAll(strings.Join(texts, "\n"), "glc", spelling), "\n")
+		for i, more := range assembleFor(t, wideSets, respelled...) {
+			programs[i] = append(programs[i], more...)
+		}
+	}
+	if i := slices.IndexFunc(programs, func(p []program) bool { return p == nil }); i >= 0 {
+		t.Fatalf("LLVM refuses %q", texts[i])
+	}
+	return programs
 }
 
 func TestAtomicsDoAsTheyAreNamed(t *testing.T) {
@@ -194,6 +217,10 @@ func TestAtomicsDoAsTheyAreNamed(t *testing.T) {
 	integerAtomics[uint64, int64](oracles, "_x2", "64")
 	floatAtomics[float32](oracles, "_f32")
 	floatAtomics[float64](oracles, "_f64")
+	oracles["csub_u32"] = onBits(func(old, x uint32) uint32 { return uint32(max(int64(old)-int64(x), 0)) })
+	oracles["cond_sub_u32"] = onBits(func(old, x uint32) uint32 { return old - x*one[uint32](old >= x) })
+	oracles["sub_clamp_u32"], oracles["swap_b32"], oracles["swap_b64"] = oracles["csub_u32"], oracles["swap"], oracles["swap_x2"]
+	oracles["storexchg_b32"], oracles["storexchg_b64"] = oracles["swap"], oracles["swap_x2"]
 	oracleOf := func(m []string) atomicOracle { return oracles[strings.Replace(m[1], "_rtn", "", 1)] }
 	returns := func(mnemonic string) bool {
 		return !strings.HasPrefix(mnemonic, "ds_") || strings.Contains(mnemonic, "_rtn")
@@ -204,19 +231,17 @@ func TestAtomicsDoAsTheyAreNamed(t *testing.T) {
 	for _, m := range all {
 		if data := dataText(m[0], oracleOf(m).size); !returns(m[0]) {
 			texts = append(texts, accessText(m[0], "", data))
-		} else if m[0] == "flat_atomic_add_f32" { // only gfx942 has it, and spells the bit otherwise
-			texts = append(texts, strings.Replace(accessText(m[0], data, data), "glc", "sc0", 1))
 		} else {
 			texts = append(texts, accessText(m[0], data, data))
 		}
 	}
 	r, rng := newRig(t), rand.New(rand.NewPCG(7, 8))
-	for i, programs := range assemble(t, texts...) {
+	for i, programs := range assembleReturning(t, texts...) {
 		mnemonic, o := all[i][0], oracleOf(all[i])
 		bytes := func(x uint64) []byte { return enc.LittleEndian.AppendUint64(nil, x)[:o.size] }
-		for range 100 {
+		for trial := range 100 {
 			old, x := o.draw(rng), o.draw(rng)
-			memory, registers := r.access(t, programs[0], mnemonic, bytes(old), bytes(x))
+			memory, registers := r.access(t, programs[trial%len(programs)], mnemonic, bytes(old), bytes(x))
 			if got := enc.LittleEndian.Uint64(append(memory, 0, 0, 0, 0)); !o.agree(old, x, got) {
 				t.Fatalf("%s: %#x and %#x left %#x", texts[i], old, x, got)
 			}
@@ -266,52 +291,82 @@ func ordering(in *ir.Instruction) string {
 		case ir.OpWait:
 			parts = append(parts, fmt.Sprint("wait", counters(ir.Counters(n.Imm)), " ", in.Nodes[n.Args[0]].Imm))
 		case ir.OpFence:
-			parts = append(parts, map[ir.Fence]string{ir.Acquire: "acquire", ir.Release: "release"}[ir.Fence(n.Imm)])
+			parts = append(parts, map[ir.Fence]string{ir.Acquire: "acquire", ir.Release: "release", ir.Acquire | ir.Release: "both", ir.Acquire | ir.Nearby: "nearby"}[ir.Fence(n.Imm)])
 		}
 	}
 	return strings.Join(slices.Compact(parts), ", ")
 }
 
-func counters(c ir.Counters) string {
-	return map[ir.Counters]string{
-		ir.VectorCounter: " vm", ir.LocalCounter: " lgkm", ir.ExportCounter: " exp",
-		ir.VectorCounter | ir.LocalCounter: " vm lgkm",
-	}[c]
+func counters(c ir.Counters) (names string) {
+	for i, name := range []string{" vm", " lds", " exp", " store", " scalar"} {
+		names += strings.Repeat(name, int(c>>i&1))
+	}
+	return names
 }
 
 // The expectations are those of the memory model in LLVM's AMDGPU guide.
 func TestOrdering(t *testing.T) {
 	want := map[string]string{
-		"global_load_dword v0, v[0:1], off":         "wave vm",
-		"global_load_dword v0, v[0:1], off glc slc": "device streaming vm",
-		"global_load_dword v0, v[0:1], off sc0":     "workgroup vm",
-		"global_load_dword v0, v[0:1], off sc1 nt":  "device streaming vm",
-		"flat_store_dword v[0:1], v0 sc0 sc1":       "system vm lgkm",
-		"global_atomic_add v[0:1], v0, off":         "device vm",
-		"global_atomic_add v0, v[0:1], v0, off sc0": "device vm",
-		"global_atomic_add v[0:1], v0, off sc1":     "system vm",
-		"ds_read_b32 v0, v0":                        "workgroup lgkm",
-		"s_load_dword s0, s[0:1], 0":                "wave lgkm",
-		"s_load_dword s0, s[0:1], 0 glc":            "device lgkm",
-		"s_waitcnt 0":                               "wait vm 0, wait exp 0, wait lgkm 0",
-		"s_waitcnt vmcnt(37)":                       "wait vm 37",
-		"s_waitcnt lgkmcnt(3)":                      "wait lgkm 3",
-		"buffer_wbinvl1_vol":                        "acquire",
-		"buffer_inv sc0 sc1":                        "acquire",
-		"buffer_wbl2 sc1":                           "release",
-		"s_dcache_inv":                              "acquire",
-		"s_dcache_wb":                               "release",
+		"global_load_dword v0, v[0:1], off":            "wave vm",
+		"global_load_dword v0, v[0:1], off glc slc":    "device streaming vm",
+		"global_load_dword v0, v[0:1], off sc0":        "workgroup vm",
+		"global_load_dword v0, v[0:1], off sc1 nt":     "device streaming vm",
+		"flat_store_dword v[0:1], v0 sc0 sc1":          "system vm lds",
+		"[instinct] global_atomic_add v[0:1], v0, off": "device vm",
+		"global_atomic_add v0, v[0:1], v0, off sc0":    "device vm",
+		"global_atomic_add v[0:1], v0, off sc1":        "system vm",
+		"ds_read_b32 v0, v0":                           "workgroup lds",
+		"s_load_dword s0, s[0:1], 0":                   "wave scalar",
+		"s_load_dword s0, s[0:1], 0 glc":               "device scalar",
+		"s_waitcnt 0":                                  "wait vm 0, wait exp 0, wait lds scalar 0",
+		"s_waitcnt vmcnt(37)":                          "wait vm 37",
+		"s_waitcnt lgkmcnt(3)":                         "wait lds scalar 3",
+		"buffer_wbinvl1_vol":                           "acquire",
+		"buffer_inv sc0 sc1":                           "acquire",
+		"buffer_wbl2 sc1":                              "release",
+		"s_dcache_inv":                                 "acquire",
+		"s_dcache_wb":                                  "release",
+
+		"[radeon] global_atomic_add v[0:1], v0, off":       "device store",
+		"flat_store_b32 v[0:1], v0":                        "wave lds store",
+		"global_load_b32 v0, v[0:1], off scope:SCOPE_SE":   "workgroup vm",
+		"global_load_b32 v0, v[0:1], off th:TH_LOAD_NT":    "wave streaming vm",
+		"global_store_b32 v[0:1], v0, off scope:SCOPE_SYS": "system store",
+		"s_load_b32 s0, s[0:1], 0 scope:SCOPE_DEV":         "device scalar",
+		"s_waitcnt_vscnt null, 2":                          "wait store 2",
+		"s_waitcnt_lgkmcnt null, 40":                       "wait lds scalar 40",
+		"s_wait_kmcnt 0":                                   "wait scalar 0",
+		"s_wait_loadcnt_dscnt 0x102":                       "wait vm 1, wait lds 2",
+		"s_wait_storecnt_dscnt 0x33f":                      "wait store 3",
+		"buffer_gl0_inv":                                   "nearby",
+		"buffer_gl1_inv":                                   "acquire",
+		"global_inv scope:SCOPE_SE":                        "nearby",
+		"global_inv scope:SCOPE_DEV":                       "acquire",
+		"global_wbinv scope:SCOPE_SYS":                     "both",
 	}
-	texts := slices.Collect(maps.Keys(want))
+	examples, texts := slices.Sorted(maps.Keys(want)), []string{}
+	for _, example := range examples {
+		texts = append(texts, onlyOn.FindStringSubmatch(example)[2])
+	}
 	for i, programs := range assemble(t, texts...) {
+		example, want, m := examples[i], want[examples[i]], onlyOn.FindStringSubmatch(examples[i])
 		for _, p := range programs {
 			in, err := NewSource(p.gpu, 0, p.code).Fetch(0, defaultMode)
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := ordering(in); got != want[texts[i]] {
-				t.Errorf("%s on %s: %q, want %q", texts[i], p.gpu, got, want[texts[i]])
+			if got := ordering(in); got != want && admits(m[1], p.gpu) {
+				t.Errorf("%s on %s: %q, want %q", example, p.gpu, got, want)
 			}
+		}
+	}
+}
+
+func TestRadeonClocksRun(t *testing.T) {
+	r := newRig(t)
+	for _, p := range assemble(t, "s_sendmsg_rtn_b64 s[0:1], 131; s_sendmsg_rtn_b32 s4, 131; s_sendmsg_rtn_b64 s[2:3], 131")[0] {
+		if r.complete(t, p); r.Pair(0) == 0 || r.Pair(2) < r.Pair(0) || r.Scalar[4]-r.Scalar[0] > r.Scalar[2]-r.Scalar[0] {
+			t.Errorf("%s read %d, %d and %d", p.gpu, r.Pair(0), r.Scalar[4], r.Pair(2))
 		}
 	}
 }

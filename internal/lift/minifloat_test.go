@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ type numberType struct {
 }
 
 func typeNamed(name string, gpu *target.GPU) numberType {
-	if gpu != target.GFX950 && strings.HasSuffix(name, "8") {
+	if gpu == target.GFX942 && strings.HasSuffix(name, "8") {
 		name += "fnuz"
 	}
 	return numberTypes[name]
@@ -174,8 +175,12 @@ func TestConversionsDoAsTheyAreNamed(t *testing.T) {
 		texts = append(texts, c.text())
 	}
 	r, rng := newRig(t), rand.New(rand.NewPCG(9, 10))
+	// RDNA4 has other words for a source's part, and for a byte of the result.
+	respell := strings.NewReplacer("src0_sel:BYTE_", "byte_sel:", "src0_sel:WORD_1", "op_sel:[1,0]",
+		"op_sel:[0,0,1,0]", "byte_sel:1", "op_sel:[0,0,0,1]", "byte_sel:2", "op_sel:[0,0,1,1]", "byte_sel:3")
+	respelled := assembleFor(t, []*target.GPU{target.GFX1201.WithLanes(lanes)}, strings.Split(respell.Replace(strings.Join(texts, "\n")), "\n")...)
 	for i, programs := range assemble(t, texts...) {
-		for _, p := range programs {
+		for _, p := range append(slices.DeleteFunc(programs, func(p program) bool { return p.gpu.Generation != target.GFX9 }), respelled[i]...) {
 			for trial := range 2 + 32/all[i].count {
 				if complaint := all[i].check(t, r, p, rng, trial%2 == 1); complaint != "" {
 					t.Errorf("%s on %s, trial %d: %s", texts[i], p.gpu, trial, complaint)

@@ -68,7 +68,7 @@ func (d def) packed16() def {
 			l.refuseLeftovers()
 			halves = append(halves, l.result...)
 		})
-		l.result = []U32{joinHalves(halves[0], halves[1])}
+		l.result, l.traits = []U32{joinHalves(halves[0], halves[1])}, l.traits&^narrowResult
 	}
 	return d.with(narrow)
 }

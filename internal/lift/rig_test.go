@@ -51,13 +51,15 @@ func newProgram(gpu *target.GPU, code []byte, mfma settings.MFMA) program {
 	return p
 }
 
-// assemble returns each text's programs: one for each processor that has all
-// of its instructions, which semicolons separate. There is at least one.
-func assemble(t *testing.T, texts ...string) [][]program {
+// wideSets are the instruction sets for waves of 64 lanes, which most tests take for granted.
+var wideSets = slices.DeleteFunc(target.InstructionSets(), func(g *target.GPU) bool { return g.Lanes != lanes })
+
+// assembleFor returns each text's programs: one for each processor that has all of its instructions, which semicolons separate.
+func assembleFor(t *testing.T, gpus []*target.GPU, texts ...string) [][]program {
 	t.Helper()
 	testenv.Tool(t, llvmmc.Tool)
 	programs := make([][]program, len(texts))
-	for _, gpu := range target.All() {
+	for _, gpu := range gpus {
 		codes, err := llvmmc.Assemble(gpu, strings.Split(strings.Join(texts, ";"), ";"))
 		if err != nil {
 			t.Fatal(err)
@@ -71,6 +73,13 @@ func assemble(t *testing.T, texts ...string) [][]program {
 			}
 		}
 	}
+	return programs
+}
+
+// assemble is like assembleFor, with wide waves. Each text must have a program.
+func assemble(t *testing.T, texts ...string) [][]program {
+	t.Helper()
+	programs := assembleFor(t, wideSets, texts...)
 	for i, p := range programs {
 		if len(p) == 0 {
 			t.Errorf("LLVM refuses %q", texts[i])
@@ -80,6 +89,11 @@ func assemble(t *testing.T, texts ...string) [][]program {
 		t.FailNow()
 	}
 	return programs
+}
+
+// onePerGeneration keeps the first program of each.
+func onePerGeneration(programs []program) []program {
+	return slices.CompactFunc(slices.Clone(programs), func(a, b program) bool { return a.gpu.Generation == b.gpu.Generation })
 }
 
 // A rig is one wave on the interpreter, with some memory of each kind.
@@ -118,7 +132,9 @@ func (r *rig) run(p program) wave.Stop {
 	r.PC = codeBase
 	stop := r.machine.Run(p.Program, &r.Wave, &r.view, 100)
 	for label := range p.Executed() {
-		executed[label.Name] = true
+		for mnemonic := range strings.SplitSeq(label.Name, " :: ") {
+			executed[mnemonic] = true
+		}
 	}
 	return stop
 }

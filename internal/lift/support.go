@@ -46,13 +46,14 @@ func Limits() []Gap {
 			"TRAPSTS cannot be read, since exception flags are not kept. Those of trap handlers and profilers do not exist",
 		},
 		{
-			[]string{"v_pk_*_[iub]16", "v_pk_mov_b32", "v_pk_fmac_f16", "v_dot*", "v_cvt_scalef32_*pk*"}, signModifier,
+			[]string{"v_pk_*_[iub]16", "v_pk_mov_b32", "v_pk_fmac_f16", "v_dot*", "v_wmma_i32_*", "v_cvt_scalef32_*pk*"}, signModifier,
 			"AMD defines no sign for an integer, nor for a source of several floats unless the modifier names one",
 		},
 		{
-			[]string{"v_alignb*", "v_mad_?32_?16", "v_pack_b32_f16", "v_ashr_pk_*", "v_cvt_*", "v_pk_*_f32"}, partModifier,
+			[]string{"v_alignb*", "v_mad_?32_?16", "v_pack_b32_f16", "v_ashr_pk_*", "v_sat_pk_*", "v_cvt_*", "v_pk_*_f32"}, partModifier,
 			"AMD defines no half of an operand that is used whole",
 		},
+		{[]string{"s_movrel*"}, "an indexed operand that is not an SGPR", "Nothing lies beyond null"},
 		{[]string{"v_pk_fmac_f16"}, "SDWA", "AMD defines no part of a pair"},
 		{[]string{"v_mfma_*"}, matrixModifier, "AMD defines no such broadcast or format for the shape"},
 	}

@@ -3,10 +3,13 @@ package lift
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
@@ -74,32 +77,80 @@ func (o oracle) withSCC(want func(sources [3]uint64, result uint64) bool) oracle
 	return o
 }
 
+// twins returns the forms in which RDNA may have the same operation: on scalars, as half of a dual instruction, or without a result beside EXEC.
+func (o oracle) twins() []oracle {
+	if !strings.HasPrefix(o.text, "v_") || strings.Contains(o.text, ";") {
+		return nil
+	}
+	name, operands, _ := strings.Cut(o.text[len("v_"):], " ")
+	_, sources, _ := strings.Cut(operands, ", ")
+	onScalars := regexp.MustCompile(`\bv(\d|\[)`).ReplaceAllString(operands, "s$1")
+	twin := func(text string, scalar bool) oracle {
+		return oracle{text, scalar, false, o.rounding, o.draws, o.check}
+	}
+	switch {
+	case strings.HasPrefix(name, "cmpx"):
+		return []oracle{twin("v_"+name+" "+sources+"; s_mov_b64 s[0:1], exec", false)}
+	case strings.HasPrefix(name, "cmp"):
+		_, sources, _ = strings.Cut(onScalars, ", ")
+		compare := twin("s_"+name+" "+sources+"; s_cselect_b64 s[0:1], 1, 0", true)
+		compare.setsSCC = true
+		return []oracle{compare}[:one[int64](strings.HasSuffix(name, "_f16") || strings.HasSuffix(name, "_f32"))]
+	case !strings.Contains(name, "_f"):
+		return []oracle{twin("v_dual_mov_b32 v11, v11 :: v_dual_"+name+" "+operands, false)}
+	}
+	return []oracle{
+		twin("v_dual_mov_b32 v11, v11 :: v_dual_"+name+" "+operands, false),
+		twin("s_"+name+" "+onScalars, true), twin("v_s_"+name+" "+onScalars, true),
+	}
+}
+
 func sweep(t *testing.T, oracles ...oracle) {
-	var texts []string
+	var texts, twinTexts []string
+	var twins []oracle
 	for _, o := range oracles {
 		texts = append(texts, o.text)
+		for _, twin := range o.twins() {
+			twins, twinTexts = append(twins, twin), append(twinTexts, twin.text)
+		}
 	}
-	r := newRig(t)
+	r, radeons := newRig(t), []*target.GPU{target.GFX1150, target.GFX1201}
 	for i, programs := range assemble(t, texts...) {
-		o, rng := oracles[i], rand.New(rand.NewPCG(3, uint64(i)))
+		oracles[i].sweep(t, r, programs, uint64(i))
+	}
+	for i, programs := range assembleFor(t, slices.Concat(wideSets[len(wideSets)-len(radeons):], radeons), twinTexts...) {
+		twins[i].sweep(t, r, programs, uint64(i))
+	}
+}
+
+// For RDNA, LLVM takes these names for operations that are signed only if a modifier says so.
+var signedDot = regexp.MustCompile(`^v_dot[48]_i32_i[48] `)
+
+// sweep tries the first program hardest, since the others share its meaning if their names are right.
+func (o oracle) sweep(t *testing.T, r *rig, programs []program, seed uint64) {
+	rng := rand.New(rand.NewPCG(3, seed))
+	for i, p := range onePerGeneration(programs) {
+		if p.gpu.Generation != target.GFX9 && signedDot.MatchString(o.text) {
+			continue
+		}
 		t.Run(strings.Fields(o.text)[0], func(t *testing.T) {
-			for range 32 {
-				var sources [lanes][3]uint64
+			for range 4 + 28*one[int64](i == 0) {
+				sources := make([][3]uint64, p.gpu.Lanes)
 				for lane := range sources {
 					for j, draw := range o.draws {
 						sources[lane][j] = draw(rng)
 					}
 				}
-				o.run(t, r, programs[0], &sources)
+				o.run(t, r, p, sources)
 			}
 		})
 	}
 }
 
-func (o oracle) run(t *testing.T, r *rig, p program, sources *[lanes][3]uint64) {
+func (o oracle) run(t *testing.T, r *rig, p program, sources [][3]uint64) {
 	verify := func(x [3]uint64, result uint64) {
 		if complaint := o.check(x, result, r.Scalar[wave.SCC] != 0); complaint != "" {
-			t.Fatalf("%s of %#x: %s", o.text, x[:len(o.draws)], complaint)
+			t.Fatalf("%s on %v of %#x: %s", o.text, p.gpu, x[:len(o.draws)], complaint)
 		}
 	}
 	r.Scalar[wave.Mode] = defaultMode | o.rounding
@@ -107,7 +158,7 @@ func (o oracle) run(t *testing.T, r *rig, p program, sources *[lanes][3]uint64) 
 		for i, x := range sources {
 			scc := uint32(i % 2)
 			r.Scalar[wave.SCC] = scc
-			for j, bits := range []uint64{0, x[0], x[1]} {
+			for j, bits := range []uint64{0, x[0], x[1], x[2]} {
 				r.SetPair(ir.Reg(2*j), bits)
 			}
 			r.complete(t, p)

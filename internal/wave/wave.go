@@ -34,6 +34,9 @@ const (
 	NumScalars = 256
 )
 
+// Watched lists the registers that engines and the scheduler read, and which so are never dead.
+var Watched = [...]ir.Reg{Exec, Exec + 1, Arrivals}
+
 // NumSyncWords is how many barriers and semaphores a cooperative launch has. Each takes 8 bytes.
 const NumSyncWords = 64
 

@@ -10,6 +10,10 @@
 #include "cases/lds.hip"
 #include "cases/crosslane.hip"
 #include "cases/atomics.hip"
+#if CDNA
 #include "cases/mfma.hip"
+#else
+#include "cases/wmma.hip"
+#endif
 #include "cases/waiting.hip"
 #include "cases/printf.hip"

@@ -2,7 +2,16 @@
 // The package of HIP 6.3 has no headers of its own.
 #pragma once
 
-#define __AMDGCN_WAVEFRONT_SIZE 64
+#define __AMDGCN_WAVEFRONT_SIZE LANES
+
+// RDNA3 permutes each half of a wide wave apart, which HIP's shuffles do not allow for.
+#if defined(__GFX11__) && LANES == 64
+__attribute__((device)) inline int permuteAcrossHalves(int address, int x) {
+    int near = __builtin_amdgcn_ds_bpermute(address, x), far = __builtin_amdgcn_ds_bpermute(address, __builtin_amdgcn_permlane64(x));
+    return (address / 4 ^ __builtin_amdgcn_mbcnt_hi(-1, __builtin_amdgcn_mbcnt_lo(-1, 0))) & 32 ? far : near;
+}
+#define __builtin_amdgcn_ds_bpermute permuteAcrossHalves
+#endif
 
 #include <hip/hip_runtime.h>
 

@@ -29,7 +29,11 @@ using std::vector;
 
 template <class T, int N> using Vec = T __attribute__((ext_vector_type(N)));
 
-constexpr int lanes = 64;
+constexpr int lanes = LANES;
+
+// The host's pass must know these too.
+#define CDNA (GENERATION == 9)
+#define RDNA3 (GENERATION == 11)
 
 struct Case {
     std::string name;

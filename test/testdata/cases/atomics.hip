@@ -92,7 +92,7 @@ CASE(atomics_return_old_values) {
 }
 
 __global__ void countWithHost(u64 *counter, u32 *finished) {
-    for (int i = 0; i < 20; i++) atomicAdd_system(counter + (threadIdx.x > 62), 1ull);
+    for (int i = 0; i < 20; i++) atomicAdd_system(counter + (threadIdx.x == lanes - 1), 1ull);
     atomicAdd_system(finished, 1u);
 }
 
@@ -109,6 +109,6 @@ CASE(atomics_with_host) {
     for (; __atomic_load_n(&shared->finished, __ATOMIC_ACQUIRE) < 100 * lanes; byHost++)
         __atomic_fetch_add(shared->counters, 1, __ATOMIC_RELAXED);
     ok(hipDeviceSynchronize());
-    EXPECT(shared->counters[0] == byHost + 100 * 63 * 20);
+    EXPECT(shared->counters[0] == byHost + 100 * (lanes - 1) * 20);
     ok(hipHostFree(shared));
 }

@@ -8,7 +8,7 @@ CASE(device_properties) {
     ok(hipGetDeviceProperties(&device, 0));
     EXPECT(count == 1);
     EXPECT(std::string(device.gcnArchName).find(TARGET) == 0);
-    EXPECT(device.warpSize == lanes);
+    EXPECT(device.warpSize == (CDNA ? 64 : 32));
     EXPECT(device.maxThreadsPerBlock == 1024);
     EXPECT(device.sharedMemPerBlock == 64 << 10);
 }
