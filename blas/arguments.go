@@ -169,7 +169,7 @@ func (c *checker) matrix(name string, m Matrix, rows, columns int, used bool) ma
 	span, fits := spanOf([2]int{rows, 1}, [2]int{columns, leading}, [2]int{c.batch(), m.Stride})
 	c.require(m.Type.Size() > 0, "%s has no type", name)
 	c.require(m.Type.Sum() == c.A.Type.Sum(), "%s cannot be of %v when A is of %v", name, m.Type, c.A.Type)
-	c.require(m.Type != FP8 && m.Type != BF8 || c.gpu.Matrix != target.CDNA2, "%s is of %v, which %v lacks", name, m.Type, c.gpu)
+	c.require(m.Type != FP8 && m.Type != BF8 || c.gpu.Has(target.Float8), "%s is of %v, which %v lacks", name, m.Type, c.gpu)
 	c.require(leading >= rows, "%s has %d rows as it is stored, and a leading dimension of %d", name, rows, leading)
 	c.require(fits, "the leading dimension or the stride of %s is negative or too large", name)
 	a := matrixArgument{leading: uint64(leading), stride: uint64(m.Stride), typ: m.Type}

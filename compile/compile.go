@@ -16,7 +16,7 @@ import (
 
 // Config says how to compile. Its zero value is ready to use.
 type Config struct {
-	GPU      string   // a processor or a card, as in "gfx942" or "mi300x"; gfx90a if empty
+	GPU      string   // a processor, a card or a generic target, as in "gfx942", "mi300x" or "gfx11-generic"; gfx90a if empty
 	Compiler string   // as for [FindCompiler]
 	Options  []string // as clang spells them; they follow -O3
 
@@ -83,7 +83,7 @@ func newJob(c Config, sources []Source) (j *job, err error) {
 	}
 	j = &job{config: c, gpu: target.All()[0], sources: slices.Clone(sources), cache: openCache(c.Cache)}
 	if c.GPU != "" {
-		if j.gpu, err = target.Lookup(c.GPU); err != nil {
+		if j.gpu, err = target.LookupForBuild(c.GPU); err != nil {
 			return nil, err
 		}
 	}

@@ -19,6 +19,7 @@ type kit struct {
 	options       options
 	libraries     string // the folder of the device libraries
 	objectVersion string
+	lanes         int
 }
 
 // Versions of LLVM at which something changes.
@@ -37,13 +38,20 @@ var (
 )
 
 func findKit(c Compiler, gpu *target.GPU, o options) kit {
-	k := kit{compiler: c, gpu: gpu, options: o, libraries: findDeviceLibraries(c, gpu), objectVersion: "5"}
+	k := kit{compiler: c, gpu: gpu, options: o, libraries: findDeviceLibraries(c, gpu), objectVersion: "5", lanes: gpu.Lanes}
 	oldLibraries := k.libraries != "" && !c.isCOMGR() && !areRecent(k.libraries)
 	if c.LLVM < llvmWithVersion5 || oldLibraries {
 		k.objectVersion = "4"
 	}
+	if gpu.Name == gpu.Generic {
+		k.objectVersion = "6" // the first that has generic targets
+	}
 	for _, arg := range o.driver {
 		switch name, value, _ := strings.Cut(arg, "="); name {
+		case "-mwavefrontsize64":
+			k.lanes = 64
+		case "-mno-wavefrontsize64":
+			k.lanes = gpu.Lanes
 		case "-mcode-object-version":
 			k.objectVersion = value
 		case "--rocm-device-lib-path", "--hip-device-lib-path":
@@ -81,8 +89,9 @@ func (k kit) checkLibraries() error {
 
 // chooseLibraries lists the device libraries for a build in which the driver will not choose them.
 func (k kit) chooseLibraries(objectVersion string, more ...string) (paths []string, err error) {
+	waveSize := map[int]string{32: "oclc_wavefrontsize64_off", 64: "oclc_wavefrontsize64_on"}[k.lanes]
 	names := append(slices.Clone(more), "ocml", "ockl", "oclc_daz_opt_off", "oclc_unsafe_math_off", "oclc_finite_only_off",
-		"oclc_correctly_rounded_sqrt_on", "oclc_wavefrontsize64_on", isaLibrary(k.gpu), "oclc_abi_version_"+objectVersion+"00")
+		"oclc_correctly_rounded_sqrt_on", waveSize, isaLibrary(k.gpu), "oclc_abi_version_"+objectVersion+"00")
 	for _, name := range names {
 		paths = append(paths, filesIn(k.libraries, name+".bc")...) // releases differ in which they have
 	}
@@ -155,7 +164,7 @@ func (k kit) headerOptions(w *workshop, s Source) (args []string, err error) {
 		return nil, err
 	}
 	args = append(args, "-isystem", filepath.Dir(filepath.Dir(wrapper)),
-		"-D__HIP_PLATFORM_AMD__", fmt.Sprint("-D__WAVETANK_LANES=", k.gpu.Lanes))
+		"-D__HIP_PLATFORM_AMD__", fmt.Sprint("-D__WAVETANK_LANES=", k.lanes))
 	if root != systemRoot { // whose headers would otherwise win
 		args = append(args, "-isystem", filepath.Join(root, "include"))
 	}

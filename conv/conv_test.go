@@ -40,7 +40,7 @@ func randomProblem(r *rand.Rand) conv.Problem {
 }
 
 func TestRandomConvolutions(t *testing.T) {
-	for seed, gpu := range target.All() {
+	for seed, gpu := range target.Families() {
 		d, random := open(t, gpu.Name), rand.New(rand.NewPCG(uint64(seed), 0))
 		library := conv.New(d, conv.Config{})
 		for range 200 {
@@ -54,7 +54,7 @@ func TestRandomConvolutions(t *testing.T) {
 }
 
 func TestEverySolution(t *testing.T) {
-	for _, gpu := range target.All() {
+	for _, gpu := range target.Families() {
 		d, random := open(t, gpu.Name), rand.New(rand.NewPCG(1, 0))
 		library := conv.New(d, conv.Config{})
 		for i, typ := range types {

@@ -45,7 +45,7 @@ func ownCases(t testing.TB) []*spec.Case {
 
 func TestOwnCases(t *testing.T) {
 	testenv.Tool(t, "clang-22")
-	for _, gpu := range target.All() {
+	for _, gpu := range target.Families() {
 		passAll(t, ownCases(t), Selection{Categories: []string{"smoke"}}, gpu)
 		passAll(t, ownCases(t), Selection{Categories: []string{"quick"}, Sample: testenv.Extent(8, 0), Seed: 1}, gpu)
 	}

@@ -13,7 +13,7 @@ var (
 	GFX942 = &GPU{
 		Name: "gfx942", Products: []string{"MI300X", "MI300A", "MI325X"},
 		Machine: 0x4c, ChipID: 0x74a1, Brand: instinct, Generation: GFX9, Matrix: CDNA3, Generic: "gfx9-4-generic",
-		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits,
+		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | Float8,
 		Lanes:    64, CUs: 304, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
 		MemoryBytes: 192 << 30, ClockMHz: 2100, GroupCUs: 1, Waits: cdnaWaits,
@@ -21,7 +21,7 @@ var (
 	GFX950 = &GPU{
 		Name: "gfx950", Products: []string{"MI350X", "MI355X"},
 		Machine: 0x4f, ChipID: 0x75a0, Brand: instinct, Generation: GFX9, Matrix: CDNA4, Generic: "gfx9-4-generic",
-		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | OCPFloat8,
+		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | Float8 | OCPFloat8,
 		Lanes:    64, CUs: 256, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 160 << 10, LDSGranule: 1280, LDSBanks: 64, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
 		MemoryBytes: 288 << 30, ClockMHz: 2200, GroupCUs: 1, Waits: cdnaWaits,
@@ -77,7 +77,7 @@ var (
 		Waits: Waits{vmcnt, Wait{"s_waitcnt_vscnt null, %d", 62}, Wait{lgkmcnt0.Format, 62}, lgkmcnt0},
 	}
 	rdna4 = GPU{
-		Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic", Features: radeonFeatures | OCPFloat8 | ArchitectedIDs,
+		Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic", Features: radeonFeatures | Float8 | OCPFloat8 | ArchitectedIDs,
 		Waits: Waits{Wait{"s_wait_loadcnt %d", 62}, Wait{"s_wait_storecnt %d", 62}, Wait{"s_wait_dscnt %d", 62}, Wait{"s_wait_kmcnt %d", 0}},
 	}
 )

@@ -98,6 +98,8 @@ const (
 	// OCPFloat8 means that fp8 and bf8 are the Open Compute formats, E4M3FN and
 	// E5M2. Without it, a processor that has them uses the FNUZ formats.
 	OCPFloat8
+	// Float8 means that there are instructions for fp8 and bf8.
+	Float8
 	// FlushingAtomicAdd means that an atomic sum of singles in global memory flushes denormals.
 	FlushingAtomicAdd
 	// True16 means that the halves of a vector register are operands in their own
@@ -166,6 +168,23 @@ func InstructionSets() (all []*GPU) {
 		all = append(all, g.WaveSizes()...)
 	}
 	return all
+}
+
+// Families lists the first processor with each generation of matrix cores.
+func Families() []*GPU {
+	return slices.CompactFunc(All(), func(a, b *GPU) bool { return a.Matrix == b.Matrix })
+}
+
+// LookupForBuild is like [Lookup], and also takes a generic target. The result then has that name.
+func LookupForBuild(name string) (*GPU, error) {
+	for _, g := range All() {
+		if g.Generic == name {
+			generic := *g
+			generic.Name = name
+			return &generic, nil
+		}
+	}
+	return Lookup(name)
 }
 
 // Lookup finds a processor by its name or a product's, in any case.

@@ -13,12 +13,16 @@ import (
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/rank"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 //go:generate go run ../../cmd/wavetank rank train --out models ../tuning/measurements
 
 //go:embed models
 var models embed.FS
+
+// measuredOn reports whether the embedded models know a GPU.
+func measuredOn(gpu *target.GPU) bool { return gpu.Generation == target.GFX9 }
 
 // splits are the values of split-K that are ranked.
 var splits = [...]int{2, 4, 8, 16}
@@ -123,7 +127,7 @@ func NewChooser(models string, plainRule bool, log *slog.Logger) *Chooser {
 
 // Rank returns the candidates by their scores. Without a usable model it returns the reason, and the plain rule's order.
 func (c *Chooser) Rank(f *Family, w Work, cus int) ([]rank.Choice, error) {
-	if c.ranker == nil {
+	if c.ranker == nil || c.ranker == sharedRanker() && !measuredOn(f.gpu) {
 		return f.ByRule(w, cus), nil
 	}
 	choices, counts, err := c.ranker.Rank(f.Request(w))

@@ -25,7 +25,7 @@ func TestEmbeddedModelsRankEveryFamily(t *testing.T) {
 	for solver, types := range map[Solver][]string{Conv: {"f32", "f16", "bf16"}, GEMM: {"f64", "f32", "f16", "bf16", "fp8", "bf8", "i8"}} {
 		for _, gpu := range target.All() {
 			for _, typ := range types {
-				if _, has := instructionFor(gpu, typ, typ); !has {
+				if _, has := coreFor(gpu, typ, typ); !has || !measuredOn(gpu) {
 					continue
 				}
 				request := familyOf(t, solver, gpu, typ).Request(work(typ, 100, 200, 300))

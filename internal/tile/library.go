@@ -59,15 +59,15 @@ func (f *Family) PrebuiltName(problem string) string {
 
 // Prebuild returns the contents of that file.
 func (f *Family) Prebuild(ctx context.Context, problem, compiler string) ([]byte, error) {
-	object, err := f.build(ctx, problem, compiler, f.Kernels[:f.Usual])
+	object, err := f.build(ctx, portableName(f.gpu), problem, compiler, f.Kernels[:f.Usual])
 	if err != nil {
 		return nil, err
 	}
 	return zstd.EncodeTo(nil, object), nil
 }
 
-func (f *Family) build(ctx context.Context, problem, compiler string, kernels []Kernel) ([]byte, error) {
-	config := compile.Config{GPU: f.gpu.Name, Compiler: compiler, Options: []string{"-cl-std=clc++2021", "-nogpulib"}}
+func (f *Family) build(ctx context.Context, gpu, problem, compiler string, kernels []Kernel) ([]byte, error) {
+	config := compile.Config{GPU: gpu, Compiler: compiler, Options: []string{"-cl-std=clc++2021", "-nogpulib"}}
 	return compile.Build(ctx, config, compile.Source{Name: f.name + ".cl", Text: f.text(problem, kernels)})
 }
 
@@ -90,7 +90,7 @@ func (l *Library) locked(ctx context.Context, f *Family, index int) (*module, er
 	if err == nil && first == 0 {
 		m.object, err = zstd.DecodeTo(nil, packed)
 	} else {
-		m.object, err = f.build(ctx, l.Problem, l.Compiler, kernels)
+		m.object, err = f.build(ctx, f.gpu.Name, l.Problem, l.Compiler, kernels)
 	}
 	if err != nil {
 		m.object = nil

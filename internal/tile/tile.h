@@ -21,7 +21,7 @@
 
 template <class T, uint n> using Vector = T __attribute__((ext_vector_type(n)));
 
-enum : uint { lanes = 64 };
+enum : uint { lanes = LANES };
 
 INLINE uint least(uint a, uint b) { return a < b ? a : b; }
 INLINE uint thread() { return __builtin_amdgcn_workitem_id_x(); }
@@ -34,26 +34,46 @@ INLINE void synchronize() {
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
-// A matrix instruction, which adds to a square block. Each lane gives it one piece
-// of each operand: a few elements of a row that follow each other in depth.
-template <class Element_, class Piece_, class Sum_, uint side_> struct Instruction {
+// A Core adds to a square block, in this layout. Operands come in pieces: a few elements of a row that follow each other in depth.
+// A product takes piecesDeep of them from each row. A lane's sums lie in runs.
+template <class Element_, class Piece_, class Sum_, uint side_, uint piecesDeep_, uint run> struct Layout {
     using Element = Element_; // only its bits matter
     using Piece = Piece_;
     using Sum = Sum_;
-    enum : uint { side = side_, pieceLength = sizeof(Piece) / sizeof(Element), piecesDeep = lanes / side, sumsEach = side * side / lanes };
+    enum : uint { side = side_, pieceLength = sizeof(Piece) / sizeof(Element), piecesDeep = piecesDeep_, sumsEach = side * side / lanes };
     using Block = Vector<Sum, sumsEach>;
 
     // Where in the first operand's dimension a lane's sum lies. In the second's, it is lane % side.
-    static INLINE uint place(uint lane, uint sum) {
-        const uint run = sizeof(Sum) == 8 ? 1 : 4;
-        return (sum / run * piecesDeep + lane / side) * run + sum % run;
-    }
+    static INLINE uint place(uint lane, uint sum) { return (sum / run * (lanes / side) + lane / side) * run + sum % run; }
 };
 
-#define INSTRUCTION(Name, builtin, ...)                                                             \
-    struct Name : Instruction<__VA_ARGS__> {                                                        \
-        static INLINE Block multiply(Piece x, Piece y, Block c) { return builtin(x, y, c, 0, 0, 0); } \
+// What a lane gives a matrix instruction of a block's rows. Groups of lanes take turns at the pieces, and start over if those run out.
+template <class Core, class Operand, class Panel> INLINE Operand operand(const local Panel &panel, uint first, uint top, uint lane) {
+    const uint count = sizeof(Operand) / sizeof(typename Core::Piece);
+    typename Core::Piece pieces[count];
+    UNROLLED for (uint i = 0; i < count; i++) pieces[i] = panel.pieces[first + lane / Core::side * count % Core::piecesDeep + i][top + lane % Core::side];
+    return __builtin_bit_cast(Operand, pieces);
+}
+
+// The product is an expression in x, y and c.
+#define MATRIX_CORE(Name, Operand, product, ...)                                                                                   \
+    struct Name : Layout<__VA_ARGS__> {                                                                                            \
+        template <class X, class Y>                                                                                                \
+        static INLINE Block multiply(const local X &xs, uint xTop, const local Y &ys, uint yTop, uint first, uint lane, Block c) { \
+            Operand x = operand<Name, Operand>(xs, first, xTop, lane), y = operand<Name, Operand>(ys, first, yTop, lane);          \
+            return product;                                                                                                        \
+        }                                                                                                                          \
     };
+
+// For types that the matrix cores lack.
+template <class Element, class Sum> struct PlainCore : Layout<Element, Sum, Sum, 16, 1, 16 * 16 / lanes> {
+    using Block = typename PlainCore::Layout::Block;
+
+    template <class X, class Y> static INLINE Block multiply(const local X &xs, uint xTop, const local Y &ys, uint yTop, uint first, uint lane, Block c) {
+        UNROLLED for (uint s = 0; s < PlainCore::sumsEach; s++) c[s] += xs.pieces[first][xTop + PlainCore::place(lane, s)] * ys.pieces[first][yTop + lane % 16];
+        return c;
+    }
+};
 
 // One step's part of an operand, in the order that the instruction reads it.
 template <class Core, uint extent, uint depth, uint threads> struct Panel {
@@ -119,7 +139,7 @@ template <class Core, uint rows, uint columns, uint depth, uint wavesDown, uint 
     // Leaves the sums over some steps in LDS.
     template <class Problem> static INLINE void multiply(const Problem &problem, local Shared &shared, const Corner &at, uint start, uint end) {
         uint wave = __builtin_amdgcn_readfirstlane(thread() / lanes), lane = thread() % lanes;
-        uint top = wave % wavesDown * down * side + lane % side, left = wave / wavesDown * across * side;
+        uint top = wave % wavesDown * down * side, left = wave / wavesDown * across * side;
         typename Core::Block blocks[down][across] = {};
         for (uint k = start; k < end; k += depth) {
             problem.stageA(shared.panels.a, at, k);
@@ -129,14 +149,13 @@ template <class Core, uint rows, uint columns, uint depth, uint wavesDown, uint 
             UNROLLED for (uint first = 0; first < depth / Core::pieceLength; first += Core::piecesDeep)
                 UNROLLED for (uint i = 0; i < down; i++)
                     UNROLLED for (uint j = 0; j < across; j++)
-                        blocks[i][j] = Core::multiply(shared.panels.b.pieces[first + lane / side][left + j * side + lane % side],
-                                                      shared.panels.a.pieces[first + lane / side][top + i * side], blocks[i][j]);
+                        blocks[i][j] = Core::multiply(shared.panels.b, left + j * side, shared.panels.a, top + i * side, first, lane, blocks[i][j]);
             synchronize();
         }
         UNROLLED for (uint i = 0; i < down; i++)
             UNROLLED for (uint j = 0; j < across; j++)
                 UNROLLED for (uint s = 0; s < Core::sumsEach; s++)
-                    shared.sums[(left + j * side + Core::place(lane, s)) * rows + top + i * side] = blocks[i][j][s];
+                    shared.sums[(left + j * side + Core::place(lane, s)) * rows + top + i * side + lane % side] = blocks[i][j][s];
         synchronize();
     }
 

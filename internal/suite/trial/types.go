@@ -45,7 +45,7 @@ var synonyms = map[string]string{
 // formatOn returns nil if a GPU lacks the type.
 func (t Type) formatOn(gpu *target.GPU) *number.Format {
 	switch facts := types[t]; {
-	case facts.fnuz != facts.ocp && gpu.Matrix == target.CDNA2:
+	case facts.fnuz != facts.ocp && !gpu.Has(target.Float8):
 		return nil
 	case gpu.Has(target.OCPFloat8):
 		return facts.ocp

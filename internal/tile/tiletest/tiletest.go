@@ -20,7 +20,7 @@ func CheckPrebuilt(t *testing.T, solver tile.Solver, source string) {
 	have, _ := filepath.Glob("prebuilt/*")
 	var want []string
 	var errs []error
-	for _, gpu := range target.All() {
+	for _, gpu := range target.Families() {
 		for _, typ := range []string{"f32", "f16", "bf16"} {
 			f, err := tile.FamilyOf(solver, gpu, typ, typ)
 			if err != nil {
