@@ -36,6 +36,8 @@ const (
 	peer        role = "peer"
 	bounded     role = "checking bounds"
 	checked     role = "checking everything"
+	instinct    role = "on gfx942"
+	radeon      role = "on gfx1100"
 )
 
 const statsFile = "stats.json"
@@ -52,24 +54,27 @@ func runners(threads int) []runner {
 	}
 	engines := gpu.Engines()
 	best := engines[0]
-	all := []runner{{best.String(), subject, where(func(kernel) bool { return true }), onWavetank(best, threads)}}
+	all := []runner{{best.String(), subject, where(func(kernel) bool { return true }), onWavetank(processor, best, threads)}}
 	if best == settings.AVX512 {
-		all = append(all, runner{"avx2", lesser, all[0].problem, onWavetank(settings.AVX2, threads)})
+		all = append(all, runner{"avx2", lesser, all[0].problem, onWavetank(processor, settings.AVX2, threads)})
 	}
 	if threads == 1 && runtime.NumCPU() > 1 {
-		all = append(all, runner{"threads", twoThreads, where(func(k kernel) bool { return k.traits&computeBound != 0 }), onWavetank(best, 2)})
+		all = append(all, runner{"threads", twoThreads, where(func(k kernel) bool { return k.traits&computeBound != 0 }), onWavetank(processor, best, 2)})
 	}
 	all = append(all,
-		runner{"bounds", bounded, all[0].problem, onWavetank(best, threads, "check", "--only", "out-of-bounds,use-after-free")},
-		runner{"checks", checked, all[0].problem, onWavetank(best, threads, "check")},
+		runner{"bounds", bounded, all[0].problem, onWavetank(processor, best, threads, "check", "--only", "out-of-bounds,use-after-free")},
+		runner{"checks", checked, all[0].problem, onWavetank(processor, best, threads, "check")},
 		runner{"tenfold", tenfold, func(k kernel, size int, _ *problem) *problem {
 			if k.traits&scalable == 0 {
 				return nil
 			}
 			return new(k.problem(10 * size))
-		}, onWavetank(best, threads)},
-		runner{"reference", interpreter, func(k kernel, _ int, _ *problem) *problem { return new(k.problem(k.small)) }, onWavetank(settings.Interp, threads)},
+		}, onWavetank(processor, best, threads)},
+		runner{"reference", interpreter, func(k kernel, _ int, _ *problem) *problem { return new(k.problem(k.small)) }, onWavetank(processor, settings.Interp, threads)},
 	)
+
+	isPortable := where(func(k kernel) bool { return k.group == portable })
+	all = append(all, runner{"gfx942", instinct, isPortable, onWavetank("gfx942", best, threads)}, runner{"gfx1100", radeon, isPortable, onWavetank("gfx1100", best, threads)})
 
 	inOpenCL := where(func(k kernel) bool { return k.group == portable || k.group == launching })
 	all = append(all, runner{"pocl-debian", peer, inOpenCL, onPoCL("/etc/OpenCL/vendors", threads)})
@@ -92,17 +97,17 @@ func plainProduct(k kernel, size int, _ *problem) *problem {
 	return new(sgemm(size))
 }
 
-// onWavetank takes the start of the command line, if that is not a plain run's.
-func onWavetank(engine settings.Engine, threads int, command ...string) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
+// onWavetank takes the name of a GPU, and the start of the command line, if that is not a plain run's.
+func onWavetank(name string, engine settings.Engine, threads int, command ...string) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
 	if command == nil {
 		command = []string{"run", "--stats", statsFile}
 	}
 	return func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error) {
-		program, err := w.program(ctx, k)
+		program, err := w.program(ctx, k, name)
 		if err != nil {
 			return nil, err
 		}
-		device := []string{"--gpu", processor, "--engine", engine.String(), "--threads", strconv.Itoa(threads)}
+		device := []string{"--gpu", name, "--engine", engine.String(), "--threads", strconv.Itoa(threads)}
 		return exec.CommandContext(ctx, w.wavetank, slices.Concat(command, device, program)...), nil
 	}
 }

@@ -38,7 +38,7 @@ func (w *workshop) launcher(ctx context.Context, runtime, library string) (strin
 }
 
 // program returns the launcher of a kernel for the GPU, and the file that it is to load.
-func (w *workshop) program(ctx context.Context, k kernel) ([]string, error) {
+func (w *workshop) program(ctx context.Context, k kernel, gpu string) ([]string, error) {
 	if k.group == library {
 		main, err := w.build(ctx, "main.o", "cc", "-O2", "-c", "-fPIC", w.path("launcher", "main.c"))
 		if err != nil {
@@ -52,12 +52,15 @@ func (w *workshop) program(ctx context.Context, k kernel) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	object, err := w.codeObject(ctx, k)
+	object, err := w.codeObject(ctx, k, gpu)
 	return []string{launcher, object}, err
 }
 
-// codeObject compiles a kernel with the clang that is behind Debian's hipcc.
-func (w *workshop) codeObject(ctx context.Context, k kernel) (string, error) {
+// codeObject compiles a kernel with the clang that is behind Debian's hipcc. For GPUs that it does not know well, a later one does.
+func (w *workshop) codeObject(ctx context.Context, k kernel, gpu string) (string, error) {
+	if gpu != processor {
+		return w.build(ctx, k.name()+"-"+gpu+".co", w.wavetank, "cc", "--compiler", "clang-22", "--gpu", gpu, w.source(k))
+	}
 	libraries, _ := filepath.Glob("/usr/lib/*/amdgcn/bitcode") // the pattern is well formed
 	if len(libraries) == 0 {
 		return "", errors.New("the device libraries are missing (Debian's rocm-device-libs)")

@@ -80,9 +80,9 @@ func (k kit) usesCOMGRsLibraries(l Language) bool {
 
 func (k kit) checkLibraries() error {
 	if k.libraries == "" {
-		return fmt.Errorf("there are no device libraries for %s that suit LLVM %d: "+
+		return target.Unsupported{Cause: fmt.Errorf("there are no device libraries for %s that suit LLVM %d: "+
 			"install rocm-device-libs (ROCm 6's, from LLVM %d on), set ROCM_PATH, or pass -nogpulib to do without",
-			k.gpu.Name, k.compiler.LLVM, llvmWithLateLinking)
+			k.gpu.Name, k.compiler.LLVM, llvmWithLateLinking)}
 	}
 	return nil
 }

@@ -38,7 +38,9 @@ Build with -g to see source lines. The exit status is 66 if anything is found, a
 		return err
 	})
 	leaks := cmd.Flags().Bool("leaks", false, "look for leaks too")
-	onProgram(cmd, addDeviceFlags(cmd, settingsFor(settings.ForChecks, "check", "stats")...), func(s *settings.Settings) (conclusion, error) {
+	flags := addDeviceFlags(cmd, settingsFor(settings.ForChecks, "check", "stats")...)
+	flags.allowGPUList(cmd)
+	onProgram(cmd, flags, func(s *settings.Settings) (conclusion, error) {
 		if s.Check, s.Profile = cmp.Or(only, s.Check, finding.All), false; *leaks {
 			s.Check |= finding.SetOf(finding.Leak)
 		}

@@ -29,6 +29,9 @@ test runner that starts such programs. Flags after PROGRAM are its own.
 A PROGRAM that ends in .hip is compiled first, or taken from the cache. For that,
 WAVETANK_COMPILER names a clang, and WAVETANK_CFLAGS holds options for it.
 
+With several GPUs, as in --gpu gfx942,gfx1100, it runs once on each and ends with a
+table of outcomes. --gpu all passes over those that the program or HIP is not made for.
+
 Each flag is also a variable: --gpu is WAVETANK_GPU, and so on. The flag wins.
 
 The exit status is the program's, except:
@@ -39,10 +42,13 @@ The exit status is the program's, except:
   127  PROGRAM was not found`,
 		Example: `  wavetank run ./app
   wavetank run app.hip
+  wavetank run --gpu gfx942,gfx1100 app.hip
   wavetank run --gpu mi300x --memory 8G ./app --size 1024
   wavetank run --stats stats.json ctest -j 4`,
 	}
-	onProgram(cmd, addDeviceFlags(cmd, settingsFor(settings.ForDevice)...), func(*settings.Settings) (conclusion, error) { return nil, nil })
+	flags := addDeviceFlags(cmd, settingsFor(settings.ForDevice)...)
+	flags.allowGPUList(cmd)
+	onProgram(cmd, flags, func(*settings.Settings) (conclusion, error) { return nil, nil })
 	return cmd
 }
 
@@ -57,18 +63,24 @@ func onProgram(cmd *cobra.Command, flags deviceFlags, prepare func(*settings.Set
 		if len(args) == 0 {
 			return usageError(cmd, fmt.Errorf("name the program to run, as in '%s ./app'", cmd.CommandPath()))
 		}
+		start := func(s settings.Settings) error {
+			conclude, err := prepare(&s)
+			if err = cmp.Or(err, prepareChecks(&s)); err != nil {
+				return err
+			}
+			if isSourceFile(args[0]) {
+				return runSource(s, args, conclude)
+			}
+			return run(s, args, conclude)
+		}
+		if list, isList := flags.takeGPUList(cmd); isList {
+			return runOnEach(list, flags, start)
+		}
 		s, err := flags.settings()
 		if err != nil {
 			return err
 		}
-		conclude, err := prepare(&s)
-		if err = cmp.Or(err, prepareChecks(&s)); err != nil {
-			return err
-		}
-		if isSourceFile(args[0]) {
-			return runSource(s, args, conclude)
-		}
-		return run(s, args, conclude)
+		return start(s)
 	}
 }
 

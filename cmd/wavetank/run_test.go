@@ -36,6 +36,23 @@ func TestRunExplainsWhyAProgramCannotStart(t *testing.T) {
 	}, "APP="+programFor(t, "gfx942,gfx1100"))
 }
 
+func TestRunOnSeveralGPUs(t *testing.T) {
+	const outcomes = ` 2>&1 | awk '/^gfx/ { $2 = $4 = ""; $0 = $0; $1 = $1; print }'`
+	const failsOnRadeon = ` sh -c 'case $WAVETANK_GPU in gfx1*) exit 3; esac'`
+	checkAll(t, []script{
+		{"wavetank run --gpu 'gfx942, RX7900XTX,mi300x' printenv WAVETANK_GPU", exit(0), "gfx942\ngfx1100\n", "Outcome"},
+		{"WAVETANK_GPU=gfx1201,gfx90a wavetank run printenv WAVETANK_GPU", exit(0), "gfx1201\ngfx90a\n", "Outcome"},
+		{"wavetank run --gpu gfx1100,gfx942" + failsOnRadeon, exit(3), "", "Outcome"},
+		{"wavetank run --gpu gfx1100,gfx942" + failsOnRadeon + outcomes, exit(0), "gfx1100 32 failed: exit status 3\ngfx942 64 passed\n", ""},
+		{`wavetank run --gpu all "$APP"` + outcomes + " | grep -v skipped | cut -d' ' -f1", exit(0), "gfx942\ngfx1100\n", ""},
+		{`wavetank run --gpu gfx90a,gfx942 "$APP"`, exit(125), "", "but none for gfx90a"},
+		{"wavetank run --gpu gfx942,gfx1100 --stats s.json true; ls s.*", exit(0), "s.gfx1100.json\ns.gfx942.json\n", "Outcome"},
+		{"wavetank run --gpu gfx942,gfx9 echo ran", exit(125), "", `unknown GPU "gfx9"`},
+		{"wavetank profile --gpu all echo ran", exit(125), "", `unknown GPU "all"`},
+		{`exec wavetank run --gpu all sh -c 'trap "exit 0" TERM; echo ran; kill $PPID; while sleep 0.1; do :; done'`, "signal: terminated", "ran\n", "Outcome"},
+	}, "APP="+programFor(t, "gfx942,gfx1100"))
+}
+
 func TestRunPassesSettingsAsVariables(t *testing.T) {
 	const show = " env | grep -E '^WAVETANK_(GPU|CUS|MEMORY|THREADS|ENGINE)=.' | sort | xargs"
 	checkAll(t, []script{
