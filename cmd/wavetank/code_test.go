@@ -44,7 +44,7 @@ func TestDisasm(t *testing.T) {
 		{`head -c 300 "$ZIPPED" > cut; wavetank disasm cut`, exit(125), "", "cut: it is truncated"},
 		{"echo text > file; wavetank disasm file", exit(125), "", "file holds no GPU code"},
 		{"wavetank disasm", exit(125), "", "name the file"},
-	}, "APP="+programFor(t, "gfx942,gfx1100"), "ZIPPED="+bundleOf(t, ".long -1", "--offload-compress"))
+	}, "APP="+programFor(t, "gfx942,gfx1030"), "ZIPPED="+bundleOf(t, ".long -1", "--offload-compress"))
 }
 
 func TestISA(t *testing.T) {

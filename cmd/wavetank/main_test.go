@@ -182,9 +182,9 @@ func TestInfo(t *testing.T) {
 			" GPU gfx942:sramecc+:xnack- (MI300X)\n Compute units 304\n Memory 2 GiB\n Engine interp\n Threads 3\n", ""},
 		{"wavetank info" + squeezed + "-c 'HSA library /.*/lib/wavetank/libhsa-runtime64.so.1$'", exit(0), "1\n", ""},
 		{`wavetank info "$APP"` + squeezed + "gfx", exit(0),
-			" gfx1100 1 code object, not for this device\n gfx942 1 code object, 1 kernel\n GPU gfx942:sramecc+:xnack- (MI300X)\n", ""},
+			" gfx1030 1 code object, not for this device\n gfx942 1 code object, 1 kernel\n GPU gfx942:sramecc+:xnack- (MI300X)\n", ""},
 		{`head -c 5000 "$APP" > cut; wavetank info cut`, exit(125), "", "cut: it is truncated"},
 		{"echo text > file; wavetank info file", exit(125), "", "file holds no GPU code"},
 		{"mkfifo pipe; wavetank info pipe", exit(125), "", "not a regular file"},
-	}, "APP="+programFor(t, "gfx942,gfx1100"))
+	}, "APP="+programFor(t, "gfx942,gfx1030"))
 }

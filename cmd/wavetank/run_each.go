@@ -65,7 +65,7 @@ func parseGPUList(list string) (gpus []*target.GPU, err error) {
 		return target.All(), nil
 	}
 	for name := range strings.SplitSeq(list, ",") {
-		gpu, err := target.Lookup(name)
+		gpu, err := settings.ParseGPU(name)
 		if err != nil {
 			return nil, fmt.Errorf("--gpu: %w", err)
 		}

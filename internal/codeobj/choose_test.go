@@ -49,7 +49,7 @@ func TestChooseGPU(t *testing.T) {
 		older   = library(t, "--offload-arch=gfx90a")
 		newer   = library(t, "--offload-arch=gfx942")
 		both    = library(t, "--offload-arch=gfx942,gfx90a")
-		foreign = library(t, "--offload-arch=gfx906,gfx1100")
+		foreign = library(t, "--offload-arch=gfx906,gfx1030")
 		cut     = store(t, "cut", contents(t, both)[:2000])
 	)
 	for _, c := range []chooseCase{
@@ -63,7 +63,7 @@ func TestChooseGPU(t *testing.T) {
 		{nil, []string{cut}, "gfx90a [FILE: it is truncated"},
 		{target.GFX90A, []string{newer},
 			"error: FILE holds code for gfx942, but none for gfx90a: choose --gpu gfx942, or build it with --offload-arch=gfx90a"},
-		{nil, []string{foreign, older}, "error: FILE holds code for gfx1100, gfx906, but none for a GPU that Wavetank emulates"},
+		{nil, []string{foreign, older}, "error: FILE holds code for gfx1030, gfx906, but none for a GPU that Wavetank emulates"},
 	} {
 		c.check(t)
 	}

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -39,7 +40,6 @@ _Z5probePi:
 	.amdhsa_kernel _Z5probePi
 	.amdhsa_user_sgpr_kernarg_segment_ptr 1
 	.amdhsa_next_free_sgpr 40
-	.amdhsa_accum_offset 16
 %s
 	.end_amdhsa_kernel
 `
@@ -47,25 +47,32 @@ _Z5probePi:
 // kernel is a test's assembly.
 type kernel struct {
 	body, directives string
-	vgprs            int // 16 if not given
+	vgprs            int    // 16 if not given
+	lanes            int    // the GPU's if not given
+	processor        string // likewise
 }
 
 var assembled sync.Map // of *codeobj.Object, by GPU and source
 
 func (k kernel) assemble(tb testing.TB, gpu *target.GPU) *codeobj.Object {
 	tb.Helper()
+	features := "-mattr=+wavefrontsize" + fmt.Sprint(cmp.Or(k.lanes, gpu.Lanes))
+	if gpu.Generation == target.GFX9 {
+		k.directives += "\n.amdhsa_accum_offset 16"
+	}
+	processor := cmp.Or(k.processor, gpu.Name)
 	source := fmt.Sprintf(kernelSource, k.body, fmt.Sprintf("%s\n.amdhsa_next_free_vgpr %d", k.directives, max(k.vgprs, 16)))
-	if object, ok := assembled.Load(gpu.Name + source); ok {
+	if object, ok := assembled.Load(processor + features + source); ok {
 		return object.(*codeobj.Object)
 	}
 	unlinked := filepath.Join(tb.TempDir(), "probe.o")
-	testenv.Run(tb, []byte(source), "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, "-filetype=obj", "-o", unlinked)
+	testenv.Run(tb, []byte(source), "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu="+processor, features, "-filetype=obj", "-o", unlinked)
 	testenv.Run(tb, nil, "ld.lld-22", "-shared", unlinked, "-o", unlinked+".co")
 	data, err := os.ReadFile(unlinked + ".co")
 	check(tb, err)
 	object, err := codeobj.Parse(data)
 	check(tb, err)
-	assembled.Store(gpu.Name+source, object)
+	assembled.Store(processor+features+source, object)
 	return object
 }
 

@@ -29,9 +29,10 @@ func squeeze(name string) string {
 	}, bare(name))
 }
 
-// parseGPU takes a name as compilers and data sheets spell it: "gfx942",
+// ParseGPU takes a name as compilers and data sheets spell it: "gfx942",
 // "gfx90a:xnack-" or "AMD Instinct MI300X".
-func parseGPU(text string) (*target.GPU, error) {
+// ParseGPU takes a processor, a product or a target id, as people write them.
+func ParseGPU(text string) (*target.GPU, error) {
 	name, features, _ := strings.Cut(bare(text), ":")
 	name = squeeze(name)
 	for _, word := range []string{"amd", "instinct", "radeon", "ai", "pro"} {

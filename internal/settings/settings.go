@@ -85,7 +85,7 @@ func (o Option) Variable() string {
 func Options() []Option {
 	return []Option{
 		option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x (default: one that the program holds code for, else "+target.All()[0].Name+")",
-			func(s *Settings) **target.GPU { return &s.GPU }, parseGPU),
+			func(s *Settings) **target.GPU { return &s.GPU }, ParseGPU),
 		option("gpus", "`N` such GPUs (default: 1)",
 			func(s *Settings) *int { return &s.GPUs }, countUpTo(MaxGPUs)),
 		option("cus", "`N` compute units (default: the product's)",

@@ -78,14 +78,14 @@ func TestHipBLASLtsCases(t *testing.T) {
 	}
 	selection := Selection{Categories: []string{"quick", "pre_checkin"}, MaxFlops: 1e9}
 	lacking := map[string]bool{}
-	for _, gpu := range []*target.GPU{target.GFX90A, target.GFX942} {
+	for _, gpu := range []*target.GPU{target.GFX90A, target.GFX942, target.GFX1100, target.GFX1201} {
 		for _, test := range check(selection.Apply(cases, gpu))(t) {
 			if lack := test.Lack(gpu); lack != nil && !test.Foreign {
 				lacking[lack.Feature] = true
 			}
 		}
 		sample := selection
-		sample.Sample, sample.Seed = testenv.Extent(50, 200), 1
+		sample.Sample, sample.Seed = testenv.Extent(30, 200), 1
 		passAll(t, cases, sample, gpu)
 	}
 	if !maps.Equal(lacking, map[string]bool{
