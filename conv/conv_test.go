@@ -13,6 +13,7 @@ import (
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/conv"
 	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 var types = []conv.Type{conv.F32, conv.F16, conv.BF16}
@@ -43,7 +44,7 @@ func TestRandomConvolutions(t *testing.T) {
 	for seed, gpu := range target.Families() {
 		d, random := open(t, gpu.Name), rand.New(rand.NewPCG(uint64(seed), 0))
 		library := conv.New(d, conv.Config{})
-		for range 200 {
+		for range testenv.Extent(80, 200) {
 			s := newSum(t, d, randomProblem(random), random)
 			s.check(t, gpu.Name, func(p conv.Problem) error { return library.Convolve(t.Context(), p) })
 			solutions := must(library.Solutions(s.Problem))

@@ -2,7 +2,6 @@ package test
 
 import (
 	"runtime"
-	"slices"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/gpu"
@@ -16,10 +15,10 @@ const casesSource = "testdata/cases.hip"
 // onEachBuild runs a test on each build of the cases, in parallel.
 func onEachBuild(t *testing.T, test func(t *testing.T, p platform, level, program string)) {
 	t.Helper()
-	onPlatforms(t, everyPlatform, func(t *testing.T, p platform) {
+	onPlatforms(t, families, func(t *testing.T, p platform) {
 		levels := []string{"-O3", "-O0"}
-		if !slices.Contains(families, p) {
-			levels = levels[:1]
+		if p.radeon() {
+			levels = testenv.Extent(levels[:1], levels)
 		}
 		for _, level := range levels {
 			t.Run(level[1:], func(t *testing.T) {
@@ -97,7 +96,7 @@ func TestMemoryOrder(t *testing.T) {
 		testenv.Missing(t, "a second CPU")
 	}
 	litmus := []string{"store_buffering_atomics", "store_buffering_fences", "message_passing_atomics", "message_passing_fences"}
-	for _, p := range families {
+	for _, p := range testenv.Extent([]platform{gfx90a, gfx942, gfx1201}, everyPlatform) {
 		t.Run(p.String(), func(t *testing.T) {
 			program := p.compile(t, "testdata/order.hip", "-O3")
 			onEachEngine(t, func(t *testing.T, engine string) {

@@ -26,8 +26,8 @@ var narrowerClass = regexp.MustCompile(`/\*Invalid register, operand has 'S\w+' 
 var narrowerScale = regexp.MustCompile(`/\*Invalid (immediate|register, operand has 'VGPR_32' register class)\*/`)
 
 // LLVM's assembler lets a comparison write to a read-only source, a dual operation read one that RDNA3 has dropped, and a matrix be one.
-// It also gives one instruction of RDNA4 a later processor's modifier.
-var writesSpecial = regexp.MustCompile(`^v_\w+ src_|src_lds_direct|^v_wmma.*, (null|src_)|scale_offset`)
+// It also gives some instructions of RDNA4 a later processor's modifiers.
+var writesSpecial = regexp.MustCompile(`^v_\w+ src_|src_lds_direct|^v_wmma.*, (null|src_)|scale_offset|^(flat|global|scratch)_.* nv$`)
 
 // On gfx942, LLVM lacks these for some floating-point atomics, though it has the rest.
 var returnsFloatToAGPR = regexp.MustCompile(`^(flat|global)_atomic_\w+_f\d\d a`)

@@ -47,6 +47,8 @@ func TestOwnCases(t *testing.T) {
 	testenv.Tool(t, "clang-22")
 	for _, gpu := range target.Families() {
 		passAll(t, ownCases(t), Selection{Categories: []string{"smoke"}}, gpu)
+	}
+	for _, gpu := range testenv.Extent([]*target.GPU{target.GFX950, target.GFX1201}, target.Families()) {
 		passAll(t, ownCases(t), Selection{Categories: []string{"quick"}, Sample: testenv.Extent(8, 0), Seed: 1}, gpu)
 	}
 }
@@ -78,7 +80,7 @@ func TestHipBLASLtsCases(t *testing.T) {
 	}
 	selection := Selection{Categories: []string{"quick", "pre_checkin"}, MaxFlops: 1e9}
 	lacking := map[string]bool{}
-	for _, gpu := range []*target.GPU{target.GFX90A, target.GFX942, target.GFX1100, target.GFX1201} {
+	for _, gpu := range testenv.Extent([]*target.GPU{target.GFX90A, target.GFX942}, target.Families()) {
 		for _, test := range check(selection.Apply(cases, gpu))(t) {
 			if lack := test.Lack(gpu); lack != nil && !test.Foreign {
 				lacking[lack.Feature] = true

@@ -71,18 +71,18 @@ PROGRAM(last_one_sums) { last_one_sums<fixed><<<4, 64>>>(Array<int>(4), Array<un
 
 // The twin's flag is a plain write and a plain read in the machine code.
 KERNEL flag_in_lds(int *y) {
-    __shared__ int data[64], ready;
-    data[self() % 64] = ready = 0;
+    __shared__ int data[LANES], ready;
+    data[self() % LANES] = ready = 0;
     __syncthreads();
-    if (self() < 64) {
+    if (self() < LANES) {
         data[self()] = self() + 1; // finds race
         if (fixed) __hip_atomic_store(&ready, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_WORKGROUP);
         return;
     }
     while (fixed && !__hip_atomic_load(&ready, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP)) {}
-    y[self() - 64] = data[self() - 64]; // finds race
+    y[self() - LANES] = data[self() - LANES]; // finds race
 }
-PROGRAM(flag_in_lds) { flag_in_lds<fixed><<<1, 128>>>(Array<int>(64)); }
+PROGRAM(flag_in_lds) { flag_in_lds<fixed><<<1, 2 * LANES>>>(Array<int>(64)); }
 
 KERNEL under_a_lock(int *lock, int *total) {
     if (self() % 64 != 0) return;

@@ -58,6 +58,7 @@ KERNEL copy_whole(const Padded *x, Padded *y) {
 KERNEL use_fields(const Padded *x, int *y) {
     Padded p = x[self()];
     y[self()] = p.tag + p.low + p.value;
+    asm volatile("" ::: "memory"); // Clang gives a clause of stores the line of its first
     y[self() + 64] = p.extra + 1; // finds uninitialized
 }
 PROGRAM(padding) {
