@@ -101,6 +101,8 @@ func (e *FaultError) summary() (heading, detail string) {
 		return "stack overflow", fmt.Sprintf("%s at offset %d of a work-item's %d bytes of scratch", access, uint64(e.Addr), e.Scratch)
 	case e.Kind == wave.Trapped && e.Trap == abortTrap:
 		return "trap", "it called abort, or an assertion failed"
+	case e.Kind == wave.Trapped && e.Trap == ir.Halted:
+		return "trap", "a wave halted, and no debugger can resume it"
 	case e.Kind == wave.Trapped:
 		return "trap", fmt.Sprintf("number %d", e.Trap)
 	default:

@@ -77,6 +77,9 @@ const (
 	Trap           // abort the dispatch; the payload is the trap number
 )
 
+// Halted is the number of the [Trap] of a wave that halts itself. No instruction can name it.
+const Halted = 256
+
 // Table gives each lane a constant.
 type Table [MaxLanes]uint32
 

@@ -33,6 +33,7 @@ var controlDefs = []def{
 	event("s_endpgm", ir.End),
 	event("s_sleep", ir.Sleep).also("s_sleep_var"),
 	define("s_trap", trap),
+	define("s_sethalt", halt),
 	define("s_sendmsg", sendMessage),
 	define("s_sendmsg_rtn_b32", sendQuestion).also("s_sendmsg_rtn_b64"),
 
@@ -109,10 +110,18 @@ func trap(l *lifter) {
 	}
 }
 
-// The messages that mean something to a kernel. The last two are RDNA's.
+// halt ends the dispatch, since no debugger can resume the wave. On RDNA3, LLVM puts it after each abort.
+func halt(l *lifter) {
+	if l.in.Imm&1 != 0 {
+		l.RaiseWith(ir.Trap, l.U32(ir.Halted))
+	}
+}
+
+// The messages that mean something to a kernel. All but the first are RDNA's.
 const (
 	interruptMessage = 1
 	releaseMessage   = 3 // the wave has done with its VGPRs
+	doorbellMessage  = 128
 	realTimeMessage  = 131
 
 	otherMessage = "this message"
@@ -128,8 +137,12 @@ func sendMessage(l *lifter) {
 }
 
 func sendQuestion(l *lifter) {
-	if l.in.Imm != realTimeMessage {
+	switch l.in.Imm {
+	case realTimeMessage:
+		l.readClock(RealTimeMHz)
+	case doorbellMessage: // it only names the queue in an interrupt, and the runtime needs no name
+		l.answer(l.U64(0))
+	default:
 		l.refuse(otherMessage)
 	}
-	l.readClock(RealTimeMHz)
 }

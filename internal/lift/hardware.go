@@ -104,9 +104,12 @@ func (l *lifter) status() U32 {
 }
 
 // readClock takes the way of a scalar load.
-func (l *lifter) readClock(megahertz int) {
+func (l *lifter) readClock(megahertz int) { l.answer(l.ticks(megahertz)) }
+
+// answer delivers a value as a scalar load would.
+func (l *lifter) answer(x U64) {
 	l.unit = ir.ScalarCounter
-	l.write(l.in.Dst, l.allLanes(), ir.Dwords(l.ticks(megahertz))[:l.in.Dst.Dwords]...)
+	l.write(l.in.Dst, l.allLanes(), ir.Dwords(x)[:l.in.Dst.Dwords]...)
 }
 
 // ticks converts the time to a clock's count, in fixed point for want of a division.

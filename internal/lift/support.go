@@ -24,7 +24,7 @@ func Exclusions() []Gap {
 		{[]string{"v_screen_partition_4se_b32", "s_endpgm_ordered_ps_done"}, "", "Graphics: there are no pixel shaders"},
 		{[]string{"ds_*_gs_reg_rtn", "ds_ordered_count", "global_atomic_ordered_add_b64"}, "", "Graphics: there are no geometry shaders"},
 		{[]string{"s_alloc_vgpr"}, "", "Graphics: no dispatch packet starts a wave that can change its number of registers"},
-		{[]string{"s_cbranch_cdbg*", "s_sethalt", "s_sendmsghalt", "s_setkill"}, "", "Debuggers: none can attach to flag, resume or kill a wave"},
+		{[]string{"s_cbranch_cdbg*", "s_sendmsghalt", "s_setkill"}, "", "Debuggers: none can attach to flag, resume or kill a wave"},
 		{[]string{"s_rfe_*", "s_endpgm_saved", "s_get_barrier_state"}, "", "Trap handlers: a trap is reported, and no handler runs"},
 		{[]string{"v_mfma_ld_scale_b32"}, "", "Half of an instruction: it runs only as the first word of v_mfma_scale_*"},
 		{[]string{"s_subvector_loop_*", "s_barrier_init", "s_barrier_join", "s_barrier_leave"}, "", "Other generations': LLVM assembles them, but AMD's manuals do not have them"},
@@ -36,7 +36,7 @@ func Exclusions() []Gap {
 func Limits() []Gap {
 	return []Gap{
 		{[]string{"*"}, "src_pops_exiting_wave_id", "Graphics: there are no pixel shaders"},
-		{[]string{"s_sendmsg*"}, otherMessage, "All but MSG_INTERRUPT, MSG_DEALLOC_VGPRS and MSG_RTN_GET_REALTIME are for graphics and trap handlers"},
+		{[]string{"s_sendmsg*"}, otherMessage, "All but MSG_INTERRUPT, MSG_DEALLOC_VGPRS, MSG_RTN_GET_DOORBELL and MSG_RTN_GET_REALTIME are for graphics and trap handlers"},
 		{[]string{"s_barrier_*"}, otherBarrier, "The only other one is the trap handler's"},
 		{[]string{"s_waitcnt_*"}, "a count in a register", "AMD requires null there"},
 		{[]string{"ds_*"}, "gds", "A dispatch packet cannot ask for any of the global data share"},

@@ -78,6 +78,8 @@ func (c *Checker) planFor(s *probe.Segment) *plan {
 		touched := st.Reads
 		if st.Counters == 0 { // one load may follow another into a register
 			touched.Merge(&st.Writes)
+		} else if st.sites != nil { // or into its other half
+			touched = st.AccessOperands()
 		}
 		for r := range touched.All() {
 			if !ready.Has(r) && c.missingWaits {

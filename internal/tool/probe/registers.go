@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/wave"
@@ -105,4 +106,26 @@ func registersOf(in *ir.Instruction) (reads, writes Registers) {
 
 func registerRead(n ir.Node) (r Register, named bool) {
 	return RegisterOf(ir.Reg(n.Imm), n.Op == ir.OpVector), n.Op == ir.OpScalar && n.Args[0] == 0 || n.Op == ir.OpVector && n.Args[1] == 0
+}
+
+// AccessOperands returns the registers that a step's accesses depend on. What a load merely keeps of its destination is not among them.
+func (s *Step) AccessOperands() (operands Registers) {
+	needed := make([]bool, len(s.Nodes))
+	for _, a := range s.Accesses {
+		for _, r := range append([]ir.Ref{a.Addr, a.Mask}, a.Data...) {
+			needed[r] = true
+		}
+	}
+	for i, n := range slices.Backward(s.Nodes) {
+		if !needed[i] {
+			continue
+		}
+		if r, named := registerRead(n); named {
+			operands.Add(r)
+		}
+		for _, arg := range n.Args {
+			needed[arg] = true
+		}
+	}
+	return operands
 }
