@@ -115,9 +115,9 @@ func runOnEach(list string, flags deviceFlags, start func(settings.Settings) err
 	return nil
 }
 
-// fileFor puts a GPU's name before the extension of a file's.
+// fileFor puts a GPU's name before the extension of a file's. Pipes, devices and links such as /dev/stdout keep theirs.
 func fileFor(gpu *target.GPU, name string) string {
-	if info, err := os.Stat(name); name == "" || err == nil && !info.Mode().IsRegular() { // such as /dev/stdout
+	if info, err := os.Lstat(name); name == "" || err == nil && !info.Mode().IsRegular() {
 		return name
 	}
 	extension := filepath.Ext(name)
@@ -164,9 +164,9 @@ func (o gpuOutcome) String() string {
 
 func writeOutcomes(outcomes []gpuOutcome) {
 	table := tabwriter.NewWriter(os.Stderr, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nGPU\tCard\tLanes\tSeconds\tOutcome")
+	fmt.Fprintln(table, "\nGPU\tCard\tSeconds\tOutcome")
 	for _, o := range outcomes {
-		fmt.Fprintf(table, "%v\t%s\t%d\t%.1f\t%v\n", o.gpu, o.gpu.Products[0], o.gpu.Lanes, o.took.Seconds(), o)
+		fmt.Fprintf(table, "%v\t%s\t%.1f\t%v\n", o.gpu, o.gpu.Products[0], o.took.Seconds(), o)
 	}
 	_ = table.Flush() // there is nowhere else to complain
 }

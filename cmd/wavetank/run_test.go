@@ -37,13 +37,13 @@ func TestRunExplainsWhyAProgramCannotStart(t *testing.T) {
 }
 
 func TestRunOnSeveralGPUs(t *testing.T) {
-	const outcomes = ` 2>&1 | awk '/^gfx/ { $2 = $4 = ""; $0 = $0; $1 = $1; print }'`
+	const outcomes = ` 2>&1 | awk '/^gfx/ { $2 = $3 = ""; $0 = $0; $1 = $1; print }'`
 	const failsOnRadeon = ` sh -c 'case $WAVETANK_GPU in gfx1*) exit 3; esac'`
 	checkAll(t, []script{
 		{"wavetank run --gpu 'gfx942, RX7900XTX,mi300x' printenv WAVETANK_GPU", exit(0), "gfx942\ngfx1100\n", "Outcome"},
 		{"WAVETANK_GPU=gfx1201,gfx90a wavetank run printenv WAVETANK_GPU", exit(0), "gfx1201\ngfx90a\n", "Outcome"},
 		{"wavetank run --gpu gfx1100,gfx942" + failsOnRadeon, exit(3), "", "Outcome"},
-		{"wavetank run --gpu gfx1100,gfx942" + failsOnRadeon + outcomes, exit(0), "gfx1100 32 failed: exit status 3\ngfx942 64 passed\n", ""},
+		{"wavetank run --gpu gfx1100,gfx942" + failsOnRadeon + outcomes, exit(0), "gfx1100 failed: exit status 3\ngfx942 passed\n", ""},
 		{`wavetank run --gpu all "$APP"` + outcomes + " | grep -v skipped | cut -d' ' -f1", exit(0), "gfx942\ngfx1100\n", ""},
 		{`wavetank run --gpu gfx90a,gfx942 "$APP"`, exit(125), "", "but none for gfx90a"},
 		{"wavetank run --gpu gfx942,gfx1100 --stats s.json true; ls s.*", exit(0), "s.gfx1100.json\ns.gfx942.json\n", "Outcome"},

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/target"
@@ -39,6 +40,16 @@ func TestArchitectedIDs(t *testing.T) {
 		d.Grid = [3]uint32{5 * 96, 6, 7}
 		r.run(d)
 		r.wantPrefix(data, 4, 6<<16|5, 2)
+
+		if d.Grid[1] = 1<<16 + 1; !errors.Is(r.try(d), ErrGrid) {
+			r.Error("y has run into z")
+		}
+
+		// Without z, LLVM takes the whole register for y.
+		d.Kernel = r.dispatch(r.load(kernel{body: k.body, directives: ".amdhsa_system_sgpr_workgroup_id_y 1"}), data, 1, 1).Kernel
+		d.Grid = [3]uint32{96, 1<<16 + 1, 2}
+		r.run(d)
+		r.wantPrefix(data, 0, 1<<16, 2)
 	})
 }
 

@@ -65,7 +65,13 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 		s.idRegs[i] = s.systemSGPR(wanted && !gpu.Has(target.ArchitectedIDs))
 	}
 	if gpu.Has(target.ArchitectedIDs) {
-		s.idRegs, s.idShift = [3]ir.Reg{wave.TTMP0 + 9, nowhere, wave.TTMP0 + 7}, 16
+		// A kernel that does not ask for z takes the whole register for y.
+		if s.idRegs = [3]ir.Reg{wave.TTMP0 + 9, wave.TTMP0 + 7, nowhere}; descriptor.WorkgroupIDs()[2] {
+			s.idRegs, s.idShift = [3]ir.Reg{wave.TTMP0 + 9, nowhere, wave.TTMP0 + 7}, 16
+			if groups := l.grid.groups; max(groups[1], groups[2]) > 1<<s.idShift {
+				return fmt.Errorf("%w: %d workgroups in y and %d in z, where %v can number %d in each", ErrGrid, groups[1], groups[2], gpu, 1<<s.idShift)
+			}
+		}
 	}
 	s.infoReg = s.systemSGPR(descriptor.WorkgroupInfo())
 	s.systemSGPR(descriptor.PrivateSegment() && !gpu.Has(target.ArchitectedScratch)) // the wave's offset, 0
@@ -231,7 +237,7 @@ func (s *setup) locate(o *wave.Origin, g *workgroup) {
 		o[i] = wave.Assignment{Reg: uint8(r), Value: g.id[i]}
 	}
 	if s.idShift != 0 {
-		o[2].Value = g.id[2]<<s.idShift | g.id[1]&(1<<s.idShift-1)
+		o[2].Value = g.id[2]<<s.idShift | g.id[1]
 	}
 	o[3] = wave.Assignment{Reg: uint8(wave.ComputeUnit), Value: uint32(g.index) & s.cuMask}
 }

@@ -31,7 +31,6 @@ func squeeze(name string) string {
 
 // ParseGPU takes a name as compilers and data sheets spell it: "gfx942",
 // "gfx90a:xnack-" or "AMD Instinct MI300X".
-// ParseGPU takes a processor, a product or a target id, as people write them.
 func ParseGPU(text string) (*target.GPU, error) {
 	name, features, _ := strings.Cut(bare(text), ":")
 	name = squeeze(name)
