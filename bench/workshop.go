@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/wavetank/wavetank/compile"
 )
 
 //go:embed kernels launcher
@@ -59,7 +61,14 @@ func (w *workshop) program(ctx context.Context, k kernel, gpu string) ([]string,
 // codeObject compiles a kernel with the clang that is behind Debian's hipcc. For GPUs that it does not know well, a later one does.
 func (w *workshop) codeObject(ctx context.Context, k kernel, gpu string) (string, error) {
 	if gpu != processor {
-		return w.build(ctx, k.name()+"-"+gpu+".co", w.wavetank, "cc", "--compiler", "clang-22", "--gpu", gpu, w.source(k))
+		path := w.path(k.name() + "-" + gpu + ".co")
+		source, err := compile.ReadSource(w.source(k))
+		if err != nil {
+			return "", err
+		}
+		// The launcher fills in none of the hidden arguments that later versions have.
+		object, err := compile.Build(ctx, compile.Config{GPU: gpu, Compiler: "clang-22", Options: []string{"-mcode-object-version=4"}}, source)
+		return path, errors.Join(err, os.WriteFile(path, object, 0o644))
 	}
 	libraries, _ := filepath.Glob("/usr/lib/*/amdgcn/bitcode") // the pattern is well formed
 	if len(libraries) == 0 {
