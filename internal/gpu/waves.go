@@ -3,6 +3,7 @@ package gpu
 import (
 	"time"
 
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -60,7 +61,7 @@ func (r *runner) start(s *slot, seats []wave.Start) (started int, stop wave.Stop
 // for others, or the dispatch stops.
 func (r *runner) continueGroup(g *workgroup) (finished bool) {
 	for g.live > 0 && !r.waiting {
-		if g.openBarrier(); r.shuffle != nil {
+		if g.openBarrier(r.gpu.Has(target.SplitBarrier)); r.shuffle != nil {
 			r.shuffle.reorder(g.slots[:g.live])
 		}
 		for i := 0; i < g.live; {

@@ -80,8 +80,15 @@ func (g *workgroup) retire(i int) {
 
 // openBarrier lets waves go on if all have arrived. Those that have ended do not count.
 // Where a barrier is split, a wave arrives by its signal, whether or not it has begun to wait.
-func (g *workgroup) openBarrier() {
+func (g *workgroup) openBarrier(split bool) {
 	live, rounds := g.slots[:g.live], ^uint32(0)
+	if !split && g.arrived == g.live {
+		for _, s := range live {
+			s.atBarrier = false
+		}
+		g.arrived = 0
+		return
+	}
 	for _, s := range live {
 		rounds = min(rounds, s.Scalar[wave.Arrivals])
 	}

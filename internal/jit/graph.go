@@ -128,8 +128,9 @@ func (g *graph) everyLane() uint64 { return 1<<g.lanes - 1 }
 // push adds a node that must stay distinct from its equals.
 func (g *graph) push(n node) ref {
 	bitwise := n.op == ir.OpAnd || n.op == ir.OpOr || n.op == ir.OpXor
+	resizes := g.lanes <= 32 && (n.op == ir.OpLow || n.op == ir.OpPack) && !n.varying // and so keeps every lane's bit
 	g.fromBallot = append(g.fromBallot,
-		n.op == ir.OpBallot || bitwise && (g.fromBallot[n.args[0]] || g.fromBallot[n.args[1]]))
+		n.op == ir.OpBallot || resizes && g.fromBallot[n.args[0]] || bitwise && (g.fromBallot[n.args[0]] || g.fromBallot[n.args[1]]))
 	g.nodes = append(g.nodes, n)
 	return ref(len(g.nodes) - 1)
 }

@@ -120,6 +120,8 @@ func (g *graph) simplifyBitwise(op ir.Op, x, y ref) ref {
 		return y
 	case g.opOf(y) == ir.OpConst && g.opOf(x) == op && g.opOf(g.arg(x, 1)) == ir.OpConst:
 		return g.binary(op, g.arg(x, 0), g.binary(op, g.arg(x, 1), y))
+	case t == ir.B64 && !g.varies(x) && g.isExtended(x) && g.isExtended(y): // as the masks of 32 lanes are
+		return g.pack(g.binary(op, g.low(x), g.low(y)), g.dword(0))
 	case t != ir.B1:
 	case op == ir.OpXor && ones && compares(g.opOf(x)):
 		negated := g.nodes[x]
@@ -131,6 +133,12 @@ func (g *graph) simplifyBitwise(op ir.Op, x, y ref) ref {
 	return 0
 }
 
+// isExtended reports whether a word of 64 bits is evidently a dword with zeros above it.
+func (g *graph) isExtended(x ref) bool {
+	c, constant := g.known(x)
+	return constant && c>>32 == 0 || g.opOf(x) == ir.OpPack && g.is(g.arg(x, 1), 0)
+}
+
 // implies reports whether every bit of x is evidently set in y.
 func (g *graph) implies(x, y ref) bool {
 	switch {
@@ -138,7 +146,7 @@ func (g *graph) implies(x, y ref) bool {
 		return true
 	case g.opOf(x) == ir.OpAnd:
 		return g.arg(x, 0) == y || g.arg(x, 1) == y
-	case g.opOf(x) == ir.OpLanes && g.opOf(y) == ir.OpLanes:
+	case g.opOf(x) == ir.OpLanes && g.opOf(y) == ir.OpLanes, g.opOf(x) == ir.OpPack && g.opOf(y) == ir.OpPack && g.is(g.arg(x, 1), 0):
 		return g.implies(g.arg(x, 0), g.arg(y, 0))
 	}
 	return false
@@ -204,7 +212,12 @@ func (g *graph) mask(word ref) ref {
 	case n.op == ir.OpBallot:
 		return n.args[0]
 	case !g.fromBallot[word]:
+		if n.typ == ir.B32 {
+			word = g.pack(word, g.dword(0))
+		}
 		return g.intern(node{op: ir.OpLanes, typ: ir.B1, varying: true, args: [4]ref{word}})
+	case n.op == ir.OpLow || n.op == ir.OpPack:
+		return g.mask(n.args[0])
 	}
 	r, ok := g.maskOf[word]
 	if !ok {

@@ -77,7 +77,7 @@ var (
 		Waits: Waits{vmcnt, Wait{"s_waitcnt_vscnt null, %d", 62}, Wait{lgkmcnt0.Format, 62}, lgkmcnt0},
 	}
 	rdna4 = GPU{
-		Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic", Features: radeonFeatures | Float8 | OCPFloat8 | ArchitectedIDs,
+		Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic", Features: radeonFeatures | Float8 | OCPFloat8 | ArchitectedIDs | SplitBarrier,
 		Waits: Waits{Wait{"s_wait_loadcnt %d", 62}, Wait{"s_wait_storecnt %d", 62}, Wait{"s_wait_dscnt %d", 62}, Wait{"s_wait_kmcnt %d", 0}},
 	}
 )

@@ -107,6 +107,8 @@ const (
 	True16
 	// ArchitectedIDs puts the workgroup's id in ttmp9 and ttmp7, and the wave's number in ttmp8.
 	ArchitectedIDs
+	// SplitBarrier means that a wave signals a barrier with one instruction, and waits at it with another.
+	SplitBarrier
 )
 
 // Has reports whether g has all of the features in f.
