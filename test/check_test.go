@@ -48,7 +48,7 @@ func markedLines(t *testing.T, p platform) map[string]string {
 	marks, mark := map[string]string{}, regexp.MustCompile(`; +// (finds .*|allocates|frees)$`)
 	for _, file := range files {
 		for i, line := range strings.Split(string(readFile(t, file)), "\n") {
-			if match := mark.FindStringSubmatch(line); match != nil && !(p.radeon() && strings.Contains(line, "CDNA")) {
+			if match := mark.FindStringSubmatch(line); match != nil && (!p.radeon() || !strings.Contains(line, "CDNA")) {
 				marks[placeOf(lines.Frame{File: file, Line: i + 1})] = p.respell(match[1])
 			}
 		}

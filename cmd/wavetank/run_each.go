@@ -136,7 +136,7 @@ func outcomeOf(gpu *target.GPU, err error, maySkip bool) gpuOutcome {
 	o := gpuOutcome{gpu: gpu}
 	if e, ok := errors.AsType[*exitError](err); ok {
 		o.ending, err = e.ending, e.cause
-	} else if _, ok := errors.AsType[target.Unsupported](err); ok && maySkip {
+	} else if _, ok := errors.AsType[target.UnsupportedError](err); ok && maySkip {
 		o.skipped = true
 	} else if err != nil {
 		o.ending.Status = record.StatusFailed

@@ -35,7 +35,7 @@ func ChooseGPU(wish *target.GPU, program string, libraries ...string) (Choice, e
 	if len(p.holders) > 0 {
 		own := p.holders[0]
 		if err := checkTargets(own.path, own.targets, wish); err != nil {
-			return Choice{}, target.Unsupported{Cause: err}
+			return Choice{}, target.UnsupportedError{Cause: err}
 		}
 		gpus = suited(gpus, own.targets)
 	}
@@ -44,7 +44,7 @@ func ChooseGPU(wish *target.GPU, program string, libraries ...string) (Choice, e
 	}
 	known := slices.DeleteFunc(slices.Clone(gpus), func(g *target.GPU) bool { return !p.hip.knows(g) })
 	if len(known) == 0 {
-		return Choice{}, target.Unsupported{Cause: p.hip.unknown(gpus[0])}
+		return Choice{}, target.UnsupportedError{Cause: p.hip.unknown(gpus[0])}
 	}
 	best := slices.MaxFunc(known, func(a, b *target.GPU) int { return p.holdersFor(a) - p.holdersFor(b) })
 	for _, h := range p.holders {

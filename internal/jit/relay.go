@@ -17,6 +17,8 @@ type relay struct {
 }
 
 // What the assembly must know of package wave.
+//
+//nolint:unused // it reads them from go_asm.h
 const (
 	startSize         = unsafe.Sizeof(wave.Start{})
 	startIDs          = unsafe.Offsetof(wave.Start{}.IDs)

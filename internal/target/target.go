@@ -202,8 +202,8 @@ func Lookup(name string) (*GPU, error) {
 	return nil, fmt.Errorf("unknown GPU %q: choose %s", name, strings.Join(known, " or "))
 }
 
-// Unsupported says that a program, or a tool that it needs, is not made for some GPU.
-type Unsupported struct{ Cause error }
+// UnsupportedError says that a program, or a tool that it needs, is not made for some GPU.
+type UnsupportedError struct{ Cause error }
 
-func (u Unsupported) Error() string { return u.Cause.Error() }
-func (u Unsupported) Unwrap() error { return u.Cause }
+func (u UnsupportedError) Error() string { return u.Cause.Error() }
+func (u UnsupportedError) Unwrap() error { return u.Cause }
