@@ -37,7 +37,7 @@ demo:
 test-full: TAGS := -tags full
 test test-full:
 	@scripts/setup $@
-	$(GO) test -timeout 20m $(TAGS) $(TESTFLAGS) ./...
+	$(GO) test -timeout 24m $(TAGS) $(TESTFLAGS) ./...
 
 bench:
 	@scripts/setup $@

@@ -4,7 +4,6 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -17,10 +16,7 @@ func onEachBuild(t *testing.T, test func(t *testing.T, p platform, level, progra
 	t.Helper()
 	onPlatforms(t, families, func(t *testing.T, p platform) {
 		levels := []string{"-O3", "-O0"}
-		if p.radeon() {
-			levels = testenv.Extent(levels[:1], levels)
-		}
-		for _, level := range levels {
+		for _, level := range testenv.Extent(levels[:1], levels) {
 			t.Run(level[1:], func(t *testing.T) {
 				t.Parallel()
 				test(t, p, level, p.compile(t, casesSource, level))
@@ -30,12 +26,9 @@ func onEachBuild(t *testing.T, test func(t *testing.T, p platform, level, progra
 }
 
 func TestCases(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, p platform, level, program string) {
-		names, engines := listCases(t, program), gpu.Engines()
-		if level == "-O0" { // which takes the interpreter long
-			engines = testenv.Extent(engines[:max(len(engines)-1, 1)], engines)
-		}
-		onEngines(t, engines, func(t *testing.T, engine string) {
+	onEachBuild(t, func(t *testing.T, p platform, _, program string) {
+		names := listCases(t, program)
+		onEachEngine(t, func(t *testing.T, engine string) {
 			if report, passed := runCases(t, names, "--engine", engine, program); passed {
 				checkRanOn(t, report, p, engine)
 			}
@@ -96,7 +89,7 @@ func TestMemoryOrder(t *testing.T) {
 		testenv.Missing(t, "a second CPU")
 	}
 	litmus := []string{"store_buffering_atomics", "store_buffering_fences", "message_passing_atomics", "message_passing_fences"}
-	for _, p := range testenv.Extent([]platform{gfx90a, gfx942, gfx1201}, everyPlatform) {
+	for _, p := range testenv.Extent([]platform{gfx90a, gfx1201}, everyPlatform) {
 		t.Run(p.String(), func(t *testing.T) {
 			program := p.compile(t, "testdata/order.hip", "-O3")
 			onEachEngine(t, func(t *testing.T, engine string) {

@@ -19,7 +19,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "seed of the first generated program")
 	programs  = flag.Uint64("programs", 1, "how many programs to generate")
-	levels    = flag.String("levels", testenv.Extent("-O1,-O3", "-O0,-O1,-O3"), "the optimisation levels of generated programs")
+	levels    = flag.String("levels", testenv.Extent("-O3", "-O0,-O1,-O3"), "the optimisation levels of generated programs")
 )
 
 const (

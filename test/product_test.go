@@ -19,7 +19,6 @@ import (
 
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -69,12 +68,7 @@ func wavetank(t *testing.T) string {
 
 func onEachEngine(t *testing.T, test func(t *testing.T, engine string)) {
 	t.Helper()
-	onEngines(t, gpu.Engines(), test)
-}
-
-func onEngines(t *testing.T, engines []settings.Engine, test func(t *testing.T, engine string)) {
-	t.Helper()
-	for _, engine := range engines {
+	for _, engine := range gpu.Engines() {
 		t.Run(engine.String(), func(t *testing.T) { test(t, engine.String()) })
 	}
 }

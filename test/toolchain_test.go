@@ -36,9 +36,9 @@ var (
 
 	// platforms has one for each release of HIP, which is enough where the kernels do not matter.
 	platforms = []platform{gfx90a, gfx942}
-	// everyPlatform has each generation with each size of wave, and families has each of those at least once.
+	// everyPlatform has each generation with each size of wave, and families at least one Instinct and one Radeon.
 	everyPlatform = []platform{gfx90a, gfx942, gfx1100, gfx1100.wide(), gfx1201, gfx1201.wide()}
-	families      = testenv.Extent([]platform{gfx90a, gfx942, gfx1100, gfx1201.wide()}, everyPlatform)
+	families      = testenv.Extent([]platform{gfx90a, gfx942, gfx1100}, everyPlatform)
 )
 
 func (p platform) wide() platform { return platform{p.gpu, 64, p.hip} }

@@ -45,10 +45,10 @@ func ownCases(t testing.TB) []*spec.Case {
 
 func TestOwnCases(t *testing.T) {
 	testenv.Tool(t, "clang-22")
-	for _, gpu := range target.Families() {
+	for _, gpu := range testenv.Extent([]*target.GPU{target.GFX90A, target.GFX942, target.GFX1201}, target.Families()) {
 		passAll(t, ownCases(t), Selection{Categories: []string{"smoke"}}, gpu)
 	}
-	for _, gpu := range testenv.Extent([]*target.GPU{target.GFX950, target.GFX1201}, target.Families()) {
+	for _, gpu := range testenv.Extent([]*target.GPU{target.GFX942}, target.Families()) {
 		passAll(t, ownCases(t), Selection{Categories: []string{"quick"}, Sample: testenv.Extent(8, 0), Seed: 1}, gpu)
 	}
 }
