@@ -61,17 +61,8 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 		return fmt.Errorf("%w: its descriptor fills %d user SGPRs, but counts %d", ErrKernel, s.sgprs, descriptor.UserSGPRCount())
 	}
 	s.sgprs = ir.Reg(descriptor.UserSGPRCount())
-	for i, wanted := range descriptor.WorkgroupIDs() {
-		s.idRegs[i] = s.systemSGPR(wanted && !gpu.Has(target.ArchitectedIDs))
-	}
-	if gpu.Has(target.ArchitectedIDs) {
-		// A kernel that does not ask for z takes the whole register for y.
-		if s.idRegs = [3]ir.Reg{wave.TTMP0 + 9, wave.TTMP0 + 7, nowhere}; descriptor.WorkgroupIDs()[2] {
-			s.idRegs, s.idShift = [3]ir.Reg{wave.TTMP0 + 9, nowhere, wave.TTMP0 + 7}, 16
-			if groups := l.grid.groups; max(groups[1], groups[2]) > 1<<s.idShift {
-				return fmt.Errorf("%w: %d workgroups in y and %d in z, where %v can number %d in each", ErrGrid, groups[1], groups[2], gpu, 1<<s.idShift)
-			}
-		}
+	if err := s.planIDs(gpu, descriptor.WorkgroupIDs(), l.grid.groups); err != nil {
+		return err
 	}
 	s.infoReg = s.systemSGPR(descriptor.WorkgroupInfo())
 	s.systemSGPR(descriptor.PrivateSegment() && !gpu.Has(target.ArchitectedScratch)) // the wave's offset, 0
@@ -80,6 +71,24 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 		return fmt.Errorf("%w: its entry point, %#x, is outside the code", ErrKernel, s.common.PC)
 	}
 	s.planSeats(gpu, &l.grid, descriptor.WorkItemIDs())
+	return nil
+}
+
+// planIDs chooses the registers for the parts of the workgroup's id that a kernel wants.
+func (s *setup) planIDs(gpu *target.GPU, wanted [3]bool, groups [3]uint32) error {
+	switch {
+	case !gpu.Has(target.ArchitectedIDs):
+		for i := range wanted {
+			s.idRegs[i] = s.systemSGPR(wanted[i])
+		}
+	case !wanted[2]: // it takes the whole register for y
+		s.idRegs = [3]ir.Reg{wave.TTMP0 + 9, wave.TTMP0 + 7, nowhere}
+	default:
+		s.idRegs, s.idShift = [3]ir.Reg{wave.TTMP0 + 9, nowhere, wave.TTMP0 + 7}, 16
+		if max(groups[1], groups[2]) > 1<<s.idShift {
+			return fmt.Errorf("%w: %d workgroups in y and %d in z, where %v can number %d in each", ErrGrid, groups[1], groups[2], gpu, 1<<s.idShift)
+		}
+	}
 	return nil
 }
 
