@@ -73,23 +73,30 @@ func takesValue(flags *pflag.FlagSet, arg string) bool {
 // logged is one line of a log that holds a command.
 type logged struct {
 	where string
-	args  []string
+	args  string // between spaces, which takes a quarter of the memory of a list
 }
 
-// maxLogged is the limit for the commands of a log.
-const maxLogged = 1_000_000
+// Limits for the commands of a log.
+const (
+	maxLogged      = 1_000_000
+	maxLoggedBytes = 256 << 20
+)
 
 // read returns the commands in a log, which is standard input if its name is "-".
-func (c client) read(path string) (commands []logged, err error) {
-	var r io.Reader = os.Stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close() //nolint:errcheck // it is only read
-		r = file
+func (c client) read(path string) ([]logged, error) {
+	if path == "-" {
+		return c.scan(path, os.Stdin)
 	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	return c.scan(path, file)
+}
+
+func (c client) scan(path string, r io.Reader) (commands []logged, err error) {
+	var size int
 	var continued *textfile.Line
 	for line, err := range textfile.Lines(path, r) {
 		if err != nil {
@@ -104,8 +111,8 @@ func (c client) read(path string) (commands []logged, err error) {
 		} else if continued = nil; goesOn && len(line.Text) < textfile.MaxLine {
 			continued = &line
 		} else if args := c.arguments(line.Text); args != nil {
-			if commands = append(commands, logged{line.Where(), args}); len(commands) > maxLogged {
-				return nil, fmt.Errorf("%s has more than %d commands: drop the repeated ones with sort -u", path, maxLogged)
+			if commands, size = append(commands, logged{line.Where(), strings.Join(args, " ")}), size+len(line.Text); len(commands) > maxLogged || size > maxLoggedBytes {
+				return nil, fmt.Errorf("%s is past the limit of %d commands or %d MiB of them: drop the repeated ones with sort -u", path, maxLogged, maxLoggedBytes>>20)
 			}
 		} else if c.others != nil {
 			if match := c.others.FindStringSubmatch(line.Text); match != nil {
@@ -114,7 +121,7 @@ func (c client) read(path string) (commands []logged, err error) {
 		}
 	}
 	if continued != nil {
-		commands = append(commands, logged{continued.Where(), c.arguments(continued.Text)})
+		commands = append(commands, logged{continued.Where(), strings.Join(c.arguments(continued.Text), " ")})
 	}
 	if commands == nil {
 		return nil, fmt.Errorf("%s has no line of %s: %s", path, c.name, c.logging)

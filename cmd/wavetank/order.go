@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -72,7 +73,7 @@ func (o *order[J]) each(do func(J) error) error {
 	}
 	var wrong, refused int
 	for _, command := range o.commands {
-		j, err := o.parse(command.args)
+		j, err := o.parse(strings.Fields(command.args))
 		if err == nil {
 			err = withStatus(do(j))
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 // produce runs a command that takes -o, and returns the path of its output.
-func produce(t *testing.T, stdin string, command string, more ...string) string {
+func produce(t testing.TB, stdin string, command string, more ...string) string {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "out")
 	words := append(strings.Fields(command), more...)
@@ -21,13 +21,13 @@ func produce(t *testing.T, stdin string, command string, more ...string) string 
 const clangHIP = "clang-22 -x hip -O2 -nogpuinc -nogpulib testdata/kernels.hip "
 
 // compile builds a bare code object.
-func compile(t *testing.T, flags string) string {
+func compile(t testing.TB, flags string) string {
 	t.Helper()
 	return produce(t, "", clangHIP+"--cuda-device-only --no-gpu-bundle-output "+flags)
 }
 
 // library builds a host library that has a bundle for each set of flags.
-func library(t *testing.T, flags ...string) string {
+func library(t testing.TB, flags ...string) string {
 	t.Helper()
 	var objects []string
 	for _, f := range flags {
@@ -36,22 +36,22 @@ func library(t *testing.T, flags ...string) string {
 	return produce(t, "", "ld.lld-22 -shared --allow-multiple-definition", objects...)
 }
 
-func assemble(t *testing.T, source, flags string) string {
+func assemble(t testing.TB, source, flags string) string {
 	t.Helper()
 	return produce(t, source, "llvm-mc-22 -triple amdgcn-amd-amdhsa -filetype=obj "+flags)
 }
 
-func link(t *testing.T, objects ...string) string {
+func link(t testing.TB, objects ...string) string {
 	t.Helper()
 	return produce(t, "", "ld.lld-22 -shared", objects...)
 }
 
-func handwritten(t *testing.T) string {
+func handwritten(t testing.TB) string {
 	t.Helper()
 	return link(t, assemble(t, "", "-mcpu=gfx942 testdata/handwritten.s"))
 }
 
-func contents(t *testing.T, path string) []byte {
+func contents(t testing.TB, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -60,7 +60,7 @@ func contents(t *testing.T, path string) []byte {
 	return data
 }
 
-func store(t *testing.T, name string, data []byte) string {
+func store(t testing.TB, name string, data []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, data, 0o666); err != nil {
@@ -69,7 +69,7 @@ func store(t *testing.T, name string, data []byte) string {
 	return path
 }
 
-func mustParse(t *testing.T, path string) *Object {
+func mustParse(t testing.TB, path string) *Object {
 	t.Helper()
 	o, err := Parse(contents(t, path))
 	if err != nil {
@@ -78,7 +78,7 @@ func mustParse(t *testing.T, path string) *Object {
 	return o
 }
 
-func wantError(t *testing.T, err error, parts ...string) {
+func wantError(t testing.TB, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if err == nil || !strings.Contains(err.Error(), part) {

@@ -23,6 +23,12 @@ const (
 	maxBundleSize    = 64 << 30 // once it is decompressed
 	maxEntryID       = 1 << 10
 	maxZstdWindow    = 1 << 30
+	usualZstdWindow  = 8 << 20 // what a writer may ask for, however little it writes
+
+	// The compressed bundles of a file may expand to this many bytes, and maxExpansion for each of the file's.
+	// Code shrinks a few dozen times at best; only arrays of constants do better.
+	freeExpansion = 64 << 20
+	maxExpansion  = 1000
 )
 
 // compression is how a bundle is stored.
@@ -46,12 +52,23 @@ func isBundle(s source, offset uint64) bool {
 	return s.startsWith(offset, plainMagic) || s.startsWith(offset, compressedMagic)
 }
 
-// readBundle lists the bundle that starts at an offset, and tells where it ends.
-func readBundle(s source, offset uint64) (entries []Entry, end uint64, err error) {
+// A bundleReader reads the bundles of one file.
+type bundleReader struct {
+	source
+	expanded uint64 // the bytes that the compressed ones so far claim to hold
+}
+
+// read lists the bundle that starts at an offset, and tells where it ends.
+func (r *bundleReader) read(offset uint64) (entries []Entry, end uint64, err error) {
+	s := r.source
 	b := &bundle{file: s, offset: offset, stored: s.size - offset, size: s.size - offset}
 	if s.startsWith(offset, compressedMagic) {
 		if err := b.readCompressedHeader(); err != nil {
 			return nil, 0, err
+		}
+		if r.expanded += b.size; r.expanded > freeExpansion+maxExpansion*s.size {
+			return nil, 0, fmt.Errorf("its compressed bundles expand to more than %d times their size and %d MiB: build it without --offload-compress",
+				maxExpansion, freeExpansion>>20)
 		}
 	}
 	stream, err := b.open(0)
@@ -147,7 +164,8 @@ func (b *bundle) decompress() (io.ReadCloser, error) {
 	if b.compression == zlibCompressed {
 		return zlib.NewReader(stored)
 	}
-	decoder, err := zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	window := min(max(2*b.size, usualZstdWindow), maxZstdWindow) // the decoder allocates what the stream asks for
+	decoder, err := zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window), zstd.WithDecoderMaxMemory(window))
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +197,7 @@ func (b *bundle) readDirectory(stream io.Reader) (entries []Entry, used uint64, 
 	case header.Count > maxBundleEntries:
 		return nil, 0, fmt.Errorf("an offload bundle has %d entries, past the limit of %d", header.Count, maxBundleEntries)
 	}
-	directorySize := uint64(binary.Size(header))
+	directorySize, held := uint64(binary.Size(header)), uint64(0)
 	for range header.Count {
 		var row struct{ Offset, Size, IDSize uint64 }
 		if err := binary.Read(stream, binary.LittleEndian, &row); err != nil {
@@ -194,6 +212,9 @@ func (b *bundle) readDirectory(stream io.Reader) (entries []Entry, used uint64, 
 		}
 		if !fits(row.Offset, row.Size, b.size) {
 			return nil, 0, fmt.Errorf("it is truncated: bundle entry %q needs %d bytes at offset %d, of %d in all", id, row.Size, row.Offset, b.size)
+		}
+		if held += row.Size; held > b.size {
+			return nil, 0, damagedBundle(errors.New("its entries overlap"))
 		}
 		directorySize += uint64(binary.Size(row)) + row.IDSize
 		used = max(used, row.Offset+row.Size)

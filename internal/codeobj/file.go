@@ -141,6 +141,7 @@ func listEntries(s source) ([]Entry, error) {
 
 func listBundles(s source) ([]Entry, error) {
 	var all []Entry
+	bundles := bundleReader{source: s}
 	for offset := uint64(0); ; {
 		start, err := skipZeros(s, offset)
 		if err != nil || start == s.size {
@@ -149,7 +150,7 @@ func listBundles(s source) ([]Entry, error) {
 		if !isBundle(s, start) {
 			return nil, fmt.Errorf("byte %d of its GPU code is not the start of an offload bundle", start)
 		}
-		entries, end, err := readBundle(s, start)
+		entries, end, err := bundles.read(start)
 		if err != nil {
 			return nil, err
 		}

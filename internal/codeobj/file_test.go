@@ -15,7 +15,7 @@ import (
 )
 
 // bundled packs data for gfx90a and gfx942 with LLVM's own tool.
-func bundled(t *testing.T, first, second []byte, flags ...string) []byte {
+func bundled(t testing.TB, first, second []byte, flags ...string) []byte {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "bundle")
 	testenv.Run(t, nil, "clang-offload-bundler-22", append(flags, "--type=o", "--output="+out,
@@ -41,7 +41,7 @@ func noise(size int) []byte {
 	return data
 }
 
-func bundlesOfEachKind(t *testing.T, first, second []byte) map[string][]byte {
+func bundlesOfEachKind(t testing.TB, first, second []byte) map[string][]byte {
 	t.Helper()
 	kinds := map[string][]byte{"plain": bundled(t, first, second), "aligned": bundled(t, first, second, "--bundle-align=4096")}
 	kinds["version 1"] = version1(kinds["plain"])
@@ -146,6 +146,7 @@ func readAll(data []byte) error {
 func TestDamagedBundlesAreRefused(t *testing.T) {
 	kinds := bundlesOfEachKind(t, noise(300), noise(200))
 	huge := bytes.Repeat([]byte{0x7f}, 8)
+	secondRow := 32 + 24 + binary.LittleEndian.Uint64(kinds["plain"][48:])
 	for reason, data := range map[string][]byte{
 		"entries, past the limit":            patched(kinds["plain"], 24, huge...),
 		"bytes, past the limit of 1024":      patched(kinds["plain"], 48, huge...),
@@ -155,6 +156,7 @@ func TestDamagedBundlesAreRefused(t *testing.T) {
 		"past the limit of 64 GiB":           patched(kinds["version 3"], 16, huge...),
 		"shorter than its own header":        patched(kinds["version 2"], 8, 0, 0, 0, 0),
 		"is damaged":                         patched(kinds["version 2"], 24, 0),
+		"its entries overlap":                patched(patched(kinds["plain"], secondRow, make([]byte, 8)...), secondRow+8, 0x58, 2),
 		"something other than a bundle":      version1(noise(100)),
 	} {
 		wantError(t, readAll(data), reason)
@@ -168,10 +170,41 @@ func TestDamagedBundlesAreRefused(t *testing.T) {
 	}
 }
 
-func TestCorruptFilesAreReadOrRefused(t *testing.T) {
+// smallFiles returns each kind of bundle, and a host's object that holds one.
+func smallFiles(t testing.TB) map[string][]byte {
 	files := bundlesOfEachKind(t, noise(50), bytes.Repeat([]byte("code"), 50))
 	files["host"] = contents(t, assemble(t, ".section .hip_fatbin,\"a\"\n.incbin \""+store(t, "bundle", files["plain"])+"\"", "-triple x86_64-linux"))
-	for kind, good := range files {
+	return files
+}
+
+func TestABundleCannotBalloon(t *testing.T) {
+	zeros := bundled(t, make([]byte, freeExpansion*3/4), []byte("code"), "--compress")
+	if err := readAll(zeros); err != nil {
+		t.Errorf("a large array of zeros is refused: %v", err)
+	}
+	testenv.Frugally(t, func() {
+		wantError(t, readAll(bytes.Repeat(zeros, 100)), "compressed bundles expand to more than", "--offload-compress")
+	})
+}
+
+func FuzzBundle(f *testing.F) {
+	for _, data := range smallFiles(f) {
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		testenv.Frugally(t, func() {
+			entries, _ := listEntries(inMemory(data))
+			for _, e := range entries {
+				if code, err := e.Data(); err == nil && uint64(len(code)) != e.Size {
+					t.Errorf("an entry of %d bytes gave %d", e.Size, len(code))
+				}
+			}
+		})
+	})
+}
+
+func TestCorruptFilesAreReadOrRefused(t *testing.T) {
+	for kind, good := range smallFiles(t) {
 		random, refused := rand.New(rand.NewPCG(3, 4)), 0
 		for range 2000 {
 			if readAll(corrupt(random, good)) != nil {

@@ -131,7 +131,7 @@ func (o *Object) readSegments(f *elfFile) error {
 	if err != nil {
 		return err
 	}
-	var end uint64
+	var end, stored uint64
 	for i, p := range headers {
 		if elf.ProgType(p.Type) != elf.PT_LOAD || p.Memsz == 0 {
 			continue
@@ -149,6 +149,9 @@ func (o *Object) readSegments(f *elfFile) error {
 		data, err := f.read(fmt.Sprintf("segment %d", i), p.Off, p.Filesz)
 		if err != nil {
 			return err
+		}
+		if stored += p.Filesz; stored > 2*f.size { // neighbours may share a page
+			return errors.New("its segments overlap in the file")
 		}
 		flags := elf.ProgFlag(p.Flags)
 		o.Segments = append(o.Segments, Segment{

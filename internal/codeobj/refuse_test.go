@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func patched(data []byte, offset uint64, with ...byte) []byte {
@@ -107,26 +109,47 @@ func TestWhatSurvivesCorruptionIsConsistent(t *testing.T) {
 	good := [][]byte{contents(t, handwritten(t)), contents(t, compile(t, "--offload-arch=gfx90a"))}
 	accepted := 0
 	for round := range rounds {
-		o, err := Parse(corrupt(random, good[round%len(good)]))
-		if err != nil || o.Size > 1<<24 {
-			continue
-		}
-		accepted++
-		image := make([]byte, o.Size)
-		_ = o.Place(image, base, nil) // it may lack symbols, but must stay inside the image
-		for _, s := range o.Symbols {
-			if !fits(s.Offset, s.Size, o.Size) {
-				t.Fatalf("round %d: %+v is outside an image of %#x bytes", round, s, o.Size)
-			}
-			Demangle(s.Name)
-		}
-		for _, k := range o.Kernels {
-			if entry := k.Descriptor.Entry(k.Offset); entry >= o.Size {
-				t.Fatalf("round %d: %s starts at %#x, outside an image of %#x bytes", round, k.Name, entry, o.Size)
-			}
+		if o, err := Parse(corrupt(random, good[round%len(good)])); err == nil {
+			accepted++
+			checkConsistent(t, o)
 		}
 	}
 	if accepted < rounds/10 || accepted > rounds*9/10 {
 		t.Errorf("%d of %d were accepted, so one side is hardly tested", accepted, rounds)
+	}
+}
+
+func FuzzCodeObject(f *testing.F) {
+	f.Add(contents(f, handwritten(f)))
+	f.Add(contents(f, compile(f, "--offload-arch=gfx1100")))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		testenv.Frugally(t, func() {
+			if o, err := Parse(data); err == nil {
+				checkConsistent(t, o)
+			}
+		})
+	})
+}
+
+// checkConsistent checks what [Parse] promises of all that it accepts.
+func checkConsistent(t *testing.T, o *Object) {
+	if o.Size <= 1<<24 {
+		_ = o.Place(make([]byte, o.Size), base, nil) // it may lack symbols, but must stay inside the image
+	}
+	for _, s := range o.Symbols {
+		if !fits(s.Offset, s.Size, o.Size) {
+			t.Fatalf("%+v is outside an image of %#x bytes", s, o.Size)
+		}
+		Demangle(s.Name)
+	}
+	for _, k := range o.Kernels {
+		if entry := k.Descriptor.Entry(k.Offset); entry >= o.Size {
+			t.Fatalf("%s starts at %#x, outside an image of %#x bytes", k.Name, entry, o.Size)
+		}
+	}
+	for _, r := range o.Routines() {
+		if !fits(r.Offset, uint64(len(r.Code)), o.Size) {
+			t.Fatalf("the %d bytes of %s at %#x are outside an image of %#x bytes", len(r.Code), r.Name, r.Offset, o.Size)
+		}
 	}
 }

@@ -10,8 +10,10 @@ import (
 	"strings"
 )
 
-// maxField limits a width or a precision.
-const maxField = 1 << 16
+const (
+	maxField  = 1 << 16  // limits a width or a precision
+	maxOutput = 64 << 20 // for the fields of one call
+)
 
 // arguments are what follows a format: a word for each number, and each string in whole words.
 type arguments []uint64
@@ -37,10 +39,14 @@ func (a *arguments) text() (string, bool) {
 var conversionPattern = regexp.MustCompile(`%([-+ #0]*)(\*|[0-9]*)(\.\*|\.[0-9]*)?(hh|h|ll|l|j|z|t|L)?([diouxXfFeEgGaAcsp%])`)
 
 // format does what C's printf does, with a message that starts with the format.
-// A conversion that C lacks, or that has no argument, stays as it is written.
+// A conversion that C lacks, that has no argument, or that comes after maxOutput bytes, stays as it is written.
 func format(message arguments) []byte {
 	text, _ := message.text()
+	room := maxOutput
 	return []byte(conversionPattern.ReplaceAllStringFunc(text, func(written string) string {
+		if room <= 0 {
+			return written
+		}
 		m := conversionPattern.FindStringSubmatch(written)
 		c := conversion{flags: m[1], length: m[4], verb: m[5][0], precision: -1}
 		if c.width = message.field(m[2]); c.width < 0 {
@@ -49,7 +55,8 @@ func format(message arguments) []byte {
 		if m[3] != "" {
 			c.precision = message.field(m[3][1:])
 		}
-		if converted, ok := c.convert(&message); ok {
+		converted, ok := c.convert(&message)
+		if room -= len(converted); ok {
 			return converted
 		}
 		return written

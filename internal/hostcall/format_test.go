@@ -80,6 +80,13 @@ func TestFormatKeepsWhatItCannotConvert(t *testing.T) {
 	}
 }
 
+func TestFormatCannotBalloon(t *testing.T) {
+	const fields = 100_000
+	if got := format(append(words(strings.Repeat("%65536d", fields)), make([]uint64, fields)...)); len(got) > 2*maxOutput {
+		t.Errorf("it gave %d bytes", len(got))
+	}
+}
+
 func TestADamagedBufferIsAnError(t *testing.T) {
 	for name, damage := range map[string]func(*Server){
 		"no such packet":  func(s *Server) { s.control.ready.Store(3) },

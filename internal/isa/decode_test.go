@@ -58,8 +58,12 @@ func TestRandomBytes(t *testing.T) {
 	})
 }
 
-func FuzzDecode(f *testing.F) {
-	f.Add(bytesOf(0x027f0000_dc508000))
+func FuzzInstruction(f *testing.F) {
+	for _, gpu := range target.InstructionSets() {
+		for _, e := range layout.Of(gpu.Generation) {
+			f.Add(append(bytesOf(e.Match), make([]byte, MaxSize-8)...))
+		}
+	}
 	f.Fuzz(func(t *testing.T, code []byte) {
 		for _, gpu := range target.InstructionSets() {
 			checkBytes(t, gpu, code)

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"math/rand/v2"
+	"slices"
 	"testing"
-	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/interp"
 	"github.com/wavetank/wavetank/internal/ir"
@@ -25,11 +24,13 @@ var (
 // eachTarget runs a test on each target that the host has. A host with none
 // uses the interpreter, which has tests of its own.
 func eachTarget(t *testing.T, test func(*testing.T, *rig)) {
-	for _, target := range []jit.Target{jit.AVX512, jit.AVX2} {
-		if target.Available() {
-			t.Run(target.String(), func(t *testing.T) { test(t, newRig(t, target)) })
-		}
+	for _, target := range availableTargets() {
+		t.Run(target.String(), func(t *testing.T) { test(t, newRig(t, target)) })
 	}
+}
+
+func availableTargets() []jit.Target {
+	return slices.DeleteFunc([]jit.Target{jit.AVX512, jit.AVX2}, func(t jit.Target) bool { return !t.Available() })
 }
 
 // listing is a source whose instructions are 4 bytes long and start at 0.
@@ -65,16 +66,19 @@ const (
 
 // rig has both engines and an address space of three buffers. The second is at
 // another address than its host memory, and the third is read-only.
+// All that a compared wave can reach is [fenced].
 type rig struct {
 	target  jit.Target
 	root    *vm.Root
 	buffers [3]*vm.Mapping
 	view    vm.View
 	space   *vm.Snapshot
+	seats   [2]seat // one for each engine
 
 	machine   *jit.Machine
 	reference interp.Machine
 
+	stops      map[wave.Stop]int            // how the compared waves have ended
 	translated func(pc uint64, code []byte) // sees the code of random programs
 }
 
@@ -86,10 +90,11 @@ func must[T any](x T, err error) T {
 }
 
 func newRig(tb testing.TB, target jit.Target) *rig {
-	r := &rig{target: target, root: vm.NewRoot(), machine: jit.NewMachine(0)}
-	r.buffers[0] = must(r.root.Allocate(bufferBytes, vm.Device))
-	r.buffers[1] = must(r.root.MapAlias(make([]byte, bufferBytes)))
-	r.buffers[2] = must(r.root.Allocate(bufferBytes, vm.Device))
+	r := &rig{target: target, root: vm.NewRoot(), machine: jit.NewMachine(0), stops: map[wave.Stop]int{}}
+	r.buffers[0] = must(r.root.MapHost(fenced(tb, bufferBytes)))
+	r.buffers[1] = must(r.root.MapAlias(fenced(tb, bufferBytes)))
+	r.buffers[2] = must(r.root.MapHost(fenced(tb, bufferBytes)))
+	r.seats = [...]seat{newSeat(tb), newSeat(tb)}
 	if err := r.root.Protect(r.buffers[2], 0, bufferBytes); err != nil {
 		tb.Fatal(err)
 	}
@@ -117,12 +122,6 @@ func newWave(lanes int) *wave.Wave {
 	return w
 }
 
-func clone(w *wave.Wave) *wave.Wave {
-	c := *w
-	c.Vector, c.LDS, c.Scratch = new(*w.Vector), bytes.Clone(w.LDS), bytes.Clone(w.Scratch)
-	return &c
-}
-
 // finish runs a wave through every stop that only interrupts it.
 func finish(run func() wave.Stop) wave.Stop {
 	for {
@@ -141,7 +140,7 @@ func (r *rig) compare(p *jit.Program, reference *interp.Program, start *wave.Wav
 	for i, b := range r.buffers {
 		memory[i] = bytes.Clone(b.Bytes)
 	}
-	want, got := clone(start), clone(start)
+	want, got := r.seats[0].take(start), r.seats[1].take(start)
 	wantStop := finish(func() wave.Stop { return r.reference.Run(reference, want, &r.view, math.MaxInt) })
 	for i, b := range r.buffers {
 		after := bytes.Clone(b.Bytes)
@@ -150,6 +149,7 @@ func (r *rig) compare(p *jit.Program, reference *interp.Program, start *wave.Wav
 	}
 	gotStop := finish(func() wave.Stop { return r.machine.Run(p, got, &r.view, fuel) })
 
+	r.stops[wantStop]++
 	if gotStop != wantStop || got.PC != want.PC || fmt.Sprint(got.Fault) != fmt.Sprint(want.Fault) {
 		return fmt.Errorf("%v at %#x with %+v, want %v at %#x with %+v", gotStop, got.PC, got.Fault, wantStop, want.PC, want.Fault)
 	}
@@ -184,138 +184,47 @@ func mismatch[T comparable](x, y []T) int {
 	return -1
 }
 
-// dice draws the values on which engines are most likely to differ.
-type dice struct{ *rand.Rand }
-
-func newDice(seed uint64) dice { return dice{rand.New(rand.NewPCG(seed, 0))} }
-
-func oneOf[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
-
-var edges = []uint32{
-	0, 1, 2, 31, 32, 63, 64, 0xff, 0xffff, 0x7fffffff, 0x80000000, 0x80000001, 0xfffffffe, 0xffffffff,
-	0x007fffff, 0x00800000, 0x3f000000, 0x3f800000, 0xbf800000, 0x3fc00000, 0x40200000, 0x4f000000, 0xcf000000, // singles
-	0x7f7fffff, 0x7f800000, 0xff800000, 0x7f800001, 0x7fc00000, 0xffc12345, 0x33000000, 0x387fe000, 0x477ff000,
-	0x3ff00000, 0x41e00000, 0xc1e00000, 0x7ff00000, 0xfff00000, 0x7ff40000, 0x7ff80001, 0x00100000, 0x36a00000, // doubles
-	0x3c003c00, 0x7c00fc00, 0x7d017e00, 0x000103ff, 0x7bff8000, // halves
-}
-
-func (d dice) dword() uint32 {
-	switch d.IntN(4) {
-	case 0:
-		return oneOf(d, edges...)
-	case 1:
-		return math.Float32bits(float32(d.NormFloat64() * 100))
-	case 2:
-		return d.Uint32() >> d.IntN(32)
-	}
-	return d.Uint32()
-}
-
-func (d dice) mask() uint64 {
-	all := ^uint64(0)
-	return oneOf(d, all, all, all, 0, 1<<d.IntN(64), all>>d.IntN(64), all<<d.IntN(64), d.Uint64(), d.Uint64()&d.Uint64())
-}
-
-func (d dice) fill(memory []byte) {
-	words := unsafe.Slice((*uint64)(unsafe.Pointer(&memory[0])), len(memory)/8)
-	for i := range words {
-		words[i] = d.Uint64()
-	}
-}
-
-// offsets returns one of the shapes that addresses take, mostly below limit.
-func (d dice) offsets(limit int) (r wave.Register) {
-	unit := oneOf(d, 8, 8, 8, 8, 4, 4, 1)
-	base := d.IntN(limit/4/unit) * unit
-	stride := oneOf(d, 0, 4, 4, 4, 8, 8, 16, 12, 32, 1, 2, -4) * min(1, limit/4096)
-	columns, pitch := oneOf(d, 64, 64, 64, 32, 16, 8, 4, 1), oneOf(d, 0, 8, 16, 64, 72)*min(1, limit/4096)
-	scattered := d.IntN(5) == 0
-	for lane := range r {
-		r[lane] = uint32(base + lane%columns*stride + lane/columns*pitch + max(0, -64*stride))
-		if scattered {
-			r[lane] = uint32(d.IntN(limit/2/unit) * unit)
-		}
-	}
-	switch d.IntN(40) {
-	case 0:
-		r[d.IntN(len(r))] = d.dword()
-	case 1: // the highest lane ends near the limit
-		for lane, shift := 0, uint32(limit-d.IntN(48))-r[len(r)-1]; lane < len(r); lane++ {
-			r[lane] += shift
-		}
-	}
-	return r
-}
-
-// Random programs compute in the first registers of each file, and find
-// addresses in the next.
-const (
-	dataRegisters = 16
-
-	offsetRegisters  = dataRegisters       // four vectors of offsets in LDS or a buffer
-	pointerRegisters = offsetRegisters + 4 // two pairs of vectors that point into buffers
-	scratchRegisters = pointerRegisters + 4
-	baseRegisters    = dataRegisters // two pairs of scalars that point to buffers
-)
-
-func (r *rig) randomWave(d dice, lanes int) *wave.Wave {
-	w := newWave(lanes)
-	d.fill(w.LDS)
-	d.fill(w.Scratch)
-	w.SetPair(wave.Exec, d.mask())
-	w.SetPair(wave.VCC, d.mask())
-	w.Scalar[wave.SCC], w.Scalar[wave.M0] = d.Uint32()&1, d.Uint32()&15
-	for i := range dataRegisters {
-		w.Scalar[i] = d.dword()
-		for lane := range lanes {
-			w.Vector[i][lane], w.Vector[wave.FirstAGPR+ir.Reg(i)][lane] = d.dword(), d.dword()
-		}
-	}
-	buffer := func() uint64 { return uint64(r.buffers[oneOf(d, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2)].Addr) }
-	for i := range 4 {
-		w.Vector[offsetRegisters+i], w.Vector[scratchRegisters+i] = d.offsets(bufferBytes), d.offsets(scratchBytes)
-	}
-	for i := range 2 {
-		w.SetPair(ir.Reg(baseRegisters+2*i), buffer())
-		base, spanning := buffer(), d.IntN(20) == 0
-		for lane, offset := range d.offsets(bufferBytes) {
-			if spanning {
-				base = buffer()
-			}
-			pointer := base + uint64(offset)
-			w.Vector[pointerRegisters+2*i][lane], w.Vector[pointerRegisters+2*i+1][lane] = uint32(pointer), uint32(pointer>>32)
-		}
-	}
-	return w
-}
+// A generator makes a random program, and its listing.
+type generator func(dice) (ir.Source, fmt.Stringer)
 
 // agree checks that the engines give the same bits for seeded random programs.
-// Several waves run each, so that they meet code made for other shapes.
-func (r *rig) agree(t *testing.T, generate func(dice) (ir.Source, fmt.Stringer), prepare func(dice, *wave.Wave)) {
-	for seed := *firstSeed; seed < *firstSeed+uint64(*seeds); seed++ {
-		d := newDice(seed)
-		source, text := generate(d)
-		p, reference := jit.NewProgram(source, r.target), interp.NewProgram(source)
-		p.Translated = r.translated
-		p.Count(1)
-		reference.Count()
-		for _, b := range r.buffers {
-			d.fill(b.Bytes)
-		}
-		for round := range 8 {
-			w := r.randomWave(d, source.Lanes())
-			prepare(d, w)
-			if err := r.compare(p, reference, w, oneOf(d, 1, 20, 1000)); err != nil {
-				t.Fatalf("-seed %d, wave %d with EXEC %#x: %v\n%v", seed, round, w.Pair(wave.Exec), err, text)
-			}
-		}
-		if got, want := p.Executed(), reference.Executed(); !maps.Equal(got, want) {
-			t.Fatalf("-seed %d: counted %v, want %v", seed, got, want)
-		}
-		p.Close()
-	}
+func (r *rig) agree(t *testing.T, generate generator, prepare func(dice, *wave.Wave)) {
+	r.agreeOnEach(t, generate, prepare)
 	// Agreement would mean little if the JIT had left most of it to the interpreter.
 	if c := r.machine.Counts(); c.Native < 4*c.Interpreted {
 		t.Errorf("%d instructions ran as generated code, and %d did not", c.Native, c.Interpreted)
 	}
+}
+
+func (r *rig) agreeOnEach(t *testing.T, generate generator, prepare func(dice, *wave.Wave)) {
+	for seed := *firstSeed; seed < *firstSeed+uint64(*seeds); seed++ {
+		d := newDice(seed)
+		source, text := generate(d)
+		if err := r.agreeOn(d, source, prepare); err != nil {
+			t.Fatalf("-seed %d: %v\n%v", seed, err, text)
+		}
+	}
+}
+
+// agreeOn runs several waves, so that they meet code made for other shapes.
+func (r *rig) agreeOn(d dice, source ir.Source, prepare func(dice, *wave.Wave)) error {
+	p, reference := jit.NewProgram(source, r.target), interp.NewProgram(source)
+	defer p.Close()
+	p.Translated = r.translated
+	p.Count(1)
+	reference.Count()
+	for _, b := range r.buffers {
+		d.fill(b.Bytes)
+	}
+	for round := range 8 {
+		w := r.randomWave(d, source.Lanes())
+		prepare(d, w)
+		if err := r.compare(p, reference, w, oneOf(d, 1, 20, 1000)); err != nil {
+			return fmt.Errorf("wave %d with EXEC %#x: %w", round, w.Pair(wave.Exec), err)
+		}
+	}
+	if got, want := p.Executed(), reference.Executed(); !maps.Equal(got, want) {
+		return fmt.Errorf("counted %v, want %v", got, want)
+	}
+	return nil
 }

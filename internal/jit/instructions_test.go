@@ -3,6 +3,7 @@ package jit_test
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,28 +20,83 @@ import (
 )
 
 func TestRandomInstructionsAgreeWithInterpreter(t *testing.T) {
-	eachTarget(t, func(t *testing.T, r *rig) {
-		r.agree(t, func(d dice) (ir.Source, fmt.Stringer) {
-			gpu := oneOf(d, target.InstructionSets()...)
-			var code []byte
-			text := &strings.Builder{}
-			fmt.Fprintln(text, gpu)
-			for range 1 + d.IntN(oneOf(d, 3, 12, 40)) {
-				bytes, in := d.instruction(gpu)
-				code = append(code, bytes...)
-				fmt.Fprintln(text, in.String())
+	eachTarget(t, func(t *testing.T, r *rig) { r.agree(t, randomInstructions, prepareInstructions) })
+}
+
+// The program is those instructions in the code that [repeatable] takes. Without any, it is random IR.
+func FuzzEngines(f *testing.F) {
+	gpus := target.InstructionSets()
+	for seed := range uint64(4 * len(gpus)) {
+		f.Add(uint8(seed), newDice(seed).code(gpus[int(seed)%len(gpus)], 6), seed)
+	}
+	f.Add(uint8(0), []byte{}, uint64(0))
+	var rigs []*rig
+	for _, target := range availableTargets() {
+		rigs = append(rigs, newRig(f, target))
+	}
+	f.Fuzz(func(t *testing.T, gpu uint8, given []byte, seed uint64) {
+		for _, r := range rigs {
+			d := newDice(seed)
+			source, text := programOf(gpus[int(gpu)%len(gpus)], given[:min(len(given), 512)])
+			prepare := prepareInstructions
+			if source == nil {
+				source, text = randomIR(d)
+				prepare = func(dice, *wave.Wave) {}
 			}
-			return lift.NewSource(gpu, codeBase, code), text
-		}, func(d dice, w *wave.Wave) {
-			const ieee, dx10Clamp = 1 << 9, 1 << 8
-			w.PC, w.Scalar[wave.Mode] = codeBase, ieee|dx10Clamp|oneOf[uint32](d, 0xf0, 0xf0, 0xf0, 0xc0, 0, d.Uint32()&0x8000ff)
-			const swizzle, addLane = 1 << 31, 1 << 23
-			base, kind := w.Pair(baseRegisters), oneOf[uint32](d, 0, 0, 0, 0, d.Uint32())
-			copy(w.Scalar[descriptorRegisters:], []uint32{
-				uint32(base), uint32(base>>32) | oneOf[uint32](d, 0, 4, 16)<<16 | kind&swizzle,
-				oneOf(d, 0, bufferBytes/2, d.Uint32N(bufferBytes/2)), (d.Uint32()|d.Uint32())&^addLane | kind&addLane,
-			})
-		})
+			if err := r.agreeOn(d, source, func(d dice, w *wave.Wave) {
+				if seed%2 == 1 {
+					r.aimAtFences(d, w)
+				}
+				prepare(d, w)
+			}); err != nil {
+				t.Fatalf("%v: %v\n%v", r.target, err, text)
+			}
+		}
+	})
+}
+
+func randomInstructions(d dice) (ir.Source, fmt.Stringer) {
+	gpu := oneOf(d, target.InstructionSets()...)
+	return programOf(gpu, d.code(gpu, 1+d.IntN(oneOf(d, 3, 12, 40))))
+}
+
+// programOf keeps the repeatable instructions among some bytes. It returns nil if there are none.
+func programOf(gpu *target.GPU, given []byte) (ir.Source, fmt.Stringer) {
+	var code []byte
+	text := &strings.Builder{}
+	fmt.Fprintln(text, gpu)
+	for len(given) >= 4 {
+		in, ok := repeatable(gpu, given)
+		if ok {
+			code = append(code, given[:in.Size]...)
+			fmt.Fprintln(text, in.String())
+		}
+		given = given[max(in.Size, 4):]
+	}
+	if code == nil {
+		return nil, nil
+	}
+	return lift.NewSource(gpu, codeBase, code), text
+}
+
+// repeatable decodes an instruction if it has a meaning, goes on to the next, and depends only on the wave and memory.
+func repeatable(gpu *target.GPU, code []byte) (isa.Inst, bool) {
+	meaning, err := lift.NewSource(gpu, 0, code).Fetch(0, 0xf0)
+	if err != nil || meaning.Target != 0 || slices.ContainsFunc(meaning.Nodes, func(n ir.Node) bool { return n.Op == ir.OpClock }) {
+		return isa.Inst{}, false
+	}
+	return must(isa.Decode(gpu, code)), true
+}
+
+// prepareInstructions gives a wave its start, a MODE and a buffer's descriptor.
+func prepareInstructions(d dice, w *wave.Wave) {
+	const ieee, dx10Clamp = 1 << 9, 1 << 8
+	w.PC, w.Scalar[wave.Mode] = codeBase, ieee|dx10Clamp|oneOf[uint32](d, 0xf0, 0xf0, 0xf0, 0xc0, 0, d.Uint32()&0x8000ff)
+	const swizzle, addLane = 1 << 31, 1 << 23
+	base, kind := w.Pair(baseRegisters), oneOf[uint32](d, 0, 0, 0, 0, d.Uint32())
+	copy(w.Scalar[descriptorRegisters:], []uint32{
+		uint32(base), uint32(base>>32) | oneOf[uint32](d, 0, 4, 16)<<16 | kind&swizzle,
+		oneOf(d, 0, bufferBytes/2, d.Uint32N(bufferBytes/2), ^uint32(0)), (d.Uint32()|d.Uint32())&^addLane | kind&addLane,
 	})
 }
 
@@ -62,8 +118,8 @@ func TestRandomBytesNeverPanicAnEngine(t *testing.T) {
 			for range 8 {
 				w := r.randomWave(d, gpu.Lanes)
 				w.PC, w.Scalar[wave.Mode] = codeBase+4*d.Uint64N(50), d.Uint32()&d.Uint32()
-				other := clone(w)
-				for _, stop := range []wave.Stop{r.machine.Run(p, w, &r.view, 100), r.reference.Run(reference, other, &r.view, 100)} {
+				one, other := r.seats[0].take(w), r.seats[1].take(w)
+				for _, stop := range []wave.Stop{r.machine.Run(p, one, &r.view, 100), r.reference.Run(reference, other, &r.view, 100)} {
 					if stop > wave.Faulted {
 						t.Fatalf("-seed %d: stopped as %d", seed, stop)
 					}
@@ -125,8 +181,15 @@ var cdnaEncodings = []encoding{
 	{0xc0020000 | baseRegisters/2, 0x3<<18 | 0x8<<6 | 0xfc<<32},                                              // SMEM
 }
 
-// instruction draws one that has a meaning, and whose result depends only on the wave and memory.
-func (d dice) instruction(gpu *target.GPU) ([]byte, isa.Inst) {
+func (d dice) code(gpu *target.GPU, instructions int) (code []byte) {
+	for range instructions {
+		code = append(code, d.instruction(gpu)...)
+	}
+	return code
+}
+
+// instruction draws one that is [repeatable].
+func (d dice) instruction(gpu *target.GPU) []byte {
 	for {
 		e, laidOut := oneOf(d, cdnaEncodings...), oneOf(d, layout.Of(gpu.Generation)...)
 		for range 50 {
@@ -134,12 +197,9 @@ func (d dice) instruction(gpu *target.GPU) ([]byte, isa.Inst) {
 			if gpu.Generation != target.GFX9 {
 				code = d.wordOf(laidOut).Bytes()
 			}
-			meaning, err := lift.NewSource(gpu, 0, code).Fetch(0, 0xf0)
-			if err != nil || meaning.Target != 0 || readsClock(meaning) {
-				continue
+			if in, ok := repeatable(gpu, code); ok {
+				return code[:in.Size]
 			}
-			in := must(isa.Decode(gpu, code))
-			return code[:in.Size], in
 		}
 	}
 }
@@ -179,15 +239,6 @@ func (d dice) wordOf(e *layout.Encoding) layout.Word {
 		}
 	}
 	return w
-}
-
-func readsClock(in *ir.Instruction) bool {
-	for _, n := range in.Nodes {
-		if n.Op == ir.OpClock {
-			return true
-		}
-	}
-	return false
 }
 
 // A host with AVX-512 would run a stray instruction of it without complaint.

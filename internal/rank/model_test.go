@@ -31,7 +31,7 @@ const (
 )
 
 // linear returns a network of one dense layer, and its digest.
-func linear(t *testing.T, weights, bias []float32) (*fstest.MapFile, string) {
+func linear(t testing.TB, weights, bias []float32) (*fstest.MapFile, string) {
 	stored := func(values []float32) string {
 		data, _ := binary.Append(nil, binary.LittleEndian, values)
 		return base64.StdEncoding.EncodeToString(data)
@@ -49,7 +49,7 @@ func linear(t *testing.T, weights, bias []float32) (*fstest.MapFile, string) {
 }
 
 // modelFiles returns a model whose score is p*x*sign + q*(y - log2(split)). Its layers undo the scaling of the features.
-func modelFiles(t *testing.T, solver string) fstest.MapFS {
+func modelFiles(t testing.TB, solver string) fstest.MapFS {
 	sign := signs[solver]
 	problem, problemDigest := linear(t, []float32{1, 0, 0, 1}, []float32{1, 1})
 	kernel, kernelDigest := linear(t, []float32{sign, 0, 0, 1, 0, -2}, []float32{sign, -1})

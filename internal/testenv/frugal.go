@@ -1,0 +1,25 @@
+package testenv
+
+import (
+	"runtime/metrics"
+	"testing"
+)
+
+// frugalBytes is far more than honest work on a fuzzer's input allocates, and far less than a trusted length can.
+const frugalBytes = 1 << 30
+
+// Frugally fails the test if f allocates much. Nothing else may be running.
+func Frugally(tb testing.TB, f func()) {
+	tb.Helper()
+	before := allocated()
+	f()
+	if used := allocated() - before; used > frugalBytes {
+		tb.Fatalf("%d MiB were allocated", used>>20)
+	}
+}
+
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
