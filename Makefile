@@ -3,27 +3,38 @@
 # make test       the tests; TESTFLAGS goes to go test
 # make test-full  those, and the tests that need rocSPARSE (1.3 GB)
 # make bench      time kernels beside PoCL; BENCHFLAGS=-help lists the choices
+# make install    build, and copy to PREFIX, which is /usr/local; DESTDIR works too
+# make dist       a tarball and a .deb, in build/dist
+# make uninstall  remove what make install put in PREFIX
+# make fuzz       run each fuzz target for FUZZTIME; FUZZ is a pattern for their names
 # make lint       go vet and golangci-lint
 # make options    check compile/options.json against the compilers that make test installs
 # make generate   remake the generated tables
 # make clean      remove build/
 #
-# The first five install the tools that they lack: see scripts/setup.
+# The first seven install the tools that they lack: see scripts/setup.
 
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
+PREFIX ?= /usr/local
+FUZZTIME ?= 10m
+FUZZ ?= .
+# Scripts get these as variables, which need no quoting.
+export GO PREFIX DESTDIR
 
-WAVETANK := build/bin/wavetank
+BUILD := build
+WAVETANK := $(BUILD)/bin/wavetank
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test test-full bench lint options generate clean product
+.PHONY: build demo test test-full bench install dist uninstall fuzz lint options generate clean product
 MAKEFLAGS += --no-print-directory
 
-include cmd/libhsa/build.mk
-
-# This is make build without its set-up, which tests must not start.
-product: $(LIBHSA)
+# This is make build without its set-up, which tests must not start. HIP programs run on one kind of host.
+product:
 	CGO_ENABLED=0 $(GO) build -o $(WAVETANK) ./cmd/wavetank
+ifeq ($(shell uname -sm),Linux x86_64)
+	sh cmd/libhsa/build.sh $(BUILD)/lib/wavetank
+endif
 
 build:
 	@scripts/setup $@
@@ -32,7 +43,7 @@ build:
 demo:
 	@scripts/setup $@
 	@$(MAKE) product
-	@scripts/demo $(WAVETANK) examples/mandelbrot.hip build/demo
+	@scripts/demo $(WAVETANK) examples/mandelbrot.hip $(BUILD)/demo
 
 test-full: TAGS := -tags full
 test test-full:
@@ -43,6 +54,21 @@ bench:
 	@scripts/setup $@
 	@$(MAKE) product >&2
 	@$(GO) run ./bench -wavetank $(WAVETANK) $(BENCHFLAGS)
+
+# Under sudo this takes what the user has built, since root may have no Go, and would own the files.
+install: $(if $(and $(SUDO_USER),$(wildcard $(WAVETANK))),,build)
+	@scripts/install $(BUILD) "$$DESTDIR$$PREFIX"
+
+uninstall:
+	@scripts/install --remove "$$DESTDIR$$PREFIX"
+
+dist:
+	@scripts/setup build
+	@GOFLAGS='-trimpath -ldflags=-s' $(MAKE) product BUILD=$(BUILD)/release
+	@scripts/dist $(BUILD)/release $(BUILD)/dist
+
+fuzz:
+	@scripts/fuzz '$(FUZZTIME)' '$(FUZZ)'
 
 lint:
 	$(GO) vet -tags full ./...
@@ -57,4 +83,4 @@ generate:
 	$(GO) generate ./...
 
 clean:
-	rm -rf build
+	rm -rf $(BUILD)

@@ -81,7 +81,7 @@ func newJob(c Config, sources []Source) (j *job, err error) {
 	if len(sources) > maxSources {
 		return nil, fmt.Errorf("%d sources are more than the limit of %d: build several code objects", len(sources), maxSources)
 	}
-	j = &job{config: c, gpu: target.All()[0], sources: slices.Clone(sources), cache: openCache(c.Cache)}
+	j = &job{config: c, gpu: target.Default(), sources: slices.Clone(sources), cache: openCache(c.Cache)}
 	if c.GPU != "" {
 		if j.gpu, err = target.LookupForBuild(c.GPU); err != nil {
 			return nil, err

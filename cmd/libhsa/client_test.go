@@ -24,9 +24,12 @@ const frontName = "libhsa-runtime64.so.1"
 func build(t *testing.T, dir, name string) string {
 	t.Helper()
 	testenv.Tool(t, "cc")
-	path := filepath.Join(dir, name)
-	testenv.Run(t, nil, "make", "-C", "../..", "-f", "cmd/libhsa/build.mk", "LIBHSA_DIR="+dir, path)
-	return path
+	part := "core"
+	if name == frontName {
+		part = "front"
+	}
+	testenv.Run(t, nil, "sh", "build.sh", dir, part)
+	return filepath.Join(dir, name)
 }
 
 func check(t *testing.T, err error) {

@@ -36,14 +36,14 @@ func isSourceFile(name string) bool {
 }
 
 // runSource compiles the HIP program args[0], and runs a copy that the cache cannot take away.
-func runSource(s settings.Settings, args []string, last conclusion) error {
+func runSource(s settings.Settings, compiler string, args []string, last conclusion) error {
 	source, err := compile.ReadSource(args[0])
 	if errors.Is(err, fs.ErrNotExist) {
 		return cannotRun(args[0], record.StatusNotFound, "no such file")
 	} else if err != nil {
 		return err
 	}
-	config := compile.Config{Options: strings.Fields(os.Getenv("WAVETANK_CFLAGS")), Warnings: os.Stderr}
+	config := compile.Config{Compiler: compiler, Options: strings.Fields(os.Getenv("WAVETANK_CFLAGS")), Warnings: os.Stderr}
 	if s.Check != 0 || s.Profile {
 		config.Options = append([]string{"-g"}, config.Options...)
 	}

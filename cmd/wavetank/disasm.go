@@ -11,11 +11,12 @@ import (
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/disasm"
+	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
 type disasmOptions struct {
-	kernels []string
+	kernels []finding.Pattern
 	list    bool
 }
 
@@ -30,8 +31,13 @@ library, in LLVM's syntax. Without --gpu, show the code for every emulated GPU.`
 		DisableFlagsInUseLine: true,
 	}
 	flags := addDeviceFlags(cmd, "gpu")
+	setDefaultGPU(cmd, "each that FILE holds code for")
 	var o disasmOptions
-	cmd.Flags().StringArrayVarP(&o.kernels, "kernel", "k", nil, "only the kernels and functions whose name contains `TEXT`; may be repeated")
+	cmd.Flags().FuncP("kernel", "k", "only the kernels and functions whose name matches a `PATTERN`, in which * stands for any text; may be repeated", func(text string) error {
+		pattern, err := finding.ParsePattern(text)
+		o.kernels = append(o.kernels, pattern)
+		return err
+	})
 	cmd.Flags().BoolVarP(&o.list, "list", "l", false, "only a table of each kernel's registers, and bytes of LDS, scratch and code")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
@@ -77,7 +83,7 @@ func (o disasmOptions) write(out io.Writer, path string, gpu *target.GPU) error 
 		}
 	}
 	if !found && len(o.kernels) > 0 {
-		return fmt.Errorf("no kernel's name in %s contains %q: --list alone shows its kernels", path, o.kernels)
+		return fmt.Errorf("no kernel's name in %s matches --kernel: --list alone shows its kernels", path)
 	}
 	return nil
 }

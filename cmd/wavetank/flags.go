@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +39,9 @@ func addDeviceFlags(cmd *cobra.Command, names ...string) deviceFlags {
 			given[o.Variable()] = text
 			return o.Set(new(settings.Settings), text)
 		})
+		if o.Choices != nil {
+			_ = cmd.RegisterFlagCompletionFunc(o.Name, cobra.FixedCompletions(o.Choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+		}
 	}
 	if check := cmd.Flags().Lookup("check"); check != nil {
 		check.NoOptDefVal = "all"
@@ -53,4 +57,17 @@ func (f deviceFlags) settings() (settings.Settings, error) {
 		}
 		return os.Getenv(variable)
 	})
+}
+
+// setDefaultGPU words the default of --gpu, for a command that has no program to go by.
+func setDefaultGPU(cmd *cobra.Command, text string) {
+	flag := cmd.Flags().Lookup("gpu")
+	usage, _, _ := strings.Cut(flag.Usage, " (default")
+	flag.Usage = usage + " (default: " + text + ")"
+}
+
+const compilerHelp = "a clang, or a COMGR library, by `PATH` (default: $WAVETANK_COMPILER, or the best installed)"
+
+func addCompilerFlag(cmd *cobra.Command, into *string) {
+	cmd.Flags().StringVar(into, "compiler", "", compilerHelp)
 }

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -16,8 +19,14 @@ const (
 	libraryCore  = "libwavetank-core.so"
 )
 
-// findLibrary returns the path of the front, which is in ../lib/wavetank from the command.
+// errNotBuilt means that the command came without a library, and has yet to build one.
+var errNotBuilt = errors.New("the first run builds it")
+
+// findLibrary returns the path of the front, which is in ../lib/wavetank from the command, or else in the cache.
 func findLibrary() (string, error) {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		return "", errors.New("HIP programs run on x86-64 Linux only; on this host, 'wavetank launch' runs their kernels")
+	}
 	self, err := os.Executable()
 	if err == nil {
 		self, err = filepath.EvalSymlinks(self)
@@ -26,12 +35,34 @@ func findLibrary() (string, error) {
 		return "", fmt.Errorf("cannot tell where this command is installed: %w", err)
 	}
 	dir := filepath.Join(filepath.Dir(self), "..", "lib", "wavetank")
-	for _, name := range []string{libraryFront, libraryCore, libraryAlias} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-			return "", fmt.Errorf("%s is not in %s: run 'make build', and keep its bin and lib folders side by side", name, dir)
-		}
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && canFindSource() {
+		return cachedLibrary()
+	}
+	if name := missingFrom(dir); name != "" {
+		return "", fmt.Errorf("%s is not in %s: install Wavetank again, and keep its bin and lib folders side by side", name, dir)
 	}
 	return filepath.Join(dir, libraryFront), nil
+}
+
+// missingFrom names a file of the library that a folder lacks, or returns "".
+func missingFrom(dir string) string {
+	for _, name := range []string{libraryFront, libraryCore, libraryAlias} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// obtainLibrary is [findLibrary] for a command that is about to need it.
+func obtainLibrary() (string, error) {
+	if path, err := findLibrary(); !errors.Is(err, errNotBuilt) {
+		return path, err
+	}
+	if err := interruptibly(buildLibrary); err != nil {
+		return "", err
+	}
+	return findLibrary()
 }
 
 // LD_PRELOAD has no quoting. The loader splits it at separators, and expands what follows a dollar.

@@ -35,6 +35,7 @@ a program loads need checks of their own.`,
 		DisableFlagsInUseLine: true,
 	}
 	flags := addDeviceFlags(cmd, "gpu", "mfma")
+	setDefaultGPU(cmd, "each that FILE holds code for, or else "+target.Default().Name)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := flags.settings()
 		if err != nil {

@@ -59,7 +59,7 @@ The exit status is 1 if a result is not as expected, 66 if the kernel faulted,
 	})
 	flags.StringArrayVar(&o.args, "arg", nil, "the next `ARGUMENT`")
 	o.results.addFlags(flags)
-	flags.StringVar(&o.build.Compiler, "compiler", "", "`PATH` of the clang or COMGR library that compiles source")
+	addCompilerFlag(cmd, &o.build.Compiler)
 	device := addOwnDeviceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if at := cmd.ArgsLenAtDash(); at >= 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/wavetank/wavetank/conv"
 	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/suite/trial"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // libraryFlags are those of the commands that run our own kernels.
@@ -24,6 +25,7 @@ type libraryFlags struct {
 
 func (f *libraryFlags) add(cmd *cobra.Command) {
 	f.device = addOwnDeviceFlags(cmd)
+	setDefaultGPU(cmd, target.Default().Name)
 	flags := cmd.Flags()
 	flags.StringVar(&f.models, "models", "", "choose kernels with the models in a `FOLDER`, in place of the embedded ones")
 	flags.BoolVar(&f.plain, "plain-rule", false, "choose kernels without a model")
@@ -31,9 +33,7 @@ func (f *libraryFlags) add(cmd *cobra.Command) {
 }
 
 // addCompiler is for the commands that have more kernels than are embedded.
-func (f *libraryFlags) addCompiler(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.compiler, "compiler", "", "`PATH` of the clang or COMGR library that builds kernels")
-}
+func (f *libraryFlags) addCompiler(cmd *cobra.Command) { addCompilerFlag(cmd, &f.compiler) }
 
 func (f *libraryFlags) log() *slog.Logger { return slog.New(noteHandler{verbose: f.verbose}) }
 

@@ -4,6 +4,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -14,18 +16,44 @@ import (
 )
 
 func main() {
-	err := newRootCommand().Execute()
-	if err == nil {
-		return
+	root, out := newRootCommand(), &watchedWriter{Writer: os.Stdout}
+	root.SetOut(out)
+	err := root.Execute()
+	if out.err != nil { // whatever else happened, the result is lost
+		if err != nil && !errors.Is(err, out.err) {
+			complainOf(err)
+		}
+		err = fmt.Errorf("cannot write the output: %w", out.err)
 	}
+	if err != nil {
+		complainOf(err).Repeat()
+	}
+}
+
+// complainOf says what an error has left to say, and returns the ending that it calls for.
+func complainOf(err error) child.Ending {
 	if e, ok := errors.AsType[*exitError](err); ok {
 		if e.cause != nil {
 			complain(e.cause)
 		}
-		e.ending.Repeat()
+		return e.ending
 	}
 	complain(err)
-	os.Exit(record.StatusFailed)
+	return child.Ending{Status: record.StatusFailed}
+}
+
+// A watchedWriter keeps its first error, so that commands need not check each line that they print.
+type watchedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if e, ok := errors.AsType[*fs.PathError](err); ok && w.err == nil {
+		w.err = e.Err
+	}
+	return n, err
 }
 
 // exitError ends the command otherwise than with [record.StatusFailed].
@@ -65,7 +93,7 @@ func newRootCommand() *cobra.Command {
 	root.Flags().SetInterspersed(false) // so that `wavetank ./app -x` is about ./app
 	root.SetVersionTemplate("wavetank {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newRunCommand(), newCheckCommand(), newProfileCommand(), newInfoCommand(), newDisasmCommand(), newISACommand(), newVersionCommand())
+	root.AddCommand(newRunCommand(), newCheckCommand(), newProfileCommand(), newInfoCommand(), newDisasmCommand(), newISACommand(), newVersionCommand(), newManualCommand())
 	root.AddCommand(newLaunchCommand(), newCCCommand(), newOptionsCommand(), newCOMGRCommand())
 	root.AddCommand(newGEMMCommand(), newSuiteCommand(), newConvCommand(), newRankCommand())
 	return root

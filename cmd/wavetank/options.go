@@ -36,11 +36,12 @@ func newOptionsCommand() *cobra.Command {
 		Short: "Show which LLVM accepts which back-end option",
 		Long: `Show which major version of LLVM accepts which -mllvm option, as measured. A build
 that needs an option is refused if its compiler does not accept it.`,
-		Args: atMost(0),
-		RunE: show,
+		Example: "  wavetank options\n  wavetank options check",
+		Args:    atMost(0),
+		RunE:    show,
 	}
 	cmd.PersistentFlags().StringVar((*string)(file), "table", "", "use the table in `FILE`, instead of the built-in one")
-	cmd.AddCommand(&cobra.Command{Use: "show", Short: "Show the table", Args: atMost(0), RunE: show},
+	cmd.AddCommand(&cobra.Command{Use: "show", Short: "Show the table", Example: "  wavetank options show --table my-options.json", Args: atMost(0), RunE: show},
 		newMeasureCommand(file), newOptionsCheckCommand(file))
 	return cmd
 }
@@ -70,7 +71,7 @@ the file. If any answer is unclear, none is recorded.`,
 		DisableFlagsInUseLine: true,
 	}
 	var config compile.Config
-	cmd.Flags().StringVar(&config.Compiler, "compiler", "", compilerHelp)
+	addCompilerFlag(cmd, &config.Compiler)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		table, err := file.read()
 		if err != nil {
@@ -93,9 +94,10 @@ the file. If any answer is unclear, none is recorded.`,
 
 func newOptionsCheckCommand(file *tableFlag) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check",
-		Short: "Fail unless compilers answer as the table says",
-		Args:  atMost(0),
+		Use:     "check",
+		Short:   "Fail unless compilers answer as the table says",
+		Example: "  wavetank options check --compiler clang-19 --compiler clang-22",
+		Args:    atMost(0),
 	}
 	pins := cmd.Flags().StringArray("compiler", nil, compilerHelp+"; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

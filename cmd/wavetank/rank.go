@@ -23,11 +23,12 @@ import (
 
 func newRankCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "rank",
-		Short: "Show, measure and train the choice among kernels",
-		Long:  "The libraries choose their kernels with learned models. These predict emulator time, and not a real GPU's.",
-		Args:  atMost(0),
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:     "rank",
+		Short:   "Show, measure and train the choice among kernels",
+		Long:    "The libraries choose their kernels with learned models. These predict emulator time, and not a real GPU's.",
+		Example: "  wavetank rank show gemm -r f32_r -m 64 -n 64 -k 4096",
+		Args:    atMost(0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newRankShowCommand(), newRankMeasureCommand(), newRankTrainCommand())
 	return cmd

@@ -33,16 +33,16 @@ type measureOptions struct {
 
 func newRankMeasureCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "measure conv|gemm --out FILE [flags]",
+		Use:   "measure conv|gemm --output FILE [flags]",
 		Short: "Time every candidate for some problems",
 		Long: `Time every candidate on the emulator, for one line of 'wavetank conv' or 'wavetank gemm', for those of a log, or
 for random ones. Candidates take turns, and the best of each one's runs counts. Keep the machine otherwise idle.`,
-		Example: `  wavetank rank measure conv --gpu gfx942 --random 200 --out conv.csv
-  wavetank rank measure gemm --gpu gfx942 --from hipblaslt.log --out gemm.csv`,
+		Example: `  wavetank rank measure conv --gpu gfx942 --random 200 --output conv.csv
+  wavetank rank measure gemm --gpu gfx942 --from hipblaslt.log --output gemm.csv`,
 	}
 	var m measureOptions
 	flags := cmd.Flags()
-	flags.StringVar(&m.out, "out", "", "write the table to `FILE`")
+	flags.StringVar(&m.out, "output", "", "write the table to `FILE`")
 	flags.IntVar(&m.rounds, "rounds", 30, "`COUNT` of runs for the candidates that are near the fastest")
 	flags.IntVar(&m.random, "random", 0, "draw `N` problems")
 	flags.Uint64Var(&m.seed, "seed", 1, "`NUMBER` that decides those, and the order of turns")
@@ -76,7 +76,7 @@ for random ones. Candidates take turns, and the best of each one's runs counts. 
 func (m *measureOptions) check(o *order[rankedJob]) error {
 	switch flags := o.cmd.Flags(); {
 	case m.out == "":
-		return errors.New("name the file for the measurements with --out")
+		return errors.New("name the file for the measurements with --output")
 	case m.rounds < 1 || !(m.maxFlops > 0) || flags.Changed("random") && (m.random < 1 || m.random > tuning.MaxRecords):
 		return fmt.Errorf("--rounds and --max-flops must be above 0, and --random from 1 to %d", tuning.MaxRecords)
 	case m.random > 0 && o.commands != nil:

@@ -28,15 +28,15 @@ func TestRankShow(t *testing.T) {
 
 func TestRankMeasureAndTrain(t *testing.T) {
 	checkAll(t, []script{
-		{`wavetank rank measure conv --random 4 --types f32 --max-flops 2e6 --rounds 1 --out a.csv && wc -l <a.csv &&
-			wavetank rank train --out m --steps 3 a.csv >o && wavetank rank train --out n --steps 3 . >o && diff -r m n && ls m &&
+		{`wavetank rank measure conv --random 4 --types f32 --max-flops 2e6 --rounds 1 --output a.csv && wc -l <a.csv &&
+			wavetank rank train --output m --steps 3 a.csv >o && wavetank rank train --output n --steps 3 . >o && diff -r m n && ls m &&
 			wavetank rank show --models m conv -F 1 | grep -c '^[*]'; wavetank rank show --models m convfp16`, exit(125),
 			"5\nconv_input_encoder.tn.model\nconv_kernel_config_encoder.tn.model\nconv_metadata.tn.model\n1\n", "trained on f32, and not on f16"},
-		{`printf 'MIOpenDriver conv -F 1\n%s' "$LINE" >l; wavetank rank measure conv --from l --memory 4M --rounds 1 --out a.csv; echo $?; wc -l <a.csv`, exit(0), "1\n2\n", "is left out: out of memory"},
-		{`echo "$LINE" >l; wavetank rank measure conv --from l --out l`, exit(125), "", "which is also an input"},
-		{"wavetank rank measure conv" + smallConv, exit(125), "", "with --out"},
-		{"wavetank rank measure conv --out no/a.csv" + smallConv, exit(125), "", "no/a.csv"},
-		{"wavetank rank measure conv --out a.csv --random 1 --types f64", exit(125), "", `"f64" is none of f32, f16, bf16`},
-		{"echo text >a.csv; wavetank rank train --out m a.csv", exit(125), "", "a.csv:1: this is not the first line"},
+		{`printf 'MIOpenDriver conv -F 1\n%s' "$LINE" >l; wavetank rank measure conv --from l --memory 4M --rounds 1 --output a.csv; echo $?; wc -l <a.csv`, exit(0), "1\n2\n", "is left out: out of memory"},
+		{`echo "$LINE" >l; wavetank rank measure conv --from l --output l`, exit(125), "", "which is also an input"},
+		{"wavetank rank measure conv" + smallConv, exit(125), "", "with --output"},
+		{"wavetank rank measure conv --output no/a.csv" + smallConv, exit(125), "", "no/a.csv"},
+		{"wavetank rank measure conv --output a.csv --random 1 --types f64", exit(125), "", `"f64" is none of f32, f16, bf16`},
+		{"echo text >a.csv; wavetank rank train --output m a.csv", exit(125), "", "a.csv:1: this is not the first line"},
 	}, "LINE="+driverLine)
 }

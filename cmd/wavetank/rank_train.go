@@ -16,19 +16,19 @@ import (
 
 func newRankTrainCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "train --out FOLDER [flags] MEASUREMENTS...",
+		Use:   "train --output FOLDER [flags] MEASUREMENTS...",
 		Short: "Fit a model to measurements",
 		Long: `Fit a model for each solver in some files of 'wavetank rank measure', or in folders of them.
 A fifth of the problems is held out of training, and the model is judged on those.`,
-		Example:               "  wavetank rank train --out models conv.csv gemm.csv\n  wavetank conv --models models --from miopen.log",
+		Example:               "  wavetank rank train --output models conv.csv gemm.csv\n  wavetank conv --models models --from miopen.log",
 		DisableFlagsInUseLine: true,
 	}
-	out := cmd.Flags().String("out", "", "write the models to `FOLDER`")
+	out := cmd.Flags().StringP("output", "o", "", "write the models to `FOLDER`")
 	seed := cmd.Flags().Uint64("seed", 1, "`NUMBER` that decides the first weights")
 	steps := cmd.Flags().Int("steps", 200, "`COUNT` of passes over the measurements")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if *out == "" || len(paths) == 0 || *steps < 1 {
-			return usageError(cmd, errors.New("name the measurements and a folder for --out, and leave --steps above 0"))
+			return usageError(cmd, errors.New("name the measurements and a folder for --output, and leave --steps above 0"))
 		}
 		records, err := tuning.Read(paths...)
 		if err != nil {

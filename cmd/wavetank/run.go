@@ -26,8 +26,8 @@ func newRunCommand() *cobra.Command {
 		Long: `Run a HIP or HSA program on the emulated GPU. PROGRAM may also be a shell or a
 test runner that starts such programs. Flags after PROGRAM are its own.
 
-A PROGRAM that ends in .hip is compiled first, or taken from the cache. For that,
-WAVETANK_COMPILER names a clang, and WAVETANK_CFLAGS holds options for it.
+A PROGRAM that ends in .hip is compiled first, or taken from the cache.
+WAVETANK_CFLAGS holds options for the compiler.
 
 With several GPUs, as in --gpu gfx942,gfx1100, it runs once on each and ends with a
 table of outcomes. --gpu all passes over those that the program or HIP is not made for.
@@ -59,6 +59,8 @@ type conclusion func([]record.Record) error
 func onProgram(cmd *cobra.Command, flags deviceFlags, prepare func(*settings.Settings) (conclusion, error)) {
 	cmd.DisableFlagsInUseLine = true
 	cmd.Flags().SetInterspersed(false)
+	var compiler string
+	addCompilerFlag(cmd, &compiler)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return usageError(cmd, fmt.Errorf("name the program to run, as in '%s ./app'", cmd.CommandPath()))
@@ -69,7 +71,9 @@ func onProgram(cmd *cobra.Command, flags deviceFlags, prepare func(*settings.Set
 				return err
 			}
 			if isSourceFile(args[0]) {
-				return runSource(s, args, conclude)
+				return runSource(s, compiler, args, conclude)
+			} else if compiler != "" {
+				return fmt.Errorf("%s is not source, so it takes no compiler", args[0])
 			}
 			return run(s, args, conclude)
 		}
@@ -103,7 +107,7 @@ func run(s settings.Settings, args []string, last conclusion) error {
 			return err
 		}
 	}
-	library, err := findLibrary()
+	library, err := obtainLibrary()
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -84,12 +83,8 @@ func runOnEach(list string, flags deviceFlags, start func(settings.Settings) err
 		return err
 	}
 	// The program may catch a signal that was meant to end all runs.
-	endings := slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}, signal.Ignored)
-	signalled := make(chan os.Signal, 1)
-	for _, s := range endings {
-		signal.Notify(signalled, s)
-	}
-	defer signal.Stop(signalled)
+	signalled, stop := catch(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer stop()
 
 	var outcomes []gpuOutcome
 	var first child.Ending
@@ -134,15 +129,11 @@ type gpuOutcome struct {
 // outcomeOf says what an error has left to say.
 func outcomeOf(gpu *target.GPU, err error, maySkip bool) gpuOutcome {
 	o := gpuOutcome{gpu: gpu}
-	if e, ok := errors.AsType[*exitError](err); ok {
-		o.ending, err = e.ending, e.cause
-	} else if _, ok := errors.AsType[target.UnsupportedError](err); ok && maySkip {
+	if _, unsupported := errors.AsType[target.UnsupportedError](err); unsupported && maySkip {
 		o.skipped = true
-	} else if err != nil {
-		o.ending.Status = record.StatusFailed
-	}
-	if err != nil {
 		complain(err)
+	} else if err != nil {
+		o.ending = complainOf(err)
 	}
 	return o
 }

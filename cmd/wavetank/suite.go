@@ -72,7 +72,7 @@ The exit status is 1 if a case failed, and 125 if the files could not be run or 
 		if err != nil {
 			return err
 		}
-		tests, err := o.choose(files, cmp.Or(s.GPU, target.All()[0]))
+		tests, err := o.choose(files, cmp.Or(s.GPU, target.Default()))
 		if err != nil || o.list {
 			return cmp.Or(err, listTests(cmd.OutOrStdout(), tests))
 		}

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/finding"
 )
 
-// Select returns the routines whose name, mangled or not, contains one of some texts. With none it returns all.
-func (c Code) Select(texts []string) []codeobj.Routine {
+// Select returns the routines whose name, mangled or not, matches one of some patterns. With none it returns all.
+func (c Code) Select(patterns []finding.Pattern) []codeobj.Routine {
 	return slices.DeleteFunc(c.Routines(), func(r codeobj.Routine) bool {
-		return len(texts) > 0 && !slices.ContainsFunc(texts, func(text string) bool {
-			return strings.Contains(r.Name, text) || strings.Contains(codeobj.Demangle(r.Name), text)
+		return len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p finding.Pattern) bool {
+			return p.MatchString(r.Name) || p.MatchString(codeobj.Demangle(r.Name))
 		})
 	})
 }

@@ -55,6 +55,7 @@ type Option struct {
 	Help     string // the word in backquotes stands for the value, as in package flag
 	Toggle   bool   // the flag needs no value
 	Audience Audience
+	Choices  []string // for a shell to complete, if there are few
 	// Set validates text and stores it.
 	Set func(s *Settings, text string) error
 	// Get returns text that Set accepts, or "" if the setting is not given.
@@ -76,6 +77,11 @@ func (o Option) only(a Audience) Option {
 	return o
 }
 
+func (o Option) from(choices ...string) Option {
+	o.Choices = choices
+	return o
+}
+
 // Variable returns the name of the option's environment variable.
 func (o Option) Variable() string {
 	return "WAVETANK_" + strings.ToUpper(strings.ReplaceAll(o.Name, "-", "_"))
@@ -84,8 +90,8 @@ func (o Option) Variable() string {
 // Options lists all settings, in the order of the help text.
 func Options() []Option {
 	return []Option{
-		option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x (default: one that the program holds code for, else "+target.All()[0].Name+")",
-			func(s *Settings) **target.GPU { return &s.GPU }, ParseGPU),
+		option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x (default: one that the program holds code for, else "+target.Default().Name+")",
+			func(s *Settings) **target.GPU { return &s.GPU }, ParseGPU).from(gpuNames()...),
 		option("gpus", "`N` such GPUs (default: 1)",
 			func(s *Settings) *int { return &s.GPUs }, countUpTo(MaxGPUs)),
 		option("cus", "`N` compute units (default: the product's)",
@@ -95,9 +101,9 @@ func Options() []Option {
 		option("threads", "`N` host threads that run kernels (default: the CPUs that this process may use)",
 			func(s *Settings) *int { return &s.Threads }, countUpTo(MaxThreads)),
 		option("engine", "`ENGINE` that runs kernels: "+engineChoices()+" (default: auto, the fastest that the host has)",
-			func(s *Settings) *Engine { return &s.Engine }, ParseEngine),
+			func(s *Settings) *Engine { return &s.Engine }, ParseEngine).from(engineNames[:]...),
 		option("mfma", "`ROUNDING` of matrix instructions on narrow floats: fast, or exact for the hardware's where that is published (default: fast)",
-			func(s *Settings) *MFMA { return &s.MFMA }, parseMFMA),
+			func(s *Settings) *MFMA { return &s.MFMA }, parseMFMA).from(mfmaNames[:]...),
 		option("timeout", "end the program if a kernel runs for `DURATION`, such as 90s or 5m (default: no limit)",
 			func(s *Settings) *time.Duration { return &s.Timeout }, parseTimeout),
 		option("scratch-pool", "`SIZE` of each GPU's scratch aperture; 0 gives an empty pool (default: as in ROCr)",
@@ -123,6 +129,13 @@ func Options() []Option {
 		toggle("profile", "count what kernels do",
 			func(s *Settings) *bool { return &s.Profile }).only(ForNone),
 	}
+}
+
+func gpuNames() (names []string) {
+	for _, g := range target.All() {
+		names = append(names, g.Name)
+	}
+	return names
 }
 
 func toggle(name, help string, field func(*Settings) *bool) Option {
@@ -182,7 +195,7 @@ func (s Settings) CheckTools() error {
 // since only the engines know what the host can run.
 func (s Settings) WithDefaults() Settings {
 	if s.GPU == nil {
-		s.GPU = target.All()[0]
+		s.GPU = target.Default()
 	}
 	s.GPUs = max(s.GPUs, 1)
 	if s.CUs == 0 {

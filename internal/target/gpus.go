@@ -94,6 +94,9 @@ func radeon(family, g GPU) *GPU {
 	return &g
 }
 
+// Default returns the processor that is emulated when nothing chooses another.
+func Default() *GPU { return All()[0] }
+
 // All lists the emulated processors, the default first.
 func All() []*GPU {
 	return []*GPU{GFX90A, GFX942, GFX950, GFX1100, GFX1101, GFX1102, GFX1150, GFX1151, GFX1201, GFX1200}

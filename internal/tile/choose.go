@@ -16,7 +16,7 @@ import (
 	"github.com/wavetank/wavetank/internal/target"
 )
 
-//go:generate go run ../../cmd/wavetank rank train --out models ../tuning/measurements
+//go:generate go run ../../cmd/wavetank rank train --output models ../tuning/measurements
 
 //go:embed models
 var models embed.FS

@@ -43,7 +43,7 @@ func BenchmarkRank(b *testing.B) {
 	for _, solver := range []Solver{Conv, GEMM} {
 		model, err := rank.Folder{Files: files}.Load(string(solver), Schema)
 		load := func(string) (*rank.Model, error) { return model, err }
-		warm, request := rank.New(load), familyOf(b, solver, target.All()[0], "f32").Request(work("f32", 512, 512, 2048))
+		warm, request := rank.New(load), familyOf(b, solver, target.Default(), "f32").Request(work("f32", 512, 512, 2048))
 		for _, c := range []struct {
 			name    string
 			prepare func() *rank.Ranker
