@@ -2,6 +2,7 @@ package compile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -63,10 +64,10 @@ func (w *workshop) close() { _ = os.RemoveAll(w.dir) }
 
 func (w *workshop) write(name string, data []byte) (path string, err error) {
 	path = filepath.Join(w.dir, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+		return "", fmt.Errorf("cannot write to the temporary folder: %w; free some space, or set TMPDIR", err)
 	}
-	return path, os.WriteFile(path, data, 0o600)
+	return path, nil
 }
 
 func (w *workshop) newOutput(extension string) string {

@@ -76,8 +76,9 @@ type logged struct {
 	args  string // between spaces, which takes a quarter of the memory of a list
 }
 
-// Limits for the commands of a log.
+// Limits for a log, and for its commands.
 const (
+	maxLogLines    = 1_000_000_000
 	maxLogged      = 1_000_000
 	maxLoggedBytes = 256 << 20
 )
@@ -98,7 +99,7 @@ func (c client) read(path string) ([]logged, error) {
 func (c client) scan(path string, r io.Reader) (commands []logged, err error) {
 	var size int
 	var continued *textfile.Line
-	for line, err := range textfile.Lines(path, r) {
+	for line, err := range textfile.Lines(path, r, maxLogLines) {
 		if err != nil {
 			return nil, err
 		}

@@ -159,7 +159,7 @@ func readInput(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close() //nolint:errcheck // it was only read
-	limit := int64(min(hostmem.NewLedger(hostmem.Available).Room()/4, npy.MaxBytes))
+	limit := int64(min(hostmem.NewLedger(hostmem.ForGo).Room()/4, npy.MaxBytes))
 	info, err := f.Stat()
 	switch {
 	case err != nil:

@@ -7,10 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -187,4 +190,12 @@ func TestInfo(t *testing.T) {
 		{"echo text > file; wavetank info file", exit(125), "", "file holds no GPU code"},
 		{"mkfifo pipe; wavetank info pipe", exit(125), "", "not a regular file"},
 	}, "APP="+programFor(t, "gfx942,gfx1030"))
+}
+
+func TestEachCommandHasAnExample(t *testing.T) {
+	for pending := []*cobra.Command{newRootCommand()}; len(pending) > 0; pending = slices.Concat(pending[1:], pending[0].Commands()) {
+		if cmd := pending[0]; !cmd.Hidden && !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("the help of %s has no example", cmd.CommandPath())
+		}
+	}
 }

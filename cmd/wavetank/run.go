@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -114,6 +113,7 @@ func run(s settings.Settings, args []string, last conclusion) error {
 
 	// From here on there are folders to remove, so no signal may end the command early.
 	relay := child.NewRelay()
+	catch(syscall.SIGPIPE) // for good: whoever has stopped reading our messages still wants the reports and the status
 	records, nested, err := makeRecordsFolder()
 	if err != nil {
 		return err
@@ -183,83 +183,17 @@ func makeRecordsFolder() (dir string, nested bool, err error) {
 			return dir, true, nil
 		}
 	}
-	if dir, err = filepath.Abs(os.TempDir()); err == nil {
+	dir, err = makeTemporaryFolder()
+	return dir, false, err
+}
+
+func makeTemporaryFolder() (string, error) {
+	dir, err := filepath.Abs(os.TempDir())
+	if err == nil {
 		dir, err = os.MkdirTemp(dir, "wavetank-")
 	}
 	if err != nil {
-		return "", false, fmt.Errorf("cannot use the temporary folder, which HIP needs too: %w; set TMPDIR to a writable folder", err)
+		return "", fmt.Errorf("cannot use the temporary folder, which HIP needs too: %w; set TMPDIR to a writable folder", err)
 	}
-	return dir, false, nil
-}
-
-// outcome is what a program left behind.
-type outcome struct {
-	pid      int
-	ending   child.Ending
-	records  string  // the folder
-	warnings []error // about its file; the library prints them, if it gets that far
-}
-
-// conclude merges the records into the report, and decides how the command ends.
-func conclude(o outcome, s settings.Settings, last conclusion) error {
-	records, err := record.Collect(o.records)
-	report := record.Merge(records)
-	status := report.Status()
-	if err != nil {
-		complain(fmt.Errorf("cannot tell how all kernels fared: %w", err))
-		status = record.StatusFailed
-	}
-	if len(records) == 0 && !o.ending.Success() {
-		for _, warning := range o.warnings {
-			complain(warning)
-		}
-	}
-	listFailures(report, o)
-	var found bool
-	var errs [3]error
-	if s.Stats != "" {
-		errs[0] = report.Write(s.Stats)
-	}
-	if s.Check != 0 {
-		found, errs[1] = reportFindings(records, s.Report)
-	}
-	if last != nil {
-		errs[2] = last(records)
-	}
-	if err := errors.Join(errs[:]...); err != nil {
-		complain(err)
-		status = record.StatusFailed
-	}
-	switch {
-	case found: // whatever became of the program may follow from that
-		if !o.ending.Success() {
-			note(fmt.Sprint("the program itself ended with ", o.ending))
-		}
-		return &exitError{ending: child.Ending{Status: max(status, record.StatusFault)}}
-	case !o.ending.Success():
-		return &exitError{ending: o.ending}
-	case status != 0:
-		return &exitError{ending: child.Ending{Status: status}}
-	default:
-		return nil
-	}
-}
-
-// listFailures names each process that failed, since a test runner may have
-// hidden what it printed. The program's own failure is plain to see if it failed too.
-func listFailures(report record.Report, o outcome) {
-	const maxListed = 20
-	failed := 0
-	for _, p := range report.Processes {
-		if len(p.Failures) == 0 || p.PID == o.pid && !o.ending.Success() {
-			continue
-		}
-		if failed++; failed <= maxListed {
-			summary, _, _ := strings.Cut(p.Failures[0].Message, "\n")
-			complain(fmt.Errorf("in %s (process %d): %s", p.Program, p.PID, summary))
-		}
-	}
-	if failed > maxListed {
-		complain(fmt.Errorf("and in %d more processes; --stats lists them all", failed-maxListed))
-	}
+	return dir, nil
 }

@@ -31,7 +31,7 @@ func TestRunExplainsWhyAProgramCannotStart(t *testing.T) {
 		{"echo text > app; chmod +x app; wavetank run ./app", exit(126), "", "neither a program"},
 		{"echo '#!/no/shell' > app; chmod +x app; wavetank run ./app", exit(126), "", "its interpreter"},
 		{"TMPDIR=/no/folder wavetank run true", exit(125), "", "set TMPDIR"},
-		{`cp "$(command -v wavetank)" alone; ./alone run true`, exit(125), "", "libhsa-runtime64.so.1 is not in"},
+		{`mkdir -p bin lib/wavetank; cp "$(command -v wavetank)" bin; bin/wavetank run true`, exit(125), "", "libhsa-runtime64.so.1 is not in"},
 		{`wavetank run --gpu gfx90a "$APP"`, exit(125), "", "holds code for gfx1100, gfx942, but none for gfx90a: choose --gpu gfx942"},
 	}, "APP="+programFor(t, "gfx942,gfx1100"))
 }

@@ -154,6 +154,7 @@ func (o *suiteOptions) run(ctx context.Context, d *wavetank.Device, tests []suit
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
+	unread, _ := catch(syscall.SIGPIPE) // likewise one whose output is cut off
 
 	runner := suite.Runner{Rig: o.library.rig(d), FailOnMemory: os.Getenv("HIPBLASLT_TEST_FAIL_ON_MEMORY_SKIP") == "1"}
 	fmt.Fprintf(out, "[==========] %d cases on %s\n", len(tests), d.GPU())
@@ -165,7 +166,7 @@ func (o *suiteOptions) run(ctx context.Context, d *wavetank.Device, tests []suit
 			meter.Clear()
 			r.Print(out, o.verbose)
 		}
-		if results = append(results, r); ctx.Err() != nil {
+		if results = append(results, r); ctx.Err() != nil || len(unread) > 0 {
 			break
 		}
 		meter.Show(len(results))
@@ -178,7 +179,7 @@ func (o *suiteOptions) run(ctx context.Context, d *wavetank.Device, tests []suit
 		}
 	}
 	if left := len(tests) - len(results); left > 0 {
-		return fmt.Errorf("%w, with %d cases left to run", context.Cause(ctx), left)
+		return fmt.Errorf("%w, with %d cases left to run", cmp.Or(context.Cause(ctx), errors.New("stopped")), left)
 	} else if results.Count(suite.Failed) > 0 {
 		return errDiffers
 	}

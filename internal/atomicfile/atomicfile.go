@@ -21,7 +21,11 @@ func Write(path string, data []byte) error {
 		return failure(path, appendTo(path, data))
 	}
 	target, draft := draftFor(path)
-	err := os.WriteFile(draft, data, 0o666)
+	mode := fs.FileMode(0o666)
+	if old, err := os.Stat(target); err == nil {
+		mode = old.Mode().Perm() // a private file stays private
+	}
+	err := os.WriteFile(draft, data, mode)
 	if err == nil {
 		err = os.Rename(draft, target)
 	}

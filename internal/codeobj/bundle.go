@@ -107,7 +107,7 @@ func (b *bundle) readCompressedHeader() error {
 	case 1:
 		var size uint32
 		size, err = readOne[uint32](b.file, what, at)
-		total, b.size, sizesSize = b.distanceToNext(), uint64(size), 4
+		total, b.size, sizesSize = b.distanceToNext(2*uint64(size)+PageSize), uint64(size), 4
 	case 2:
 		var sizes [2]uint32
 		sizes, err = readOne[[2]uint32](b.file, what, at)
@@ -135,9 +135,9 @@ func (b *bundle) readCompressedHeader() error {
 
 // distanceToNext bounds a bundle that does not state its size. The compiler
 // starts each bundle of a program on a page of its own.
-func (b *bundle) distanceToNext() uint64 {
+func (b *bundle) distanceToNext(most uint64) uint64 {
 	distance := uint64(PageSize)
-	for distance < b.stored && !isBundle(b.file, b.offset+distance) {
+	for distance < min(b.stored, most) && !isBundle(b.file, b.offset+distance) {
 		distance += PageSize
 	}
 	return min(distance, b.stored)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -36,6 +37,7 @@ const (
 	fatSection = ".hip_fatbin"
 
 	maxFileEntries = 1 << 20
+	maxPadding     = 16 << 20
 )
 
 // Open lists a file's code objects. It reads headers only, so it is quick on
@@ -84,10 +86,24 @@ func (f *File) Check(name string, g *target.GPU) error { return checkTargets(nam
 
 // Data reads the code object, for [Parse].
 func (e Entry) Data() ([]byte, error) {
-	if e.Size > MaxObjectSize {
-		return nil, fmt.Errorf("the code for %s has %d bytes, past the limit of %d", e.Target, e.Size, MaxObjectSize)
+	if err := e.checkSize(); err != nil {
+		return nil, err
 	}
 	return e.head(e.Size)
+}
+
+// checkSize comes before reading, since Go cannot recover from a failed allocation.
+func (e Entry) checkSize() error {
+	const small, copies = 16 << 20, 4 // as read, as parsed, and as each of those is loaded
+	if e.Size > MaxObjectSize {
+		return fmt.Errorf("the code for %s has %d bytes, past the limit of %d", e.Target, e.Size, MaxObjectSize)
+	} else if e.Size <= small {
+		return nil
+	}
+	if atHand, known := hostmem.ForGo(); known && e.Size > atHand/copies {
+		return fmt.Errorf("the code for %s has %d bytes, which is more than a quarter of the memory at hand", e.Target, e.Size)
+	}
+	return nil
 }
 
 // Parse reads and parses the code object.
@@ -101,6 +117,9 @@ func (e Entry) Parse() (*Object, error) {
 
 // head reads the code object's first bytes.
 func (e Entry) head(size uint64) ([]byte, error) {
+	if b := e.bundle; b.compression == uncompressed {
+		return b.file.read("a code object", b.offset+e.offset, min(size, e.Size))
+	}
 	stream, err := e.bundle.open(e.offset)
 	if err != nil {
 		return nil, err
@@ -162,7 +181,10 @@ func listBundles(s source) ([]Entry, error) {
 
 // skipZeros returns the offset of the next byte that is not zero, or of the end.
 func skipZeros(s source, offset uint64) (uint64, error) {
-	for offset < s.size {
+	for start := offset; offset < s.size; {
+		if offset-start > maxPadding {
+			return 0, fmt.Errorf("the padding between its bundles is past the limit of %d MiB", maxPadding>>20)
+		}
 		page, err := s.read("padding", offset, min(PageSize, s.size-offset))
 		if err != nil {
 			return 0, err

@@ -17,6 +17,7 @@ import (
 // The limits for a file of suppressions.
 const (
 	maxSuppressions = 10_000
+	maxLines        = 100_000
 	maxPattern      = 4096
 )
 
@@ -66,7 +67,7 @@ var known string
 func Known() (Suppressions, error) { return parseSuppressions("known.txt", strings.NewReader(known)) }
 
 func parseSuppressions(name string, r io.Reader) (all Suppressions, err error) {
-	for line, err := range textfile.Lines(name, r) {
+	for line, err := range textfile.Lines(name, r, maxLines) {
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // unlimited stands for a bound that does not exist, or cannot be read.
@@ -17,6 +18,17 @@ const unlimited = math.MaxUint64
 // or being killed: the least of the kernel's MemAvailable and the headroom of
 // each cgroup that holds the process. It is known only on Linux.
 func Available() (bytes uint64, known bool) { return host{os.DirFS("/")}.available() }
+
+// ForGo is like [Available], for Go's heap. That must also stay within the limit on address space,
+// since running into it is fatal there, where a mapping of our own only fails.
+func ForGo() (bytes uint64, known bool) {
+	bytes, known = Available()
+	var space syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_AS, &space) == nil && known {
+		bytes = min(bytes, space.Cur-min(space.Cur, host{os.DirFS("/")}.table("/proc/self/status")["VmSize:"]<<10))
+	}
+	return bytes, known
+}
 
 // Resident returns the bytes that this process has in memory, and the most that it has had. They are 0 but on Linux.
 func Resident() (now, peak uint64) {

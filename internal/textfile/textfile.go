@@ -27,14 +27,18 @@ type Line struct {
 // Where returns its place, for the start of a message.
 func (l Line) Where() string { return fmt.Sprintf("%s:%d", l.File, l.Number) }
 
-// Lines yields those of a file with some name. An error ends them.
-func Lines(name string, r io.Reader) iter.Seq2[Line, error] {
+// Lines yields those of a file with some name, up to a limit. An error ends them.
+func Lines(name string, r io.Reader, limit int) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 		scanner.Buffer(nil, MaxLine)
 		scanner.Split(splitLines)
 		line := Line{File: name, Number: 1}
 		for ; scanner.Scan(); line.Number++ {
+			if line.Number > limit {
+				yield(line, fmt.Errorf("%s is past the limit of %d lines", name, limit))
+				return
+			}
 			if line.Text = scanner.Text(); !yield(line, nil) {
 				return
 			}

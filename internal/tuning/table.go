@@ -112,7 +112,7 @@ func appendTable(records []Record, path string) ([]Record, error) {
 	}
 	defer file.Close() //nolint:errcheck // it is only read
 	var header []string
-	for line, err := range textfile.Lines(path, file) {
+	for line, err := range textfile.Lines(path, file, 10*MaxRecords) {
 		if err != nil {
 			return nil, err
 		} else if strings.Trim(line.Text, ", \t") == "" {

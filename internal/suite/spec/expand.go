@@ -233,9 +233,7 @@ func (x *expander) emit() error {
 			c.BuggyOn = strings.TrimSpace(c.BuggyOn + " " + x.current.BuggyOn)
 		}
 	}
-	if !x.seen[c] {
-		x.seen[c], x.Cases = true, append(x.Cases, &c)
-	}
+	x.keep(c)
 	return nil
 }
 

@@ -27,7 +27,7 @@ func FuzzSuite(f *testing.F) {
 		}
 		testenv.Frugally(t, func() {
 			const room = 500 // a million cases would be slow
-			s := &Suite{seen: map[Case]bool{}, count: MaxCases - room}
+			s := &Suite{seen: map[uint64]*Case{}, count: MaxCases - room}
 			if err := s.read("outer"); err != nil && !strings.HasPrefix(err.Error(), "outer") && !strings.HasPrefix(err.Error(), "inner") {
 				t.Fatalf("the error names no file: %v", err)
 			}

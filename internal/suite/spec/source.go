@@ -14,7 +14,8 @@ import (
 
 // Limits for a file with all that it includes.
 const (
-	maxBytes    = 8 << 20
+	maxBytes    = 2 << 20
+	maxLines    = 200_000 // of each
 	maxIncludes = 1000
 )
 
@@ -57,7 +58,7 @@ func (s *source) read(path string) error {
 	s.open = append(s.open, info)
 	defer func() { s.open = s.open[:len(s.open)-1] }()
 
-	for line, err := range textfile.Lines(path, file) {
+	for line, err := range textfile.Lines(path, file, maxLines) {
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"regexp"
 	"slices"
@@ -34,13 +35,13 @@ type Suite struct {
 	Cases    []*Case
 	Warnings []string
 
-	seen  map[Case]bool
+	seen  map[uint64]*Case // by hash, since a case is large
 	count float64
 }
 
 // Read returns the distinct cases of some files, in order.
 func Read(paths ...string) (*Suite, error) {
-	s := &Suite{seen: map[Case]bool{}}
+	s := &Suite{seen: map[uint64]*Case{}}
 	for _, path := range paths {
 		if err := s.read(path); err != nil {
 			return nil, err
@@ -48,6 +49,20 @@ func Read(paths ...string) (*Suite, error) {
 	}
 	s.seen = nil
 	return s, nil
+}
+
+var caseSeed = maphash.MakeSeed()
+
+// keep adds a case, unless it has come before.
+func (s *Suite) keep(c Case) {
+	slot := maphash.Comparable(caseSeed, c)
+	for ; s.seen[slot] != nil; slot++ {
+		if *s.seen[slot] == c {
+			return
+		}
+	}
+	s.seen[slot] = new(c)
+	s.Cases = append(s.Cases, s.seen[slot])
 }
 
 func (s *Suite) read(path string) error {

@@ -57,7 +57,7 @@ func runSource(s settings.Settings, compiler string, args []string, last conclus
 	}); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "wavetank-")
+	dir, err := makeTemporaryFolder()
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func runSource(s settings.Settings, compiler string, args []string, last conclus
 	}
 	program := filepath.Join(dir, name)
 	if err := os.WriteFile(program, executable, 0o700); err != nil {
-		return fmt.Errorf("cannot store the compiled program: %w", err)
+		return fmt.Errorf("cannot store the compiled program: %w; free some space, or set TMPDIR", err)
 	}
 	return run(s, append([]string{program}, args[1:]...), last)
 }

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
+	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
+)
+
+// outcome is what a program left behind.
+type outcome struct {
+	pid      int
+	ending   child.Ending
+	records  string  // the folder
+	warnings []error // about its file; the library prints them, if it gets that far
+}
+
+// conclude merges the records into the report, and decides how the command ends.
+func conclude(o outcome, s settings.Settings, last conclusion) error {
+	records, err := record.Collect(o.records)
+	report := record.Merge(records)
+	status := report.Status()
+	if err != nil {
+		complain(fmt.Errorf("cannot tell how all kernels fared: %w", err))
+		status = record.StatusFailed
+	}
+	if len(records) == 0 && !o.ending.Success() {
+		for _, warning := range o.warnings {
+			complain(warning)
+		}
+	}
+	listFailures(report, o)
+	var found bool
+	var errs [3]error
+	if s.Stats != "" {
+		errs[0] = report.Write(s.Stats)
+	}
+	if s.Check != 0 {
+		found, errs[1] = reportFindings(records, s.Report)
+	}
+	if last != nil {
+		errs[2] = last(records)
+	}
+	if err := errors.Join(errs[:]...); err != nil {
+		complain(err)
+		status = record.StatusFailed
+	}
+	switch {
+	case found: // whatever became of the program may follow from that
+		if !o.ending.Success() {
+			note(fmt.Sprint("the program itself ended with ", o.ending))
+		}
+		return &exitError{ending: child.Ending{Status: max(status, record.StatusFault)}}
+	case !o.ending.Success():
+		return &exitError{ending: o.ending}
+	case status != 0:
+		return &exitError{ending: child.Ending{Status: status}}
+	default:
+		return nil
+	}
+}
+
+// listFailures names each process that failed, since a test runner may have
+// hidden what it printed. The program's own failure is plain to see if it failed too.
+func listFailures(report record.Report, o outcome) {
+	const maxListed = 20
+	failed := 0
+	for _, p := range report.Processes {
+		if len(p.Failures) == 0 || p.PID == o.pid && !o.ending.Success() {
+			continue
+		}
+		if failed++; failed <= maxListed {
+			summary, _, _ := strings.Cut(p.Failures[0].Message, "\n")
+			complain(fmt.Errorf("in %s (process %d): %s", p.Program, p.PID, summary))
+		}
+	}
+	if failed > maxListed {
+		complain(fmt.Errorf("and in %d more processes; --stats lists them all", failed-maxListed))
+	}
+}

@@ -1,0 +1,78 @@
+package test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/testenv"
+)
+
+// runsOnTheJIT requires that of a command, on a host that has a JIT.
+func (u user) runsOnTheJIT(command string) {
+	u.t.Helper()
+	u.sees(saxpyIsRight, command+` run --stats stats.json "$1"`, example(u.t, "saxpy"))
+	if totals := readReport(u.t, filepath.Join(u.home, "stats.json")).Totals; totals.NativeWaveInstructions == 0 && gpu.Engines()[0] != settings.Interp {
+		u.t.Errorf("%s ran no generated code: %+v", command, totals)
+	}
+}
+
+func TestInstallAndUninstall(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "man")
+	must(t, dependOn("scripts"))
+	u := newUser(t)
+	u.sees("installed as", `"$1" "$2" '~/.local'`, inModule("scripts", "install"), inModule("build"))
+	u.runsOnTheJIT(".local/bin/wavetank")
+	u.sees("wavetank rank train --output FOLDER", "man --warnings -M .local/share/man wavetank 2>warnings && ! grep . warnings")
+	u.sees("complete -o default -F __start_wavetank wavetank", `bash -c '. .local/share/bash-completion/completions/wavetank; complete -p wavetank'`)
+	u.sees("gfx1201\n", ".local/bin/wavetank __complete run --gpu ''")
+	u.sees("removed", `"$1" --remove .local && ! find .local -type f | grep .`, inModule("scripts", "install"))
+}
+
+func TestTarballAndDeb(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "dpkg-deb")
+	must(t, dependOn("scripts"))
+	u := newUser(t)
+	execute(t, nil, inModule("scripts", "dist"), inModule("build"), u.home).mustSucceed(t)
+	u.sees("Package: wavetank", "tar xf wavetank-*.tar.gz && mv wavetank-*/ moved && dpkg-deb -x wavetank_*.deb root && dpkg-deb -f wavetank_*.deb")
+	u.runsOnTheJIT("moved/bin/wavetank")
+	u.runsOnTheJIT("root/usr/bin/wavetank")
+	u.sees("github.com/spf13/cobra", "cat moved/share/doc/wavetank/copyright")
+}
+
+// The command alone is what go install gives.
+func TestTheCommandBuildsItsLibrary(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.sees("", `mkdir -p go/bin && cp "$1" go/bin`, wavetank(t))
+	u.bin = filepath.Join(u.home, "go", "bin")
+	caches, err := exec.CommandContext(t.Context(), testenv.Tool(t, "go"), "env", "GOCACHE", "GOMODCACHE").Output()
+	must(t, err)
+
+	u.sees("the first run builds it", "wavetank info")
+	u.isTold("go is missing", `PATH="$HOME/go/bin" wavetank run /bin/true`)
+	u.isTold("absent-cc is missing", "CC=absent-cc wavetank run true")
+	u.isTold("cannot build the HSA library", "CC=false wavetank run true")
+	u.isTold("set XDG_CACHE_HOME", "HOME=/dev/null/home wavetank run true")
+	u.sees("1\n", `export GOCACHE="$1" GOMODCACHE="$2"; for i in 1 2 3 4 5 6 7 8; do wavetank run true & done 2>&1 | grep -c .`, strings.Split(string(caches), "\n")...)
+	u.runsOnTheJIT("CC=absent-cc wavetank")
+	u.sees("1\n", "ls .cache/wavetank/library | wc -l")
+}
+
+func TestCTestRecipe(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "cmake")
+	testenv.Tool(t, "hipcc")
+	u := newUser(t)
+	// hipcc passes its arguments through a shell, and so allows no space in a path.
+	o := u.types(`export TMPDIR="$2"; cd "$2" && cmake -S "$1" -B build -DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_FLAGS=--offload-arch=gfx90a \
+		"-DCMAKE_CROSSCOMPILING_EMULATOR=wavetank;check" -DCMAKE_CXX_COMPILER_WORKS=1 && cmake --build build && ctest --test-dir build`, inModule("examples"), t.TempDir())
+	if !strings.Contains(o.stdout, "1 tests failed out of 2") || !strings.Contains(o.stdout, "overrun (Failed)") {
+		t.Errorf("want saxpy to pass, and overrun to fail: %v", o)
+	}
+}
