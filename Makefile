@@ -8,7 +8,7 @@
 # make uninstall  remove what make install put in PREFIX
 # make fuzz       run each fuzz target for FUZZTIME; FUZZ is a pattern for their names
 # make lint       go vet and golangci-lint
-# make options    check compile/options.json against the compilers that make test installs
+# make options    check the table of back-end options against the compilers that make test installs
 # make generate   remake the generated tables
 # make clean      remove build/
 #
@@ -76,7 +76,7 @@ lint:
 
 # One compiler for each column of the table.
 options:
-	CGO_ENABLED=0 $(GO) run ./cmd/wavetank options check --table compile/options.json \
+	CGO_ENABLED=0 $(GO) run ./cmd/wavetank options check --table internal/optiontable/options.json \
 		--compiler "$$(ls /usr/lib/*/libamd_comgr.so.2)" --compiler clang-19 --compiler clang-22
 
 generate:

@@ -64,7 +64,7 @@ func (c cache) get(k key) (entry, bool) {
 	if c.dir == "" {
 		return entry{}, false
 	}
-	file, err := readFile(c.path(k), c.maxBytes)
+	file, err := atomicfile.Read(c.path(k), c.maxBytes)
 	if err != nil || len(file) < headerSize || !bytes.HasPrefix(file, entryHeader(k, file[headerSize:])) {
 		return entry{}, false
 	}

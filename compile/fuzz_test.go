@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"slices"
@@ -31,23 +30,6 @@ func FuzzOptions(f *testing.F) {
 			// What the compiler is given must hold nothing that the gate has not seen.
 			if again, err := parseOptions(o.all()); err == nil && !slices.Equal(again.backend, o.backend) {
 				t.Fatalf("the gate saw %q, but %q holds %q", o.backend, o.all(), again.backend)
-			}
-		})
-	})
-}
-
-func FuzzOptionTable(f *testing.F) {
-	f.Add(builtinTable)
-	f.Add([]byte(`{"version": 1, "options": {"-x": {"19": {"accepted": false, "diagnostic": "no", "compiler": "c"}}}}`))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		testenv.Frugally(t, func() {
-			table, err := parseTable("first", data)
-			if err != nil {
-				return
-			}
-			again, err := parseTable("second", table.format())
-			if err != nil || !slices.Equal(again.answers, table.answers) || !bytes.Equal(again.format(), table.format()) {
-				t.Fatalf("%+v comes back as %+v, %v", table, again, err)
 			}
 		})
 	})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/wavetank/wavetank/internal/optiontable"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -19,12 +20,14 @@ func (j *job) admit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	table := BuiltinTable()
+	table := optiontable.Builtin()
 	for _, option := range j.options.backend {
 		// This very compiler's answer comes first: a vendor's fork may differ from its version's column.
 		answer, known := j.cache.recall(compiler, option)
 		if !known {
-			answer, known = table.lookup(option, compiler.LLVM)
+			var recorded optiontable.Answer
+			recorded, known = table.Lookup(option, compiler.LLVM)
+			answer = Answer(recorded)
 		}
 		if !known && j.config.NoMeasure {
 			return j.named(&OptionError{Reason: Unmeasured, Option: option, Compiler: compiler})

@@ -109,11 +109,10 @@ func TestAForksOwnAnswerOutranksItsColumn(t *testing.T) {
 func TestAnUnclearAnswerIsNotRecorded(t *testing.T) {
 	m := newMock(t, "clang version 99.0.0")
 	_ = mustRefuse(t, Check(t.Context(), m.with("-mllvm -help")), Unclear)
-	table := new(Table)
-	_, err := table.Measure(t.Context(), m.with("-mllvm -good -mllvm -help"))
+	answers, err := Measure(t.Context(), m.with("-mllvm -good -mllvm -help"))
 	_ = mustRefuse(t, err, Unclear)
-	if entries := filesIn(m.Cache, "*"); len(table.Answers()) > 0 || len(entries) > 0 {
-		t.Errorf("recorded %v and %v", table.Answers(), entries)
+	if entries := filesIn(m.Cache, "*"); len(answers) > 0 || len(entries) > 0 {
+		t.Errorf("recorded %v and %v", answers, entries)
 	}
 }
 
@@ -127,23 +126,14 @@ func TestCancellationEndsTheCompiler(t *testing.T) {
 	}
 }
 
-func TestMeasureWritesOneColumnAndVerifyFindsDrift(t *testing.T) {
-	m := newMock(t, "clang version 99.0.0")
-	compiler, err := FindCompiler(t.Context(), m.Compiler)
-	must(t, err)
-	other := Answer{"-good", 15, false, "no", "old"}
-	table := &Table{"t.json", []Answer{{"-bad", 99, true, "", "stale"}, other}}
-	mustSay(t, table.Verify(t.Context(), compiler), "t.json: it says that LLVM 99 accepts -bad", "t.json: -good has no column for LLVM 99")
-
-	_, err = table.Measure(t.Context(), m.Config)
+func TestMeasure(t *testing.T) {
+	got, err := Measure(t.Context(), newMock(t, "clang version 99.0.0").with("-mllvm -good -mllvm -bad -mllvm -good"))
 	must(t, err)
 	want := []Answer{
 		{"-bad", 99, false, "clang: Unknown command line argument '-bad'.", "clang version 99.0.0"},
-		other,
 		{"-good", 99, true, "", "clang version 99.0.0"},
 	}
-	if got := table.Answers(); fmt.Sprint(got) != fmt.Sprint(want) {
+	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got %+v", got)
 	}
-	must(t, table.Verify(t.Context(), compiler))
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/wavetank/wavetank/internal/optiontable"
 )
 
 // options is a list in which every way to reach LLVM's own parser has been
@@ -158,7 +160,7 @@ func (o *options) addBackend(value string, files *responseReader) error {
 		if strings.HasPrefix(option, "--") {
 			option = option[1:]
 		}
-		if !isBackendOption(option) {
+		if !optiontable.IsOption(option) {
 			return malformed("-mllvm "+option, "names no option: write -mllvm -NAME or -mllvm -NAME=VALUE")
 		}
 		if len(o.backend) == maxBackendOptions {
@@ -171,7 +173,3 @@ func (o *options) addBackend(value string, files *responseReader) error {
 
 // maxBackendOptions bounds the time that measuring takes.
 const maxBackendOptions = 256
-
-func isBackendOption(s string) bool {
-	return len(s) > 1 && s[0] == '-' && s[1] != '-' && s[1] != '=' && !strings.ContainsAny(s, "\x00\n")
-}

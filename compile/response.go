@@ -2,6 +2,8 @@ package compile
 
 import (
 	"strings"
+
+	"github.com/wavetank/wavetank/internal/atomicfile"
 )
 
 // Limits on a list of options, with its response files.
@@ -29,7 +31,7 @@ func (r *responseReader) expand(args []string, depth int) (expanded []string, er
 		case depth == maxResponseDepth:
 			return nil, malformed(arg, "is nested more than %d deep: does a response file name itself?", maxResponseDepth)
 		}
-		text, err := readFile(path, maxOptionBytes)
+		text, err := atomicfile.Read(path, maxOptionBytes)
 		if err != nil {
 			return nil, malformed(arg, "cannot be read: %v", err)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -83,7 +84,7 @@ var hipVersionPart = regexp.MustCompile(`(?m)^#define HIP_VERSION_(?:MAJOR|MINOR
 // findHIPHeaders returns the root that holds HIP's headers, or "", and their version.
 func findHIPHeaders() (root, version string) {
 	for _, root := range rocmRoots() {
-		text, _ := readFile(filepath.Join(root, "include", "hip", "hip_version.h"), maxSourceSize)
+		text, _ := atomicfile.Read(filepath.Join(root, "include", "hip", "hip_version.h"), maxSourceSize)
 		if parts := hipVersionPart.FindAllSubmatch(text, -1); len(parts) == 3 {
 			return root, fmt.Sprintf("%s.%s.%s", parts[0][1], parts[1][1], parts[2][1])
 		}

@@ -2,10 +2,10 @@ package compile
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/wavetank/wavetank/internal/atomicfile"
 )
 
 // Language is the language of a [Source].
@@ -59,7 +59,7 @@ func IsSource(path string) bool { return extensions[filepath.Ext(path)] != 0 }
 func ReadSource(path string) (Source, error) {
 	s, err := Source{Name: path}.resolved()
 	if err == nil {
-		s.Text, err = readFile(path, maxSourceSize)
+		s.Text, err = atomicfile.Read(path, maxSourceSize)
 	}
 	if err != nil {
 		return Source{}, err
@@ -78,31 +78,9 @@ func (s Source) resolved() (Source, error) {
 	case strings.ContainsAny(s.Name, "\x00\r\n"):
 		return s, fmt.Errorf("the name %q holds a NUL or a line break: rename the source", s.Name)
 	case len(s.Text) > maxSourceSize:
-		return s, tooLarge(s.Name, maxSourceSize)
+		return s, fmt.Errorf("%s is larger than the limit of %d MiB", s.Name, maxSourceSize>>20)
 	case s.Name == "":
 		s.Name = "source"
 	}
 	return s, nil
-}
-
-// readFile reads a regular file of limited size. A pipe or a device might never end.
-func readFile(path string, limit int64) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > limit:
-		return nil, tooLarge(path, limit)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close() //nolint:errcheck // it was only read
-	return io.ReadAll(io.LimitReader(f, limit))
-}
-
-func tooLarge(name string, limit int64) error {
-	return fmt.Errorf("%s is larger than the limit of %d MiB", name, limit>>20)
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/target"
 )
@@ -80,7 +81,7 @@ func (w *workshop) read(path string, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readFile(path, codeobj.MaxObjectSize)
+	return atomicfile.Read(path, codeobj.MaxObjectSize)
 }
 
 // withOriginalNames removes the folder's name, which differs each time, from text.

@@ -360,7 +360,7 @@ func TestTheCommittedTableIsWhatCompilersSay(t *testing.T) {
 		d := newDesk(t)
 		d.wavetank("options check --compiler", compiler).mustSucceed(t)
 
-		committed := readFile(t, inModule("compile", "options.json"))
+		committed := readFile(t, inModule("internal", "optiontable", "options.json"))
 		d.write("table.json", strings.ReplaceAll(string(committed), fmt.Sprintf(`"%d":`, llvm), `"7":`))
 		pin := "--table table.json --compiler " + compiler
 		d.wavetank("options check", pin).mustFail(t, fmt.Sprint("table.json: .* has no column for LLVM ", llvm))

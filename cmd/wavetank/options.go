@@ -10,16 +10,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank/compile"
+	"github.com/wavetank/wavetank/internal/optiontable"
 )
 
 // tableFlag is the file of a table of options, or "" for the built-in table.
 type tableFlag string
 
-func (f *tableFlag) read() (*compile.Table, error) {
+func (f *tableFlag) read() (*optiontable.Table, error) {
 	if *f == "" {
-		return compile.BuiltinTable(), nil
+		return optiontable.Builtin(), nil
 	}
-	return compile.ReadTable(string(*f))
+	return optiontable.Read(string(*f))
 }
 
 func newOptionsCommand() *cobra.Command {
@@ -46,7 +47,7 @@ that needs an option is refused if its compiler does not accept it.`,
 	return cmd
 }
 
-func writeAnswers(out io.Writer, answers []compile.Answer) error {
+func writeAnswers(out io.Writer, answers []optiontable.Answer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "Option\tLLVM\tAnswer\tMeasured on")
 	for _, a := range answers {
@@ -67,7 +68,7 @@ func newMeasureCommand(file *tableFlag) *cobra.Command {
 remembered in the cache. With --table they also replace that compiler's column in
 the file. If any answer is unclear, none is recorded.`,
 		Example: `  wavetank options measure -- -mllvm -amdgpu-kernarg-preload-count=8
-  wavetank options measure --compiler clang-22 --table compile/options.json`,
+  wavetank options measure --compiler clang-22 --table my-options.json`,
 		DisableFlagsInUseLine: true,
 	}
 	var config compile.Config
@@ -79,7 +80,10 @@ the file. If any answer is unclear, none is recorded.`,
 		}
 		config.Options = args
 		return interruptibly(func(ctx context.Context) error {
-			answers, err := table.Measure(ctx, config)
+			answers, err := measure(ctx, table, config)
+			for _, a := range answers {
+				table.Record(a)
+			}
 			if err == nil && *file != "" {
 				err = table.Write(string(*file))
 			}
@@ -90,6 +94,18 @@ the file. If any answer is unclear, none is recorded.`,
 		})
 	}
 	return cmd
+}
+
+// measure tries a table's options beside those of a configuration.
+func measure(ctx context.Context, table *optiontable.Table, config compile.Config) (answers []optiontable.Answer, err error) {
+	for _, option := range table.Options() {
+		config.Options = append([]string{"-mllvm", option}, config.Options...)
+	}
+	measured, err := compile.Measure(ctx, config)
+	for _, a := range measured {
+		answers = append(answers, optiontable.Answer(a))
+	}
+	return answers, err
 }
 
 func newOptionsCheckCommand(file *tableFlag) *cobra.Command {
@@ -118,12 +134,16 @@ func newOptionsCheckCommand(file *tableFlag) *cobra.Command {
 	return cmd
 }
 
-func checkColumn(ctx context.Context, out io.Writer, table *compile.Table, pin string) error {
+func checkColumn(ctx context.Context, out io.Writer, table *optiontable.Table, pin string) error {
 	compiler, err := compile.FindCompiler(ctx, pin)
 	if err != nil {
 		return err
 	}
-	if err := table.Verify(ctx, compiler); err != nil {
+	answers, err := measure(ctx, table, compile.Config{Compiler: pin, Cache: "off"})
+	if err != nil {
+		return err
+	}
+	if err := table.Verify(answers, compiler); err != nil {
 		return fmt.Errorf("%w\nTo record its answers, run 'wavetank options measure --compiler %s --table FILE'", err, compiler.Path)
 	}
 	fmt.Fprintf(out, "%v agrees with the column for LLVM %d\n", compiler, compiler.LLVM)

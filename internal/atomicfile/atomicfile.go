@@ -1,4 +1,4 @@
-// Package atomicfile writes files so that a reader sees all of one, or what was there before.
+// Package atomicfile reads and writes files whole: a reader sees all of one, or what was there before.
 // A symbolic link survives, and a device or a pipe is written to and not replaced.
 package atomicfile
 

@@ -1,18 +1,20 @@
-package compile
+package optiontable
 
 import (
 	"bytes"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestTheTableFormatsAsItWasRead(t *testing.T) {
-	if got := BuiltinTable().format(); !bytes.Equal(got, builtinTable) {
+	if got := Builtin().format(); !bytes.Equal(got, builtin) {
 		t.Errorf("got\n%s", got)
 	}
 	for llvm, want := range map[int]bool{15: false, 19: false, 22: true} {
-		if a, known := BuiltinTable().lookup(vgprForm, llvm); !known || a.Accepted != want {
+		if a, known := Builtin().Lookup("-amdgpu-mfma-vgpr-form", llvm); !known || a.Accepted != want {
 			t.Errorf("LLVM %d: got %+v", llvm, a)
 		}
 	}
@@ -21,9 +23,10 @@ func TestTheTableFormatsAsItWasRead(t *testing.T) {
 func TestTheTableIsParsedStrictly(t *testing.T) {
 	const sound = `{"version": 1, "options": {"-x": {"19": {"accepted": false, "diagnostic": "no", "compiler": "c"}}}}`
 	const entry = `option "-x", LLVM "19": `
-	path := writeFile(t, filepath.Join(t.TempDir(), "table.json"), sound)
-	table, err := ReadTable(path)
-	must(t, err)
+	table, err := parseTable("table.json", []byte(sound))
+	if err != nil {
+		t.Fatal(err)
+	}
 	if got := table.Answers(); len(got) != 1 || got[0] != (Answer{"-x", 19, false, "no", "c"}) {
 		t.Errorf("got %+v", got)
 	}
@@ -43,7 +46,26 @@ func TestTheTableIsParsedStrictly(t *testing.T) {
 		{"}}}}", "}}}} {}", "invalid character"},
 		{"}}}}", "}}", "unexpected end"},
 	} {
-		_, err := ReadTable(writeFile(t, path, strings.Replace(sound, c.old, c.with, 1)))
-		mustSay(t, err, path+": "+c.want)
+		_, err := parseTable("table.json", []byte(strings.Replace(sound, c.old, c.with, 1)))
+		if err == nil || !strings.HasPrefix(err.Error(), "table.json: "+c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
 	}
+}
+
+func FuzzOptionTable(f *testing.F) {
+	f.Add(builtin)
+	f.Add([]byte(`{"version": 1, "options": {"-x": {"19": {"accepted": false, "diagnostic": "no", "compiler": "c"}}}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		testenv.Frugally(t, func() {
+			table, err := parseTable("first", data)
+			if err != nil {
+				return
+			}
+			again, err := parseTable("second", table.format())
+			if err != nil || !slices.Equal(again.answers, table.answers) || !bytes.Equal(again.format(), table.format()) {
+				t.Fatalf("%+v comes back as %+v, %v", table, again, err)
+			}
+		})
+	})
 }

@@ -1,4 +1,7 @@
-package compile
+// Package optiontable keeps the measured answers of LLVM's versions to back-end options.
+//
+// A table is parsed strictly, each error names the file and the entry, and writing what was read gives the same bytes.
+package optiontable
 
 import (
 	"bytes"
@@ -10,6 +13,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wavetank/wavetank/internal/atomicfile"
 )
@@ -30,25 +34,25 @@ type Table struct {
 }
 
 const (
-	tableVersion = 1
-	maxTableSize = 4 << 20
+	formatVersion = 1
+	maxSize       = 4 << 20
 )
 
 //go:embed options.json
-var builtinTable []byte
+var builtin []byte
 
-// BuiltinTable returns a copy of the table that builds consult.
-func BuiltinTable() *Table {
-	t, err := parseTable("compile/options.json", builtinTable)
+// Builtin returns a copy of the table that builds consult.
+func Builtin() *Table {
+	t, err := parseTable("the built-in table", builtin)
 	if err != nil {
 		panic(err) // a test reads the same bytes
 	}
 	return t
 }
 
-// ReadTable reads a file that [Table.Write] made.
-func ReadTable(path string) (*Table, error) {
-	data, err := readFile(path, maxTableSize)
+// Read reads a file that [Table.Write] made.
+func Read(path string) (*Table, error) {
+	data, err := atomicfile.Read(path, maxSize)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +65,8 @@ func (t *Table) Write(path string) error { return atomicfile.Write(path, t.forma
 // Answers lists the answers by option, then by version.
 func (t *Table) Answers() []Answer { return slices.Clone(t.answers) }
 
-func (t *Table) options() (options []string) {
+// Options lists the rows.
+func (t *Table) Options() (options []string) {
 	for _, a := range t.answers {
 		options = append(options, a.Option)
 	}
@@ -74,14 +79,16 @@ func (t *Table) find(option string, llvm int) (int, bool) {
 	})
 }
 
-func (t *Table) lookup(option string, llvm int) (Answer, bool) {
+// Lookup finds an answer.
+func (t *Table) Lookup(option string, llvm int) (Answer, bool) {
 	if i, found := t.find(option, llvm); found {
 		return t.answers[i], true
 	}
 	return Answer{}, false
 }
 
-func (t *Table) record(a Answer) {
+// Record adds an answer, or replaces it.
+func (t *Table) Record(a Answer) {
 	if i, found := t.find(a.Option, a.LLVM); found {
 		t.answers[i] = a
 	} else {
@@ -89,11 +96,35 @@ func (t *Table) record(a Answer) {
 	}
 }
 
+// Verify fails unless the table holds what a compiler has just answered to each of its options.
+func (t *Table) Verify(answers []Answer, compiler fmt.Stringer) error {
+	if len(t.answers) == 0 {
+		return fmt.Errorf("%s has no column for %v, nor any option", t.name, compiler)
+	}
+	verb := map[bool]string{true: "accepts", false: "refuses"}
+	var problems []error
+	for _, a := range answers {
+		switch recorded, known := t.Lookup(a.Option, a.LLVM); {
+		case !known:
+			problems = append(problems, fmt.Errorf("%s: %s has no column for LLVM %d", t.name, a.Option, a.LLVM))
+		case recorded.Accepted != a.Accepted:
+			problems = append(problems, fmt.Errorf("%s: it says that LLVM %d %s %s, but %v %s it",
+				t.name, a.LLVM, verb[recorded.Accepted], a.Option, compiler, verb[a.Accepted]))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// IsOption reports whether text is a back-end option with one dash.
+func IsOption(s string) bool {
+	return len(s) > 1 && s[0] == '-' && s[1] != '-' && s[1] != '=' && !strings.ContainsAny(s, "\x00\n")
+}
+
 func (t *Table) format() []byte {
 	file := struct {
 		Version int                       `json:"version"`
 		Options map[string]map[int]Answer `json:"options"`
-	}{tableVersion, map[string]map[int]Answer{}}
+	}{formatVersion, map[string]map[int]Answer{}}
 	for _, a := range t.answers {
 		if file.Options[a.Option] == nil {
 			file.Options[a.Option] = map[int]Answer{}
@@ -125,8 +156,8 @@ func (t *Table) parse(data []byte) error {
 	if err := take(file, "version", "a number", &version); err != nil {
 		return err
 	}
-	if version != tableVersion {
-		return fmt.Errorf("it is of version %d, and this release reads version %d", version, tableVersion)
+	if version != formatVersion {
+		return fmt.Errorf("it is of version %d, and this release reads version %d", version, formatVersion)
 	}
 	var options json.RawMessage
 	if err := cmp.Or(take(file, "options", "an object", &options), file.checkEmpty()); err != nil {
@@ -138,7 +169,7 @@ func (t *Table) parse(data []byte) error {
 	}
 	for _, option := range slices.Sorted(maps.Keys(rows)) {
 		columns, err := parseObject(rows[option])
-		if err == nil && (len(columns) == 0 || !isBackendOption(option)) {
+		if err == nil && (len(columns) == 0 || !IsOption(option)) {
 			err = errors.New("an option starts with one dash, and has at least one answer")
 		}
 		if err != nil {
@@ -149,7 +180,7 @@ func (t *Table) parse(data []byte) error {
 			if err != nil {
 				return fmt.Errorf("option %q, LLVM %q: %w", option, llvm, err)
 			}
-			t.record(answer)
+			t.Record(answer)
 		}
 	}
 	return nil
