@@ -10,7 +10,7 @@ project(examples CXX)
 enable_testing()
 
 foreach(name saxpy overrun)
-  set_source_files_properties(${name}.hip PROPERTIES LANGUAGE CXX)
+  set_source_files_properties(${name}.hip PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -xhip)
   add_executable(${name} ${name}.hip)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()

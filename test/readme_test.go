@@ -61,7 +61,7 @@ func TestTheREADMEsCommands(t *testing.T) {
 	}
 }
 
-var link = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+var link = regexp.MustCompile(`(?:^|\W)\[[^]]*\]\(([^):#]*)(?:#([^)]*))?\)`)
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
