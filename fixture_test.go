@@ -3,6 +3,7 @@ package wavetank_test
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -20,11 +21,9 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// TestMain keeps what the tests compile out of the user's cache.
+// TestMain keeps what the tests compile for their next run, but out of the user's cache.
 func TestMain(m *testing.M) {
-	dir := must(os.MkdirTemp("", "wavetank-"))
-	defer os.RemoveAll(dir) //nolint:errcheck // it is temporary
-	if err := os.Setenv("WAVETANK_CACHE", dir); err != nil {
+	if err := os.Setenv("WAVETANK_CACHE", must(filepath.Abs("build/test/cache"))); err != nil {
 		panic(err)
 	}
 	m.Run()

@@ -12,10 +12,11 @@ import (
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/compile"
 	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestHiddenArgumentsAndServices(t *testing.T) {
-	for _, gpu := range target.All() {
+	for _, gpu := range testenv.Extent(target.Families(), target.All()) {
 		var stdout, stderr strings.Builder
 		f := open(t, wavetank.Config{GPU: gpu.Name, Stdout: &stdout, Stderr: &stderr})
 		out := must(wavetank.Alloc[uint32](f.Device, 7))

@@ -112,15 +112,18 @@ func (c *checker) arguments() arguments {
 	if c.Beta != 0 {
 		args.c = c.plain("C", c.C, c.N)
 	}
-	if c.Aux.Data != nil {
+	if !tile.Absent(c.Aux.Data) {
 		args.aux = c.output("Aux", c.Aux)
 	}
-	if c.Bias.Data != nil {
+	if !tile.Absent(c.Bias.Data) {
 		args.bias = c.plain("Bias", c.Bias, 1)
 	}
 	if d := args.d.data; d != 0 {
 		c.require(d != args.c.data || args.d == args.c, "C starts where D does, but has another type, leading dimension or stride")
-		c.require(d != args.a.data && d != args.b.data && d != args.aux.data, "D starts where A, B or Aux does")
+		c.require(d != args.a.data && d != args.b.data && d != args.aux.data && d != args.bias.data, "D starts where A, B, Aux or Bias does")
+	}
+	if aux := args.aux.data; aux != 0 {
+		c.require(aux != args.a.data && aux != args.b.data && aux != args.c.data && aux != args.bias.data, "Aux starts where A, B, C or Bias does")
 	}
 	return args
 }
@@ -183,7 +186,7 @@ func (c *checker) matrix(name string, m Matrix, rows, columns int, used bool) ma
 }
 
 func (c *checker) scale(name string, s Scale, length int) (a scaleArgument) {
-	if s.Data == nil {
+	if tile.Absent(s.Data) {
 		return a
 	} else if s.Vector {
 		return scaleArgument{c.address(name, s.Data, c.A.Type.Sum(), length), 1}
@@ -192,7 +195,7 @@ func (c *checker) scale(name string, s Scale, length int) (a scaleArgument) {
 }
 
 func (c *checker) address(name string, m Memory, t Type, elements int) uint64 {
-	if !c.placed || c.err != nil || c.M == 0 || c.N == 0 || !c.require(m != nil, "%s has no Data", name) {
+	if !c.placed || c.err != nil || c.M == 0 || c.N == 0 || !c.require(!tile.Absent(m), "%s has no Data", name) {
 		return 0
 	}
 	c.require(m.Size() >= elements*t.Size(), "%s needs %d bytes, and its Data has %d", name, elements*t.Size(), m.Size())

@@ -1,5 +1,6 @@
-// Package blas multiplies matrices on an emulated GPU, with kernels that use its
-// LDS and its matrix instructions. A [Problem] says what to compute.
+// Package blas multiplies matrices on an emulated GPU, with kernels that use its matrix
+// instructions where it has them for the type. A [Problem] says what to compute. It is
+// checked before anything runs, and one solution gives the same bits on every run.
 //
 // [Library.Multiply] needs no compiler for F32, F16 and BF16. Other types, and
 // other solutions, are built through package compile on first use, and cached.
@@ -57,11 +58,9 @@ func New(d *wavetank.Device, config Config) *Library {
 type Solution struct {
 	Index int    // among the kernels for the problem's types
 	Name  string // gives its tile, its instruction and its schedule
-	// Splits says that several workgroups may share each tile equally, so that SplitK counts.
-	Splits bool
 
 	// The caller may change these. 0 counts as 1.
-	SplitK int // how many workgroups share a tile
+	SplitK int // how many workgroups share a tile; not every kernel can be split
 	Band   int // how many columns of tiles are taken together
 }
 
@@ -76,7 +75,7 @@ func (l *Library) solutions(p *Problem, most int) (solutions []Solution, err err
 	}
 	listed := make([]bool, len(f.Kernels))
 	for _, c := range l.chooser.Choose(f, p.work(&args), l.kernels.Device.CUs()) {
-		s := Solution{Index: c.Kernel, Splits: f.Kernels[c.Kernel].Schedule == tile.SplitK, SplitK: c.SplitK}
+		s := Solution{Index: c.Kernel, SplitK: c.SplitK}
 		if _, err = l.plan(f, p, s); err != nil || listed[s.Index] {
 			continue
 		}
@@ -165,12 +164,6 @@ func (l *Library) check(p *Problem, placed bool) (*tile.Family, arguments, error
 }
 
 func (l *Library) plan(f *tile.Family, p *Problem, s Solution) (tile.Plan, error) {
-	switch {
-	case s.Index < 0 || s.Index >= len(f.Kernels):
-		return tile.Plan{}, fmt.Errorf("%w: there is no solution %d: its types have %d", ErrProblem, s.Index, len(f.Kernels))
-	case s.Band < 0 || s.SplitK < 0 || s.SplitK > 1 && f.Kernels[s.Index].Schedule != tile.SplitK:
-		return tile.Plan{}, fmt.Errorf("%w: solution %d cannot have a SplitK of %d and a Band of %d", ErrProblem, s.Index, s.SplitK, s.Band)
-	}
 	plan, err := f.Plan(s.Index, p.size(), tile.Tuning{SplitK: s.SplitK, Band: s.Band}, l.kernels.Device.CUs())
 	if err != nil {
 		return plan, fmt.Errorf("%w: %w", ErrProblem, err)

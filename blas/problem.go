@@ -5,7 +5,7 @@ import "fmt"
 // Type is that of a matrix's elements.
 type Type uint32
 
-// The types. FP8 and BF8 are the GPU's own: FNUZ on gfx942, and OCP on gfx950.
+// The types. FP8 and BF8 are the GPU's own: FNUZ on gfx942, and OCP on gfx950 and RDNA4.
 // A result is rounded to the nearest; FP8, BF8 and I8 saturate.
 const (
 	F64 Type = iota + 1
@@ -94,9 +94,10 @@ type Scale struct {
 //	D   = ScaleD * Activation(X)
 //
 // op(A) is M by K, op(B) is K by N, and Bias is a column of M. Each size is below 2³¹, and may be 0.
-// A and B are not read if Alpha is 0, nor C if Beta is. C may be D; otherwise no output may overlap another matrix.
+// A and B are not read if Alpha is 0, nor C if Beta is. C may be D; otherwise no output may overlap another matrix,
+// though only a common start is detected.
 //
-// A and B have one type, or are FP8 and BF8. The others may have any type with the same [Type.Sum].
+// A and B have one type other than I32, or are FP8 and BF8. The others may have any type with the same [Type.Sum].
 type Problem struct {
 	M, N, K     int
 	Batch       int // 0 counts as 1

@@ -32,7 +32,7 @@ func (l *lowering) checkMemory() error {
 	size := uint64(l.Type.Size())
 	for r := range roles {
 		switch t := l.tensors[r]; {
-		case t.Data == nil:
+		case tile.Absent(t.Data):
 			return invalid("%v has no Data", r)
 		case t.Data.Size() < t.elements*l.Type.Size():
 			return invalid("%v needs %d bytes, and its Data has %d", r, t.elements*l.Type.Size(), t.Data.Size())

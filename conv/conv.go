@@ -1,5 +1,6 @@
-// Package conv computes convolutions and their gradients on an emulated GPU, as implicit matrix
-// products on its matrix instructions. A [Problem] says what to compute. No compiler is needed.
+// Package conv computes convolutions and their gradients on an emulated GPU, as implicit matrix products.
+// A [Problem] says what to compute. It is checked before anything runs, sums are formed in F32 and
+// rounded once, and one solution gives the same bits on every run. No compiler is needed.
 package conv
 
 import (
@@ -121,12 +122,6 @@ func (l *Library) solutions(low *lowering, f *tile.Family, most int) (solutions 
 
 // plans returns one for each product.
 func (l *Library) plans(low *lowering, f *tile.Family, s Solution) ([]tile.Plan, error) {
-	switch {
-	case s.Index < 0 || s.Index >= len(f.Kernels):
-		return nil, invalid("there is no solution %d: its type has %d", s.Index, len(f.Kernels))
-	case s.SplitK < 0 || s.SplitK > 1 && f.Kernels[s.Index].Schedule != tile.SplitK:
-		return nil, invalid("solution %d cannot have a SplitK of %d", s.Index, s.SplitK)
-	}
 	plans := make([]tile.Plan, len(low.products))
 	for i, p := range low.products {
 		var err error

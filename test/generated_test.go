@@ -1,3 +1,5 @@
+//go:build full
+
 package test
 
 import (
@@ -33,14 +35,15 @@ func TestGeneratedPrograms(t *testing.T) {
 	l := hsaLauncher(t)
 	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			source, input := filepath.Join(t.ArtifactDir(), "program.c"), generatedInput(seed)
+			name := fmt.Sprint("generated-", seed)
+			source, input := inModule("build", "test", name+".c"), generatedInput(seed)
+			must(t, os.MkdirAll(filepath.Dir(source), 0o755))
 			must(t, os.WriteFile(source, []byte(cgen.Program(seed, generatedFunctions)), 0o644))
-			want := resultsOnHost(t, source, input)
+			want := resultsOnHost(t, name, source, input)
 			onEachTarget(t, func(t *testing.T, gpu *target.GPU) {
 				for level := range strings.SplitSeq(*levels, ",") {
 					t.Run(level[1:], func(t *testing.T) {
-						object := filepath.Join(t.ArtifactDir(), "program.co")
-						compileGenerated(t, "clang-22", source, object, level,
+						object := compileGenerated(t, fmt.Sprintf("%s-%v-%d%s.co", name, gpu, gpu.Lanes, level), "clang-22", source, level,
 							"--target=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, waveSizeFlag(gpu.Lanes), "-nogpulib", "-fno-math-errno", "-mllvm", "-amdgpu-codegenprepare-mul24=0")
 						onEachEngine(t, func(t *testing.T, engine string) {
 							checkGenerated(t, l, object, input, want, "--gpu", gpu.Name, "--engine", engine)
@@ -63,17 +66,15 @@ func generatedInput(seed uint64) []uint64 {
 	return input
 }
 
-func compileGenerated(t *testing.T, compiler, source, output string, flags ...string) {
+func compileGenerated(t *testing.T, name, compiler, source string, flags ...string) string {
 	t.Helper()
-	common := []string{source, "-w", "-ffp-contract=off", fmt.Sprint("-DITEMS=", generatedItems), "-o", output}
-	testenv.Run(t, nil, compiler, append(common, flags...)...)
+	return build(t, name, compiler, source, append(flags, "-w", "-ffp-contract=off", fmt.Sprint("-DITEMS=", generatedItems))...)
 }
 
 // resultsOnHost uses another compiler than the GPU's, and its sanitizer shows that the program is well defined.
-func resultsOnHost(t *testing.T, source string, input []uint64) []uint64 {
+func resultsOnHost(t *testing.T, name, source string, input []uint64) []uint64 {
 	t.Helper()
-	program := filepath.Join(t.TempDir(), "host")
-	compileGenerated(t, "gcc", source, program, "-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error", "-lm")
+	program := compileGenerated(t, name+"-host", "gcc", source, "-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error", "-lm")
 	stdin, err := binary.Append(nil, binary.LittleEndian, input)
 	must(t, err)
 	results := make([]uint64, generatedFunctions*generatedItems)
@@ -99,7 +100,7 @@ func checkGenerated(t *testing.T, l launcher, object string, input, want []uint6
 		for got[i] == want[i] {
 			i++
 		}
-		t.Errorf("function%d(%#x, %#x, %#x), in work-item %d, is %#x, want %#x; -artifacts keeps the files",
+		t.Errorf("function%d(%#x, %#x, %#x), in work-item %d, is %#x, want %#x; the files are in build/test",
 			n, input[1+2*i], input[2+2*i], input[0], i, got[i], want[i])
 	}
 }

@@ -4,6 +4,7 @@
 #
 #   sh cmd/libhsa/build.sh FOLDER [front|core]
 set -eu
+unset CDPATH
 
 mkdir -p -- "$1"
 out=$(cd -- "$1" && pwd) part=${2:-}

@@ -39,6 +39,9 @@ func check(t *testing.T, err error) {
 	}
 }
 
+// endurance names the slow cases, with their dispatches. Only a full run has any.
+var endurance map[string]uint64
+
 func TestClient(t *testing.T) {
 	headers, dir := hsatest.System(t), t.TempDir()
 	client, code := filepath.Join(dir, "client"), filepath.Join(dir, "kernels.co")
@@ -92,14 +95,16 @@ func TestClient(t *testing.T) {
 		"manners":           {ending: passed, stdout: "ok\n"},
 		"forks":             {ending: passed, stdout: "ok\n", stderr: "forked after its parent first used the GPU", failures: 1},
 		"descriptions":      {ending: passed, stdout: "ok\n"},
-		"cycles":            {ending: passed, stdout: "ok\n", dispatches: 1000},
-		"launches":          {ending: passed, stdout: "ok\n", dispatches: 1_000_000},
 		"trap":              {ending: aborted, stdout: "buffered\n", stderr: "s_trap 2", failures: 1, dispatches: 1},
 		"wild_pointer":      {ending: aborted, stdout: "buffered\n", stderr: "null pointer", failures: 1, dispatches: 1},
 		"bad_signal":        {ending: aborted, stderr: "cannot use the signal 0x40", failures: 1},
 		"crashing_callback": {ending: "signal: segmentation fault"},
 	} {
 		t.Run(name, func(t *testing.T) { run(t, name, want) })
+	}
+
+	for name, dispatches := range endurance {
+		t.Run(name, func(t *testing.T) { run(t, name, outcome{ending: passed, stdout: "ok\n", dispatches: dispatches}) })
 	}
 
 	t.Run("few apertures", func(t *testing.T) {

@@ -2,6 +2,9 @@
 // The front library, in the folder front, loads it and forwards each call of
 // hsa_x to wavetank_x. Here the arguments are converted for package hsa, which
 // decides everything.
+//
+// No Go pointer is handed to C. A null pointer that a call needs is a bad argument, and a call that
+// has no status ends the process on a bad handle.
 package main
 
 /*

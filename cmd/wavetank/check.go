@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
@@ -80,16 +79,4 @@ func reportFindings(records []record.Record, report string) (found bool, err err
 		fmt.Fprintln(os.Stderr, finding.Text(all))
 	}
 	return len(all) > 0, writeReport(report, func(name string) ([]byte, error) { return finding.Format(name, all) })
-}
-
-// writeReport does nothing without a name.
-func writeReport(name string, format func(name string) ([]byte, error)) error {
-	if name == "" {
-		return nil
-	}
-	data, err := format(name)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(name, data)
 }

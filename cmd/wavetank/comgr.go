@@ -10,8 +10,6 @@ import (
 	"runtime"
 
 	"github.com/spf13/cobra"
-
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 )
 
 // comgrProtocol numbers the flags below. Package compile, which gives them, may be of another release.
@@ -36,7 +34,7 @@ func newCOMGRCommand() *cobra.Command {
 			job.options = options
 			if err := job.run(cmd.OutOrStdout()); err != nil {
 				fmt.Fprintln(os.Stderr, err) // bare, since the parent quotes it
-				return &exitError{ending: child.Ending{Status: 1}}
+				return exitWith(1, nil)
 			}
 			return nil
 		},

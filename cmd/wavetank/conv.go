@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 	"github.com/wavetank/wavetank/conv"
 	"github.com/wavetank/wavetank/internal/driver"
 )
@@ -66,7 +65,7 @@ func (b *convBench) run(ctx context.Context, j *convJob) error {
 	for _, p := range passes {
 		switch right, err := b.try(ctx, j, p); {
 		case errors.Is(err, wavetank.ErrOutOfMemory):
-			return &exitError{child.Ending{Status: statusDiffers}, err}
+			return exitWith(statusDiffers, err)
 		case err != nil:
 			return err
 		case !right:
@@ -74,7 +73,7 @@ func (b *convBench) run(ctx context.Context, j *convJob) error {
 		}
 	}
 	if wrong != nil {
-		return &exitError{child.Ending{Status: statusDiffers}, fmt.Errorf("the result differs from the host's: %s", strings.Join(wrong, ", "))}
+		return exitWith(statusDiffers, fmt.Errorf("the result differs from the host's: %s", strings.Join(wrong, ", ")))
 	}
 	return nil
 }

@@ -6,12 +6,12 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank/conv"
+	"github.com/wavetank/wavetank/internal/settings"
 )
 
 var driverClient = client{
@@ -50,10 +50,8 @@ func (j *convJob) addFlags(flags *pflag.FlagSet) {
 	number := func(into *int, name, short string, usual, least, most int, help string) {
 		*into = usual
 		flags.FuncP(name, short, fmt.Sprintf("%s (default %d)", help, usual), func(text string) (err error) {
-			if *into, err = strconv.Atoi(text); err != nil || *into < least || *into > most {
-				return fmt.Errorf("%q is not a whole number from %d to %d", text, least, most)
-			}
-			return nil
+			*into, err = settings.ParseWhole(text, least, most)
+			return err
 		})
 		flags.Lookup(name).Hidden = help == ""
 	}

@@ -9,16 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 )
-
-// statusDiffers says that a result is not as expected.
-const statusDiffers = 1
-
-// errDiffers ends a command that has already said what is wrong.
-var errDiffers = &exitError{ending: child.Ending{Status: statusDiffers}}
 
 // addOwnDeviceFlags is for a command whose device is in its own process.
 func addOwnDeviceFlags(cmd *cobra.Command) deviceFlags {
@@ -31,7 +24,7 @@ func withDevice(s settings.Settings, use func(*wavetank.Device) error) error {
 		return err
 	}
 	if s.Stats != "" {
-		if err := record.CheckDestination(s.Stats); err != nil {
+		if err := record.CheckOutput(s.Stats); err != nil {
 			return err
 		}
 	}
@@ -66,27 +59,5 @@ func withDevice(s settings.Settings, use func(*wavetank.Device) error) error {
 	} else if e, ends := errors.AsType[*exitError](err); ends {
 		err = e.cause
 	}
-	return &exitError{child.Ending{Status: record.StatusFault}, err}
-}
-
-// withStatus gives a fault and a timeout their exit statuses.
-func withStatus(err error) error {
-	switch _, faulted := errors.AsType[*wavetank.FaultError](err); {
-	case faulted:
-		return &exitError{child.Ending{Status: record.StatusFault}, err}
-	case errors.Is(err, wavetank.ErrTimeout):
-		return &exitError{child.Ending{Status: record.StatusTimeout}, err}
-	}
-	return err
-}
-
-// checkOutput finds out before a long run whether a file can be written, and is none of those that the command reads.
-func checkOutput(path string, inputs ...string) error {
-	out, _ := os.Stat(path) // nil if it is new
-	for _, input := range inputs {
-		if in, err := os.Stat(input); err == nil && out != nil && out.Mode().IsRegular() && os.SameFile(in, out) {
-			return fmt.Errorf("cannot write to %s, which is also an input: choose another name", path)
-		}
-	}
-	return record.CheckOutput(path)
+	return exitWith(record.StatusFault, err)
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/blas"
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 	"github.com/wavetank/wavetank/internal/suite/trial"
 )
 
@@ -74,7 +73,7 @@ func (b *gemmBench) run(ctx context.Context, j *gemmJob) error {
 				}
 			})
 			if _, short := errors.AsType[*trial.MemoryError](err); short {
-				return &exitError{child.Ending{Status: statusDiffers}, err}
+				return exitWith(statusDiffers, err)
 			} else if err != nil {
 				return err
 			}
@@ -85,7 +84,7 @@ func (b *gemmBench) run(ctx context.Context, j *gemmJob) error {
 		j.print(b.out, *winner, true)
 	}
 	if wrong > 0 {
-		return &exitError{child.Ending{Status: statusDiffers}, fmt.Errorf("%d of %d solutions are wrong", wrong, count)}
+		return exitWith(statusDiffers, fmt.Errorf("%d of %d solutions are wrong", wrong, count))
 	}
 	return nil
 }

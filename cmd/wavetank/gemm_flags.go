@@ -2,15 +2,14 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/suite/trial"
 )
 
@@ -58,11 +57,9 @@ func (j *gemmJob) addFlags(flags *pflag.FlagSet) {
 	}
 	count := func(most int, take func(int)) func(string) error {
 		return func(text string) error {
-			n, err := strconv.Atoi(text)
-			if take(n); err != nil || n < 0 || n > most {
-				return fmt.Errorf("%q is not a whole number from 0 to %d", text, most)
-			}
-			return nil
+			n, err := settings.ParseWhole(text, 0, most)
+			take(n)
+			return err
 		}
 	}
 	flags.Func("splitk", "`PARTS` of each tile; repeat it to try several", count(trial.MaxTuning, func(n int) { j.splits = append(j.splits, n) }))

@@ -14,9 +14,10 @@ import (
 // The HSA library is a front, which programs link to, and a core that the front loads from beside itself.
 // The alias is the front under the name that some programs give dlopen.
 const (
-	libraryAlias = "libhsa-runtime64.so"
-	libraryFront = libraryAlias + ".1"
-	libraryCore  = "libwavetank-core.so"
+	libraryAlias  = "libhsa-runtime64.so"
+	libraryFront  = libraryAlias + ".1"
+	libraryCore   = "libwavetank-core.so"
+	libraryDriver = "libwavetank-driver.so" // for the tools that look for a kernel driver
 )
 
 // errNotBuilt means that the command came without a library, and has yet to build one.
@@ -46,7 +47,7 @@ func findLibrary() (string, error) {
 
 // missingFrom names a file of the library that a folder lacks, or returns "".
 func missingFrom(dir string) string {
-	for _, name := range []string{libraryFront, libraryCore, libraryAlias} {
+	for _, name := range []string{libraryFront, libraryCore, libraryAlias, libraryDriver} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 			return name
 		}

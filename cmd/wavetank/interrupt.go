@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
@@ -36,4 +37,11 @@ func interruptibly(work func(context.Context) error) error {
 		<-done
 		return &exitError{ending: child.Ending{Signal: s.(syscall.Signal)}}
 	}
+}
+
+// untilStopped returns a context that the first signal to stop ends, so that results so far can be saved. The second acts as usual.
+func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, append(slices.DeleteFunc([]os.Signal{syscall.SIGHUP}, signal.Ignored), os.Interrupt, syscall.SIGTERM)...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 	"github.com/wavetank/wavetank/internal/disasm"
 	"github.com/wavetank/wavetank/internal/isa"
 	"github.com/wavetank/wavetank/internal/lift"
@@ -90,7 +89,7 @@ func checkInstructions(out io.Writer, s settings.Settings, path string) error {
 		if survey := surveys[gpu]; survey != nil {
 			fmt.Fprint(out, separator)
 			if separator = "\n"; !reportSurvey(out, survey, fmt.Sprintf("%s on %s", path, gpu)) {
-				err = &exitError{ending: child.Ending{Status: statusUnsupported}}
+				err = exitWith(statusUnsupported, nil)
 			}
 		}
 	}

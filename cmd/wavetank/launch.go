@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 
@@ -122,7 +123,7 @@ func (o *launchOptions) launch(ctx context.Context, d *wavetank.Device, out io.W
 	if err != nil {
 		return err
 	}
-	results, err := o.results.plan(arguments)
+	results, err := o.results.plan(arguments, o.file)
 	if err != nil {
 		return err
 	}
@@ -161,7 +162,7 @@ func (o *launchOptions) load(ctx context.Context, d *wavetank.Device) (*wavetank
 	if err != nil {
 		return nil, err
 	}
-	o.build.GPU = d.GPU()
+	o.build.GPU, o.build.Warnings = d.GPU(), os.Stderr
 	object, err := compile.Build(ctx, o.build, source)
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ type expectation struct {
 }
 
 // plan reads all that is expected, so that a mistake costs no long run.
-func (o resultOptions) plan(arguments []argument) ([]*result, error) {
+func (o resultOptions) plan(arguments []argument, code string) ([]*result, error) {
 	results := make([]*result, len(arguments))
 	for i, a := range arguments {
 		if results[i] = (&result{argument: a, position: i + 1}); a.saveTo != "" {
@@ -72,22 +72,23 @@ func (o resultOptions) plan(arguments []argument) ([]*result, error) {
 		}
 		r.saves = append(r.saves, path)
 	}
+	kept := []string{code} // an input may be updated, but these would be lost
+	for _, text := range o.expect {
+		r, path, err := resultNamed(results, text)
+		if err == nil {
+			kept, err = append(kept, path), o.addExpectation(r, path)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--expect %s: %w", text, err)
+		}
+	}
 	for _, r := range results {
 		for _, path := range r.saves {
 			if strings.EqualFold(filepath.Ext(path), ".npz") {
 				return nil, fmt.Errorf("cannot save argument %d as an archive: name a .npy file", r.position)
-			} else if err := atomicfile.Check(path); err != nil {
+			} else if err := checkOutput(path, kept...); err != nil {
 				return nil, err
 			}
-		}
-	}
-	for _, text := range o.expect {
-		r, path, err := resultNamed(results, text)
-		if err == nil {
-			err = o.addExpectation(r, path)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("--expect %s: %w", text, err)
 		}
 	}
 	return slices.DeleteFunc(results, func(r *result) bool { return !r.isOut && r.saves == nil && r.expectations == nil }), nil

@@ -1,18 +1,16 @@
 // Wavetank runs HIP programs on an emulated AMD GPU. See docs/running.md.
+//
+// It ends as its program did, or with a status that the manual lists. Its own messages go to standard
+// error, and the files that it is asked to write are replaced whole.
 package main
 
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
-	"github.com/wavetank/wavetank/internal/record"
 )
 
 func main() {
@@ -28,52 +26,6 @@ func main() {
 	if err != nil {
 		complainOf(err).Repeat()
 	}
-}
-
-// complainOf says what an error has left to say, and returns the ending that it calls for.
-func complainOf(err error) child.Ending {
-	if e, ok := errors.AsType[*exitError](err); ok {
-		if e.cause != nil {
-			complain(e.cause)
-		}
-		return e.ending
-	}
-	complain(err)
-	return child.Ending{Status: record.StatusFailed}
-}
-
-// A watchedWriter keeps its first error, so that commands need not check each line that they print.
-type watchedWriter struct {
-	io.Writer
-	err error
-}
-
-func (w *watchedWriter) Write(p []byte) (int, error) {
-	n, err := w.Writer.Write(p)
-	if e, ok := errors.AsType[*fs.PathError](err); ok && w.err == nil {
-		w.err = e.Err
-	}
-	return n, err
-}
-
-// exitError ends the command otherwise than with [record.StatusFailed].
-type exitError struct {
-	ending child.Ending
-	cause  error // nil if there is nothing left to say
-}
-
-func (e *exitError) Error() string { return e.ending.String() }
-
-func complain(err error) { fmt.Fprintln(os.Stderr, "wavetank:", err) }
-
-var noted = map[string]bool{}
-
-// note tells the user something, once.
-func note(text string) {
-	if !noted[text] {
-		fmt.Fprintln(os.Stderr, "wavetank:", text)
-	}
-	noted[text] = true
 }
 
 func newRootCommand() *cobra.Command {

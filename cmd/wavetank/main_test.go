@@ -79,6 +79,7 @@ func installation(t *testing.T) string {
 		lib := filepath.Join(prefix, "lib", "wavetank")
 		mockLibrary(t, lib, ourLibrarysResult)
 		must(t, os.WriteFile(filepath.Join(lib, libraryCore), nil, 0o666))
+		must(t, os.WriteFile(filepath.Join(lib, libraryDriver), nil, 0o666))
 		testenv.Run(t, nil, "go", "build", "-o", filepath.Join(prefix, "bin", "wavetank"), ".")
 	})
 	return prefix
@@ -146,10 +147,10 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		{"WAVETANK_CUS=many wavetank run true", exit(125), "", `WAVETANK_CUS: "many" is not a whole number`},
 		{"wavetank check --only races,typos true", exit(125), "", `--only: "typos" is no kind of check`},
 		{"echo my_kernel >s; wavetank check --suppressions s true", exit(125), "", "s:1: write a kind, a colon and a pattern"},
-		{"wavetank check --report no/r.json true", exit(125), "", "cannot write to no/r.json"},
+		{"wavetank check --report no/r.json true", exit(125), "", "cannot write no/r.json"},
 		{"wavetank check true", exit(0), "", "nothing was checked"},
 		{"wavetank gemm --check --stats s", exit(125), "", "--stats would count the instructions that checks and profiles add"},
-		{"wavetank profile --trace no/t true", exit(125), "", "cannot write to no/t"},
+		{"wavetank profile --trace no/t true", exit(125), "", "cannot write no/t"},
 		{"wavetank run --shuffle -1 true", exit(125), "", `--shuffle: "-1" is not a whole number`},
 		{"wavetank version 2", exit(125), "", `unexpected argument "2"`},
 	})

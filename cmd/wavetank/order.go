@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 	"github.com/wavetank/wavetank/internal/record"
 )
 
@@ -66,7 +65,7 @@ func (o *order[J]) onDevice(args []string, device deviceFlags, use func(*wavetan
 	return withDevice(s, use)
 }
 
-// each does all jobs whatever becomes of some, and ends with the worst status.
+// each does all jobs whatever becomes of some, and ends with 1 if any failed, or else with 125 if any could not run.
 func (o *order[J]) each(do func(J) error) error {
 	if o.commands == nil {
 		return do(o.given)
@@ -92,7 +91,7 @@ func (o *order[J]) each(do func(J) error) error {
 	if wrong > 0 {
 		return errDiffers
 	} else if refused > 0 {
-		return &exitError{ending: child.Ending{Status: record.StatusFailed}}
+		return exitWith(record.StatusFailed, nil)
 	}
 	return nil
 }

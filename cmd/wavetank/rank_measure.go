@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -121,7 +119,7 @@ func (m *measureOptions) draw(o *order[rankedJob], b *bench) (subjects []subject
 
 // measure times each distinct problem. Whatever stops it, what has been measured is kept.
 func (m *measureOptions) measure(ctx context.Context, subjects []subject) (err error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilStopped(ctx)
 	defer stop()
 	seen := map[tile.Work]bool{}
 	subjects = slices.DeleteFunc(subjects, func(s subject) bool {

@@ -2,11 +2,8 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 
@@ -102,7 +99,7 @@ func run(s settings.Settings, args []string, last conclusion) error {
 		return err
 	}
 	if s.Stats != "" {
-		if err := record.CheckDestination(s.Stats); err != nil {
+		if err := record.CheckOutput(s.Stats); err != nil {
 			return err
 		}
 	}
@@ -135,43 +132,6 @@ func run(s settings.Settings, args []string, last conclusion) error {
 		return cannotStart(program, err)
 	}
 	return conclude(outcome{pid, ending, records, choice.Warnings}, s, last)
-}
-
-// findProgram looks a program up as a shell does.
-func findProgram(name string) (string, error) {
-	path, err := exec.LookPath(name)
-	if err == nil || errors.Is(err, exec.ErrDot) { // a relative folder on PATH is the user's own choice
-		return path, nil
-	}
-	status, reason := record.StatusCannotRun, errors.Unwrap(err).Error()
-	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		status, reason = record.StatusNotFound, "no such program on PATH"
-		if _, err := exec.LookPath("./" + name); err == nil {
-			reason += "; for the one in this folder, write ./" + name
-		}
-	case errors.Is(err, fs.ErrNotExist):
-		status, reason = record.StatusNotFound, "no such file"
-	case errors.Is(err, fs.ErrPermission):
-		reason = "no permission to execute it"
-	}
-	return "", cannotRun(name, status, reason)
-}
-
-// cannotStart explains why a program that exists did not start.
-func cannotStart(program string, err error) error {
-	reason := err.Error()
-	switch {
-	case errors.Is(err, syscall.ENOEXEC):
-		reason = "it is neither a program for this machine nor a script that starts with #!"
-	case errors.Is(err, fs.ErrNotExist):
-		reason = "its interpreter, or dynamic loader, does not exist"
-	}
-	return cannotRun(program, record.StatusCannotRun, reason)
-}
-
-func cannotRun(program string, status int, reason string) error {
-	return &exitError{child.Ending{Status: status}, fmt.Errorf("cannot run %q: %s", program, reason)}
 }
 
 // makeRecordsFolder makes the folder in which the processes of this run leave

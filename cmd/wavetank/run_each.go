@@ -105,7 +105,7 @@ func runOnEach(list string, flags deviceFlags, start func(settings.Settings) err
 	case !first.Success():
 		return &exitError{ending: first}
 	case !slices.ContainsFunc(outcomes, func(o gpuOutcome) bool { return !o.skipped }):
-		return errors.New("the program could run on no GPU")
+		return errors.New("the program could run on no GPU: 'wavetank info PROGRAM' lists those that it holds code for")
 	}
 	return nil
 }

@@ -53,11 +53,11 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 		if !o.ending.Success() {
 			note(fmt.Sprint("the program itself ended with ", o.ending))
 		}
-		return &exitError{ending: child.Ending{Status: max(status, record.StatusFault)}}
+		return exitWith(max(status, record.StatusFault), nil)
 	case !o.ending.Success():
 		return &exitError{ending: o.ending}
 	case status != 0:
-		return &exitError{ending: child.Ending{Status: status}}
+		return exitWith(status, nil)
 	default:
 		return nil
 	}

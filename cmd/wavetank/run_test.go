@@ -104,7 +104,7 @@ func TestRunWritesOneReport(t *testing.T) {
 		{"WAVETANK_STATS=stats wavetank run true; " + dispatches + " stats", exit(0), "dispatches\": 0,\n", ""},
 		{"{ wavetank run --stats /dev/stderr echo first; echo last; } > log 2>&1; grep -v '^ ' log | xargs", exit(0), "first { } last\n", ""},
 		{"WAVETANK_STATS=/dev/stdout wavetank run wavetank run act fine | grep -c version", exit(0), "1\n", ""},
-		{"wavetank run --stats no/stats echo ran", exit(125), "", "cannot write statistics to no/stats"},
-		{"mkdir out; wavetank run --stats out/stats rmdir out", exit(125), "", "cannot write statistics to out/stats"},
+		{"wavetank run --stats no/stats echo ran", exit(125), "", "cannot write no/stats"},
+		{"mkdir out; wavetank run --stats out/stats rmdir out", exit(125), "", "cannot write out/stats"},
 	})
 }

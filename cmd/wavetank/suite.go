@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
@@ -151,9 +150,8 @@ func listTests(w io.Writer, tests []suite.Test) error {
 
 func (o *suiteOptions) run(ctx context.Context, d *wavetank.Device, tests []suite.Test, out io.Writer) error {
 	// A job that reaches its time limit still leaves its report.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilStopped(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop)
 	unread, _ := catch(syscall.SIGPIPE) // likewise one whose output is cut off
 
 	runner := suite.Runner{Rig: o.library.rig(d), FailOnMemory: os.Getenv("HIPBLASLT_TEST_FAIL_ON_MEMORY_SKIP") == "1"}

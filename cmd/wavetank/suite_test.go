@@ -37,7 +37,7 @@ func TestSuite(t *testing.T) {
 		{suite + "--category nighty", exit(125), "", "the files have known_bug, quick, smoke, stress"},
 		{suite + "--filter nothing", exit(125), "", "the selection is empty"},
 		{suite + "--tier fast", exit(125), "", "none of comprehensive"},
-		{suite + "--junit absent/x", exit(125), "", "cannot write to absent/x"},
+		{suite + "--junit absent/x", exit(125), "", "cannot write absent/x"},
 		{"wavetank suite", exit(125), "", "name the files"},
 	}, "F="+file)
 }

@@ -85,6 +85,9 @@ type Kernel struct {
 	Metadata   KernelMetadata // zero if the object has none for this kernel
 }
 
+// KernargSize returns the bytes of the arguments, which the descriptor or the metadata may leave out.
+func (k *Kernel) KernargSize() uint32 { return max(k.Descriptor.KernargSize(), k.Metadata.KernargSize) }
+
 // Lookup finds a defined dynamic symbol.
 func (o *Object) Lookup(name string) (Symbol, bool) {
 	i, ok := o.byName[name]

@@ -1,5 +1,9 @@
 // Package disasm reads the GPU code in a file without running it: to list it,
 // or to find what in it Wavetank cannot run.
+//
+// A word that is no instruction is listed as data, and decoding goes on after it. Names from the file
+// are quoted if they could steer a terminal. A [Survey] asks package lift, and so judges as a run
+// would.
 package disasm
 
 import (

@@ -1,4 +1,7 @@
 // Package driver runs one convolution on generated data, and checks it against the host.
+//
+// The data are eighths, whose sums are exact in any order, so a right result equals the host's. The
+// reference shares nothing with the library's lowering.
 package driver
 
 import (

@@ -1,4 +1,7 @@
 // Package finding holds what the checks find, and writes it for people and for programs.
+//
+// Findings of one [Finding.Identity] are one bug, in any process. The JSON fields are promises. Names
+// come from the program, so all text for a terminal passes through [Printable].
 package finding
 
 import (

@@ -1,8 +1,6 @@
 package finding
 
 import (
-	"bytes"
-	"encoding/json"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -10,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/textfile"
 )
 
 // Version numbers the JSON report. Adding a field does not change it.
 const Version = 1
 
-// Report is that, as it lies on disk.
+// Report is the JSON report, as it lies on disk.
 type Report struct {
 	Version  int       `json:"version"`
 	Findings []Finding `json:"findings"`
@@ -23,17 +22,10 @@ type Report struct {
 
 // Format returns the report for a file: SARIF if its name says so, and otherwise our own JSON.
 func Format(path string, all []Finding) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false) // kernels' names are full of < and >
-	var err error
 	if strings.HasSuffix(strings.TrimSuffix(strings.ToLower(path), ".json"), ".sarif") {
-		err = encoder.Encode(sarifOf(all))
-	} else {
-		err = encoder.Encode(Report{Version, all})
+		return textfile.JSON(sarifOf(all))
 	}
-	return text.Bytes(), err
+	return textfile.JSON(Report{Version, all})
 }
 
 // These are the parts of SARIF 2.1.0 that we write.

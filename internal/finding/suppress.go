@@ -100,7 +100,7 @@ func parseSuppression(text string) (s suppression, err error) {
 	return s, err
 }
 
-// Hides reports whether a pattern matches the kernel, or a function or a FILE:LINE of any site or of the allocation.
+// Hides reports whether a pattern matches the kernel, or a function or a FILE:LINE of any site, or for a leak of the allocation.
 func (all Suppressions) Hides(f *Finding) bool {
 	var frames []lines.Frame
 	names := []string{f.Kernel}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
 	"github.com/wavetank/wavetank/internal/lift"
 	"github.com/wavetank/wavetank/internal/lines"
 	"github.com/wavetank/wavetank/internal/target"
@@ -117,10 +118,15 @@ func (c *Code) program(gpu *target.GPU) *program { return &c.programs[gpu.Lanes/
 // translated names a piece of generated code for whoever wants to know.
 func (c *Code) translated(pc uint64, code []byte) {
 	if tell := c.device.config.Translated; tell != nil {
-		offset := pc - uint64(c.Base)
-		function, _ := c.Object.FunctionAt(offset)
-		tell(fmt.Sprintf("%s+%#x", codeobj.Demangle(function.Name), offset-function.Offset), code)
+		tell(c.Symbol(pc), code)
 	}
+}
+
+// Symbol names an address by its function, as in "saxpy(float*)+0x48".
+func (c *Code) Symbol(pc uint64) string {
+	offset := pc - uint64(c.Base)
+	function, _ := c.Object.FunctionAt(offset)
+	return fmt.Sprintf("%s+%#x", codeobj.Demangle(function.Name), offset-function.Offset)
 }
 
 // Unload frees the image and its translations. A wave that still runs the
@@ -184,4 +190,27 @@ func (d *Device) codeAt(root *vm.Root, a vm.Addr) *Code {
 		return c
 	}
 	return nil
+}
+
+// Disassemble returns the instruction at pc, or its bytes if they are none.
+func (c *Code) Disassemble(gpu *target.GPU, pc uint64) string {
+	if !c.runs(pc) || c.unloaded.Load() {
+		return ""
+	}
+	code := c.text[pc-uint64(c.textAddr):]
+	in, err := isa.Decode(gpu, code)
+	if err != nil {
+		return fmt.Sprintf("bytes % x", code[:min(len(code), isa.MaxSize)])
+	}
+	return in.String()
+}
+
+// locate says where pc is, in terms that a listing of the code object uses.
+func (c *Code) locate(pc uint64) string {
+	offset := pc - uint64(c.Base)
+	where := fmt.Sprintf("offset %#x of the code object", offset)
+	if _, ok := c.Object.FunctionAt(offset); ok {
+		return c.Symbol(pc) + ", " + where
+	}
+	return where
 }

@@ -8,8 +8,6 @@ import (
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/isa"
-	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -166,27 +164,4 @@ func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
 		}
 	}
 	return e
-}
-
-// Disassemble returns the instruction at pc, or its bytes if they are none.
-func (c *Code) Disassemble(gpu *target.GPU, pc uint64) string {
-	if !c.runs(pc) || c.unloaded.Load() {
-		return ""
-	}
-	code := c.text[pc-uint64(c.textAddr):]
-	in, err := isa.Decode(gpu, code)
-	if err != nil {
-		return fmt.Sprintf("bytes % x", code[:min(len(code), isa.MaxSize)])
-	}
-	return in.String()
-}
-
-// locate says where pc is, in terms that a listing of the code object uses.
-func (c *Code) locate(pc uint64) string {
-	offset := pc - uint64(c.Base)
-	where := fmt.Sprintf("offset %#x of the code object", offset)
-	if f, ok := c.Object.FunctionAt(offset); ok {
-		return fmt.Sprintf("%s+%#x, %s", codeobj.Demangle(f.Name), offset-f.Offset, where)
-	}
-	return where
 }

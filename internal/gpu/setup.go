@@ -179,17 +179,6 @@ func (s *setup) planSeats(gpu *target.GPU, g *grid, idCount int) {
 	}
 }
 
-// sizeOf returns the size of the workgroups of one shape.
-func (g *grid) sizeOf(shape int) [3]uint32 {
-	size := g.size
-	for i := range size {
-		if shape>>i&1 != 0 {
-			size[i] = g.edge[i]
-		}
-	}
-	return size
-}
-
 // shapeOf returns a workgroup's index into seats.
 func (s *setup) shapeOf(id *[3]uint32) int {
 	shape := 0

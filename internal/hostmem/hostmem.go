@@ -1,4 +1,7 @@
 // Package hostmem tells how much of the host's memory is at hand, and pools buffers within that.
+//
+// An unknown amount differs from none, and limits nothing. Mappings that a [Ledger] grants count even
+// before they are touched.
 package hostmem
 
 import (

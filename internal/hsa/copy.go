@@ -249,7 +249,8 @@ func (r *Runtime) resolve(view *vm.View, p Place, size Extent) (bytes []byte, wr
 func hostMayReach(root *vm.Root, addr vm.Addr) bool {
 	m := root.Find(addr)
 	if m == nil {
-		return !root.Nearest(addr).Dangles()
+		near := root.Nearest(addr)
+		return !near.Dangles() && !near.InGap()
 	}
 	return m.Kind == vm.Virtual || m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
 	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -101,18 +100,4 @@ func faultStatus(err error) abi.Status {
 		}
 	}
 	return abi.STATUS_ERROR
-}
-
-// injection counts a dispatch. If --inject names it, the hook invalidates the address space at that stage.
-func (r *Runtime) injection() (hook func(settings.Stage)) {
-	wanted := r.settings.Inject
-	if wanted.Dispatch == 0 || r.dispatches.Add(1) != wanted.Dispatch {
-		return nil
-	}
-	return func(reached settings.Stage) {
-		if wanted.Dispatch != 0 && reached == wanted.Stage {
-			wanted.Dispatch = 0     // a dispatch that starts over passes its stages again
-			_ = r.InvalidateSpace() // it fails only once there is nothing left to revoke
-		}
-	}
 }

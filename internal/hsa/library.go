@@ -8,14 +8,15 @@
 // Lock order:
 //
 //	Library.mu
-//	  executable.mu
-//	  hostcallDoorbell.mu
-//	  virtualMemory.mu
-//	  memory.mu
-//	    journal.mu
-//	      the tool's
+//	  executable.mu, hostcallDoorbell.mu, virtualMemory.mu
+//	    memory.mu
+//	      journal.mu
+//	        the tool's
 //
 // None is held while the program's callbacks run.
+//
+// A stale handle, or one of the wrong type, names nothing; only those of signals and queues are
+// addresses, and may come again. A fault is on record before the program hears of it.
 package hsa
 
 import (

@@ -79,8 +79,7 @@ func (r *Runtime) lend(host []byte, p *pool) (loan, error) {
 		return loan{}, errors.Join(err, r.root.Free(alias))
 	}
 	if isReadOnly(host) { // a store must fault on the device, and not on the host
-		size := uint64(len(host))
-		err = errors.Join(r.root.Protect(alias, 0, size), r.root.Protect(direct, 0, size))
+		err = errors.Join(r.root.ProtectAll(alias), r.root.ProtectAll(direct))
 	}
 	return loan{direct, alias, p}, err
 }

@@ -158,3 +158,11 @@ func TestCopyStaysInsideLiveAllocations(t *testing.T) {
 	f.wantSaid("freed 4096-byte device allocation")
 	f.wantPending(done)
 }
+
+func TestACopyThatStartsPastAnAllocationFails(t *testing.T) {
+	f := start(t)
+	past := unsafe.Add(pointerTo(f.words(1)), vm.PageSize)
+	if f.Copy(past, pointerTo(f.hostMemory(4)), 4) == nil {
+		t.Error("it succeeded")
+	}
+}

@@ -3,6 +3,7 @@ package hsa
 import (
 	"maps"
 
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -64,4 +65,18 @@ func (r *Runtime) freeLayer(root *vm.Root) {
 	})
 	r.memory.mu.Unlock()
 	root.Close()
+}
+
+// injection counts a dispatch. If --inject names it, the hook invalidates the address space at that stage.
+func (r *Runtime) injection() (hook func(settings.Stage)) {
+	wanted := r.settings.Inject
+	if wanted.Dispatch == 0 || r.dispatches.Add(1) != wanted.Dispatch {
+		return nil
+	}
+	return func(reached settings.Stage) {
+		if wanted.Dispatch != 0 && reached == wanted.Stage {
+			wanted.Dispatch = 0     // a dispatch that starts over passes its stages again
+			_ = r.InvalidateSpace() // it fails only once there is nothing left to revoke
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package hsa
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
@@ -70,7 +71,7 @@ func (r *Runtime) SymbolInfo(h abi.Handle, name abi.SymbolInfo) (Value, error) {
 	case abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_IS_CONST:
 		return valueOf(s.ReadOnly), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE:
-		return valueOf(max(k.Descriptor.KernargSize(), k.Metadata.KernargSize)), nil
+		return valueOf(k.KernargSize()), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_ALIGNMENT:
 		return valueOf(max(kernargAlign, k.Metadata.KernargAlign)), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE:
@@ -81,4 +82,47 @@ func (r *Runtime) SymbolInfo(h abi.Handle, name abi.SymbolInfo) (Value, error) {
 		return valueOf(k.Descriptor.DynamicStack()), nil
 	}
 	return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
+}
+
+// Symbol finds a variable by its name, or a kernel by that of its descriptor.
+func (r *Runtime) Symbol(h abi.Handle, name string, agent ...abi.Handle) (found abi.Handle, err error) {
+	err = r.inspect(h, func(e *executable) error {
+		s := e.find(name, cmp.Or(agent...))
+		if s == nil {
+			return abi.STATUS_ERROR_INVALID_SYMBOL_NAME
+		}
+		found = s.handle
+		return nil
+	})
+	return found, err
+}
+
+// Symbols lists all of an executable's variables and kernels.
+func (r *Runtime) Symbols(h abi.Handle) ([]abi.Handle, error) {
+	return r.symbolsWhere(h, func(*symbol) bool { return true })
+}
+
+// AgentSymbols lists those of one agent.
+func (r *Runtime) AgentSymbols(h, agent abi.Handle) ([]abi.Handle, error) {
+	if err := r.agents.check(agent); err != nil {
+		return nil, err
+	}
+	return r.symbolsWhere(h, func(s *symbol) bool { return s.agent == agent })
+}
+
+// ProgramSymbols lists the variables that all agents share.
+func (r *Runtime) ProgramSymbols(h abi.Handle) ([]abi.Handle, error) {
+	return r.symbolsWhere(h, func(s *symbol) bool { return s.agent == 0 })
+}
+
+func (r *Runtime) symbolsWhere(h abi.Handle, wanted func(*symbol) bool) (handles []abi.Handle, err error) {
+	err = r.inspect(h, func(e *executable) error {
+		for _, s := range e.symbols {
+			if wanted(s) {
+				handles = append(handles, s.handle)
+			}
+		}
+		return nil
+	})
+	return handles, err
 }

@@ -79,10 +79,16 @@ func (m *Machine) execute(in *ir.Instruction) bool {
 	if len(m.loaded) < len(in.Accesses) {
 		m.loaded = make([]dwords, len(in.Accesses))
 	}
-	for i := 1; i < len(in.Nodes); i++ {
-		if !m.evaluate(&in.Nodes[i], &m.values[i]) {
+	// The check of bounds repeats an instruction that faults, so an atomic must not have been done by then.
+	if len(in.Accesses) > 1 && !m.dry && m.view.Exact() && in.Accesses[0].Kind.Atomic() {
+		m.dry = true
+		sound := m.evaluateAll()
+		if m.dry = false; !sound {
 			return false
 		}
+	}
+	if !m.evaluateAll() {
+		return false
 	}
 
 	w := m.wave
@@ -98,6 +104,15 @@ func (m *Machine) execute(in *ir.Instruction) bool {
 	w.PC = in.Next
 	if in.Target != 0 && m.mask(in.Taken) != 0 {
 		w.PC = m.word(in.Target, 0)
+	}
+	return true
+}
+
+func (m *Machine) evaluateAll() bool {
+	for i := 1; i < len(m.in.Nodes); i++ {
+		if !m.evaluate(&m.in.Nodes[i], &m.values[i]) {
+			return false
+		}
 	}
 	return true
 }

@@ -32,6 +32,10 @@ func (m *Machine) access(a *ir.Access, data *dwords) bool {
 		return true
 	}
 
+	for i, r := range a.Data {
+		copy(data[i][:], m.perLane(r))
+	}
+
 	// Every lane is checked before any stores.
 	var places [ir.MaxLanes][]byte
 	for lane := range eachLane(mask) {
@@ -56,9 +60,6 @@ func (m *Machine) access(a *ir.Access, data *dwords) bool {
 	}
 	if a.Kind == ir.Load && a.Synchronizes() {
 		m.fences.fence()
-	}
-	for i, r := range a.Data {
-		copy(data[i][:], m.perLane(r))
 	}
 
 	for lane := range eachLane(mask) {

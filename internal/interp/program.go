@@ -1,6 +1,9 @@
 // Package interp evaluates IR, one instruction at a time and with no
 // optimisation. It is the reference for the JIT, and the engine on hosts that
 // have none. Its results are the same on every host.
+//
+// An instruction that faults changes no register, and an access checks all its lanes before it stores
+// any. A [Program] is safe for concurrent use; a [Machine] belongs to one goroutine.
 package interp
 
 import (

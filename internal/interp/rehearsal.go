@@ -10,7 +10,7 @@ import (
 // wave nor memory. Stores and atomics are checked but not performed, so what
 // depends on them is unspecified. Instructions must not index registers.
 type Rehearsal struct {
-	machine Machine
+	results
 	real    *wave.Wave
 	double  wave.Wave
 	vectors wave.VectorFile
@@ -46,9 +46,3 @@ func (r *Rehearsal) copyVector(reg ir.Reg) {
 		r.vectors[reg], r.copied[reg] = r.real.Vector[reg], true
 	}
 }
-
-// Mask returns the lanes in which a Boolean of the last instruction held.
-func (r *Rehearsal) Mask(node ir.Ref) uint64 { return r.machine.mask(node) }
-
-// Word returns a value of the last instruction, as one lane saw it.
-func (r *Rehearsal) Word(node ir.Ref, lane int) uint64 { return r.machine.word(node, lane) }

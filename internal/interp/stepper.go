@@ -7,7 +7,7 @@ import (
 )
 
 // Stepper runs one instruction at a time, for a tool that looks at its values.
-type Stepper struct{ machine Machine }
+type Stepper struct{ results }
 
 // Step runs an instruction on w, and reports whether it completed. If it is
 // lenient, a lane whose address is out of bounds reads zeros and stores nothing.
@@ -17,8 +17,11 @@ func (s *Stepper) Step(in *ir.Instruction, w *wave.Wave, view *vm.View, lanes in
 	return s.machine.execute(in)
 }
 
+// results shows the values of the last instruction that a machine ran.
+type results struct{ machine Machine }
+
 // Mask returns the lanes in which a Boolean of the last instruction held.
-func (s *Stepper) Mask(node ir.Ref) uint64 { return s.machine.mask(node) }
+func (r *results) Mask(node ir.Ref) uint64 { return r.machine.mask(node) }
 
 // Word returns a value of the last instruction, as one lane saw it.
-func (s *Stepper) Word(node ir.Ref, lane int) uint64 { return s.machine.word(node, lane) }
+func (r *results) Word(node ir.Ref, lane int) uint64 { return r.machine.word(node, lane) }

@@ -99,7 +99,8 @@ type Place struct {
 
 // Access is one memory operation of a wave. It needs no alignment unless it
 // is atomic. All its lanes are checked before any stores, stores to one byte
-// land in lane order, and an aligned access of up to 8 bytes is not torn.
+// land in lane order, and an aligned dword is not torn, nor is an aligned word of
+// 8 bytes at [DeviceScope] or wider.
 type Access struct {
 	Place
 	Kind    AccessKind

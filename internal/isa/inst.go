@@ -118,7 +118,7 @@ type Mem struct {
 // Cache is the set of a memory instruction's cache policy bits.
 type Cache uint8
 
-// Processors with [target.ScopeBits] use the second three names.
+// Processors with [target.ScopeBits] use the last three names.
 const (
 	GLC Cache = 1 << iota
 	SLC

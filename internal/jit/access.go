@@ -69,7 +69,7 @@ func (b *builder) scaled(r *request) ref {
 	if t := b.typeOf(r.uniform); r.varying != 0 {
 		return b.mul(r.varying, b.constant(t, r.scale))
 	}
-	return b.sub(r.uniform, r.uniform)
+	return b.constant(b.typeOf(r.uniform), 0)
 }
 
 // lowAddress returns the low dword of each lane's address.

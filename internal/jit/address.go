@@ -22,7 +22,11 @@ type highDword struct {
 	uniform ref
 	carries []ref // masks, which each count 1
 	varying []ref
+	opened  int // sums that were taken apart
 }
+
+// maxOpened bounds how far a sum is taken apart. Terms may be shared, so the work can double at each level.
+const maxOpened = 256
 
 // maxScale keeps the product of a scale and an index, or a stride, far from overflowing.
 const maxScale = 1 << 16
@@ -38,7 +42,8 @@ func (g *graph) collect(sum *highDword, x ref) {
 	switch {
 	case !g.varies(x):
 		sum.uniform = g.add(sum.uniform, x)
-	case g.opOf(x) == ir.OpAdd:
+	case g.opOf(x) == ir.OpAdd && sum.opened < maxOpened:
+		sum.opened++
 		g.collect(sum, g.arg(x, 0))
 		g.collect(sum, g.arg(x, 1))
 	case g.opOf(x) == opIncrement:
@@ -146,14 +151,15 @@ func (g *graph) within(x, mask ref) ref {
 }
 
 // withoutUniform splits a varying dword into a sum, of which the second term is uniform.
-func (g *graph) withoutUniform(x ref) (varying, uniform ref) {
-	if g.opOf(x) != ir.OpAdd {
+func (g *graph) withoutUniform(x ref, opened *int) (varying, uniform ref) {
+	if g.opOf(x) != ir.OpAdd || *opened == maxOpened {
 		return x, g.dword(0)
 	}
+	*opened++
 	var parts [2][2]ref
 	for i := range parts {
 		if parts[i] = [2]ref{g.dword(0), g.arg(x, i)}; g.varies(g.arg(x, i)) {
-			parts[i][0], parts[i][1] = g.withoutUniform(g.arg(x, i))
+			parts[i][0], parts[i][1] = g.withoutUniform(g.arg(x, i), opened)
 		}
 	}
 	return g.add(parts[0][0], parts[1][0]), g.add(parts[0][1], parts[1][1])

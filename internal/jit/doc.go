@@ -7,6 +7,10 @@
 // another version of the unit, or the interpreter, takes over. Generated code
 // thus never reports a fault itself.
 //
+// Generated code touches a kernel's memory only inside a range that a guard has
+// checked. It never changes once it is installed, and it spends fuel, so that it
+// always returns to Go.
+//
 // A unit is translated when a wave first reaches it:
 //
 //	trace     rehearses the instructions, and notes the shape of each access

@@ -40,15 +40,15 @@ const (
 	opOdd        // the high dwords
 	opMulWideU   // the product of the low dwords of halves x and y
 	opMulWideS
-	opPermute   // lane y of x's strip
-	opPermute2  // lane z of x's strip followed by y's
-	opBlend     // x in the lanes of each strip whose bits are set in imm, and y in the others
-	opIncrement // x, plus 1 in the lanes of mask y
+	opPermute     // lane y of x's strip
+	opPermute2    // lane z of x's strip followed by y's
+	opBlend       // x in the lanes of each strip whose bits are set in imm, and y in the others
+	opIncrement   // x, plus 1 in the lanes of mask y
+	opStripOffset // lane imm of x in this strip, as a scalar
 
 	// Vector accesses go to x + y + imm. The base x is a host pointer, or a
 	// varying value that stands for its own address. Without the offset y, it
 	// is that of the strip. They touch the lanes in mask z, or all of them.
-	opStripOffset // lane imm of x in this strip, as a scalar
 	opLoad
 	opLoadSplat      // one dword, for every lane
 	opLoadPair       // two, for every two lanes

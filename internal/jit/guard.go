@@ -162,7 +162,7 @@ func (b *builder) limit(size, reach ref) ref {
 // at most span below the greatest.
 func (b *builder) requireShape(x, mask, table, leastLane, span ref) ref {
 	// Addresses that differ by a uniform value thus share this guard.
-	varying, uniform := b.withoutUniform(b.lowDword(x))
+	varying, uniform := b.withoutUniform(b.lowDword(x), new(0))
 	origin := b.readLane(varying, leastLane)
 	wrong := b.xor(b.sub(varying, table), b.sub(origin, b.readLane(table, leastLane)))
 	least := b.add(origin, uniform)
@@ -190,7 +190,7 @@ func (b *builder) requireSome(mask ref) ref {
 // locateLinear checks only the first and last active lane against the range.
 // The lanes between are then safe to touch, whatever the other guards find.
 func (b *builder) locateLinear(r *request, g *group, within bounds) {
-	some, lowest := b.requireSome(r.mask), b.sub(r.uniform, r.uniform)
+	some, lowest := b.requireSome(r.mask), b.constant(b.typeOf(r.uniform), 0)
 	if r.varying != 0 {
 		lowest = b.requireLinear(r.varying, r.mask, int(g.stride)/int(r.scale))
 	}

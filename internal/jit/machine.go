@@ -71,6 +71,7 @@ func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.St
 // follow goes on from a link that generated code cannot.
 func (m *Machine) follow(l *link, p *Program, w *wave.Wave, view *vm.View) wave.Stop {
 	var missed *link // the last miss, unless there has been progress since
+	var misses int
 	for f := m.frame; ; {
 		switch l.kind {
 		case stopLink:
@@ -79,9 +80,9 @@ func (m *Machine) follow(l *link, p *Program, w *wave.Wave, view *vm.View) wave.
 		case jumpLink:
 			l = p.find(w)
 		case missLink:
-			// Lanes that span two ranges would miss in each by turns.
-			if offset := f.miss.take(); l != missed && m.fillSite(l.site, offset, view) {
-				missed, l = l, l.retry
+			// Lanes that span two ranges would miss in each by turns, and so would two accesses that share a site.
+			if offset := f.miss.take(); l != missed && misses < maxUnitNodes && m.fillSite(l.site, offset, view) {
+				missed, l, misses = l, l.retry, misses+1
 			} else {
 				l = l.fallback
 			}
@@ -104,7 +105,7 @@ func (m *Machine) follow(l *link, p *Program, w *wave.Wave, view *vm.View) wave.
 			l = &lookUpLink
 		}
 		if f.fuel != before {
-			missed = nil
+			missed, misses = nil, 0
 		}
 	}
 }
@@ -127,24 +128,4 @@ func (m *Machine) interpret(p *Program, l *link, w *wave.Wave, view *vm.View) wa
 	m.frame.fuel -= int64(count)
 	m.frame.polls-- // for all we know
 	return m.reference.Run(p.reference, w, view, int(count))
-}
-
-func (m *Machine) emptySites(stamp vm.Stamp) {
-	for _, id := range m.filled {
-		m.frame.sites[id] = site{}
-	}
-	m.filled, m.stamp = m.filled[:0], stamp
-}
-
-// fillSite caches the range that lies at an offset from the site's present one.
-func (m *Machine) fillSite(id siteID, offset uint64, view *vm.View) bool {
-	cached := &m.frame.sites[id]
-	s, ok := siteAround(view, cached.start+offset, id.writes())
-	if ok {
-		if cached.size == 0 {
-			m.filled = append(m.filled, id)
-		}
-		*cached = s
-	}
-	return ok
 }

@@ -172,3 +172,24 @@ func TestIrregularWaveDoesNotSlowTheOthers(t *testing.T) {
 		}
 	})
 }
+
+// Taken for a tree, each of these sums has 2⁶⁰ terms.
+func TestSharedTermsOfAnAddressAreNotUnfolded(t *testing.T) {
+	eachTarget(t, func(t *testing.T, r *rig) {
+		l := &listing{lanes: 64}
+		for range 60 {
+			l.add(func(b *ir.Builder) { b.SetVector(1, b.Vector(1, exec(b)).Add(b.Vector(2, exec(b))), exec(b)) })
+			l.add(func(b *ir.Builder) { b.SetVector(2, b.Vector(1, exec(b)).Add(b.Vector(2, exec(b))), exec(b)) })
+		}
+		l.add(func(b *ir.Builder) {
+			zero := b.Vector(2, exec(b))
+			b.SetVector(3, b.Load(ir.Place{Space: ir.Local}, zero, 4, exec(b))[0], exec(b))
+			b.SetVector(4, b.Load(ir.Place{}, ir.Pack(b.U32(0), zero).Add(b.U64(uint64(r.buffers[0].Addr))), 4, exec(b))[0], exec(b))
+		})
+		w := newWave(64)
+		w.LDS[0], r.buffers[0].Bytes[0] = 5, 7
+		if stop := r.run(r.program(t, l), w); stop != wave.Left || w.Vector[3][63] != 5 || w.Vector[4][63] != 7 {
+			t.Errorf("%v with %d and %d", stop, w.Vector[3][63], w.Vector[4][63])
+		}
+	})
+}

@@ -3,12 +3,9 @@ package jit
 import (
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/interp"
 	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/jit/x86"
-	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
@@ -111,82 +108,22 @@ func (p *Program) keep(l *link) *link {
 	return l
 }
 
-// translate gives l, at which w stands, either code or instructions to
-// interpret. It leaves l alone if w is about to fault or to leave the program.
-// It returns how many instructions it has translated. The caller holds mu.
-func (p *Program) translate(l *link, t *translator, w *wave.Wave, view *vm.View) int {
-	if l.code.Load() != 0 || l.interpreted.Load() != 0 {
-		return 0
+// recentSource remembers the instructions that it fetched last, which the
+// look-ahead, the unit and its later versions all ask for.
+type recentSource struct {
+	ir.Source
+	recent [2048]struct {
+		mode ir.Mode
+		*ir.Instruction
 	}
-	t.graph.reset(p.target, p.source.Lanes())
-	run, observed, ok := t.trace(p.source, w, view)
-	if !ok {
-		return 0
-	}
-
-	var code uintptr
-	chosen, ok := l.versions.choose(l.depth, observed)
-	if ok && chosen.length > 0 {
-		code = p.install(l.pc, t.compile(p, l, run[:chosen.length], chosen.predictions))
-	}
-	if code == 0 {
-		l.interpreted.Store(int32(max(1, l.versions.common.length)))
-		return 0
-	}
-	p.published.Add(1)
-	l.code.Store(code)
-	switch l.depth {
-	case maxChain - 1:
-		l.versions.last = l
-	case maxChain:
-		l.versions.last.code.Store(code)
-	}
-	return chosen.length
 }
 
-// install returns the address of the code, or 0 if there is none. A host that
-// refuses executable memory still gets right answers, and the statistics show
-// why they are slow.
-func (p *Program) install(pc uint64, image x86.Image) uintptr {
-	if image.Bytes == nil {
-		return 0
+func (s *recentSource) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
+	r := &s.recent[pc/4%uint64(len(s.recent))]
+	if r.Instruction != nil && r.PC == pc && r.mode == mode {
+		return r.Instruction, nil
 	}
-	code, err := p.arena.install(image.Bytes)
-	if err != nil {
-		return 0
-	}
-	if p.Translated != nil {
-		p.Translated(pc, code[:image.CodeSize])
-	}
-	return uintptr(unsafe.Pointer(&code[0]))
-}
-
-// translator is one worker's storage for translating, which it uses again and again.
-type translator struct {
-	rehearsal interp.Rehearsal
-	graph     graph
-	schedule  schedule
-	emitter   emitter
-}
-
-// compile returns the code of one version of the unit at l, unless it is too large.
-func (t *translator) compile(p *Program, l *link, run []*ir.Instruction, predictions []prediction) x86.Image {
-	u := unit{instructions: len(run)}
-	u.fallback = p.keep(&link{pc: l.pc, variant: l.variant, versions: l.versions, depth: min(l.depth+1, maxChain)})
-	u.miss = func(id siteID) *link {
-		return p.keep(&link{kind: missLink, site: id, retry: l, fallback: u.fallback})
-	}
-	if p.tally != nil {
-		u.counter = p.tally.add(run)
-	}
-	for _, in := range run {
-		u.fenced = u.fenced || needsFence(in)
-		if in.Polls() {
-			u.polls++
-		}
-	}
-	next := build(&t.graph, p, l.variant, run, predictions)
-	t.graph.push(node{op: opExit, args: [4]ref{next}})
-	t.schedule.arrange(&t.graph)
-	return t.emitter.emit(&t.schedule, u)
+	in, err := s.Source.Fetch(pc, mode)
+	r.mode, r.Instruction = mode, in
+	return in, err
 }

@@ -57,26 +57,6 @@ func endsUnit(in *ir.Instruction) bool {
 	return in.Target != 0 || in.Event != ir.Continue || writesMode(in)
 }
 
-// recentSource remembers the instructions that it fetched last, which the
-// look-ahead, the unit and its later versions all ask for.
-type recentSource struct {
-	ir.Source
-	recent [2048]struct {
-		mode ir.Mode
-		*ir.Instruction
-	}
-}
-
-func (s *recentSource) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
-	r := &s.recent[pc/4%uint64(len(s.recent))]
-	if r.Instruction != nil && r.PC == pc && r.mode == mode {
-		return r.Instruction, nil
-	}
-	in, err := s.Source.Fetch(pc, mode)
-	r.mode, r.Instruction = mode, in
-	return in, err
-}
-
 // translatable reports false for the rare instructions that are left to the interpreter.
 func translatable(in *ir.Instruction) bool {
 	return in.Event != ir.Signal && in.Event != ir.Trap && !in.Indexes() &&
@@ -86,67 +66,4 @@ func translatable(in *ir.Instruction) bool {
 
 func writesMode(in *ir.Instruction) bool {
 	return slices.ContainsFunc(in.Writes, func(w ir.Write) bool { return !w.Vector && w.Reg == wave.Mode })
-}
-
-func loadsCoherently(in *ir.Instruction) bool {
-	return slices.ContainsFunc(in.Accesses, func(a ir.Access) bool { return a.Kind == ir.Load && a.Synchronizes() })
-}
-
-// needsFence reports whether in must not pass the wave's earlier stores, as
-// x86 would let a load do.
-func needsFence(in *ir.Instruction) bool {
-	return loadsCoherently(in) || slices.ContainsFunc(in.Nodes, func(n ir.Node) bool { return n.Op == ir.OpFence && ir.Fence(n.Imm)&ir.Nearby == 0 })
-}
-
-// effects follows what a unit's stores can influence. Those values are late:
-// they do not exist until every guard has passed, so no guard may need them.
-type effects struct {
-	lateScalar [wave.NumScalars]bool
-	lateVector [wave.NumVectors]bool
-	late       []bool               // by node of the present instruction
-	stored     [ir.Private + 1]bool // by space
-
-	global   bool // the unit has a global access
-	coherent bool // it has a coherent load
-}
-
-// admit adds an instruction to the unit, unless it has to start the next.
-func (e *effects) admit(in *ir.Instruction) bool {
-	// A fence runs at the start of its unit, and loads in a unit run in any order.
-	global := slices.ContainsFunc(in.Accesses, func(a ir.Access) bool { return a.Space == ir.Global })
-	if e.global && needsFence(in) || e.coherent && global {
-		return false
-	}
-	e.global, e.coherent = e.global || global, e.coherent || loadsCoherently(in)
-
-	e.late = slices.Grow(e.late[:0], len(in.Nodes))[:len(in.Nodes)]
-	late := e.late
-	for i, n := range in.Nodes {
-		late[i] = late[n.Args[0]] || late[n.Args[1]] || late[n.Args[2]]
-		switch n.Op {
-		case ir.OpScalar:
-			late[i] = e.lateScalar[n.Imm]
-		case ir.OpVector:
-			late[i] = late[i] || e.lateVector[n.Imm]
-		case ir.OpRequire:
-			if late[i] {
-				return false
-			}
-		case ir.OpAccess:
-			a := &in.Accesses[n.Imm]
-			if late[a.Addr] || late[a.Mask] {
-				return false
-			}
-			e.stored[a.Space] = e.stored[a.Space] || a.Kind != ir.Load
-			late[i] = e.stored[a.Space]
-		}
-	}
-	for _, w := range in.Writes {
-		if w.Vector {
-			e.lateVector[w.Reg] = e.lateVector[w.Reg] || late[w.Value] || late[w.Mask]
-		} else {
-			e.lateScalar[w.Reg] = late[w.Value]
-		}
-	}
-	return true
 }

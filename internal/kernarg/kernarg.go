@@ -1,5 +1,8 @@
 // Package kernarg lays out a kernel's arguments as its metadata says: those of
 // the caller, which it checks, and the hidden ones, which it fills in.
+//
+// The metadata is not trusted, so nothing is written past [MaxBytes]. A hidden argument that is not
+// served is 0. Without metadata, arguments lie as a C structure's fields would.
 package kernarg
 
 import (
@@ -69,8 +72,6 @@ type Launch struct {
 	Hostcall, Heap func() (vm.Addr, error)
 }
 
-func size(k *codeobj.Kernel) uint32 { return max(k.Descriptor.KernargSize(), k.Metadata.KernargSize) }
-
 // Check returns why the arguments do not suit the kernel, if they do not.
 func Check(k *codeobj.Kernel, args []Arg) error {
 	_, _, err := place(k, args)
@@ -100,10 +101,10 @@ func place(k *codeobj.Kernel, args []Arg) (offsets []uint32, total uint64, err e
 		total = (total + align - 1) &^ (align - 1)
 		offsets, total = append(offsets, uint32(total)), total+uint64(len(a.Bytes))
 	}
-	if stated := uint64(size(k)); !known && stated != 0 && (total+7)&^7 != (stated+7)&^7 {
+	if stated := uint64(k.KernargSize()); !known && stated != 0 && (total+7)&^7 != (stated+7)&^7 {
 		return nil, 0, fmt.Errorf("it takes %d bytes of arguments, and was given %d", stated, total)
 	}
-	total = max(total, uint64(size(k)))
+	total = max(total, uint64(k.KernargSize()))
 	for _, p := range k.Metadata.Args {
 		total = max(total, uint64(p.Offset)+max(uint64(p.Size), 8))
 	}

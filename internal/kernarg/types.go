@@ -29,7 +29,7 @@ func Parameters(k *codeobj.Kernel) (parameters []Parameter, known bool) {
 			parameters[i].Number = numberOf(t)
 		}
 	}
-	return parameters, len(k.Metadata.Args) > 0 || k.Metadata.Symbol != "" && size(k) == 0
+	return parameters, len(k.Metadata.Args) > 0 || k.Metadata.Symbol != "" && k.KernargSize() == 0
 }
 
 // typesIn returns those of the parameters that end a demangled name.

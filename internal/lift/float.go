@@ -196,7 +196,7 @@ func ldexp[T ir.Real](x ir.Float[T], n I32) ir.Float[T] {
 		n = n.Sub(steps[i])
 	}
 	for _, step := range []I32{steps[2], steps[1], steps[0]} {
-		x = x.Mul(fromTop(x, U32(shl(plus(step, f.bias), f.exponentAt()))))
+		x = x.Mul(twoToThe[T](step))
 	}
 	return x
 }

@@ -37,7 +37,7 @@ var hardwareRegisters = map[string]func(*lifter) U32{
 	"HW_ID1":    (*lifter).pairedHardwareID,
 	"HW_ID2":    fixedAt(0), // the first queue, of the first process
 	"IB_STS":    fixedAt(0), // every access is complete when its instruction is
-	"XCC_ID":    fixedAt(0), // the emulated card is one die
+	"XCC_ID":    fixedAt(0), // every wave seems to run on the first chiplet
 
 	"SH_MEM_BASES":     fixedAt(uint32(wave.SharedAperture>>48<<16 | wave.PrivateAperture>>48)),
 	"SHADER_CYCLES":    func(l *lifter) U32 { return field(l.ticks(l.gpu.ClockMHz).Lo(), 0, 20) },

@@ -102,3 +102,10 @@ func flushAs[T ir.Real](f layout, x ir.Float[T]) ir.Float[T] {
 func flushHalf(x U32) U32 {
 	return ir.Select(isZero(x.And(x.Const(0x7c00))), x.And(x.Const(0x8000)), x)
 }
+
+// twoToThe returns 2ⁿ, which must be a normal number.
+func twoToThe[T ir.Real](n I32) ir.Float[T] {
+	one := ir.FloatOf[T](n.Const(1))
+	f := layoutOf(one)
+	return fromTop(one, U32(shl(plus(n, f.bias), f.exponentAt())))
+}

@@ -51,6 +51,7 @@ func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode
 	b, label := ir.NewBuilder(pc, in.Size), ir.Label{Name: in.Op.Mnemonic}
 	var unit ir.Counters
 	record := func(in isa.Inst) {
+		b.Rounding = ir.NearestEven // whatever the first of a pair has asked for
 		l := &lifter{Builder: b, gpu: gpu, mfma: mfma, address: pc, mode: modeOf(gpu, m), in: in}
 		l.record()
 		placed, unit, label.Approximation = l.placed, l.unit, cmp.Or(label.Approximation, string(l.approximation))

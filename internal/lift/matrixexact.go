@@ -132,10 +132,3 @@ func unbiasedExponent[T ir.Real](x ir.Float[T], least int32) I32 {
 
 // alignment returns 2ⁿ, except that it stops shrinking where all that is left of a term is its sign.
 func alignment[T ir.Real](n I32) ir.Float[T] { return twoToThe[T](n.Max(n.Const(-64))) }
-
-// twoToThe returns 2ⁿ, which must be a normal number.
-func twoToThe[T ir.Real](n I32) ir.Float[T] {
-	one := ir.FloatOf[T](n.Const(1))
-	f := layoutOf(one)
-	return fromTop(one, U32(shl(plus(n, f.bias), f.exponentAt())))
-}

@@ -6,7 +6,7 @@ import (
 	"github.com/wavetank/wavetank/internal/target"
 )
 
-// RDNA's products, D = A×B + C, in which D has 16 rows and columns. Like MFMA they ignore EXEC and MODE.
+// RDNA's products, D = A×B + C, in which D has 16 rows and columns. They ignore EXEC and MODE.
 var waveMatrixDefs = []def{
 	wmma("v_wmma_f32_16x16x16_f16", singles, 16, ofF16, ofF16),
 	wmma("v_wmma_f16_16x16x16_f16", halves, 16, ofF16, ofF16),
@@ -172,7 +172,7 @@ func (l *lifter) addend(f format, c *isa.Operand, depth int, products terms[floa
 		}
 		return func(n int, c U32) U32 { return U32(add(I32(c), products.chain(n, 0, depth, l.F32(0)).Truncate())) }
 	}
-	l.approximation = unpublishedSums
+	l.approximation, l.mode = unpublishedSums, l.mode&^halfOverflow
 	signs := isa.Operand{Neg: take(&c.Neg), Abs: take(&c.NegHi)}
 	return func(n int, c U32) U32 {
 		switch c = modifySign(new(signs), c, 1<<(f.bits-1)); f {

@@ -1,4 +1,7 @@
 // Package lines finds the source of an address in an ELF file, for the GPU or for the host.
+//
+// Files are not trusted: missing or damaged debug information gives no frames, and no error. A file is
+// read only when an address in it is asked for.
 package lines
 
 import (

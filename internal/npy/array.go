@@ -1,5 +1,8 @@
 // Package npy holds arrays of numbers whose type is known only at run time, and
 // reads and writes them in NumPy's format.
+//
+// An array's data is little-endian and in C's order, whatever its file had. A header is not trusted:
+// the file must hold just the bytes that it claims.
 package npy
 
 import (

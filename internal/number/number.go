@@ -1,4 +1,8 @@
 // Package number converts between float64 and the formats in which GPUs store numbers.
+//
+// A float64 holds every number of every format, so reading is exact. Writing rounds to nearest even,
+// and keeps no NaN's sign or payload. Integers and floats of 8 bits saturate, and the others overflow
+// to infinity.
 package number
 
 import (

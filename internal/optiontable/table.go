@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/textfile"
 )
 
 // Answer says whether a major version of LLVM accepts a back-end option.
@@ -131,12 +132,8 @@ func (t *Table) format() []byte {
 		}
 		file.Options[a.Option][a.LLVM] = a
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(file) // these types always encode
-	return out.Bytes()
+	text, _ := textfile.JSON(file) // these types always encode
+	return text
 }
 
 func parseTable(name string, data []byte) (*Table, error) {

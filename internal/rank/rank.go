@@ -3,6 +3,9 @@
 // One network embeds the problem, and another each kernel, without seeing the problem.
 // A score is the dot product of the two. So a kernel's embedding serves every
 // problem and is cached, as is each result. See docs/ranking.md.
+//
+// The caches change no answer, and a model is used only for the GPUs, types and features that it was
+// trained on.
 package rank
 
 import (

@@ -3,7 +3,6 @@ package record
 import (
 	"bytes"
 	"debug/elf"
-	"errors"
 	"fmt"
 	"os"
 
@@ -12,17 +11,10 @@ import (
 
 // CheckOutput tells whether a report is likely to be written, so that a mistyped name costs no long run. It changes no file.
 func CheckOutput(path string) error {
-	if err := checkOutput(path); err != nil {
-		return fmt.Errorf("cannot write to %s: %w", path, err)
-	}
-	return nil
-}
-
-func checkOutput(path string) error {
 	if err := atomicfile.Check(path); err != nil {
-		return errors.Unwrap(err)
+		return err
 	} else if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && isProgram(path) {
-		return errors.New("it is a program, and would be lost: the flag takes the name of a file to write")
+		return fmt.Errorf("cannot write %s: it is a program, and would be lost: the flag takes the name of a file to write", path)
 	}
 	return nil
 }

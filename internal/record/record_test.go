@@ -182,16 +182,16 @@ func TestWriteKeepsLinksAndPipes(t *testing.T) {
 	}
 }
 
-func TestCheckDestination(t *testing.T) {
+func TestCheckOutput(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("script", []byte("#!/bin/sh\n"), 0o777))
 	self, _ := os.Executable()
 	for path, reason := range map[string]string{
 		"new.json": "<nil>", "/dev/stderr": "<nil>",
 		".": "it is a folder", "new/": "it is a folder", "script": "it is a program", self: "it is a program",
-		"no/such.json": "cannot write statistics to no/such.json: no such file",
+		"no/such.json": "cannot write no/such.json: no such file",
 	} {
-		if err := CheckDestination(path); !strings.Contains(fmt.Sprint(err), reason) {
+		if err := CheckOutput(path); !strings.Contains(fmt.Sprint(err), reason) {
 			t.Errorf("%s: got %v, want %q", path, err, reason)
 		}
 	}

@@ -1,14 +1,11 @@
 package record
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/textfile"
 )
 
 // Report is the outcome of all processes of one run. As JSON it is what --stats
@@ -86,49 +83,12 @@ func Merge(records []Record) Report {
 	return report
 }
 
-// Statuses of Wavetank's own. They follow timeout(1) and the sanitizers.
-const (
-	StatusFault     = 66  // a kernel faulted, or a check found something
-	StatusTimeout   = 124 // a kernel ran past the time limit
-	StatusFailed    = 125 // Wavetank could not do what was asked
-	StatusCannotRun = 126 // the program was found, but could not be started
-	StatusNotFound  = 127 // the program was not found
-)
-
-var statuses = map[FailureKind]int{Fault: StatusFault, Timeout: StatusTimeout}
-
-// Status returns the exit status of a run whose program itself succeeded.
-func (r Report) Status() int {
-	status := 0
-	for _, p := range r.Processes {
-		for _, f := range p.Failures {
-			status = max(status, cmp.Or(statuses[f.Kind], StatusFailed))
-		}
-	}
-	return status
-}
-
 // Write stores the report as JSON. It replaces a file atomically, and appends
 // to a device or a pipe.
 func (r Report) Write(path string) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false) // kernels' names are full of < and >
-	err := encoder.Encode(r)
-	if err == nil {
-		err = errors.Unwrap(atomicfile.Write(path, text.Bytes()))
+	text, err := textfile.JSON(r)
+	if err != nil {
+		return err
 	}
-	return statsError(path, err)
-}
-
-// CheckDestination tells whether [Report.Write] is likely to succeed, so that
-// a mistyped name costs no long run. It changes no file.
-func CheckDestination(path string) error { return statsError(path, checkOutput(path)) }
-
-func statsError(path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("cannot write statistics to %s: %w", path, err)
+	return atomicfile.Write(path, text)
 }

@@ -50,13 +50,7 @@ func ParseGPU(text string) (*target.GPU, error) {
 }
 
 func countUpTo(limit int) func(string) (int, error) {
-	return func(text string) (int, error) {
-		n, err := strconv.Atoi(bare(text))
-		if err != nil || n < 1 || n > limit {
-			return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, limit)
-		}
-		return n, nil
-	}
+	return func(text string) (int, error) { return ParseWhole(text, 1, limit) }
 }
 
 func parseMemory(text string) (Size, error) {
@@ -116,4 +110,13 @@ func parseTimeout(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("%q is not a duration: write it like 90s, 5m or 1h30m", text)
 	}
 	return d, nil
+}
+
+// ParseWhole reads a whole number within a range.
+func ParseWhole(text string, least, most int) (int, error) {
+	n, err := strconv.Atoi(bare(text))
+	if err != nil || n < least || n > most {
+		return 0, fmt.Errorf("%q is not a whole number from %d to %d", text, least, most)
+	}
+	return n, nil
 }

@@ -1,4 +1,7 @@
 // Package suite chooses among GEMM test cases, runs them and reports on them.
+//
+// Names are unique, and neither they nor the order depend on the host, so shards divide the cases
+// exactly. Each case has its own address space, and gives back all its memory.
 package suite
 
 import (

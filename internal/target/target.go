@@ -161,13 +161,12 @@ func (g *GPU) InstructionSet() string {
 	return fmt.Sprintf("%s/%d", name, g.Lanes)
 }
 
-// Distinct lists the processors whose instructions are not those of an earlier one.
-func Distinct() []*GPU { return slices.DeleteFunc(All(), func(g *GPU) bool { return g.like != nil }) }
-
-// InstructionSets lists those with each of their wave sizes.
+// InstructionSets lists the processors whose instructions are not those of an earlier one, with each of their wave sizes.
 func InstructionSets() (all []*GPU) {
-	for _, g := range Distinct() {
-		all = append(all, g.WaveSizes()...)
+	for _, g := range All() {
+		if g.like == nil {
+			all = append(all, g.WaveSizes()...)
+		}
 	}
 	return all
 }
@@ -180,9 +179,9 @@ func Families() []*GPU {
 // LookupForBuild is like [Lookup], and also takes a generic target. The result then has that name.
 func LookupForBuild(name string) (*GPU, error) {
 	for _, g := range All() {
-		if g.Generic == name {
+		if g.Generic != "" && strings.EqualFold(g.Generic, strings.TrimSpace(name)) {
 			generic := *g
-			generic.Name = name
+			generic.Name = g.Generic
 			return &generic, nil
 		}
 	}

@@ -1,4 +1,6 @@
 // Package testenv finds the outside tools that tests use, and runs them.
+//
+// A test skips only through [Missing], which names the tool.
 package testenv
 
 import (

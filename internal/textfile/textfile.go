@@ -1,10 +1,12 @@
 // Package textfile reads text as people save it: with any line ends, and in
-// UTF-8, or in UTF-16 with a byte-order mark.
+// UTF-8, or in UTF-16 with a byte-order mark. Lines are limited in length and in number.
+// It also writes JSON for people to read.
 package textfile
 
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -57,4 +59,14 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 		return i + 1, data[:i], nil
 	}
 	return bufio.ScanLines(data, atEOF)
+}
+
+// JSON returns a report as people like to read it: indented, and with the < and > of kernels' names as they are.
+func JSON[T any](report T) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(report)
+	return text.Bytes(), err
 }

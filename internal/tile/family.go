@@ -1,5 +1,9 @@
 // Package tile has the kernels that matrix products and convolutions run on: their one
 // source, the choices that make it a family, and the ranking, building and launching of them.
+//
+// A family never changes. Parts of a tile are added in one order, so no result depends on timing. An
+// embedded file is named by a digest of its source, so a stale one is never used. Without a usable
+// model, a plain rule chooses.
 package tile
 
 import (

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync"
@@ -153,4 +154,10 @@ func (l *Library) Launch(ctx context.Context, p Plan, problem wavetank.Arg) erro
 	p.arrivals, p.parts = workspace.Addr(), workspace.Addr()+uint64(p.partsAt())
 	shape := wavetank.Shape{Grid: wavetank.Dim{X: p.groups}, Block: wavetank.Dim{X: p.family.threads(p.kernel())}}
 	return k.Launch(ctx, shape, wavetank.Value(p.argument), problem)
+}
+
+// Absent reports whether there is no memory. A nil buffer is none, though it makes an interface that is not nil.
+func Absent(memory interface{ Addr() uint64 }) bool {
+	v := reflect.ValueOf(memory)
+	return memory == nil || v.Kind() == reflect.Pointer && v.IsNil()
 }

@@ -2,6 +2,7 @@ package tile
 
 import (
 	"errors"
+	"fmt"
 	"math"
 )
 
@@ -35,12 +36,20 @@ type argument struct {
 // leastPart is about the depth at which a part of a tile takes as long to compute as to hand in.
 const leastPart = 256
 
-var errTooLarge = errors.New("it has too many tiles or steps for one launch of this kernel")
+var errTooLarge = errors.New("it has too many tiles or steps for one launch of this kernel: divide the problem, or take a solution with larger tiles")
 
 func divideUp(n, unit int) int { return (n + unit - 1) / unit }
 
 // Plan returns that of one kernel, on a GPU with some compute units.
 func (f *Family) Plan(index int, size Size, tuning Tuning, cus int) (Plan, error) {
+	switch {
+	case index < 0 || index >= len(f.Kernels):
+		return Plan{}, fmt.Errorf("there is no solution %d: its types have %d", index, len(f.Kernels))
+	case tuning.SplitK < 0 || tuning.SplitK > 1 && f.Kernels[index].Schedule != SplitK:
+		return Plan{}, fmt.Errorf("solution %d cannot have a SplitK of %d", index, tuning.SplitK)
+	case tuning.Band < 0:
+		return Plan{}, fmt.Errorf("solution %d cannot have a Band of %d", index, tuning.Band)
+	}
 	k := f.Kernels[index]
 	down, across, steps := divideUp(size.Rows, k.Rows), divideUp(size.Columns, k.Columns), max(divideUp(size.Depth, k.Depth), 1)
 	if down*across > math.MaxInt32/size.Batch {

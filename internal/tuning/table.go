@@ -1,4 +1,7 @@
 // Package tuning measures kernels on the emulator, keeps the measurements, and judges the models that are fitted to them.
+//
+// A record has a time for every candidate. Whether a problem is held out depends on its size alone,
+// and the same records and seed give the same model on one kind of CPU.
 package tuning
 
 import (

@@ -30,8 +30,13 @@ func (r *Root) AccessAt(a Addr) Access {
 
 // Protect makes size bytes of m, from offset on, read-only for the device.
 func (r *Root) Protect(m *Mapping, offset, size uint64) error {
-	return r.Change(m, offset, size, func(old Access) Access { return Access{Read: old.Read} })
+	return r.Change(m, offset, size, readOnly)
 }
+
+// ProtectAll does so for all that the device sees of m, which is more than its bytes.
+func (r *Root) ProtectAll(m *Mapping) error { return r.change(m, 0, ^Addr(0), readOnly) }
+
+func readOnly(old Access) Access { return Access{Read: old.Read} }
 
 // Share gives all of m, with the rest of its last page, to some agents and no other.
 func (r *Root) Share(m *Mapping, with Agents) error {

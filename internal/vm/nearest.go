@@ -58,6 +58,11 @@ func (r *Root) Lent(host Addr) (device Addr, ok bool) {
 // Dangles reports whether the address lies in memory of the root's own that has been freed.
 func (n Neighbor) Dangles() bool { return n.Freed && n.Kind != Registered && n.distance() == 0 }
 
+// InGap reports whether the address lies in the gap that follows memory of the root's own.
+func (n Neighbor) InGap() bool {
+	return n.Size > 0 && n.Kind != Registered && n.Addr >= n.Start && 0 < n.distance() && n.distance() <= guardBytes
+}
+
 // Far reports whether the distance is so great that it tells the reader nothing.
 func (n Neighbor) Far() bool { return n.distance() >= 1<<30 }
 

@@ -17,7 +17,7 @@ const firstScalars, lastScalars = 16, 32
 // LastScalarsAt is the register at which [Start.Last] begins.
 const LastScalarsAt = FirstScalarNote - lastScalars
 
-// Set gives a value to a scalar register, which must be among the first few or the last.
+// Set gives a value to a scalar register below [FirstScalarNote].
 func (s *Start) Set(r ir.Reg, x uint32) {
 	switch {
 	case r < firstScalars:

@@ -354,7 +354,10 @@ static bool is_traced(void) {
 __attribute__((destructor)) static void finish(void) {
 	if (state != READY)
 		return;
+	unsigned mxcsr = _mm_getcsr(); // kernels may still run, on threads that start now
+	_mm_setcsr(MXCSR_DEFAULT);
 	core.exiting();
+	_mm_setcsr(mxcsr);
 	if (is_traced()) // gdb hangs if a process ends while it starts a thread, as Go may just have begun to
 		usleep(100000);
 }

@@ -1,4 +1,7 @@
 // Package callback keeps the program's callbacks from outliving what they were registered with.
+//
+// Once [Gate.Close] returns, no callback starts. It waits up to five seconds for one that runs on
+// another thread.
 package callback
 
 import (

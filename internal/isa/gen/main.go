@@ -1,6 +1,8 @@
 // Gen writes the opcode tables of package isa. It learns which opcodes each
 // processor has, and which fields each one uses, by changing one field of an
 // instruction at a time and seeing what changes in LLVM's disassembly.
+//
+// It fails if no slot explains an operand, and a test holds that the committed tables are fresh.
 package main
 
 import (

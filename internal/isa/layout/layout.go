@@ -1,5 +1,9 @@
 // Package layout says where the fields of each instruction encoding lie. The
 // decoder and the generator of its tables share it.
+//
+// Of two encodings that match a word, the earlier is meant. An encoding's slots may overlap, and the
+// opcode table says which of them an opcode uses. It does so by name, so a change here needs go
+// generate.
 package layout
 
 import (

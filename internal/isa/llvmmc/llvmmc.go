@@ -1,12 +1,16 @@
 // Package llvmmc asks LLVM to read and write single instructions, in batches.
 // It is the source of the opcode tables and the oracle of the decoder's tests.
+//
+// Each question gets one answer, in order, which is empty where LLVM refuses it.
 package llvmmc
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -116,7 +120,7 @@ func run(gpu *target.GPU, in []byte, n int, args ...string) ([]string, error) {
 		}
 	}
 	if len(answers) != n {
-		return answers, fmt.Errorf("%s gave %d of %d answers: %w", Tool, len(answers), n, err)
+		return answers, fmt.Errorf("%s gave %d of %d answers: %w", Tool, len(answers), n, cmp.Or(err, io.ErrUnexpectedEOF))
 	}
 	return answers, nil
 }

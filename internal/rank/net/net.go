@@ -1,5 +1,8 @@
 // Package net evaluates, trains and stores small neural networks over vectors,
 // in the format that MIOpen keeps its own in: frugally-deep's.
+//
+// A network that is read is within fixed limits, holds only finite weights, and has passed its test
+// vectors. A row's result does not depend on its place in a batch.
 package net
 
 import (

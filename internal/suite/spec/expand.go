@@ -218,6 +218,9 @@ func (x *expander) unknown(key string, v *value) error {
 }
 
 func (x *expander) emit() error {
+	if x.made++; x.made > MaxCases {
+		return fmt.Errorf("%s: it expands to more than %d cases: shorten its lists or ranges", x.origins[0].file, MaxCases)
+	}
 	pending := x.current
 	defer func() { x.current = pending }()
 	x.current.Complete()

@@ -1,4 +1,7 @@
 // Package spec reads hipBLASLt's YAML files of test cases. docs/suite.md gives the format.
+//
+// Cases come in the files' order, complete and without repeats. Text, nesting and expansion are
+// bounded, and an error names its file.
 package spec
 
 import (
@@ -36,7 +39,8 @@ type Suite struct {
 	Warnings []string
 
 	seen  map[uint64]*Case // by hash, since a case is large
-	count float64
+	count float64          // foreseen, so that most files that are too large are refused at once
+	made  int
 }
 
 // Read returns the distinct cases of some files, in order.

@@ -2,7 +2,7 @@ package trial
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"slices"
 
 	"github.com/wavetank/wavetank/blas"
@@ -43,7 +43,7 @@ func (t *Trial) choose() error {
 		}
 	}
 	if t.Solutions == nil {
-		return fmt.Errorf("no solution is left: %d are requested, with a split of %d and a workspace of %d bytes", wanted, args.SplitK, args.Workspace)
+		return errors.New("no solution is left: ask for at least one, allow more workspace, or leave out the split")
 	}
 	t.Foreign = args.Method == ByIndex && args.Index >= 0 && t.Solutions[0].Index != args.Index
 	return nil

@@ -1,11 +1,15 @@
 // Package trial runs one matrix product on generated data, and checks it against the host.
 // It is what `wavetank gemm` and `wavetank suite` have in common.
+//
+// Equal arguments give equal data. The reference shares no code with the kernels, guards and gaps are
+// checked with every result, and a start that fails holds no memory.
 package trial
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -169,7 +173,7 @@ func (t *Trial) validate() error {
 	}
 	for _, a := range present(t.a.array, t.b.array, t.c, t.d, t.e) {
 		if a.Leading < a.rows {
-			return errors.New("the leading dimension of " + a.name + " is less than its rows")
+			return fmt.Errorf("the leading dimension of %s is %d, which is less than its %d rows", a.name, a.Leading, a.rows)
 		}
 	}
 	return t.declineFast()

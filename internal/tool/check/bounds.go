@@ -29,20 +29,20 @@ func (d *dispatch) runner(s *gpu.Stint) *probe.Runner {
 	return &d.spare
 }
 
-// Excuse reports the fault of an instruction, and says whether the wave is to go on. The caller holds mu.
-func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) bool {
+// Excuse reports the fault of an instruction, and says how the wave is to go on. The caller holds mu.
+func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) probe.Verdict {
 	fault, o := s.Fault, occasion{kind: finding.OutOfBounds, pc: in.PC}
 	a := &in.Accesses[slices.IndexFunc(in.Accesses, func(a ir.Access) bool { return a.Space == fault.Space && a.Size == fault.Size })]
 	end := fault.Addr + vm.Addr(a.Size)
 	harmless := fault.Space == ir.Local || fault.Space == ir.Private && int(end) <= cap(s.Scratch)/s.Source().Lanes()
 	if m := d.Root.Find(fault.Addr); m != nil && fault.Space == ir.Global {
 		if d.Root.AccessAt(fault.Addr).Read&d.Agent == 0 {
-			return false // it is another GPU's
+			return probe.Stop // it is another GPU's
 		}
 		// Compilers widen a scalar load to a whole dword, and one of three aligned dwords to four.
 		past, widened := end-m.Addr-vm.Addr(len(m.Bytes)), a.Uniform && a.Kind == ir.Load
 		if widened && past < 4 {
-			return true
+			return probe.Rounded
 		}
 		o.doubtful, harmless = widened && past == 4 && a.Size == 16 && end%16 == 0, d.Root.Find(end-1) == m
 	}
@@ -53,12 +53,16 @@ func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) bool {
 		f.Message = actionOf(a) + " at " + d.placeOf(f, fault.Space, uint64(fault.Addr))
 		f.Sites = []finding.Site{d.siteOf(s.Code, in.PC, actionOf(a), actor{s.Group, s.Seat, fault.Lane})}
 	})
-	if harmless {
-		return true
+	if !harmless {
+		d.wild++
 	}
-	// What would fault in a plain run goes on only if the user hears of it.
-	d.wild++
-	return d.wild <= maxWild && d.cases[o] != nil
+	switch {
+	case d.cases[o] != nil && (harmless || d.wild <= maxWild): // what would fault in a plain run goes on only if the user hears of it
+		return probe.Lenient
+	case harmless: // though other lanes may not be
+		return probe.Rounded
+	}
+	return probe.Stop
 }
 
 // A boundsWatch leaves waves to the engine until they fault.

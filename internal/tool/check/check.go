@@ -2,6 +2,10 @@
 //
 // Bounds cost nothing: the engine is given an exact view, and its faults become findings. The other checks
 // follow each wave through the segments of package probe, on one thread. See docs/checking.md for their rules.
+//
+// A checked kernel computes what it would unchecked, but that an access which is reported as out of
+// bounds goes on. Each place is reported once, with a count. Checker.mu guards all state, and
+// Config.Found is called without it.
 package check
 
 import (
@@ -174,10 +178,9 @@ type actor struct {
 
 func (d *dispatch) siteOf(code *gpu.Code, pc uint64, action string, who actor) finding.Site {
 	offset := pc - uint64(code.Base)
-	function, _ := code.Object.FunctionAt(offset)
 	return finding.Site{
 		Action: action, Instruction: code.Disassemble(d.GPU, pc), Frames: append([]lines.Frame{}, code.Lines.At(offset)...),
-		Symbol:    fmt.Sprintf("%s+%#x", codeobj.Demangle(function.Name), offset-function.Offset),
+		Symbol:    code.Symbol(pc),
 		Workgroup: d.GroupID(who.group), Wave: who.seat, Lane: who.lane,
 	}
 }

@@ -1,4 +1,6 @@
 // Package perfmap names generated code for Linux's perf, in the file where that looks.
+//
+// The file is only added to, and never reached through a link.
 package perfmap
 
 import (

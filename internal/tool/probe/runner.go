@@ -18,8 +18,18 @@ type Runner struct {
 
 // A Judge hears that an instruction has faulted out of bounds, and says whether it is to go on leniently.
 type Judge interface {
-	Excuse(*gpu.Stint, *ir.Instruction) bool
+	Excuse(*gpu.Stint, *ir.Instruction) Verdict
 }
+
+// A Verdict says what becomes of an instruction that went out of bounds.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Stop    Verdict = iota // it faults
+	Rounded                // it runs as it would unchecked
+	Lenient                // likewise, but a lane that has no memory reads zeros and stores nothing
+)
 
 // Run continues r's wave as an engine would. It calls follow for each segment, which must have
 // it run by [Program.Execute] or [Runner.Interpret], and report whether it completed.
@@ -76,14 +86,22 @@ func (r *Runner) Recover(in *ir.Instruction) (completed bool) { return r.recover
 
 // recover runs a copy of an instruction, or its note. A note's fault is left for the instruction to repeat.
 func (r *Runner) recover(in, original *ir.Instruction, isNote bool) bool {
-	if !r.Fault.Kind.OutOfBounds() || !isNote && (r.Revoked || r.Judge == nil || !r.Judge.Excuse(r.Stint, original)) {
+	verdict := Stop
+	switch {
+	case !r.Fault.Kind.OutOfBounds():
+	case isNote:
+		verdict = Lenient
+	case !r.Revoked && r.Judge != nil:
+		verdict = r.Judge.Excuse(r.Stint, original)
+	}
+	if verdict == Stop {
 		return false
 	}
 	// As on hardware, what lies within the rounding of a size is still reached.
 	exact, lds, scratch := r.View.Exact(), r.LDS, r.Scratch
 	r.View.SetExact(false)
 	r.LDS, r.Scratch = lds[:cap(lds)], scratch[:cap(scratch)]
-	completed := r.Values.Step(in, r.Wave, r.View, r.Source().Lanes(), true)
+	completed := r.Values.Step(in, r.Wave, r.View, r.Source().Lanes(), verdict == Lenient)
 	r.View.SetExact(exact)
 	r.LDS, r.Scratch = lds, scratch
 	return completed

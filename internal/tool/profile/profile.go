@@ -1,4 +1,7 @@
 // Package profile counts what kernels do, by instruction, and writes that as a summary, for pprof and for Perfetto.
+//
+// It counts, and models no time: only the spans use the host's clock. It follows segments of package
+// probe, so its device has one thread.
 package profile
 
 import (

@@ -1,4 +1,6 @@
 // Package progress shows on a terminal's last line how far a long dispatch, or other work, has got.
+//
+// A failure to write stops nothing. A dispatch shows only on a terminal.
 package progress
 
 import (

@@ -1,4 +1,6 @@
 // Package stats counts the work of a device, by kernel and by instruction.
+//
+// Counts only grow, and outlive the code that they came from.
 package stats
 
 import (

@@ -3,9 +3,15 @@ package main
 import (
 	"debug/elf"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/wavetank/wavetank/internal/record"
 )
 
 // checkWhole refuses a program that ends before its segments do, which would
@@ -44,4 +50,41 @@ func loadedSize(file io.ReaderAt) uint64 {
 		}
 	}
 	return size
+}
+
+// findProgram looks a program up as a shell does.
+func findProgram(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err == nil || errors.Is(err, exec.ErrDot) { // a relative folder on PATH is the user's own choice
+		return path, nil
+	}
+	status, reason := record.StatusCannotRun, errors.Unwrap(err).Error()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		status, reason = record.StatusNotFound, "no such program on PATH"
+		if _, err := exec.LookPath("./" + name); err == nil {
+			reason += "; for the one in this folder, write ./" + name
+		}
+	case errors.Is(err, fs.ErrNotExist):
+		status, reason = record.StatusNotFound, "no such file"
+	case errors.Is(err, fs.ErrPermission):
+		reason = "no permission to execute it"
+	}
+	return "", cannotRun(name, status, reason)
+}
+
+// cannotStart explains why a program that exists did not start.
+func cannotStart(program string, err error) error {
+	reason := err.Error()
+	switch {
+	case errors.Is(err, syscall.ENOEXEC):
+		reason = "it is neither a program for this machine nor a script that starts with #!"
+	case errors.Is(err, fs.ErrNotExist):
+		reason = "its interpreter, or dynamic loader, does not exist"
+	}
+	return cannotRun(program, record.StatusCannotRun, reason)
+}
+
+func cannotRun(program string, status int, reason string) error {
+	return exitWith(status, fmt.Errorf("cannot run %q: %s", program, reason))
 }

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/record"
+)
+
+// checkOutput finds out before a long run whether a file can be written, and is none of those that the command reads.
+func checkOutput(path string, inputs ...string) error {
+	out, _ := os.Stat(path) // nil if it is new
+	for _, input := range inputs {
+		if in, err := os.Stat(input); err == nil && out != nil && out.Mode().IsRegular() && os.SameFile(in, out) {
+			return fmt.Errorf("cannot write to %s, which is also an input: choose another name", path)
+		}
+	}
+	return record.CheckOutput(path)
+}
+
+// writeReport does nothing without a name.
+func writeReport(name string, format func(name string) ([]byte, error)) error {
+	if name == "" {
+		return nil
+	}
+	data, err := format(name)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(name, data)
+}
+
+// A watchedWriter keeps its first error, so that commands need not check each line that they print.
+type watchedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if e, ok := errors.AsType[*fs.PathError](err); ok && w.err == nil {
+		w.err = e.Err
+	}
+	return n, err
+}

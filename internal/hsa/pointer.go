@@ -1,0 +1,57 @@
+package hsa
+
+import (
+	"cmp"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// SetUserData attaches a word to the memory that starts at addr.
+func (r *Runtime) SetUserData(addr vm.Addr, data uint64) error {
+	r.memory.mu.Lock()
+	defer r.memory.mu.Unlock()
+	if a, ok := r.memory.allocated[addr]; ok {
+		r.memory.userData[a.Mapping] = data
+	} else if lent, ok := r.memory.loans[r.space.Load().root.Find(addr)]; ok {
+		r.memory.userData[lent.direct], r.memory.userData[lent.alias] = data, data
+	} else {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	return nil
+}
+
+// PointerInfo describes the memory that holds addr, and lists the agents that can reach it.
+func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
+	m, attached := r.space.Load().root.Find(addr), r.attachmentAt(addr)
+	if m == nil || m.Kind == vm.Virtual && attached == nil {
+		return abi.PointerInfo{Type: abi.EXT_POINTER_TYPE_UNKNOWN}, nil
+	}
+	r.memory.mu.Lock()
+	defer r.memory.mu.Unlock()
+	info := abi.PointerInfo{
+		Type:             abi.EXT_POINTER_TYPE_HSA,
+		AgentBaseAddress: uint64(m.Addr),
+		HostBaseAddress:  uint64(vm.AddrOf(m.Bytes)),
+		SizeInBytes:      uint64(len(m.Bytes)),
+		UserData:         r.memory.userData[m],
+		AgentOwner:       cmp.Or(r.memory.owners[m], r.cpu.handle),
+		GlobalFlags:      abi.AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
+	}
+	var from *pool
+	if attached != nil {
+		start := uint64(attached.start)
+		info.AgentBaseAddress, info.HostBaseAddress, info.SizeInBytes, from = start, start, uint64(attached.end)-start, attached.memory.pool
+	} else if lent, ok := r.memory.loans[m]; ok {
+		info.Type, info.AgentBaseAddress, from = abi.EXT_POINTER_TYPE_LOCKED, uint64(lent.alias.Addr), lent.pool
+	} else if a, ok := r.allocationAt(addr); ok {
+		from = a.pool
+	}
+	if from != nil {
+		info.AgentOwner, info.GlobalFlags = from.owner.handle, from.flags
+	}
+	if info.AgentOwner == r.cpu.handle {
+		return info, r.Agents()
+	}
+	return info, r.handlesOf(r.space.Load().root.AccessAt(addr).Read)
+}

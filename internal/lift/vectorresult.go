@@ -1,0 +1,123 @@
+package lift
+
+import (
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// yield makes x, with the output modifiers, the result of a vector operation.
+func yield[T ir.Typed](l *lifter, x T) {
+	switch slotFormat[T](l, dstSlot) {
+	case format{float, 16}:
+		l.result = []U32{l.toHalf(floatResult(l, 16, F32(x)), l.mode.rounding(16))}
+	case format{brainFloat, 16}:
+		l.result = []U32{l.encode(bfloat16, F32(x), nil)}
+	case format{float, 32}:
+		l.result = ir.Dwords(flushResult(l, floatResult(l, 32, F32(x))))
+	case format{float, 64}:
+		l.result = ir.Dwords(flushResult(l, floatResult(l, 64, F64(x))))
+	case format{unsigned, 16}, format{signed, 16}:
+		l.yieldBits(field(U32(x), 0, 16))
+	default:
+		l.yieldBits(ir.Dwords(x)...)
+	}
+}
+
+// yieldBits makes dwords the result. Output modifiers do nothing to integers
+// and bits, so an operation that saturates under clamp has to do so itself.
+func (l *lifter) yieldBits(dwords ...U32) {
+	l.result, l.in.Clamp, l.in.OMod = dwords, false, isa.NoOMod
+}
+
+// floatResult applies the output modifiers to a float that is bound for a register of the given bits.
+func floatResult[T ir.Real](l *lifter, bits int, x ir.Float[T]) ir.Float[T] {
+	// The hardware scales only where it also flushes, and then loses the sign of zero.
+	if omod := take(&l.in.OMod); omod != isa.NoOMod && !l.mode.has(ieee) && l.flushesResult(bits) {
+		x = x.FMA(x.Const([...]T{isa.Mul2: 2, isa.Mul4: 4, isa.Div2: 0.5}[omod]), x.Const(0))
+	}
+	if take(&l.in.Clamp) {
+		return clampToUnit(l, x)
+	}
+	return x
+}
+
+func clampToUnit[T ir.Real](l *lifter, x ir.Float[T]) ir.Float[T] {
+	zero, one := x.Const(0), x.Const(1)
+	x = ir.Select(one.Less(x), one, x)
+	if l.mode.has(dx10Clamp) {
+		return ir.Select(zero.Less(x), x, zero)
+	}
+	return ir.Select(x.LessEqual(zero), zero, x)
+}
+
+func (l *lifter) flushesResult(bits int) bool {
+	return l.traits.has(flushes) || l.mode.flushesResults(bits)
+}
+
+func flushResult[T ir.Real](l *lifter, x ir.Float[T]) ir.Float[T] {
+	if l.flushesResult(formatOf[ir.Float[T]]().bits) {
+		return flush(x)
+	}
+	return x
+}
+
+// toHalf rounds a result to half precision, as MODE asks.
+func (l *lifter) toHalf(x F32, r ir.Rounding) U32 {
+	if l.mode.has(halfOverflow) {
+		greatest := x.Const(65504)
+		x = ir.Select(isFinite(x).And(greatest.Less(x.Abs())), orBits(greatest, signOf(x)), x)
+	}
+	half := ir.ToHalf(x, r)
+	if l.flushesResult(16) {
+		return flushHalf(half)
+	}
+	return half
+}
+
+// yieldMask writes the lane mask that a vector operation gives beside, or instead of, its result.
+func (l *lifter) yieldMask(c Bool) U64 {
+	bits := c.And(l.written()).Ballot()
+	if present(l.in.SDst) { // RDNA's v_cmpx has none
+		l.write(l.in.SDst, l.allLanes(), l.laneDwords(bits)...)
+	}
+	return bits
+}
+
+// writeResult puts a vector operation's result in its part of the destination.
+func (l *lifter) writeResult() {
+	dst := &l.in.Dst
+	if len(l.result) == 1 {
+		l.result[0] = l.placePart(dst, l.result[0])
+	}
+	if !l.indexed(*dst, dstSlot) {
+		l.write(*dst, l.written(), l.result...)
+		return
+	}
+	for i, x := range l.result {
+		l.SetVectorAt(register(*dst, i), l.gprIndex(dstSlot), x, l.written())
+	}
+}
+
+func (l *lifter) placePart(dst *isa.Operand, x U32) U32 {
+	part, unused := take(&dst.Sel), take(&l.in.Unused)
+	if l.traits.has(narrowResult) && part == isa.Dword {
+		if take(&dst.OpSel) {
+			part, unused = isa.Word1, isa.UnusedPreserve
+		} else if l.traits.has(keepsHigh) || l.gpu.Has(target.True16) && isVector(*dst) {
+			part, unused = isa.Word0, isa.UnusedPreserve
+		}
+	}
+	offset, width := part.Field()
+	switch {
+	case part == isa.Dword:
+		return x
+	case unused == isa.UnusedPreserve:
+		old := l.slot(*dst, dstSlot, formatOf[U32](), l.exec())[0]
+		return insert(old, x, offset, width)
+	case unused == isa.UnusedSext:
+		return shl(U32(field(I32(x), 0, width)), offset)
+	default:
+		return shl(field(x, 0, width), offset)
+	}
+}
