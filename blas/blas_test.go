@@ -96,6 +96,8 @@ func TestRefusals(t *testing.T) {
 		"D cannot be of i32":    func(p *blas.Problem) { p.D.Type = blas.I32 },
 		"matrices of D overlap": func(p *blas.Problem) { p.Batch = 2 },
 		"D starts where A":      func(p *blas.Problem) { p.D = p.A },
+		"Aux starts where A":    func(p *blas.Problem) { p.Aux = p.A },
+		"A has no Data":         func(p *blas.Problem) { p.A.Data = (*wavetank.Buffer[float32])(nil) },
 		"negative or too large": func(p *blas.Problem) { p.A.Stride = -1 },
 		"cannot be transposed":  func(p *blas.Problem) { p.D.Transposed = true },
 	} {

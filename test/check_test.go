@@ -160,6 +160,13 @@ func TestNarrowingFindings(t *testing.T) {
 	}
 }
 
+// The first lane to go out of bounds lands in padding, and the next in no memory at all.
+func TestAnAccessThatIsNotReportedStillFaults(t *testing.T) {
+	t.Parallel()
+	newUser(t).sees("memory fault", `echo 'kernel void k(global int *p) { p[1 + (__builtin_amdgcn_workitem_id_x() << 11)] = 1; }' >k.cl; echo all:k >known
+		! wavetank launch k.cl --block 2 --arg out:i32:1 --check --suppressions known -- -nogpulib 2>&1`)
+}
+
 func TestSARIF(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "out.sarif")

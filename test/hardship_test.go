@@ -31,6 +31,17 @@ func TestBadFoldersAndFullDisks(t *testing.T) {
 	}
 }
 
+func TestAFindingSurvivesAFullDisk(t *testing.T) {
+	t.Parallel()
+	// HIP's own files need room at its start, and the record none until its end.
+	const fill = `#include <signal.h>
+		#include <sys/resource.h>
+		__attribute__((constructor)) static void start(void) { signal(SIGXFSZ, SIG_IGN); }
+		int hipFree(void *p) { return setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0}); }`
+	newUser(t).isTold("the disk may be full", `echo "$2" | cc -xc - -shared -fPIC -o fill.so &&
+		wavetank check sh -c 'LD_PRELOAD=./fill.so:$LD_PRELOAD exec "$0"' "$1"`, example(t, "overrun"), fill)
+}
+
 func TestAClosedPipeLosesNoReport(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -62,6 +62,7 @@ func TestLaunch(t *testing.T) {
 		{here + "wavetank launch k.hip pairs --arg 1 --arg out:i32:2", exit(125), "", "it has the type i32, and the kernel takes f32"},
 		{saxpy + "--arg 1 --arg in:bytes.npy --arg null", exit(125), "", "it has the type u8, and the kernel takes f32"},
 		{saxpy + "--arg 1 --arg null --arg out:f32:4:absent/y", exit(125), "", "cannot write absent/y"},
+		{saxpy + "--arg 1 --arg in:x.npy --arg out:f32:2x2 --save want.npy --expect want.npy", exit(125), "", "which is also an input"},
 		{saxpy + "--arg 1 --arg null --arg out:f32:0x10", exit(125), "", "write out:TYPE:SHAPE"},
 		{saxpy + "--arg 1 --arg in:x.npy --save 3:y", exit(125), "", "it takes 4 arguments"},
 		{saxpy + "--arg 1 --arg null --arg out:f32:4", exit(66), "", "null pointer"},

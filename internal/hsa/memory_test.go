@@ -166,3 +166,14 @@ func TestACopyThatStartsPastAnAllocationFails(t *testing.T) {
 		t.Error("it succeeded")
 	}
 }
+
+// A compiler may widen a load into the padding, so that must be of a piece with the rest.
+func TestReadOnlyMemoryIsLentWithItsPadding(t *testing.T) {
+	f := start(t)
+	page := f.hostMemory(vm.PageSize)
+	f.want(unix.Mprotect(page, unix.PROT_READ), abi.STATUS_SUCCESS)
+	lent := must(f.Lock(pointerTo(page), 12, nil))
+	if access := f.root.AccessAt(lent + 15); access != (vm.Access{Read: vm.EveryAgent}) {
+		t.Errorf("the padding has the access %+v", access)
+	}
+}
