@@ -15,6 +15,7 @@ import (
 
 func build(t *testing.T, name, text string, options ...string) []byte {
 	t.Helper()
+	testenv.ROCm(t) // for its device libraries
 	config := compile.Config{GPU: "gfx942", Compiler: testenv.Tool(t, "clang-22"), Options: options}
 	return must(compile.Build(t.Context(), config, compile.Source{Name: name, Text: []byte(text)}))
 }

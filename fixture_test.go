@@ -47,6 +47,9 @@ func open(t *testing.T, config wavetank.Config) *fixture {
 func (f *fixture) load() {
 	f.Helper()
 	testenv.Tool(f, "hipcc") // it comes with HIP's headers
+	if f.GPU() != "gfx90a" {
+		testenv.ROCm(f) // for its device libraries
+	}
 	f.module = must(f.Load(must(compile.Build(f.Context(), compile.Config{GPU: f.GPU()}, must(compile.ReadSource("testdata/kernels.hip"))))))
 }
 

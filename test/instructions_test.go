@@ -102,7 +102,7 @@ func unbundle(t *testing.T, program string, p platform) string {
 
 	bundle, object := filepath.Join(t.TempDir(), "bundle"), filepath.Join(t.TempDir(), "object")
 	must(t, os.WriteFile(bundle, data, 0o644))
-	testenv.Run(t, nil, "clang-offload-bundler-22", "--unbundle", "--type=o", "--targets=hipv4-amdgcn-amd-amdhsa--"+p.gpu,
+	testenv.Run(t, nil, testenv.Bundler(t), "--unbundle", "--type=o", "--targets=hipv4-amdgcn-amd-amdhsa--"+p.gpu,
 		"--input="+bundle, "--output="+object)
 	return object
 }

@@ -44,21 +44,26 @@ func TestLaunch(t *testing.T) {
 	testenv.Run(t, nil, "sh", "-c", `cd "$0" && mkfifo pipe full && ln -s linked link`, dir)
 
 	const here, saxpy = `cd "$DIR"; `, `cd "$DIR"; wavetank launch k.hip saxpy --grid 2 --block 2 --arg 4 `
+	env := []string{"DIR=" + dir, "HOME=" + os.Getenv("HOME"), "XDG_CACHE_HOME=" + os.Getenv("XDG_CACHE_HOME")}
+	t.Run("with ROCm 6", func(t *testing.T) {
+		checkAll(t, []script{
+			{here + "wavetank cc k.hip --gpu gfx942 -o k.co; wavetank launch k.co greet --arg i32:-3 --arg out:i32:1 --stats s; grep -m1 -o gfx942 s",
+				exit(0), "-3 of 0\nargument 2: 0\ngfx942\n", ""},
+			{here + "wavetank launch two.cl loud", exit(125), "", "what loud printed is lost"},
+		}, append(env, "ROCM_PATH="+testenv.ROCm(t))...)
+	})
 	checkAll(t, []script{
 		{saxpy + "--arg 2.5 --arg in:x.npy --arg out:f32:4", exit(0), "argument 4: 2.5 5 7.5 10\n", ""},
 		{saxpy + "--arg f32:2 --arg in:x.bin --arg in:f32:doubles.npy --expect 4:want.npy", exit(0), "argument 4 agrees with want.npy\n", ""},
 		{saxpy + "--arg 1 --arg in:x.npy --arg out:f32:2x2:y.npy --save y.bin; cmp y.npy x.npy; cmp y.bin x.bin", exit(0), "", ""},
 		{saxpy + "--arg 3.25 --arg in:x.npy --arg out:f32:2x2 --expect want.npy --atol 0.5 --rtol 0", exit(1),
 			"argument 4 differs from want.npy in 2 of 4 elements, beyond --atol 0.5 --rtol 0\n  [1, 0] is 9.75, expected 9\n  [1, 1] is 13, expected 12\n", ""},
-		{here + "wavetank cc k.hip --gpu gfx942 -o k.co; wavetank launch k.co greet --arg i32:-3 --arg out:i32:1 --stats s; grep -m1 -o gfx942 s",
-			exit(0), "-3 of 0\nargument 2: 0\ngfx942\n", ""},
 		{here + "wavetank launch k.hip pairs --arg true --arg out:f32:2", exit(0), "argument 2: 0 5\n", ""},
 		{here + "wavetank launch two.cl quiet --arg out:i32:1", exit(0), "argument 1: 1\n", ""},
 		{saxpy + "--arg 1 --arg in:x.npy --arg out:f32:4:pipe --save link & cmp pipe x.bin; wait; test -p pipe -a -L link && cmp linked x.bin", exit(0), "", ""},
 		{here + "wavetank launch k.hip greet --arg i32:1 --arg in:x.npy", exit(0), "1 of 1065353216\n", "does not tell what it takes"},
 		{here + "wavetank launch k.hip chatter --block 64 --timeout 0.5 1<>full", exit(124), "", "time limit"},
 
-		{here + "wavetank launch two.cl loud", exit(125), "", "what loud printed is lost"},
 		{here + "wavetank launch k.hip pairs --arg 1 --arg out:i32:2", exit(125), "", "it has the type i32, and the kernel takes f32"},
 		{saxpy + "--arg 1 --arg in:bytes.npy --arg null", exit(125), "", "it has the type u8, and the kernel takes f32"},
 		{saxpy + "--arg 1 --arg null --arg out:f32:4:absent/y", exit(125), "", "cannot write absent/y"},
@@ -81,5 +86,5 @@ func TestLaunch(t *testing.T) {
 		{here + "wavetank launch k.hip", exit(125), "", "several kernels: name one after it\n  saxpy("},
 		{here + "wavetank launch bad.cl", exit(125), "", "undeclared identifier 'oops'"},
 		{here + "wavetank launch k.hip --grid 1,000", exit(125), "", "not one to three sizes"},
-	}, "DIR="+dir, "HOME="+os.Getenv("HOME"), "XDG_CACHE_HOME="+os.Getenv("XDG_CACHE_HOME"))
+	}, env...)
 }

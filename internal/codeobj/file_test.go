@@ -18,7 +18,7 @@ import (
 func bundled(t testing.TB, first, second []byte, flags ...string) []byte {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "bundle")
-	testenv.Run(t, nil, "clang-offload-bundler-22", append(flags, "--type=o", "--output="+out,
+	testenv.Run(t, nil, testenv.Bundler(t), append(flags, "--type=o", "--output="+out,
 		"--targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-,hip-amdgcn-amd-amdhsa--gfx942",
 		"--input=/dev/null", "--input="+store(t, "first", first), "--input="+store(t, "second", second))...)
 	return contents(t, out)

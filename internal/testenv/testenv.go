@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -37,6 +38,16 @@ func Tool(tb testing.TB, name string) string {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Missing(tb, name)
+	}
+	return path
+}
+
+// Bundler returns the path of LLVM's offload bundler, in the folder where it finds llvm-objcopy.
+func Bundler(tb testing.TB) string {
+	tb.Helper()
+	path, err := filepath.EvalSymlinks(Tool(tb, "clang-offload-bundler-22"))
+	if err != nil {
+		tb.Fatal(err)
 	}
 	return path
 }

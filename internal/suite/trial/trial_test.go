@@ -116,7 +116,8 @@ func (l plain) Run(ctx context.Context, p blas.Problem, _ blas.Solution) error {
 
 func TestEachCheckCatchesWrongKernels(t *testing.T) {
 	r := newRig(t, wavetank.Config{})
-	object, err := compile.Build(t.Context(), compile.Config{GPU: r.Device.GPU(), Compiler: testenv.Tool(t, "clang-22")}, compile.Source{Name: "k.cl", Text: []byte(plainKernel)})
+	object, err := compile.Build(t.Context(), compile.Config{GPU: r.Device.GPU(), Compiler: testenv.Tool(t, "clang-22"), Options: []string{"-nogpulib"}},
+		compile.Source{Name: "k.cl", Text: []byte(plainKernel)})
 	if err != nil {
 		t.Fatal(err)
 	}
