@@ -18,11 +18,11 @@ func FuzzSuite(f *testing.F) {
 	f.Add(string(example), "")
 	f.Add("include: inner\nTests:\n- {M: *size, K: 3..7..4, <<: *d, function: [{matmul: [{a_type: s}]}]}\n",
 		"Definitions: [&size [1, 2], &d {gpu_arch: '9[45]'}]\nArguments: [new: c_int]\nDefaults: {new: 0}\nKnown bugs: [{M: 2, known_bug_platforms: gfx90a}]")
-	doubling := "a0: &a0 {}\n"
+	doubling := []byte("a0: &a0 {}\n")
 	for i := range 40 {
-		doubling += fmt.Sprintf("a%d: &a%[1]d {function: {x: *a%d, y: *a%[2]d}}\n", i+1, i)
+		doubling = fmt.Appendf(doubling, "a%d: &a%[1]d {function: {x: *a%d, y: *a%[2]d}}\n", i+1, i)
 	}
-	f.Add(doubling+"Tests: [*a40]", "")
+	f.Add(string(doubling)+"Tests: [*a40]", "")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, outer, inner string) {
 		t.Chdir(dir)
