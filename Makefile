@@ -57,6 +57,7 @@ bench:
 
 # Under sudo this takes what the user has built, since root may have no Go, and would own the files.
 install: $(if $(and $(SUDO_USER),$(wildcard $(WAVETANK))),,build)
+	@[ -z "$$SUDO_USER" ] || echo "Installing what make last built, which is $$($(WAVETANK) version)."
 	@scripts/install $(BUILD) "$$DESTDIR$$PREFIX"
 
 uninstall:

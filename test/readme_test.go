@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -43,21 +44,29 @@ var varying = regexp.MustCompile(`0x[0-9a-f]+|\d+\\\.\d+ *|\\\.\\\.\\\.`)
 func TestTheREADMEsCommands(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "hipcc")
-	u, rocm := newUser(t), testenv.ROCm(t)
+	u := newUser(t)
 	must(t, os.Symlink(inModule("build"), filepath.Join(u.home, "build")))
 	commands := commandsIn(string(readFile(t, inModule("README.md"))))
 	if len(commands) < 5 {
 		t.Fatalf("only %v were found", commands)
 	}
-	for _, c := range commands {
-		if rest, isMake := strings.CutPrefix(c.command, "make "); isMake {
-			c.command = `make -n -C "$2" ` + rest
-		}
-		o := u.types(fmt.Sprintf("export ROCM_PATH=\"$1\" TMPDIR=\"$3\"; case '%.5s' in hipcc) unset ROCM_PATH; esac; { %[1]s\n} 2>&1", c.command), rocm, inModule(), t.TempDir())
-		pattern := varying.ReplaceAllString(regexp.QuoteMeta(strings.Join(c.output, "\n")), ".*")
-		if !regexp.MustCompile(strings.ReplaceAll(pattern, "\n", `\n(?s:.*)`)).MatchString(o.stdout) || !o.state.Success() && c.output == nil {
-			t.Errorf("want\n%s\ngot %v", strings.Join(c.output, "\n"), o)
-		}
+	for i, c := range commands {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			command, status := c.command, 0
+			switch rest, isMake := strings.CutPrefix(command, "make "); {
+			case isMake:
+				command = fmt.Sprintf("make -n -C %q %s", inModule(), rest)
+			case strings.Contains(command, "gfx942"):
+				command = fmt.Sprintf("ROCM_PATH=%q %s", testenv.ROCm(t), command)
+			case strings.Contains(command, " check "):
+				status = record.StatusFault
+			}
+			o := u.types("export TMPDIR=$1; exec 2>&1; "+command, t.TempDir()) // hipcc takes no space in that
+			pattern := varying.ReplaceAllString(regexp.QuoteMeta(strings.Join(c.output, "\n")), ".*")
+			if !regexp.MustCompile(strings.ReplaceAll(pattern, "\n", `\n(?s:.*)`)).MatchString(o.stdout) || o.state.ExitCode() != status {
+				t.Errorf("want status %d and\n%s\ngot %v", status, strings.Join(c.output, "\n"), o)
+			}
+		})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -32,20 +33,30 @@ Build with -g to see source lines. The exit status is 66 if anything is found, a
   wavetank check --leaks --suppressions known.txt --report findings.sarif ./app`,
 	}
 	var only finding.Kinds
-	cmd.Flags().Func("only", "comma-separated `KINDS` to look for (default: all, which leaves out leak)", func(text string) (err error) {
-		only, err = finding.ParseKinds(text)
+	cmd.Flags().Func("only", "comma-separated `KINDS` to look for (default: all, which leaves out leak)", func(text string) error {
+		more, err := finding.ParseKinds(text)
+		only |= more
 		return err
 	})
 	leaks := cmd.Flags().Bool("leaks", false, "look for leaks too")
-	flags := addDeviceFlags(cmd, settingsFor(settings.ForChecks, "check", "stats")...)
+	flags := addDeviceFlags(cmd, settingsFor(settings.ForChecks, "check")...)
+	cmd.Flags().Lookup("stats").Hidden = true // it is refused, with the reason
 	flags.allowGPUList(cmd)
 	onProgram(cmd, flags, func(s *settings.Settings) (conclusion, error) {
 		if s.Check, s.Profile = cmp.Or(only, s.Check, finding.All), false; *leaks {
 			s.Check |= finding.SetOf(finding.Leak)
 		}
-		return nil, nil
+		return func(records []record.Record) error { return checkSomeKernelMatched(records, s.Kernel) }, nil
 	})
 	return cmd
+}
+
+// checkSomeKernelMatched keeps a mistyped pattern, or a renamed kernel, from passing for a clean run.
+func checkSomeKernelMatched(records []record.Record, pattern string) error {
+	if pattern == "" || slices.ContainsFunc(records, func(r record.Record) bool { return r.Checked > 0 }) {
+		return nil
+	}
+	return fmt.Errorf("nothing was checked, since no kernel that ran matches %q: 'wavetank disasm --list PROGRAM' shows their names", pattern)
 }
 
 // prepareChecks finds what is wrong with their settings before a long run, and lets the program change its folder.
@@ -57,9 +68,6 @@ func prepareChecks(s *settings.Settings) (err error) {
 		if _, err = finding.ReadSuppressions(s.Suppressions); err == nil {
 			s.Suppressions, err = filepath.Abs(s.Suppressions)
 		}
-	}
-	if s.Report != "" && err == nil {
-		err = checkOutput(s.Report, s.Suppressions)
 	}
 	return err
 }

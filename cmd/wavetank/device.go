@@ -18,15 +18,10 @@ func addOwnDeviceFlags(cmd *cobra.Command) deviceFlags {
 	return addDeviceFlags(cmd, settingsFor(settings.ForChecks, "gpus", "kernel")...)
 }
 
-// withDevice hands the settings to a device as variables, which is how it takes all of them.
-func withDevice(s settings.Settings, use func(*wavetank.Device) error) error {
-	if err := prepareChecks(&s); err != nil {
+// withDevice hands the settings to a device as variables, which is how it takes all of them. No report may replace an input.
+func withDevice(s settings.Settings, inputs []string, use func(*wavetank.Device) error) error {
+	if err := cmp.Or(prepareChecks(&s), checkReports(s, inputs...)); err != nil {
 		return err
-	}
-	if s.Stats != "" {
-		if err := record.CheckOutput(s.Stats); err != nil {
-			return err
-		}
 	}
 	for _, option := range settings.Options() {
 		if err := os.Setenv(option.Variable(), option.Get(&s)); err != nil {
@@ -40,7 +35,7 @@ func withDevice(s settings.Settings, use func(*wavetank.Device) error) error {
 	err = use(d)
 	closing := d.Close()
 	found, _ := errors.AsType[*wavetank.FindingsError](closing)
-	if s.Check != 0 && (found != nil || closing == nil) {
+	if s.Check != 0 && (found != nil || closing == nil && !wasRefused(err)) {
 		// Under 'wavetank check', that command prints them.
 		if findings := cmp.Or(found, new(wavetank.FindingsError)); os.Getenv(record.DirVariable) == "" || s.Report != "" {
 			fmt.Fprintln(os.Stderr, findings)

@@ -50,6 +50,12 @@ const statusDiffers = 1
 // errDiffers ends a command that has already said what is wrong.
 var errDiffers = exitWith(statusDiffers, nil)
 
+// wasRefused reports whether an error means that the work was not done, as opposed to done with a bad outcome.
+func wasRefused(err error) bool {
+	_, hasStatus := errors.AsType[*exitError](withStatus(err))
+	return err != nil && !hasStatus
+}
+
 // withStatus gives a fault and a timeout their exit statuses.
 func withStatus(err error) error {
 	switch _, faulted := errors.AsType[*wavetank.FaultError](err); {

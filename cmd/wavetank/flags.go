@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func addDeviceFlags(cmd *cobra.Command, names ...string) deviceFlags {
 			add = cmd.Flags().BoolFunc
 		}
 		add(o.Name, o.Help, func(text string) error {
+			if earlier, again := given[o.Variable()]; again && earlier != text && o.Audience == settings.ForChecks && !o.Toggle {
+				return errors.New("it takes one value, and a second would hide the first: give it once")
+			}
 			given[o.Variable()] = text
 			return o.Set(new(settings.Settings), text)
 		})

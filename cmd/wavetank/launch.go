@@ -77,7 +77,7 @@ The exit status is 1 if a result is not as expected, 66 if the kernel faulted,
 		if err != nil {
 			return err
 		}
-		return withDevice(s, func(d *wavetank.Device) error { return o.launch(cmd.Context(), d, cmd.OutOrStdout()) })
+		return withDevice(s, []string{o.file}, func(d *wavetank.Device) error { return o.launch(cmd.Context(), d, cmd.OutOrStdout()) })
 	}
 	return cmd
 }

@@ -48,6 +48,9 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newRunCommand(), newCheckCommand(), newProfileCommand(), newInfoCommand(), newDisasmCommand(), newISACommand(), newVersionCommand(), newManualCommand())
 	root.AddCommand(newLaunchCommand(), newCCCommand(), newOptionsCommand(), newCOMGRCommand())
 	root.AddCommand(newGEMMCommand(), newSuiteCommand(), newConvCommand(), newRankCommand())
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // it was just added
+	completion.Example, completion.Args, completion.RunE = "  source <(wavetank completion bash)", atMost(0), root.RunE
 	return root
 }
 

@@ -152,6 +152,14 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		{"wavetank gemm --check --stats s", exit(125), "", "--stats would count the instructions that checks and profiles add"},
 		{"wavetank profile --trace no/t true", exit(125), "", "cannot write no/t"},
 		{"wavetank run --shuffle -1 true", exit(125), "", `--shuffle: "-1" is not a whole number`},
+		{"wavetank completion bsh", exit(125), "", `unexpected argument "bsh"`},
+		{"wavetank completion bash | grep -c '^__start_wavetank'", exit(0), "1\n", ""},
+		{"echo kept >a.hip; wavetank run --stats a.hip true; cat a.hip", exit(0), "kept\n", "is the name of source"},
+		{"echo 'Tests: [M: 1]' >t; wavetank suite t --stats t", exit(125), "", "which is also an input"},
+		{"wavetank check --kernel a --kernel b true", exit(125), "", "give it once"},
+		{"wavetank check --kernel typo act fine", exit(125), "", `no kernel that ran matches "typo"`},
+		{"wavetank check --stats s true", exit(125), "", "run the program twice"},
+		{"wavetank check --only race --only leak printenv WAVETANK_CHECK 2>&-", exit(0), "race,leak\n", ""},
 		{"wavetank version 2", exit(125), "", `unexpected argument "2"`},
 	})
 }
@@ -195,7 +203,7 @@ func TestInfo(t *testing.T) {
 
 func TestEachCommandHasAnExample(t *testing.T) {
 	for pending := []*cobra.Command{newRootCommand()}; len(pending) > 0; pending = slices.Concat(pending[1:], pending[0].Commands()) {
-		if cmd := pending[0]; !cmd.Hidden && !strings.Contains(cmd.Example, cmd.CommandPath()) {
+		if cmd := pending[0]; !cmd.Hidden && cmd.CommandPath() != "wavetank completion "+cmd.Name() && !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("the help of %s has no example", cmd.CommandPath())
 		}
 	}

@@ -62,7 +62,7 @@ func (o *order[J]) onDevice(args []string, device deviceFlags, use func(*wavetan
 	if err != nil {
 		return err
 	}
-	return withDevice(s, use)
+	return withDevice(s, []string{o.from}, use)
 }
 
 // each does all jobs whatever becomes of some, and ends with 1 if any failed, or else with 125 if any could not run.

@@ -7,16 +7,21 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/wavetank/wavetank/compile"
 	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
 )
 
 // checkOutput finds out before a long run whether a file can be written, and is none of those that the command reads.
 func checkOutput(path string, inputs ...string) error {
+	if compile.IsSource(path) {
+		return fmt.Errorf("cannot write %s, which is the name of source: the flag takes the name of a file to write", path)
+	}
 	out, _ := os.Stat(path) // nil if it is new
 	for _, input := range inputs {
 		if in, err := os.Stat(input); err == nil && out != nil && out.Mode().IsRegular() && os.SameFile(in, out) {
-			return fmt.Errorf("cannot write to %s, which is also an input: choose another name", path)
+			return fmt.Errorf("cannot write %s, which is also an input: choose another name", path)
 		}
 	}
 	return record.CheckOutput(path)
@@ -46,4 +51,16 @@ func (w *watchedWriter) Write(p []byte) (int, error) {
 		w.err = e.Err
 	}
 	return n, err
+}
+
+// checkReports does so for those that the settings ask for.
+func checkReports(s settings.Settings, inputs ...string) error {
+	for _, path := range []string{s.Stats, s.Report} {
+		if path == "" {
+			continue
+		} else if err := checkOutput(path, append(inputs, s.Suppressions)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

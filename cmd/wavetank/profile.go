@@ -25,10 +25,12 @@ Build with -g to see them by source line in pprof.`,
 	}
 	pprof := cmd.Flags().String("pprof", "wavetank.pprof", "write the counts for pprof to `FILE`; empty for none")
 	trace := cmd.Flags().String("trace", "wavetank.trace.json", "write dispatches and copies for Perfetto to `FILE`; empty for none")
-	onProgram(cmd, addDeviceFlags(cmd, settingsFor(settings.ForDevice, "stats")...), func(s *settings.Settings) (conclusion, error) {
+	flags := addDeviceFlags(cmd, settingsFor(settings.ForDevice)...)
+	cmd.Flags().Lookup("stats").Hidden = true // it is refused, with the reason
+	onProgram(cmd, flags, func(s *settings.Settings) (conclusion, error) {
 		s.Profile, s.Check = true, 0
 		for _, name := range []string{*pprof, *trace} {
-			if err := record.CheckOutput(name); name != "" && err != nil {
+			if err := checkOutput(name); name != "" && err != nil {
 				return nil, err
 			}
 		}

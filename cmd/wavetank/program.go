@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 
 	"github.com/wavetank/wavetank/internal/record"
@@ -68,7 +69,9 @@ func findProgram(name string) (string, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		status, reason = record.StatusNotFound, "no such file"
 	case errors.Is(err, fs.ErrPermission):
-		reason = "no permission to execute it"
+		if reason = "no permission to execute it"; filepath.Ext(name) != "" {
+			reason += "; if it is HIP source, end its name in .hip"
+		}
 	}
 	return "", cannotRun(name, status, reason)
 }

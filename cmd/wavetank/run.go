@@ -63,7 +63,7 @@ func onProgram(cmd *cobra.Command, flags deviceFlags, prepare func(*settings.Set
 		}
 		start := func(s settings.Settings) error {
 			conclude, err := prepare(&s)
-			if err = cmp.Or(err, prepareChecks(&s)); err != nil {
+			if err = cmp.Or(err, prepareChecks(&s), checkReports(s, args[0])); err != nil {
 				return err
 			}
 			if isSourceFile(args[0]) {
@@ -97,11 +97,6 @@ func run(s settings.Settings, args []string, last conclusion) error {
 	choice, err := codeobj.ChooseGPU(s.GPU, program)
 	if err != nil {
 		return err
-	}
-	if s.Stats != "" {
-		if err := record.CheckOutput(s.Stats); err != nil {
-			return err
-		}
 	}
 	library, err := obtainLibrary()
 	if err != nil {

@@ -75,7 +75,7 @@ The exit status is 1 if a case failed, and 125 if the files could not be run or 
 		if err != nil || o.list {
 			return cmp.Or(err, listTests(cmd.OutOrStdout(), tests))
 		}
-		return withDevice(s, func(d *wavetank.Device) error { return o.run(cmd.Context(), d, tests, cmd.OutOrStdout()) })
+		return withDevice(s, files, func(d *wavetank.Device) error { return o.run(cmd.Context(), d, tests, cmd.OutOrStdout()) })
 	}
 	return cmd
 }

@@ -19,11 +19,12 @@ const (
 	plainMagic      = "__CLANG_OFFLOAD_BUNDLE__"
 	compressedMagic = "CCOB"
 
-	maxBundleEntries = 1 << 10
-	maxBundleSize    = 64 << 30 // once it is decompressed
-	maxEntryID       = 1 << 10
-	maxZstdWindow    = 1 << 30
-	usualZstdWindow  = 8 << 20 // what a writer may ask for, however little it writes
+	maxBundleEntries     = 1 << 10
+	maxCompressedEntries = 128      // each is decompressed from the bundle's start
+	maxBundleSize        = 64 << 30 // once it is decompressed
+	maxEntryID           = 1 << 10
+	maxZstdWindow        = 1 << 30
+	usualZstdWindow      = 8 << 20 // what a writer may ask for, however little it writes
 
 	// The compressed bundles of a file may expand to this many bytes, and maxExpansion for each of the file's.
 	// Code shrinks a few dozen times at best; only arrays of constants do better.
@@ -196,6 +197,8 @@ func (b *bundle) readDirectory(stream io.Reader) (entries []Entry, used uint64, 
 		return nil, 0, errors.New("a compressed bundle holds something other than a bundle")
 	case header.Count > maxBundleEntries:
 		return nil, 0, fmt.Errorf("an offload bundle has %d entries, past the limit of %d", header.Count, maxBundleEntries)
+	case header.Count > maxCompressedEntries && b.compression != uncompressed:
+		return nil, 0, fmt.Errorf("a compressed bundle has %d entries, past the limit of %d", header.Count, maxCompressedEntries)
 	}
 	directorySize, held := uint64(binary.Size(header)), uint64(0)
 	for range header.Count {

@@ -87,7 +87,7 @@ func TestChooseGPUKnowsTheRuntimesLimits(t *testing.T) {
 		chooseCase{nil, []string{version4, hip}, "gfx90a []"}.check(t)
 		chooseCase{nil, []string{version6, hip}, "gfx90a [FILE holds code objects of version 6, which FILE cannot launch"}.check(t)
 		chooseCase{nil, []string{newer, hip},
-			"error: this HIP runtime, FILE, does not know gfx942: use a newer HIP, or build and run the program for gfx90a"}.check(t)
+			"error: this HIP runtime, FILE, does not know gfx942: use a newer HIP (installing.md in the manual says how), or build and run the program for gfx90a"}.check(t)
 	})
 	t.Run("6.3", func(t *testing.T) {
 		hip := installedHIP(t, "HIP 6.3", testenv.ROCm(t)+"/lib/libamdhip64.so.6.3.*")

@@ -151,6 +151,7 @@ func TestDamagedBundlesAreRefused(t *testing.T) {
 		"entries, past the limit":            patched(kinds["plain"], 24, huge...),
 		"bytes, past the limit of 1024":      patched(kinds["plain"], 48, huge...),
 		"not the start of an offload bundle": append(slices.Clone(kinds["plain"]), "junk"...),
+		"past the limit of 128":              version1(patched(kinds["plain"], 24, 129)),
 		"has version 9":                      patched(kinds["version 3"], 4, 9),
 		"neither zlib nor zstd":              patched(kinds["version 3"], 6, 2),
 		"past the limit of 64 GiB":           patched(kinds["version 3"], 16, huge...),

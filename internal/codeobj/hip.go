@@ -42,7 +42,7 @@ func (r hipRuntime) knows(g *target.GPU) bool {
 }
 
 func (r hipRuntime) unknown(g *target.GPU) error {
-	remedy := "use a newer HIP"
+	remedy := "use a newer HIP (installing.md in the manual says how)"
 	if i := slices.IndexFunc(target.All(), r.knows); i >= 0 {
 		remedy += ", or build and run the program for " + target.All()[i].Name
 	}

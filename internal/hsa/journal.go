@@ -118,7 +118,7 @@ func (j *journal) saveLocked() error {
 	}
 	j.record.Kernels, j.record.Instructions = j.work.Kernels(), j.work.Instructions()
 	if t := j.tools; t != nil && t.checker != nil {
-		j.record.Findings = t.checker.Findings()
+		j.record.Findings, j.record.Checked = t.checker.Findings(), t.checker.Checked()
 	} else if t != nil && t.profiler != nil {
 		j.record.Profile = t.profiler.Profile()
 	}

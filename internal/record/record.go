@@ -29,6 +29,7 @@ type Record struct {
 	Instructions []Instruction `json:"instructions"`
 
 	Findings []finding.Finding `json:"findings,omitempty"`
+	Checked  uint64            `json:"checked,omitempty"` // dispatches
 	Profile  Profile           `json:"profile,omitzero"`
 }
 

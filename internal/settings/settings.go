@@ -116,7 +116,7 @@ func Options() []Option {
 			func(s *Settings) *bool { return &s.PerfMap }),
 		option("shuffle", "run waves and workgroups on one thread, in the random order that a `SEED` decides",
 			func(s *Settings) *Seed { return &s.Shuffle }, parseSeed),
-		option("check", "look for these `KINDS` of bug, as 'wavetank check' does",
+		option("check", "look for these `KINDS` of bug, as 'wavetank check' does: write --check, or --check=race,leak",
 			func(s *Settings) *finding.Kinds { return &s.Check }, finding.ParseKinds).only(ForChecks),
 		toggle("strict", "report doubtful findings too",
 			func(s *Settings) *bool { return &s.Strict }).only(ForChecks),

@@ -11,6 +11,7 @@ package check
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/finding"
@@ -38,6 +39,8 @@ type Config struct {
 type Checker struct {
 	config                                     Config
 	bounds, races, uninitialized, missingWaits bool
+
+	checked atomic.Uint64 // dispatches
 
 	mu       sync.Mutex
 	findings []*finding.Finding
@@ -78,11 +81,17 @@ func (c *Checker) Instrument(plain ir.Source) ir.Source {
 // Begin is part of [gpu.Tool].
 func (c *Checker) Begin(l gpu.Launch) gpu.Watch {
 	d := &dispatch{Checker: c, Launch: l, kernel: codeobj.Demangle(l.Kernel.Name)}
-	if d.wanted = c.config.Kernels.Regexp == nil || c.config.Kernels.MatchString(d.kernel); !c.Follows() {
+	if d.wanted = c.config.Kernels.Regexp == nil || c.config.Kernels.MatchString(d.kernel); d.wanted {
+		c.checked.Add(1)
+	}
+	if !c.Follows() {
 		return boundsWatch{d}
 	}
 	return newFollower(d)
 }
+
+// Checked returns how many dispatches were of the kernels that it was to check.
+func (c *Checker) Checked() uint64 { return c.checked.Load() }
 
 // Findings returns those so far, in the order in which they were found.
 func (c *Checker) Findings() (all []finding.Finding) {
