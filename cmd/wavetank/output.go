@@ -9,7 +9,6 @@ import (
 
 	"github.com/wavetank/wavetank/compile"
 	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 )
 
@@ -24,7 +23,25 @@ func checkOutput(path string, inputs ...string) error {
 			return fmt.Errorf("cannot write %s, which is also an input: choose another name", path)
 		}
 	}
-	return record.CheckOutput(path)
+	if err := atomicfile.Check(path); err != nil || out == nil || !out.Mode().IsRegular() {
+		return err
+	}
+	if program, _ := isProgram(path); program { // the slip in `wavetank run --stats ./app ./input`
+		return fmt.Errorf("cannot write %s: it is a program, and would be lost: the flag takes the name of a file to write", path)
+	}
+	return nil
+}
+
+// checkReports does so for those that the settings ask for.
+func checkReports(s settings.Settings, inputs ...string) error {
+	for _, path := range []string{s.Stats, s.Report} {
+		if path == "" {
+			continue
+		} else if err := checkOutput(path, append(inputs, s.Suppressions)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // writeReport does nothing without a name.
@@ -51,16 +68,4 @@ func (w *watchedWriter) Write(p []byte) (int, error) {
 		w.err = e.Err
 	}
 	return n, err
-}
-
-// checkReports does so for those that the settings ask for.
-func checkReports(s settings.Settings, inputs ...string) error {
-	for _, path := range []string{s.Stats, s.Report} {
-		if path == "" {
-			continue
-		} else if err := checkOutput(path, append(inputs, s.Suppressions)...); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
@@ -90,4 +91,16 @@ func cannotStart(program string, err error) error {
 
 func cannotRun(program string, status int, reason string) error {
 	return exitWith(status, fmt.Errorf("cannot run %q: %s", program, reason))
+}
+
+// isProgram reports whether a file starts as a program or a script does.
+func isProgram(path string) (bool, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	head := make([]byte, len(elf.ELFMAG))
+	_, _ = file.Read(head) // what is not read stays zero
+	return string(head) == elf.ELFMAG || bytes.HasPrefix(head, []byte("#!")), nil
 }

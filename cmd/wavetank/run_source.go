@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,14 +24,8 @@ func isSourceFile(name string) bool {
 	if err != nil {
 		return true
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close() //nolint:errcheck // it was only read
-	head := make([]byte, 4)
-	_, _ = f.Read(head)
-	return !bytes.HasPrefix(head, []byte("#!")) && string(head) != "\x7fELF"
+	program, err := isProgram(path)
+	return err == nil && !program
 }
 
 // runSource compiles the HIP program args[0], and runs a copy that the cache cannot take away.

@@ -4,7 +4,7 @@
 // follow each wave through the segments of package probe, on one thread. See docs/checking.md for their rules.
 //
 // A checked kernel computes what it would unchecked, but that an access which is reported as out of
-// bounds goes on. Each place is reported once, with a count. Checker.mu guards all state, and
+// bounds goes on. Each place is reported once, with a count. Checker.mu guards all but a count, and
 // Config.Found is called without it.
 package check
 
