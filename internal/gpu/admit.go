@@ -17,7 +17,7 @@ func (d *Device) admit(ctx context.Context, dispatch *Dispatch) (*launch, error)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrRevoked, err)
 		}
-		l := &launch{ctx: ctx, device: d, space: dispatch.Space, agent: dispatch.Agent, snapshot: snapshot, interrupt: dispatch.Interrupt}
+		l := &launch{ctx: ctx, device: d, space: dispatch.Space, agent: dispatch.Agent, snapshot: snapshot, interrupt: dispatch.Interrupt, pulse: dispatch.Pulse}
 		dispatch.reach(settings.Setup)
 		err = l.prepare(dispatch)
 		revoked := snapshot.Revoked()

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wavetank/wavetank/internal/hostcpu"
 	"github.com/wavetank/wavetank/internal/lift"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
@@ -42,6 +43,7 @@ type Device struct {
 	config   Config // Engine is never Auto
 	workers  workerPool
 	groups   groupPool
+	yielder  hostcpu.Yielder
 	shuffled atomic.Uint64 // dispatches
 
 	mu     sync.Mutex

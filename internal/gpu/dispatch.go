@@ -41,6 +41,9 @@ type Dispatch struct {
 	// Several workers may call it at once, and the wave waits for it.
 	Interrupt func(payload uint32)
 
+	// Pulse, if set, is called by a worker every few milliseconds while waves run.
+	Pulse func()
+
 	// Scratch lends memory, until [Device.Run] returns, to a kernel that needs
 	// some. As many workgroups are resident as it has room for, which is at least one.
 	Scratch func(context.Context, ScratchNeed) ([]byte, error)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/hostcpu"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -37,6 +38,7 @@ type launch struct {
 	snapshot  *vm.Snapshot
 	scratch   []byte // a berth for each resident workgroup
 	interrupt func(payload uint32)
+	pulse     func()
 	admitted  time.Time
 	code      *Code
 	kernel    *codeobj.Kernel
@@ -47,8 +49,10 @@ type launch struct {
 	shuffle   *shuffle      // nil for the usual order
 	done      chan struct{} // closed, under mu, once no wave runs or ever will
 
-	failed   atomic.Bool  // err is set
-	reported atomic.Int64 // when its progress last was
+	failed           atomic.Bool // err is set
+	pulsed, reported chore
+	crew             hostcpu.Crew
+	awaited          atomic.Int32 // recruits that have yet to start
 
 	mu       sync.Mutex
 	schedule schedule
@@ -140,8 +144,16 @@ func (l *launch) share(rest span) {
 func (l *launch) recruit() {
 	s := &l.schedule
 	wanted := min(l.device.config.Threads, s.running+len(s.parked)+s.room())
+	if l.runners < wanted {
+		l.crew.Stay()
+	}
 	for ; l.runners < wanted; l.runners++ {
-		l.device.users.Go(l.run)
+		l.awaited.Add(1)
+		l.device.users.Go(func() {
+			l.awaited.Add(-1)
+			l.crew.Join()
+			l.run()
+		})
 	}
 }
 

@@ -1,21 +1,38 @@
 package gpu
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
-// Progress is first reported after progressDelay, and then every progressPeriod.
 const (
+	pulsePeriod = 2 * time.Millisecond
+
+	// Progress is first reported after progressDelay, and then every progressPeriod.
 	progressDelay  = 2 * time.Second
 	progressPeriod = 250 * time.Millisecond
 )
 
-func (l *launch) reportProgress(now time.Duration) {
+// A chore is something that runners take turns to do. It holds when it was last done.
+type chore struct{ atomic.Int64 }
+
+// due reports true to one runner in each period.
+func (c *chore) due(now, period time.Duration) bool {
+	last := c.Load()
+	return now-time.Duration(last) >= period && c.CompareAndSwap(last, int64(now))
+}
+
+// reportProgress tells those who want to know that the dispatch goes on.
+func (r *runner) reportProgress(now time.Duration) {
+	l := r.launch
 	if l.shuffle != nil {
 		now = time.Since(l.admitted)
 	}
-	if now < progressDelay || l.device.config.Progress == nil {
-		return
+	if l.pulse != nil && l.pulsed.due(now, pulsePeriod) {
+		r.worker.view.Leave() // it may wait for one who frees memory
+		l.pulse()
 	}
-	if last := l.reported.Load(); now-time.Duration(last) >= progressPeriod && l.reported.CompareAndSwap(last, int64(now)) {
+	if now >= progressDelay && l.device.config.Progress != nil && l.reported.due(now, progressPeriod) {
 		l.mu.Lock()
 		finished := l.schedule.finished()
 		l.mu.Unlock()

@@ -189,13 +189,16 @@ func (r *runner) tick() time.Duration {
 		r.share(*rest)
 		rest.end, r.shareAt = rest.first, never
 	}
+	if r.awaited.Load() > 0 {
+		r.device.yielder.Yield() // a recruit may be queued behind this thread
+	}
 	if now-r.borrowed >= workerSlice && r.device.workers.wanted() {
 		r.release()
 		r.borrow()
 	}
+	r.reportProgress(now)
 	r.enter()
 	r.worker.machine.tune()
-	r.reportProgress(now)
 	if r.timed != r.group.index {
 		r.timed, r.since = r.group.index, now
 	}

@@ -57,7 +57,7 @@ func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 		Workgroup: [3]uint16{p.WorkgroupSizeX, p.WorkgroupSizeY, p.WorkgroupSizeZ},
 		GroupSize: p.GroupSegmentSize, PrivateSize: p.PrivateSegmentSize,
 		Packet: vm.Addr(uintptr(unsafe.Pointer(p))), Queue: q.mapping.Addr, ID: index, QueueID: q.shared.HSAQueue.ID,
-		Interrupt: q.interrupt, Scratch: q.lendScratch, Reached: q.client.stages(r.injection()),
+		Interrupt: q.interrupt, Pulse: r.signals.KernelRunning, Scratch: q.lendScratch, Reached: q.client.stages(r.injection()),
 	}
 	if q.cooperative {
 		d.SyncWords = q.mapping.Addr + syncOffset
@@ -69,7 +69,6 @@ func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 	for unused := dimensions; unused < len(d.Grid); unused++ {
 		d.Grid[unused], d.Workgroup[unused] = 1, 1
 	}
-	r.signals.KernelStarted()
 	defer r.signals.KernelEnded()
 	err := r.device.Run(q.ctx, &d)
 	if q.scratch != nil && !q.agent.scratch.Keeps(q.scratch) {

@@ -3,8 +3,8 @@
 //
 // An update through a [Signal] wakes its watchers at once. A value can also
 // change behind our back, by a kernel's atomic or through a pointer that the
-// program asked for. Those changes are found at a [Set.Interrupt], or by a
-// timer that runs only while one is possible, so that an idle set uses no CPU.
+// program asked for. Those changes are found at a [Set.Interrupt], or by
+// polling, but only while one is possible, so that an idle set uses no CPU.
 //
 // Lock order:
 //
@@ -45,8 +45,7 @@ type Set struct {
 	open   sync.RWMutex
 	closed chan struct{}
 
-	kernels atomic.Int32 // how many are running
-	polling atomic.Bool  // whether the timer is set
+	polling atomic.Bool // whether the timer is set
 
 	mu      sync.Mutex
 	slab    []abi.Signal // what is left of the newest
@@ -154,20 +153,18 @@ func (set *Set) Lookup(h abi.Handle) (*Signal, error) {
 	return nil, abi.STATUS_ERROR_INVALID_SIGNAL
 }
 
-// KernelStarted says that values may change unannounced until [Set.KernelEnded].
-func (set *Set) KernelStarted() {
-	set.kernels.Add(1)
-	set.pollSoon()
-}
+// KernelRunning looks for what a kernel has changed. Its workers call this now
+// and then, since a timer's thread would take a CPU from one of them.
+func (set *Set) KernelRunning() { set.poll() }
 
-// KernelEnded undoes one [Set.KernelStarted].
-func (set *Set) KernelEnded() { set.kernels.Add(-1) }
+// KernelEnded looks once more, but not for each of many short kernels.
+func (set *Set) KernelEnded() { set.pollSoon() }
 
 // Interrupt hears that a kernel has changed some signal. The kernel is about to
 // spin until the host answers, so the host gets the CPU first.
 func (set *Set) Interrupt() {
 	set.poll()
-	set.spinner.yield()
+	set.spinner.Yield()
 }
 
 // poll wakes the watchers of every signal whose value has changed unannounced.
@@ -193,10 +190,8 @@ func (set *Set) pollSoon() {
 		return
 	}
 	time.AfterFunc(pollPeriod, func() {
-		// In this order, one more poll follows the end of the last kernel.
-		set.polling.Store(false)
-		running := set.kernels.Load() > 0
-		if exposed := set.poll(); running || exposed {
+		set.polling.Store(false) // first, so that a poll follows the end of the last kernel
+		if exposed := set.poll(); exposed {
 			set.pollSoon()
 		}
 	})

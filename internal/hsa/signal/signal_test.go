@@ -102,26 +102,25 @@ func TestWaitEndsAtTimeoutCancelAndClose(t *testing.T) {
 func TestUnannouncedChangesAreFoundOnlyWhileTheyArePossible(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		set := newSet(t)
-		found := func(s *Signal) bool {
+		found := func(s *Signal, then func()) bool {
 			waiting := pending(func() { Condition{Signal: s}.Wait(Forever) })
 			time.Sleep(time.Second)
 			s.shared.Value.Store(0)
+			then()
 			time.Sleep(2 * pollPeriod)
 			return !waiting()
 		}
-		set.KernelStarted()
-		if !found(newSignal(t, set, 1)) {
+		if !found(newSignal(t, set, 1), set.KernelRunning) || !found(newSignal(t, set, 1), set.KernelEnded) {
 			t.Error("missed a change by a kernel")
 		}
-		set.KernelEnded()
 
 		exposed := newSignal(t, set, 1)
 		exposed.Expose()
 		time.Sleep(time.Second)
-		if !found(exposed) {
+		if !found(exposed, func() {}) {
 			t.Error("missed a change through a pointer")
 		}
-		if found(newSignal(t, set, 1)) || set.polling.Load() {
+		if found(newSignal(t, set, 1), func() {}) || set.polling.Load() {
 			t.Error("an idle set polls")
 		}
 	})

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package signal
-
-import "runtime"
-
-func yieldCPU() { runtime.Gosched() }
