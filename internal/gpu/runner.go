@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/jit"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -53,7 +54,8 @@ type runner struct {
 	shareAt  time.Duration // when to offer work to other runners
 	patience patience
 	group    *workgroup
-	origin   wave.Origin   // of the workgroup that it started last
+	origin   wave.Origin // of the workgroup that it started last
+	convoy   jit.Convoy
 	slot     *slot         // the wave that ran last
 	timed    uint64        // the index of the workgroup that since is about
 	since    time.Duration // about when it began to run

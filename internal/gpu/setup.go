@@ -229,13 +229,18 @@ func (s *setup) newSeats(gpu *target.GPU, size [3]uint32, idCount int) []wave.St
 // seatsOf returns the waves of a workgroup.
 func (s *setup) seatsOf(g *workgroup) []wave.Start { return s.seats[s.shapeOf(&g.id)] }
 
+// alikeAfter returns how many workgroups follow g in x with the same waves.
+func (s *setup) alikeAfter(g *workgroup, grid *grid) uint64 {
+	next := g.id[0] + 1
+	return uint64(max(min(grid.groups[0], s.cut[0]), next) - next)
+}
+
 // locate sets what the waves of a workgroup get from it.
 func (s *setup) locate(o *wave.Origin, g *workgroup) {
-	for i, r := range s.idRegs {
-		o[i] = wave.Assignment{Reg: uint8(r), Value: g.id[i]}
-	}
+	assign := func(r ir.Reg, x uint32) wave.Assignment { return wave.Assignment{Reg: uint8(r), Value: x} }
+	o.X, o.Y, o.Z = assign(s.idRegs[0], g.id[0]), assign(s.idRegs[1], g.id[1]), assign(s.idRegs[2], g.id[2])
 	if s.idShift != 0 {
-		o[2].Value = g.id[2]<<s.idShift | g.id[1]
+		o.Z.Value = g.id[2]<<s.idShift | g.id[1]
 	}
-	o[3] = wave.Assignment{Reg: uint8(wave.ComputeUnit), Value: uint32(g.index) & s.cuMask}
+	o.Unit, o.UnitMask = assign(wave.ComputeUnit, uint32(g.index)&s.cuMask), s.cuMask
 }

@@ -30,12 +30,7 @@ func (r *runner) startGroup(g *workgroup) (finished bool) {
 	}
 	r.setup.locate(&r.origin, g)
 	for seats := r.setup.seatsOf(g); len(seats) > 0; {
-		s := g.slots[g.live]
-		s.code = r.code
-		started, stop := r.start(s, seats)
-		if seats = seats[started:]; !r.settle(s, stop) {
-			g.live++
-		}
+		seats = seats[r.start(g, seats):]
 		if r.outcome.err != nil {
 			return false
 		}
@@ -43,18 +38,17 @@ func (r *runner) startGroup(g *workgroup) (finished bool) {
 	return g.live == 0 || r.continueGroup(g)
 }
 
-// start runs one or more new waves in a slot. All but the last have ended.
-func (r *runner) start(s *slot, seats []wave.Start) (started int, stop wave.Stop) {
-	m := r.worker.machine.native
-	if m == nil || r.watch != nil || r.revoked || s.code.unloaded.Load() {
-		s.Begin(&seats[0], &r.origin)
-		return 1, r.advance(s)
+// start runs one or more new waves of g until they stop, and returns how many.
+func (r *runner) start(g *workgroup, seats []wave.Start) int {
+	if taken := r.startConvoy(g, seats); taken > 0 {
+		return taken
 	}
-	r.slot = s
-	started, stop = m.Start(s.code.program(r.gpu).native, &s.Wave, &r.worker.view, fuel, seats, &r.origin)
-	r.untilTick -= started
-	r.headway = r.headway || started > 1
-	return started, stop
+	s := g.slots[g.live]
+	s.code = r.code
+	if s.Begin(&seats[0], &r.origin); !r.settle(s, r.advance(s)) {
+		g.live++
+	}
+	return 1
 }
 
 // continueGroup runs the waves of g in turn until all have ended, one waits
@@ -64,15 +58,15 @@ func (r *runner) continueGroup(g *workgroup) (finished bool) {
 		if g.openBarrier(r.gpu.Has(target.SplitBarrier)); r.shuffle != nil {
 			r.shuffle.reorder(g.slots[:g.live])
 		}
-		for i := 0; i < g.live; {
+		for i := r.continueConvoy(g); i < g.live && r.outcome.err == nil; {
 			if s := g.slots[i]; !s.atBarrier && r.settle(s, r.advance(s)) {
 				g.retire(i)
 			} else {
 				i++
 			}
-			if r.outcome.err != nil {
-				return false
-			}
+		}
+		if r.outcome.err != nil {
+			return false
 		}
 	}
 	return g.live == 0

@@ -78,6 +78,14 @@ func (g *workgroup) retire(i int) {
 	}
 }
 
+// hold notes that some waves have arrived at a barrier.
+func (g *workgroup) hold(slots []*slot) {
+	for _, s := range slots {
+		s.atBarrier = true
+	}
+	g.arrived += len(slots)
+}
+
 // openBarrier lets waves go on if all have arrived. Those that have ended do not count.
 // Where a barrier is split, a wave arrives by its signal, whether or not it has begun to wait.
 func (g *workgroup) openBarrier(split bool) {

@@ -204,26 +204,37 @@ func (b *builder) address(l *link) ref { return b.constant(ir.B64, l.address()) 
 // nodes have the given values.
 func (b *builder) successor(last *ir.Instruction, values []ref) ref {
 	pc := b.constant(ir.B64, last.Next)
-	if last.Event != ir.Continue {
-		return b.address(b.program.keep(&link{kind: stopLink, pc: last.Next, stop: wave.StopFor(last.Event)}))
-	}
 	full := b.refine(b.execIsFull())
+	mode, constantMode := b.known(b.readScalar(wave.Mode))
+	// either returns a link that depends on the variant with which the wave goes on.
+	either := func(to func(variant) *link) ref {
+		address := func(full bool) ref { return b.address(to(variantOf(ir.Mode(mode), full))) }
+		if fact, ok := b.known(full); ok {
+			return address(fact != 0)
+		}
+		return b.choose(full, address(true), address(false))
+	}
+	stop := func(resume *link) *link {
+		return b.program.keep(&link{kind: stopLink, pc: last.Next, stop: wave.StopFor(last.Event), resume: resume})
+	}
+	switch {
+	case last.Event == ir.Barrier && constantMode:
+		return either(func(v variant) *link { return stop(b.program.entry(last.Next, v)) })
+	case last.Event == ir.End:
+		return b.address(stop(&endLink))
+	case last.Event != ir.Continue:
+		return b.address(stop(nil))
+	}
+
 	taken, target := b.boolean(false), pc
 	if last.Target != 0 {
 		taken, target = values[last.Taken], values[last.Target]
 	}
-	mode, constantMode := b.known(b.readScalar(wave.Mode))
 	if !constantMode || b.opOf(target) != ir.OpConst {
 		return b.lookUp(b.choose(taken, target, pc), full)
 	}
 	entry := func(pc ref) ref {
-		to := func(full bool) ref {
-			return b.address(b.program.entry(b.nodes[pc].imm, variantOf(ir.Mode(mode), full)))
-		}
-		if fact, ok := b.known(full); ok {
-			return to(fact != 0)
-		}
-		return b.choose(full, to(true), to(false))
+		return either(func(v variant) *link { return b.program.entry(b.nodes[pc].imm, v) })
 	}
 	return b.choose(taken, entry(target), entry(pc))
 }

@@ -1,71 +1,146 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// The stores are as wide as the loads of generated code, which would otherwise
-// stall until they had all reached the cache.
-#define COPY256(from, to, base) \
-	VMOVUPS (from)(SI), Y0; VMOVUPS Y0, (to)(base); \
-	VMOVUPS (from+32)(SI), Y0; VMOVUPS Y0, (to+32)(base)
-#define COPY512(from, to, base) VMOVUPS (from)(SI), Z0; VMOVUPS Z0, (to)(base)
+// func enter(code uintptr, slots unsafe.Pointer, w *wave.Wave) *link
+TEXT ·enter(SB), NOSPLIT, $0-32
+	MOVQ code+0(FP), DX
+	MOVQ slots+8(FP), R15
+	MOVQ w+16(FP), R14
+	MOVQ const_vectorsOffset(R14), R13
+	ADDQ $const_waveBias, R14
+	ADDQ $const_vectorsBias, R13
+	CALL DX
+	VZEROUPPER
+	MOVQ AX, ret+24(FP)
+	RET
 
-#define ASSIGN(i) \
-	MOVBLZX (i*const_assignmentSize)(BX), CX; \
-	MOVL    (i*const_assignmentSize+const_assignedValue)(BX), DX; \
-	MOVL    DX, (const_scalarsOffset-const_waveBias)(R14)(CX*4)
-
-#define RELAY(COPY) \
-	MOVQ slots+8(FP), R15; \
-	MOVQ w+16(FP), R14; \
-	MOVQ vectors+24(FP), R13; \
-	ADDQ $const_waveBias, R14; \
-	ADDQ $const_vectorsBias, R13; \
-	MOVQ r+0(FP), DI; \
-start: \
-	MOVQ  relay_started(DI), CX; \
-	IMUL3Q $const_startSize, CX, SI; \
-	ADDQ  relay_seats(DI), SI; \
-	INCQ  CX; \
-	MOVQ  CX, relay_started(DI); \
+// BEGIN copies the seat at SI. Its stores are as wide as the loads of generated
+// code, which would otherwise stall until they had all reached the cache.
+#define BEGIN(COPY) \
 	COPY(const_startIDs, -const_vectorsBias, R13); \
 	COPY(const_startIDs+64, 64-const_vectorsBias, R13); \
 	COPY(const_startIDs+128, 128-const_vectorsBias, R13); \
 	COPY(const_startIDs+192, 192-const_vectorsBias, R13); \
 	COPY(const_startFirst, const_scalarsOffset-const_waveBias, R14); \
 	COPY(const_startLast, const_lastScalarsOffset-const_waveBias, R14); \
-	COPY(const_startLast+64, const_lastScalarsOffset+64-const_waveBias, R14); \
-	MOVQ relay_origin(DI), BX; \
-	ASSIGN(0); ASSIGN(1); ASSIGN(2); ASSIGN(3); \
-	MOVQ $const_pollLimit, const_pollsOffset(R15); \
-	MOVQ relay_code(DI), DX; \
-	CALL DX; \
-	MOVQ r+0(FP), DI; \
-	CMPB link_stop(AX), $const_ended; \
-	JNE  done; \
-	MOVQ relay_started(DI), CX; \
-	CMPQ CX, (relay_seats+const_lengthOffset)(DI); \
-	JLT  start; \
-done: \
-	VZEROUPPER; \
-	MOVQ AX, ret+32(FP); \
-	RET
+	COPY(const_startLast+64, const_lastScalarsOffset+64-const_waveBias, R14)
+#define COPY256(from, to, base) \
+	VMOVUPS (from)(SI), Y0; VMOVUPS Y0, (to)(base); \
+	VMOVUPS (from+32)(SI), Y0; VMOVUPS Y0, (to+32)(base)
+#define COPY512(from, to, base) VMOVUPS (from)(SI), Z0; VMOVUPS Z0, (to)(base)
 
-// func enter(code uintptr, slots unsafe.Pointer, w *wave.Wave, vectors *wave.VectorFile) *link
-TEXT ·enter(SB), NOSPLIT, $0-40
-	MOVQ code+0(FP), DX
+// ASSIGN applies a field of the origin at BX.
+#define ASSIGN(field) \
+	MOVBLZX (field)(BX), CX; \
+	MOVL    (field+const_assignedValue)(BX), DX; \
+	MOVL    DX, (const_scalarsOffset-const_waveBias)(R14)(CX*4)
+
+// func drive(c *Convoy, slots unsafe.Pointer, reserve int64) *link
+TEXT ·drive(SB), NOSPLIT, $0-32
+	MOVQ c+0(FP), DI
 	MOVQ slots+8(FP), R15
-	MOVQ w+16(FP), R14
-	MOVQ vectors+24(FP), R13
+
+lap:
+	MOVQ $0, Convoy_Ahead(DI)
+	MOVQ $0, Convoy_Last(DI)
+
+wave:
+	MOVQ Convoy_Waves(DI), R14
+	MOVQ Convoy_Last(DI), CX
+	MOVQ (R14)(CX*8), R14
+	MOVQ const_vectorsOffset(R14), R13
 	ADDQ $const_waveBias, R14
 	ADDQ $const_vectorsBias, R13
+	CMPB Convoy_Starting(DI), $0
+	JEQ  run
+
+	IMUL3Q $const_startSize, Convoy_Ahead(DI), SI
+	ADDQ   Convoy_Seats(DI), SI
+	CMPB   Convoy_wide(DI), $0
+	JEQ    narrow
+	BEGIN(COPY512)
+	JMP    assign
+
+narrow:
+	BEGIN(COPY256)
+
+assign:
+	MOVQ Convoy_Origin(DI), BX
+	ASSIGN(const_originX)
+	ASSIGN(const_originY)
+	ASSIGN(const_originZ)
+	ASSIGN(const_originUnit)
+
+run:
+	MOVQ $const_pollLimit, const_pollsOffset(R15)
+	MOVQ Convoy_from(DI), AX
+	MOVQ link_code(AX), DX
 	CALL DX
+
+	// The first wave shows where the others must stop.
+	MOVQ  c+0(FP), DI
+	MOVQ  link_resume(AX), BX
+	TESTQ BX, BX
+	JEQ   done
+	MOVL  (const_arrivalsOffset-const_waveBias)(R14), DX
+	MOVQ  Convoy_Ahead(DI), CX
+	TESTQ CX, CX
+	JNE   compare
+	MOVQ  BX, Convoy_to(DI)
+	MOVL  DX, Convoy_arrivals(DI)
+
+compare:
+	CMPQ BX, Convoy_to(DI)
+	JNE  done
+	CMPL DX, Convoy_arrivals(DI)
+	JNE  done
+	INCQ CX
+	CMPQ CX, (Convoy_Waves+const_lengthOffset)(DI)
+	JEQ  lapped
+	MOVQ CX, Convoy_Ahead(DI)
+
+	// A new wave that has ended leaves its registers, which are in the cache, to the next.
+	CMPB link_stop(AX), $const_ended
+	JNE  onward
+	CMPB Convoy_Starting(DI), $0
+	JNE  wave
+
+onward:
+	MOVQ CX, Convoy_Last(DI)
+	JMP  wave
+
+lapped:
+	CMPQ Convoy_Laps(DI), $0
+	JLE  done
+	MOVQ reserve+16(FP), CX
+	CMPQ const_fuelOffset(R15), CX
+	JLT  done
+	CMPB link_stop(AX), $const_ended
+	JEQ  group
+	CMPQ link_code(BX), $0
+	JEQ  done
+	MOVB $0, Convoy_Starting(DI)
+	JMP  again
+
+group:
+	CMPQ Convoy_Groups(DI), $0
+	JLE  done
+	DECQ Convoy_Groups(DI)
+	MOVQ Convoy_Origin(DI), BX
+	INCL (const_originX+const_assignedValue)(BX)
+	MOVL (const_originUnit+const_assignedValue)(BX), CX
+	INCL CX
+	ANDL const_originUnitMask(BX), CX
+	MOVL CX, (const_originUnit+const_assignedValue)(BX)
+	MOVB $1, Convoy_Starting(DI)
+	MOVQ Convoy_entry(DI), BX
+
+again:
+	DECQ Convoy_Laps(DI)
+	MOVQ BX, Convoy_from(DI)
+	JMP  lap
+
+done:
 	VZEROUPPER
-	MOVQ AX, ret+32(FP)
+	MOVQ AX, ret+24(FP)
 	RET
-
-// func relay256(r *relay, slots unsafe.Pointer, w *wave.Wave, vectors *wave.VectorFile) *link
-TEXT ·relay256(SB), NOSPLIT, $0-40
-	RELAY(COPY256)
-
-// func relay512(r *relay, slots unsafe.Pointer, w *wave.Wave, vectors *wave.VectorFile) *link
-TEXT ·relay512(SB), NOSPLIT, $0-40
-	RELAY(COPY512)

@@ -11,9 +11,8 @@ import (
 
 const canGenerate = false
 
-func enter(uintptr, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link   { panic(noCode) }
-func relay256(*relay, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link { panic(noCode) }
-func relay512(*relay, unsafe.Pointer, *wave.Wave, *wave.VectorFile) *link { panic(noCode) }
+func enter(uintptr, unsafe.Pointer, *wave.Wave) *link { panic(noCode) }
+func drive(*Convoy, unsafe.Pointer, int64) *link      { panic(noCode) }
 
 const noCode = "jit: this host has no generated code to enter"
 

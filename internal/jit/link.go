@@ -38,7 +38,8 @@ type link struct {
 	versions *versions // of a unitLink
 	depth    int       // how many of them come before this one
 
-	stop wave.Stop // of a stopLink
+	stop   wave.Stop // of a stopLink
+	resume *link     // after a barrier; endLink if the wave has ended
 
 	site            siteID // of a missLink
 	retry, fallback *link
@@ -57,6 +58,8 @@ const linkCodeOffset = int(unsafe.Offsetof(link{}.code))
 
 // lookUpLink is where an indirect jump goes if its target is not a recent link.
 var lookUpLink = link{kind: jumpLink, variant: ^variant(0)}
+
+var endLink link
 
 // address is valid for as long as the program keeps l, since Go's heap does not move.
 func (l *link) address() uint64 { return uint64(uintptr(unsafe.Pointer(l))) }

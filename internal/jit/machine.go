@@ -48,24 +48,28 @@ func (m *Machine) Translation() Effort { return m.translation }
 // Run continues w for about fuel instructions, or until it must stop. The view
 // must be entered.
 func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
-	if view.Stamp() != m.stamp {
-		m.emptySites(view.Stamp())
-	}
+	m.refuel(view, fuel)
 	f := m.frame
-	f.fuel, f.polls = int64(fuel), wave.PollLimit
 
 	// A short run spends as long here as in its code, so the usual case comes first.
-	code := p.recentCode(w.PC, p.variantOf(w.Mode(), w.Pair(wave.Exec)))
+	code := p.recentLink(w.PC, p.variantOfWave(w)).code.Load()
 	if code == 0 {
 		return m.follow(&lookUpLink, p, w, view)
 	}
-	l := enter(code, unsafe.Pointer(&f.vectorSlots), w, w.Vector)
+	l := enter(code, unsafe.Pointer(&f.vectorSlots), w)
 	p.published.Load()
 	if m.native += uint64(int64(fuel) - f.fuel); l.kind != stopLink {
 		return m.follow(l, p, w, view)
 	}
 	w.PC = l.pc
 	return l.stop
+}
+
+func (m *Machine) refuel(view *vm.View, fuel int) {
+	if view.Stamp() != m.stamp {
+		m.emptySites(view.Stamp())
+	}
+	m.frame.fuel, m.frame.polls = int64(fuel), wave.PollLimit
 }
 
 // follow goes on from a link that generated code cannot.
@@ -96,7 +100,7 @@ func (m *Machine) follow(l *link, p *Program, w *wave.Wave, view *vm.View) wave.
 		}
 		before := f.fuel
 		if code := m.codeOf(p, l, w, view); code != 0 {
-			l = enter(code, unsafe.Pointer(&f.vectorSlots), w, w.Vector)
+			l = enter(code, unsafe.Pointer(&f.vectorSlots), w)
 			p.published.Load()
 			m.native += uint64(before - f.fuel)
 		} else if stop := m.interpret(p, l, w, view); stop != wave.OutOfFuel {

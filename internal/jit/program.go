@@ -68,19 +68,23 @@ func (p *Program) variantOf(mode ir.Mode, exec uint64) variant {
 	return variantOf(mode, exec&p.everyLane == p.everyLane)
 }
 
+func (p *Program) variantOfWave(w *wave.Wave) variant {
+	return p.variantOf(w.Mode(), w.Pair(wave.Exec))
+}
+
 func recentIndex(pc uint64, v variant) uint64 { return (pc>>1 + uint64(v)) % recentLinks }
 
-// recentCode returns the code of a unit that was looked up lately, or else 0.
-func (p *Program) recentCode(pc uint64, v variant) uintptr {
+// recentLink returns that of a unit that was looked up lately, or else one with no code.
+func (p *Program) recentLink(pc uint64, v variant) *link {
 	if l := p.recent[recentIndex(pc, v)].Load(); l.pc == pc && l.variant == v {
-		return l.code.Load()
+		return l
 	}
-	return 0
+	return &lookUpLink
 }
 
 // find returns the link at which w continues.
 func (p *Program) find(w *wave.Wave) *link {
-	v := p.variantOf(w.Mode(), w.Pair(wave.Exec))
+	v := p.variantOfWave(w)
 	recent := &p.recent[recentIndex(w.PC, v)]
 	l := recent.Load()
 	if l.pc != w.PC || l.variant != v {
