@@ -61,7 +61,6 @@ func New(config Config) (*Device, error) {
 	if config.Engine, err = chooseEngine(config.Engine, Engines()); err != nil {
 		return nil, err
 	}
-	go lift.Prepare(config.GPU) // while the program reads its code
 	d := &Device{
 		config:  config,
 		workers: workerPool{engine: config.Engine, busy: make(chan struct{}, config.Threads)},
@@ -69,7 +68,14 @@ func New(config Config) (*Device, error) {
 		closed:  make(chan struct{}),
 	}
 	d.linked.Store(new([]*Code))
+	d.users.Go(d.prepare)
 	return d, nil
+}
+
+// prepare does what the first launch would wait for, while the program reads its code.
+func (d *Device) prepare() {
+	lift.Prepare(d.config.GPU)
+	d.workers.give(d.workers.take())
 }
 
 // Engine returns the engine that runs kernels, never [settings.Auto].
