@@ -9,7 +9,8 @@ import (
 // Fold returns the result of a lanewise node for one lane's arguments.
 // Booleans are 0 or 1.
 func Fold(n ir.Node, x, y, z uint64) uint64 {
-	var result, first, second, third value
+	var words [len(value{}) + 3]uint64 // one lane takes one word, so the four may overlap
+	result, first, second, third := (*value)(words[0:]), (*value)(words[1:]), (*value)(words[2:]), (*value)(words[3:])
 	types := [3]ir.Type{n.Operand, n.Operand, n.Operand}
 	switch n.Op {
 	case ir.OpShl, ir.OpShrU, ir.OpShrS:
@@ -20,7 +21,7 @@ func Fold(n ir.Node, x, y, z uint64) uint64 {
 	first.set(types[0], x)
 	second.set(types[1], y)
 	third.set(types[2], z)
-	apply(&n, operands{1, &result, &first, &second, &third})
+	apply(&n, operands{1, result, first, second, third})
 	return result.get(n.Type, 0)
 }
 

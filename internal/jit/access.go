@@ -93,7 +93,7 @@ func (b *builder) perform(r request, p prediction) []ref {
 	}
 	if p.mask == allLanes || p.mask == someLanes && !b.varies(r.mask) {
 		b.assume(r.mask, true)
-		r.mask = b.boolean(true)
+		r.mask = always
 	}
 	if r.varying == 0 {
 		p.linear, p.stride = p.linear || b.is(r.mask, 1), 0
@@ -192,7 +192,7 @@ func (b *builder) requireRows(l location) ref {
 		return 0
 	}
 	first := b.permute(l.offsets, b.dword(0))
-	return b.requireZero(b.xor(b.sub(l.offsets, first), b.perStrip(func(i int) int { return int(l.pattern[i]) })), b.boolean(true))
+	return b.requireZero(b.xor(b.sub(l.offsets, first), b.perStrip(func(i int) int { return int(l.pattern[i]) })), always)
 }
 
 // loadDwords picks the cheapest of windows, pieces and gathers. With a shape, at is the place of each strip.
@@ -242,11 +242,11 @@ func (b *builder) moveScalar(r *request, at place) []ref {
 			if paired {
 				n.args[1] = b.pack(n.args[1], b.readLane(r.data[d+1], last))
 			}
-			b.intern(n)
+			b.intern(&n)
 		case paired:
-			results = append(results, b.low(b.intern(n)), b.high(b.intern(n)))
+			results = append(results, b.low(b.intern(&n)), b.high(b.intern(&n)))
 		default:
-			results = append(results, b.intern(n))
+			results = append(results, b.intern(&n))
 		}
 		if paired {
 			d++
@@ -262,10 +262,10 @@ func (b *builder) moveLanes(r *request, at place, offsets ref) []ref {
 		data = append(data, b.whole(x))
 	}
 	args := [4]ref{at.base, b.whole(offsets), b.ballot(r.mask)}
-	loop := b.push(node{op: opLaneLoop, access: at.access, imm: uint64(at.displacement), args: args})
+	loop := b.push(&node{op: opLaneLoop, access: at.access, imm: uint64(at.displacement), args: args})
 	if r.Kind == ir.Load || r.Used {
 		for range r.Dwords() {
-			results = append(results, b.push(node{op: ir.OpResult, typ: ir.B32, varying: true, args: [4]ref{loop}}))
+			results = append(results, b.push(&node{op: ir.OpResult, typ: ir.B32, varying: true, args: [4]ref{loop}}))
 		}
 	}
 	b.accesses[at.access].data, b.accesses[at.access].results = data, slices.Clone(results)

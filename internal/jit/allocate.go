@@ -50,8 +50,8 @@ type allocator struct {
 	lasting                  []ref // the values in whole slots
 }
 
-func (a *allocator) reset(s *schedule) {
-	t := s.target
+// makeBanks is needed once for a target.
+func (a *allocator) makeBanks(t *targetInfo) {
 	var vectors, masks []x86.Operand
 	for i := range t.vectors - 1 {
 		vectors = append(vectors, x86.VectorRegister(i, t.bytes()))
@@ -59,14 +59,22 @@ func (a *allocator) reset(s *schedule) {
 	for i := 1; i < t.masks-1; i++ {
 		masks = append(masks, x86.K(i))
 	}
-	*a = allocator{
-		schedule: s, general: newBank(generalRegisters), vectors: newBank(vectors),
-		values: slices.Grow(a.values[:0], len(s.nodes))[:len(s.nodes)], uses: append(a.uses[:0], use{}),
-	}
+	a.general, a.vectors = newBank(generalRegisters), newBank(vectors)
 	if a.masks = a.vectors; masks != nil {
 		a.masks = newBank(masks)
 	}
-	clear(a.values)
+}
+
+func (a *allocator) reset(s *schedule) {
+	*a = allocator{
+		schedule: s, general: a.general, vectors: a.vectors, masks: a.masks,
+		values: resized(a.values, len(s.nodes)), uses: append(a.uses[:0], use{}),
+		freeStrips: a.freeStrips[:0], freeWholes: a.freeWholes[:0], lasting: a.lasting[:0],
+	}
+	for _, b := range [...]*bank{a.general, a.vectors, a.masks} {
+		clear(b.holders)
+		b.pinned, b.withheld = 0, 0
+	}
 	for step, r := range slices.Backward(s.steps) {
 		s.eachUse(r, func(used, _ ref) {
 			v := &a.values[used]

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/ir"
@@ -17,35 +18,45 @@ type builder struct {
 	// The present value of each register that has been written.
 	scalars [wave.NumScalars]ref
 	vectors [wave.NumVectors]ref
+	written struct{ scalars, vectors registerSet }
 
-	facts   map[ref]bool // masks that a guard has shown to be full or empty
-	groups  map[groupKey]*group
-	ordered []*group // the same, as they were made
+	values []ref   // by node of the present instruction
+	loaded [][]ref // by its access
+
+	facts  map[ref]bool // masks that a guard has shown to be full or empty
+	search search
+	groups []group
 }
 
 // build fills the graph with a unit, and returns the link that follows it.
-func build(g *graph, p *Program, v variant, run []*ir.Instruction, predictions []prediction) ref {
-	b := builder{graph: g, program: p, variant: v, facts: map[ref]bool{}, groups: map[groupKey]*group{}}
+func (b *builder) build(g *graph, p *Program, v variant, run []*ir.Instruction, predictions []prediction) ref {
+	b.reset(g, p, v)
 	b.facts[b.execIsFull()] = v.full()
-
-	var values []ref
 	for _, in := range run {
-		values = b.instruction(in, values[:0], predictions)
+		b.instruction(in, predictions)
 		predictions = predictions[len(in.Accesses):]
 	}
 	b.closeGroups()
 
 	last := run[len(run)-1]
-	next := b.successor(last, values)
-	b.writeBack(p.liveness.after(last, v.mode()))
+	next := b.successor(last)
+	b.writeBack(b.search.after(&p.liveness, last, v.mode()))
 	return b.settled(next)
 }
 
-// instruction adds in, and appends the value of each of its nodes to values.
-func (b *builder) instruction(in *ir.Instruction, values []ref, predictions []prediction) []ref {
-	loaded := make([][]ref, len(in.Accesses))
-	values = append(values, 0)
-	for _, n := range in.Nodes[1:] {
+func (b *builder) reset(g *graph, p *Program, v variant) {
+	if b.facts == nil {
+		b.facts = map[ref]bool{}
+	}
+	clear(b.facts)
+	*b = builder{graph: g, program: p, variant: v, values: b.values, loaded: b.loaded, facts: b.facts, groups: b.groups[:0], search: b.search}
+}
+
+func (b *builder) instruction(in *ir.Instruction, predictions []prediction) {
+	b.values, b.loaded = resized(b.values, len(in.Nodes)), resized(b.loaded, len(in.Accesses))
+	values, loaded := b.values, b.loaded
+	for i := 1; i < len(in.Nodes); i++ {
+		n := &in.Nodes[i]
 		x, y, z := values[n.Args[0]], values[n.Args[1]], values[n.Args[2]]
 		var r ref
 		switch n.Op {
@@ -78,22 +89,34 @@ func (b *builder) instruction(in *ir.Instruction, values []ref, predictions []pr
 		default:
 			r = b.apply(n.Op, n.Type, n.Imm, x, y, z)
 		}
-		values = append(values, b.refine(r))
+		values[i] = b.refine(r)
 	}
 
 	for _, w := range in.Writes {
 		if w.Vector {
-			b.vectors[w.Reg] = b.choose(b.refine(values[w.Mask]), values[w.Value], b.readVector(w.Reg, 0))
+			x := values[w.Value]
+			if mask := b.refine(values[w.Mask]); mask != always {
+				x = b.choose(mask, x, b.readVector(w.Reg, 0))
+			}
+			b.vectors[w.Reg] = x
+			b.written.vectors.add(w.Reg)
 		} else {
 			b.scalars[w.Reg] = values[w.Value]
+			b.written.scalars.add(w.Reg)
 		}
 	}
-	return values
+}
+
+// resized returns n zeros, in the storage of s if it has room.
+func resized[T any](s []T, n int) []T {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
 }
 
 // refine replaces a mask that is known to be full or empty with a constant.
 func (b *builder) refine(x ref) ref {
-	if b.typeOf(x) == ir.B1 {
+	if x > always && b.typeOf(x) == ir.B1 {
 		if fact, ok := b.facts[x]; ok {
 			return b.boolean(fact)
 		}
@@ -121,8 +144,11 @@ func (b *builder) readScalar(r ir.Reg) ref {
 
 // pair packs two dwords, with one load if they are an aligned pair of registers.
 func (b *builder) pair(low, high ref) ref {
-	if l, h := b.nodes[low], b.nodes[high]; l.op == ir.OpScalar && h.op == ir.OpScalar && l.imm%2 == 0 && h.imm == l.imm+1 {
+	switch l, h := &b.nodes[low], &b.nodes[high]; {
+	case l.op == ir.OpScalar && h.op == ir.OpScalar && l.imm%2 == 0 && h.imm == l.imm+1:
 		return b.scalar(ir.OpScalar, ir.B64, l.imm)
+	case l.op == ir.OpConst && h.op == ir.OpConst: // as a full EXEC is, for every vector instruction
+		return b.constant(ir.B64, l.imm|h.imm<<32)
 	}
 	return b.pack(low, high)
 }
@@ -158,7 +184,7 @@ func (b *builder) execIsFull() ref {
 // right when the registers behind it are overwritten.
 func (b *builder) settled(x ref) ref {
 	if n := &b.nodes[x]; n.op != ir.OpConst && (floats(n) || isLoad(n.op)) {
-		return b.intern(node{op: opCopy, typ: n.typ, varying: n.varying, args: [4]ref{x}})
+		return b.intern(&node{op: opCopy, typ: n.typ, varying: n.varying, args: [4]ref{x}})
 	}
 	return x
 }
@@ -166,11 +192,8 @@ func (b *builder) settled(x ref) ref {
 // writeBack stores the registers that have changed, and may yet be read.
 func (b *builder) writeBack(needed live) {
 	exec := b.refine(b.mask(b.exec()))
-	for i, x := range b.vectors {
-		r := ir.Reg(i)
-		if x == 0 {
-			continue
-		}
+	for r := range b.written.vectors.all {
+		x := b.vectors[r]
 		// Lanes outside EXEC matter if they are live and may have changed.
 		entry := b.vectorOnEntry(r)
 		masked := b.opOf(x) == ir.OpSelect && b.arg(x, 1) == entry && b.implies(b.arg(x, 2), exec)
@@ -185,13 +208,12 @@ func (b *builder) writeBack(needed live) {
 	changed := func(r ir.Reg) bool {
 		return b.scalars[r] != 0 && b.scalars[r] != b.scalarOnEntry(r) && needed.scalars.has(r)
 	}
-	for r := ir.Reg(0); r < wave.NumScalars; r++ {
+	for r := range b.written.scalars.all {
 		switch {
-		case !changed(r):
+		case !changed(r) || r%2 == 1 && changed(r-1):
 		case r%2 == 0 && changed(r+1):
 			// A load of the pair would stall on two separate stores.
 			b.scalar(opSetScalar, ir.Void, uint64(r), b.settled(b.pair(b.scalars[r], b.scalars[r+1])))
-			r++
 		default:
 			b.scalar(opSetScalar, ir.Void, uint64(r), b.settled(b.scalars[r]))
 		}
@@ -200,9 +222,8 @@ func (b *builder) writeBack(needed live) {
 
 func (b *builder) address(l *link) ref { return b.constant(ir.B64, l.address()) }
 
-// successor returns the link to follow after the last instruction, whose
-// nodes have the given values.
-func (b *builder) successor(last *ir.Instruction, values []ref) ref {
+// successor returns the link to follow after the last instruction.
+func (b *builder) successor(last *ir.Instruction) ref {
 	pc := b.constant(ir.B64, last.Next)
 	full := b.refine(b.execIsFull())
 	mode, constantMode := b.known(b.readScalar(wave.Mode))
@@ -226,9 +247,9 @@ func (b *builder) successor(last *ir.Instruction, values []ref) ref {
 		return b.address(stop(nil))
 	}
 
-	taken, target := b.boolean(false), pc
+	taken, target := never, pc
 	if last.Target != 0 {
-		taken, target = values[last.Taken], values[last.Target]
+		taken, target = b.values[last.Taken], b.values[last.Target]
 	}
 	if !constantMode || b.opOf(target) != ir.OpConst {
 		return b.lookUp(b.choose(taken, target, pc), full)

@@ -87,7 +87,7 @@ func (g *graph) shuffleByTable(x ref, from unique.Handle[ir.Table]) ref {
 		return 0
 	}
 	at := place{base: g.whole(x), offset: g.stripOffset(g.table(s.offsets), 0), displacement: s.first}
-	return g.loadWindows(at, s.windows, g.boolean(true))[0]
+	return g.loadWindows(at, s.windows, always)[0]
 }
 
 func (g *graph) planShuffle(table *ir.Table) fixedShuffle {

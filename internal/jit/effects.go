@@ -38,9 +38,13 @@ func (e *effects) admit(in *ir.Instruction) bool {
 	}
 	e.global, e.coherent = e.global || global, e.coherent || loadsCoherently(in)
 
-	e.late = slices.Grow(e.late[:0], len(in.Nodes))[:len(in.Nodes)]
+	if e.stored == [len(e.stored)]bool{} && len(in.Accesses) == 0 {
+		return true // nothing is late
+	}
+	e.late = resized(e.late, len(in.Nodes))
 	late := e.late
-	for i, n := range in.Nodes {
+	for i := range in.Nodes {
+		n := &in.Nodes[i]
 		late[i] = late[n.Args[0]] || late[n.Args[1]] || late[n.Args[2]]
 		switch n.Op {
 		case ir.OpScalar:

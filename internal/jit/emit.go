@@ -19,6 +19,7 @@ type unit struct {
 type emitter struct {
 	x86.Assembler
 	allocator
+	madeFor *targetInfo
 	vector  vectorEmitter
 	maskOps maskOps
 
@@ -34,10 +35,14 @@ type emitter struct {
 
 // emit returns the code of a unit, or none if it needs more slots than a frame has.
 func (e *emitter) emit(s *schedule, u unit) x86.Image {
+	if e.madeFor != s.target {
+		e.makeBanks(s.target)
+		e.madeFor, e.vector = s.target, s.target.emitter(&e.Assembler)
+		e.maskOps = e.vector.maskOps()
+	}
 	e.Reset()
 	e.reset(s)
-	e.vector = s.target.emitter(&e.Assembler)
-	e.maskOps, e.unit, e.stubs = e.vector.maskOps(), u, e.stubs[:0]
+	e.unit, e.stubs = u, e.stubs[:0]
 	e.failed, e.leave = e.NewLabel(), e.NewLabel()
 
 	if u.fenced {

@@ -1,6 +1,8 @@
 package jit
 
 import (
+	"math/bits"
+
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/wave"
 )
@@ -10,16 +12,21 @@ type registerSet [wave.NumVectors / 64]uint64
 
 func (s *registerSet) has(r ir.Reg) bool { return s[r/64]>>(r%64)&1 != 0 }
 func (s *registerSet) add(r ir.Reg)      { s[r/64] |= 1 << (r % 64) }
+func (s *registerSet) remove(r ir.Reg)   { s[r/64] &^= 1 << (r % 64) }
+
+func (s *registerSet) all(yield func(ir.Reg) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(ir.Reg(64*i + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
+	}
+}
 
 func (s *registerSet) merge(t *registerSet) {
 	for i := range s {
 		s[i] |= t[i]
-	}
-}
-
-func (s *registerSet) replace(removed, added *registerSet) {
-	for i := range s {
-		s[i] = s[i]&^removed[i] | added[i]
 	}
 }
 
@@ -43,65 +50,41 @@ func (l *live) merge(m *live) {
 	l.inactive.merge(&m.inactive)
 }
 
-// add includes a register. For a vector, that is in the lanes of EXEC or in all.
-func (l *live) add(r ir.Reg, vector, allLanes bool) {
-	if !vector {
-		l.scalars.add(r)
-		return
-	}
-	if l.active.add(r); allLanes {
-		l.inactive.add(r)
-	}
-}
-
-// flow is what an instruction does to liveness.
-type flow struct {
-	reads, overwrites    live
-	execLoses, execGains bool // it may switch lanes off, or on
-	opaque               bool // any register may be read by it or after it
-	successors           successors
-}
-
-// before turns what is live after the instruction into what is live before it.
-func (f *flow) before(l *live) {
-	if f.opaque {
-		*l = everythingLive
-		return
-	}
-	if f.execLoses || f.execGains {
-		active := l.active
-		if f.execLoses {
-			l.active.merge(&l.inactive)
-		}
-		if f.execGains {
-			l.inactive.merge(&active)
-		}
-	}
-	l.scalars.replace(&f.overwrites.scalars, &f.reads.scalars)
-	l.active.replace(&f.overwrites.active, &f.reads.active)
-	l.inactive.replace(&f.overwrites.inactive, &f.reads.inactive)
-}
-
-// describe fills in an empty flow.
-func (f *flow) describe(in *ir.Instruction) {
-	next, known := successorsOf(in)
-	if f.opaque = !known || in.Indexes() || writesMode(in); f.opaque {
-		return
-	}
-	f.successors = next
-	for i := range in.Nodes {
-		if n := &in.Nodes[i]; n.Op == ir.OpScalar || n.Op == ir.OpVector {
-			f.reads.add(ir.Reg(n.Imm), n.Op == ir.OpVector, !in.IsExecMask(n.Args[0]))
-		}
-	}
-	for _, w := range in.Writes {
-		mask := in.Nodes[w.Mask]
-		if allLanes := mask.Op == ir.OpConst && mask.Imm != 0; !w.Vector || allLanes || in.IsExecMask(w.Mask) {
-			f.overwrites.add(w.Reg, w.Vector, allLanes)
-		}
-		if !w.Vector && in.HoldsExec(w.Reg) {
+// rewind turns what is live after an instruction into what is live before it. The instruction must not index registers.
+func (l *live) rewind(in *ir.Instruction) {
+	var loses, gains bool // it may switch lanes off, or on
+	for i := range in.Writes {
+		if w := &in.Writes[i]; !w.Vector && in.HoldsExec(w.Reg) {
 			op := combinesExec(in, w)
-			f.execLoses, f.execGains = f.execLoses || op != ir.OpOr, f.execGains || op != ir.OpAnd
+			loses, gains = loses || op != ir.OpOr, gains || op != ir.OpAnd
+		}
+	}
+	if loses {
+		l.active.merge(&l.inactive)
+	}
+	if gains {
+		l.inactive.merge(&l.active)
+	}
+
+	for i := range in.Writes {
+		switch w, mask := &in.Writes[i], &in.Nodes[in.Writes[i].Mask]; {
+		case !w.Vector:
+			l.scalars.remove(w.Reg)
+		case mask.Op == ir.OpConst && mask.Imm != 0:
+			l.active.remove(w.Reg)
+			l.inactive.remove(w.Reg)
+		case in.IsExecMask(w.Mask):
+			l.active.remove(w.Reg)
+		}
+	}
+	for i := range in.Nodes {
+		switch n := &in.Nodes[i]; n.Op {
+		case ir.OpScalar:
+			l.scalars.add(ir.Reg(n.Imm))
+		case ir.OpVector:
+			if l.active.add(ir.Reg(n.Imm)); !in.IsExecMask(n.Args[0]) {
+				l.inactive.add(ir.Reg(n.Imm))
+			}
 		}
 	}
 }
@@ -130,7 +113,7 @@ func successorsOf(in *ir.Instruction) (successors, bool) {
 
 // combinesExec returns the operation, if any, by which a write to half of EXEC
 // combines the old one with something else.
-func combinesExec(in *ir.Instruction, w ir.Write) ir.Op {
+func combinesExec(in *ir.Instruction, w *ir.Write) ir.Op {
 	n, is := in.Nodes[w.Value], in.IsExec
 	if n.Op == ir.OpLow+ir.Op(w.Reg-wave.Exec) {
 		n = in.Nodes[n.Args[0]]

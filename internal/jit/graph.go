@@ -10,6 +10,12 @@ import (
 // ref is the index of a node in its graph. The zero ref means "none".
 type ref int32
 
+// Every graph starts with the two Booleans.
+const (
+	never ref = 1 + iota
+	always
+)
+
 // node is an operation that the host can do directly. Its arguments precede it.
 //
 // A varying node stands for one host vector in each strip of lanes. The host
@@ -120,24 +126,26 @@ func (g *graph) reset(target *targetInfo, lanes int) {
 	g.target, g.lanes = target, lanes
 	g.nodes, g.fromBallot = append(g.nodes[:0], node{}), append(g.fromBallot[:0], false)
 	g.tables, g.prefetches, g.accesses = g.tables[:0], g.prefetches[:0], append(g.accesses[:0], accessInfo{})
+	g.constant(ir.B1, 0)
+	g.constant(ir.B1, 1)
 }
 
 // everyLane returns the bits of a full mask.
 func (g *graph) everyLane() uint64 { return 1<<g.lanes - 1 }
 
 // push adds a node that must stay distinct from its equals.
-func (g *graph) push(n node) ref {
+func (g *graph) push(n *node) ref {
 	bitwise := n.op == ir.OpAnd || n.op == ir.OpOr || n.op == ir.OpXor
 	resizes := g.lanes <= 32 && (n.op == ir.OpLow || n.op == ir.OpPack) && !n.varying // and so keeps every lane's bit
 	g.fromBallot = append(g.fromBallot,
 		n.op == ir.OpBallot || resizes && g.fromBallot[n.args[0]] || bitwise && (g.fromBallot[n.args[0]] || g.fromBallot[n.args[1]]))
-	g.nodes = append(g.nodes, n)
+	g.nodes = append(g.nodes, *n)
 	return ref(len(g.nodes) - 1)
 }
 
-func (g *graph) intern(n node) ref {
+func (g *graph) intern(n *node) ref {
 	pair := func(x, y ref) uint64 { return uint64(x)<<32 | uint64(y) }
-	at, found := g.index.Find(g.nodes, &n, n.imm^uint64(n.op)<<56, pair(n.args[0], n.args[1]), pair(n.args[2], ref(n.access)))
+	at, found := g.index.Find(g.nodes, n, n.imm^uint64(n.op)<<56, pair(n.args[0], n.args[1]), pair(n.args[2], ref(n.access)))
 	if !found {
 		g.push(n)
 	}
@@ -149,7 +157,7 @@ func (g *graph) scalar(op ir.Op, t ir.Type, imm uint64, args ...ref) ref {
 	n := node{op: op, typ: t, imm: imm}
 	copy(n.args[:], args)
 	n.operand = g.typeOf(n.args[0])
-	return g.intern(n)
+	return g.intern(&n)
 }
 
 // vector adds a varying node as it is, but for spreading uniform arguments.
@@ -159,7 +167,7 @@ func (g *graph) vector(op ir.Op, t ir.Type, imm uint64, args ...ref) ref {
 		n.args[i] = g.splat(x)
 	}
 	n.operand = g.typeOf(n.args[0])
-	return g.intern(n)
+	return g.intern(&n)
 }
 
 // splat returns x as a varying value.
@@ -168,23 +176,23 @@ func (g *graph) splat(x ref) ref {
 	case x == 0 || g.varies(x):
 		return x
 	case t == ir.B1:
-		return g.intern(node{op: ir.OpLanes, typ: t, varying: true, args: [4]ref{g.ballot(x)}})
+		return g.intern(&node{op: ir.OpLanes, typ: t, varying: true, args: [4]ref{g.ballot(x)}})
 	default:
-		return g.intern(node{op: opSplat, typ: t, varying: true, args: [4]ref{x}})
+		return g.intern(&node{op: opSplat, typ: t, varying: true, args: [4]ref{x}})
 	}
 }
 
 func (g *graph) constant(t ir.Type, x uint64) ref {
-	return g.intern(node{op: ir.OpConst, typ: t, imm: x & t.Ones()})
+	return g.intern(&node{op: ir.OpConst, typ: t, imm: x & t.Ones()})
 }
 
 func (g *graph) dword(x int) ref { return g.constant(ir.B32, uint64(x)) }
 
 func (g *graph) boolean(x bool) ref {
 	if x {
-		return g.constant(ir.B1, 1)
+		return always
 	}
-	return g.constant(ir.B1, 0)
+	return never
 }
 
 var zeros = unique.Make(ir.Table{})
@@ -195,7 +203,7 @@ func (g *graph) table(handle unique.Handle[ir.Table]) ref {
 	}
 	r, ok := g.tableAt[handle]
 	if !ok {
-		r = g.push(node{op: ir.OpTable, typ: ir.B32, varying: true, imm: uint64(len(g.tables))})
+		r = g.push(&node{op: ir.OpTable, typ: ir.B32, varying: true, imm: uint64(len(g.tables))})
 		g.tables, g.tableAt[handle] = append(g.tables, handle), r
 	}
 	return r
@@ -259,7 +267,7 @@ func (g *graph) arg(x ref, i int) ref {
 	case n.op == opSplat:
 		return n.args[0]
 	case n.op == ir.OpLanes && g.is(n.args[0], g.everyLane()):
-		return g.boolean(true)
+		return always
 	}
 	return a
 }
@@ -273,7 +281,7 @@ func (g *graph) is(x ref, c uint64) bool { return g.nodes[x].op == ir.OpConst &&
 // eachArg visits everything that the node x reads.
 func (g *graph) eachArg(x ref, visit func(ref)) {
 	n := &g.nodes[x]
-	for _, a := range n.args {
+	for _, a := range &n.args {
 		if a != 0 {
 			visit(a)
 		}
@@ -288,17 +296,12 @@ func (g *graph) eachArg(x ref, visit func(ref)) {
 // apply returns the result of one of the IR's lanewise operations, folded,
 // simplified and expanded into what the host can do.
 func (g *graph) apply(op ir.Op, t ir.Type, imm uint64, x, y, z ref) ref {
-	n := node{op: op, typ: t, operand: g.typeOf(x), imm: imm, args: [4]ref{x, y, z}}
-	constant := true
-	for _, a := range n.args[:3] {
-		constant = constant && (a == 0 || g.opOf(a) == ir.OpConst)
-		n.varying = n.varying || g.varies(a)
+	first, second, third := &g.nodes[x], &g.nodes[y], &g.nodes[z]
+	if first.op == ir.OpConst && (y == 0 || second.op == ir.OpConst) && (z == 0 || third.op == ir.OpConst) {
+		return g.constant(t, interp.Fold(ir.Node{Op: op, Type: t, Operand: first.typ, Imm: imm}, first.imm, second.imm, third.imm))
 	}
-	if constant {
-		folded := ir.Node{Op: op, Type: t, Operand: n.operand, Imm: imm}
-		return g.constant(t, interp.Fold(folded, g.nodes[x].imm, g.nodes[y].imm, g.nodes[z].imm))
-	}
-	n.varying = op.Varies(n.varying)
+	operand, varying := first.typ, op.Varies(first.varying || second.varying || third.varying)
+	n := node{op: op, typ: t, operand: operand, varying: varying, imm: imm, args: [4]ref{x, y, z}}
 	if r := g.simplify(&n); r != 0 {
 		return r
 	}
@@ -308,7 +311,7 @@ func (g *graph) apply(op ir.Op, t ir.Type, imm uint64, x, y, z ref) ref {
 	if n.varying && op != ir.OpPack {
 		return g.vector(op, t, imm, n.args[:3]...)
 	}
-	return g.intern(n)
+	return g.intern(&n)
 }
 
 func (g *graph) binary(op ir.Op, x, y ref) ref  { return g.apply(op, g.typeOf(x), 0, x, y, 0) }

@@ -17,6 +17,7 @@ type location struct {
 // group is the accesses of a unit that differ only in displacement and size.
 // One range check covers them all.
 type group struct {
+	key groupKey
 	location
 	from, to     int // the least displacement, and the greatest plus its size
 	start, reach ref // pending constants: from, and the distance from there to the last byte
@@ -98,10 +99,11 @@ func (b *builder) activeLanes(mask ref) (first, last ref) {
 // locate guards a Global or Local access.
 func (b *builder) locate(r *request, p prediction) location {
 	key := groupKey{r.varying, r.uniform, r.mask, r.scale, r.Space, r.Space == ir.Global && r.Kind != ir.Load, p}
-	g := b.groups[key]
+	g := b.groupOf(&key)
 	if g == nil {
-		pending := func() ref { return b.push(node{op: opPending, typ: b.typeOf(r.uniform)}) }
-		g = &group{from: r.displacement, to: r.displacement, start: pending(), reach: pending()}
+		pending := func() ref { return b.push(&node{op: opPending, typ: b.typeOf(r.uniform)}) }
+		b.groups = append(b.groups, group{key: key, from: r.displacement, to: r.displacement, start: pending(), reach: pending()})
+		g = &b.groups[len(b.groups)-1]
 		within := b.boundsOf(r)
 		g.prediction, g.site = p, siteID(within.cache-1)
 		switch {
@@ -112,15 +114,23 @@ func (b *builder) locate(r *request, p prediction) location {
 		default:
 			b.locateScattered(r, g, within)
 		}
-		b.groups[key], b.ordered = g, append(b.ordered, g)
 		if key.write {
 			key.write = false
-			g.loaded = b.groups[key] != nil
+			g.loaded = b.groupOf(&key) != nil
 		}
 	}
 	b.noteLines(g, r)
 	g.from, g.to = min(g.from, r.displacement), max(g.to, r.displacement+r.Size)
 	return g.location
+}
+
+func (b *builder) groupOf(key *groupKey) *group {
+	for i := range b.groups {
+		if g := &b.groups[i]; g.key == *key {
+			return g
+		}
+	}
+	return nil
 }
 
 // closeGroups does what had to wait for all their accesses.
@@ -129,7 +139,8 @@ func (b *builder) closeGroups() {
 		n := &b.nodes[pending]
 		n.op, n.imm = ir.OpConst, uint64(x)&n.typ.Ones()
 	}
-	for _, g := range b.ordered {
+	for i := range b.groups {
+		g := &b.groups[i]
 		b.prefetch(g)
 		set(g.start, g.from)
 		set(g.reach, g.to-g.from-1)
@@ -261,7 +272,7 @@ func (b *builder) locateScratch(r *request, p prediction) location {
 	shared, some := p.linear && p.stride == 0, ref(0)
 	active := r.mask
 	if shared {
-		some, active = b.requireSome(r.mask), b.boolean(true)
+		some, active = b.requireSome(r.mask), always
 		if b.varies(address) {
 			address = b.add(b.requireLinear(r.varying, r.mask, 0), b.add(r.uniform, b.dword(r.displacement)))
 		}

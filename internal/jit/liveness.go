@@ -15,9 +15,15 @@ const lookAhead = 768
 type liveness struct {
 	source ir.Source
 	solved map[address]*live // where control can arrive from a branch
+}
 
-	unknowns []unknown
-	position map[uint64]int32 // in unknowns
+// search is a worker's storage for one question.
+type search struct {
+	*liveness
+	mode     ir.Mode
+	unknowns []unknown // with room for lookAhead, so that they never move
+	pcs      []uint64  // of the same
+	position ir.Index[uint64]
 }
 
 // address identifies the meaning of an instruction.
@@ -28,22 +34,27 @@ type address struct {
 
 // unknown is an instruction whose live registers are being found.
 type unknown struct {
-	flow
-	pc      uint64
-	entered bool // a unit may start here
-	live    live // before it
-	after   [2]*live
+	in      *ir.Instruction // nil if any register may be read by it or after it
+	entered bool            // a unit may start here
+	live    live            // before it
+
+	// What follows it is either solved, or unknown.
+	solved [2]*live
+	next   [2]*unknown
+
+	computed, changed int32 // when, in steps of the search
 }
 
 // after returns what is live after an instruction.
-func (a *liveness) after(in *ir.Instruction, mode ir.Mode) (l live) {
+func (s *search) after(a *liveness, in *ir.Instruction, mode ir.Mode) (l live) {
 	next, known := successorsOf(in)
 	if !known || writesMode(in) {
 		return everythingLive
 	}
-	a.solve(next.all(), mode)
+	s.liveness, s.mode = a, mode
+	s.solve(next.all())
 	for _, pc := range next.all() {
-		l.merge(a.solved[address{pc, mode}])
+		l.merge(s.solved[address{pc, mode}])
 	}
 	for _, r := range wave.Watched {
 		l.scalars.add(r)
@@ -52,73 +63,89 @@ func (a *liveness) after(in *ir.Instruction, mode ir.Mode) (l live) {
 }
 
 // solve finds the least sets for what is soon reachable from some addresses.
-func (a *liveness) solve(from []uint64, mode ir.Mode) {
-	whole := a.explore(from, mode)
-	for i := range a.unknowns {
-		u := &a.unknowns[i]
-		for j, pc := range u.successors.all() {
-			if at, ok := a.position[pc]; ok {
-				u.after[j] = &a.unknowns[at].live
-			} else if u.after[j] = a.solved[address{pc, mode}]; u.after[j] == nil {
-				u.after[j] = &everythingLive
+func (s *search) solve(from []uint64) {
+	whole := s.explore(from)
+	for now, before := int32(0), int32(-1); now != before; {
+		before = now
+		for i := range slices.Backward(s.unknowns) {
+			if u := &s.unknowns[i]; u.stale() {
+				now++
+				u.compute(now)
 			}
-		}
-	}
-	for changed := true; changed; {
-		changed = false
-		for i := range slices.Backward(a.unknowns) {
-			u := &a.unknowns[i]
-			var l live
-			for _, next := range u.after[:u.successors.count] {
-				l.merge(next)
-			}
-			u.before(&l)
-			changed, u.live = changed || l != u.live, l
 		}
 	}
 
 	// Answers near the horizon are poor, and are better sought again from nearer.
-	kept := a.unknowns
+	kept := s.unknowns
 	if !whole {
 		kept = kept[:lookAhead/2]
 	}
 	for i := range kept {
 		if u := &kept[i]; u.entered {
-			a.solved[address{u.pc, mode}] = new(u.live)
+			s.solved[address{s.pcs[i], s.mode}] = new(u.live)
 		}
 	}
 }
 
-// explore lists the unsolved instructions breadth first. It reports whether it got to the end of them.
-func (a *liveness) explore(from []uint64, mode ir.Mode) (whole bool) {
-	clear(a.position)
-	a.unknowns, whole = a.unknowns[:0], true
-	visit := func(pc uint64, entered bool) {
-		switch at, seen := a.position[pc]; {
-		case seen:
-			a.unknowns[at].entered = a.unknowns[at].entered || entered
-		case a.solved[address{pc, mode}] != nil:
-		case len(a.unknowns) == lookAhead:
-			whole = false
-		default:
-			a.position[pc] = int32(len(a.unknowns))
-			a.unknowns = slices.Grow(a.unknowns, 1)[:len(a.unknowns)+1]
-			a.unknowns[len(a.unknowns)-1] = unknown{pc: pc, entered: entered}
+func (u *unknown) stale() bool {
+	return u.computed == 0 || slices.ContainsFunc(u.next[:], func(next *unknown) bool { return next != nil && next.changed >= u.computed })
+}
+
+func (u *unknown) compute(now int32) {
+	var l live
+	for i, next := range u.next {
+		if next != nil {
+			l.merge(&next.live)
+		} else if u.solved[i] != nil {
+			l.merge(u.solved[i])
 		}
+	}
+	if u.in == nil {
+		l = everythingLive
+	} else {
+		l.rewind(u.in)
+	}
+	if u.computed = now; l != u.live {
+		u.live, u.changed = l, now
+	}
+}
+
+// explore lists the unsolved instructions breadth first. It reports whether it got to the end of them.
+func (s *search) explore(from []uint64) (whole bool) {
+	s.position.Reset()
+	s.unknowns, s.pcs, whole = slices.Grow(s.unknowns[:0], lookAhead), s.pcs[:0], true
+	visit := func(pc uint64, entered bool) (*unknown, *live) {
+		if l := s.solved[address{pc, s.mode}]; l != nil {
+			return nil, l
+		}
+		at, seen := s.position.Find(s.pcs, &pc, pc, 0, 0)
+		if !seen {
+			s.pcs = append(s.pcs, pc)
+		}
+		if at >= lookAhead {
+			whole = false
+			return nil, &everythingLive
+		} else if !seen {
+			s.unknowns = append(s.unknowns, unknown{})
+		}
+		u := &s.unknowns[at]
+		u.entered = u.entered || entered
+		return u, nil
 	}
 	for _, pc := range from {
 		visit(pc, true)
 	}
-	for i := 0; i < len(a.unknowns); i++ { //nolint:intrange // the list grows
-		u := &a.unknowns[i]
-		in, err := a.source.Fetch(u.pc, mode)
-		if u.opaque = err != nil; u.opaque {
+	for i := 0; i < len(s.unknowns); i++ { //nolint:intrange // the list grows
+		in, err := s.source.Fetch(s.pcs[i], s.mode)
+		if err != nil {
 			continue
 		}
-		u.describe(in)
-		next := u.successors
-		for _, pc := range next.all() {
-			visit(pc, endsUnit(in) || len(in.Accesses) > 0)
+		if next, known := successorsOf(in); known && !in.Indexes() && !writesMode(in) {
+			u := &s.unknowns[i]
+			u.in = in
+			for j, pc := range next.all() {
+				u.next[j], u.solved[j] = visit(pc, endsUnit(in) || len(in.Accesses) > 0)
+			}
 		}
 	}
 	return whole

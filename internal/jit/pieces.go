@@ -62,7 +62,7 @@ func (g *graph) storeQuads(at func(i int) place, data []ref) {
 		})
 	}
 	for _, n := range stores {
-		g.push(n)
+		g.push(&n)
 	}
 }
 

@@ -49,7 +49,7 @@ func NewProgram(source ir.Source, t Target) *Program {
 	p := &Program{
 		source: recent, reference: interp.NewProgram(source), target: &targets[t],
 		everyLane: 1<<source.Lanes() - 1, entries: map[entryKey]*link{},
-		liveness: liveness{source: recent, solved: map[address]*live{}, position: map[uint64]int32{}},
+		liveness: liveness{source: recent, solved: map[address]*live{}},
 	}
 	for i := range p.recent {
 		p.recent[i].Store(&lookUpLink)

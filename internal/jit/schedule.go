@@ -29,6 +29,13 @@ type moment struct {
 	order int32
 }
 
+// A moment and a step fit in one word. There are at most two phases and six places in the order for each node.
+const (
+	refBits       = 20
+	orderBits     = refBits + 3
+	maxGraphNodes = 1 << refBits
+)
+
 func (m moment) compare(n moment) int {
 	return cmp.Compare(int64(m.phase)<<32+int64(m.order), int64(n.phase)<<32+int64(n.order))
 }
@@ -64,14 +71,22 @@ type schedule struct {
 	*graph
 	steps []ref
 	facts []nodeFacts // by node
+
+	live  []ref
+	reads []read // of each step in turn
+	keys  []uint64
 }
+
+// A read is the use of a value by a step, or by a floating node that the step uses.
+type read struct{ used, user ref }
 
 type nodeFacts struct {
 	moment
 	users    int32
 	early    bool // a guard needs it
 	floating bool
-	sinkTo   phase // the first phase that needs it
+	sinkTo   phase                      // the first phase that needs it
+	reads    struct{ first, end int32 } // of a step, in [schedule.reads]
 }
 
 func (s *schedule) writes(n *node) bool {
@@ -84,17 +99,18 @@ func (s *schedule) hasEffect(n *node) bool {
 
 // arrange schedules g, whose last node is the exit.
 func (s *schedule) arrange(g *graph) {
-	s.graph, s.steps = g, s.steps[:0]
-	s.facts = slices.Grow(s.facts[:0], len(g.nodes))[:len(g.nodes)]
-	clear(s.facts)
+	s.graph, s.steps, s.reads, s.facts = g, s.steps[:0], s.reads[:0], resized(s.facts, len(g.nodes))
 
-	live := s.markLive()
+	s.markLive()
+	live := s.live
 	s.placeEarliest(live)
 	s.sinkScalars(live)
 	s.foldLoads(live)
 	for _, r := range live {
-		if !s.facts[r].floating {
-			s.steps = append(s.steps, r)
+		if f := &s.facts[r]; !f.floating {
+			s.steps, f.reads.first = append(s.steps, r), int32(len(s.reads))
+			s.listReads(r)
+			f.reads.end = int32(len(s.reads))
 		}
 	}
 	s.sortSteps()
@@ -103,17 +119,22 @@ func (s *schedule) arrange(g *graph) {
 	s.sortSteps()
 }
 
+// sortSteps sorts plain numbers, which is several times as fast as comparing facts.
 func (s *schedule) sortSteps() {
-	slices.SortFunc(s.steps, func(x, y ref) int {
-		if c := s.facts[x].compare(s.facts[y].moment); c != 0 {
-			return c
-		}
-		return int(x - y)
-	})
+	s.keys = s.keys[:0]
+	for _, r := range s.steps {
+		at := &s.facts[r].moment
+		s.keys = append(s.keys, (uint64(at.phase)<<orderBits|uint64(at.order))<<refBits|uint64(r))
+	}
+	slices.Sort(s.keys)
+	for i, key := range s.keys {
+		s.steps[i] = ref(key % maxGraphNodes)
+	}
 }
 
-// markLive returns the nodes that matter, in order.
-func (s *schedule) markLive() (live []ref) {
+// markLive lists the nodes that matter, in order.
+func (s *schedule) markLive() {
+	live := s.live[:0]
 	for r := ref(len(s.nodes) - 1); r > 0; r-- {
 		n, f := &s.nodes[r], &s.facts[r]
 		if f.early = f.early || isGuard(n.op); f.users == 0 && !f.early && !s.hasEffect(n) {
@@ -127,7 +148,7 @@ func (s *schedule) markLive() (live []ref) {
 		})
 	}
 	slices.Reverse(live)
-	return live
+	s.live = live
 }
 
 // ready returns the first phase in which the arguments of r are at hand.
@@ -219,9 +240,9 @@ func (s *schedule) placeAccess(rest []ref, p phase, order *memoryOrder) phase {
 
 // sinkScalars delays scalar arithmetic until it is needed, to spare a trip through memory.
 func (s *schedule) sinkScalars(live []ref) {
-	const never = 1 << 30
+	const unneeded = 1 << 30
 	for _, r := range live {
-		s.facts[r].sinkTo = never
+		s.facts[r].sinkTo = unneeded
 	}
 	for _, r := range slices.Backward(live) {
 		n, f := &s.nodes[r], &s.facts[r]
@@ -250,14 +271,19 @@ func (s *schedule) foldLoads(live []ref) {
 	}
 }
 
-// eachUse visits what the step r reads, and what the floating ones of those read.
-func (s *schedule) eachUse(r ref, visit func(used, user ref)) {
-	s.eachArg(r, func(a ref) {
-		visit(a, r)
-		if s.facts[a].floating {
-			s.eachUse(a, visit)
+func (s *schedule) listReads(user ref) {
+	s.eachArg(user, func(used ref) {
+		if s.reads = append(s.reads, read{used, user}); s.facts[used].floating {
+			s.listReads(used)
 		}
 	})
+}
+
+// eachUse visits what the step r reads, and what the floating ones of those read.
+func (s *schedule) eachUse(r ref, visit func(used, user ref)) {
+	for _, u := range s.reads[s.facts[r].reads.first:s.facts[r].reads.end] {
+		visit(u.used, u.user)
+	}
 }
 
 // delayRegisterWrites puts each write right after its value, or else after

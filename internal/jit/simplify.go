@@ -126,7 +126,7 @@ func (g *graph) simplifyBitwise(op ir.Op, x, y ref) ref {
 	case op == ir.OpXor && ones && compares(g.opOf(x)):
 		negated := g.nodes[x]
 		negated.imm ^= 1
-		return g.intern(negated)
+		return g.intern(&negated)
 	case g.opOf(x) == ir.OpLanes && (g.opOf(y) == ir.OpLanes || !g.varies(y)):
 		return g.mask(g.binary(op, g.ballot(x), g.ballot(y)))
 	}
@@ -174,7 +174,7 @@ func (g *graph) simplifyComparison(op ir.Op, x, y ref) ref {
 	case x == y:
 		return g.boolean(op == ir.OpEqual)
 	case op == ir.OpLessU && g.is(y, 0):
-		return g.boolean(false)
+		return never
 	case g.opOf(x) == ir.OpSelect && g.opOf(y) == ir.OpConst &&
 		g.opOf(g.arg(x, 0)) == ir.OpConst && g.opOf(g.arg(x, 1)) == ir.OpConst:
 		// This recovers a condition that was kept as a number, such as SCC.
@@ -215,7 +215,7 @@ func (g *graph) mask(word ref) ref {
 		if n.typ == ir.B32 {
 			word = g.pack(word, g.dword(0))
 		}
-		return g.intern(node{op: ir.OpLanes, typ: ir.B1, varying: true, args: [4]ref{word}})
+		return g.intern(&node{op: ir.OpLanes, typ: ir.B1, varying: true, args: [4]ref{word}})
 	case n.op == ir.OpLow || n.op == ir.OpPack:
 		return g.mask(n.args[0])
 	}

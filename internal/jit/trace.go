@@ -20,9 +20,10 @@ const (
 // first instruction cannot complete at all.
 func (t *translator) trace(source ir.Source, w *wave.Wave, view *vm.View) ([]*ir.Instruction, plan, bool) {
 	var (
-		run     []*ir.Instruction
-		seen    plan
-		effects effects
+		run       []*ir.Instruction
+		seen      plan
+		effects   effects
+		rehearsed int
 	)
 	t.rehearsal.Start(w, view, source.Lanes())
 	observer := observer{&t.rehearsal, w, view, source.Lanes(), t.graph.target.width}
@@ -34,8 +35,14 @@ func (t *translator) trace(source ir.Source, w *wave.Wave, view *vm.View) ([]*ir
 		if !translatable(in) || !effects.admit(in) {
 			break
 		}
-		if !t.rehearsal.Step(in) {
-			return run, seen, len(run) > 0
+		// Arithmetic is rehearsed only if what follows may depend on it.
+		if mayFault(in) {
+			for _, earlier := range run[rehearsed:] {
+				t.rehearsal.Step(earlier)
+			}
+			if rehearsed = len(run) + 1; !t.rehearsal.Step(in) {
+				return run, seen, len(run) > 0
+			}
 		}
 		predictions, regular := observer.predict(in)
 		if !regular && len(run) == 0 {
@@ -52,6 +59,8 @@ func (t *translator) trace(source ir.Source, w *wave.Wave, view *vm.View) ([]*ir
 	}
 	return run, seen, true
 }
+
+func mayFault(in *ir.Instruction) bool { return len(in.Accesses) > 0 || len(in.Reasons) > 0 }
 
 func endsUnit(in *ir.Instruction) bool {
 	return in.Target != 0 || in.Event != ir.Continue || writesMode(in)

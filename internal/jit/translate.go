@@ -64,6 +64,7 @@ func (p *Program) install(pc uint64, image x86.Image) uintptr {
 type translator struct {
 	rehearsal interp.Rehearsal
 	graph     graph
+	builder   builder
 	schedule  schedule
 	emitter   emitter
 }
@@ -84,8 +85,11 @@ func (t *translator) compile(p *Program, l *link, run []*ir.Instruction, predict
 			u.polls++
 		}
 	}
-	next := build(&t.graph, p, l.variant, run, predictions)
-	t.graph.push(node{op: opExit, args: [4]ref{next}})
+	next := t.builder.build(&t.graph, p, l.variant, run, predictions)
+	t.graph.push(&node{op: opExit, args: [4]ref{next}})
+	if len(t.graph.nodes) > maxGraphNodes {
+		return x86.Image{}
+	}
 	t.schedule.arrange(&t.graph)
 	return t.emitter.emit(&t.schedule, u)
 }

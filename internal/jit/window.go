@@ -40,7 +40,7 @@ func (g *graph) access(op ir.Op, at place, mask, data ref) ref {
 	if g.is(mask, 1) {
 		mask = 0
 	}
-	return g.intern(node{
+	return g.intern(&node{
 		op: op, typ: ir.B32, varying: true, access: at.access, imm: uint64(at.displacement),
 		args: [4]ref{at.base, at.offset, g.splat(mask), g.splat(data)},
 	})

@@ -65,7 +65,7 @@ func (a *Assembler) Constant(data []byte) Operand {
 		c := constant{string(data), a.NewLabel()}
 		l, a.labelOf[c.bytes], a.constants = c.label, c.label, append(a.constants, c)
 	}
-	return Operand{Kind: Memory, Size: 8, label: l}
+	return Operand{Kind: Memory, Size: 8, offset: offset{label: l}}
 }
 
 // Image is code followed by its constants.
@@ -110,7 +110,7 @@ func (a *Assembler) branch(l Label, opcode ...byte) {
 
 // JumpTo appends a jump to the address in a register.
 func (a *Assembler) JumpTo(target Operand) {
-	a.encode(encoding{fields: "m", opcode: 0xff, digit: 4}, []Operand{target.Sized(4)})
+	a.encode(&encoding{fields: "m", opcode: 0xff, digit: 4}, []Operand{target.Sized(4)})
 }
 
 // Return appends RET.
@@ -121,21 +121,21 @@ func (a *Assembler) Lock() { a.code = append(a.code, 0xf0) }
 
 // MoveIf appends a conditional move.
 func (a *Assembler) MoveIf(c Condition, to, from Operand) {
-	a.encode(encoding{fields: "rm", flags: m0F, opcode: 0x40 | byte(c)}, []Operand{to, from})
+	a.encode(&encoding{fields: "rm", flags: m0F, opcode: 0x40 | byte(c)}, []Operand{to, from})
 }
 
 // SetIf sets the low byte of a register to 0 or 1.
 func (a *Assembler) SetIf(c Condition, to Operand) {
-	a.encode(encoding{fields: "m", flags: m0F, opcode: 0x90 | byte(c)}, []Operand{to.Sized(1)})
+	a.encode(&encoding{fields: "m", flags: m0F, opcode: 0x90 | byte(c)}, []Operand{to.Sized(1)})
 }
 
 // Set loads all 64 bits of a register with x, and leaves the flags alone.
 func (a *Assembler) Set(to Operand, x uint64) {
 	wide := x>>32 != 0
-	if rex := bit(wide)<<3 | to.number>>3; rex != 0 {
+	if rex := bit(wide)<<3 | to.get(number)>>3; rex != 0 {
 		a.code = append(a.code, 0x40|rex)
 	}
-	a.code = binary.LittleEndian.AppendUint32(append(a.code, 0xb8|to.number&7), uint32(x))
+	a.code = binary.LittleEndian.AppendUint32(append(a.code, 0xb8|to.get(number)&7), uint32(x))
 	if wide {
 		a.code = binary.LittleEndian.AppendUint32(a.code, uint32(x>>32))
 	}
@@ -143,15 +143,14 @@ func (a *Assembler) Set(to Operand, x uint64) {
 
 // Emit appends an instruction.
 func (a *Assembler) Emit(op *Op, operands ...Operand) {
-	e := op.plain
+	e := &op.plain
 	switch last := operands[len(operands)-1]; {
 	case last.Kind == Immediate && op.immediate.fields != "":
-		e = op.immediate
-		if e.opcode == 0x81 && fitsByte(last.value) {
-			e.fields, e.opcode = "mb", 0x83
+		if e = &op.immediate; e.opcode == 0x81 && fitsByte(last.value) {
+			e = &encoding{fields: "mb", opcode: 0x83, digit: e.digit}
 		}
 	case operands[0].Kind == Memory && op.store.fields != "":
-		e = op.store
+		e = &op.store
 	}
 	if len(operands) != len(e.fields) {
 		panic("x86: wrong number of operands for " + op.name)

@@ -7,7 +7,8 @@ import (
 
 // instruction is an encoding with its operands sorted into fields.
 type instruction struct {
-	encoding
+	flags     flags
+	opcode    byte
 	first, rm Operand
 	reg, vvvv uint8
 	immediate []byte
@@ -24,19 +25,20 @@ func bit(b bool) byte {
 
 func fitsByte(x int64) bool { return x == int64(int8(x)) }
 
-func (a *Assembler) encode(e encoding, operands []Operand) {
+func (a *Assembler) encode(e *encoding, operands []Operand) {
 	var immediate [4]byte
-	in := instruction{encoding: e, first: operands[0], reg: e.digit}
+	var in instruction
+	in.flags, in.opcode, in.reg, in.first = e.flags, e.opcode, e.digit, operands[0]
 	for i, o := range operands {
 		switch e.fields[i] {
 		case 'r':
-			in.reg = o.number
+			in.reg = o.get(number)
 		case 'v':
-			in.vvvv = o.number
+			in.vvvv = o.get(number)
 		case 'm':
 			in.rm = o
 		case 'b':
-			immediate[0], in.immediate = byte(o.value)|o.number<<4, immediate[:1]
+			immediate[0], in.immediate = byte(o.value)|o.get(number)<<4, immediate[:1]
 		case 'i':
 			binary.LittleEndian.PutUint32(immediate[:], uint32(o.value))
 			in.immediate = immediate[:]
@@ -44,7 +46,7 @@ func (a *Assembler) encode(e encoding, operands []Operand) {
 		if o.Kind == Vector {
 			in.vector = max(in.vector, o.Size)
 		}
-		in.needsREX = in.needsREX || o.Kind == General && o.Size == 1 && o.number >= 4
+		in.needsREX = in.needsREX || o.Kind == General && o.Size == 1 && o.get(number) >= 4
 	}
 
 	unit := int64(1) // of an 8-bit displacement
@@ -66,7 +68,9 @@ func (a *Assembler) encode(e encoding, operands []Operand) {
 }
 
 // rxb returns bit 3 of the register, the index and the base.
-func (in *instruction) rxb() byte { return in.reg>>3&1<<2 | in.rm.index>>3&1<<1 | in.rm.number>>3&1 }
+func (in *instruction) rxb() byte {
+	return in.reg>>3&1<<2 | in.rm.get(index)>>3&1<<1 | in.rm.get(number)>>3&1
+}
 
 func (in *instruction) prefix() byte    { return byte(in.flags & prefixMask) }
 func (in *instruction) opcodeMap() byte { return byte(in.flags & mapMask >> 2) }
@@ -103,16 +107,16 @@ func (a *Assembler) evexPrefix(in *instruction) {
 	// Bit 4 of each register number finds room wherever there was some.
 	rxb, highV := in.rxb(), in.vvvv>>4
 	if in.rm.Kind == Vector {
-		rxb |= in.rm.number >> 4 << 1
+		rxb |= in.rm.get(number) >> 4 << 1
 	}
-	if in.rm.indexKind == Vector {
-		highV = in.rm.index >> 4
+	if Kind(in.rm.get(indexKind)) == Vector {
+		highV = in.rm.get(index) >> 4
 	}
 	length := byte(bits.TrailingZeros8(in.vector) - 4)
 	a.code = append(a.code, 0x62,
 		^rxb<<5|^in.reg&16|in.opcodeMap(),
 		bit(in.flags&(w1|evexW1) != 0)<<7|^in.vvvv&15<<3|4|in.prefix(),
-		bit(in.first.zeroing)<<7|length<<5|bit(in.rm.broadcast)<<4|^highV&1<<3|in.first.mask)
+		in.first.get(zeroing)<<7|length<<5|in.rm.get(broadcast)<<4|^highV&1<<3|in.first.get(mask))
 }
 
 // address appends ModRM, SIB and the displacement.
@@ -121,7 +125,7 @@ func (a *Assembler) address(reg uint8, rm Operand, unit int64) {
 		direct, short, long, register = 0 << 6, 1 << 6, 2 << 6, 3 << 6
 		viaSIB, noIndex, relative     = 4, 4, 5
 	)
-	reg, base := reg&7<<3, rm.number&7
+	reg, base := reg&7<<3, rm.get(number)&7
 	if rm.Kind != Memory {
 		a.code = append(a.code, register|reg|base)
 		return
@@ -141,8 +145,8 @@ func (a *Assembler) address(reg uint8, rm Operand, unit int64) {
 		mode = short
 	}
 	switch {
-	case rm.indexKind != None:
-		a.code = append(a.code, mode|reg|viaSIB, rm.scale<<6|rm.index&7<<3|base)
+	case rm.hasIndex():
+		a.code = append(a.code, mode|reg|viaSIB, rm.get(scale)<<6|rm.get(index)&7<<3|base)
 	case base == viaSIB:
 		a.code = append(a.code, mode|reg|viaSIB, noIndex<<3|base)
 	default:

@@ -171,13 +171,13 @@ func (o Operand) decoded() x86asm.Arg {
 	case Immediate:
 		return x86asm.Imm(o.value)
 	case Memory:
-		m := x86asm.Mem{Base: register(General, 8, o.number), Disp: o.value}
-		if o.indexKind != None {
-			m.Index, m.Scale = register(o.indexKind, o.indexSize, o.index), 1<<o.scale
+		m := x86asm.Mem{Base: register(General, 8, o.get(number)), Disp: o.value}
+		if o.hasIndex() {
+			m.Index, m.Scale = register(Kind(o.get(indexKind)), o.get(indexSize), o.get(index)), 1<<o.get(scale)
 		}
 		return m
 	}
-	return register(o.Kind, o.Size, o.number)
+	return register(o.Kind, o.Size, o.get(number))
 }
 
 func roundTrip(op *Op, operands []Operand, size int) error {
@@ -194,11 +194,11 @@ func roundTrip(op *Op, operands []Operand, size int) error {
 		name = op.evexName
 	}
 	var want, args []x86asm.Arg
-	var broadcast bool
+	var repeated bool
 	for _, o := range operands {
-		want, broadcast = append(want, o.decoded()), broadcast || o.broadcast
-		if o.mask != 0 {
-			want = append(want, K(int(o.mask)).decoded())
+		want, repeated = append(want, o.decoded()), repeated || o.get(broadcast) != 0
+		if o.get(mask) != 0 {
+			want = append(want, K(int(o.get(mask))).decoded())
 		}
 	}
 	for _, arg := range got.Args {
@@ -212,7 +212,7 @@ func roundTrip(op *Op, operands []Operand, size int) error {
 			args = append(args, arg)
 		}
 	}
-	if got.Op.String() != name || !slices.Equal(args, want) || got.Broadcast != broadcast || got.Zeroing != operands[0].zeroing {
+	if got.Op.String() != name || !slices.Equal(args, want) || got.Broadcast != repeated || got.Zeroing != (operands[0].get(zeroing) != 0) {
 		return fmt.Errorf("% x decodes as %v %v, want %s %v", code, got.Op, args, name, want)
 	}
 	return nil

@@ -16,22 +16,41 @@ const (
 	Immediate
 )
 
-// Operand is a register, a place in memory or an immediate.
+// Operand is a register, a place in memory or an immediate. Go keeps a struct
+// in registers only if it has at most four fields, and copies of this one are
+// much of an emitter's work.
 type Operand struct {
 	Kind Kind
 	Size uint8 // in bytes; of one element if memory is broadcast or gathered
 
-	number    uint8 // of the register, or of the base
-	mask      uint8 // the register that selects the elements to write; 0 for all
-	zeroing   bool
-	broadcast bool
+	details uint64
+	offset
+}
 
-	indexKind Kind
-	indexSize uint8
-	index     uint8
-	scale     uint8 // as a power of two
-	label     Label // if set, the base is its address
-	value     int64 // the displacement or the immediate
+type offset struct {
+	label Label // if set, the base is its address
+	value int64 // the displacement or the immediate
+}
+
+// A detail is the position of a byte in [Operand.details].
+type detail uint8
+
+const (
+	number detail = 8 * iota // of the register, or of the base
+	mask                     // the register that selects the elements to write; 0 for all
+	zeroing
+	broadcast
+	indexKind
+	indexSize
+	index
+	scale // as a power of two
+)
+
+func (o Operand) get(d detail) uint8 { return uint8(o.details >> d) }
+
+func (o Operand) with(d detail, x uint8) Operand {
+	o.details = o.details&^(0xff<<d) | uint64(x)<<d
+	return o
 }
 
 // The general registers. RSP and RBP belong to the host language.
@@ -53,22 +72,22 @@ var (
 )
 
 // GPR returns a 64-bit general register.
-func GPR(n int) Operand { return Operand{Kind: General, Size: 8, number: uint8(n)} }
+func GPR(n int) Operand { return Operand{Kind: General, Size: 8}.with(number, uint8(n)) }
 
 // VectorRegister returns an XMM, YMM or ZMM register, by its size in bytes.
 func VectorRegister(n, size int) Operand {
-	return Operand{Kind: Vector, Size: uint8(size), number: uint8(n)}
+	return Operand{Kind: Vector, Size: uint8(size)}.with(number, uint8(n))
 }
 
 // K returns a mask register.
-func K(n int) Operand { return Operand{Kind: Mask, Size: 8, number: uint8(n)} }
+func K(n int) Operand { return Operand{Kind: Mask, Size: 8}.with(number, uint8(n)) }
 
 // Imm returns an immediate.
-func Imm(x int64) Operand { return Operand{Kind: Immediate, value: x} }
+func Imm(x int64) Operand { return Operand{Kind: Immediate, offset: offset{value: x}} }
 
 // At returns the 8 bytes at base+displacement.
 func At(base Operand, displacement int) Operand {
-	return Operand{Kind: Memory, Size: 8, number: base.number, value: int64(displacement)}
+	return Operand{Kind: Memory, Size: 8}.with(number, base.get(number)).Plus(displacement)
 }
 
 // Sized returns the first size bytes of a register, or size bytes of memory.
@@ -86,36 +105,28 @@ func (o Operand) Plus(bytes int) Operand {
 // Displacement returns the constant part of an address, or an immediate.
 func (o Operand) Displacement() int { return int(o.value) }
 
-// Indexed adds index<<shift to the address. A vector index makes a gather.
-func (o Operand) Indexed(index Operand, shift int) Operand {
-	if o.Relative() || o.indexKind != None {
+// Indexed adds by<<shift to the address. A vector index makes a gather.
+func (o Operand) Indexed(by Operand, shift int) Operand {
+	if o.Relative() || o.hasIndex() {
 		panic("x86: the address has no room for an index")
 	}
-	o.indexKind, o.indexSize, o.index, o.scale = index.Kind, index.Size, index.number, uint8(shift)
-	return o
+	return o.with(indexKind, uint8(by.Kind)).with(indexSize, by.Size).with(index, by.get(number)).with(scale, uint8(shift))
 }
+
+func (o Operand) hasIndex() bool { return Kind(o.get(indexKind)) != None }
 
 // Relative reports whether o is addressed from the instruction pointer, which
 // leaves no room for an index.
 func (o Operand) Relative() bool { return o.label != 0 }
 
 // Broadcast makes an EVEX instruction repeat one element of memory.
-func (o Operand) Broadcast() Operand {
-	o.broadcast = true
-	return o
-}
+func (o Operand) Broadcast() Operand { return o.with(broadcast, 1) }
 
 // Merging makes an EVEX instruction write only the elements in mask k.
-func (o Operand) Merging(k Operand) Operand {
-	o.mask = k.number
-	return o
-}
+func (o Operand) Merging(k Operand) Operand { return o.with(mask, k.get(number)) }
 
 // Zeroing is like [Operand.Merging], but clears the other elements.
-func (o Operand) Zeroing(k Operand) Operand {
-	o.mask, o.zeroing = k.number, true
-	return o
-}
+func (o Operand) Zeroing(k Operand) Operand { return o.Merging(k).with(zeroing, 1) }
 
 // Condition is a test of the flags.
 type Condition uint8
