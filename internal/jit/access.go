@@ -22,7 +22,8 @@ type request struct {
 // ones are likely to be addresses in their own right.
 const maxDisplacement = 1 << 16
 
-func (b *builder) request(in *ir.Instruction, a *ir.Access, values []ref) request {
+func (b *builder) request(in *ir.Instruction, a *ir.Access) request {
+	values := b.values
 	r := request{Access: a, scale: 1, mask: b.refine(values[a.Mask]), uniform: b.constant(b.typeOf(values[a.Addr]), 0)}
 	for _, d := range a.Data {
 		r.data = append(r.data, values[d])
@@ -86,12 +87,13 @@ func (b *builder) lowDword(x ref) ref {
 
 // perform adds an access with the guards that make it safe, and returns the
 // dwords that it reads.
-func (b *builder) perform(r request, p prediction) []ref {
-	if b.is(r.mask, 0) || p.mask == noLanes || r.Space == ir.Private && r.Kind.Atomic() {
-		b.assume(r.mask, false)
-		return slices.Repeat([]ref{b.dword(0)}, r.Dwords())
+func (b *builder) perform(in *ir.Instruction, a *ir.Access, p prediction) []ref {
+	if mask := b.refine(b.values[a.Mask]); mask == never || p.mask == noLanes || a.Space == ir.Private && a.Kind.Atomic() {
+		b.assume(mask, false)
+		return slices.Repeat([]ref{b.dword(0)}, a.Dwords())
 	}
-	if p.mask == allLanes || p.mask == someLanes && !b.varies(r.mask) {
+	r := b.request(in, a)
+	if p.mask == allLanes {
 		b.assume(r.mask, true)
 		r.mask = always
 	}

@@ -20,8 +20,9 @@ type builder struct {
 	vectors [wave.NumVectors]ref
 	written struct{ scalars, vectors registerSet }
 
-	values []ref   // by node of the present instruction
-	loaded [][]ref // by its access
+	values   []ref   // by node of the present instruction
+	loaded   [][]ref // by its access
+	expected expectations
 
 	facts  map[ref]bool // masks that a guard has shown to be full or empty
 	search search
@@ -49,14 +50,23 @@ func (b *builder) reset(g *graph, p *Program, v variant) {
 		b.facts = map[ref]bool{}
 	}
 	clear(b.facts)
-	*b = builder{graph: g, program: p, variant: v, values: b.values, loaded: b.loaded, facts: b.facts, groups: b.groups[:0], search: b.search}
+	*b = builder{graph: g, program: p, variant: v, values: b.values, loaded: b.loaded, expected: b.expected, facts: b.facts, groups: b.groups[:0], search: b.search}
 }
 
 func (b *builder) instruction(in *ir.Instruction, predictions []prediction) {
 	b.values, b.loaded = resized(b.values, len(in.Nodes)), resized(b.loaded, len(in.Accesses))
 	values, loaded := b.values, b.loaded
+	if len(in.Accesses) > 0 {
+		b.expected.derive(in, predictions)
+	}
 	for i := 1; i < len(in.Nodes); i++ {
-		n := &in.Nodes[i]
+		n, expected := &in.Nodes[i], anyValue
+		if len(in.Accesses) > 0 {
+			expected = b.expected.byNode[i]
+		}
+		if expected == unneeded {
+			continue
+		}
 		x, y, z := values[n.Args[0]], values[n.Args[1]], values[n.Args[2]]
 		var r ref
 		switch n.Op {
@@ -79,8 +89,7 @@ func (b *builder) instruction(in *ir.Instruction, predictions []prediction) {
 		case ir.OpShuffle:
 			r = b.shuffle(x, y)
 		case ir.OpAccess:
-			a := &in.Accesses[n.Imm]
-			loaded[n.Imm] = b.perform(b.request(in, a, values), predictions[n.Imm])
+			loaded[n.Imm] = b.perform(in, &in.Accesses[n.Imm], predictions[n.Imm])
 		case ir.OpResult:
 			r = loaded[in.Nodes[n.Args[0]].Imm][n.Imm]
 		case ir.OpRequire:
@@ -89,7 +98,10 @@ func (b *builder) instruction(in *ir.Instruction, predictions []prediction) {
 		default:
 			r = b.apply(n.Op, n.Type, n.Imm, x, y, z)
 		}
-		values[i] = b.refine(r)
+		if values[i] = b.refine(r); expected != anyValue {
+			b.assume(values[i], expected == holds)
+			values[i] = b.boolean(expected == holds)
+		}
 	}
 
 	for _, w := range in.Writes {

@@ -21,6 +21,7 @@ type plan struct {
 // expects nothing.
 type prediction struct {
 	mask occupancy
+	veto ir.Ref // a uniform term of an empty mask that is false, if there is one
 
 	// Active lanes' addresses rise by stride from each lane to the next.
 	linear bool
@@ -87,6 +88,8 @@ func (p prediction) meet(q prediction) (both prediction) {
 	switch {
 	case p == q:
 		return p
+	case p.mask == noLanes && q.mask == noLanes:
+		return prediction{mask: noLanes}
 	case p.mask < someLanes || q.mask < someLanes:
 		return both
 	}
@@ -119,7 +122,7 @@ func (o observer) predict(in *ir.Instruction) ([]prediction, bool) {
 		a := &in.Accesses[i]
 		mask := o.Mask(a.Mask)
 		if mask == 0 {
-			predictions = append(predictions, prediction{mask: noLanes})
+			predictions = append(predictions, prediction{mask: noLanes, veto: o.veto(in, a.Mask)})
 			continue
 		}
 		var storage [ir.MaxLanes]uint64
@@ -146,6 +149,15 @@ func (o observer) predict(in *ir.Instruction) ([]prediction, bool) {
 		predictions = append(predictions, p)
 	}
 	return predictions, true
+}
+
+func (o observer) veto(in *ir.Instruction, mask ir.Ref) (first ir.Ref) {
+	eachUniformTerm(in, mask, func(term ir.Ref) {
+		if first == 0 && o.Mask(term) == 0 {
+			first = term
+		}
+	})
+	return first
 }
 
 // regular reports whether the active lanes all lie in one range. In scratch,

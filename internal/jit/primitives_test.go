@@ -131,7 +131,7 @@ func (w writer) access() {
 		w = w.everywhere().uniform()
 	}
 	if w.IntN(5) == 0 {
-		w.mask = w.mask.And(w.condition(0))
+		w.mask = w.mask.And(w.condition(w.IntN(3)))
 	}
 	address := w.address(place.Space)
 

@@ -240,9 +240,9 @@ func (s *schedule) placeAccess(rest []ref, p phase, order *memoryOrder) phase {
 
 // sinkScalars delays scalar arithmetic until it is needed, to spare a trip through memory.
 func (s *schedule) sinkScalars(live []ref) {
-	const unneeded = 1 << 30
+	const distant = 1 << 30
 	for _, r := range live {
-		s.facts[r].sinkTo = unneeded
+		s.facts[r].sinkTo = distant
 	}
 	for _, r := range slices.Backward(live) {
 		n, f := &s.nodes[r], &s.facts[r]
