@@ -38,11 +38,16 @@ type slot struct {
 // slotSkew keeps the first registers of successive slots out of each other's cache sets.
 const slotSkew = 5 * int(unsafe.Sizeof(wave.Register{}))
 
+// ldsMargin lies before the LDS. A masked move whose idle lanes reach into a page
+// that is not resident takes hundreds of cycles, and a scan's lanes do reach back.
+const ldsMargin = 1024
+
 // fit lays out g's storage for a dispatch.
 func (g *workgroup) fit(n needs) error {
 	const fileSize = int(unsafe.Sizeof(wave.VectorFile{}))
 	stride := fileSize + slotSkew
-	if size := n.lds + n.waves*stride; size > len(g.pages) {
+	files := ldsMargin + n.lds
+	if size := files + n.waves*stride; size > len(g.pages) {
 		g.pages.Release()
 		var err error
 		if g.pages, err = vm.Reserve(size); err != nil {
@@ -53,8 +58,8 @@ func (g *workgroup) fit(n needs) error {
 		g.slots = append(g.slots, new(slot))
 	}
 	for i, s := range g.slots[:n.waves] {
-		s.Vector = (*wave.VectorFile)(unsafe.Pointer(&g.pages[n.lds+i*stride]))
-		s.LDS = g.pages[:n.lds:n.lds]
+		s.Vector = (*wave.VectorFile)(unsafe.Pointer(&g.pages[files+i*stride]))
+		s.LDS = g.pages[ldsMargin:files:files]
 		s.atBarrier = false
 	}
 	g.live, g.arrived = 0, 0

@@ -80,6 +80,11 @@ func (a *avx2) jumpIfAny(mask x86.Operand, to x86.Label) {
 	a.JumpIf(x86.NotEqual, to)
 }
 
+func (a *avx2) jumpIfNonzero(x x86.Operand, to x86.Label) {
+	a.Emit(x86.VPTEST, x, x)
+	a.JumpIf(x86.NotEqual, to)
+}
+
 func (a *avx2) loadMasked(result, m, mask x86.Operand) { a.Emit(x86.VMASKMOVPS, result, mask, m) }
 func (a *avx2) storeMasked(m, x, mask x86.Operand)     { a.Emit(x86.VMASKMOVPSStore, m, mask, x) }
 

@@ -65,6 +65,11 @@ func (a *avx512) jumpIfAny(mask x86.Operand, to x86.Label) {
 	a.JumpIf(x86.NotEqual, to)
 }
 
+func (a *avx512) jumpIfNonzero(x x86.Operand, to x86.Label) {
+	a.compareIntegers(a.scratchMask, x, a.Constant(make([]byte, 4)).Sized(4).Broadcast(), equalTest, true)
+	a.jumpIfAny(a.scratchMask, to)
+}
+
 func (a *avx512) loadMasked(result, m, mask x86.Operand) {
 	a.Emit(x86.VMOVUPS, result.Zeroing(mask), m)
 }

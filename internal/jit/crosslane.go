@@ -20,10 +20,12 @@ func (g *graph) readLane(x, lane ref) ref {
 		return x
 	}
 	lane = g.and(lane, g.dword(g.lanes-1))
-	if i, ok := g.known(lane); ok && g.opOf(x) == ir.OpTable {
+	if g.opOf(x) != ir.OpTable {
+		x = g.whole(x)
+	} else if i, ok := g.known(lane); ok {
 		return g.constant(ir.B32, uint64(g.tables[g.nodes[x].imm].Value()[i]))
 	}
-	return g.scalar(ir.OpReadLane, ir.B32, 0, g.whole(x), lane)
+	return g.scalar(ir.OpReadLane, ir.B32, 0, x, lane)
 }
 
 // shuffle gives each lane x as it is in any lane of the wave.

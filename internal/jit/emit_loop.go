@@ -46,10 +46,8 @@ func (e *emitter) emitLoop() {
 
 	e.finishBallots()
 	e.freeWithheld()
-	if guarded { // every register is free again
-		mask, zero := e.masks.registers[0], e.Constant(make([]byte, e.target.bytes())).Sized(e.target.bytes())
-		e.vector.compareIntegers(mask, e.strayBits(), zero, equalTest, true)
-		e.vector.jumpIfAny(mask, e.failed)
+	if guarded {
+		e.vector.jumpIfNonzero(e.strayBits(), e.failed)
 	}
 }
 
@@ -59,7 +57,7 @@ func (e *emitter) strayBits() x86.Operand { return e.vectors.registers[len(e.vec
 // stripOfBits returns the present strip's part of a word in memory that has a bit for each lane.
 func (e *emitter) stripOfBits(word x86.Operand) x86.Operand {
 	e.countsBits = true
-	return e.indexed(word, bitsRegister)
+	return e.indexed(word, bitsRegister, 0)
 }
 
 // startBallots gives the first few a register. One that is stored a strip at a time stalls the load of its whole word.

@@ -48,7 +48,7 @@ func (e *emitter) emitScalar(n *node) {
 		if lane, ok := e.known(y); ok {
 			source = source.Plus(4 * int(lane))
 		} else {
-			source = source.Indexed(e.register(y), 2)
+			source = e.indexed(source, e.register(y), 2).Sized(4)
 		}
 		e.Emit(x86.MOV, e.result(), source)
 

@@ -20,6 +20,7 @@ type group struct {
 	key groupKey
 	location
 	from, to     int // the least displacement, and the greatest plus its size
+	span         int // from the lowest lane to the highest, if that is a constant
 	start, reach ref // pending constants: from, and the distance from there to the last byte
 	site         siteID
 	lines        []int // that it is known to touch, as offsets from the base
@@ -143,7 +144,7 @@ func (b *builder) closeGroups() {
 		g := &b.groups[i]
 		b.prefetch(g)
 		set(g.start, g.from)
-		set(g.reach, g.to-g.from-1)
+		set(g.reach, g.span+g.to-g.from-1)
 	}
 }
 
@@ -232,6 +233,9 @@ func (b *builder) locateFixed(r *request, g *group, within bounds) {
 // requireInside guards the span of bytes from the lane whose varying part is
 // lowest. It returns the host address that lies some bytes before that lane's.
 func (b *builder) requireInside(r *request, g *group, within bounds, lowest, before, span ref) ref {
+	if c, ok := b.known(span); ok {
+		g.span, span = int(c), b.dword(0)
+	}
 	if r.Space == ir.Global {
 		before, span = b.extend(before), b.extend(span)
 	}

@@ -34,9 +34,10 @@ type address struct {
 
 // unknown is an instruction whose live registers are being found.
 type unknown struct {
-	in      *ir.Instruction // nil if any register may be read by it or after it
-	entered bool            // a unit may start here
-	live    live            // before it
+	in      *ir.Instruction   // nil if any register may be read by it or after it
+	far     []*ir.Instruction // it and the rest of a far jump, if it starts one
+	entered bool              // a unit may start here
+	live    live              // before it
 
 	// What follows it is either solved, or unknown.
 	solved [2]*live
@@ -100,10 +101,15 @@ func (u *unknown) compute(now int32) {
 			l.merge(u.solved[i])
 		}
 	}
-	if u.in == nil {
-		l = everythingLive
-	} else {
+	switch {
+	case u.far != nil:
+		for _, in := range slices.Backward(u.far) {
+			l.rewind(in)
+		}
+	case u.in != nil:
 		l.rewind(u.in)
+	default:
+		l = everythingLive
 	}
 	if u.computed = now; l != u.live {
 		u.live, u.changed = l, now
@@ -140,12 +146,18 @@ func (s *search) explore(from []uint64) (whole bool) {
 		if err != nil {
 			continue
 		}
-		if next, known := successorsOf(in); known && !in.Indexes() && !writesMode(in) {
-			u := &s.unknowns[i]
-			u.in = in
-			for j, pc := range next.all() {
-				u.next[j], u.solved[j] = visit(pc, endsUnit(in) || len(in.Accesses) > 0)
+		u := &s.unknowns[i]
+		next, known := successorsOf(in)
+		if !known || in.Indexes() || writesMode(in) {
+			continue
+		}
+		if u.in = in; readsPC(in) {
+			if run, target := followFarJump(s.source, in, s.mode); run != nil {
+				u.far, next.pcs[0] = run, target
 			}
+		}
+		for j, pc := range next.all() {
+			u.next[j], u.solved[j] = visit(pc, u.far != nil || endsUnit(in) || len(in.Accesses) > 0)
 		}
 	}
 	return whole

@@ -171,7 +171,7 @@ func (e *emitter) compute(to x86.Operand, r ref) {
 	case ir.OpLanes:
 		e.vector.maskFromBits(to, e.stripOfBits(e.memory(n.args[0])))
 	case opStripOffset:
-		e.Emit(x86.MOVSXD, to, e.indexed(e.wholeMemory(n.args[0]), stripRegister).Plus(4*int(n.imm)).Sized(4))
+		e.Emit(x86.MOVSXD, to, e.indexed(e.wholeMemory(n.args[0]), stripRegister, 0).Plus(4*int(n.imm)).Sized(4))
 	case opLoad:
 		e.vector.loadMasked(to, e.address(n), e.register(n.args[2]))
 	default:
@@ -182,16 +182,16 @@ func (e *emitter) compute(to x86.Operand, r ref) {
 
 // stripOfTable is good until the scratch register is next used.
 func (e *emitter) stripOfTable(r ref) x86.Operand {
-	return e.indexed(e.wholeMemory(r), stripRegister).Sized(e.target.bytes())
+	return e.indexed(e.wholeMemory(r), stripRegister, 0).Sized(e.target.bytes())
 }
 
 // indexed adds an index to a place in memory. It may use the scratch register.
-func (e *emitter) indexed(m, index x86.Operand) x86.Operand {
+func (e *emitter) indexed(m, index x86.Operand, shift int) x86.Operand {
 	if m.Relative() {
 		e.Emit(x86.LEA, scratchRegister, m)
 		m = x86.At(scratchRegister, 0)
 	}
-	return m.Indexed(index, 0)
+	return m.Indexed(index, shift)
 }
 
 // memory returns the place that holds r, or the present strip of it, if there is one.

@@ -17,9 +17,32 @@ func TestRandomIRAgreesWithInterpreter(t *testing.T) {
 func randomIR(d dice) (ir.Source, fmt.Stringer) {
 	l := &listing{lanes: oneOf(d, 64, 64, 64, 32)}
 	for range 1 + d.IntN(oneOf(d, 3, 12, 60)) {
+		if d.IntN(20) == 0 {
+			l.addFarJump(d)
+		}
 		l.add(func(b *ir.Builder) { writer{d, b, l, exec(b), true}.instruction() })
 	}
 	return l, l
+}
+
+// addFarJump adds instructions that read the PC and jump to some way past it. A branch may land among them.
+func (l *listing) addFarJump(d dice) {
+	const r, fillers = loopCounter + 2, 2
+	next := uint64(4 * (len(l.instructions) + 1))
+	set := func(b *ir.Builder, x ir.U64) {
+		b.SetScalar(r, x.Lo())
+		b.SetScalar(r+1, x.Hi())
+	}
+	get := func(b *ir.Builder) ir.U64 { return ir.Pack(b.Scalar(r), b.Scalar(r+1)) }
+	l.add(func(b *ir.Builder) { set(b, b.U64(next)) })
+	for range d.IntN(1 + fillers) {
+		l.add(func(b *ir.Builder) { writer{d, b, l, exec(b), true}.instruction() })
+	}
+	l.add(func(b *ir.Builder) { set(b, get(b).Add(b.U64(4*(2+fillers+d.Uint64N(4))))) })
+	l.add(func(b *ir.Builder) {
+		b.Branch(b.Bool(true), get(b))
+		set(b, b.U64(1<<40)) // so that it cannot go back there again and again
+	})
 }
 
 func (l *listing) String() string {

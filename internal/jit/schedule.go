@@ -23,6 +23,9 @@ func (p phase) atLeast(loop bool) phase {
 	return p
 }
 
+// atMost is like atLeast, but goes back.
+func (p phase) atMost(loop bool) phase { return (p - 1).atLeast(loop) }
+
 // moment orders the steps of a unit.
 type moment struct {
 	phase phase
@@ -85,6 +88,7 @@ type nodeFacts struct {
 	users    int32
 	early    bool // a guard needs it
 	floating bool
+	portable bool                       // it can be computed in any later phase at no cost
 	sinkTo   phase                      // the first phase that needs it
 	reads    struct{ first, end int32 } // of a step, in [schedule.reads]
 }
@@ -104,7 +108,7 @@ func (s *schedule) arrange(g *graph) {
 	s.markLive()
 	live := s.live
 	s.placeEarliest(live)
-	s.sinkScalars(live)
+	s.sink(live)
 	s.foldLoads(live)
 	for _, r := range live {
 		if f := &s.facts[r]; !f.floating {
@@ -238,22 +242,33 @@ func (s *schedule) placeAccess(rest []ref, p phase, order *memoryOrder) phase {
 	return p
 }
 
-// sinkScalars delays scalar arithmetic until it is needed, to spare a trip through memory.
-func (s *schedule) sinkScalars(live []ref) {
+// sink delays arithmetic until it is needed, to spare a trip through memory.
+// That on vectors moves only if none of its arguments would make the trip instead.
+func (s *schedule) sink(live []ref) {
 	const distant = 1 << 30
 	for _, r := range live {
-		s.facts[r].sinkTo = distant
+		n, f := &s.nodes[r], &s.facts[r]
+		f.sinkTo, f.portable = distant, n.typ != ir.Void && n.access == 0 && n.op != ir.OpResult && n.op != ir.OpBallot
+		if n.varying {
+			s.eachArg(r, func(a ref) { f.portable = f.portable && (s.facts[a].portable || !s.varies(a)) })
+		}
 	}
 	for _, r := range slices.Backward(live) {
 		n, f := &s.nodes[r], &s.facts[r]
-		needed := f.phase
-		if f.floating {
-			needed = f.sinkTo
-		} else if !inLoop(n) && n.typ != ir.Void && n.access == 0 && n.op != ir.OpResult {
-			f.phase = f.sinkTo &^ 1
+		needed := f.sinkTo
+		if !f.floating {
+			if f.portable {
+				f.phase = max(f.phase, needed.atMost(n.varying))
+			}
 			needed = f.phase
 		}
-		s.eachArg(r, func(a ref) { s.facts[a].sinkTo = min(s.facts[a].sinkTo, needed) })
+		s.eachArg(r, func(a ref) {
+			by := needed
+			if s.varies(a) && readsWhole(n) && a == n.args[0] {
+				by = needed.atMost(true) - 1
+			}
+			s.facts[a].sinkTo = min(s.facts[a].sinkTo, by)
+		})
 	}
 }
 

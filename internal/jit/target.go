@@ -63,6 +63,7 @@ type vectorEmitter interface {
 	maskToBits(m, mask x86.Operand)
 	maskToGeneral(dword, mask x86.Operand)
 	jumpIfAny(mask x86.Operand, to x86.Label)
+	jumpIfNonzero(x x86.Operand, to x86.Label)
 
 	loadMasked(result, m, mask x86.Operand)
 	storeMasked(m, x, mask x86.Operand)

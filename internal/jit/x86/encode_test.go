@@ -80,7 +80,7 @@ var forms = []form{
 	{"vvVi", vexOnly, []*Op{VBLENDPS}},
 	{"vvVr", vexOnly, []*Op{VBLENDVPS}},
 	{"dv", vexOnly, []*Op{VMOVMSKPS}},
-	{"vV", vexOnly, []*Op{VTESTPS}},
+	{"vV", vexOnly, []*Op{VTESTPS, VPTEST}},
 	{"v1", vexOnly, []*Op{VPBROADCASTB}},
 	{"hvi", vexOnly, []*Op{VEXTRACTF128}},
 	{"vVi", vexOnly, []*Op{VPERMQ}},

@@ -199,6 +199,7 @@ var (
 	VBLENDVPS       = vex("VBLENDVPS", "rvmb", p66|m0F3A, 0x4a) // the last operand is a register
 	VMOVMSKPS       = vex("VMOVMSKPS", "rm", m0F, 0x50)
 	VTESTPS         = vex("VTESTPS", "rm", p66|m0F38, 0x0e)
+	VPTEST          = vex("VPTEST", "rm", p66|m0F38, 0x17)
 	VPBROADCASTB    = vex("VPBROADCASTB", "rm", p66|m0F38, 0x78)
 	VEXTRACTF128    = vex("VEXTRACTF128", "mrb", p66|m0F3A, 0x19)
 	VPERMQ          = vex("VPERMQ", "rmb", p66|m0F3A|w1, 0x00)
