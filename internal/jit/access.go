@@ -123,22 +123,6 @@ func (b *builder) perform(in *ir.Instruction, a *ir.Access, p prediction) []ref 
 	return results
 }
 
-// accessScratch moves one dword at a time, since a lane's dwords lie a whole
-// register apart.
-func (b *builder) accessScratch(r *request, p prediction) []ref {
-	at, piece := b.locateScratch(r, p), *r.Access
-	piece.Size = min(r.Size, 4)
-	var results []ref
-	for d := range r.Dwords() {
-		part := request{Access: &piece, mask: r.mask, displacement: 4 * b.lanes * d}
-		if r.Kind == ir.Store {
-			part.data = r.data[d : d+1]
-		}
-		results = append(results, b.move(&part, at)...)
-	}
-	return results
-}
-
 // move transfers the data in the fastest way that the location allows.
 func (b *builder) move(r *request, l location) []ref {
 	b.accesses = append(b.accesses, accessInfo{space: r.Space, kind: r.Kind, size: r.Size})

@@ -1,7 +1,6 @@
 package jit
 
 import (
-	"math/bits"
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/ir"
@@ -97,7 +96,7 @@ func (b *builder) activeLanes(mask ref) (first, last ref) {
 	return b.unary(ir.OpTrailingZeros, set), b.sub(b.dword(63), b.unary(ir.OpLeadingZeros, set))
 }
 
-// locate guards a Global or Local access.
+// locate guards an access, along with the others of its group.
 func (b *builder) locate(r *request, p prediction) location {
 	key := groupKey{r.varying, r.uniform, r.mask, r.scale, r.Space, r.Space == ir.Global && r.Kind != ir.Load, p}
 	g := b.groupOf(&key)
@@ -108,6 +107,8 @@ func (b *builder) locate(r *request, p prediction) location {
 		within := b.boundsOf(r)
 		g.prediction, g.site = p, siteID(within.cache-1)
 		switch {
+		case r.Space == ir.Private:
+			b.locateFrame(r, g, within)
 		case p.linear:
 			b.locateLinear(r, g, within)
 		case p.isFixed():
@@ -149,12 +150,15 @@ func (b *builder) closeGroups() {
 }
 
 func (b *builder) boundsOf(r *request) bounds {
-	if r.Space == ir.Local {
+	switch r.Space {
+	case ir.Local:
 		return bounds{
 			start: b.dword(0),
 			size:  b.scalar(opWaveField, ir.B32, uint64(ldsOffset+lengthOffset)),
 			host:  b.scalar(opWaveField, ir.B64, uint64(ldsOffset)),
 		}
+	case ir.Private:
+		return b.scratchBounds()
 	}
 	id := newSite(r.Kind != ir.Load)
 	field := func(offset uintptr) ref {
@@ -267,32 +271,4 @@ func (b *builder) locateScattered(r *request, g *group, within bounds) {
 	outside = b.or(outside, b.differ(b.high(least), b.dword(0)))
 	inside := b.vector(opGuardNone, ir.Void, within.cache, b.and(r.mask, outside), b.low(least), b.high(least))
 	g.base, g.offsets = b.after(b.sub(within.host, g.start), inside), b.low(least)
-}
-
-// locateScratch guards a Private access. Lanes that share an address, as most
-// do, lie side by side in the host's memory.
-func (b *builder) locateScratch(r *request, p prediction) location {
-	address, lane := b.lowAddress(r), b.laneSteps(4)
-	shared, some := p.linear && p.stride == 0, ref(0)
-	active := r.mask
-	if shared {
-		some, active = b.requireSome(r.mask), always
-		if b.varies(address) {
-			address = b.add(b.requireLinear(r.varying, r.mask, 0), b.add(r.uniform, b.dword(r.displacement)))
-		}
-	}
-	size := b.binary(ir.OpMinU, b.scalar(opWaveField, ir.B64, uint64(scratchOffset+lengthOffset)), b.constant(ir.B64, maxSiteBytes))
-	row := b.mul(b.and(address, b.dword(^3)), b.dword(b.lanes))
-	perLane := b.shr(b.low(size), bits.TrailingZeros(uint(b.lanes)))
-	wrong := b.or(
-		b.not(b.below(address, b.limit(perLane, b.dword(r.Size-1)))),
-		b.differ(b.and(address, b.dword(min(r.Size, 4)-1)), b.dword(0)))
-	base := b.after(b.scalar(opWaveField, ir.B64, uint64(scratchOffset)), some, b.requireNone(b.and(active, wrong)))
-	if r.Size < 4 {
-		row = b.add(row, b.and(address, b.dword(3)))
-	}
-	if shared {
-		return location{b.add(base, b.extend(row)), lane, prediction{linear: true, stride: 4}}
-	}
-	return location{base: base, offsets: b.add(lane, row)}
 }
