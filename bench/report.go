@@ -51,16 +51,21 @@ func (r results) summarise() (figures []figure) {
 	add("Time with the checks of bounds", subject, bounded, portable, product, library)
 	add("Time with all checks", subject, checked, portable, product, library)
 
-	var cost, instructions float64
-	for _, c := range r.Comparisons {
-		if each := c.translationCost(); each > 0 {
-			n := float64(c.in(subject).Stats.TranslatedInstructions)
-			cost, instructions = cost+each*n, instructions+n
+	// Each instruction counts alike, whichever kernel it is in.
+	addTranslation := func(name string, groups ...group) {
+		var cost, instructions float64
+		for _, c := range r.Comparisons {
+			if each := c.translationCost(); each > 0 && slices.Contains(groups, c.group) {
+				n := float64(c.in(subject).Stats.TranslatedInstructions)
+				cost, instructions = cost+each*n, instructions+n
+			}
+		}
+		if instructions > 0 {
+			figures = append(figures, figure{name, geometricMean(pairs{cost / instructions})})
 		}
 	}
-	if instructions > 0 {
-		figures = append(figures, figure{"Time to translate an instruction against interpreting it", geometricMean(pairs{cost / instructions})})
-	}
+	addTranslation("Time to translate an instruction against interpreting it", portable, product, library)
+	addTranslation("The same, for PoCL's kernels alone", portable)
 	return figures
 }
 
