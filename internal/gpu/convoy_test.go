@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // What a wave of [scripted] does in a round, before its barrier.
@@ -146,5 +148,67 @@ func TestFaultNamesItsWorkgroupAmongManyThatEnd(t *testing.T) {
 		if fault, ok := errors.AsType[*FaultError](err); !ok || fault.Workgroup != [3]uint32{7777} || fault.Wave != 2 {
 			r.Errorf("got %v", err)
 		}
+	})
+}
+
+// In each of five rounds the work-items count themselves, and then add the count to their workgroup's word.
+// In a workgroup whose x is a multiple of 7, wave 1 waits at another place.
+func TestSplitBarriersHoldThroughManyWorkgroups(t *testing.T) {
+	const row, rows, size, rounds = 301, 3, 128, 5
+	k := kernel{directives: ".amdhsa_group_segment_fixed_size 4\n.amdhsa_system_sgpr_workgroup_id_y 1", body: `
+		s_mul_i32 s4, ttmp7, 301
+		s_add_co_u32 s4, s4, ttmp9
+		s_mul_hi_u32 s5, ttmp9, 0x24924925
+		s_mul_i32 s5, s5, 7
+		s_bfe_u32 s6, ttmp8, 0x50019
+		s_cmp_eq_u32 s5, ttmp9
+		s_cselect_b32 s6, s6, 0
+		v_dual_mov_b32 v1, 0 :: v_dual_mov_b32 v2, 1
+		v_lshlrev_b32 v4, 2, s4
+		ds_store_b32 v1, v1
+		s_mov_b32 s8, 4
+	again:
+		s_barrier_signal -1
+		s_barrier_wait -1
+		ds_add_u32 v1, v2
+		s_barrier_signal -1
+		s_cmp_eq_u32 s6, 1
+		s_cbranch_scc0 usual
+		s_barrier_wait -1
+		s_branch counted
+	usual:
+		s_barrier_wait -1
+	counted:
+		ds_load_b32 v3, v1
+		global_atomic_add_u32 v4, v3, s[0:1]
+		s_sub_co_u32 s8, s8, 1
+		s_cbranch_scc0 again`}
+	onEngines(t, Config{GPU: target.GFX1201}, func(r *rig) {
+		for _, cut := range []uint32{0, 5, 32} {
+			data := r.words(row * rows)
+			d := r.dispatch(r.load(k), data, row, size)
+			d.Grid[0], d.Grid[1] = d.Grid[0]-cut, rows
+			r.run(d)
+			r.wantWords(data, func(i int) uint32 {
+				items := uint32(size)
+				if i%row == row-1 {
+					items -= cut
+				}
+				return items * items * rounds * (rounds + 1) / 2
+			})
+		}
+	})
+}
+
+func TestWorkgroupsTakeTheComputeUnitsInTurn(t *testing.T) {
+	k := kernel{body: `
+		s_getreg_b32 s4, hwreg(HW_REG_HW_ID, 8, 4)
+		v_mov_b32 v2, s4
+		v_lshlrev_b32 v1, 2, s2
+		global_store_dword v1, v2, s[0:1]`}
+	onEngines(t, Config{CUs: 8}, func(r *rig) {
+		data := r.words(1000)
+		r.run(r.dispatch(r.load(k), data, len(data), 64))
+		r.wantWords(data, func(i int) uint32 { return uint32(i % 8) })
 	})
 }

@@ -48,7 +48,7 @@ type Device struct {
 
 	mu     sync.Mutex
 	closed chan struct{}           // closed under mu
-	users  sync.WaitGroup          // runners; raised from 0 only under mu
+	users  sync.WaitGroup          // goroutines; once New has returned, raised from 0 only under mu
 	linked atomic.Pointer[[]*Code] // by address; replaced under mu, never modified
 }
 

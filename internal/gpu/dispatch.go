@@ -41,7 +41,7 @@ type Dispatch struct {
 	// Several workers may call it at once, and the wave waits for it.
 	Interrupt func(payload uint32)
 
-	// Pulse, if set, is called by a worker every few milliseconds while waves run.
+	// Pulse, if set, is called every few milliseconds while waves run. Several workers may call it at once.
 	Pulse func()
 
 	// Scratch lends memory, until [Device.Run] returns, to a kernel that needs

@@ -15,8 +15,8 @@ const (
 	maxUnitNodes        = 4096
 )
 
-// trace rehearses the longest run of instructions from w's PC that can be one
-// unit, and returns them with what their accesses did. It reports false if the
+// trace returns the longest run of instructions from w's PC that can be one
+// unit, with what their accesses did in a rehearsal. It reports false if the
 // first instruction cannot complete at all.
 func (t *translator) trace(source ir.Source, w *wave.Wave, view *vm.View) ([]*ir.Instruction, plan, bool) {
 	var (
