@@ -30,7 +30,7 @@ type Convoy struct {
 	Last     int  // in Waves. New waves that end leave their place to the next
 
 	entry, from, to *link  // of a workgroup, and of the lap
-	arrivals        uint32 // of the waves ahead
+	arrivals        uint32 //nolint:unused // the assembly keeps those of the waves ahead here
 	wide            bool   // the code is for AVX-512
 }
 
