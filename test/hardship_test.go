@@ -69,19 +69,20 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 	u.sees("", `cp "$1" code.co && cp "$1" large.co && printf __CLANG_OFFLOAD_BUNDLE__ >bundle && mkdir models &&
 		truncate -s 2000M large.co && truncate -s 1T code.co bundle huge huge.hip models/gemm_metadata.tn.model`, compileModule(t, "gfx90a", 5, 1))
 	for command, want := range map[string]string{
-		"wavetank info code.co":                                                "past the limit of 2147483648",
-		"wavetank launch large.co":                                             "more than a quarter of the memory at hand",
-		"wavetank disasm bundle":                                               "past the limit of 16 MiB",
-		"wavetank run huge.hip":                                                "larger than the limit of 256 MiB",
-		"wavetank cc examples/saxpy.hip -o out -- @huge":                       "larger than the limit of 1 MiB",
-		"wavetank options --table huge":                                        "larger than the limit of 4 MiB",
-		"wavetank suite huge":                                                  "longer than 1048576 bytes",
-		"yes 'Tests: [{M: 1}]' | wavetank suite /dev/stdin":                    "past the limit of 2 MiB",
-		"echo 'Tests: [{M: 1..9999, N: 1..9999}]' | wavetank suite /dev/stdin": "the limit for all is 1000000",
-		"yes '' | wavetank check --suppressions /dev/stdin true":               "past the limit of 100000 lines",
-		"yes '' | wavetank rank train -o out /dev/stdin":                       "past the limit of 200000 lines",
-		"wavetank conv --from /dev/zero":                                       "longer than 1048576 bytes",
-		`wavetank launch "$1" --arg 1 --arg 1 --arg in:huge --arg null`:        "more than a quarter of the memory at hand",
+		"wavetank info code.co":                                                        "past the limit of 2147483648",
+		"wavetank launch large.co":                                                     "more than a quarter of the memory at hand",
+		"wavetank disasm bundle":                                                       "past the limit of 16 MiB",
+		"wavetank run huge.hip":                                                        "larger than the limit of 256 MiB",
+		"wavetank cc examples/saxpy.hip -o out -- @huge":                               "larger than the limit of 1 MiB",
+		"wavetank options --table huge":                                                "larger than the limit of 4 MiB",
+		"wavetank suite huge":                                                          "longer than 1048576 bytes",
+		"yes 'Tests: [{M: 1}]' | wavetank suite /dev/stdin":                            "past the limit of 2 MiB",
+		"echo 'Tests: [{M: 1..9999, N: 1..9999}]' | wavetank suite /dev/stdin":         "the limit for all is 1000000",
+		"yes '' | wavetank check --suppressions /dev/stdin true":                       "past the limit of 100000 lines",
+		"yes '' | wavetank rank train -o out /dev/stdin":                               "past the limit of 200000 lines",
+		"wavetank conv --from /dev/zero":                                               "longer than 1048576 bytes",
+		`wavetank launch "$1" --arg 1 --arg 1 --arg in:huge --arg null`:                "more than a quarter of the memory at hand",
+		`mkfifo pipe && wavetank launch "$1" --arg 1 --arg 1 --arg in:pipe --arg null`: "not a regular file",
 	} {
 		u.isTold(want, "ulimit -v 3000000; "+command, example(t, "saxpy"))
 	}

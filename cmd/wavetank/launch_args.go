@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -154,13 +153,8 @@ func isNPY(path string) bool { return strings.EqualFold(filepath.Ext(path), ".np
 
 // readInput refuses what would not fit in memory beside its copies.
 func readInput(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close() //nolint:errcheck // it was only read
 	limit := int64(min(hostmem.NewLedger(hostmem.ForGo).Room()/4, npy.MaxBytes))
-	info, err := f.Stat()
+	info, err := os.Stat(path) // first, since opening a pipe waits for its writer
 	switch {
 	case err != nil:
 		return nil, err
@@ -169,7 +163,5 @@ func readInput(path string) ([]byte, error) {
 	case info.Size() > limit:
 		return nil, fmt.Errorf("%s has %d bytes, which is more than a quarter of the memory at hand", path, info.Size())
 	}
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(f, data)
-	return data, err
+	return os.ReadFile(path)
 }

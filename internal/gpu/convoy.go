@@ -6,7 +6,8 @@ import "github.com/wavetank/wavetank/internal/wave"
 
 // form gathers the waves in some slots, and reports whether they can run as a convoy. With seats, they are to start.
 func (r *runner) form(code *Code, slots []*slot, seats []wave.Start) bool {
-	if r.worker.machine.native == nil || r.watch != nil || r.shuffle != nil || r.revoked || code.unloaded.Load() {
+	lookout, unseen := r.watch.(Lookout)
+	if r.worker.machine.native == nil || r.watch != nil && !unseen || r.shuffle != nil || r.revoked || code.unloaded.Load() {
 		return false
 	}
 	c := &r.convoy
@@ -18,7 +19,9 @@ func (r *runner) form(code *Code, slots []*slot, seats []wave.Start) bool {
 		return false
 	}
 	for _, s := range slots {
-		s.code = code
+		if s.code = code; unseen {
+			lookout.Ready(&s.Wave, &r.worker.view)
+		}
 	}
 	return true
 }
@@ -35,7 +38,7 @@ func (r *runner) startConvoy(g *workgroup, seats []wave.Start) (taken int) {
 	if len(seats) == len(r.setup.seatsOf(g)) {
 		c.Laps, c.Groups = r.untilTick/len(seats), int(min(r.outcome.rest.len(), r.setup.alikeAfter(g, &r.grid)))
 	}
-	stop := r.drive(g, slots)
+	stop := r.runConvoy(g, slots)
 	if !c.Starting {
 		g.live = len(seats)
 		r.disband(g, stop)
@@ -55,7 +58,16 @@ func (r *runner) continueConvoy(g *workgroup) (served int) {
 		return 0
 	}
 	r.convoy.Laps = r.untilTick / len(slots)
-	return r.disband(g, r.drive(g, slots))
+	return r.disband(g, r.runConvoy(g, slots))
+}
+
+// runConvoy returns why the convoy's last wave has stopped.
+func (r *runner) runConvoy(g *workgroup, slots []*slot) wave.Stop {
+	stop := r.drive(g, slots)
+	if stop == wave.Faulted && r.watch != nil && r.slot.Fault.Kind.OutOfBounds() {
+		return r.advance(r.slot)
+	}
+	return stop
 }
 
 func (r *runner) drive(g *workgroup, slots []*slot) wave.Stop {

@@ -2,10 +2,15 @@ package gpu
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/vm"
+	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // What a wave of [scripted] does in a round, before its barrier.
@@ -133,8 +138,8 @@ func script(pairs words, items int, random *rand.Rand, rarity int) {
 	}
 }
 
-func TestFaultNamesItsWorkgroupAmongManyThatEnd(t *testing.T) {
-	k := kernel{body: `
+// strays loads from address 0 in wave 2 of workgroup 7777.
+var strays = kernel{body: `
 		s_barrier
 		v_readfirstlane_b32 s4, v0
 		s_lshl_b32 s3, s2, 8
@@ -143,10 +148,40 @@ func TestFaultNamesItsWorkgroupAmongManyThatEnd(t *testing.T) {
 		s_cselect_b64 s[0:1], 0, s[0:1]
 		s_load_dword s4, s[0:1], 0
 		s_waitcnt lgkmcnt(0)`}
+
+func TestFaultNamesItsWorkgroupAmongManyThatEnd(t *testing.T) {
 	onEngines(t, Config{}, func(r *rig) {
-		err := r.try(r.dispatch(r.load(k), r.words(1), 10000, 256))
+		err := r.try(r.dispatch(r.load(strays), r.words(1), 10000, 256))
 		if fault, ok := errors.AsType[*FaultError](err); !ok || fault.Workgroup != [3]uint32{7777} || fault.Wave != 2 {
 			r.Errorf("got %v", err)
+		}
+	})
+}
+
+// skipper is a tool that notes each load that faults, and goes past it.
+type skipper struct{ faults []string }
+
+func (*skipper) Instrument(plain ir.Source) ir.Source { return plain }
+func (k *skipper) Begin(Launch) Watch                 { k.faults = nil; return k }
+func (*skipper) End()                                 {}
+func (*skipper) Ready(_ *wave.Wave, view *vm.View)    { view.SetExact(true) }
+
+func (k *skipper) Run(s *Stint) wave.Stop {
+	k.Ready(s.Wave, s.View)
+	stop := s.Continue()
+	if stop == wave.Faulted {
+		k.faults, s.PC = append(k.faults, fmt.Sprint(s.Group, s.Seat)), s.PC+8
+		return s.Continue()
+	}
+	return stop
+}
+
+func TestALookoutGetsTheWaveThatFaults(t *testing.T) {
+	tool := new(skipper)
+	onEngines(t, Config{Tool: tool}, func(r *rig) {
+		r.run(r.dispatch(r.load(strays), r.words(1), 10000, 256))
+		if !slices.Equal(tool.faults, []string{"7777 2"}) {
+			r.Errorf("it got %q", tool.faults)
 		}
 	})
 }

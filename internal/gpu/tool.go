@@ -24,6 +24,14 @@ type Watch interface {
 	End()
 }
 
+// A Lookout is a [Watch] that need not see a wave unless it goes out of bounds. It then gets the wave
+// at the instruction that did so.
+type Lookout interface {
+	Watch
+	// Ready precedes the runs that it does not see.
+	Ready(*wave.Wave, *vm.View)
+}
+
 // Launch describes an admitted dispatch.
 type Launch struct {
 	*Dispatch

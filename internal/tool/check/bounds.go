@@ -16,10 +16,10 @@ import (
 const maxWild = 1000
 
 // tighten makes the engine fault at the first byte that was not asked for.
-func (d *dispatch) tighten(s *gpu.Stint) {
+func (d *dispatch) tighten(w *wave.Wave, view *vm.View) {
 	if d.bounds {
-		s.View.SetExact(true)
-		s.LDS, s.Scratch = s.LDS[:d.LDSBytes], s.Scratch[:min(d.ScratchBytes, len(s.Scratch))]
+		view.SetExact(true)
+		w.LDS, w.Scratch = w.LDS[:d.LDSBytes], w.Scratch[:min(d.ScratchBytes, len(w.Scratch))]
 	}
 }
 
@@ -68,8 +68,10 @@ func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) probe.Verdict {
 // A boundsWatch leaves waves to the engine until they fault.
 type boundsWatch struct{ *dispatch }
 
+func (b boundsWatch) Ready(w *wave.Wave, view *vm.View) { b.tighten(w, view) }
+
 func (b boundsWatch) Run(s *gpu.Stint) wave.Stop {
-	b.tighten(s)
+	b.tighten(s.Wave, s.View)
 	stop := s.Continue()
 	if stop != wave.Faulted || !s.Fault.Kind.OutOfBounds() {
 		return stop

@@ -64,7 +64,7 @@ func (f *follower) End() {
 func (f *follower) Run(s *gpu.Stint) wave.Stop {
 	f.mu.Lock()
 	defer f.unlock()
-	f.tighten(s)
+	f.tighten(s.Wave, s.View)
 	w := f.waveOf(s)
 	w.Runner = f.runner(s)
 	program := s.Source().(*probe.Program[*plan])
