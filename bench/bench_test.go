@@ -73,6 +73,7 @@ func TestTable(t *testing.T) {
 		"Speed against PoCL: 4.00 [2.83, 5.66]",
 		"Speed of two threads against one: 2.00 [2.00, 2.00]",
 		"Time to translate an instruction against interpreting it: 30.00 [30.00, 30.00]",
+		"The same, for PoCL's kernels alone: 30.00 [30.00, 30.00]",
 	}
 	if diff := cmp.Diff(want, got[3:]); diff != "" {
 		t.Error(diff)
