@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank"
+	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/npy"
 	"github.com/wavetank/wavetank/internal/settings"
@@ -154,14 +155,8 @@ func isNPY(path string) bool { return strings.EqualFold(filepath.Ext(path), ".np
 // readInput refuses what would not fit in memory beside its copies.
 func readInput(path string) ([]byte, error) {
 	limit := int64(min(hostmem.NewLedger(hostmem.ForGo).Room()/4, npy.MaxBytes))
-	info, err := os.Stat(path) // first, since opening a pipe waits for its writer
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > limit:
+	if info, err := os.Stat(path); err == nil && info.Size() > limit {
 		return nil, fmt.Errorf("%s has %d bytes, which is more than a quarter of the memory at hand", path, info.Size())
 	}
-	return os.ReadFile(path)
+	return atomicfile.Read(path, limit)
 }

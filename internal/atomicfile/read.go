@@ -1,6 +1,7 @@
 package atomicfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -8,7 +9,8 @@ import (
 
 // Read returns all of a regular file of limited size. A pipe or a device might never end.
 func Read(path string, limit int64) ([]byte, error) {
-	switch info, err := os.Stat(path); {
+	info, err := os.Stat(path)
+	switch {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
@@ -20,6 +22,8 @@ func Read(path string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close() //nolint:errcheck // it was only read
-	return io.ReadAll(io.LimitReader(f, limit))
+	defer f.Close()                                                     //nolint:errcheck // it was only read
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead)) // growing would take twice the memory
+	_, err = data.ReadFrom(io.LimitReader(f, limit))
+	return data.Bytes(), err
 }
