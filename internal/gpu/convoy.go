@@ -44,7 +44,7 @@ func (r *runner) startConvoy(g *workgroup, seats []wave.Start) (taken int) {
 		r.disband(g, stop)
 		return len(seats)
 	}
-	g.hold(slots[:c.Last])
+	g.hold(slots[:c.Last]...)
 	if g.live += c.Last; !r.settle(slots[c.Last], stop) {
 		g.live++
 	}
@@ -91,7 +91,7 @@ func (r *runner) disband(g *workgroup, stop wave.Stop) (served int) {
 		}
 	} else {
 		served = c.Ahead
-		g.hold(g.slots[:served])
+		g.hold(g.slots[:served]...)
 	}
 	if r.settle(g.slots[served], stop) {
 		g.retire(served)

@@ -98,8 +98,8 @@ func (r *runner) settle(s *slot, stop wave.Stop) (ended bool) {
 		}
 		return true
 	case wave.Barrier:
-		s.atBarrier, r.headway = true, true
-		r.group.arrived++
+		r.group.hold(s)
+		r.headway = true
 		// A loop with a barrier in it may never stop for any other reason.
 		if r.untilTick <= 0 {
 			held := r.tick()

@@ -84,7 +84,7 @@ func (g *workgroup) retire(i int) {
 }
 
 // hold notes that some waves have arrived at a barrier.
-func (g *workgroup) hold(slots []*slot) {
+func (g *workgroup) hold(slots ...*slot) {
 	for _, s := range slots {
 		s.atBarrier = true
 	}

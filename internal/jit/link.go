@@ -59,6 +59,7 @@ const linkCodeOffset = int(unsafe.Offsetof(link{}.code))
 // lookUpLink is where an indirect jump goes if its target is not a recent link.
 var lookUpLink = link{kind: jumpLink, variant: ^variant(0)}
 
+// endLink is where a wave that has ended would resume. Only its address matters.
 var endLink link
 
 // address is valid for as long as the program keeps l, since Go's heap does not move.

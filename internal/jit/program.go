@@ -74,7 +74,7 @@ func (p *Program) variantOfWave(w *wave.Wave) variant {
 
 func recentIndex(pc uint64, v variant) uint64 { return (pc>>1 + uint64(v)) % recentLinks }
 
-// recentLink returns that of a unit that was looked up lately, or else one with no code.
+// recentLink returns that of a unit that was looked up lately, or else [lookUpLink], which has no code.
 func (p *Program) recentLink(pc uint64, v variant) *link {
 	if l := p.recent[recentIndex(pc, v)].Load(); l.pc == pc && l.variant == v {
 		return l
@@ -85,13 +85,12 @@ func (p *Program) recentLink(pc uint64, v variant) *link {
 // find returns the link at which w continues.
 func (p *Program) find(w *wave.Wave) *link {
 	v := p.variantOfWave(w)
-	recent := &p.recent[recentIndex(w.PC, v)]
-	l := recent.Load()
-	if l.pc != w.PC || l.variant != v {
+	l := p.recentLink(w.PC, v)
+	if l == &lookUpLink {
 		p.mu.Lock()
 		l = p.entry(w.PC, v)
 		p.mu.Unlock()
-		recent.Store(l)
+		p.recent[recentIndex(w.PC, v)].Store(l)
 	}
 	return l
 }

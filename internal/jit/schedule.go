@@ -64,8 +64,10 @@ func floats(n *node) bool {
 // inLoop reports whether n runs once for each strip.
 func inLoop(n *node) bool { return n.op == ir.OpBallot || n.varying && n.op != ir.OpResult }
 
-// readsWhole reports whether argument 0 of n is needed in memory, every strip of it.
-func readsWhole(n *node) bool { return isLoad(n.op) || n.op == opGather || n.op == opStripOffset }
+// readsWhole reports whether n needs its argument x in memory, every strip of it.
+func (g *graph) readsWhole(n *node, x ref) bool {
+	return x == n.args[0] && g.varies(x) && (isLoad(n.op) || n.op == opGather || n.op == opStripOffset)
+}
 
 func isGuard(op ir.Op) bool { return op == opGuard || op == opGuardNone || op == opGuardZero }
 
@@ -164,7 +166,7 @@ func (s *schedule) ready(r ref) phase {
 	p := phase(0)
 	s.eachArg(r, func(a ref) {
 		// A scalar from a loop, and a vector in memory, are complete only when the loop ends.
-		if at := s.facts[a].phase; s.opOf(a) == ir.OpBallot || readsWhole(n) && a == n.args[0] && s.varies(a) {
+		if at := s.facts[a].phase; s.opOf(a) == ir.OpBallot || s.readsWhole(n, a) {
 			p = max(p, at+1)
 		} else {
 			p = max(p, at)
@@ -264,7 +266,7 @@ func (s *schedule) sink(live []ref) {
 		}
 		s.eachArg(r, func(a ref) {
 			by := needed
-			if s.varies(a) && readsWhole(n) && a == n.args[0] {
+			if s.readsWhole(n, a) {
 				by = needed.atMost(true) - 1
 			}
 			s.facts[a].sinkTo = min(s.facts[a].sinkTo, by)
@@ -313,7 +315,7 @@ func (s *schedule) delayRegisterWrites() {
 			if n.op != ir.OpScalar && n.op != ir.OpVector {
 				return
 			}
-			if u := &s.nodes[user]; n.varying != at.phase.loops() || readsWhole(u) && used == u.args[0] {
+			if n.varying != at.phase.loops() || s.readsWhole(&s.nodes[user], used) {
 				free = moment{phase: (at.phase + 1).atLeast(n.varying)}
 			}
 			if n.varying {

@@ -191,7 +191,7 @@ func (set *Set) pollSoon() {
 	}
 	time.AfterFunc(pollPeriod, func() {
 		set.polling.Store(false) // first, so that a poll follows the end of the last kernel
-		if exposed := set.poll(); exposed {
+		if set.poll() {
 			set.pollSoon()
 		}
 	})
