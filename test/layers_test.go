@@ -33,6 +33,7 @@ var layers = [][]string{
 	{"internal/interp"},
 	{"internal/lift"},
 	{"internal/isa", "internal/codeobj", "internal/wave", "internal/settings", "internal/record"},
+	{"internal/topology"},
 	{"internal/ir", "internal/vm", "internal/target", "internal/rank", "internal/finding", "internal/optiontable"},
 	{"internal/atomicfile", "internal/hostcpu", "internal/hostmem", "internal/lines", "internal/npy", "internal/textfile", "internal/testenv"},
 	{"internal/number"},

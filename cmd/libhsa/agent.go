@@ -14,7 +14,7 @@ func wavetank_iterate_agents(callback pointer, data address) status {
 
 //export wavetank_agent_get_info
 func wavetank_agent_get_info(agent handle, name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+	return info("hsa_agent_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
 		return r.AgentInfo(abi.Handle(agent), abi.AgentInfo(name))
 	})
 }
@@ -45,7 +45,7 @@ func wavetank_isa_from_name(name, result pointer) status {
 
 //export wavetank_isa_get_info
 func wavetank_isa_get_info(isa handle, name, convention uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+	return info("hsa_isa_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
 		return r.ISAInfo(abi.Handle(isa), abi.ISAInfo(name), convention)
 	})
 }
@@ -79,7 +79,7 @@ func wavetank_agent_iterate_caches(agent handle, callback pointer, data address)
 
 //export wavetank_cache_get_info
 func wavetank_cache_get_info(cache handle, name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+	return info("hsa_cache_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
 		return r.CacheInfo(abi.Handle(cache), abi.CacheInfo(name))
 	})
 }
@@ -93,7 +93,7 @@ func wavetank_isa_iterate_wavefronts(isa handle, callback pointer, data address)
 
 //export wavetank_wavefront_get_info
 func wavetank_wavefront_get_info(wavefront handle, name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+	return info("hsa_wavefront_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
 		return r.WavefrontInfo(abi.Handle(wavefront), abi.WavefrontInfo(name))
 	})
 }
@@ -124,4 +124,9 @@ func wavetank_amd_profiling_convert_tick_to_system_domain(agent handle, tick uin
 	return get(result, func(r *hsa.Runtime) (uint64, error) {
 		return r.SystemTick(abi.Handle(agent), tick)
 	})
+}
+
+//export wavetank_amd_agent_set_async_scratch_limit
+func wavetank_amd_agent_set_async_scratch_limit(agent handle, limit uint64) status {
+	return do(func(r *hsa.Runtime) error { return r.SetScratchLimit(abi.Handle(agent), limit) })
 }

@@ -75,7 +75,7 @@ func wavetank_executable_freeze(executable handle, options pointer) status {
 
 //export wavetank_executable_get_info
 func wavetank_executable_get_info(executable handle, name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+	return info("hsa_executable_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
 		return r.ExecutableInfo(abi.Handle(executable), abi.ExecutableInfo(name))
 	})
 }
@@ -125,5 +125,5 @@ func wavetank_executable_iterate_program_symbols(executable handle, callback poi
 
 //export wavetank_executable_symbol_get_info
 func wavetank_executable_symbol_get_info(symbol handle, name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) { return r.SymbolInfo(abi.Handle(symbol), abi.SymbolInfo(name)) })
+	return info("hsa_executable_symbol_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) { return r.SymbolInfo(abi.Handle(symbol), abi.SymbolInfo(name)) })
 }

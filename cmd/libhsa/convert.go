@@ -59,9 +59,10 @@ func get[T any](result pointer, f func(*hsa.Runtime) (T, error), required ...poi
 }
 
 // info is like get, for an attribute.
-func info(result pointer, f func(*hsa.Runtime) (hsa.Value, error)) status {
+func info(call string, attribute uint32, result pointer, f func(*hsa.Runtime) (hsa.Value, error)) status {
 	return do(func(r *hsa.Runtime) error {
 		v, err := f(r)
+		library.Asked(hsa.Query{Call: call, Attribute: attribute}, err)
 		copy(array[byte](result, uint64(len(v))), v)
 		return err
 	}, result)

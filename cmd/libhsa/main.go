@@ -41,13 +41,14 @@ var library *hsa.Library
 func main() {}
 
 //export wavetank_started
-func wavetank_started(callers pointer) {
+func wavetank_started(callers, showDriver pointer) {
 	library = hsa.NewLibrary(hsa.Host{
 		LookupEnv:    lookupEnv,
 		MemoryAtHand: hostmem.Available,
 		Progress:     progress.OnTerminal(os.Stderr),
 		Stderr:       stderr{},
 		Stack:        stacks(callers),
+		ShowDriver:   driverShower(showDriver),
 		Configured:   func(s settings.Settings) { runtime.GOMAXPROCS(s.Threads + spareProcs) },
 		Abort:        func() { C.abort() },
 		Exit:         func(status int) { C._Exit(C.int(status)) }, // exit would run HIP's destructors in the midst of its start
@@ -56,6 +57,14 @@ func wavetank_started(callers pointer) {
 
 //export wavetank_exiting
 func wavetank_exiting() { library.Exiting() }
+
+// driverShower takes the function of libwavetank-driver.so that changes its folder, or nil without that library.
+func driverShower(show pointer) func(folder string) {
+	if show == nil {
+		return nil
+	}
+	return func(folder string) { call(show, uint64(uintptr(pointer(lasting(folder))))) }
+}
 
 // lookupEnv sees what the program has set, which os.LookupEnv does not.
 func lookupEnv(name string) (string, bool) {

@@ -17,7 +17,7 @@ func wavetank_agent_iterate_regions(agent handle, callback pointer, data address
 
 //export wavetank_region_get_info
 func wavetank_region_get_info(region handle, name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+	return info("hsa_region_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
 		return r.RegionInfo(abi.Handle(region), abi.RegionInfo(name))
 	})
 }
@@ -49,12 +49,12 @@ func wavetank_amd_agent_iterate_memory_pools(agent handle, callback pointer, dat
 
 //export wavetank_amd_memory_pool_get_info
 func wavetank_amd_memory_pool_get_info(pool handle, name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) { return r.PoolInfo(abi.Handle(pool), abi.PoolInfo(name)) })
+	return info("hsa_amd_memory_pool_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) { return r.PoolInfo(abi.Handle(pool), abi.PoolInfo(name)) })
 }
 
 //export wavetank_amd_agent_memory_pool_get_info
 func wavetank_amd_agent_memory_pool_get_info(agent, pool handle, name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+	return info("hsa_amd_agent_memory_pool_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
 		return r.AgentPoolInfo(abi.Handle(agent), abi.Handle(pool), abi.AgentPoolInfo(name))
 	})
 }
@@ -204,4 +204,9 @@ func wavetank_amd_memory_async_copy_rect(dst, dstOffset, src, srcOffset, size po
 //export wavetank_amd_memory_copy_engine_status
 func wavetank_amd_memory_copy_engine_status(dst, src handle, result pointer) status {
 	return get(result, func(r *hsa.Runtime) (uint32, error) { return r.CopyEngines(abi.Handle(dst), abi.Handle(src)) })
+}
+
+//export wavetank_amd_memory_get_preferred_copy_engine
+func wavetank_amd_memory_get_preferred_copy_engine(dst, src handle, result pointer) status {
+	return get(result, func(r *hsa.Runtime) (uint32, error) { return r.PreferredCopyEngines(abi.Handle(dst), abi.Handle(src)) })
 }

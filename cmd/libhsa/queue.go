@@ -91,7 +91,7 @@ func wavetank_amd_queue_cu_get_mask(queue handle, size uint32, mask pointer) sta
 
 //export wavetank_amd_queue_get_info
 func wavetank_amd_queue_get_info(queue handle, name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) {
+	return info("hsa_amd_queue_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
 		q, err := r.Queue(abi.Handle(queue))
 		if err != nil {
 			return nil, err

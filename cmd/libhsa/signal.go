@@ -4,6 +4,7 @@ import "C"
 
 import (
 	"fmt"
+	"math"
 	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/hsa"
@@ -103,6 +104,19 @@ func wavetank_amd_signal_wait_any(count uint32, signals, compares, values pointe
 		}
 		return uint32(index), err
 	})
+}
+
+//export wavetank_amd_signal_wait_all
+func wavetank_amd_signal_wait_all(count uint32, signals, compares, values pointer, timeout uint64, hint uint32, results pointer) uint32 {
+	satisfying := must("signals at", handle(uintptr(signals)), func(r *hsa.Runtime, _ abi.Handle) ([]int64, error) {
+		return r.WaitAll(array[abi.Handle](signals, count),
+			array[abi.Comparison](compares, count), array[int64](values, count), hsa.Timeout(timeout))
+	})
+	if satisfying == nil {
+		return math.MaxUint32
+	}
+	copy(array[int64](results, count), satisfying)
+	return 0
 }
 
 //export wavetank_signal_group_create

@@ -11,11 +11,27 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 )
 
-//export wavetank_init
-func wavetank_init() status { return statusOf(library.Init()) }
+//export wavetank_start
+func wavetank_start() status { return statusOf(library.Init()) }
 
 //export wavetank_shut_down
 func wavetank_shut_down() status { return statusOf(library.ShutDown()) }
+
+//export wavetank_unsupported
+func wavetank_unsupported(call pointer) status { return statusOf(library.Unsupported(text(call))) }
+
+//export wavetank_gpu_is_unused
+func wavetank_gpu_is_unused() bool { return library.GPUIsUnused() }
+
+//export wavetank_hip_has_no_device
+func wavetank_hip_has_no_device() { library.HIPHasNoDevice() }
+
+// HIP calls this under AMD_LOG_LEVEL. ROCr would log the work of the hardware's queues and copy engines, and there is none.
+//
+//export wavetank_amd_enable_logging
+func wavetank_amd_enable_logging(flags, file pointer) status {
+	return do(func(*hsa.Runtime) error { return nil }, flags)
+}
 
 // lastingTexts holds the C strings handed out so far, which must last for ever.
 var lastingTexts sync.Map
@@ -60,7 +76,7 @@ func wavetank_amd_register_system_event_handler(callback pointer, data address) 
 
 //export wavetank_system_get_info
 func wavetank_system_get_info(name uint32, result pointer) status {
-	return info(result, func(r *hsa.Runtime) (hsa.Value, error) { return r.SystemInfo(abi.SystemInfo(name)) })
+	return info("hsa_system_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) { return r.SystemInfo(abi.SystemInfo(name)) })
 }
 
 //export wavetank_system_extension_supported

@@ -15,7 +15,7 @@ import (
 
 // addOwnDeviceFlags is for a command whose device is in its own process.
 func addOwnDeviceFlags(cmd *cobra.Command) deviceFlags {
-	return addDeviceFlags(cmd, settingsFor(settings.ForChecks, "gpus", "kernel")...)
+	return addDeviceFlags(cmd, settingsFor(settings.ForChecks, "gpus", "kernel", "allow-handled-faults")...)
 }
 
 // withDevice hands the settings to a device as variables, which is how it takes all of them. No report may replace an input.

@@ -17,7 +17,7 @@ const (
 	libraryAlias  = "libhsa-runtime64.so"
 	libraryFront  = libraryAlias + ".1"
 	libraryCore   = "libwavetank-core.so"
-	libraryDriver = "libwavetank-driver.so" // for the tools that look for a kernel driver
+	libraryDriver = "libwavetank-driver.so" // shows the kernel driver's files
 )
 
 // errNotBuilt means that the command came without a library, and has yet to build one.
@@ -102,7 +102,8 @@ func preloadName(library string) (name string, release func(), err error) {
 func preloading(current, library string) string {
 	names := strings.FieldsFunc(current, func(r rune) bool { return strings.ContainsRune(preloadSeparators, r) })
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return strings.HasPrefix(filepath.Base(name), libraryAlias)
+		return strings.HasPrefix(filepath.Base(name), libraryAlias) || filepath.Base(name) == libraryDriver
 	})
-	return strings.Join(append(names, library, filepath.Join(filepath.Dir(library), libraryAlias)), ":")
+	dir := filepath.Dir(library)
+	return strings.Join(append(names, library, filepath.Join(dir, libraryAlias), filepath.Join(dir, libraryDriver)), ":")
 }

@@ -33,7 +33,7 @@ Each flag is also a variable: --gpu is WAVETANK_GPU, and so on. The flag wins.
 The exit status is the program's, except:
    66  it succeeded, but a kernel faulted in it or in a process below it
   124  a kernel ran past --timeout
-  125  Wavetank could not do what was asked
+  125  Wavetank could not do what was asked, or a process lost its GPU
   126  PROGRAM could not be started
   127  PROGRAM was not found`,
 		Example: `  wavetank run ./app
@@ -118,7 +118,9 @@ func run(s settings.Settings, args []string, last conclusion) error {
 		return err
 	}
 	defer release()
-	forTools, err := briefTools(records, choice.GPU, max(s.GPUs, 1))
+	likely := s
+	likely.GPU = choice.GPU
+	forTools, err := briefTools(records, likely)
 	if err != nil {
 		return err
 	}

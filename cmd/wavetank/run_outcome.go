@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
 	"github.com/wavetank/wavetank/internal/record"
@@ -22,7 +23,11 @@ type outcome struct {
 func conclude(o outcome, s settings.Settings, last conclusion) error {
 	records, err := record.Collect(o.records)
 	report := record.Merge(records)
-	status := report.Status()
+	counted := report
+	if s.AllowHandledFaults {
+		counted = report.WithoutHandledFaults()
+	}
+	status := counted.Status()
 	if err != nil {
 		complain(fmt.Errorf("cannot tell how all kernels fared: %w", err))
 		status = record.StatusFailed
@@ -32,7 +37,7 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 			complain(warning)
 		}
 	}
-	listFailures(report, o)
+	listFailures(counted, o)
 	var found bool
 	var errs [3]error
 	if s.Stats != "" {
@@ -49,7 +54,7 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 		status = record.StatusFailed
 	}
 	switch {
-	case found: // whatever became of the program may follow from that
+	case found || report.LostDevice() && !wasStopped(o.ending): // whatever became of the program may follow from that
 		if !o.ending.Success() {
 			note(fmt.Sprint("the program itself ended with ", o.ending))
 		}
@@ -63,13 +68,19 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 	}
 }
 
+// wasStopped reports whether a program was ended from outside, as opposed to exiting or crashing.
+func wasStopped(e child.Ending) bool {
+	return e.Signal != 0 && e.Signal != syscall.SIGABRT && e.Signal != syscall.SIGSEGV
+}
+
 // listFailures names each process that failed, since a test runner may have
-// hidden what it printed. The program's own failure is plain to see if it failed too.
+// hidden what it printed. The program's own failure is plain to see if it failed too, unless
+// that is the loss of its GPU, which shows only now that it has ended.
 func listFailures(report record.Report, o outcome) {
 	const maxListed = 20
 	failed := 0
 	for _, p := range report.Processes {
-		if len(p.Failures) == 0 || p.PID == o.pid && !o.ending.Success() {
+		if len(p.Failures) == 0 || p.PID == o.pid && !o.ending.Success() && p.Failures[0].Kind != record.NoDevice {
 			continue
 		}
 		if failed++; failed <= maxListed {

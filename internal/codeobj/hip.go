@@ -5,11 +5,25 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/wavetank/wavetank/internal/target"
 )
 
-const hipLibrary = "libamdhip64.so"
+const (
+	hipLibrary    = "libamdhip64.so"
+	openCLLibrary = "libamdocl64.so" // it shares HIP's table of targets
+)
+
+// LoadedRuntimesKnow reports whether each HIP or OpenCL runtime in the calling process knows a processor.
+func LoadedRuntimesKnow(processor string) bool {
+	_, libraries := FilesOfSelf()
+	return !slices.ContainsFunc(libraries, func(path string) bool {
+		name := filepath.Base(path)
+		isRuntime := strings.HasPrefix(name, hipLibrary) || strings.HasPrefix(name, openCLLibrary)
+		return isRuntime && !readHIPRuntime(path).names(processor)
+	})
+}
 
 // hipRuntime is a copy of that library. It has no call that lists the GPUs it
 // supports, and distributions add to them, but it names each among its
@@ -37,8 +51,10 @@ func readHIPRuntime(path string) hipRuntime {
 	return hipRuntime{path, constants}
 }
 
-func (r hipRuntime) knows(g *target.GPU) bool {
-	return r.constants == nil || bytes.Contains(r.constants, []byte(g.Name+"\x00"))
+func (r hipRuntime) knows(g *target.GPU) bool { return r.names(g.Name) }
+
+func (r hipRuntime) names(processor string) bool {
+	return r.constants == nil || bytes.Contains(r.constants, []byte(processor+"\x00"))
 }
 
 func (r hipRuntime) unknown(g *target.GPU) error {

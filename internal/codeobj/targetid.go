@@ -21,7 +21,8 @@ func (t TargetID) Suits(g *target.GPU) bool {
 	return (needed[0] == g.Name || needed[0] == g.Generic && g.Generic != "") && !slices.ContainsFunc(needed[1:], lacking)
 }
 
-func (t TargetID) processor() string {
+// Processor returns the name without the settings.
+func (t TargetID) Processor() string {
 	name, _, _ := strings.Cut(string(t), ":")
 	return name
 }
@@ -29,7 +30,7 @@ func (t TargetID) processor() string {
 // EntriesFor returns the code objects that a GPU runs. Generic ones count only if there are no others.
 func (f *File) EntriesFor(g *target.GPU) []Entry {
 	suitable := slices.DeleteFunc(slices.Clone(f.Entries), func(e Entry) bool { return !e.Target.Suits(g) })
-	generic := func(e Entry) bool { return e.Target.processor() != g.Name }
+	generic := func(e Entry) bool { return e.Target.Processor() != g.Name }
 	if own := slices.DeleteFunc(slices.Clone(suitable), generic); len(own) > 0 {
 		return own
 	}
@@ -107,7 +108,7 @@ func checkTargets(holder string, targets []TargetID, g *target.GPU) error {
 		remedies = append(remedies, "for "+join(wanted[1:], ", "))
 	}
 	for _, w := range wanted {
-		if slices.ContainsFunc(targets, func(t TargetID) bool { return t.processor() == w.Name }) {
+		if slices.ContainsFunc(targets, func(t TargetID) bool { return t.Processor() == w.Name }) {
 			held += " (the device is " + w.ID() + ")"
 			break
 		}

@@ -8,33 +8,28 @@ import (
 	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/topology"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// Facts that the emulated GPUs share, and that only describe them to programs.
+// Facts that only HSA tells programs. Package topology has those that the driver tells them too.
 const (
-	cacheLineBytes = 64
-	l1Bytes        = 16 << 10
-	l2Bytes        = 8 << 20
-	memoryBusBits  = 4096
-	memoryMHz      = 1600
-	shaderEngines  = 8
-	watchPoints    = 4
-	fbarriers      = 32
-	wallClockHz    = 100e6 // of s_memrealtime
-	pciBusShift    = 8
+	watchPoints = 4
+	fbarriers   = 32
+	wallClockHz = 100e6 // of s_memrealtime
 )
 
 // agent is the CPU or a GPU. Only its coherency ever changes.
 type agent struct {
-	handle              abi.Handle
-	attributes          attributes[abi.AgentInfo]
-	isas, caches, pools []abi.Handle
-	memory              *budget
-	ledger              *hostmem.Ledger // nil if its memory may be more than the host has
+	handle        abi.Handle
+	attributes    attributes[abi.AgentInfo]
+	node          topology.Node
+	caches, pools []abi.Handle
+	memory        *budget
+	ledger        *hostmem.Ledger // nil if its memory may be more than the host has
 
 	// The rest is a GPU's.
-	number    int // among all, visible or not
+	card      topology.Card
 	bit       vm.Agents
 	scratch   *agentScratch
 	coherency atomic.Uint32
@@ -42,7 +37,7 @@ type agent struct {
 
 // agentPlan is what shapes the agents, beyond the settings.
 type agentPlan struct {
-	cpus         int
+	system       topology.System
 	imageHandles bool
 	overcommits  bool // the user has chosen the size of device memory
 	scratch      scratchPlan
@@ -51,17 +46,17 @@ type agentPlan struct {
 func (r *Runtime) addAgents(plan agentPlan) {
 	ledger := hostmem.NewLedger(r.host.MemoryAtHand)
 	r.cpu = &agent{handle: newHandle(), memory: &budget{size: min(ledger.Room(), uint64(settings.MaxMemory))}, ledger: ledger}
-	r.cpu.attributes = r.cpuAttributes(plan.cpus)
+	r.cpu.attributes = r.cpuAttributes(plan.system.CPUs)
 	r.agents.put(r.cpu.handle, r.cpu)
 	r.addPools(r.cpu)
 	if plan.overcommits {
 		ledger = nil
 	}
 
-	isas := []abi.Handle{r.addISA(r.settings.GPU)}
-	for i, number := range r.visibleGPUs() {
-		a := &agent{handle: newHandle(), number: number, bit: 1 << i, isas: isas, memory: &budget{size: uint64(r.settings.Memory)}, ledger: ledger}
-		a.caches = []abi.Handle{r.addCache("L1", 1, l1Bytes), r.addCache("L2", 2, l2Bytes)}
+	r.addISAs(plan.system.GPU)
+	for i, card := range r.visibleGPUs(plan.system.Cards()) {
+		a := &agent{handle: newHandle(), node: card.Node(), card: card, bit: 1 << i, memory: &budget{size: card.Memory}, ledger: ledger}
+		a.caches = r.addCaches(card.GPU.CacheBytes)
 		a.attributes, a.scratch = r.gpuAttributes(a), r.newScratch(plan.scratch, a)
 		maps.Copy(a.attributes, imageAttributes(plan.imageHandles))
 		r.gpus = append(r.gpus, a)
@@ -70,22 +65,23 @@ func (r *Runtime) addAgents(plan agentPlan) {
 	}
 }
 
-func (r *Runtime) visibleGPUs() (numbers []int) {
+func (r *Runtime) visibleGPUs(all []topology.Card) (visible []topology.Card) {
+	list, set := r.host.LookupEnv("ROCR_VISIBLE_DEVICES")
+	if !set {
+		return all
+	}
 	var uuids []string
-	for number := range r.settings.GPUs {
-		numbers, uuids = append(numbers, number), append(uuids, r.uuid(number))
+	for _, card := range all {
+		uuids = append(uuids, card.UUID())
 	}
-	if list, set := r.host.LookupEnv("ROCR_VISIBLE_DEVICES"); set {
-		// An empty list, or -1, is the usual way to hide them all.
-		if numbers = listedGPUs(list, uuids); len(numbers) == 0 && list != "" && list != "-1" {
-			r.journal.say(fmt.Errorf("warning: ROCR_VISIBLE_DEVICES=%q hides every GPU, and there are %d: unset it, or raise --gpus", list, len(uuids)))
-		}
+	for _, number := range listedGPUs(list, uuids) {
+		visible = append(visible, all[number])
 	}
-	return numbers
-}
-
-func (r *Runtime) uuid(number int) string {
-	return fmt.Sprintf("GPU-%08x%08x", r.settings.GPU.ChipID, 1+number)
+	// An empty list, or -1, is the usual way to hide them all.
+	if len(visible) == 0 && list != "" && list != "-1" {
+		r.journal.say(fmt.Errorf("warning: ROCR_VISIBLE_DEVICES=%q hides every GPU, and there are %d: unset it, or raise --gpus", list, len(all)))
+	}
+	return visible
 }
 
 // gpuOf finds an agent that must be a GPU.
@@ -116,8 +112,13 @@ func (r *Runtime) AgentInfo(h abi.Handle, name abi.AgentInfo) (Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name == abi.AMD_AGENT_INFO_MEMORY_AVAIL {
+	switch {
+	case name == abi.AMD_AGENT_INFO_MEMORY_AVAIL:
 		return u64(a.available()), nil
+	case name == abi.AMD_AGENT_INFO_CLOCK_COUNTERS:
+		return valueOf(clockCounters()), nil
+	case name == abi.AMD_AGENT_INFO_SCRATCH_LIMIT_CURRENT && a != r.cpu:
+		return u64(a.scratch.AsyncLimit()), nil
 	}
 	return a.attributes.get(name)
 }

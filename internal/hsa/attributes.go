@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/topology"
 )
 
-var maxGrid = abi.Dim3{X: math.MaxUint32, Y: math.MaxUint32, Z: math.MaxUint32}
+// maxGrid is what ROCr reports. As there, a packet may ask for more.
+var maxGrid = abi.Dim3{X: math.MaxInt32, Y: math.MaxUint16, Z: math.MaxUint16}
 
 // cpuAttributes has every attribute, with zeros for those that mean nothing on a CPU.
 func (r *Runtime) cpuAttributes(cpus int) attributes[abi.AgentInfo] {
@@ -33,7 +35,7 @@ func (r *Runtime) cpuAttributes(cpus int) attributes[abi.AgentInfo] {
 
 		abi.AMD_AGENT_INFO_PRODUCT_NAME:           chars("Host CPU"),
 		abi.AMD_AGENT_INFO_UUID:                   Value("CPU-XX\x00"),
-		abi.AMD_AGENT_INFO_CACHELINE_SIZE:         u32(cacheLineBytes),
+		abi.AMD_AGENT_INFO_CACHELINE_SIZE:         u32(topology.CacheLineBytes),
 		abi.AMD_AGENT_INFO_COMPUTE_UNIT_COUNT:     u32(cpus),
 		abi.AMD_AGENT_INFO_HDP_FLUSH:              valueOf([2]uint64{}),
 		abi.AMD_AGENT_INFO_COOPERATIVE_QUEUES:     valueOf(false),
@@ -42,6 +44,8 @@ func (r *Runtime) cpuAttributes(cpus int) attributes[abi.AgentInfo] {
 		abi.AMD_AGENT_INFO_NEAREST_CPU:            valueOf(r.cpu.handle),
 		abi.AMD_AGENT_INFO_MEMORY_PROPERTIES:      valueOf([8]byte{}),
 		abi.AMD_AGENT_INFO_AQL_EXTENSIONS:         valueOf([8]byte{}),
+		abi.AMD_AGENT_INFO_SCRATCH_LIMIT_MAX:      u64(0),
+		abi.AMD_AGENT_INFO_SCRATCH_LIMIT_CURRENT:  u64(0),
 	}
 	for _, name := range []abi.AgentInfo{
 		abi.AGENT_INFO_FEATURE, abi.AGENT_INFO_WAVEFRONT_SIZE, abi.AGENT_INFO_WORKGROUP_MAX_SIZE,
@@ -63,7 +67,8 @@ func (r *Runtime) cpuAttributes(cpus int) attributes[abi.AgentInfo] {
 }
 
 func (r *Runtime) gpuAttributes(of *agent) attributes[abi.AgentInfo] {
-	g, cus, node := r.settings.GPU, r.settings.CUs, 1+of.number
+	card := of.card
+	g, cus, node := card.GPU, card.CUs, int(of.node)
 	a := r.cpuAttributes(0)
 	maps.Copy(a, attributes[abi.AgentInfo]{
 		abi.AGENT_INFO_NAME:               chars(g.Name),
@@ -76,17 +81,17 @@ func (r *Runtime) gpuAttributes(of *agent) attributes[abi.AgentInfo] {
 		abi.AGENT_INFO_WORKGROUP_MAX_DIM:  maxWorkgroup(g),
 		abi.AGENT_INFO_WORKGROUP_MAX_SIZE: u32(g.MaxWorkgroup),
 		abi.AGENT_INFO_GRID_MAX_DIM:       valueOf(maxGrid),
-		abi.AGENT_INFO_GRID_MAX_SIZE:      valueOf(maxGrid.X),
+		abi.AGENT_INFO_GRID_MAX_SIZE:      valueOf(uint32(math.MaxUint32)),
 		abi.AGENT_INFO_FBARRIER_MAX_SIZE:  u32(fbarriers),
 		abi.AGENT_INFO_QUEUES_MAX:         u32(maxQueues),
 		abi.AGENT_INFO_QUEUE_MIN_SIZE:     u32(minQueueSize),
 		abi.AGENT_INFO_QUEUE_MAX_SIZE:     u32(maxQueueSize),
 		abi.AGENT_INFO_NODE:               u32(node),
-		abi.AGENT_INFO_CACHE_SIZE:         valueOf([4]uint32{l1Bytes, l2Bytes}),
-		abi.AGENT_INFO_ISA:                valueOf(of.isas[0]),
+		abi.AGENT_INFO_CACHE_SIZE:         valueOf([4]uint32{g.CacheBytes[0], g.CacheBytes[1], g.CacheBytes[2]}),
+		abi.AGENT_INFO_ISA:                valueOf(r.exactISA),
 
-		abi.AMD_AGENT_INFO_PRODUCT_NAME:                   chars("AMD " + g.Brand + " " + g.Products[0] + " (Wavetank)"),
-		abi.AMD_AGENT_INFO_UUID:                           Value(r.uuid(of.number) + "\x00"),
+		abi.AMD_AGENT_INFO_PRODUCT_NAME:                   chars(card.Name()),
+		abi.AMD_AGENT_INFO_UUID:                           Value(card.UUID() + "\x00"),
 		abi.AMD_AGENT_INFO_CHIP_ID:                        valueOf(g.ChipID),
 		abi.AMD_AGENT_INFO_COMPUTE_UNIT_COUNT:             u32(cus),
 		abi.AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT: u32(cus),
@@ -95,16 +100,18 @@ func (r *Runtime) gpuAttributes(of *agent) attributes[abi.AgentInfo] {
 		abi.AMD_AGENT_INFO_TIMESTAMP_FREQUENCY:            u64(wallClockHz),
 		abi.AMD_AGENT_INFO_DRIVER_NODE_ID:                 u32(node),
 		abi.AMD_AGENT_INFO_DRIVER_UID:                     u32(node),
-		abi.AMD_AGENT_INFO_BDFID:                          u32(node << pciBusShift),
+		abi.AMD_AGENT_INFO_BDFID:                          u32(card.Location()),
 		abi.AMD_AGENT_INFO_MAX_ADDRESS_WATCH_POINTS:       u32(watchPoints),
-		abi.AMD_AGENT_INFO_MEMORY_WIDTH:                   u32(memoryBusBits),
-		abi.AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY:           u32(memoryMHz),
+		abi.AMD_AGENT_INFO_MEMORY_WIDTH:                   u32(topology.MemoryBusBits),
+		abi.AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY:           u32(topology.MemoryMHz),
 		abi.AMD_AGENT_INFO_MAX_WAVES_PER_CU:               u32(g.WavesPerCU),
 		abi.AMD_AGENT_INFO_NUM_SIMDS_PER_CU:               u32(g.SIMDsPerCU),
-		abi.AMD_AGENT_INFO_NUM_SHADER_ENGINES:             u32(min(shaderEngines, cus)),
+		abi.AMD_AGENT_INFO_NUM_SHADER_ENGINES:             u32(card.ShaderEngines()),
 		abi.AMD_AGENT_INFO_NUM_SHADER_ARRAYS_PER_SE:       u32(1),
-		abi.AMD_AGENT_INFO_NUM_SDMA_ENG:                   u32(copyEngines),
-		abi.AMD_AGENT_INFO_NUM_XCC:                        u32(1),
+		abi.AMD_AGENT_INFO_NUM_SDMA_ENG:                   u32(topology.CopyEngines),
+		abi.AMD_AGENT_INFO_NUM_XCC:                        u32(card.Chiplets()),
+		abi.AMD_AGENT_INFO_UCODE_VERSION:                  u32(topology.Firmware),
+		abi.AMD_AGENT_INFO_SCRATCH_LIMIT_MAX:              u64(mostScratch(g)),
 	})
 	return a
 }

@@ -13,13 +13,11 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/topology"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
 const (
-	// copyEngines is how many the GPU reports. Copies wait only for their
-	// dependencies, never for each other, so every engine is always free.
-	copyEngines = 2
 	// A copy of up to inlineBytes takes less time than handing it to another thread.
 	inlineBytes = 256 << 10
 	// A long copy is shared by up to maxSharers threads, which get at least
@@ -99,13 +97,22 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 }
 
 // CopyEngines returns the mask of engines that are free to copy between two agents.
+// Copies wait only for their dependencies, so all are.
 func (r *Runtime) CopyEngines(dst, src abi.Handle) (uint32, error) {
-	return 1<<copyEngines - 1, r.agents.check(dst, src)
+	return 1<<topology.CopyEngines - 1, r.agents.check(dst, src)
+}
+
+// PreferredCopyEngines returns an empty mask, since no engine is better than another.
+func (r *Runtime) PreferredCopyEngines(dst, src abi.Handle) (uint32, error) {
+	if dst == src {
+		return 0, abi.STATUS_ERROR_INVALID_AGENT
+	}
+	return 0, r.agents.check(dst, src)
 }
 
 // CheckEngine fails unless a mask names one of the engines.
 func CheckEngine(mask uint32) error {
-	if bits.OnesCount32(mask) != 1 || mask >= 1<<copyEngines {
+	if bits.OnesCount32(mask) != 1 || mask >= 1<<topology.CopyEngines {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	return nil

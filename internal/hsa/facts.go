@@ -1,18 +1,28 @@
 package hsa
 
 import (
+	"fmt"
 	"math/bits"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // Descriptions of the hardware that only a few programs ask for.
 
-func (r *Runtime) addCache(name string, level uint8, size int) abi.Handle {
-	return r.caches.add(attributes[abi.CacheInfo]{
-		abi.CACHE_INFO_NAME_LENGTH: u32(len(name)), abi.CACHE_INFO_NAME: Value(name + "\x00"),
-		abi.CACHE_INFO_LEVEL: valueOf(level), abi.CACHE_INFO_SIZE: u32(size),
-	})
+func (r *Runtime) addCaches(sizes target.Caches) (caches []abi.Handle) {
+	for i, size := range sizes {
+		if size == 0 {
+			break
+		}
+		level := uint8(1 + i)
+		name := fmt.Sprint("L", level)
+		caches = append(caches, r.caches.add(attributes[abi.CacheInfo]{
+			abi.CACHE_INFO_NAME_LENGTH: u32(len(name)), abi.CACHE_INFO_NAME: Value(name + "\x00"),
+			abi.CACHE_INFO_LEVEL: valueOf(level), abi.CACHE_INFO_SIZE: valueOf(size),
+		}))
+	}
+	return caches
 }
 
 // Caches lists an agent's data caches.

@@ -8,6 +8,7 @@ import (
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
+	"github.com/wavetank/wavetank/internal/lift"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/vm"
 	"github.com/wavetank/wavetank/internal/wave"
@@ -19,7 +20,7 @@ type eventHandlers struct {
 	all []func(abi.Event) (handled bool)
 }
 
-// OnEvent adds a handler for memory faults. Unless one handles a fault, the process aborts.
+// OnEvent adds a handler for memory faults, and for the end of the runtime. Unless one handles a fault, the process aborts.
 func (r *Runtime) OnEvent(handler func(abi.Event) (handled bool)) {
 	r.events.mu.Lock()
 	defer r.events.mu.Unlock()
@@ -37,23 +38,41 @@ func (h *eventHandlers) raise(e abi.Event) (handled bool) {
 }
 
 // fault reports the error that has stopped q. Its packet never completes, so
-// a program that is not told would wait for ever, and is ended instead. As in
-// ROCr, a memory fault is not for a queue's callback.
+// a program that is not told would wait for ever, and is ended instead.
 func (r *Runtime) fault(q *Queue, err error) {
 	if errors.Is(err, gpu.ErrTimeout) {
 		r.journal.fail(record.Timeout, err)
 		r.host.Exit(record.StatusTimeout)
 		return
 	}
-	r.journal.fail(record.Fault, err)
+	failure := r.journal.fail(record.Fault, err)
 	q.callbacks.Run(func() {
-		switch status := faultStatus(err); {
-		case status != abi.STATUS_ERROR_MEMORY_FAULT && q.onError != nil:
-			q.onError(q.handle(), status)
-		case status != abi.STATUS_ERROR_MEMORY_FAULT || !r.events.raise(memoryEvent(q.agent, err)):
+		switch handled := r.tellOfFault(q, err); {
+		case !handled:
 			r.host.Abort()
+		case wouldFaultOnHardware(err):
+			r.journal.handled(failure)
 		}
 	})
+}
+
+// tellOfFault calls the program. As in ROCr, a memory fault is not for a queue's callback.
+func (r *Runtime) tellOfFault(q *Queue, err error) (handled bool) {
+	status := faultStatus(err)
+	switch {
+	case status == abi.STATUS_ERROR_MEMORY_FAULT:
+		return r.events.raise(memoryEvent(q.agent, err))
+	case q.onError == nil:
+		return false
+	}
+	q.onError(q.handle(), status)
+	return true
+}
+
+// wouldFaultOnHardware is false for what only Wavetank fails at, which no program can have provoked on purpose.
+func wouldFaultOnHardware(err error) bool {
+	unsupported, is := errors.AsType[*lift.UnsupportedError](err)
+	return faultStatus(err) != abi.STATUS_ERROR && (!is || unsupported.IllegalOnPurpose())
 }
 
 func memoryEvent(a *agent, err error) abi.Event {

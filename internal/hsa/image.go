@@ -9,9 +9,12 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 )
 
+// pitchAlignment is also what HIP assumes.
+const pitchAlignment = 256
+
 // imageAttributes give the GPU the image extension, without which HIP cannot
 // work out a pitch for hipMallocPitch. No image of any size fits, so HIP refuses
-// arrays itself. The header says size_t where ROCr and HIP use uint32_t.
+// arrays itself. For the limits, the header says size_t where ROCr and HIP use uint32_t.
 func imageAttributes(hasHandles bool) attributes[abi.AgentInfo] {
 	handles := 0
 	if hasHandles {
@@ -32,6 +35,8 @@ func imageAttributes(hasHandles bool) attributes[abi.AgentInfo] {
 		abi.EXT_AGENT_INFO_MAX_IMAGE_RD_HANDLES:        u32(0),
 		abi.EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES:      u32(handles),
 		abi.EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS:        u32(0),
+
+		abi.EXT_AGENT_INFO_IMAGE_LINEAR_ROW_PITCH_ALIGNMENT: u64(pitchAlignment),
 	}
 }
 

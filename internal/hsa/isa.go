@@ -13,18 +13,24 @@ const isaPrefix = "amdgcn-amd-amdhsa--"
 
 // isa is the instruction set of a GPU.
 type isa struct {
-	gpu        *target.GPU
 	wavefronts []abi.Handle
 	attributes attributes[abi.ISAInfo]
 }
 
-func (r *Runtime) addISA(g *target.GPU) abi.Handle {
+func (r *Runtime) addISAs(g *target.GPU) {
+	r.exactISA = r.addISA(g, g.ID())
+	if g.Generic != "" {
+		r.genericISA = r.addISA(g, strings.Replace(g.ID(), g.Name, g.Generic, 1))
+	}
+}
+
+func (r *Runtime) addISA(g *target.GPU, id string) abi.Handle {
 	// The header leaves the NUL out of the name's length. ROCr counts it, and
 	// its clients have come to rely on that.
-	name := isaPrefix + g.ID() + "\x00"
+	name := isaPrefix + id + "\x00"
 	nearest := valueOf([3]bool{abi.DEFAULT_FLOAT_ROUNDING_MODE_NEAR: true})
 	wavefront := r.wavefronts.add(attributes[abi.WavefrontInfo]{abi.WAVEFRONT_INFO_SIZE: u32(g.Lanes)})
-	return r.isas.add(&isa{g, []abi.Handle{wavefront}, attributes[abi.ISAInfo]{
+	return r.isas.add(&isa{[]abi.Handle{wavefront}, attributes[abi.ISAInfo]{
 		abi.ISA_INFO_NAME_LENGTH:        u32(len(name)),
 		abi.ISA_INFO_NAME:               Value(name),
 		abi.ISA_INFO_MACHINE_MODELS:     valueOf([2]bool{abi.MACHINE_MODEL_LARGE: true}),
@@ -49,25 +55,30 @@ func maxWorkgroup(g *target.GPU) Value {
 	return valueOf([3]uint16{n, n, n})
 }
 
-// ISAs lists an agent's instruction sets.
+// ISAs lists an agent's instruction sets: its own, and then the generic one. Releases
+// of HIP and OpenCL from before generic targets refuse an agent that has both.
 func (r *Runtime) ISAs(agent abi.Handle) ([]abi.Handle, error) {
 	a, err := r.agents.get(agent)
-	if err != nil {
+	if err != nil || a == r.cpu {
 		return nil, err
 	}
-	return a.isas, nil
+	r.journal.noteExamination()
+	if r.genericISA == 0 || !codeobj.LoadedRuntimesKnow(a.card.GPU.Generic) {
+		return []abi.Handle{r.exactISA}, nil
+	}
+	return []abi.Handle{r.exactISA, r.genericISA}, nil
 }
 
 // ISAByName finds the instruction set that runs code for the named target.
 func (r *Runtime) ISAByName(name string) (abi.Handle, error) {
-	if id, ok := strings.CutPrefix(name, isaPrefix); ok {
-		for h, isa := range r.isas.all() {
-			if codeobj.TargetID(id).Suits(isa.gpu) {
-				return h, nil
-			}
-		}
+	id, ok := strings.CutPrefix(name, isaPrefix)
+	switch g := r.settings.GPU; {
+	case !ok || !codeobj.TargetID(id).Suits(g):
+		return 0, abi.STATUS_ERROR_INVALID_ISA_NAME
+	case codeobj.TargetID(id).Processor() == g.Generic:
+		return r.genericISA, nil
 	}
-	return 0, abi.STATUS_ERROR_INVALID_ISA_NAME
+	return r.exactISA, nil
 }
 
 // ISAInfo returns an attribute of an instruction set, or of one of its call conventions.
@@ -85,5 +96,5 @@ func (r *Runtime) ISAInfo(h abi.Handle, name abi.ISAInfo, convention uint32) (Va
 
 // ISACompatible reports whether code for one instruction set runs on another.
 func (r *Runtime) ISACompatible(code, agent abi.Handle) (bool, error) {
-	return code == agent, r.isas.check(code, agent)
+	return code == agent || code == r.genericISA, r.isas.check(code, agent)
 }

@@ -3,7 +3,9 @@ package hsa
 import (
 	"fmt"
 	"io"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/gpu"
@@ -21,11 +23,14 @@ type journal struct {
 	stderr io.Writer
 	keeper *record.Keeper
 	work   stats.Collector
+	used   atomic.Bool // the process has made a queue, or allocated device memory
 
-	mu     sync.Mutex
-	record record.Record
-	device *gpu.Device // the latest
-	tools  *tools      // those of the first runtime
+	mu       sync.Mutex
+	record   record.Record
+	failures []*record.Failure
+	queries  queries
+	device   *gpu.Device // the latest
+	tools    *tools      // those of the first runtime
 }
 
 func newJournal(host Host) *journal {
@@ -96,14 +101,27 @@ func (j *journal) started(s settings.Settings, device *gpu.Device) {
 }
 
 // fail explains a failure and saves it, so that it counts however the process ends.
-func (j *journal) fail(kind record.FailureKind, err error) {
+func (j *journal) fail(kind record.FailureKind, err error) *record.Failure {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.say(err)
-	if len(j.record.Failures) < maxFailures {
-		j.record.Failures = append(j.record.Failures, record.Failure{Kind: kind, Message: err.Error()})
+	failure := &record.Failure{Kind: kind, Message: err.Error()}
+	if len(j.failures) < maxFailures {
+		j.failures = append(j.failures, failure)
 		j.complain(j.saveLocked())
 	}
+	return failure
+}
+
+// handled notes that the program has heard of a failure, and goes on.
+func (j *journal) handled(failure *record.Failure) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	failure.Handled = true
+	if len(j.failures) == maxFailures { // there must be room for one that it does not handle
+		j.failures = slices.DeleteFunc(j.failures, func(f *record.Failure) bool { return f == failure })
+	}
+	j.complain(j.saveLocked())
 }
 
 func (j *journal) save() error {
@@ -115,6 +133,13 @@ func (j *journal) save() error {
 func (j *journal) saveLocked() error {
 	if j.device != nil {
 		j.device.Tally()
+	}
+	j.record.Failures = nil
+	for _, failure := range j.failures {
+		j.record.Failures = append(j.record.Failures, *failure)
+	}
+	if j.queries.loss != nil && !j.used.Load() {
+		j.record.Failures = append(j.record.Failures, record.Failure{Kind: record.NoDevice, Message: j.queries.loss.Error()})
 	}
 	j.record.Kernels, j.record.Instructions = j.work.Kernels(), j.work.Instructions()
 	if t := j.tools; t != nil && t.checker != nil {

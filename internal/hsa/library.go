@@ -24,6 +24,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -35,6 +36,7 @@ import (
 	"github.com/wavetank/wavetank/internal/lines"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/topology"
 )
 
 const exitGrace = time.Second
@@ -49,6 +51,8 @@ type Host struct {
 	Progress func(gpu.Progress)
 	// Configured, if set, learns the settings of each runtime before it starts.
 	Configured func(settings.Settings)
+	// ShowDriver, if set, is given a folder with the driver's files for the process's GPUs.
+	ShowDriver func(folder string)
 	// Stack, if set, notes where the calling thread stands.
 	Stack func() lines.Stack
 	// PromisesZeros means that the program may rely on new device memory holding zeros.
@@ -111,7 +115,25 @@ func (l *Library) start() (*Runtime, error) {
 	if l.host.Configured != nil {
 		l.host.Configured(s)
 	}
-	return newRuntime(l, s, needsImageHandles(append(libraries, program)))
+	r, err := newRuntime(l, s, needsImageHandles(append(libraries, program)))
+	if err == nil {
+		l.showDriver(r.settings)
+	}
+	return r, err
+}
+
+// showDriver replaces the files that `run` has guessed at, since a process may choose other GPUs.
+func (l *Library) showDriver(s settings.Settings) {
+	guessed := l.host.getenv(topology.FilesVariable)
+	if guessed == "" || l.host.ShowDriver == nil {
+		return
+	}
+	folder, err := s.System(l.cpus).Publish(filepath.Dir(guessed))
+	if err != nil {
+		l.journal.say(fmt.Errorf("warning: cannot write the driver's files for %v: %w", s.GPU, err))
+		return
+	}
+	l.host.ShowDriver(folder)
 }
 
 // settle returns the settings that a runtime would start with now, before their defaults.
@@ -159,7 +181,9 @@ func (l *Library) ShutDown() error {
 		return abi.STATUS_ERROR_NOT_INITIALIZED
 	}
 	if l.users--; l.users == 0 {
-		l.runtime.Load().silence() // while they can still use it
+		r := l.runtime.Load()
+		r.events.raise(abi.Event{EventType: abi.AMD_SYSTEM_SHUTDOWN_EVENT})
+		r.silence() // while they can still use it
 		l.runtime.Swap(nil).close()
 	}
 	return nil

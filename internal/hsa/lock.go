@@ -84,12 +84,16 @@ func (r *Runtime) lend(host []byte, p *pool) (loan, error) {
 	return loan{direct, alias, p}, err
 }
 
-// Unlock undoes one lock of the memory at a host address.
+// Unlock undoes one lock of the memory at a host address. A pool's memory is
+// always locked, and ROCr lets a program unlock it to no effect.
 func (r *Runtime) Unlock(host vm.Addr) error {
 	r.memory.mu.Lock()
 	defer r.memory.mu.Unlock()
 	l, ok := r.memory.locks[host]
 	if !ok {
+		if _, allocated := r.allocationAt(host); allocated {
+			return nil
+		}
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	if l.count--; l.count > 0 {

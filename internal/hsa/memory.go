@@ -56,6 +56,7 @@ func (r *Runtime) Allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 	root := r.root
 	if p.owner != r.cpu {
 		root = r.space.Load().root
+		r.journal.noteUse()
 	}
 	m, err := root.AllocateFor(p.reach(), size, p.kind)
 	if err != nil {

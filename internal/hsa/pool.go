@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/topology"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -35,7 +36,7 @@ func (r *Runtime) addPools(a *agent) {
 		a.pools = append(a.pools, p.handle)
 	}
 	if a == r.cpu {
-		for _, flags := range []abi.PoolFlags{fine, fine | kernarg, coarse} {
+		for _, flags := range []abi.PoolFlags{fine, uncached, fine | kernarg, coarse} {
 			add(abi.AMD_SEGMENT_GLOBAL, flags, vm.Pinned, a.memory.size)
 		}
 		return
@@ -145,11 +146,7 @@ func (r *Runtime) AgentPoolInfo(agent, pool abi.Handle, name abi.AgentPoolInfo) 
 		// Otherwise HIP would copy to the device by itself, unseen by us.
 		access = abi.AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED
 	default:
-		// HIP refuses kernels that print unless the link has atomics.
-		link := abi.LinkInfo{AtomicSupport32: true, AtomicSupport64: true, CoherentSupport: true, LinkType: abi.AMD_LINK_INFO_TYPE_XGMI}
-		if p.owner == r.cpu {
-			link.LinkType = abi.AMD_LINK_INFO_TYPE_PCIE
-		}
+		link := linkInfo(topology.LinkBetween(a.node, p.owner.node))
 		access, hops, links = abi.AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT, 1, valueOf(link)
 	}
 	return attributes[abi.AgentPoolInfo]{
@@ -157,6 +154,19 @@ func (r *Runtime) AgentPoolInfo(agent, pool abi.Handle, name abi.AgentPoolInfo) 
 		abi.AMD_AGENT_MEMORY_POOL_INFO_NUM_LINK_HOPS: u32(hops),
 		abi.AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO:     links,
 	}.get(name)
+}
+
+var linkTypes = map[topology.LinkType]abi.LinkType{
+	topology.PCIe: abi.AMD_LINK_INFO_TYPE_PCIE, topology.XGMI: abi.AMD_LINK_INFO_TYPE_XGMI,
+}
+
+func linkInfo(l topology.Link) abi.LinkInfo {
+	return abi.LinkInfo{
+		LinkType: linkTypes[l.Type], NUMADistance: uint32(l.Weight),
+		MinBandwidth: uint32(l.Bandwidth), MaxBandwidth: uint32(l.Bandwidth),
+		// HIP refuses kernels that print unless the link has atomics.
+		AtomicSupport32: true, AtomicSupport64: true, CoherentSupport: true,
+	}
 }
 
 // CanMigrate reports whether memory can move between two pools. None can.

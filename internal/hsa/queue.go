@@ -77,6 +77,7 @@ func (r *Runtime) CreateQueue(agent abi.Handle, size uint32, kind abi.QueueType,
 	}
 	q.agent, q.onError = a, onError
 	a.scratch.reserve()
+	r.journal.noteUse()
 	r.queues.put(q.handle(), q)
 	go q.serve()
 	return q.handle(), nil

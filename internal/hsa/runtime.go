@@ -43,6 +43,8 @@ type Runtime struct {
 	cpu  *agent
 	gpus []*agent // the visible ones
 
+	exactISA, genericISA abi.Handle // the second may be none
+
 	hostcall hostcallDoorbell
 
 	queueSlots  budget
@@ -106,7 +108,7 @@ func newRuntime(l *Library, given settings.Settings, imageHandles bool) (*Runtim
 	r.signals = signal.NewSet(r.root, spinTime)
 	r.memory = newMemory()
 	r.virtual.reservations, r.virtual.physicals = map[*vm.Mapping]*reservation{}, map[abi.Handle]*physical{}
-	r.addAgents(agentPlan{cpus: l.cpus, imageHandles: imageHandles, overcommits: given.Memory != 0, scratch: scratch})
+	r.addAgents(agentPlan{system: s.System(l.cpus), imageHandles: imageHandles, overcommits: given.Memory != 0, scratch: scratch})
 	return r, nil
 }
 

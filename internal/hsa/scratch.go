@@ -13,22 +13,27 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
 	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // ROCr's defaults and limits.
 const (
-	scratchPerLane     = 2048
-	scratchSingleLimit = 140 << 20
-	scratchQueues      = 128 // that an aperture is sized for
-	aperturePerChiplet = 4 << 30
+	scratchPerLane       = 2048
+	scratchSingleLimit   = 140 << 20
+	scratchQueues        = 128 // that an aperture is sized for
+	aperturePerChiplet   = 4 << 30
+	asyncLimitPerChiplet = 3 << 30
 )
+
+func mostScratch(g *target.GPU) uint64 { return uint64(g.Chiplets) * aperturePerChiplet }
 
 // scratchPlan is how each GPU's pool is made.
 type scratchPlan struct {
 	aperture uint64
 	policy   scratch.Policy
 	quiet    bool
+	async    bool // the program may change the policy's AsyncLimit
 }
 
 func planScratch(s settings.Settings, getenv func(string) string) (scratchPlan, error) {
@@ -44,13 +49,15 @@ func planScratch(s settings.Settings, getenv func(string) string) (scratchPlan, 
 		}
 		return n
 	}
-	most := uint64(s.GPU.Chiplets) * aperturePerChiplet
+	most := mostScratch(s.GPU)
 	perLane := cmp.Or(min(bytes("HSA_SCRATCH_MEM", 0), most), scratchPerLane)
 	perQueue := min(perLane*uint64(s.CUs*s.GPU.WavesPerCU*s.GPU.Lanes), most)
 	plan := scratchPlan{
 		aperture: min(perQueue*scratchQueues, most),
 		quiet:    getenv("HSA_ENABLE_QUEUE_FAULT_MESSAGE") == "0",
+		async:    s.GPU.Has(target.AsyncScratchReclaim) && getenv("HSA_ENABLE_SCRATCH_ASYNC_RECLAIM") != "0",
 		policy: scratch.Policy{
+			AsyncLimit:  min(cmp.Or(bytes("HSA_SCRATCH_SINGLE_LIMIT_ASYNC", 0), uint64(s.GPU.Chiplets)*asyncLimitPerChiplet), most),
 			SingleLimit: min(bytes("HSA_SCRATCH_SINGLE_LIMIT", scratchSingleLimit), most),
 			NoReclaim:   getenv("HSA_NO_SCRATCH_RECLAIM") == "1",
 			NoLimiter:   getenv("HSA_NO_SCRATCH_THREAD_LIMITER") == "1",
@@ -67,19 +74,20 @@ type agentScratch struct {
 	*scratch.Pool
 	aperture vm.Pages
 	owner    *agent
+	async    bool
 	complain func(error) // of a failed reservation
 }
 
 // newScratch returns an empty pool if the host refuses the addresses.
 func (r *Runtime) newScratch(plan scratchPlan, a *agent) *agentScratch {
-	s := &agentScratch{owner: a}
+	s := &agentScratch{owner: a, async: plan.async}
 	s.aperture, _ = vm.ReserveAddresses(int(plan.aperture))
 	s.Pool = scratch.NewPool(s.aperture, s, plan.policy)
 	var once sync.Once
 	s.complain = func(err error) {
 		if !plan.quiet {
 			once.Do(func() {
-				r.journal.say(fmt.Errorf("warning: no scratch memory is reserved on GPU %d, which matters only to kernels that need some: %w", a.number, err))
+				r.journal.say(fmt.Errorf("warning: no scratch memory is reserved on GPU %d, which matters only to kernels that need some: %w", a.card.Number, err))
 			})
 		}
 	}
@@ -107,6 +115,19 @@ func (s *agentScratch) reserve() {
 	if err := s.Reserve(s.owner.room()); err != nil {
 		s.complain(err)
 	}
+}
+
+// SetScratchLimit changes the size above which a queue may not keep its scratch between dispatches.
+func (r *Runtime) SetScratchLimit(agent abi.Handle, limit uint64) error {
+	a, err := r.gpuOf(agent)
+	switch {
+	case err != nil:
+		return err
+	case !a.scratch.async || limit > mostScratch(a.card.GPU):
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	a.scratch.SetAsyncLimit(limit)
+	return nil
 }
 
 // lendScratch serves the queue's present dispatch.

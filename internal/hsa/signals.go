@@ -73,6 +73,34 @@ func (r *Runtime) WaitAny(signals []abi.Handle, compares []abi.Comparison, value
 	return index, value, nil
 }
 
+// WaitAll waits until the condition on each of the signals has held, and returns the values for which
+// they did. After a timeout it returns nil. As in ROCr, what is no signal counts as satisfied, by 0.
+func (r *Runtime) WaitAll(signals []abi.Handle, compares []abi.Comparison, values []int64, timeout time.Duration) ([]int64, error) {
+	if len(compares) != len(signals) || len(values) != len(signals) {
+		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	var pending []signal.Condition
+	var places []int
+	for i, h := range signals {
+		c, err := r.Condition(h, compares[i], values[i])
+		if err == nil {
+			pending, places = append(pending, c), append(places, i)
+		} else if c.Signal != nil {
+			return nil, err
+		}
+	}
+	satisfying := make([]int64, len(signals))
+	for start := time.Now(); len(pending) > 0; {
+		i, value := r.signals.WaitAny(nil, max(timeout-time.Since(start), 0), pending...)
+		if i < 0 {
+			return nil, nil
+		}
+		satisfying[places[i]] = value
+		pending, places = slices.Delete(pending, i, i+1), slices.Delete(places, i, i+1)
+	}
+	return satisfying, nil
+}
+
 // Go has f called on the thread that runs signal handlers.
 func (r *Runtime) Go(f func()) { r.signals.Go(f) }
 

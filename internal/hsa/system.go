@@ -24,6 +24,15 @@ var clockStart, clockAtStart = func() (time.Time, uint64) {
 
 func timestamp() uint64 { return clockAtStart + uint64(time.Since(clockStart)) }
 
+// clockCounters reads the system's clock, in the ticks of the GPU's timestamps too.
+func clockCounters() abi.ClockCounters {
+	now := timestamp()
+	return abi.ClockCounters{
+		GPUClockCounter: now / (uint64(time.Second) / wallClockHz), CPUClockCounter: now,
+		SystemClockCounter: now, SystemClockFrequency: uint64(time.Second),
+	}
+}
+
 // Timeout converts a number of the system clock's ticks.
 func Timeout(ticks uint64) time.Duration { return time.Duration(min(ticks, math.MaxInt64)) }
 
@@ -50,7 +59,7 @@ var systemAttributes = attributes[abi.SystemInfo]{
 	abi.AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED: valueOf(true),
 	abi.AMD_SYSTEM_INFO_XNACK_ENABLED:             valueOf(false),
 	abi.AMD_SYSTEM_INFO_EXT_VERSION_MAJOR:         u16(1),
-	abi.AMD_SYSTEM_INFO_EXT_VERSION_MINOR:         u16(0),
+	abi.AMD_SYSTEM_INFO_EXT_VERSION_MINOR:         u16(15),
 }
 
 // SystemInfo returns an attribute of the system.

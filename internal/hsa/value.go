@@ -1,10 +1,6 @@
 package hsa
 
-import (
-	"unsafe"
-
-	"github.com/wavetank/wavetank/internal/hsa/abi"
-)
+import "unsafe"
 
 // Value is an attribute, as the bytes that its C type has in memory. Callers
 // have room for no more than that.
@@ -31,5 +27,5 @@ func (a attributes[Name]) get(name Name) (Value, error) {
 	if v, ok := a[name]; ok {
 		return v, nil
 	}
-	return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
+	return nil, errUnknownAttribute
 }

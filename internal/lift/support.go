@@ -15,6 +15,11 @@ type Gap struct {
 	Reason    string
 }
 
+var illegalOnPurpose = Gap{[]string{"v_illegal", "s_code_end"}, "", "Illegal on purpose: the hardware raises an exception too"}
+
+// IllegalOnPurpose reports whether the hardware refuses the instruction too.
+func (e *UnsupportedError) IllegalOnPurpose() bool { return illegalOnPurpose.Explains(e) }
+
 // Exclusions lists every opcode that has no meaning.
 func Exclusions() []Gap {
 	return []Gap{
@@ -28,7 +33,7 @@ func Exclusions() []Gap {
 		{[]string{"s_rfe_*", "s_endpgm_saved", "s_get_barrier_state"}, "", "Trap handlers: a trap is reported, and no handler runs"},
 		{[]string{"v_mfma_ld_scale_b32"}, "", "Half of an instruction: it runs only as the first word of v_mfma_scale_*"},
 		{[]string{"s_subvector_loop_*", "s_barrier_init", "s_barrier_join", "s_barrier_leave"}, "", "Other generations': LLVM assembles them, but AMD's manuals do not have them"},
-		{[]string{"v_illegal", "s_code_end"}, "", "Illegal on purpose: the hardware raises an exception too"},
+		illegalOnPurpose,
 	}
 }
 

@@ -57,7 +57,7 @@ func loadRefusal(path string) (Record, error) {
 	id, _, _ := strings.Cut(filepath.Base(path), "-")
 	pid, _ := strconv.Atoi(id) // only a label
 	program, message, _ := strings.Cut(string(data), "\x00")
-	return Record{Program: program, PID: pid, Failures: []Failure{{Setup, message}}}, nil
+	return Record{Program: program, PID: pid, Failures: []Failure{{Kind: Setup, Message: message}}}, nil
 }
 
 func load(path string) (Record, error) {

@@ -34,10 +34,12 @@ type Record struct {
 }
 
 // Failure is something that went wrong, and that the process has already
-// explained on its standard error. With one on record, `run` never exits 0.
+// explained on its standard error. With one on record, `run` never exits 0,
+// unless it is told to allow those that were handled.
 type Failure struct {
 	Kind    FailureKind `json:"kind"`
-	Message string      `json:"message"` // its first line stands alone as a summary
+	Message string      `json:"message"`           // its first line stands alone as a summary
+	Handled bool        `json:"handled,omitempty"` // the program was told of a fault, and went on
 }
 
 // FailureKind says whose failure it is.
@@ -54,6 +56,9 @@ const (
 	// a GPU that HIP does not know, a program without code for the GPU, a
 	// fork after the GPU was first used.
 	Setup FailureKind = "setup"
+	// NoDevice is a process that never used the GPU, after HIP rejected that
+	// or a query was refused.
+	NoDevice FailureKind = "no_device"
 )
 
 // Kernel is the work of all dispatches of one kernel.

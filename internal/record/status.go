@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"slices"
 )
 
 // Statuses of Wavetank's own. They follow timeout(1) and the sanitizers.
@@ -24,4 +25,21 @@ func (r Report) Status() int {
 		}
 	}
 	return status
+}
+
+// LostDevice reports whether a process has a failure of the kind [NoDevice].
+func (r Report) LostDevice() bool {
+	return slices.ContainsFunc(r.Processes, func(p Process) bool {
+		return slices.ContainsFunc(p.Failures, func(f Failure) bool { return f.Kind == NoDevice })
+	})
+}
+
+// WithoutHandledFaults returns a copy that lacks those.
+func (r Report) WithoutHandledFaults() Report {
+	r.Processes = slices.Clone(r.Processes)
+	for i := range r.Processes {
+		p := &r.Processes[i]
+		p.Failures = slices.DeleteFunc(slices.Clone(p.Failures), func(f Failure) bool { return f.Handled })
+	}
+	return r
 }

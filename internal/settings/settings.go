@@ -15,6 +15,7 @@ import (
 	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/topology"
 )
 
 // Settings describes the emulated device, and how the host runs it.
@@ -32,6 +33,8 @@ type Settings struct {
 	Stats       string // file for the statistics report
 	PerfMap     bool
 	Shuffle     Seed
+
+	AllowHandledFaults bool
 
 	Check                finding.Kinds
 	Strict               bool
@@ -116,6 +119,8 @@ func Options() []Option {
 			func(s *Settings) *bool { return &s.PerfMap }),
 		option("shuffle", "run waves and workgroups on one thread, in the random order that a `SEED` decides",
 			func(s *Settings) *Seed { return &s.Shuffle }, parseSeed),
+		toggle("allow-handled-faults", "do not fail for a fault that the program is told of and survives",
+			func(s *Settings) *bool { return &s.AllowHandledFaults }),
 		option("check", "look for these `KINDS` of bug, as 'wavetank check' does: write --check, or --check=race,leak",
 			func(s *Settings) *finding.Kinds { return &s.Check }, finding.ParseKinds).only(ForChecks),
 		toggle("strict", "report doubtful findings too",
@@ -210,4 +215,9 @@ func (s Settings) WithDefaults() Settings {
 		s.Threads = min(runtime.GOMAXPROCS(0), MaxThreads)
 	}
 	return s
+}
+
+// System describes the machine, given settings that have their defaults.
+func (s Settings) System(cpus int) topology.System {
+	return topology.System{GPU: s.GPU, GPUs: s.GPUs, CUs: s.CUs, Memory: uint64(s.Memory), CPUs: cpus}
 }

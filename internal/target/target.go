@@ -36,6 +36,7 @@ type GPU struct {
 	SGPRs        int // of a SIMD
 	VGPRGranule  int // unit of the kernel descriptor's register count
 	MemoryBytes  uint64
+	CacheBytes   Caches
 	ClockMHz     int
 	GroupCUs     int // the compute units that a workgroup may spread over
 	Waits        Waits
@@ -43,6 +44,9 @@ type GPU struct {
 	like      *GPU // the processor whose instructions it has, if that is another
 	otherSize *GPU
 }
+
+// Caches gives the size of one compute unit's first cache, and the totals of the second and third levels.
+type Caches [3]uint32
 
 // Waits has the instructions that await each kind of access, for advice to people.
 type Waits struct{ Load, Store, Local, Scalar Wait }
@@ -109,6 +113,8 @@ const (
 	ArchitectedIDs
 	// SplitBarrier means that a wave signals a barrier with one instruction, and waits at it with another.
 	SplitBarrier
+	// AsyncScratchReclaim means that the runtime can take scratch back from a queue at any time.
+	AsyncScratchReclaim
 )
 
 // Has reports whether g has all of the features in f.

@@ -1,40 +1,226 @@
-// The signs of AMD's kernel driver that some tools look for instead of asking HSA.
-// The front library preloads this into those tools, and into nothing else.
+// The files of AMD's kernel driver, for the programs that look there before
+// they ask HSA. `wavetank run` writes them into a folder that stands for "/"
+// (see internal/topology), and preloads this library, which sends the C
+// library's calls for those paths there. All other paths pass unchanged.
 
 #define _GNU_SOURCE
+#include <alloca.h>
 #include <dirent.h>
 #include <dlfcn.h>
-#include <fcntl.h>
+#include <errno.h>
+#include <glob.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#define NEXT(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+// These are hidden whole, and with them the host's own GPUs.
+static const char *const owned[] = {
+	"sys/class/kfd", "sys/devices/virtual/kfd", "sys/module/amdgpu", "sys/bus/pci/drivers/amdgpu",
+	"sys/class/drm", "sys/kernel/debug/dri",    "dev/kfd",           "dev/dri",
+};
 
-// `wavetank run` describes its GPUs beside the records, as the driver does in sysfs.
-static const char *redirect(const char *path, char room[static PATH_MAX]) {
-	static const char kfd[] = "/sys/devices/virtual/kfd/kfd/";
-	const char *records = getenv("WAVETANK_RECORDS");
-	if (!records || strncmp(path, kfd, strlen(kfd)) != 0)
-		return strcmp(path, "/dev/kfd") == 0 ? "/dev/null" : path;
-	snprintf(room, PATH_MAX, "%s/%s", records, path + strlen(kfd));
+// Other devices are here too, so only the entries that the folder has are taken from it.
+static const struct {
+	const char *parent, *start;
+} shared[] = {{"sys/class/pci_bus", ""}, {"sys/devices", "pci"}};
+
+static const char *_Atomic shown;
+
+// The core calls this once it knows which GPUs the process has.
+void wavetank_show_driver(const char *folder) { shown = folder; }
+
+static const char *folder(void) { return shown ? shown : getenv("WAVETANK_DRIVER_FILES"); }
+
+// next_name passes the slashes and the "." at the start of a path.
+static const char *next_name(const char *path) {
+	while (path[0] == '/' || (path[0] == '.' && (path[1] == '/' || !path[1])))
+		path++;
+	return path;
+}
+
+// after returns what follows some leading names in a path, or NULL if it starts otherwise.
+static const char *after(const char *path, const char *names) {
+	for (path = next_name(path); *names; names = next_name(names), path = next_name(path)) {
+		size_t length = strcspn(names, "/");
+		if (strcspn(path, "/") != length || strncmp(path, names, length) != 0)
+			return NULL;
+		path += length;
+		names += length;
+	}
+	return path;
+}
+
+// folder_has reports whether the folder has the start of a path, up to the end of one of its names.
+static bool folder_has(const char *path, const char *name) {
+	size_t length = name + strcspn(name, "/") - path;
+	char entry[strlen(folder()) + length + 1];
+	*(char *)mempcpy(stpcpy(entry, folder()), path, length) = '\0';
+	int error = errno;
+	bool found = syscall(SYS_access, entry, F_OK) == 0;
+	errno = error;
+	return found;
+}
+
+static bool is_drivers(const char *path) {
+	if (!path || path[0] != '/' || !(after(path, "sys") || after(path, "dev")))
+		return false;
+	if (!folder() || strlen(folder()) + strlen(path) >= PATH_MAX)
+		return false;
+	for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
+		const char *rest = after(path, owned[i]);
+		if (rest)
+			return !after(rest, "..");
+	}
+	for (size_t i = 0; i < sizeof shared / sizeof *shared; i++) {
+		const char *rest = after(path, shared[i].parent);
+		if (rest && *rest && *rest != '.' && strncmp(rest, shared[i].start, strlen(shared[i].start)) == 0)
+			return folder_has(path, rest);
+	}
+	return false;
+}
+
+static char *in_folder(char *room, const char *root, const char *path) {
+	strcpy(stpcpy(room, root), path);
 	return room;
 }
 
-DIR *opendir(const char *path) { return NEXT(opendir)(redirect(path, (char[PATH_MAX]){0})); }
+// REDIRECT takes from the stack only what a path needs, since the caller may be a signal handler.
+#define REDIRECT(path)                                                                 \
+	if (is_drivers(path)) {                                                        \
+		const char *root = folder();                                           \
+		path = in_folder(alloca(strlen(root) + strlen(path) + 1), root, path); \
+	}
 
-int open(const char *path, int flags, ...) {
-	va_list rest;
-	va_start(rest, flags);
-	mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
-	va_end(rest);
-	return NEXT(open)(redirect(path, (char[PATH_MAX]){0}), flags, mode);
+// Each argument of these calls travels in a register of its own, so one type serves to forward them all.
+typedef uintptr_t word;
+typedef word (*function)(word, word, word, word, word);
+
+// The calls are looked up as the library loads, since dlsym is not safe wherever they are. Another
+// library's constructor may come first. A version names a call that new programs no longer link to.
+#define NEXT(name, version)                                                                                        \
+	static function next_##name(void) {                                                                        \
+		static _Atomic function next;                                                                      \
+		if (!next)                                                                                         \
+			next = (function)(*version ? dlvsym(RTLD_NEXT, #name, version) : dlsym(RTLD_NEXT, #name)); \
+		return next;                                                                                       \
+	}                                                                                                          \
+	__attribute__((constructor)) static void find_##name(void) { next_##name(); }
+
+// The label keeps our definition clear of the headers' declarations.
+#define DEFINE(name, version, ...)                    \
+	NEXT(name, version)                           \
+	word ours_##name(__VA_ARGS__) __asm__(#name); \
+	word ours_##name(__VA_ARGS__)
+
+#define PATH_FIRST(name)                                                     \
+	DEFINE(name, "", const char *path, word b, word c, word d, word e) { \
+		REDIRECT(path)                                               \
+		return next_##name()((word)path, b, c, d, e);                \
+	}
+#define PATH_SECOND_OF(name, version)                                             \
+	DEFINE(name, version, word a, const char *path, word c, word d, word e) { \
+		REDIRECT(path)                                                    \
+		return next_##name()(a, (word)path, c, d, e);                     \
+	}
+#define PATH_SECOND(name) PATH_SECOND_OF(name, "")
+#define PATH_THIRD_OF(name, version)                                              \
+	DEFINE(name, version, word a, word b, const char *path, word d, word e) { \
+		REDIRECT(path)                                                    \
+		return next_##name()(a, b, (word)path, d, e);                     \
+	}
+
+PATH_FIRST(open)
+PATH_FIRST(open64)
+PATH_FIRST(__open_2)
+PATH_FIRST(__open64_2)
+PATH_SECOND(openat)
+PATH_SECOND(openat64)
+PATH_SECOND(__openat_2)
+PATH_SECOND(__openat64_2)
+PATH_FIRST(fopen) // the C library's own calls of open never come here
+PATH_FIRST(fopen64)
+PATH_FIRST(freopen)
+PATH_FIRST(freopen64)
+
+PATH_FIRST(opendir)
+PATH_FIRST(scandir)
+PATH_FIRST(scandir64)
+PATH_FIRST(chdir)
+
+PATH_FIRST(stat)
+PATH_FIRST(stat64)
+PATH_FIRST(lstat)
+PATH_FIRST(lstat64)
+PATH_SECOND(fstatat)
+PATH_SECOND(fstatat64)
+PATH_SECOND(statx)
+PATH_SECOND_OF(__xstat, "GLIBC_2.2.5") // AMD builds its own packages for a C library that has these
+PATH_SECOND_OF(__xstat64, "GLIBC_2.2.5")
+PATH_SECOND_OF(__lxstat, "GLIBC_2.2.5")
+PATH_SECOND_OF(__lxstat64, "GLIBC_2.2.5")
+PATH_THIRD_OF(__fxstatat, "GLIBC_2.4")
+PATH_THIRD_OF(__fxstatat64, "GLIBC_2.4")
+PATH_FIRST(getxattr)
+PATH_FIRST(lgetxattr)
+PATH_FIRST(listxattr)
+PATH_FIRST(llistxattr)
+
+PATH_FIRST(access)
+PATH_FIRST(eaccess)
+PATH_FIRST(euidaccess)
+PATH_SECOND(faccessat)
+
+PATH_FIRST(readlink) // the folder's links are relative, as those of sysfs are
+PATH_FIRST(__readlink_chk)
+PATH_SECOND(readlinkat)
+PATH_SECOND(__readlinkat_chk)
+
+// as_shown takes the folder off the start of a resolved path. Its name is resolved too.
+static word as_shown(word resolved) {
+	char *path = (char *)resolved;
+	size_t length = strlen(folder());
+	if (path && strncmp(path, folder(), length) == 0)
+		memmove(path, path + length, strlen(path + length) + 1);
+	return resolved;
 }
 
-int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+#define RESOLVES(name, version)                                        \
+	DEFINE(name, version, const char *path, word b, word c) {      \
+		const char *given = path;                              \
+		REDIRECT(path)                                         \
+		word resolved = next_##name()((word)path, b, c, 0, 0); \
+		return path == given ? resolved : as_shown(resolved);  \
+	}
 
-FILE *popen(const char *command, const char *mode) {
-	return NEXT(popen)(strstr(command, "lsmod") ? "echo amdgpu" : command, mode);
+RESOLVES(realpath, "GLIBC_2.3") // before glibc 2.36, dlsym finds an older one
+RESOLVES(__realpath_chk, "")
+RESOLVES(canonicalize_file_name, "")
+
+// glob reads folders behind our back, unless it is handed the calls to use.
+#define GLOBS(name)                                                                          \
+	DEFINE(name, "", const char *pattern, word flags, word on_error, glob_t *found) {    \
+		if (pattern && found && !(flags & GLOB_ALTDIRFUNC) && is_drivers(pattern)) { \
+			found->gl_opendir = (void *)opendir;                                 \
+			found->gl_readdir = (void *)readdir;                                 \
+			found->gl_closedir = (void *)closedir;                               \
+			found->gl_stat = (void *)stat;                                       \
+			found->gl_lstat = (void *)lstat;                                     \
+			flags |= GLOB_ALTDIRFUNC;                                            \
+		}                                                                            \
+		return next_##name()((word)pattern, flags, on_error, (word)found, 0);        \
+	}
+
+GLOBS(glob)
+GLOBS(glob64)
+
+// This is how ROCm 5's rocminfo looks for the driver, and lsmod need not be installed.
+DEFINE(popen, "", const char *command, word mode) {
+	if (command && folder() && strcmp(command, "lsmod | grep amdgpu") == 0)
+		command = "echo amdgpu";
+	return next_popen()((word)command, mode, 0, 0, 0);
 }

@@ -20,7 +20,7 @@
 	VALUE(name##_scacq_screl, name, n) VALUE(name##_acq_rel, name, n)
 
 // System
-STATUS(init, 0)
+// init is in hip.c, since it asks who calls.
 STATUS(shut_down, 0)
 STATUS(status_string, 2)
 STATUS(system_get_info, 2)
@@ -30,7 +30,7 @@ STATUS(system_get_extension_table, 4)
 STATUS(system_get_major_extension_table, 4)
 STATUS(extension_get_name, 2)
 STATUS(amd_register_system_event_handler, 2)
-UNSUPPORTED(amd_enable_logging)
+STATUS(amd_enable_logging, 2)
 
 // Agents
 STATUS(iterate_agents, 2)
@@ -52,7 +52,7 @@ STATUS(isa_get_round_method, 4)
 STATUS(isa_iterate_wavefronts, 3)
 STATUS(wavefront_get_info, 3)
 UNSUPPORTED(amd_agent_preload)
-UNSUPPORTED(amd_agent_set_async_scratch_limit)
+STATUS(amd_agent_set_async_scratch_limit, 2)
 
 // Memory
 STATUS(agent_iterate_regions, 3)
@@ -98,15 +98,15 @@ STATUS(amd_memory_async_copy, 8)
 STATUS(amd_memory_async_copy_on_engine, 10)
 STATUS(amd_memory_async_copy_rect, 10)
 STATUS(amd_memory_copy_engine_status, 3)
+STATUS(amd_memory_get_preferred_copy_engine, 3)
 UNSUPPORTED(amd_memory_async_batch_copy)
-UNSUPPORTED(amd_memory_get_preferred_copy_engine)
 UNSUPPORTED(amd_sdma_queue_create)
 UNSUPPORTED(amd_sdma_queue_destroy)
 UNSUPPORTED(amd_sdma_queue_get_info)
 UNSUPPORTED(amd_sdma_queue_ring_doorbell)
 
 // Signals
-// signal_create is in front.c, since it asks who calls.
+// signal_create is in hip.c, since it asks who calls.
 STATUS(signal_destroy, 1)
 LOAD(signal_load, 1)
 LOAD(signal_wait, 5)
@@ -129,8 +129,8 @@ STATUS(amd_signal_value_pointer, 2)
 STATUS(amd_signal_async_handler, 5)
 STATUS(amd_async_function, 2)
 VALUE(amd_signal_wait_any, amd_signal_wait_any, 7)
+VALUE(amd_signal_wait_all, amd_signal_wait_all, 7)
 UNSUPPORTED(amd_signal_get_event_id)
-UNSUPPORTED(amd_signal_wait_all)
 
 // Queues
 STATUS(queue_create, 8)

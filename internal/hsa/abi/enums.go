@@ -297,6 +297,7 @@ type EventType uint32
 // Values of [EventType].
 const (
 	AMD_GPU_MEMORY_FAULT_EVENT EventType = 0
+	AMD_SYSTEM_SHUTDOWN_EVENT  EventType = 3
 )
 
 // FaultReasons is a set of hsa_amd_memory_fault_reason_t.

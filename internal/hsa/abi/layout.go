@@ -115,6 +115,12 @@ type PitchedPtr struct {
 // Interval is hsa_amd_profiling_dispatch_time_t and hsa_amd_profiling_async_copy_time_t.
 type Interval struct{ Start, End uint64 }
 
+// ClockCounters is hsa_amd_clock_counters_t.
+type ClockCounters struct {
+	GPUClockCounter, CPUClockCounter         uint64
+	SystemClockCounter, SystemClockFrequency uint64
+}
+
 // LinkInfo is hsa_amd_memory_pool_link_info_t.
 type LinkInfo struct {
 	MinLatency, MaxLatency     uint32

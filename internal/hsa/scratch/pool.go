@@ -30,6 +30,7 @@ type Backing interface {
 // Policy is what ROCr's variables choose.
 type Policy struct {
 	SingleLimit uint64 // a request beyond it is large; also the size of the reserved block
+	AsyncLimit  uint64 // so is one beyond this, which the program may change
 	NoReclaim   bool   // no request is large, and occupancy is never lowered
 	NoLimiter   bool   // occupancy is never lowered
 }
@@ -54,9 +55,9 @@ type Block struct {
 type Pool struct {
 	aperture []byte
 	backing  Backing
-	policy   Policy
 
 	mu       sync.Mutex
+	policy   Policy
 	heap     heap
 	blocks   []*Block      // all but the reserved one
 	reserved *Block        // may be nil
@@ -84,6 +85,24 @@ func (p *Pool) Reserve(free uint64) error {
 		p.reserved.large = true // so that queues take turns with it
 	}
 	return err
+}
+
+// AsyncLimit returns that of the policy.
+func (p *Pool) AsyncLimit() uint64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.policy.AsyncLimit
+}
+
+// SetAsyncLimit changes that of the policy, and unmaps the blocks beyond it as they become idle.
+func (p *Pool) SetAsyncLimit(limit uint64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.policy.AsyncLimit = limit
+	for _, b := range p.blocks {
+		b.doomed = b.doomed || b.at.size() > limit
+	}
+	p.unmap(func(b *Block) bool { return b.doomed })
 }
 
 // Unreserve unmaps the reserved block, if that is idle and has at least some bytes. It reports whether it did.
@@ -126,7 +145,7 @@ func (p *Pool) Acquire(ctx context.Context, r Request) (*Block, error) {
 // lend finds room for the whole request, by ever more costly means.
 func (p *Pool) lend(r Request) *Block {
 	size, large := r.Device, false
-	if !p.policy.NoReclaim && (size > p.policy.SingleLimit || p.heap.used-p.idleBytes()-p.idleReserve()+size > p.heap.size/8) {
+	if !p.policy.NoReclaim && (size > min(p.policy.SingleLimit, p.policy.AsyncLimit) || p.heap.used-p.idleBytes()-p.idleReserve()+size > p.heap.size/8) {
 		size, large = r.Dispatch, true
 	}
 	if b := p.lookUp(size, large); b != nil {
