@@ -138,7 +138,7 @@ func (k *Kernel) prepare(shape Shape, args []Arg) (l launch, err error) {
 func (k *Kernel) fit(shape Shape) (l kernarg.Launch, err error) {
 	sizes := func(d Dim) [3]int { return [3]int{d.X, cmp.Or(d.Y, 1), cmp.Or(d.Z, 1)} }
 	grid, block, items := sizes(shape.Grid), sizes(shape.Block), 1
-	most := int(cmp.Or(k.code.Metadata.MaxWorkgroup, math.MaxUint16))
+	most := int(cmp.Or(k.code.Metadata().MaxWorkgroup, math.MaxUint16))
 	for i := range grid {
 		if items *= min(block[i], most+1); block[i] < 1 || items > most {
 			return l, fmt.Errorf("a block of %d x %d x %d, where it allows from 1 to %d work-items", block[0], block[1], block[2], most)
@@ -148,7 +148,7 @@ func (k *Kernel) fit(shape Shape) (l kernarg.Launch, err error) {
 		}
 		l.Grid[i], l.Block[i] = uint32(grid[i]), uint32(block[i])
 	}
-	if only := k.code.Metadata.Workgroup; len(only) == len(block) && !slices.Equal(only, l.Block[:]) {
+	if only := k.code.Metadata().Workgroup; len(only) == len(block) && !slices.Equal(only, l.Block[:]) {
 		return l, fmt.Errorf("it requires a block of %d x %d x %d", only[0], only[1], only[2])
 	}
 	if shape.SharedBytes < 0 || shape.SharedBytes > math.MaxInt32 {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/hsa"
@@ -75,17 +74,12 @@ func (m *Module) add(data []byte) error {
 		return fmt.Errorf("cannot load a code object: %w", err)
 	}
 	r := m.device.runtime
-	reader, err := r.CreateReader(unsafe.Pointer(&data[0]), uint64(len(data)))
-	if err != nil {
-		return err
-	}
-	defer r.DestroyReader(reader) //nolint:errcheck // it was just made
 	e, err := r.CreateExecutable(abi.PROFILE_BASE, abi.DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, abi.EXECUTABLE_STATE_UNFROZEN)
 	if err != nil {
 		return err
 	}
 	m.executables = append(m.executables, e)
-	if _, err := r.Load(e, m.device.gpu, reader); err != nil {
+	if err := r.LoadParsed(e, m.device.gpu, object, data); err != nil {
 		return err
 	}
 	if err := r.Freeze(e); err != nil {

@@ -110,7 +110,7 @@ func firstKernel(t *testing.T, data []byte) codeobj.KernelMetadata {
 	t.Helper()
 	object, err := codeobj.Parse(data)
 	must(t, err)
-	return object.Kernels[0].Metadata
+	return object.Kernels[0].Metadata()
 }
 
 func TestEachSpellingGivesTheObjectOrARefusal(t *testing.T) {

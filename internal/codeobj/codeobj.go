@@ -40,13 +40,13 @@ type Object struct {
 	Segments []Segment
 	Symbols  []Symbol // defined dynamic symbols
 	Kernels  []Kernel // in address order
-	Printf   []string // OpenCL format strings, as in amdhsa.printf
 
 	byName      map[string]int // into Symbols
 	functions   []Symbol       // local ones too, in address order
 	labels      map[uint64]string
 	texts       []uint64 // where each stretch of code starts
 	relocations []relocation
+	metadata    lazyMetadata
 }
 
 // PageSize is the least alignment of an image.
@@ -55,7 +55,7 @@ const PageSize = 4096
 // Segment is a loadable part of an image. Segments are in address order and do not overlap.
 type Segment struct {
 	Offset, Size         uint64
-	Data                 []byte // the first bytes; the rest are zero
+	Data                 []byte // the first bytes, of which the rest are zero; nil once the object is placed
 	Writable, Executable bool
 }
 
@@ -82,11 +82,29 @@ type Kernel struct {
 	Name       string // mangled, without ".kd"
 	Offset     uint64 // of the descriptor
 	Descriptor Descriptor
-	Metadata   KernelMetadata // zero if the object has none for this kernel
+
+	metadata lazyMetadata
+}
+
+// Metadata returns zeros if the object has none for the kernel.
+func (k *Kernel) Metadata() KernelMetadata {
+	if k.metadata == nil {
+		return KernelMetadata{}
+	}
+	m, _ := k.metadata() // Parse has refused damage, and Skim leaves it to be ignored
+	return m.kernels[k.Name]
+}
+
+// Printf returns the format strings of OpenCL's printf, as in amdhsa.printf.
+func (o *Object) Printf() []string {
+	m, _ := o.metadata()
+	return m.printf
 }
 
 // KernargSize returns the bytes of the arguments, which the descriptor or the metadata may leave out.
-func (k *Kernel) KernargSize() uint32 { return max(k.Descriptor.KernargSize(), k.Metadata.KernargSize) }
+func (k *Kernel) KernargSize() uint32 {
+	return max(k.Descriptor.KernargSize(), k.Metadata().KernargSize)
+}
 
 // Lookup finds a defined dynamic symbol.
 func (o *Object) Lookup(name string) (Symbol, bool) {

@@ -1,18 +1,27 @@
 package codeobj
 
 import (
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
 )
 
 // source is stored bytes, of which only the parts asked for are read.
 type source struct {
 	r    io.ReaderAt
 	size uint64
+	data []byte // all of them, if they are in memory; reading then copies nothing
+}
+
+func inMemory(data []byte) source { return source{bytes.NewReader(data), uint64(len(data)), data} }
+
+// part returns a range of s, which must hold it.
+func (s source) part(offset, size uint64) source {
+	return source{r: s.reader(offset, size), size: size}
 }
 
 // holds returns an error, naming what was sought, unless s has all of a range.
@@ -29,6 +38,9 @@ func (s source) read(what string, offset, size uint64) ([]byte, error) {
 	}
 	if size > MaxObjectSize {
 		return nil, fmt.Errorf("%s has %d bytes, past the limit of %d", what, size, MaxObjectSize)
+	}
+	if s.data != nil {
+		return s.data[offset:][:size:size], nil
 	}
 	data := make([]byte, size)
 	if _, err := io.ReadFull(s.reader(offset, size), data); err != nil {
@@ -47,13 +59,18 @@ func (s source) startsWith(offset uint64, magic string) bool {
 	return err == nil && string(data) == magic
 }
 
-// readTable reads count little-endian structures.
-func readTable[T any](s source, what string, offset, count uint64) ([]T, error) {
+// readRows reads the bytes of count structures.
+func readRows[T any](s source, what string, offset, count uint64) ([]byte, error) {
 	const maxRows = 1 << 24
 	if count > maxRows {
 		return nil, fmt.Errorf("%s has %d entries, past the limit of %d", what, count, maxRows)
 	}
-	data, err := s.read(what, offset, count*sizeOf[T]())
+	return s.read(what, offset, count*sizeOf[T]())
+}
+
+// readTable reads count little-endian structures.
+func readTable[T any](s source, what string, offset, count uint64) ([]T, error) {
+	data, err := readRows[T](s, what, offset, count)
 	if err != nil {
 		return nil, err
 	}
@@ -144,30 +161,28 @@ func (f *elfFile) section(name string) (s elf.Section64, found bool, err error) 
 }
 
 // stringTable is a run of names, each ended by a NUL.
-type stringTable string
+type stringTable []byte
 
 func (f *elfFile) strings(section uint32) (stringTable, error) {
 	if uint64(section) >= uint64(len(f.sections)) {
-		return "", fmt.Errorf("its names are in section %d, which does not exist", section)
+		return nil, fmt.Errorf("its names are in section %d, which does not exist", section)
 	}
 	data, err := f.read("a string table", f.sections[section].Off, f.sections[section].Size)
-	return stringTable(data), err
+	return data, err
 }
 
-func (t stringTable) from(offset uint32) string {
-	return string(t[min(uint64(offset), uint64(len(t))):])
-}
+func (t stringTable) from(offset uint32) []byte { return t[min(uint64(offset), uint64(len(t))):] }
 
 func (t stringTable) is(offset uint32, name string) bool {
-	return strings.HasPrefix(t.from(offset), name+"\x00")
+	return bytes.HasPrefix(t.from(offset), []byte(name+"\x00"))
 }
 
 func (t stringTable) at(offset uint32) (string, error) {
 	rest := t.from(offset)
-	name, _, ended := strings.Cut(rest[:min(len(rest), MaxNameLength+1)], "\x00")
+	name, _, ended := bytes.Cut(rest[:min(len(rest), MaxNameLength+1)], []byte{0})
 	switch {
 	case ended:
-		return name, nil
+		return string(name), nil
 	case len(rest) > MaxNameLength:
 		return "", fmt.Errorf("a symbol's name is past the limit of %d bytes", MaxNameLength)
 	default:
@@ -184,8 +199,9 @@ type elfSymbol struct {
 func (s elfSymbol) undefined() bool { return elf.SectionIndex(s.Shndx) == elf.SHN_UNDEF }
 func (s elfSymbol) absolute() bool  { return elf.SectionIndex(s.Shndx) == elf.SHN_ABS }
 
-// symbols reads the file's one table of a kind, if it has that.
-func (f *elfFile) symbols(kind elf.SectionType) ([]elfSymbol, error) {
+// symbols reads the file's one table of a kind, if it has that. Assembly leaves a hundred labels for each
+// kernel, so the caller can pass over some before their names are read.
+func (f *elfFile) symbols(kind elf.SectionType, wanted func(elf.Sym64) bool) ([]elfSymbol, error) {
 	tables := f.sectionsOf(kind)
 	if len(tables) == 0 {
 		return nil, nil
@@ -195,21 +211,35 @@ func (f *elfFile) symbols(kind elf.SectionType) ([]elfSymbol, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := readTable[elf.Sym64](f.source, "a symbol table", table.Off, table.Size/elf.Sym64Size)
+	rows, err := readRows[elf.Sym64](f.source, "a symbol table", table.Off, table.Size/elf.Sym64Size)
 	if err != nil {
 		return nil, err
 	}
-	symbols := make([]elfSymbol, len(rows))
+	var symbols []elfSymbol
 	nameBytes := 0
-	for i, row := range rows {
-		symbols[i].Sym64 = row
-		if symbols[i].name, err = names.at(row.Name); err != nil {
+	for row := range slices.Chunk(rows, elf.Sym64Size) {
+		s := elfSymbol{Sym64: decodeSymbol(row)}
+		if !wanted(s.Sym64) {
+			continue
+		}
+		if s.name, err = names.at(s.Name); err != nil {
 			return nil, err
 		}
 		// Names may share their bytes, so the table's size does not bound them.
-		if nameBytes += len(symbols[i].name); nameBytes > MaxObjectSize {
+		nameBytes += len(s.name)
+		if nameBytes > MaxObjectSize {
 			return nil, fmt.Errorf("its symbols' names are together past the limit of %d bytes", MaxObjectSize)
 		}
+		symbols = append(symbols, s)
 	}
 	return symbols, nil
+}
+
+// decodeSymbol is many times faster than [binary.Decode].
+func decodeSymbol(row []byte) elf.Sym64 {
+	order := binary.LittleEndian
+	return elf.Sym64{
+		Name: order.Uint32(row), Info: row[4], Other: row[5], Shndx: order.Uint16(row[6:]),
+		Value: order.Uint64(row[8:]), Size: order.Uint64(row[16:]),
+	}
 }

@@ -65,7 +65,7 @@ func openSource(path string) (*os.File, source, error) {
 		return nil, source{}, &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
 	}
 	file, err := os.Open(path)
-	return file, source{file, uint64(info.Size())}, err
+	return file, source{r: file, size: uint64(info.Size())}, err
 }
 
 // Close releases the file. Its entries can no longer be read.
@@ -94,7 +94,7 @@ func (e Entry) Data() ([]byte, error) {
 
 // checkSize comes before reading, since Go cannot recover from a failed allocation.
 func (e Entry) checkSize() error {
-	const small, copies = 16 << 20, 4 // as read, as parsed, and as each of those is loaded
+	const small, copies = 16 << 20, 4 // as read, as it grows while it is decompressed, and as loaded
 	if e.Size > MaxObjectSize {
 		return fmt.Errorf("the code for %s has %d bytes, past the limit of %d", e.Target, e.Size, MaxObjectSize)
 	} else if e.Size <= small {
@@ -155,7 +155,7 @@ func listEntries(s source) ([]Entry, error) {
 	if err != nil || !found {
 		return nil, err
 	}
-	return listBundles(source{s.reader(section.Off, section.Size), section.Size})
+	return listBundles(s.part(section.Off, section.Size))
 }
 
 func listBundles(s source) ([]Entry, error) {

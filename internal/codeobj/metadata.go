@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
+	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
@@ -40,11 +43,20 @@ type Arg struct {
 	PointeeAlign uint32 `msgpack:".pointee_align"` // of a dynamic_shared_pointer
 }
 
-// metadata is the MessagePack document in an NT_AMDGPU_METADATA note.
-type metadata struct {
+// document is the MessagePack in an NT_AMDGPU_METADATA note.
+type document struct {
 	Kernels []KernelMetadata `msgpack:"amdhsa.kernels"`
 	Printf  []string         `msgpack:"amdhsa.printf"`
 }
+
+// metadata joins all of a file's documents. The linker leaves one for each object that it was given.
+type metadata struct {
+	kernels map[string]KernelMetadata // by [Kernel.Name]
+	printf  []string
+}
+
+// lazyMetadata decodes at its first call.
+type lazyMetadata func() (metadata, error)
 
 const (
 	metadataOwner    = "AMDGPU\x00"
@@ -54,34 +66,50 @@ const (
 	maxMetadataValues = 1 << 24
 )
 
-// readMetadata joins all of a file's metadata notes. The linker leaves one for
-// each object that it was given.
-func readMetadata(f *elfFile) (metadata, error) {
-	var all metadata
-	shape := shapeCheck{values: maxMetadataValues}
+// readNotes keeps the metadata compressed. It can be a quarter of the file, repeats itself, and is seldom needed.
+func (o *Object) readNotes(f *elfFile) error {
+	var documents [][]byte
 	for _, section := range f.sectionsOf(elf.SHT_NOTE) {
 		notes, err := f.read("a note section", section.Off, section.Size)
 		if err != nil {
-			return metadata{}, err
+			return err
 		}
 		for len(notes) > 0 {
 			var n note
 			if n, notes, err = cutNote(notes); err != nil {
-				return metadata{}, err
+				return err
 			}
-			if n.owner != metadataOwner || n.kind != metadataNoteType {
-				continue
+			if n.owner == metadataOwner && n.kind == metadataNoteType {
+				documents = append(documents, bytes.Clone(s2.Encode(nil, n.content)))
 			}
-			var m metadata
-			if err = shape.check(n.content); err == nil {
-				err = msgpack.Unmarshal(n.content, &m)
-			}
-			if err != nil {
-				return metadata{}, fmt.Errorf("its kernel metadata is damaged: %w", err)
-			}
-			all.Kernels = append(all.Kernels, m.Kernels...)
-			all.Printf = append(all.Printf, m.Printf...)
 		}
+	}
+	o.metadata = sync.OnceValues(func() (metadata, error) { return decodeDocuments(documents) })
+	return nil
+}
+
+func (o *Object) decodeMetadata(*elfFile) error {
+	_, err := o.metadata()
+	return err
+}
+
+func decodeDocuments(documents [][]byte) (metadata, error) {
+	all := metadata{kernels: map[string]KernelMetadata{}}
+	shape := shapeCheck{values: maxMetadataValues}
+	for _, compressed := range documents {
+		var d document
+		encoded, _ := s2.Decode(nil, compressed) // we compressed it
+		err := shape.check(encoded)
+		if err == nil {
+			err = msgpack.Unmarshal(encoded, &d)
+		}
+		if err != nil {
+			return metadata{}, fmt.Errorf("its kernel metadata is damaged: %w", err)
+		}
+		for _, k := range d.Kernels {
+			all.kernels[strings.TrimSuffix(k.Symbol, descriptorSuffix)] = k
+		}
+		all.printf = append(all.printf, d.Printf...)
 	}
 	return all, nil
 }

@@ -7,8 +7,9 @@ import (
 	"github.com/wavetank/wavetank/internal/target"
 )
 
-// CheckModule returns nil if a file is a code object or a bundle, with sound
-// code for g. If its only fault is to have none for g, the error wraps [ErrIncompatible].
+// CheckModule returns nil if a file is a code object or a bundle, whose headers promise code for g
+// that the file holds whole. If its only fault is to have none for g, the error wraps [ErrIncompatible].
+// It reads only those headers, and leaves the rest to whoever loads the code.
 func CheckModule(path string, g *target.GPU) error {
 	f, err := Open(path)
 	if err != nil {
@@ -23,7 +24,10 @@ func CheckModule(path string, g *target.GPU) error {
 		return fmt.Errorf("%w: %w", ErrIncompatible, err)
 	}
 	for _, e := range f.EntriesFor(g) {
-		if _, err := e.Parse(); err != nil {
+		if e.bundle.compression != uncompressed {
+			continue
+		}
+		if _, err := parse(e.bundle.file.part(e.bundle.offset+e.offset, e.Size), headerSteps); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}

@@ -1,7 +1,6 @@
 package codeobj
 
 import (
-	"bytes"
 	"cmp"
 	"debug/elf"
 	"errors"
@@ -23,16 +22,29 @@ const (
 	maxAlign    = 1 << 30
 )
 
-// Parse reads a code object. The result keeps no reference to data.
+// Parse reads all of a code object. The result refers to data, until it is [Object.Placed].
 func Parse(data []byte) (*Object, error) {
-	o, err := parse(source{bytes.NewReader(data), uint64(len(data))})
-	if err != nil && !errors.Is(err, ErrIncompatible) {
-		err = fmt.Errorf("invalid code object: %w", err)
-	}
-	return o, err
+	return parse(inMemory(data), slices.Concat(loadingSteps, []step{(*Object).readLabels, (*Object).decodeMetadata}))
 }
 
-func parse(s source) (*Object, error) {
+// Skim reads what it takes to load a code object, whose kernels may number thousands and never run. The
+// result has no labels. Its metadata is decoded when that is first asked for, and is empty if it is damaged.
+func Skim(data []byte) (*Object, error) { return parse(inMemory(data), loadingSteps) }
+
+// A step reads a part of a file, after those that come before it.
+type step func(*Object, *elfFile) error
+
+var (
+	headerSteps  = []step{(*Object).identify, (*Object).checkSections, (*Object).readSegments}
+	loadingSteps = slices.Concat(headerSteps, []step{(*Object).readSymbols, (*Object).readNotes, (*Object).readKernels})
+)
+
+func parse(s source, steps []step) (o *Object, err error) {
+	defer func() {
+		if err != nil && !errors.Is(err, ErrIncompatible) {
+			err = fmt.Errorf("invalid code object: %w", err)
+		}
+	}()
 	if s.size > MaxObjectSize {
 		return nil, fmt.Errorf("it has %d bytes, past the limit of %d", s.size, MaxObjectSize)
 	}
@@ -43,12 +55,9 @@ func parse(s source) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Object{Align: PageSize}
-	if err := o.identify(f.header); err != nil {
-		return nil, err
-	}
-	for _, step := range []func(*elfFile) error{checkSections, o.readSegments, o.readSymbols, o.readKernels} {
-		if err := step(f); err != nil {
+	o = &Object{Align: PageSize}
+	for _, step := range steps {
+		if err := step(o, f); err != nil {
 			return nil, err
 		}
 	}
@@ -73,7 +82,8 @@ func foreign(s source) error {
 	}
 }
 
-func (o *Object) identify(h elf.Header64) error {
+func (o *Object) identify(f *elfFile) error {
+	h := f.header
 	o.Version, o.Target = versionOf(h), targetOf(h)
 	switch machine, abi := elf.Machine(h.Machine), h.Ident[elf.EI_OSABI]; {
 	case machine != elf.EM_AMDGPU:
@@ -96,7 +106,7 @@ func versionOf(h elf.Header64) int { return firstVersion + int(h.Ident[elf.EI_AB
 
 // checkSections reads the section table, and makes sure that reading every
 // section would cost no more than reading the file.
-func checkSections(f *elfFile) error {
+func (*Object) checkSections(f *elfFile) error {
 	if err := f.readSections(); err != nil {
 		return err
 	}
@@ -146,9 +156,12 @@ func (o *Object) readSegments(f *elfFile) error {
 		case p.Align > maxAlign || p.Align&(p.Align-1) != 0:
 			return fmt.Errorf("segment %d has an alignment of %d, which is no power of two up to %d", i, p.Align, maxAlign)
 		}
-		data, err := f.read(fmt.Sprintf("segment %d", i), p.Off, p.Filesz)
-		if err != nil {
+		if err := f.holds(fmt.Sprintf("segment %d", i), p.Off, p.Filesz); err != nil {
 			return err
+		}
+		var data []byte // a file's headers can be checked without reading the rest
+		if f.data != nil {
+			data = f.data[p.Off:][:p.Filesz:p.Filesz]
 		}
 		if stored += p.Filesz; stored > 2*f.size { // neighbours may share a page
 			return errors.New("its segments overlap in the file")
@@ -167,13 +180,9 @@ func (o *Object) readSegments(f *elfFile) error {
 	return nil
 }
 
-// readSymbols reads both symbol tables, and the relocations that refer to the dynamic one.
+// readSymbols reads the dynamic symbols, the relocations that refer to them, and the other functions.
 func (o *Object) readSymbols(f *elfFile) error {
-	dynamic, err := f.symbols(elf.SHT_DYNSYM)
-	if err != nil {
-		return err
-	}
-	all, err := f.symbols(elf.SHT_SYMTAB)
+	dynamic, err := f.symbols(elf.SHT_DYNSYM, func(elf.Sym64) bool { return true })
 	if err != nil {
 		return err
 	}
@@ -189,21 +198,53 @@ func (o *Object) readSymbols(f *elfFile) error {
 		o.byName[s.name] = len(o.Symbols)
 		o.Symbols = append(o.Symbols, symbol)
 	}
+	if err := o.readFunctions(f); err != nil {
+		return err
+	}
+	return o.readRelocations(f, dynamic)
+}
+
+func (o *Object) readFunctions(f *elfFile) error {
+	known := map[uint64]bool{}
+	add := func(s Symbol) {
+		if s.Kind == Function && !known[s.Offset] {
+			known[s.Offset] = true
+			o.functions = append(o.functions, s)
+		}
+	}
+	for _, s := range o.Symbols {
+		add(s)
+	}
+	local, err := f.symbols(elf.SHT_SYMTAB, func(s elf.Sym64) bool {
+		return elf.ST_TYPE(s.Info) == elf.STT_FUNC && !known[s.Value]
+	})
+	for _, s := range local {
+		if symbol, loaded := o.symbol(s); loaded && !s.undefined() {
+			add(symbol)
+		}
+	}
+	slices.SortFunc(o.functions, func(a, b Symbol) int { return cmp.Compare(a.Offset, b.Offset) })
+	return err
+}
+
+// readLabels reads what only a listing needs.
+func (o *Object) readLabels(f *elfFile) error {
 	o.labels, o.texts = map[uint64]string{}, o.findTexts(f)
-	for _, s := range slices.Concat(dynamic, all) {
-		switch symbol, loaded := o.symbol(s); {
-		case !loaded || s.undefined():
-		case symbol.Kind == Function:
-			o.functions = append(o.functions, symbol)
-		case elf.ST_TYPE(s.Info) == elf.STT_NOTYPE && s.name != "" && !s.absolute():
+	for _, table := range []elf.SectionType{elf.SHT_DYNSYM, elf.SHT_SYMTAB} {
+		untyped, err := f.symbols(table, func(s elf.Sym64) bool { return elf.ST_TYPE(s.Info) == elf.STT_NOTYPE })
+		if err != nil {
+			return err
+		}
+		for _, s := range untyped {
+			if o.segmentOf(s.Value, s.Size) == nil || s.name == "" || s.undefined() || s.absolute() {
+				continue
+			}
 			if other, ok := o.labels[s.Value]; !ok || s.name < other { // LLVM's choice among several
 				o.labels[s.Value] = s.name
 			}
 		}
 	}
-	slices.SortStableFunc(o.functions, func(a, b Symbol) int { return cmp.Compare(a.Offset, b.Offset) })
-	o.functions = slices.CompactFunc(o.functions, func(a, b Symbol) bool { return a.Offset == b.Offset })
-	return o.readRelocations(f, dynamic)
+	return nil
 }
 
 func (o *Object) symbol(s elfSymbol) (symbol Symbol, loaded bool) {
@@ -220,21 +261,12 @@ func (o *Object) symbol(s elfSymbol) (symbol Symbol, loaded bool) {
 	return symbol, true
 }
 
-func (o *Object) readKernels(f *elfFile) error {
-	m, err := readMetadata(f)
-	if err != nil {
-		return err
-	}
-	o.Printf = m.Printf
-	described := make(map[string]KernelMetadata, len(m.Kernels))
-	for _, k := range m.Kernels {
-		described[k.Symbol] = k
-	}
+func (o *Object) readKernels(*elfFile) (err error) {
 	for _, s := range o.Symbols {
 		if s.Kind != KernelDescriptor {
 			continue
 		}
-		k := Kernel{Name: strings.TrimSuffix(s.Name, descriptorSuffix), Offset: s.Offset, Metadata: described[s.Name]}
+		k := Kernel{Name: strings.TrimSuffix(s.Name, descriptorSuffix), Offset: s.Offset, metadata: o.metadata}
 		if k.Descriptor, err = o.descriptorAt(s.Offset); err != nil {
 			return fmt.Errorf("kernel %q: %w", k.Name, err)
 		}

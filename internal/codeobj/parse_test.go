@@ -136,7 +136,7 @@ func checkMetadata(t *testing.T, o *Object, listing string) {
 		if k == nil || k.Name != want.Name || k.Descriptor.Entry(k.Offset) != code.Offset || o.KernelAt(k.Offset+1) != nil {
 			t.Fatalf("the kernel at %+v is %+v, and its code is %+v", descriptor, k, code)
 		}
-		if diff := cmp.Diff(want, k.Metadata, cmpopts.IgnoreFields(Arg{}, "Name")); diff != "" {
+		if diff := cmp.Diff(want, k.Metadata(), cmpopts.IgnoreFields(Arg{}, "Name")); diff != "" {
 			t.Errorf("metadata (-readelf +ours):\n%s", diff)
 		}
 	}
@@ -180,7 +180,7 @@ func TestMetadataOfEachLinkedObjectCounts(t *testing.T) {
 		objects = append(objects, produce(t, source, "clang-22 -c -x cl -cl-no-stdinc -nogpulib -target amdgcn-amd-amdhsa -mcpu=gfx90a -"))
 	}
 	o := mustParse(t, link(t, objects...))
-	if len(o.Kernels) != 2 || o.Kernels[0].Metadata.Name != "first" || o.Kernels[1].Metadata.Name != "second" {
+	if len(o.Kernels) != 2 || o.Kernels[0].Metadata().Name != "first" || o.Kernels[1].Metadata().Name != "second" {
 		t.Errorf("got kernels %+v", o.Kernels)
 	}
 	if want := []string{"1:1:4:first %d", "1:1:4:second %d"}; !slices.Equal(o.Printf, want) {

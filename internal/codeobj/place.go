@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // relocationType is an R_AMDGPU_* number.
@@ -23,7 +24,7 @@ const (
 type relocation struct {
 	kind           relocationType
 	offset, addend uint64
-	symbol         *elfSymbol
+	symbol         elfSymbol
 }
 
 func (o *Object) readRelocations(f *elfFile, symbols []elfSymbol) error {
@@ -52,25 +53,30 @@ func (o *Object) readRelocations(f *elfFile, symbols []elfSymbol) error {
 			case uint64(index) >= uint64(len(symbols)):
 				return fmt.Errorf("the relocation at %#x names symbol %d, which does not exist", row.Off, index)
 			}
-			o.relocations = append(o.relocations, relocation{kind, row.Off, uint64(row.Addend), &symbols[index]})
+			o.relocations = append(o.relocations, relocation{kind, row.Off, uint64(row.Addend), symbols[index]})
 		}
 	}
 	return nil
 }
 
-// Place writes the object into image, which is [Object.Size] zero bytes that
-// the GPU sees at base, and relocates it. external gives the addresses of
-// symbols that the object uses without defining them, and may be nil. Placing
-// the same object again, say once more symbols are defined, is harmless.
-//
-// Of several undefined symbols, the error names the first. All else is placed even so.
-func (o *Object) Place(image []byte, base uint64, external func(name string) (addr uint64, ok bool)) error {
-	if uint64(len(image)) < o.Size {
-		return fmt.Errorf("a code object of %d bytes does not fit in %d", o.Size, len(image))
-	}
-	for _, s := range o.Segments {
+// Placed writes the object into image, which is [Object.Size] zero bytes. It returns an object that no
+// longer refers to the bytes that were parsed, and that therefore has no routines.
+func (o *Object) Placed(image []byte) *Object {
+	placed := *o
+	placed.Segments, placed.labels = slices.Clone(o.Segments), nil
+	for i, s := range o.Segments {
 		copy(image[s.Offset:], s.Data)
+		placed.Segments[i].Data = nil
 	}
+	return &placed
+}
+
+// Relocate completes the image from [Object.Placed], which the GPU sees at base. external gives the
+// addresses of symbols that the object uses without defining them, and may be nil. Relocating again, say
+// once more symbols are defined, is harmless.
+//
+// Of several undefined symbols, the error names the first. All else is relocated even so.
+func (o *Object) Relocate(image []byte, base uint64, external func(name string) (addr uint64, ok bool)) error {
 	var err error
 	for _, r := range o.relocations {
 		if addr, defined := r.resolve(base, external); defined {

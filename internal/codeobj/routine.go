@@ -102,7 +102,7 @@ type Resources struct {
 // Resources prefers the metadata's exact counts of registers to the descriptor's
 // rounded ones. The GPU is as [Object.GPUFor] returns it.
 func (k *Kernel) Resources(gpu *target.GPU) Resources {
-	d, m, granule := &k.Descriptor, &k.Metadata, gpu.VGPRGranule
+	d, m, granule := &k.Descriptor, k.Metadata(), gpu.VGPRGranule
 	r := Resources{
 		SGPRs: cmp.Or(int(m.SGPRs), d.SGPRs()), VGPRs: d.AccumOffset(), AGPRs: int(m.AGPRs),
 		LDS: int(d.GroupSize()), Scratch: int(d.PrivateSize()), DynamicStack: d.DynamicStack(),

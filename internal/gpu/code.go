@@ -46,7 +46,7 @@ type Code struct {
 	tallied  map[ir.Label]uint64
 }
 
-// Load gives a code object its addresses in root. Its kernels can be
+// Load copies a code object into root. Its kernels can be
 // dispatched after [Code.Link]. If the object is for another GPU, the error
 // wraps [codeobj.ErrIncompatible].
 func (d *Device) Load(root *vm.Root, object *codeobj.Object) (*Code, error) {
@@ -58,10 +58,10 @@ func (d *Device) Load(root *vm.Root, object *codeobj.Object) (*Code, error) {
 		return nil, fmt.Errorf("loading a code object: %w", err)
 	}
 	base := m.Addr + -m.Addr%vm.Addr(object.Align)
-	return &Code{Object: object, Base: base, Mapping: m, device: d, root: root}, nil
+	return &Code{Object: object.Placed(m.Bytes[base-m.Addr:]), Base: base, Mapping: m, device: d, root: root}, nil
 }
 
-// Link writes the image and relocates it, as [codeobj.Object.Place] does. It
+// Link relocates the image, as [codeobj.Object.Relocate] does. It
 // may be tried again after an error, and does nothing once it has succeeded.
 func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	c.lifecycle.Lock()
@@ -78,7 +78,7 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	defer c.device.users.Done()
 	lead := uint64(c.Base - c.Mapping.Addr)
 	image := c.Mapping.Bytes[lead:][:c.Object.Size]
-	if err := c.Object.Place(image, uint64(c.Base), external); err != nil {
+	if err := c.Object.Relocate(image, uint64(c.Base), external); err != nil {
 		return err
 	}
 	// Translations would not notice a store to the text, so that must fault.

@@ -105,11 +105,16 @@ func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 	if err != nil {
 		return 0, err
 	}
-	return newHandle(), r.change(h, func(e *executable) error {
-		object, err := codeobj.Parse(data)
-		if err != nil {
-			return r.journal.refuseCode(err)
-		}
+	object, err := codeobj.Skim(data)
+	if err != nil {
+		return 0, r.journal.refuseCode(err)
+	}
+	return newHandle(), r.LoadParsed(h, agent, object, data)
+}
+
+// LoadParsed is like [Runtime.Load], for a GPU and an object that has been parsed from data.
+func (r *Runtime) LoadParsed(h, agent abi.Handle, object *codeobj.Object, data []byte) error {
+	return r.change(h, func(e *executable) error {
 		for _, s := range object.Symbols {
 			if s.Kind != codeobj.Function && e.find(s.Name, agent) != nil {
 				return r.journal.refuse(abi.STATUS_ERROR_VARIABLE_ALREADY_DEFINED,

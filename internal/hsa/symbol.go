@@ -73,7 +73,7 @@ func (r *Runtime) SymbolInfo(h abi.Handle, name abi.SymbolInfo) (Value, error) {
 	case abi.EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE:
 		return valueOf(k.KernargSize()), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_ALIGNMENT:
-		return valueOf(max(kernargAlign, k.Metadata.KernargAlign)), nil
+		return valueOf(max(kernargAlign, k.Metadata().KernargAlign)), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE:
 		return valueOf(k.Descriptor.GroupSize()), nil
 	case abi.EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE:

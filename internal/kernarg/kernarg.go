@@ -105,7 +105,7 @@ func place(k *codeobj.Kernel, args []Arg) (offsets []uint32, total uint64, err e
 		return nil, 0, fmt.Errorf("it takes %d bytes of arguments, and was given %d", stated, total)
 	}
 	total = max(total, uint64(k.KernargSize()))
-	for _, p := range k.Metadata.Args {
+	for _, p := range k.Metadata().Args {
 		total = max(total, uint64(p.Offset)+max(uint64(p.Size), 8))
 	}
 	if total > MaxBytes {
@@ -149,7 +149,7 @@ func Fill(segment []byte, k *codeobj.Kernel, args []Arg, l Launch) (lds uint64, 
 			lds += uint64(a.Size)
 		}
 	}
-	for _, p := range k.Metadata.Args {
+	for _, p := range k.Metadata().Args {
 		if name, hidden := strings.CutPrefix(p.Kind, "hidden_"); hidden {
 			value, err := l.hidden(name)
 			if err != nil {

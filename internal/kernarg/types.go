@@ -18,7 +18,7 @@ type Parameter struct {
 
 // Parameters lists them. It reports false if the kernel has no metadata that does.
 func Parameters(k *codeobj.Kernel) (parameters []Parameter, known bool) {
-	for _, a := range k.Metadata.Args {
+	for _, a := range k.Metadata().Args {
 		if !strings.HasPrefix(a.Kind, "hidden_") {
 			parameters = append(parameters, Parameter{a, numberOf(a.Type)})
 		}
@@ -29,7 +29,7 @@ func Parameters(k *codeobj.Kernel) (parameters []Parameter, known bool) {
 			parameters[i].Number = numberOf(t)
 		}
 	}
-	return parameters, len(k.Metadata.Args) > 0 || k.Metadata.Symbol != "" && k.KernargSize() == 0
+	return parameters, len(k.Metadata().Args) > 0 || k.Metadata().Symbol != "" && k.KernargSize() == 0
 }
 
 // typesIn returns those of the parameters that end a demangled name.

@@ -65,11 +65,19 @@ func dotEitherSign(mnemonic string, width int) def {
 	return define(mnemonic, func(l *lifter) {
 		dropOpSelHi(l)
 		elements := func(i int) []I32 {
-			signed, x := take(&l.in.Src[i].Neg), source[U32](l, i)
+			signed, x := l.takeSignedness(i), source[U32](l, i)
 			return tabulate(32/width, func(j int) I32 { return integerField(x, j*width, width, signed) })
 		}
-		yieldSumOfProducts(l, elements(0), elements(1), source[I32](l, 2))
+		a, b := elements(0), elements(1)
+		yieldSumOfProducts(l, a, b, source[I32](l, 2))
 	})
+}
+
+// takeSignedness reports whether a factor of an integer product is signed, which neg_lo says. The hardware ignores
+// neg_hi, and both bits of the addend, and Tensile's kernels set them.
+func (l *lifter) takeSignedness(factor int) bool {
+	l.in.Src[factor].NegHi, l.in.Src[2].Neg, l.in.Src[2].NegHi = false, false, false
+	return take(&l.in.Src[factor].Neg)
 }
 
 func integerField(x U32, offset, width int, signed bool) I32 {

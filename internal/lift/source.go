@@ -11,7 +11,6 @@ package lift
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
@@ -59,17 +58,7 @@ type Source struct {
 	base uint64
 	code []byte
 	mfma settings.MFMA
-
-	mu    sync.Mutex
-	known map[encoding]*ir.Instruction // code repeats itself, and lifting is a quarter of translating
 }
-
-type encoding struct {
-	bytes [isa.MaxSize]byte
-	mode  ir.Mode
-}
-
-const maxKnown = 1 << 13
 
 // Prepare reads the tables that every instruction of a GPU needs, which the first would otherwise do.
 func Prepare(gpu *target.GPU) {
@@ -100,21 +89,16 @@ func (s *Source) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
 	if err != nil {
 		return nil, &IllegalError{err}
 	}
-	key := encoding{mode: mode}
+	key := encoding{gpu: s.gpu, mfma: s.mfma, mode: mode}
 	copy(key.bytes[:in.Size], s.code[pc-s.base:])
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if same := s.known[key]; same != nil {
+	if same := known.get(key); same != nil {
 		moved := *same
 		moved.PC, moved.Next = pc, pc+uint64(in.Size)
 		return &moved, nil
 	}
 	meaning, placed, err := lift(s.gpu, s.mfma, in, pc, mode)
 	if err == nil && !placed {
-		if s.known == nil || len(s.known) == maxKnown {
-			s.known = map[encoding]*ir.Instruction{}
-		}
-		s.known[key] = meaning
+		known.put(key, meaning)
 	}
 	return meaning, err
 }

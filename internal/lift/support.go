@@ -51,7 +51,7 @@ func Limits() []Gap {
 			"TRAPSTS cannot be read, since exception flags are not kept. Those of trap handlers and profilers do not exist",
 		},
 		{
-			[]string{"v_pk_*_[iub]16", "v_pk_mov_b32", "v_pk_fmac_f16", "v_dot*", "v_wmma_i32_*", "v_cvt_scalef32_*pk*"}, signModifier,
+			[]string{"v_pk_*_[iub]16", "v_pk_mov_b32", "v_pk_fmac_f16", "v_dot*", "v_cvt_scalef32_*pk*"}, signModifier,
 			"AMD defines no sign for an integer, nor for a source of several floats unless the modifier names one",
 		},
 		{

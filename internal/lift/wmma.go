@@ -38,7 +38,7 @@ var integers = format{signed, 32}
 // ofEitherSign is the type of a source's integers, which are signed if it has neg_lo.
 func ofEitherSign(bits, source int) func(*lifter) elementType {
 	return func(l *lifter) elementType {
-		signed := take(&l.in.Src[source].Neg)
+		signed := l.takeSignedness(source)
 		return elementType{bits: bits, integer: true, element: func(dwords []U32, i int) F32 {
 			return ir.FloatOf[float32](integerField(dwords[i*bits/32], i*bits%32, bits, signed))
 		}}
@@ -75,13 +75,14 @@ type stripe struct {
 	place func(k int) (group, item int)
 }
 
-// ownGroup stands for a lane's own, where every group has a copy of the matrix.
-const ownGroup = -1
+// ownCopy stands for the group that a lane takes its copy of the matrix from, on RDNA3. Only the
+// first two are read, so in a wave of 64 they serve the last two as well.
+const ownCopy = -1
 
 // stripe decodes a source. On RDNA4 two groups take turns. Where there are four,
 // the last two hold the second half of the items, if there is more than a register's worth.
 func (l *lifter) stripe(source int, t elementType, depth, runBits int) stripe {
-	s, held := stripe{lifter: l, place: func(k int) (_, _ int) { return ownGroup, k }}, depth
+	s, held := stripe{lifter: l, place: func(k int) (_, _ int) { return ownCopy, k }}, depth
 	if l.gpu.Matrix == target.RDNA4 {
 		if held = depth / 2; l.gpu.Lanes == 64 && held*t.bits > 32 {
 			held /= 2
@@ -117,18 +118,21 @@ func (s stripe) ofRow(n, k int) F32 {
 // ofColumn gives each lane element k of its column.
 func (s stripe) ofColumn(k int) F32 {
 	group, item := s.place(k)
-	if group == ownGroup {
-		return s.items[item]
+	switch {
+	case group != ownCopy:
+		return shuffle(s.items[item], s.PerLane(func(lane int) uint32 { return uint32(group*row + lane%row) }))
+	case s.gpu.Lanes > 2*row:
+		return shuffle(s.items[item], s.PerLane(func(lane int) uint32 { return uint32(lane % (2 * row)) }))
 	}
-	return shuffle(s.items[item], s.PerLane(func(lane int) uint32 { return uint32(group*row + lane%row) }))
+	return s.items[item]
 }
 
 // rowLanes names the lane of a group that has the row of each lane's item n of D.
 func (l *lifter) rowLanes(n, group int) U32 {
 	return l.PerLane(func(lane int) uint32 {
 		own := lane % l.gpu.Lanes / row
-		if group == ownGroup { // RDNA3 deals the rows to the groups in turn
-			return uint32(own*row + n*l.gpu.Lanes/row + own)
+		if group == ownCopy { // RDNA3 deals the rows to the groups in turn
+			return uint32(own%2*row + n*l.gpu.Lanes/row + own)
 		}
 		return uint32(group*row + own%2*8 + own/2*4 + n)
 	})

@@ -184,7 +184,7 @@ func (k *kernel) samples() (samples []record.Sample) {
 func occupancyOf(l gpu.Launch) record.Occupancy {
 	g := l.GPU
 	whole := func(waves int) int { return g.GroupCUs * waves / l.GroupWaves * l.GroupWaves / g.GroupCUs }
-	o := record.Occupancy{Most: g.WavesPerCU, VGPRs: l.VGPRs, SGPRs: int(l.Kernel.Metadata.SGPRs), LDS: l.LDSBytes}
+	o := record.Occupancy{Most: g.WavesPerCU, VGPRs: l.VGPRs, SGPRs: int(l.Kernel.Metadata().SGPRs), LDS: l.LDSBytes}
 	o.Waves = whole(o.Most)
 	if o.Waves < o.Most {
 		o.Limit = "the size of a workgroup"
