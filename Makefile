@@ -1,7 +1,8 @@
 # make build      the command and its libraries, in build/
 # make demo       compile a HIP program and run it on the emulated GPU
 # make test       the tests; TESTFLAGS goes to go test
-# make test-full  those, the slow ones, and those that need rocSPARSE (1.3 GB)
+# make test-full  those, the slow ones, and those that need rocSPARSE (1.3 GB) or HIP 7.2 (2 GB)
+# make conformance  a sample of AMD's own tests (32 GB); SAMPLE=4 or SAMPLE=all widens it, and SUITES, GPUS and SEED choose
 # make bench      time kernels beside PoCL; BENCHFLAGS=-help lists the choices
 # make install    build, and copy to PREFIX, which is /usr/local; DESTDIR works too
 # make dist       a tarball and a .deb, in build/dist
@@ -12,7 +13,7 @@
 # make generate   remake the generated tables
 # make clean      remove build/
 #
-# The first seven install the tools that they lack: see scripts/setup.
+# The first eight install the tools that they lack: see scripts/setup.
 
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
@@ -26,7 +27,7 @@ BUILD := build
 WAVETANK := $(BUILD)/bin/wavetank
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test test-full bench install dist uninstall fuzz lint options generate clean product
+.PHONY: build demo test test-full conformance bench install dist uninstall fuzz lint options generate clean product
 MAKEFLAGS += --no-print-directory
 
 # This is make build without its set-up, which tests must not start. HIP programs run on one kind of host.
@@ -49,6 +50,14 @@ test-full: TAGS := -tags full
 test test-full:
 	@scripts/setup $@
 	$(GO) test -timeout 24m $(TAGS) $(TESTFLAGS) ./...
+
+conformance:
+	@scripts/setup $@
+	@$(MAKE) product >&2
+	@CGO_ENABLED=0 $(GO) build -o $(BUILD)/conformance/conformance ./conformance
+	@scripts/rocm-root run full $(BUILD)/conformance/conformance -wavetank "$$PWD/$(WAVETANK)" -logs $(BUILD)/conformance \
+		$(if $(SAMPLE),-sample '$(SAMPLE)') $(if $(SUITES),-suites '$(SUITES)') $(if $(GPUS),-gpus '$(GPUS)') \
+		$(if $(SEED),-seed '$(SEED)') $(CONFORMANCEFLAGS)
 
 bench:
 	@scripts/setup $@

@@ -81,7 +81,7 @@ func (k kit) usesCOMGRsLibraries(l Language) bool {
 func (k kit) checkLibraries() error {
 	if k.libraries == "" {
 		return target.UnsupportedError{Cause: fmt.Errorf("there are no device libraries for %s that suit LLVM %d: "+
-			"install rocm-device-libs (from LLVM %d on, ROCm 6's: see installing.md in the manual), set ROCM_PATH, or pass -nogpulib to do without",
+			"install rocm-device-libs (from LLVM %d on, those of ROCm 6 or later: see installing.md in the manual), set ROCM_PATH, or pass -nogpulib to do without",
 			k.gpu.Name, k.compiler.LLVM, llvmWithLateLinking)}
 	}
 	return nil

@@ -58,19 +58,24 @@ func (j *job) planProgram(w *workshop) (p plan, err error) {
 
 // findHIPRuntime returns a HIP library that knows a GPU. That of the headers' release is preferred.
 func findHIPRuntime(gpu *target.GPU) (string, error) {
-	dirs := libraryFolders()
-	if root, _ := findHIPHeaders(); root != "" {
-		dirs = append(libraryFoldersOf(root), dirs...)
+	root, version := findHIPHeaders()
+	major, _, _ := strings.Cut(version, ".")
+	var paths []string
+	for _, dir := range libraryFoldersOf(root) { // a folder may hold several releases
+		paths = append(paths, filesIn(dir, "libamdhip64.so."+major)...)
+	}
+	for _, dir := range libraryFolders() {
+		releases := filesIn(dir, "libamdhip64.so.[0-9]")
+		slices.Reverse(releases)
+		paths = append(paths, releases...)
 	}
 	var unsuited error
-	for _, dir := range dirs {
-		for _, path := range filesIn(dir, "libamdhip64.so.[0-9]") {
-			_, err := codeobj.ChooseGPU(gpu, path)
-			if err == nil {
-				return path, nil
-			}
-			unsuited = cmp.Or(unsuited, fmt.Errorf("%w; 'wavetank launch' runs a kernel without HIP", err))
+	for _, path := range paths {
+		_, err := codeobj.ChooseGPU(gpu, path)
+		if err == nil {
+			return path, nil
 		}
+		unsuited = cmp.Or(unsuited, fmt.Errorf("%w; 'wavetank launch' runs a kernel without HIP", err))
 	}
 	return "", cmp.Or(unsuited, errors.New("the HIP runtime is missing: install it (on Debian, libamdhip64-dev), or set ROCM_PATH"))
 }

@@ -67,9 +67,12 @@ func areRecent(libraries string) bool { return exists(libraries, "oclc_abi_versi
 // findDeviceLibraries returns a folder of device libraries that know a GPU and suit a compiler, or "".
 // An old compiler cannot read recent ones. A recent one links ROCm 5's, but printf then crashes.
 func findDeviceLibraries(c Compiler, gpu *target.GPU) string {
-	for _, root := range rocmRoots() {
-		for _, parent := range append([]string{root}, libraryFoldersOf(root)...) {
-			dir := filepath.Join(parent, "amdgcn", "bitcode")
+	roots := rocmRoots()
+	if os.Getenv("ROCM_PATH") == "" { // those that came with the compiler are best
+		slices.SortStableFunc(roots, func(a, b string) int { return len(withLLVM(b, c.LLVM)) - len(withLLVM(a, c.LLVM)) })
+	}
+	for _, root := range roots {
+		for _, dir := range deviceLibraryFolders(root, c) {
 			suited := areRecent(dir) == (c.LLVM >= llvmWithLateLinking) || strings.HasPrefix(c.Path, root+"/llvm/")
 			if suited && exists(dir, isaLibrary(gpu)+".bc") {
 				return dir
@@ -77,6 +80,32 @@ func findDeviceLibraries(c Compiler, gpu *target.GPU) string {
 		}
 	}
 	return ""
+}
+
+// deviceLibraryFolders lists where a root may keep device libraries that are not too new for a compiler.
+func deviceLibraryFolders(root string, c Compiler) []string {
+	dirs := withLLVM(root, c.LLVM)
+	for _, parent := range append([]string{root, filepath.Join(root, "lib", "llvm")}, libraryFoldersOf(root)...) {
+		dirs = append(dirs, filepath.Join(parent, "amdgcn", "bitcode"))
+	}
+	for older := c.LLVM - 1; older >= llvmWithLateLinking; older-- {
+		dirs = append(dirs, withLLVM(root, older)...)
+	}
+	return dirs
+}
+
+// withLLVM returns the folder of device libraries that a root has among the resources of one version of clang, if any.
+func withLLVM(root string, version int) []string {
+	for _, layout := range []string{
+		"lib/llvm-%[1]d/lib/clang/%[1]d/amdgcn/bitcode", // Debian's
+		"lib/llvm/lib/clang/%d/lib/amdgcn/bitcode",      // AMD's
+		"lib/llvm/lib/clang/%d/amdgcn/bitcode",
+	} {
+		if dir := filepath.Join(root, fmt.Sprintf(layout, version)); exists(dir) {
+			return []string{dir}
+		}
+	}
+	return nil
 }
 
 var hipVersionPart = regexp.MustCompile(`(?m)^#define HIP_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)`)

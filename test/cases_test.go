@@ -88,7 +88,10 @@ func TestMemoryOrder(t *testing.T) {
 	if runtime.GOMAXPROCS(0) < 2 {
 		testenv.Missing(t, "a second CPU")
 	}
-	litmus := []string{"store_buffering_atomics", "store_buffering_fences", "message_passing_atomics", "message_passing_fences"}
+	litmus := []string{
+		"store_buffering_atomics", "store_buffering_fences", "message_passing_atomics", "message_passing_fences",
+		"whole_words_of_8_bytes", "whole_words_of_16_bytes",
+	}
 	for _, p := range testenv.Extent([]platform{gfx90a, gfx1201}, everyPlatform) {
 		t.Run(p.String(), func(t *testing.T) {
 			program := p.compile(t, "testdata/order.hip", "-O3")

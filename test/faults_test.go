@@ -42,25 +42,27 @@ var faults = []struct {
 }
 
 func TestFaults(t *testing.T) {
-	onPlatforms(t, families, func(t *testing.T, p platform) {
-		program := p.compile(t, faultsSource, "-O3")
-		onEachEngine(t, func(t *testing.T, engine string) {
-			t.Run("none", func(t *testing.T) { run(t, "--engine", engine, program, "none").mustSucceed(t) })
-			for _, fault := range faults {
-				t.Run(fault.name, func(t *testing.T) {
-					o, report := runWithStats(t, "--engine", engine, program, fault.name)
-					const item = 101
-					o.stdout += fmt.Sprintf("wave %d\nlane %d\n", item/p.lanes, item%p.lanes)
-					o.mustFail(t, o.expand(fault.patterns)...)
-					if strings.Contains(o.stdout, "the kernel succeeded") {
-						t.Errorf("HIP reported success: %v", o)
-					}
-					if report.Status() != record.StatusFault {
-						t.Errorf("the statistics do not show the fault: %+v", report.Processes)
-					}
-				})
-			}
-		})
+	onPlatforms(t, families, testFaults)
+}
+
+func testFaults(t *testing.T, p platform) {
+	program := p.compile(t, faultsSource, "-O3")
+	onEachEngine(t, func(t *testing.T, engine string) {
+		t.Run("none", func(t *testing.T) { run(t, "--engine", engine, program, "none").mustSucceed(t) })
+		for _, fault := range faults {
+			t.Run(fault.name, func(t *testing.T) {
+				o, report := runWithStats(t, "--engine", engine, program, fault.name)
+				const item = 101
+				o.stdout += fmt.Sprintf("wave %d\nlane %d\n", item/p.lanes, item%p.lanes)
+				o.mustFail(t, o.expand(fault.patterns)...)
+				if strings.Contains(o.stdout, "the kernel succeeded") {
+					t.Errorf("HIP reported success: %v", o)
+				}
+				if report.Status() != record.StatusFault {
+					t.Errorf("the statistics do not show the fault: %+v", report.Processes)
+				}
+			})
+		}
 	})
 }
 

@@ -18,7 +18,7 @@ const rootPackage = ""
 
 // layers orders the packages. Each, with its sub-packages, may import only itself and later rows.
 var layers = [][]string{
-	{"test", "bench"},
+	{"test", "bench", "conformance"},
 	{"cmd/wavetank"},
 	{"cmd/libhsa"},
 	{"internal/suite", "internal/driver", "internal/tuning"},

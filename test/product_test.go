@@ -52,7 +52,7 @@ var buildProduct = sync.OnceValue(func() error {
 	if out, err := exec.Command("make", "-C", inModule(), "product").CombinedOutput(); err != nil {
 		return fmt.Errorf("make product: %w\n%s", err, out)
 	}
-	return dependOn("cmd", "compile", "internal")
+	return dependOn("cmd", "compile", "internal", "scripts")
 })
 
 // wavetank returns the path of the freshly built command.
@@ -123,7 +123,14 @@ func execute(t *testing.T, stdin []byte, program string, args ...string) outcome
 // run is `wavetank run`.
 func run(t *testing.T, args ...string) outcome {
 	t.Helper()
-	return execute(t, nil, wavetank(t), append([]string{"run"}, args...)...)
+	line := runLine(t, args...)
+	return execute(t, nil, line[0], line[1:]...)
+}
+
+// runLine returns the command line of `wavetank run`, in the root if the program is for that.
+func runLine(t *testing.T, args ...string) []string {
+	t.Helper()
+	return within(t, strings.Join(args, " "), append([]string{wavetank(t), "run"}, args...))
 }
 
 // runWithStats is [run] with --stats.

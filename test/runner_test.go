@@ -73,14 +73,15 @@ func (r *runner) run(t *testing.T, name string) {
 		output += fmt.Sprintf("the process ended: %v\n", err)
 	}
 	if verdict != "PASS "+name || output != "" {
-		t.Errorf("%s run %s %s\n%s", wavetank(t), strings.Join(r.args, " "), name, output)
+		t.Errorf("%s %s\n%s", strings.Join(runLine(t, r.args...), " "), name, output)
 	}
 }
 
 func (r *runner) start(t *testing.T) {
 	ctx, kill := context.WithCancel(r.t.Context())
 	r.t.Cleanup(kill)
-	cmd := command(ctx, filepath.Dir(r.stats), wavetank(t), append([]string{"run", "--stats", r.stats}, r.args...)...)
+	line := runLine(t, append([]string{"--stats", r.stats}, r.args...)...)
+	cmd := command(ctx, filepath.Dir(r.stats), line[0], line[1:]...)
 	input, err := cmd.StdinPipe()
 	must(t, err)
 	output, err := cmd.StdoutPipe()

@@ -26,6 +26,7 @@ type hipRelease string
 const (
 	hip52 hipRelease = "hip5.2" // Debian's
 	hip63 hipRelease = "hip6.3" // conda-forge's, which has no compiler or headers
+	hip72 hipRelease = "hip7.2" // Debian's newest, in a root of its own
 )
 
 var (
@@ -89,7 +90,7 @@ func (p platform) compile(t *testing.T, source, level string, more ...string) st
 	flags := []string{"--offload-arch=" + p.gpu, level, "-std=c++17", "-ffp-contract=off", "-pthread", `-DTARGET="` + p.gpu + `"`}
 	flags = slices.Concat(flags, []string{fmt.Sprint("-DLANES=", p.lanes), "-DGENERATION=" + p.gpu[len("gfx"):len(p.gpu)-2], waveSizeFlag(p.lanes)}, more)
 	name := fmt.Sprintf("%s-%v%s%s", strings.TrimSuffix(filepath.Base(source), ".hip"), p, level, strings.Join(more, ""))
-	if p.hip == hip52 && p.gpu != gfx942.gpu { // hipcc's clang is older than gfx942
+	if p.hip == hip72 || p.hip == hip52 && p.gpu != gfx942.gpu { // hipcc's clang is older than gfx942
 		return build(t, name, "hipcc", source, flags...)
 	}
 	return build(t, name, "clang++-22", source, slices.Concat(flags, p.linkFlags(t), []string{
@@ -107,6 +108,24 @@ func compileModule(t *testing.T, gpu string, version, step int) string {
 		fmt.Sprint("-mcode-object-version=", version), fmt.Sprint("-DSTEP=", step))
 }
 
+// isForTheRoot reports whether some text has the name of a program that was built for HIP 7.2.
+func isForTheRoot(text string) bool { return strings.Contains(text, "-"+string(hip72)) }
+
+// within moves a command into the root with HIP 7.2, if what it is about belongs there.
+func within(t *testing.T, subject string, command []string) []string {
+	t.Helper()
+	if !isForTheRoot(subject) {
+		return command
+	}
+	return inTheRoot(t, command...)
+}
+
+func inTheRoot(t *testing.T, command ...string) []string {
+	t.Helper()
+	testenv.HIPRoot(t)
+	return append([]string{testenv.RootScript(), "run", "hip"}, command...)
+}
+
 var buildLocks sync.Map // from a file's name to its *sync.Mutex
 
 // build compiles source into build/test, unless the same inputs made what is there.
@@ -119,14 +138,19 @@ func build(t *testing.T, name, compiler, source string, flags ...string) string 
 
 	path := inModule("build", "test", name)
 	args := slices.Concat([]string{source}, flags, []string{"-o", path})
-	want := fingerprint(t, compiler, source, args)
+	command := within(t, name, append([]string{compiler}, args...))
+	tool := compiler
+	if isForTheRoot(name) {
+		tool = filepath.Join(testenv.HIPRoot(t), "usr", "bin", compiler)
+	}
+	want := fingerprint(t, tool, source, args)
 	stamp := path + ".inputs"
 	if have, err := os.ReadFile(stamp); err == nil && bytes.Equal(have, want) {
 		return path
 	}
 	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	must(t, os.RemoveAll(stamp))
-	testenv.Run(t, nil, compiler, args...)
+	testenv.Run(t, nil, command[0], command[1:]...)
 	must(t, os.WriteFile(stamp, want, 0o644))
 	return path
 }

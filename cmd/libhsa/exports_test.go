@@ -56,7 +56,11 @@ func TestExportsAllThatHIPImports(t *testing.T) {
 	})
 	t.Run("HIP 6.3", func(t *testing.T) { covers(t, filepath.Join(testenv.ROCm(t), "lib", "libamdhip64.so.6")) })
 	t.Run("all of ROCr", func(t *testing.T) {
-		for name := range versionedSymbols(t, filepath.Join(testenv.ROCm(t), "lib", frontName), true) {
+		newest := filepath.Join(testenv.ROCm(t), "lib")
+		if testenv.Full {
+			newest = filepath.Join(testenv.HIPRoot(t), "usr", "lib", "x86_64-linux-gnu")
+		}
+		for name := range versionedSymbols(t, filepath.Join(newest, frontName), true) {
 			if !exported[name] {
 				t.Errorf("%s is not exported", name)
 			}
@@ -66,7 +70,7 @@ func TestExportsAllThatHIPImports(t *testing.T) {
 
 // The front forwards words, so no compiler checks that the three sides of a call agree.
 func TestArgumentCountsAgreeWithHeadersAndCore(t *testing.T) {
-	text := hsatest.ROCm(t).CC(t, `
+	text := hsatest.Newest(t).CC(t, `
 #define STATUS_AS VALUE
 #define VALUE(name, core, n) ROW(hsa_##name, wavetank_##core, n)
 #define UNSUPPORTED(name)
@@ -81,6 +85,9 @@ func TestArgumentCountsAgreeWithHeadersAndCore(t *testing.T) {
 		n, err := strconv.Atoi(row[3])
 		check(t, err)
 		inHeader, isDeclared := declared[row[1]]
+		if !isDeclared && !testenv.Full { // these headers are older than the call
+			inHeader, isDeclared = n, true
+		}
 		inCore, isDefined := core[row[2]]
 		if !isDeclared || !isDefined || inHeader != n || inCore != n {
 			t.Errorf("%s takes %d arguments in the header, %d in the front and %d in the core", row[1], inHeader, n, inCore)

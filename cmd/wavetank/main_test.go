@@ -79,7 +79,7 @@ func installation(t *testing.T) string {
 		lib := filepath.Join(prefix, "lib", "wavetank")
 		mockLibrary(t, lib, ourLibrarysResult)
 		must(t, os.WriteFile(filepath.Join(lib, libraryCore), nil, 0o666))
-		must(t, os.WriteFile(filepath.Join(lib, libraryDriver), nil, 0o666))
+		testenv.Run(t, nil, "cc", "-xc", "/dev/null", "-shared", "-o", filepath.Join(lib, libraryDriver))
 		testenv.Run(t, nil, "go", "build", "-o", filepath.Join(prefix, "bin", "wavetank"), ".")
 	})
 	return prefix

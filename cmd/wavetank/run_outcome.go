@@ -32,10 +32,8 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 		complain(fmt.Errorf("cannot tell how all kernels fared: %w", err))
 		status = record.StatusFailed
 	}
-	if len(records) == 0 && !o.ending.Success() {
-		for _, warning := range o.warnings {
-			complain(warning)
-		}
+	if !o.ending.Success() {
+		giveHints(records, o)
 	}
 	listFailures(counted, o)
 	var found bool
@@ -65,6 +63,20 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 		return exitWith(status, nil)
 	default:
 		return nil
+	}
+}
+
+// giveHints says what may have made a program fail.
+func giveHints(records []record.Record, o outcome) {
+	if len(records) == 0 {
+		for _, warning := range o.warnings {
+			complain(warning)
+		}
+	}
+	for _, r := range records {
+		for _, hint := range r.Hints {
+			note("if the program lacked kernels, this is why: " + hint)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ type Choice struct {
 	GPU *target.GPU
 	// Warnings tell of code in the process that will not run on it.
 	Warnings []error
+	// Hints tell of libraries that would find no kernels to load for it. Many programs never have them try.
+	Hints []error
 }
 
 // ChooseGPU picks the GPU for a program and its libraries. That is wish, unless
@@ -37,18 +40,22 @@ func ChooseGPU(wish *target.GPU, program string, libraries ...string) (Choice, e
 		if err := checkTargets(own.path, own.targets, wish); err != nil {
 			return Choice{}, target.UnsupportedError{Cause: err}
 		}
-		gpus = suited(gpus, own.targets)
+		gpus = Suited(gpus, own.targets)
 	}
 	for _, path := range libraries {
 		p.inspect(path)
+		p.inspectKernelFolder(path)
 	}
 	known := slices.DeleteFunc(slices.Clone(gpus), func(g *target.GPU) bool { return !p.hip.knows(g) })
 	if len(known) == 0 {
 		return Choice{}, target.UnsupportedError{Cause: p.hip.unknown(gpus[0])}
 	}
 	best := slices.MaxFunc(known, func(a, b *target.GPU) int { return p.holdersFor(a) - p.holdersFor(b) })
+	var hints []error
 	for _, h := range p.holders {
-		if err := checkTargets(h.path, h.targets, best); err != nil {
+		if err := checkTargets(h.path, h.targets, best); err != nil && h.isFolder {
+			hints = append(hints, err)
+		} else if err != nil {
 			p.warnings = append(p.warnings, err)
 		} else if h.version > oldestVersion && p.hip.predatesVersion5() {
 			p.warnings = append(p.warnings, fmt.Errorf(
@@ -56,7 +63,7 @@ func ChooseGPU(wish *target.GPU, program string, libraries ...string) (Choice, e
 				h.path, h.version, p.hip.path, oldestVersion))
 		}
 	}
-	return Choice{GPU: best, Warnings: p.warnings}, nil
+	return Choice{GPU: best, Warnings: p.warnings, Hints: hints}, nil
 }
 
 // FilesOfSelf returns the calling process's program, and the libraries that it
@@ -87,11 +94,12 @@ type process struct {
 	warnings []error
 }
 
-// holder is a file with GPU code.
+// holder is a file with GPU code, or a folder of such files.
 type holder struct {
-	path    string
-	targets []TargetID
-	version int // of its first code object, or 0; one compiler made them all
+	isFolder bool
+	path     string
+	targets  []TargetID
+	version  int // of its first code object, or 0; one compiler made them all
 }
 
 func (p *process) inspect(path string) {
@@ -118,9 +126,28 @@ func (p *process) inspect(path string) {
 	p.holders = append(p.holders, h)
 }
 
+var processorInName = regexp.MustCompile(`gfx[0-9a-f]{3,4}`)
+
+// inspectKernelFolder follows ROCm's custom, by which libNAME.so keeps kernels in the folder NAME/library beside
+// it, in files or folders that are named for their GPUs.
+func (p *process) inspectKernelFolder(library string) {
+	name, _, _ := strings.Cut(strings.TrimPrefix(filepath.Base(library), "lib"), ".so")
+	h := holder{isFolder: true, path: filepath.Join(filepath.Dir(library), name, "library")}
+	files, _ := os.ReadDir(h.path) // most libraries have none
+	for _, file := range files {
+		if processor := processorInName.FindString(file.Name()); processor != "" {
+			h.targets = append(h.targets, TargetID(processor))
+		}
+	}
+	if len(h.targets) > 0 {
+		h.targets = slices.Compact(slices.Sorted(slices.Values(h.targets)))
+		p.holders = append(p.holders, h)
+	}
+}
+
 func (p *process) holdersFor(g *target.GPU) (n int) {
 	for _, h := range p.holders {
-		n += len(suited([]*target.GPU{g}, h.targets))
+		n += len(Suited([]*target.GPU{g}, h.targets))
 	}
 	return n
 }

@@ -2,6 +2,7 @@ package codeobj
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -107,4 +108,21 @@ a000-b000 r-xp 00000000 fe:01 14   /lib/libc.so.6
 	if got, want := executableFiles(maps), []string{"/opt/my app/a", "/lib/libc.so.6"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestALibrarysFolderOfKernelsCounts(t *testing.T) {
+	library := store(t, "libblas.so.1.2", nil)
+	folder := filepath.Join(filepath.Dir(library), "blas", "library")
+	for _, name := range []string{"Tensile_gfx1201.co", "Tensile_lazy_gfx1201.dat", "Kernels-gfx942-xnack-.hsaco", "notes"} {
+		if err := os.MkdirAll(filepath.Join(folder, name), 0o777); err != nil {
+			t.Fatal(err)
+		}
+	}
+	program := testenv.Tool(t, "sh")
+	chooseCase{nil, []string{program, library}, "gfx942 []"}.check(t)
+	choice, err := ChooseGPU(target.GFX90A, program, library)
+	if err != nil || len(choice.Warnings) != 0 || len(choice.Hints) != 1 {
+		t.Fatalf("got %+v and %v", choice, err)
+	}
+	wantError(t, choice.Hints[0], folder+" holds code for gfx1201, gfx942, but none for gfx90a")
 }

@@ -52,8 +52,6 @@ func bundlesOfEachKind(t testing.TB, first, second []byte) map[string][]byte {
 	return kinds
 }
 
-func inMemory(data []byte) source { return source{bytes.NewReader(data), uint64(len(data))} }
-
 func TestBundlesGiveBackWhatWentIn(t *testing.T) {
 	// The first holds a bundle's magic, which must not be taken for a bundle.
 	inputs := [][]byte{append(noise(9000), plainMagic...), []byte("the second")}
@@ -128,7 +126,7 @@ func TestListingReadsLittleOfALargeFile(t *testing.T) {
 		host := assemble(t, ".section .hip_fatbin,\"a\"\n.incbin \""+store(t, "bundle", data)+"\"", "-triple x86_64-linux")
 		s := inMemory(contents(t, host))
 		counter := &countingReader{ReaderAt: s.r}
-		if entries, err := listEntries(source{counter, s.size}); err != nil || len(entries) != 2 || counter.bytes > len(large)/16 {
+		if entries, err := listEntries(source{r: counter, size: s.size}); err != nil || len(entries) != 2 || counter.bytes > len(large)/16 {
 			t.Errorf("%s: read %d bytes of %d to find %d entries, %v", kind, counter.bytes, s.size, len(entries), err)
 		}
 	}

@@ -15,13 +15,14 @@ const (
 	openCLLibrary = "libamdocl64.so" // it shares HIP's table of targets
 )
 
-// LoadedRuntimesKnow reports whether each HIP or OpenCL runtime in the calling process knows a processor.
-func LoadedRuntimesKnow(processor string) bool {
+// OldRuntimeIsLoaded reports whether the calling process has a HIP or OpenCL runtime from before ROCm 6.4,
+// which it tells by their knowing no generic target.
+func OldRuntimeIsLoaded() bool {
 	_, libraries := FilesOfSelf()
-	return !slices.ContainsFunc(libraries, func(path string) bool {
+	return slices.ContainsFunc(libraries, func(path string) bool {
 		name := filepath.Base(path)
 		isRuntime := strings.HasPrefix(name, hipLibrary) || strings.HasPrefix(name, openCLLibrary)
-		return isRuntime && !readHIPRuntime(path).names(processor)
+		return isRuntime && !readHIPRuntime(path).names(target.GFX1100.Generic)
 	})
 }
 

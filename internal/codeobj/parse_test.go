@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -183,8 +184,8 @@ func TestMetadataOfEachLinkedObjectCounts(t *testing.T) {
 	if len(o.Kernels) != 2 || o.Kernels[0].Metadata().Name != "first" || o.Kernels[1].Metadata().Name != "second" {
 		t.Errorf("got kernels %+v", o.Kernels)
 	}
-	if want := []string{"1:1:4:first %d", "1:1:4:second %d"}; !slices.Equal(o.Printf, want) {
-		t.Errorf("got formats %q, want %q", o.Printf, want)
+	if want := []string{"1:1:4:first %d", "1:1:4:second %d"}; !slices.Equal(o.Printf(), want) {
+		t.Errorf("got formats %q, want %q", o.Printf(), want)
 	}
 }
 
@@ -193,7 +194,7 @@ const base = 0x7f12_3456_0000
 func TestPlaceRelocatesPointers(t *testing.T) {
 	o := mustParse(t, compile(t, "--offload-arch=gfx90a"))
 	image := make([]byte, o.Size)
-	if err := o.Place(image, base, nil); err != nil {
+	if err := o.Placed(image).Relocate(image, base, nil); err != nil {
 		t.Fatal(err)
 	}
 	pointee := func(name string) uint64 {
@@ -211,11 +212,12 @@ func TestPlaceRelocatesPointers(t *testing.T) {
 func TestPlaceAsksForExternalSymbols(t *testing.T) {
 	o := mustParse(t, handwritten(t))
 	image := make([]byte, o.Size)
-	if err := o.Place(image, base, nil); !errors.Is(err, ErrUndefined) || !strings.Contains(err.Error(), "needed") {
+	o = o.Placed(image)
+	if err := o.Relocate(image, base, nil); !errors.Is(err, ErrUndefined) || !strings.Contains(err.Error(), "needed") {
 		t.Errorf("without the symbol: %v", err)
 	}
 	const needed = 0x1111_2222_3330
-	if err := o.Place(image, base, func(name string) (uint64, bool) { return needed, name == "needed" }); err != nil {
+	if err := o.Relocate(image, base, func(name string) (uint64, bool) { return needed, name == "needed" }); err != nil {
 		t.Fatal(err)
 	}
 	table, _ := o.Lookup("table")
@@ -223,7 +225,38 @@ func TestPlaceAsksForExternalSymbols(t *testing.T) {
 	if got := image[table.Offset:][:table.Size]; !bytes.Equal(got, want) {
 		t.Errorf("got table %x, want %x", got, want)
 	}
-	wantError(t, o.Place(image[1:], base, nil), "does not fit")
+}
+
+// HSA lets a program free the bytes of a code object that it has loaded.
+func TestPlacedObjectOutlivesItsBytes(t *testing.T) {
+	path := compile(t, "--offload-arch=gfx90a")
+	want, data := mustParse(t, path), contents(t, path)
+	skimmed, err := Skim(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	placed := skimmed.Placed(make([]byte, skimmed.Size))
+	clear(data)
+	for i, k := range want.Kernels {
+		got := placed.Kernels[i]
+		function, _ := placed.FunctionAt(got.Descriptor.Entry(got.Offset))
+		if diff := cmp.Diff(k.Metadata(), got.Metadata()); diff != "" || got.Name != k.Name || function.Name != k.Name {
+			t.Errorf("%s became %s, in %s\n%s", k.Name, got.Name, function.Name, diff)
+		}
+	}
+}
+
+// Tensile's objects are mostly code and labels, neither of which the heap should hold.
+func TestSkimmingCopiesNeitherCodeNorLabels(t *testing.T) {
+	const source = ".macro one\nlabel_with_a_long_name_\\@: .fill 16, 4, 0xbf800000\n.endm\n.rept 50000\none\n.endr\n"
+	data := contents(t, link(t, assemble(t, source, "-mcpu=gfx90a")))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Skim(data)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > uint64(len(data)/100) {
+		t.Errorf("allocated %d bytes for an object of %d (%v)", used, len(data), err)
+	}
 }
 
 func TestDemangleAgreesWithCxxfilt(t *testing.T) {

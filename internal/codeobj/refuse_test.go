@@ -134,7 +134,8 @@ func FuzzCodeObject(f *testing.F) {
 // checkConsistent checks what [Parse] promises of all that it accepts.
 func checkConsistent(t *testing.T, o *Object) {
 	if o.Size <= 1<<24 {
-		_ = o.Place(make([]byte, o.Size), base, nil) // it may lack symbols, but must stay inside the image
+		image := make([]byte, o.Size)
+		_ = o.Placed(image).Relocate(image, base, nil) // it may lack symbols, but must stay inside the image
 	}
 	for _, s := range o.Symbols {
 		if !fits(s.Offset, s.Size, o.Size) {

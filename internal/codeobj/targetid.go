@@ -88,7 +88,7 @@ var processors = map[uint8]string{
 // hold, and what to do about it.
 func checkTargets(holder string, targets []TargetID, g *target.GPU) error {
 	wanted := candidates(g)
-	if len(suited(wanted, targets)) > 0 {
+	if len(Suited(wanted, targets)) > 0 {
 		return nil
 	}
 	held := "no GPU code"
@@ -101,7 +101,7 @@ func checkTargets(holder string, targets []TargetID, g *target.GPU) error {
 		}
 	}
 	var remedies []string
-	if others := suited(target.All(), targets); len(others) > 0 {
+	if others := Suited(target.All(), targets); len(others) > 0 {
 		remedies = append(remedies, "choose --gpu "+others[0].Name)
 	}
 	if remedies = append(remedies, "build it with --offload-arch="+wanted[0].Name); len(wanted) > 1 {
@@ -124,8 +124,8 @@ func candidates(wish *target.GPU) []*target.GPU {
 	return []*target.GPU{wish}
 }
 
-// suited returns those of the GPUs that one of the targets suits.
-func suited(gpus []*target.GPU, targets []TargetID) []*target.GPU {
+// Suited returns those of the GPUs that one of the targets suits.
+func Suited(gpus []*target.GPU, targets []TargetID) []*target.GPU {
 	return slices.DeleteFunc(slices.Clone(gpus), func(g *target.GPU) bool {
 		return !slices.ContainsFunc(targets, func(t TargetID) bool { return t.Suits(g) })
 	})

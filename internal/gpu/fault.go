@@ -68,7 +68,8 @@ func (e *FaultError) Error() string {
 	if e.Kind == wave.ScratchOverflow {
 		line("hint", "look for a bad index into a local array, or for endless recursion")
 		// HIP 5.2 lacks that limit, and HIP 6.3 caps it at the dynamicStack that a lane gets anyway.
-		line("more stack", "build with -mllvm -amdgpu-assume-external-call-stack-size=BYTES; hipLimitStackSize gives no more")
+		line("more stack", "call hipDeviceSetLimit(hipLimitStackSize, BYTES); "+
+			"with HIP 6.3 or older, build with -mllvm -amdgpu-assume-external-call-stack-size=BYTES")
 	}
 	return b.String()
 }

@@ -56,14 +56,14 @@ func maxWorkgroup(g *target.GPU) Value {
 }
 
 // ISAs lists an agent's instruction sets: its own, and then the generic one. Releases
-// of HIP and OpenCL from before generic targets refuse an agent that has both.
+// of HIP and OpenCL before 6.4 refuse an agent that has both.
 func (r *Runtime) ISAs(agent abi.Handle) ([]abi.Handle, error) {
 	a, err := r.agents.get(agent)
 	if err != nil || a == r.cpu {
 		return nil, err
 	}
 	r.journal.noteExamination()
-	if r.genericISA == 0 || !codeobj.LoadedRuntimesKnow(a.card.GPU.Generic) {
+	if r.genericISA == 0 || codeobj.OldRuntimeIsLoaded() {
 		return []abi.Handle{r.exactISA}, nil
 	}
 	return []abi.Handle{r.exactISA, r.genericISA}, nil

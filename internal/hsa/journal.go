@@ -100,6 +100,19 @@ func (j *journal) started(s settings.Settings, device *gpu.Device) {
 	j.record.GPU, j.record.Engine, j.device = s.GPU.Name, s.Engine.String(), device
 }
 
+// keepHints saves what `run` is to say if the program fails, which it may do by aborting.
+func (j *journal) keepHints(hints []error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.record.Hints = nil
+	for _, hint := range hints {
+		j.record.Hints = append(j.record.Hints, hint.Error())
+	}
+	if len(hints) > 0 {
+		j.complain(j.saveLocked())
+	}
+}
+
 // fail explains a failure and saves it, so that it counts however the process ends.
 func (j *journal) fail(kind record.FailureKind, err error) *record.Failure {
 	j.mu.Lock()

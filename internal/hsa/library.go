@@ -105,13 +105,14 @@ func (l *Library) Init() error {
 
 func (l *Library) start() (*Runtime, error) {
 	program, libraries := codeobj.FilesOfSelf()
-	s, warnings, err := l.settle(program, libraries)
+	s, choice, err := l.settle(program, libraries)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range warnings {
+	for _, warning := range choice.Warnings {
 		l.journal.say(fmt.Errorf("warning: %w", warning))
 	}
+	l.journal.keepHints(choice.Hints)
 	if l.host.Configured != nil {
 		l.host.Configured(s)
 	}
@@ -137,19 +138,19 @@ func (l *Library) showDriver(s settings.Settings) {
 }
 
 // settle returns the settings that a runtime would start with now, before their defaults.
-func (l *Library) settle(program string, libraries []string) (s settings.Settings, warnings []error, err error) {
+func (l *Library) settle(program string, libraries []string) (s settings.Settings, choice codeobj.Choice, err error) {
 	if s, err = settings.FromEnv(l.host.getenv); err != nil {
-		return s, nil, err
+		return s, choice, err
 	}
-	choice, err := codeobj.ChooseGPU(s.GPU, program, libraries...)
+	choice, err = codeobj.ChooseGPU(s.GPU, program, libraries...)
 	if err != nil {
-		return s, nil, err
+		return s, choice, err
 	}
 	s.GPU = choice.GPU
 	if s.Threads == 0 { // not left to the default, since the host may have raised GOMAXPROCS
 		s.Threads = min(l.cpus, settings.MaxThreads)
 	}
-	return s, choice.Warnings, nil
+	return s, choice, nil
 }
 
 // CheckModule explains and refuses a file that HIP is about to load, if that

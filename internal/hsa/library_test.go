@@ -1,6 +1,7 @@
 package hsa
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -104,5 +105,72 @@ func TestBadSettingEndsTheProcess(t *testing.T) {
 	}
 	if failures := f.saved().Failures; len(failures) != 1 || failures[0].Kind != record.Setup {
 		t.Errorf("on record: %v", failures)
+	}
+}
+
+func TestHandlersHearOfTheShutDown(t *testing.T) {
+	f := start(t)
+	var heard []abi.EventType
+	f.OnEvent(func(e abi.Event) bool {
+		heard = append(heard, e.EventType)
+		return false
+	})
+	f.want(f.library.ShutDown(), abi.STATUS_SUCCESS)
+	if !slices.Equal(heard, []abi.EventType{abi.AMD_SYSTEM_SHUTDOWN_EVENT}) {
+		t.Errorf("heard %v", heard)
+	}
+}
+
+func TestWaitAllGivesEachSatisfyingValue(t *testing.T) {
+	f := start(t)
+	early, late := f.signal(7), f.signal(9)
+	wait := func(timeout time.Duration) []int64 {
+		const below = abi.SIGNAL_CONDITION_LT
+		return must(f.WaitAll([]abi.Handle{late.Handle(), 0, early.Handle()}, []abi.Comparison{below, below, below}, []int64{8, 0, 8}, timeout))
+	}
+	if got := wait(moment); got != nil {
+		t.Errorf("got %v too early", got)
+	}
+	time.AfterFunc(moment, func() { late.Swap(3) })
+	if got := wait(patience); !slices.Equal(got, []int64{3, 0, 7}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+// However many faults a program handles, one that it does not is on record.
+func TestHandledFaultsAreToldFromOthers(t *testing.T) {
+	f := start(t)
+	trap := f.launch(f.kernels(), "trap", 1)
+	for range maxFailures + 1 {
+		told := make(chan struct{})
+		q := f.queue(func(abi.Handle, abi.Status) { close(told) })
+		submit(q, trap, nil)
+		receive(t, told)
+		f.want(q.Destroy(), abi.STATUS_SUCCESS)
+	}
+	statuses := func() [2]int {
+		report := record.Merge([]record.Record{f.saved()})
+		return [2]int{report.Status(), report.WithoutHandledFaults().Status()}
+	}
+	if got := statuses(); got != [2]int{66, 0} {
+		t.Errorf("after handled faults, the statuses are %v", got)
+	}
+	submit(f.queue(nil), trap, nil)
+	f.wantAbort()
+	if got := statuses(); got != [2]int{66, 66} {
+		t.Errorf("after one more, the statuses are %v", got)
+	}
+}
+
+func TestRefusedQueryFailsOnlyAProcessThatLeavesTheGPUUnused(t *testing.T) {
+	f := start(t)
+	f.library.Asked(Query{"hsa_agent_get_info", 0xa1ff}, errorOf(f.AgentInfo(f.gpu.handle, 0xa1ff)))
+	f.wantSaid("hsa_agent_get_info for attribute 0xa1ff is refused")
+	if failures := f.saved().Failures; len(failures) != 1 || failures[0].Kind != record.NoDevice {
+		t.Errorf("on record before the GPU is used: %v", failures)
+	}
+	f.queue(nil)
+	if failures := f.saved().Failures; len(failures) != 0 {
+		t.Errorf("on record afterwards: %v", failures)
 	}
 }

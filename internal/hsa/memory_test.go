@@ -177,3 +177,12 @@ func TestReadOnlyMemoryIsLentWithItsPadding(t *testing.T) {
 		t.Errorf("the padding has the access %+v", access)
 	}
 }
+
+func TestUnlockingAPoolsMemoryLeavesItAsItIs(t *testing.T) {
+	f := start(t)
+	for _, pool := range f.cpu.pools {
+		addr := must(f.Allocate(pool, 100))
+		f.want(f.Unlock(addr), abi.STATUS_SUCCESS)
+		f.want(f.Free(addr), abi.STATUS_SUCCESS)
+	}
+}

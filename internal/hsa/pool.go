@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/topology"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -36,7 +37,7 @@ func (r *Runtime) addPools(a *agent) {
 		a.pools = append(a.pools, p.handle)
 	}
 	if a == r.cpu {
-		for _, flags := range []abi.PoolFlags{fine, uncached, fine | kernarg, coarse} {
+		for _, flags := range []abi.PoolFlags{fine, fine | kernarg, coarse, uncached} {
 			add(abi.AMD_SEGMENT_GLOBAL, flags, vm.Pinned, a.memory.size)
 		}
 		return
@@ -50,11 +51,14 @@ func (r *Runtime) addPools(a *agent) {
 // reach returns the GPUs that can use the pool's memory without being allowed to.
 func (p *pool) reach() vm.Agents { return cmp.Or(p.owner.bit, vm.EveryAgent) }
 
-// Pools lists the pools that an agent owns.
+// Pools lists the pools that an agent owns. Old releases of HIP abort at the sight of the CPU's last one.
 func (r *Runtime) Pools(agent abi.Handle) ([]abi.Handle, error) {
 	a, err := r.agents.get(agent)
 	if err != nil {
 		return nil, err
+	}
+	if a == r.cpu && codeobj.OldRuntimeIsLoaded() {
+		return a.pools[:len(a.pools)-1], nil
 	}
 	return a.pools, nil
 }

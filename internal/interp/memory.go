@@ -138,15 +138,30 @@ func (m *Machine) accessScratch(a *ir.Access, address int, data *dwords, lane in
 // transfer performs one lane's access. Dwords move in pairs, so that an
 // aligned word of 8 bytes is never torn.
 func transfer(a *ir.Access, memory []byte, data *dwords, lane int) {
-	switch a.Kind {
-	case ir.Load:
+	var whole quad
+	switch isQuad := a.Size == len(whole) && a.Indivisible(); {
+	case a.Kind == ir.Load && isQuad:
+		moveQuad(&whole, (*quad)(memory))
+		load(whole[:], data, lane)
+	case a.Kind == ir.Load:
 		load(memory, data, lane)
-	case ir.Store:
+	case a.Kind == ir.Store && isQuad:
+		store(whole[:], data, lane)
+		moveQuad((*quad)(memory), &whole)
+	case a.Kind == ir.Store:
 		store(memory, data, lane)
 	default:
 		modify(a, memory, data, lane)
 	}
 }
+
+type quad [16]byte
+
+// moveQuad is one load and one store of the host's. Inlined, the compiler might take it apart.
+//
+//go:noinline
+//go:norace
+func moveQuad(to, from *quad) { *to = *from }
 
 // load and store are hidden from Go's race detector, as generated code is. It knows nothing of a GPU's order.
 //

@@ -99,8 +99,7 @@ type Place struct {
 
 // Access is one memory operation of a wave. It needs no alignment unless it
 // is atomic. All its lanes are checked before any stores, stores to one byte
-// land in lane order, and an aligned dword is not torn, nor is an aligned word of
-// 8 bytes at [DeviceScope] or wider.
+// land in lane order, and an aligned dword is not torn, nor is an aligned access that is [Access.Indivisible].
 type Access struct {
 	Place
 	Kind    AccessKind
@@ -127,6 +126,12 @@ func (a *Access) Dwords() int { return (a.Size + 3) / 4 }
 // communicate: an atomic, or a load that must see their stores.
 func (a *Access) Synchronizes() bool {
 	return a.Space == Global && (a.Kind.Atomic() || a.Kind == Load && a.Scope >= DeviceScope)
+}
+
+// Indivisible reports whether each lane's 8 or 16 bytes must move at once, since another workgroup may be
+// using them as one atomic word. That holds for any store, because some GPUs mark only the atomic loads.
+func (a *Access) Indivisible() bool {
+	return a.Space == Global && (a.Size == 8 || a.Size == 16) && (a.Kind == Store || a.Synchronizes())
 }
 
 // Polls reports whether a wave could wait for another by repeating in.

@@ -101,7 +101,7 @@ func (b *builder) perform(in *ir.Instruction, a *ir.Access, p prediction) []ref 
 		p.linear, p.stride = p.linear || b.is(r.mask, 1), 0
 	}
 	p = p.inUnitsOf(r.scale)
-	if r.Uniform && (r.Kind.Atomic() || !p.linear) {
+	if r.Uniform && (needsLanes(a) || !p.linear) {
 		// Lane 0 acts for the wave.
 		r.mask = b.and(r.mask, b.mask(b.constant(ir.B64, 1)))
 	}
@@ -123,14 +123,14 @@ func (b *builder) perform(in *ir.Instruction, a *ir.Access, p prediction) []ref 
 	return results
 }
 
+// needsLanes reports whether an access is more than general registers can do, even at one address.
+func needsLanes(a *ir.Access) bool { return a.Kind.Atomic() || a.Indivisible() && a.Size == quadBytes }
+
 // move transfers the data in the fastest way that the location allows.
 func (b *builder) move(r *request, l location) []ref {
 	b.accesses = append(b.accesses, accessInfo{space: r.Space, kind: r.Kind, size: r.Size})
 	at := place{base: l.base, displacement: r.displacement, access: int32(len(b.accesses) - 1)}
-	// Other workers may look at such a word, and must not see it torn.
-	indivisible := r.Kind.Atomic() || r.Size > 4 && r.Space == ir.Global && r.Scope >= ir.DeviceScope
-
-	if l.linear && l.stride == 0 && !r.Kind.Atomic() {
+	if l.linear && l.stride == 0 && !needsLanes(r.Access) {
 		return b.moveScalar(r, at)
 	}
 
@@ -151,7 +151,7 @@ func (b *builder) move(r *request, l location) []ref {
 	}
 
 	switch packed := full && shape != nil && *shape == b.linearPattern(r.Size); {
-	case indivisible:
+	case r.Kind.Atomic(), r.Kind == ir.Load && r.Indivisible():
 	case r.Size < 4 && packed && r.Kind == ir.Load:
 		return []ref{b.access(opLoadNarrow, strip, 0, 0)}
 	case r.Size == 2 && packed:
@@ -160,9 +160,10 @@ func (b *builder) move(r *request, l location) []ref {
 	case r.Size < 4:
 	case r.Kind == ir.Load:
 		return b.loadDwords(r, l, strip, shape)
-	case r.Size == 16 && full && b.target.width == 8:
+	case r.Size == quadBytes && full && b.target.width == 8:
 		b.storeQuads(b.placesOfLanes(l, strip, shape), r.data)
 		return nil
+	case r.Indivisible() && !full && b.target.masks == 0: // AVX2 may do a masked store by the dword
 	case shape != nil:
 		if w := b.cover(*shape, r.Dwords()); w != nil && (!full || w.contiguous || w.dense(b.target) || b.target.masks > 0) {
 			b.storeWindows(strip, w, r.mask, r.data)

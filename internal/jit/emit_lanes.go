@@ -94,6 +94,10 @@ func (e *emitter) emitLaneAtomic(a *accessInfo, m, operand, expected x86.Operand
 
 // emitLaneTransfer moves dwords in pairs where another worker could see a word of 8 bytes torn.
 func (e *emitter) emitLaneTransfer(a *accessInfo, m x86.Operand) {
+	if a.space == ir.Global && a.size == quadBytes {
+		e.emitLaneQuad(a, m)
+		return
+	}
 	step := 4
 	if a.space == ir.Global {
 		step = 8
@@ -109,6 +113,30 @@ func (e *emitter) emitLaneTransfer(a *accessInfo, m x86.Operand) {
 			e.Emit(x86.MOV, m.Plus(at).Sized(size), scratchRegister.Sized(size))
 		}
 	}
+}
+
+// quadBytes is the most that the host moves at once, if it is aligned.
+const quadBytes = 16
+
+// emitLaneQuad uses vector registers, which are all free in a scalar phase.
+func (e *emitter) emitLaneQuad(a *accessInfo, m x86.Operand) {
+	const lowPairs, highPairs = 0b01_00_01_00, 0b11_10_11_10
+	quad, high := x86.VectorRegister(0, quadBytes), x86.VectorRegister(1, quadBytes)
+	if a.kind == ir.Load {
+		e.Emit(x86.VMOVUPS, quad, m.Sized(quadBytes))
+		e.Emit(x86.VSHUFPS, high, quad, quad, x86.Imm(highPairs))
+		for i, pair := range []x86.Operand{quad, high} {
+			e.Emit(x86.VMOVQOut, scratchRegister, pair)
+			e.toLane(a.results[2*i:][:2], scratchRegister)
+		}
+		return
+	}
+	for i, pair := range []x86.Operand{quad, high} {
+		e.fromLane(scratchRegister, a.data[2*i:][:2])
+		e.Emit(x86.VMOVQ, pair, scratchRegister)
+	}
+	e.Emit(x86.VSHUFPS, quad, quad, high, x86.Imm(lowPairs))
+	e.Emit(x86.VMOVUPS, m.Sized(quadBytes), quad)
 }
 
 func (e *emitter) ofLane(r ref) x86.Operand {

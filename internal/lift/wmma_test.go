@@ -34,7 +34,7 @@ func bitsNamed(name string) int { return numberIn(strings.TrimLeft(name, "bfpiu"
 // places returns the lanes that hold element k of row or column 0, its item, and how many items a lane has.
 func (w waveProduct) places(depth, k int, kind string) (groups []int, item, items int) {
 	if w.gpu.Matrix == target.RDNA3 {
-		return []int{0, 16, 32, 48}[:w.gpu.Lanes/16], k, depth
+		return []int{0, 16}, k, depth // in a wave of 64, the other lanes are not read
 	}
 	lane, items := 0, 1
 	for i, to := range stripeLayouts[fmt.Sprintf("%d %dx%d%s", w.gpu.Lanes, bitsNamed(w.a), depth, kind)] {
@@ -84,6 +84,9 @@ func (w waveProduct) text() string {
 	case !w.second:
 	case w.sum == "i32":
 		d += " neg_lo:[1,0,0]"
+		if w.gpu.Matrix == target.RDNA3 { // bits that the hardware ignores, as Tensile sets them
+			d = strings.Replace(d, "[1,0,0]", "[1,0,1] neg_hi:[1,1,1]", 1)
+		}
 	case w.gpu.Matrix == target.RDNA3 && w.sum != "f32":
 		d += " op_sel:[0,0,1]"
 	}

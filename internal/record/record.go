@@ -25,6 +25,7 @@ type Record struct {
 	GPU          string        `json:"gpu"`     // as in "gfx90a"; empty if no device was made
 	Engine       string        `json:"engine"`  // the one that ran, never "auto"
 	Failures     []Failure     `json:"failures"`
+	Hints        []string      `json:"hints,omitempty"` // what may explain it, if the program fails
 	Kernels      []Kernel      `json:"kernels"`
 	Instructions []Instruction `json:"instructions"`
 

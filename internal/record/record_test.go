@@ -41,7 +41,7 @@ func written(t *testing.T, r Report) string {
 // Users' scripts read these names, so they may be added to but never changed.
 func TestReportFormat(t *testing.T) {
 	got := written(t, Merge([]Record{
-		{Program: "/b", PID: 9, GPU: "gfx942", Engine: "interp", Failures: []Failure{{Fault, "trap"}},
+		{Program: "/b", PID: 9, GPU: "gfx942", Engine: "interp", Failures: []Failure{{Kind: Fault, Message: "trap"}},
 			Kernels:      []Kernel{{"add<int>()", Counts{1, 100, 0, time.Second, 0, 0}}},
 			Instructions: []Instruction{{"v_a", 60, ""}, {"v_b", 40, "roughly"}}},
 		{Program: "/a", PID: 7, GPU: "gfx90a", Engine: "avx512",

@@ -86,6 +86,12 @@ static void assertOnOlderStream() {
     launch(broken::require, false);
 }
 
+static void raiseStackLimit() {
+#if HIP_VERSION_MAJOR >= 6
+    (void)hipDeviceSetLimit(hipLimitStackSize, 65536);
+#endif
+}
+
 template <class F> static void inForkedChild(F f) {
     if (fork() == 0) {
         f();
@@ -115,6 +121,7 @@ int main(int argc, char **argv) {
         {"wild_call", [&] { launch(broken::call, bad((void (*)())0x123400)); }},
         {"stack_overflow", [&] { launch(broken::recurse, good, -1); }},
         {"deep_recursion", [&] { launch(broken::recurse, good, 600); }},
+        {"deep_recursion_with_a_limit", [&] { raiseStackLimit(), launch(broken::recurse, good, 600); }},
         {"illegal", [] { launch(broken::illegal); }},
         {"unsupported", [] { launch(broken::unsupported); }},
         {"trap", [] { launch(broken::trap); }},

@@ -99,6 +99,38 @@ template <Ordering by> static size_t messagePassingRound() {
 CASE(message_passing_atomics) { repeatUntilOverlapped(messagePassingRound<Ordering::atomics>); }
 CASE(message_passing_fences) { repeatUntilOverlapped(messagePassingRound<Ordering::fences>); }
 
+// rocPRIM's scans publish a flag and a sum as one word of up to 16 bytes, which the hardware never tears.
+template <int dwords> __global__ void passWords(u32 *words, u32 *seen, u32 *torn, u32 spread) {
+    using Word = u32 __attribute__((ext_vector_type(dwords)));
+    auto *word = (volatile Word *)words + threadIdx.x * spread;
+    meet(&words[8 * apart]);
+    for (u32 step = 1; step <= steps; step++) {
+        if (blockIdx.x == 0) {
+            *(Word *)word = step;
+            asm volatile("" ::: "memory");
+        } else {
+            Word x = *word;
+            if (x[0] != x[dwords - 1]) *torn = step;
+            seen[step] = x[0];
+        }
+    }
+}
+
+// One address, and a run of them that leaves part of a host vector out.
+template <int dwords> static size_t wholeWordsRound() {
+    size_t least = steps;
+    for (u32 spread : {0, 1}) {
+        Buffer<u32> words(vector<u32>(9 * apart)), seen(steps + 1), torn(vector<u32>(1));
+        passWords<dwords><<<2, 3>>>(words, seen, torn, spread);
+        if (u32 step = torn.read()[0]) fail("read " + std::to_string(step) + " saw parts of two stores");
+        least = std::min(least, overlap(seen.read().data()));
+    }
+    return least;
+}
+
+CASE(whole_words_of_8_bytes) { repeatUntilOverlapped(wholeWordsRound<2>); }
+CASE(whole_words_of_16_bytes) { repeatUntilOverlapped(wholeWordsRound<4>); }
+
 // The control, for one host thread: sides that take turns must not count as overlapping.
 CASE(turns_do_not_overlap) {
     EXPECT(storeBufferingRound<Ordering::atomics>() == 0);

@@ -134,3 +134,22 @@ CASE(endless) {
     std::puts("started");
     ok(hipDeviceSynchronize());
 }
+
+#if HIP_VERSION_MAJOR >= 7
+CASE(uncached_host_memory) {
+    auto values = randomInts<u32>(n);
+    u32 *p;
+    ok(hipHostMalloc(&p, n * sizeof *p, hipHostMallocUncached));
+    std::copy(values.begin(), values.end(), p);
+    scale<<<n / 256, 256>>>(p, 3);
+    ok(hipDeviceSynchronize());
+    expectSame(vector<u32>(p, p + n), scaled(values, 3));
+    ok(hipHostFree(p));
+}
+
+CASE(one_hop_to_a_peer) {
+    u32 type, hops;
+    ok(hipExtGetLinkTypeAndHopCount(0, 1, &type, &hops));
+    EXPECT(hops == 1);
+}
+#endif

@@ -17,6 +17,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/hsatest"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // A claim is a C expression that must be true, in headers that have its name.
@@ -25,15 +26,20 @@ type claim struct{ name, expression string }
 // TestAgreesWithHeaders has the C compiler check every constant and field of the package.
 func TestAgreesWithHeaders(t *testing.T) {
 	claims := claimsOfPackage(t)
-	t.Run("ROCm 6.3", func(t *testing.T) { check(t, hsatest.ROCm(t), claims) })
-	t.Run("system", func(t *testing.T) {
-		headers := hsatest.System(t)
+	// Older headers lack some names, and the oldest have a shorter hsa_amd_pointer_info_t.
+	within := func(t *testing.T, headers hsatest.Headers, except ...string) []claim {
 		text := headers.CC(t, "", "-E")
-		check(t, headers, slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
-			// Older headers lack some names, and have a shorter hsa_amd_pointer_info_t.
-			return !strings.Contains(text, c.name) || strings.HasPrefix(c.expression, "sizeof(hsa_amd_pointer_info_t)")
-		}))
+		return slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
+			return !strings.Contains(text, c.name) || strings.Contains(c.expression, "hsa_amd_clock_counters_t") || slices.Contains(except, c.name)
+		})
+	}
+	t.Run("ROCm 6.3", func(t *testing.T) { check(t, hsatest.ROCm(t), within(t, hsatest.ROCm(t))) })
+	t.Run("system", func(t *testing.T) {
+		check(t, hsatest.System(t), within(t, hsatest.System(t), "hsa_amd_pointer_info_t"))
 	})
+	if testenv.Full {
+		t.Run("ROCm 7.2", func(t *testing.T) { check(t, hsatest.Newest(t), claims) })
+	}
 }
 
 func check(t *testing.T, headers hsatest.Headers, claims []claim) {

@@ -39,6 +39,19 @@ func ROCm(tb testing.TB) Headers {
 	return Headers{filepath.Join(testenv.ROCm(tb), "include")}
 }
 
+// Newest returns the headers of ROCm 7.2 in a [testenv.Full] run, and otherwise those of 6.3.
+func Newest(tb testing.TB) Headers {
+	tb.Helper()
+	if !testenv.Full {
+		return ROCm(tb)
+	}
+	include := tb.TempDir() // without the root's C library
+	if err := os.Symlink(filepath.Join(testenv.HIPRoot(tb), "usr", "include", "hsa"), filepath.Join(include, "hsa")); err != nil {
+		tb.Fatal(err)
+	}
+	return Headers{include}
+}
+
 // CC runs the C compiler on [Prelude] and source, and returns its output.
 func (h Headers) CC(tb testing.TB, source string, flags ...string) string {
 	tb.Helper()

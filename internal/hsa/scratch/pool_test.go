@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ type rig struct {
 
 func newRig(t *testing.T, aperture, limit uint64, policy Policy) *rig {
 	r := &rig{T: t, memory: aperture}
-	policy.SingleLimit = limit * Granule
+	policy.SingleLimit, policy.AsyncLimit = limit*Granule, math.MaxUint64
 	r.Pool = NewPool(make([]byte, aperture*Granule), r, policy)
 	return r
 }
@@ -191,5 +192,19 @@ func TestHeapAgreesWithAMapOfItsBytes(t *testing.T) {
 		if want := strings.IndexByte(string(bytes)+"h", 'h'); h.highSplit() != uint64(want) {
 			t.Fatalf("the split of %s is at %d", bytes, h.highSplit())
 		}
+	}
+}
+
+func TestLoweringTheAsyncLimitTakesBlocksBack(t *testing.T) {
+	r := newRig(t, 100, 8, Policy{})
+	b := r.want(request(1, 4), "0..4", "map 0..4")
+	kept := r.Keeps(b)
+	r.SetAsyncLimit(3 * Granule)
+	if !kept || r.Keeps(b) {
+		t.Errorf("kept: %v before, and %v after", kept, r.Keeps(b))
+	}
+	r.Release(b)
+	if r.Keeps(r.want(request(1, 4), "99..100", "unmap 0..4, map 99..100")) {
+		t.Error("a block past the limit is kept")
 	}
 }
