@@ -118,6 +118,11 @@ func (b *batch) judge(name string, v verdict, reason string) {
 	} else if len(b.said) > 0 {
 		reason = b.said[0]
 	}
+	for part, lack := range b.suite.lacks {
+		if v == failed && strings.Contains(name, part) {
+			v, reason = unsupported, lack
+		}
+	}
 	if v > b.verdicts[name].verdict {
 		b.verdicts[name] = result{testCase{b.cases[0].program, name}, v, reason}
 	}

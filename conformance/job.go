@@ -49,7 +49,7 @@ const (
 	skipped
 	passed
 	unfinished  // it was still running at the limit
-	unsupported // it failed after Wavetank said that it lacks a call
+	unsupported // it failed for want of a feature that Wavetank lacks
 	failed
 )
 

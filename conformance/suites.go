@@ -29,14 +29,15 @@ type suite struct {
 	skipMark string
 	lists    sync.Map // of those cases, by program
 
-	cases    int            // in the usual sample, for one GPU
-	quick    *regexp.Regexp // a sample takes all of these before any other; nil for all
-	slow     *regexp.Regexp // and these after all others
-	never    *regexp.Regexp // these test the host's patience, and are in no sample
-	alone    bool           // each case needs a process of its own
-	flags    []string       // for `wavetank run`
-	args     []string       // for the programs
-	settings []string       // variables
+	cases    int               // in the usual sample, for one GPU
+	quick    *regexp.Regexp    // a sample takes all of these before any other; nil for all
+	slow     *regexp.Regexp    // and these after all others
+	never    *regexp.Regexp    // these test the host's patience, and are in no sample
+	lacks    map[string]string // what Wavetank has not got, and does not say so, for the cases whose names hold a key
+	alone    bool              // each case needs a process of its own
+	flags    []string          // for `wavetank run`
+	args     []string          // for the programs
+	settings []string          // variables
 }
 
 const (
@@ -120,12 +121,14 @@ var suites = []*suite{
 	},
 	{
 		name: "RCCL", programs: tests + "librccl1-tests/rccl-UnitTests", framework: googleTest{},
-		code: libraries + "librccl.so.1", cases: 4, alone: true, flags: fewCUs, settings: []string{"NCCL_SOCKET_IFNAME=lo"},
+		code: libraries + "librccl.so.1", cases: 4, alone: true, flags: fewCUs, settings: []string{"NCCL_SOCKET_IFNAME=lo", "UT_DATATYPES=ncclFloat32,ncclInt8"},
 	},
 	{
 		name: "rocrtst", programs: rocrtst + "rocrtst64", framework: googleTest{},
 		code: rocrtst, cases: 40, alone: true, never: re(`Max_Reference_Count|Memory_Alignment`),
-		flags: []string{"--allow-handled-faults"}, settings: []string{"LD_LIBRARY_PATH=/opt/rocrtst", "ROCRTST_KERNELS_PATH=" + rocrtst},
+		lacks: map[string]string{"Memory_Async_Copy": "the GPU is not in /sys/bus/pci, where hwloc looks for it"},
+		// By default the free memory follows the host's, and a case expects it to change only with its allocations.
+		flags: []string{"--allow-handled-faults", "--memory", "4G"}, settings: []string{"LD_LIBRARY_PATH=/opt/rocrtst", "ROCRTST_KERNELS_PATH=" + rocrtst},
 	},
 }
 

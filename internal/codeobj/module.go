@@ -7,9 +7,8 @@ import (
 	"github.com/wavetank/wavetank/internal/target"
 )
 
-// CheckModule returns nil if a file is a code object or a bundle, whose headers promise code for g
-// that the file holds whole. If its only fault is to have none for g, the error wraps [ErrIncompatible].
-// It reads only those headers, and leaves the rest to whoever loads the code.
+// CheckModule returns nil if a file is a code object or a bundle, with sound
+// code for g. If its only fault is to have none for g, the error wraps [ErrIncompatible].
 func CheckModule(path string, g *target.GPU) error {
 	f, err := Open(path)
 	if err != nil {
@@ -24,12 +23,24 @@ func CheckModule(path string, g *target.GPU) error {
 		return fmt.Errorf("%w: %w", ErrIncompatible, err)
 	}
 	for _, e := range f.EntriesFor(g) {
-		if e.bundle.compression != uncompressed {
-			continue
-		}
-		if _, err := parse(e.bundle.file.part(e.bundle.offset+e.offset, e.Size), headerSteps); err != nil {
+		if err := e.check(); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	return nil
+}
+
+// maxFullyChecked is the size of a code object that takes a few milliseconds to parse.
+const maxFullyChecked = 4 << 20
+
+// check reads only the headers of a large object, which show whether the file holds it whole.
+// Libraries load gigabytes of those, and the loader is to be the only one that parses them.
+func (e Entry) check() (err error) {
+	switch b := e.bundle; {
+	case e.Size <= maxFullyChecked:
+		_, err = e.Parse()
+	case b.compression == uncompressed:
+		_, err = parse(b.file.part(b.offset+e.offset, e.Size), headerSteps)
+	}
+	return err
 }

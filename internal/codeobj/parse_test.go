@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -282,4 +283,12 @@ func TestProcessorNamesAgreeWithLLVM(t *testing.T) {
 			t.Errorf("%s is machine %#x, not %#x", name, got, machine)
 		}
 	}
+}
+
+func TestALargeModuleIsCheckedByItsHeaders(t *testing.T) {
+	whole := contents(t, link(t, assemble(t, ".fill 2000000, 4, 0xbf800000", "-mcpu=gfx90a")))
+	if err := CheckModule(store(t, "whole", whole), target.GFX90A); err != nil {
+		t.Error(err)
+	}
+	wantError(t, CheckModule(store(t, "cut", whole[:len(whole)-100]), target.GFX90A), "truncated")
 }

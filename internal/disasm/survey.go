@@ -81,6 +81,8 @@ func (s *Survey) judge(c Code, r codeobj.Routine, l *line, mode ir.Mode) *Findin
 	if l.err == nil {
 		meaning, err := lift.NewSource(c.GPUFor(c.GPU, r), l.offset, l.bytes).WithMFMA(s.mfma).Fetch(l.offset, mode)
 		switch e, refused := errors.AsType[*lift.UnsupportedError](err); {
+		case refused && e.Mnemonic == "s_code_end": // padding, which assembly often counts in its kernel's size
+			return nil
 		case refused:
 			concern = Concern{true, e.Subject(), e.Reason()}
 		case meaning.Label.Approximation != "":

@@ -103,7 +103,14 @@ func TestVirtualMemory(t *testing.T) {
 	}
 	f.want(f.ReleasePhysical(second), ok) // it lasts while it is mapped
 	f.wantFault(probe(base, 1), base, absent)
-	f.want(errorOf(f.Access(base, f.gpu.handle)), abi.STATUS_ERROR_INVALID_ALLOCATION)
+	if info, _ := f.PointerInfo(base); info.Type != abi.EXT_POINTER_TYPE_HSA_VMEM || must(f.Access(base, f.gpu.handle)) != abi.ACCESS_PERMISSION_NONE {
+		t.Errorf("a new mapping is %+v, or gives access", info)
+	}
+	spare := must(f.ReserveAddresses(piece, 0))
+	f.want(errorOf(f.Access(spare, f.gpu.handle)), abi.STATUS_ERROR_INVALID_ALLOCATION)
+	if info, _ := f.PointerInfo(spare + 9); info.Type != abi.EXT_POINTER_TYPE_RESERVED_ADDR || info.HostBaseAddress != uint64(spare) {
+		t.Errorf("reserved addresses are %+v", info)
+	}
 	words, all := make([]int32, 3*piece/4), pointerTo(f.root.Find(base).Bytes)
 	f.want(f.Copy(all, pointerTo(words), piece), ok) // the CPU needs no GPU's access
 	if info, _ := f.PointerInfo(base + piece + 5); info.AgentBaseAddress != uint64(base+piece) || info.SizeInBytes != piece {

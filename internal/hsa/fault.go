@@ -46,6 +46,8 @@ func (r *Runtime) fault(q *Queue, err error) {
 		return
 	}
 	failure := r.journal.fail(record.Fault, err)
+	r.journal.telling.Add(1)
+	defer r.journal.telling.Add(-1)
 	q.callbacks.Run(func() {
 		switch handled := r.tellOfFault(q, err); {
 		case !handled:

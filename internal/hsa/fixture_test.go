@@ -57,6 +57,7 @@ func newProcess(tb testing.TB, variables ...string) *fixture {
 	tb.Cleanup(func() {
 		for f.library.ShutDown() == nil {
 		}
+		f.library.Exiting()
 	})
 	return f
 }

@@ -20,10 +20,11 @@ const maxFailures = 100
 
 // journal tells the user what went wrong, and keeps the process's record.
 type journal struct {
-	stderr io.Writer
-	keeper *record.Keeper
-	work   stats.Collector
-	used   atomic.Bool // the process has made a queue, or allocated device memory
+	stderr  io.Writer
+	keeper  *record.Keeper
+	work    stats.Collector
+	telling atomic.Int32 // faults that the program is hearing of, and whose queues it may have destroyed by now
+	used    atomic.Bool  // the process has made a queue, or allocated device memory
 
 	mu       sync.Mutex
 	record   record.Record

@@ -204,14 +204,17 @@ func (l *Library) Runtime() (*Runtime, error) {
 // HIP 5.2 does not wait for kernels at exit. They get a moment here, so that
 // their output and faults are not lost to our being slower than hardware.
 func (l *Library) Exiting() {
-	if r := l.runtime.Load(); r != nil {
-		for start := time.Now(); r.busy() && time.Since(start) < exitGrace; {
-			time.Sleep(time.Millisecond)
-		}
+	for start := time.Now(); l.busy() && time.Since(start) < exitGrace; {
+		time.Sleep(time.Millisecond)
 	}
 	l.journal.findLeaks()
 	l.journal.complain(l.journal.save())
 	l.journal.tellFindings()
+}
+
+func (l *Library) busy() bool {
+	r := l.runtime.Load()
+	return l.journal.telling.Load() > 0 || r != nil && r.busy()
 }
 
 // Misused ends the process after a bad call that has no status to fail with.

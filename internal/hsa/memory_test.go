@@ -50,7 +50,7 @@ func TestLockedMemoryHasTwoAddressesUntilItsLastUnlock(t *testing.T) {
 		t.Errorf("%v, locked at %v, holds %d and %d", addressOf(host), long, host[0], host[19996])
 	}
 	want := abi.PointerInfo{
-		Type: abi.EXT_POINTER_TYPE_LOCKED, AgentBaseAddress: uint64(long), HostBaseAddress: uint64(addressOf(host)),
+		Type: abi.EXT_POINTER_TYPE_LOCKED, Registered: true, AgentBaseAddress: uint64(long), HostBaseAddress: uint64(addressOf(host)),
 		SizeInBytes: 20000, AgentOwner: f.cpu.handle, GlobalFlags: abi.AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED,
 	}
 	for _, addr := range []vm.Addr{long + 50, addressOf(host[50:])} {

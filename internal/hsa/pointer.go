@@ -24,8 +24,13 @@ func (r *Runtime) SetUserData(addr vm.Addr, data uint64) error {
 // PointerInfo describes the memory that holds addr, and lists the agents that can reach it.
 func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
 	m, attached := r.space.Load().root.Find(addr), r.attachmentAt(addr)
-	if m == nil || m.Kind == vm.Virtual && attached == nil {
+	switch {
+	case m == nil:
 		return abi.PointerInfo{Type: abi.EXT_POINTER_TYPE_UNKNOWN}, nil
+	case m.Kind == vm.Virtual && attached == nil:
+		return abi.PointerInfo{
+			Type: abi.EXT_POINTER_TYPE_RESERVED_ADDR, HostBaseAddress: uint64(m.Addr), SizeInBytes: uint64(len(m.Bytes)), Registered: true,
+		}, nil
 	}
 	r.memory.mu.Lock()
 	defer r.memory.mu.Unlock()
@@ -37,10 +42,12 @@ func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
 		UserData:         r.memory.userData[m],
 		AgentOwner:       cmp.Or(r.memory.owners[m], r.cpu.handle),
 		GlobalFlags:      abi.AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
+		Registered:       true,
 	}
 	var from *pool
 	if attached != nil {
 		start := uint64(attached.start)
+		info.Type = abi.EXT_POINTER_TYPE_HSA_VMEM
 		info.AgentBaseAddress, info.HostBaseAddress, info.SizeInBytes, from = start, start, uint64(attached.end)-start, attached.memory.pool
 	} else if lent, ok := r.memory.loans[m]; ok {
 		info.Type, info.AgentBaseAddress, from = abi.EXT_POINTER_TYPE_LOCKED, uint64(lent.alias.Addr), lent.pool

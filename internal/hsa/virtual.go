@@ -261,7 +261,7 @@ func (r *Runtime) SetAccess(addr vm.Addr, size uint64, changes []abi.AccessDescr
 	})
 }
 
-// Access returns what [Runtime.SetAccess] last gave an agent.
+// Access returns what [Runtime.SetAccess] last gave an agent, which at first is none.
 func (r *Runtime) Access(addr vm.Addr, agent abi.Handle) (abi.Permission, error) {
 	a, err := r.agents.get(agent)
 	if err != nil {
@@ -270,9 +270,7 @@ func (r *Runtime) Access(addr vm.Addr, agent abi.Handle) (abi.Permission, error)
 	r.virtual.mu.Lock()
 	defer r.virtual.mu.Unlock()
 	if _, found := r.attachedIn(addr, 1); len(found) > 0 {
-		if p, given := found[0].permissions[a]; given {
-			return p, nil
-		}
+		return found[0].permissions[a], nil
 	}
 	return 0, abi.STATUS_ERROR_INVALID_ALLOCATION
 }

@@ -33,9 +33,9 @@ func TestAgreesWithHeaders(t *testing.T) {
 			return !strings.Contains(text, c.name) || strings.Contains(c.expression, "hsa_amd_clock_counters_t") || slices.Contains(except, c.name)
 		})
 	}
-	t.Run("ROCm 6.3", func(t *testing.T) { check(t, hsatest.ROCm(t), within(t, hsatest.ROCm(t))) })
+	t.Run("ROCm 6.3", func(t *testing.T) { check(t, hsatest.ROCm(t), within(t, hsatest.ROCm(t), "registered")) })
 	t.Run("system", func(t *testing.T) {
-		check(t, hsatest.System(t), within(t, hsatest.System(t), "hsa_amd_pointer_info_t"))
+		check(t, hsatest.System(t), within(t, hsatest.System(t), "registered", "hsa_amd_pointer_info_t"))
 	})
 	if testenv.Full {
 		t.Run("ROCm 7.2", func(t *testing.T) { check(t, hsatest.Newest(t), claims) })

@@ -129,9 +129,11 @@ type PointerType uint32
 
 // Values of [PointerType].
 const (
-	EXT_POINTER_TYPE_UNKNOWN PointerType = 0
-	EXT_POINTER_TYPE_HSA     PointerType = 1
-	EXT_POINTER_TYPE_LOCKED  PointerType = 2
+	EXT_POINTER_TYPE_UNKNOWN       PointerType = 0
+	EXT_POINTER_TYPE_HSA           PointerType = 1
+	EXT_POINTER_TYPE_LOCKED        PointerType = 2
+	EXT_POINTER_TYPE_RESERVED_ADDR PointerType = 5
+	EXT_POINTER_TYPE_HSA_VMEM      PointerType = 6
 )
 
 // Comparison is hsa_signal_condition_t.

@@ -144,7 +144,8 @@ type PointerInfo struct {
 	UserData         uint64 `c:"userData"`
 	AgentOwner       Handle `c:"agentOwner"`
 	GlobalFlags      PoolFlags
-	_                uint32
+	Registered       bool
+	_                [3]byte
 }
 
 // AccessDescription is hsa_amd_memory_access_desc_t.
