@@ -53,7 +53,7 @@ func testFaults(t *testing.T, p platform) {
 			t.Run(fault.name, func(t *testing.T) {
 				o, report := runWithStats(t, "--engine", engine, program, fault.name)
 				const item = 101
-				o.stdout += fmt.Sprintf("wave %d\nlane %d\n", item/p.lanes, item%p.lanes)
+				o.stdout += fmt.Sprintf("\nwave %d\nlane %d\n", item/p.lanes, item%p.lanes)
 				o.mustFail(t, o.expand(fault.patterns)...)
 				if strings.Contains(o.stdout, "the kernel succeeded") {
 					t.Errorf("HIP reported success: %v", o)

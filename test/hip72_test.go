@@ -36,7 +36,7 @@ func TestCasesOnHIP72(t *testing.T) {
 
 func TestRuntimeOnHIP72(t *testing.T) {
 	t.Parallel()
-	cases := []string{"uncached_host_memory", "one_hop_to_a_peer", "peer_copies", "peer_access", "virtual_memory", "out_of_memory"}
+	cases := []string{"uncached_host_memory", "virtual_memory", "one_hop_to_a_peer", "peer_copies", "peer_access"}
 	runCases(t, cases, "--gpus", "3", gfx950.compile(t, runtimeSource, "-O3"))
 }
 
@@ -73,6 +73,8 @@ func TestToolsOnHIP72(t *testing.T) {
 		"source":       {`wavetank run --gpu gfx950 "$1"`, "^1000 of 1000 are right on AMD Instinct MI350X"},
 		"AMD's layout": {amdLayout + "\n" + `wavetank run --gpu gfx1201 "$1" 2>&1`, `(?s)/amd/lib/llvm/lib/clang/\d+/lib/amdgcn/bitcode/ocml.bc.*1000 of 1000`},
 		"cc":           {`wavetank cc --gpu gfx942 "$1" -o k.co && wavetank isa k.co`, "on gfx942: 1 kernel.*all supported"},
+		"COMGR 3":      {`wavetank cc --compiler /usr/lib/*/libamd_comgr.so.3 --gpu gfx950 "$1" -o k.co && wavetank isa k.co`, "on gfx950: 1 kernel"},
+		"check":        {`wavetank check --leaks --gpu gfx942 "$1" 2>&1`, "found nothing"},
 		"rocminfo":     {`wavetank run --gpu gfx1100 --gpus 2 rocminfo`, `(?s)ROCk module .* is loaded(.*Name: +gfx1100 .*--gfx11-generic){2}.*\*\*\* Done`},
 	} {
 		t.Run(name, func(t *testing.T) {

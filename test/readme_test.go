@@ -77,7 +77,7 @@ var link = regexp.MustCompile(`(?:^|\W)\[[^]]*\]\(([^):#]*)(?:#([^)]*))?\)`)
 func TestLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob(inModule("docs", "*.md"))
-	for _, page := range append(pages, inModule("README.md"), inModule("CONTRIBUTING.md")) {
+	for _, page := range append(pages, inModule("README.md"), inModule("CHANGELOG.md"), inModule("CONTRIBUTING.md")) {
 		for _, match := range link.FindAllStringSubmatch(string(readFile(t, page)), -1) {
 			target := filepath.Join(filepath.Dir(page), match[1])
 			if match[1] == "" {

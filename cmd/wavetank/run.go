@@ -31,7 +31,8 @@ table of outcomes. --gpu all passes over those that the program or HIP is not ma
 Each flag is also a variable: --gpu is WAVETANK_GPU, and so on. The flag wins.
 
 The exit status is the program's, except:
-   66  it succeeded, but a kernel faulted in it or in a process below it
+   66  it succeeded, but a kernel faulted in it or in a process below it;
+      --allow-handled-faults excuses those that the program survives
   124  a kernel ran past --timeout
   125  Wavetank could not do what was asked, or a process lost its GPU
   126  PROGRAM could not be started

@@ -10,7 +10,7 @@ CASE(device_properties) {
     EXPECT(std::string(device.gcnArchName).find(TARGET) == 0);
     EXPECT(device.warpSize == (CDNA ? 64 : 32));
     EXPECT(device.maxThreadsPerBlock == 1024);
-    EXPECT(device.sharedMemPerBlock == 64 << 10);
+    EXPECT(device.sharedMemPerBlock == (std::string(TARGET) == "gfx950" ? 160 : 64) << 10);
 }
 
 __host__ __device__ inline u64 place(dim3 group, dim3 item) {
