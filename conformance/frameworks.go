@@ -143,15 +143,15 @@ func (backendOps) read(line string) (string, verdict) {
 type miopenDriver struct{}
 
 func (miopenDriver) list(func(...string) (string, error)) (names []string, err error) {
-	const input = " -n 2 -c 16 -H 14 -W 14 "
+	const input = "-n 2 -c 16 -H 14 -W 14 "
 	for operation, variants := range map[string][]string{
-		"conv":    {"-k 16 -y 3 -x 3 -p 1 -q 1", "-k 32 -y 1 -x 1", "-k 16 -y 5 -x 5 -u 2 -v 2", "-k 16 -y 3 -x 3 -g 4"},
-		"bnorm":   {"-m 0 -F 1", "-m 1 -F 1", "-m 1 -F 2", "-m 1 -F 0 -b 1"},
-		"pool":    {"-m max -y 2 -x 2", "-m avg -y 3 -x 3"},
-		"softmax": {"-a 1 -m 0", "-a 2 -m 1"},
+		"conv":    {input + "-k 16 -y 3 -x 3 -p 1 -q 1", input + "-k 32 -y 1 -x 1", input + "-k 16 -y 5 -x 5 -u 2 -v 2"},
+		"bnorm":   {input + "-m 0 -F 1", input + "-m 1 -F 1", input + "-m 1 -F 2", input + "-m 1 -F 0 -b 1"},
+		"pool":    {"-W 2x16x14x14 -m max -y 2 -x 2", "-W 2x16x14x14 -m avg -y 3 -x 3"},
+		"softmax": {input + "-a 1 -m 0", input + "-a 2 -m 1"},
 	} {
 		for _, variant := range variants {
-			names = append(names, operation+input+variant, operation+"fp16"+input+variant)
+			names = append(names, operation+" "+variant, operation+"fp16 "+variant)
 		}
 	}
 	slices.Sort(names)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"text/tabwriter"
 )
 
@@ -38,8 +39,7 @@ var headings = map[verdict]string{failed: "FAILED", unsupported: "unsupported", 
 func report(out io.Writer, jobs []*job, known knownFailures) error {
 	var total tally
 	var errs []error
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	rows := "\nSuite\tGPU\tPassed\tFailed\tKnown\tSkipped\tUnsupported\tUnfinished\tSeconds\n"
+	var rows strings.Builder
 	for _, j := range jobs {
 		var row tally
 		for _, r := range j.results {
@@ -61,9 +61,10 @@ func report(out io.Writer, jobs []*job, known knownFailures) error {
 		if j.err != nil {
 			errs = append(errs, fmt.Errorf("%v: %w; see %s", j, j.err, j.logPath()))
 		}
-		rows += fmt.Sprintf("%s\t%v\t%v\t%.0f\n", j.suite.name, j.gpu, row, j.took.Seconds())
+		fmt.Fprintf(&rows, "%s\t%v\t%v\t%.0f\n", j.suite.name, j.gpu, row, j.took.Seconds())
 	}
-	fmt.Fprintf(table, "%sAll\t\t%v\t\n", rows, total)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\nSuite\tGPU\tPassed\tFailed\tKnown\tSkipped\tUnsupported\tUnfinished\tSeconds\n%vAll\t\t%v\t\n", &rows, total)
 	if total.failed > 0 {
 		errs = append(errs, fmt.Errorf("%d cases failed, and their output is in %s", total.failed, jobs[0].logs))
 	}

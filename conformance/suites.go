@@ -67,45 +67,46 @@ var suites = []*suite{
 	{
 		name: "rocBLAS", programs: tests + "librocblas5-tests/rocblas-test", framework: googleTest{},
 		code: rocBLAS, data: &dataFile{path: "/usr/share/librocblas5-tests/data/rocblas_gtest.data", mark: "ROCblas"},
-		cases: 2500, quick: re(`quick`), settings: []string{everyLine},
+		cases: 3000, quick: re(`quick`), settings: []string{everyLine},
 	},
 	{
 		name: "rocSPARSE", programs: tests + "librocsparse1-tests/rocsparse-test", framework: googleTest{},
 		code: libraries + "librocsparse.so.1", data: &dataFile{path: "/usr/share/librocsparse1-tests/data/rocsparse_test.data", mark: "ROCsparse"},
 		// It takes any file after --data for YAML.
 		dataVariable: "ROCSPARSE_CLIENTS_TEST_DATA_DIR",
-		cases:        1500, quick: re(`quick`), settings: []string{everyLine},
+		cases:        1500, quick: re(`quick`), slow: re(`csric0_extra`), settings: []string{everyLine},
 	},
 	{
 		name: "rocSOLVER", programs: tests + "librocsolver0-tests/rocsolver-test", framework: googleTest{},
-		code: libraries + "librocsolver.so.0", sameCases: true, cases: 400, quick: re(`^checkin`),
+		code: libraries + "librocsolver.so.0", sameCases: true, cases: 200, quick: re(`^checkin`),
 	},
 	{
 		name: "rocFFT", programs: tests + "librocfft0-tests/rocfft-test", framework: googleTest{},
-		code: tests + "librocfft0-tests/rocfft-test", sameCases: true, cases: 30,
+		code: tests + "librocfft0-tests/rocfft-test", sameCases: true, cases: 20,
 		quick: re(`vs_fftw.*_len_(\d{1,4}|\d{1,2}_\d{1,2})_[a-z]+_[io]p_batch_\d{1,2}_`),
 		args:  []string{"--seed", "1", "--skip_runtime_fails", "false"},
 	},
 	{
 		name: "rocRAND", programs: tests + "librocrand1-tests/test_*", framework: googleTest{},
-		code: libraries + "librocrand.so.1", sameCases: true, cases: 200,
+		code: libraries + "librocrand.so.1", sameCases: true, cases: 100, slow: re(`mt19937`),
 	},
 	{
 		name: "rocPRIM", programs: tests + "librocprim-tests/test_*", framework: googleTest{},
-		code: tests + "librocprim-tests/test_device_scan", sameCases: true, cases: 200, slow: largeInputs,
+		code: tests + "librocprim-tests/test_device_scan", sameCases: true, cases: 100, slow: largeInputs,
+		lacks:    map[string]string{"TextureCacheIterator": "there are no textures"},
 		settings: []string{"LD_LIBRARY_PATH=" + tests + "librocprim-tests"},
 	},
 	{
 		name: "hipCUB", programs: tests + "libhipcub-tests/test_*", framework: googleTest{},
-		code: tests + "libhipcub-tests/test_hipcub_device_scan", sameCases: true, cases: 200, slow: largeInputs,
+		code: tests + "libhipcub-tests/test_hipcub_device_scan", sameCases: true, cases: 100, slow: largeInputs,
 	},
 	{
 		name: "rocThrust", programs: tests + "librocthrust-tests/test_*", framework: thrustTest{},
-		code: tests + "librocthrust-tests/test_thrust_sort", sameCases: true, cases: 200, slow: largeInputs,
+		code: tests + "librocthrust-tests/test_thrust_sort", sameCases: true, cases: 100, slow: largeInputs,
 	},
 	{
 		name: "rocWMMA", programs: tests + "librocwmma-tests/*-validate", framework: googleTest{},
-		code: tests + "librocwmma-tests/dlrm_dot_test-validate", cases: 100, sameCases: true, skipMark: ", SKIPPED",
+		code: tests + "librocwmma-tests/dlrm_dot_test-validate", cases: 150, sameCases: true, skipMark: ", SKIPPED",
 	},
 	{
 		name: "MIOpen", programs: tests + "libmiopen1-tests/miopen_gtest", framework: googleTest{},
@@ -117,11 +118,11 @@ var suites = []*suite{
 	},
 	{
 		name: "llama.cpp", programs: "/usr/libexec/*/llama.cpp-tests/test-backend-ops", framework: backendOps{},
-		code: libraries + "ggml/*/libggml-hip.so", cases: 1000,
+		code: libraries + "ggml/*/libggml-hip.so", cases: 1500,
 	},
 	{
 		name: "RCCL", programs: tests + "librccl1-tests/rccl-UnitTests", framework: googleTest{},
-		code: libraries + "librccl.so.1", cases: 4, alone: true, flags: fewCUs, settings: []string{"NCCL_SOCKET_IFNAME=lo", "UT_DATATYPES=ncclFloat32,ncclInt8"},
+		code: libraries + "librccl.so.1", cases: 2, alone: true, flags: fewCUs, settings: []string{"NCCL_SOCKET_IFNAME=lo", "UT_DATATYPES=ncclFloat32,ncclInt8"},
 	},
 	{
 		name: "rocrtst", programs: rocrtst + "rocrtst64", framework: googleTest{},

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -19,12 +20,13 @@ const (
 	plainMagic      = "__CLANG_OFFLOAD_BUNDLE__"
 	compressedMagic = "CCOB"
 
-	maxBundleEntries     = 1 << 10
-	maxCompressedEntries = 128      // each is decompressed from the bundle's start
-	maxBundleSize        = 64 << 30 // once it is decompressed
-	maxEntryID           = 1 << 10
-	maxZstdWindow        = 1 << 30
-	usualZstdWindow      = 8 << 20 // what a writer may ask for, however little it writes
+	maxBundleEntries       = 1 << 10
+	maxCompressedEntries   = 128      // each is decompressed from the bundle's start
+	maxBundleSize          = 64 << 30 // once it is decompressed
+	maxEntryID             = 1 << 10
+	maxCompressedDirectory = 256 << 10 // more than that many entries take
+	maxZstdWindow          = 1 << 30
+	usualZstdWindow        = 8 << 20 // what a writer may ask for, however little it writes
 
 	// The compressed bundles of a file may expand to this many bytes, and maxExpansion for each of the file's.
 	// Code shrinks a few dozen times at best; only arrays of constants do better.
@@ -72,7 +74,7 @@ func (r *bundleReader) read(offset uint64) (entries []Entry, end uint64, err err
 				maxExpansion, freeExpansion>>20)
 		}
 	}
-	stream, err := b.open(0)
+	stream, err := b.open(0, maxCompressedDirectory)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -144,12 +146,12 @@ func (b *bundle) distanceToNext(most uint64) uint64 {
 	return min(distance, b.stored)
 }
 
-// open returns the bundle's plain bytes, from an offset on.
-func (b *bundle) open(offset uint64) (io.ReadCloser, error) {
+// open returns the bundle's plain bytes, from an offset on. If it is compressed, the caller reads no more than size of them.
+func (b *bundle) open(offset, size uint64) (io.ReadCloser, error) {
 	if b.compression == uncompressed {
 		return io.NopCloser(b.file.reader(b.offset+offset, b.stored-offset)), nil
 	}
-	stream, err := b.decompress()
+	stream, err := b.decompress(offset + size)
 	if err != nil {
 		return nil, damagedBundle(err)
 	}
@@ -160,10 +162,13 @@ func (b *bundle) open(offset uint64) (io.ReadCloser, error) {
 	return stream, nil
 }
 
-func (b *bundle) decompress() (io.ReadCloser, error) {
-	stored := b.file.reader(b.offset, b.stored)
+func (b *bundle) decompress(end uint64) (io.ReadCloser, error) {
+	var stored io.Reader = b.file.reader(b.offset, b.stored)
 	if b.compression == zlibCompressed {
 		return zlib.NewReader(stored)
+	}
+	if end <= maxCompressedDirectory {
+		stored = b.withSmallWindow()
 	}
 	window := min(max(2*b.size, usualZstdWindow), maxZstdWindow) // the decoder allocates what the stream asks for
 	decoder, err := zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window), zstd.WithDecoderMaxMemory(window))
@@ -171,6 +176,21 @@ func (b *bundle) decompress() (io.ReadCloser, error) {
 		return nil, err
 	}
 	return decoder.IOReadCloser(), nil
+}
+
+// withSmallWindow returns the zstd stream under a header that asks for a window of 512 KiB, which its first bytes
+// cannot reach past. The decoder allocates the window at once, and a library has hundreds of bundles to list.
+func (b *bundle) withSmallWindow() io.Reader {
+	const (
+		smallHeader = "\x28\xb5\x2f\xfd\x00\x48" // the magic number, no optional fields, and that window
+		smallWindow = 512 << 10
+	)
+	var h zstd.Header
+	start, _ := b.file.read("a frame's header", b.offset, min(b.stored, zstd.HeaderMaxSize))
+	if b.size <= smallWindow || h.Decode(start) != nil || h.Skippable { // the decoder explains what is wrong
+		return b.file.reader(b.offset, b.stored)
+	}
+	return io.MultiReader(strings.NewReader(smallHeader), b.file.reader(b.offset+uint64(h.HeaderSize), b.stored-uint64(h.HeaderSize)))
 }
 
 func damagedBundle(err error) error {

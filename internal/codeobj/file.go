@@ -120,7 +120,7 @@ func (e Entry) head(size uint64) ([]byte, error) {
 	if b := e.bundle; b.compression == uncompressed {
 		return b.file.read("a code object", b.offset+e.offset, min(size, e.Size))
 	}
-	stream, err := e.bundle.open(e.offset)
+	stream, err := e.bundle.open(e.offset, size)
 	if err != nil {
 		return nil, err
 	}

@@ -215,3 +215,14 @@ func TestCorruptFilesAreReadOrRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestListingACompressedBundleAllocatesLittle(t *testing.T) {
+	large := bytes.Repeat(noise(1000), 20_000)
+	data := bundlesOfEachKind(t, large, []byte("the second"))["version 3"]
+	var entries []Entry
+	var err error
+	used := testenv.Allocated(func() { entries, err = listEntries(inMemory(data)) })
+	if err != nil || len(entries) != 2 || used > uint64(len(large)/8) {
+		t.Errorf("allocated %d bytes for %d entries (%v)", used, len(entries), err)
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -251,11 +250,8 @@ func TestPlacedObjectOutlivesItsBytes(t *testing.T) {
 func TestSkimmingCopiesNeitherCodeNorLabels(t *testing.T) {
 	const source = ".macro one\nlabel_with_a_long_name_\\@: .fill 16, 4, 0xbf800000\n.endm\n.rept 50000\none\n.endr\n"
 	data := contents(t, link(t, assemble(t, source, "-mcpu=gfx90a")))
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	_, err := Skim(data)
-	runtime.ReadMemStats(&after)
-	if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > uint64(len(data)/100) {
+	var err error
+	if used := testenv.Allocated(func() { _, err = Skim(data) }); err != nil || used > uint64(len(data)/100) {
 		t.Errorf("allocated %d bytes for an object of %d (%v)", used, len(data), err)
 	}
 }

@@ -11,11 +11,16 @@ const frugalBytes = 1 << 30
 // Frugally fails the test if f allocates much. Nothing else may be running.
 func Frugally(tb testing.TB, f func()) {
 	tb.Helper()
-	before := allocated()
-	f()
-	if used := allocated() - before; used > frugalBytes {
+	if used := Allocated(f); used > frugalBytes {
 		tb.Fatalf("%d MiB were allocated", used>>20)
 	}
+}
+
+// Allocated returns about how many bytes f allocates. Nothing else may be running.
+func Allocated(f func()) uint64 {
+	before := allocated()
+	f()
+	return allocated() - before
 }
 
 func allocated() uint64 {
