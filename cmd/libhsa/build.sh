@@ -25,7 +25,7 @@ if [ "$part" != core ] && { [ ! -e "$out/$driver" ] || [ -n "$(find front build.
 	shared $front -pthread front/front.c front/hip.c -Wl,-soname,$front,--version-script,front/exports.map,-z,nodelete -ldl
 	# Once preloaded, this answers a dlopen of the unversioned name, with the front's symbols.
 	shared $alias -Wl,-soname,$alias,--no-as-needed,-rpath,\$ORIGIN "$out/$front"
-	shared $driver -fno-delete-null-pointer-checks front/driver.c -ldl
+	shared $driver -fno-delete-null-pointer-checks front/driver.c -Wl,--version-script,front/driver.map -ldl
 fi
 
 if [ "$part" != front ]; then

@@ -100,6 +100,7 @@ func (r *Runtime) gpuAttributes(of *agent) attributes[abi.AgentInfo] {
 		abi.AMD_AGENT_INFO_TIMESTAMP_FREQUENCY:            u64(wallClockHz),
 		abi.AMD_AGENT_INFO_DRIVER_NODE_ID:                 u32(node),
 		abi.AMD_AGENT_INFO_DRIVER_UID:                     u32(node),
+		abi.AMD_AGENT_INFO_DOMAIN:                         u32(topology.PCIDomain),
 		abi.AMD_AGENT_INFO_BDFID:                          u32(card.Location()),
 		abi.AMD_AGENT_INFO_MAX_ADDRESS_WATCH_POINTS:       u32(watchPoints),
 		abi.AMD_AGENT_INFO_MEMORY_WIDTH:                   u32(topology.MemoryBusBits),

@@ -96,7 +96,7 @@ func (c Card) addNode(t tree) {
 		has("vendor_id", vendorAMD),
 		has("device_id", g.ChipID),
 		has("location_id", c.Location()),
-		has("domain", 0),
+		has("domain", PCIDomain),
 		has("drm_render_minor", c.renderMinor()),
 		has("hive_id", c.hive()),
 		has("num_sdma_engines", CopyEngines),
@@ -143,7 +143,7 @@ func (s System) addLinks(t tree, from Node) {
 
 // addPCIDevice puts the card alone on a bus of its own, with its two nodes of the graphics subsystem.
 func (c Card) addPCIDevice(t tree) {
-	bus := fmt.Sprintf("0000:%02x", c.Node())
+	bus := fmt.Sprintf("%04x:%02x", PCIDomain, c.Node())
 	slot := bus + ":00.0"
 	bridge := "sys/devices/pci" + bus
 	device := bridge + "/" + slot

@@ -20,6 +20,9 @@ const (
 	// Firmware is the version of the command processor's firmware. RCCL refuses gfx942 with an older one.
 	Firmware = 177
 
+	// PCIDomain is far from those that hosts use, so that the GPUs take the place of no real device.
+	PCIDomain = 0x7fff
+
 	vendorAMD        = 0x1002
 	maxShaderEngines = 8
 	firstRenderMinor = 128

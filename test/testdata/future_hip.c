@@ -20,7 +20,7 @@ static hsa_status_t consider(hsa_agent_t agent, void *unused) {
 	return HSA_STATUS_SUCCESS;
 }
 
-int hipGetDeviceCount(int *count) {
+static int count_devices(int *count) {
 	enum { HIP_ERROR_NO_DEVICE = 100 };
 	if (devices < 0) {
 		devices = 0;
@@ -30,3 +30,8 @@ int hipGetDeviceCount(int *count) {
 	*count = devices;
 	return devices ? 0 : HIP_ERROR_NO_DEVICE;
 }
+
+int hipGetDeviceCount(int *count) { return count_devices(count); }
+
+// Wavetank does not stand in front of this one.
+int hipGetDevice(int *device) { return count_devices(device); }

@@ -7,7 +7,6 @@
 #include <alloca.h>
 #include <dirent.h>
 #include <dlfcn.h>
-#include <errno.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -15,8 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 // These are hidden whole, and with them the host's own GPUs.
 static const char *const owned[] = {
@@ -24,10 +21,10 @@ static const char *const owned[] = {
 	"sys/class/drm", "sys/kernel/debug/dri",    "dev/kfd",           "dev/dri",
 };
 
-// Other devices are here too, so only the entries that the folder has are taken from it.
+// Other devices are here too. The names of ours start with their PCI domain, which is topology.PCIDomain.
 static const struct {
 	const char *parent, *start;
-} shared[] = {{"sys/class/pci_bus", ""}, {"sys/devices", "pci"}};
+} shared[] = {{"sys/class/pci_bus", "7fff:"}, {"sys/devices", "pci7fff:"}};
 
 static const char *_Atomic shown;
 
@@ -55,45 +52,46 @@ static const char *after(const char *path, const char *names) {
 	return path;
 }
 
-// folder_has reports whether the folder has the start of a path, up to the end of one of its names.
-static bool folder_has(const char *path, const char *name) {
-	size_t length = name + strcspn(name, "/") - path;
-	char entry[strlen(folder()) + length + 1];
-	*(char *)mempcpy(stpcpy(entry, folder()), path, length) = '\0';
-	int error = errno;
-	bool found = syscall(SYS_access, entry, F_OK) == 0;
-	errno = error;
-	return found;
-}
-
 static bool is_drivers(const char *path) {
 	if (!path || path[0] != '/' || !(after(path, "sys") || after(path, "dev")))
 		return false;
 	if (!folder() || strlen(folder()) + strlen(path) >= PATH_MAX)
 		return false;
-	for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
-		const char *rest = after(path, owned[i]);
-		if (rest)
-			return !after(rest, "..");
-	}
+	for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
+		if (after(path, owned[i]))
+			return true;
 	for (size_t i = 0; i < sizeof shared / sizeof *shared; i++) {
 		const char *rest = after(path, shared[i].parent);
-		if (rest && *rest && *rest != '.' && strncmp(rest, shared[i].start, strlen(shared[i].start)) == 0)
-			return folder_has(path, rest);
+		if (rest && strncmp(rest, shared[i].start, strlen(shared[i].start)) == 0)
+			return true;
 	}
 	return false;
 }
 
-static char *in_folder(char *room, const char *root, const char *path) {
-	strcpy(stpcpy(room, root), path);
-	return room;
+// skip_detour shortens a path that leaves one of our folders by "..", since the host may lack that folder.
+static void skip_detour(char *path) {
+	for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
+		const char *inside = after(path, owned[i]), *rest = inside ? after(inside, "..") : NULL;
+		if (rest) {
+			size_t parent = strrchr(owned[i], '/') + 1 - owned[i];
+			memmove(mempcpy(path + 1, owned[i], parent), rest, strlen(rest) + 1);
+			return;
+		}
+	}
+}
+
+// redirect needs room for the root and the path.
+static const char *redirect(char *room, const char *root, const char *path) {
+	char *direct = strcpy(stpcpy(room, root), path);
+	skip_detour(direct);
+	return is_drivers(direct) ? room : direct;
 }
 
 // REDIRECT takes from the stack only what a path needs, since the caller may be a signal handler.
-#define REDIRECT(path)                                                                 \
-	if (is_drivers(path)) {                                                        \
-		const char *root = folder();                                           \
-		path = in_folder(alloca(strlen(root) + strlen(path) + 1), root, path); \
+#define REDIRECT(path)                                                                \
+	if (is_drivers(path)) {                                                       \
+		const char *root = folder();                                          \
+		path = redirect(alloca(strlen(root) + strlen(path) + 1), root, path); \
 	}
 
 // Each argument of these calls travels in a register of its own, so one type serves to forward them all.
@@ -201,7 +199,7 @@ RESOLVES(realpath, "GLIBC_2.3") // before glibc 2.36, dlsym finds an older one
 RESOLVES(__realpath_chk, "")
 RESOLVES(canonicalize_file_name, "")
 
-// glob reads folders behind our back, unless it is handed the calls to use.
+// glob reads folders behind our back, unless it is handed the calls to use. driver.map gives these a version.
 #define GLOBS(name)                                                                          \
 	DEFINE(name, "", const char *pattern, word flags, word on_error, glob_t *found) {    \
 		if (pattern && found && !(flags & GLOB_ALTDIRFUNC) && is_drivers(pattern)) { \

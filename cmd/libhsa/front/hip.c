@@ -4,6 +4,7 @@
 #define _GNU_SOURCE
 #include <link.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -58,20 +59,45 @@ static bool resolve_in_hip(const char *name, void *slot) {
 
 static pid_t hip_process; // in which HIP started the runtime, as opposed to a child of that
 
+static bool gpu_is_unused(void) { return !finished && getpid() == hip_process && (uint8_t)hsa_gpu_is_unused(); }
+
+// HIP drops a GPU that it does not like, and tells HSA nothing. It tells the
+// program, which may then abort, so the status of a likely first call is watched.
+static int watched(int status) {
+	static atomic_flag told = ATOMIC_FLAG_INIT;
+	if (status != HIP_ERROR_NO_DEVICE || !gpu_is_unused())
+		return status;
+	bool repeated = atomic_flag_test_and_set(&told);
+	if (!repeated)
+		hsa_hip_has_no_device();
+	return status;
+}
+
+int hipInit(unsigned flags) {
+	int (*next)(unsigned);
+	return resolve_in_hip("hipInit", &next) ? watched(next(flags)) : HIP_ERROR_NOT_INITIALIZED;
+}
+
+int hipGetDeviceCount(int *count) {
+	int (*next)(int *);
+	return resolve_in_hip("hipGetDeviceCount", &next) ? watched(next(count)) : HIP_ERROR_NOT_INITIALIZED;
+}
+
 static void *count_devices(void *unused) {
 	int (*count)(int *), devices = -1;
-	if (resolve_in_hip("hipGetDeviceCount", &count) && (count(&devices) == HIP_ERROR_NO_DEVICE || devices == 0))
-		hsa_hip_has_no_device();
+	if (!resolve_in_hip("hipGetDeviceCount", &count))
+		return unused;
+	int status = count(&devices);
+	watched(devices == 0 ? HIP_ERROR_NO_DEVICE : status);
 	return unused;
 }
 
-// HIP drops a GPU that it does not like, and tells HSA nothing. So a process
-// that leaves its GPU unused asks HIP as it exits. That takes a new thread,
-// since HIP's state for the exiting one is gone, and a limit, since the
-// process may be exiting from within HIP.
+// A process that made other calls, and leaves its GPU unused, asks HIP as it
+// exits. That takes a new thread, since HIP's state for the exiting one is
+// gone, and a limit, since the process may be exiting from within HIP.
 static void ask_hip_for_devices(void) {
 	enum { PATIENCE_SECONDS = 5 };
-	if (finished || getpid() != hip_process || !(uint8_t)hsa_gpu_is_unused())
+	if (!gpu_is_unused())
 		return;
 	pthread_t asker;
 	if (pthread_create(&asker, NULL, count_devices, NULL) == 0)
@@ -111,7 +137,7 @@ int hipModuleLoad(void *module, const char *path) {
 		int status = next(memory, __VA_ARGS__);   \
 		if (status == 0 && checking)              \
 			hsa_claim(*memory, true);         \
-		return status;                            \
+		return watched(status);                   \
 	}
 
 struct extent {
