@@ -1,7 +1,7 @@
 # make build      the command and its libraries, in build/
 # make demo       compile a HIP program and run it on the emulated GPU
 # make test       the tests; TESTFLAGS goes to go test
-# make test-full  those, the slow ones, and those that need rocSPARSE (1.3 GB) or HIP 7.2 (2 GB)
+# make test-full  those, the slow ones, and those that need rocSPARSE (1.3 GB) or HIP 7.2 (3 GB)
 # make conformance  a sample of AMD's own tests (32 GB); SAMPLE=4 or SAMPLE=all widens it, and SUITES, GPUS and SEED choose
 # make bench      time kernels beside PoCL; BENCHFLAGS=-help lists the choices
 # make install    build, and copy to PREFIX, which is /usr/local; DESTDIR works too
