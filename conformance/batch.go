@@ -31,13 +31,9 @@ func (j *job) runBatch(ctx context.Context, cases []testCase) ([]result, error) 
 	for _, c := range cases {
 		names, b.wanted[c.name] = append(names, c.name), true
 	}
-	args, err := j.suite.framework.args(names, j.folder)
-	if err != nil {
-		return nil, err
-	}
 	process, kill := context.WithCancel(ctx)
 	defer kill()
-	cmd := j.command(process, cases[0].program, args)
+	cmd := j.command(process, cases[0].program, j.suite.framework.args(names))
 	output, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ if [ "$last" = --gtest_list_tests ]; then
 	exit
 fi
 status=0
-for name in $(sed 's/.*=//; s/:/ /g' "${last#*=}"); do
+for name in $(echo "${last#*=}" | tr : " "); do
 	[ "$name" != a/0.vanishes ] || exit 0
 	echo "[ RUN      ] $name"
 	verdict='       OK '

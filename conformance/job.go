@@ -106,7 +106,7 @@ func (j *job) dataPath() string { return filepath.Join(j.folder, filepath.Base(j
 
 // nextBatch returns the first cases, as many as one process can be given.
 func nextBatch(pending []testCase, alone bool) []testCase {
-	const longestArgument = 128 << 10
+	const longestArgument = 127 << 10 // Linux allows 128 KiB, and a flag comes first
 	n, length := 1, len(pending[0].name)
 	for !alone && n < len(pending) && pending[n].program == pending[0].program {
 		length += len(",") + len(pending[n].name)

@@ -32,7 +32,7 @@ type suite struct {
 	cases    int               // in the usual sample, for one GPU
 	quick    *regexp.Regexp    // a sample takes all of these before any other; nil for all
 	slow     *regexp.Regexp    // and these after all others
-	never    *regexp.Regexp    // these test the host's patience, and are in no sample
+	never    *regexp.Regexp    // these ask too much of the host, and are in no sample
 	lacks    map[string]string // what Wavetank has not got, and does not say so, for the cases whose names hold a key
 	alone    bool              // each case needs a process of its own
 	flags    []string          // for `wavetank run`
@@ -68,6 +68,7 @@ var suites = []*suite{
 		name: "rocBLAS", programs: tests + "librocblas5-tests/rocblas-test", framework: googleTest{},
 		code: rocBLAS, data: &dataFile{path: "/usr/share/librocblas5-tests/data/rocblas_gtest.data", mark: "ROCblas"},
 		cases: 3000, quick: re(`quick`), settings: []string{everyLine},
+		never: re(`gemm\w+_[TC][NTC]_32768_`), // each matrix takes 4 GB
 	},
 	{
 		name: "rocSPARSE", programs: tests + "librocsparse1-tests/rocsparse-test", framework: googleTest{},
