@@ -107,7 +107,8 @@ var suites = []*suite{
 	},
 	{
 		name: "rocWMMA", programs: tests + "librocwmma-tests/*-validate", framework: googleTest{},
-		code: tests + "librocwmma-tests/dlrm_dot_test-validate", cases: 150, sameCases: true, skipMark: ", SKIPPED",
+		code:  rocBLAS, // which works out the expected results
+		cases: 150, skipMark: ", SKIPPED",
 	},
 	{
 		name: "MIOpen", programs: tests + "libmiopen1-tests/miopen_gtest", framework: googleTest{},
