@@ -42,12 +42,13 @@ func report(out io.Writer, jobs []*job, known knownFailures) error {
 	var rows strings.Builder
 	for _, j := range jobs {
 		var row tally
+		var listedPasses []testCase
 		for _, r := range j.results {
 			isKnown := known.covers(j, r.testCase)
 			row.count(r.verdict, isKnown)
 			total.count(r.verdict, isKnown)
 			if isKnown && r.verdict == passed {
-				fmt.Fprintf(out, "passed, though known.txt lists it: %v: %v\n", j, r.testCase)
+				listedPasses = append(listedPasses, r.testCase)
 			} else if !isKnown && r.verdict > passed {
 				fmt.Fprintf(out, "%s: %v: %v\n", headings[r.verdict], j, r.testCase)
 				if r.reason != "" {
@@ -55,6 +56,7 @@ func report(out io.Writer, jobs []*job, known knownFailures) error {
 				}
 			}
 		}
+		reportListedPasses(out, j, listedPasses)
 		for _, message := range slices.Compact(slices.Sorted(slices.Values(j.messages))) {
 			fmt.Fprintf(out, "message: %v: %s\n", j, message)
 		}
@@ -69,4 +71,15 @@ func report(out io.Writer, jobs []*job, known knownFailures) error {
 		errs = append(errs, fmt.Errorf("%d cases failed, and their output is in %s", total.failed, jobs[0].logs))
 	}
 	return errors.Join(append(errs, table.Flush())...)
+}
+
+// reportListedPasses names only a few, since the entry for a race covers many cases that are too small to show it.
+func reportListedPasses(out io.Writer, j *job, cases []testCase) {
+	const named = 3
+	for _, c := range cases[:min(named, len(cases))] {
+		fmt.Fprintf(out, "passed, though known.txt lists it: %v: %v\n", j, c)
+	}
+	if len(cases) > named {
+		fmt.Fprintf(out, "    and %d more\n", len(cases)-named)
+	}
 }
