@@ -23,8 +23,8 @@ func TestBadFoldersAndFullDisks(t *testing.T) {
 	u.isTold("set TMPDIR", "TMPDIR="+nowhere+" "+compile)
 	u.isTold("set TMPDIR", full+`wavetank run "$1"`, app)
 	u.isTold("set TMPDIR", full+"WAVETANK_CACHE=off "+compile)
-	u.isTold("cannot write y", `echo old >y; `+launchSaxpy+` >/dev/null; `+full+`wavetank launch "$1" --arg 0 --arg 0 --arg null --arg out:f32:1:y`, app)
-	u.sees("old\n", "cat y; ls -A . tmp | grep wavetank- && exit 1; :")
+	u.isTold("cannot write y.bin: file too large", `echo old >y.bin; `+launchSaxpy+` >/dev/null; `+full+`wavetank launch "$1" --arg 0 --arg 0 --arg null --arg out:f32:1:y.bin`, app)
+	u.sees("old\n", "cat y.bin; ls -A . tmp | grep wavetank- && exit 1; :")
 
 	for _, command := range []string{"version", "--help", "info", "isa", "options", "gemm -m 8 -n 8 -k 8 -i 1", "conv -n 1 -H 4 -W 4"} {
 		u.isTold("cannot write the output: no space left", "wavetank "+command+" >/dev/full")

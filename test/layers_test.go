@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"test", "bench", "conformance"},
 	{"cmd/wavetank"},
 	{"cmd/libhsa"},
-	{"internal/suite", "internal/driver", "internal/tuning"},
+	{"internal/suite", "internal/driver", "internal/tuning", "internal/outfile"},
 	{"blas", "conv"},
 	{"internal/tile"},
 	{rootPackage},
@@ -35,7 +35,9 @@ var layers = [][]string{
 	{"internal/isa", "internal/codeobj", "internal/wave", "internal/settings", "internal/record"},
 	{"internal/topology"},
 	{"internal/ir", "internal/vm", "internal/target", "internal/rank", "internal/finding", "internal/optiontable"},
-	{"internal/atomicfile", "internal/hostcpu", "internal/hostmem", "internal/lines", "internal/npy", "internal/textfile", "internal/testenv"},
+	{"internal/npy"},
+	{"internal/filekind"},
+	{"internal/atomicfile", "internal/hostcpu", "internal/hostmem", "internal/lines", "internal/textfile", "internal/testenv"},
 	{"internal/number"},
 }
 

@@ -3,13 +3,14 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank/compile"
 	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/filekind"
+	"github.com/wavetank/wavetank/internal/outfile"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -50,18 +51,14 @@ it into one code object. Options after -- are clang's.`,
 }
 
 func compileFiles(ctx context.Context, config compile.Config, files []string, output string) error {
-	err := atomicfile.Check(output)
+	err := outfile.Check([]outfile.File{{Flag: "--output", Path: output, Kind: filekind.CodeObject}}, files...)
 	if err != nil {
 		return err
 	}
-	existing, _ := os.Stat(output)
 	sources := make([]compile.Source, len(files))
 	for i, file := range files {
 		if sources[i], err = compile.ReadSource(file); err != nil {
 			return err
-		}
-		if info, err := os.Stat(file); err == nil && os.SameFile(info, existing) {
-			return fmt.Errorf("%s is both a source and the output: name another output", file)
 		}
 	}
 	object, err := compile.Build(ctx, config, sources...)

@@ -36,7 +36,7 @@ KERNEL may be left out if there is only one. Each OPTION goes to the compiler.
 
 Give one --arg for each parameter, in order:
   5, f32:1.5            a number; its type is needed if the kernel does not tell
-  in:FILE               a buffer, from a .npy file or from raw bytes
+  in:FILE               a buffer, from a .npy file, a .csv or .txt file, or raw bytes
   in:TYPE:FILE          the same, converted to a type
   out:TYPE:SHAPE[:FILE] a buffer of zeros, such as out:f32:32x32:c.npy
   bytes:FILE            a structure, by value
@@ -77,7 +77,9 @@ The exit status is 1 if a result is not as expected, 66 if the kernel faulted,
 		if err != nil {
 			return err
 		}
-		return withDevice(s, []string{o.file}, func(d *wavetank.Device) error { return o.launch(cmd.Context(), d, cmd.OutOrStdout()) })
+		return withDevice(s, []string{o.file}, func(d *wavetank.Device) error {
+			return o.launch(cmd.Context(), d, s, cmd.OutOrStdout())
+		})
 	}
 	return cmd
 }
@@ -114,7 +116,7 @@ func (o *launchOptions) settings(flags deviceFlags) (settings.Settings, error) {
 	return s, err
 }
 
-func (o *launchOptions) launch(ctx context.Context, d *wavetank.Device, out io.Writer) error {
+func (o *launchOptions) launch(ctx context.Context, d *wavetank.Device, s settings.Settings, out io.Writer) error {
 	k, err := o.findKernel(ctx, d)
 	if err != nil {
 		return err
@@ -123,8 +125,11 @@ func (o *launchOptions) launch(ctx context.Context, d *wavetank.Device, out io.W
 	if err != nil {
 		return err
 	}
-	results, err := o.results.plan(arguments, o.file)
+	results, err := o.results.plan(arguments)
 	if err != nil {
+		return err
+	}
+	if err := checkSaves(s, results, o.file); err != nil {
 		return err
 	}
 	var args []wavetank.Arg

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -24,7 +23,8 @@ type argument struct {
 	buffer *wavetank.Buffer[byte] // nil unless it is one
 	shape  npy.Shape
 	isOut  bool
-	saveTo string
+
+	readFrom, saveTo string // files, if any
 }
 
 func makeArguments(d *wavetank.Device, k *wavetank.Kernel, texts []string) ([]argument, error) {
@@ -63,7 +63,10 @@ func makeArgument(d *wavetank.Device, text string, wanted npy.Type) (a argument,
 		return argument{Arg: wavetank.Local(min(size, settings.GiB))}, err
 	case "bytes":
 		data, err := readInput(rest)
-		return argument{Arg: wavetank.Bytes(data)}, err
+		if err == nil {
+			err = npy.CheckRaw(rest, data)
+		}
+		return argument{Arg: wavetank.Bytes(data), readFrom: rest}, err
 	case "in":
 		return makeInput(d, rest, wanted)
 	case "out":
@@ -93,7 +96,7 @@ func makeInput(d *wavetank.Device, text string, wanted npy.Type) (a argument, er
 	if !typed {
 		path = text
 	}
-	array, err := readArray(path, cmp.Or(t, wanted, npy.U8))
+	array, err := readArray(path, cmp.Or(t, wanted))
 	if err == nil && typed {
 		array, err = array.As(t)
 	}
@@ -101,9 +104,14 @@ func makeInput(d *wavetank.Device, text string, wanted npy.Type) (a argument, er
 		return a, err
 	}
 	if !typed && wanted.Size == 0 && array.Type != npy.U8 {
-		complain(fmt.Errorf("warning: %s holds %v, and the kernel does not tell what it takes; say which you mean, as in in:%[2]v:%[1]s", path, array.Type))
+		doubt := fmt.Errorf("%s holds %v, and the kernel does not tell what it takes: say which you mean, as in in:%[2]v:%[1]s",
+			path, array.Type)
+		if array.Type.IsNumPysDefault() { // so nobody may have chosen it
+			return a, doubt
+		}
+		complain(fmt.Errorf("warning: %w", doubt))
 	}
-	a = argument{number: array.Type, shape: array.Shape}
+	a = argument{number: array.Type, shape: array.Shape, readFrom: path}
 	a.buffer, err = wavetank.Upload(d, array.Data)
 	a.Arg = a.buffer
 	return a, err
@@ -131,30 +139,20 @@ func makeOutput(d *wavetank.Device, text string) (a argument, err error) {
 	return a, err
 }
 
-// readArray reads a file in NumPy's format, or else raw elements of a type.
-func readArray(path string, raw npy.Type) (a npy.Array, err error) {
+// readArray takes text and raw elements to be of a type, which is zero if it is not known.
+func readArray(path string, t npy.Type) (npy.Array, error) {
 	data, err := readInput(path)
-	switch {
-	case err != nil:
-		return a, err
-	case strings.EqualFold(filepath.Ext(path), ".npz"):
-		err = errors.New("it is an archive of arrays: save one with numpy.save")
-	case npy.Holds(data) || isNPY(path):
-		a, err = npy.Decode(data)
-	default:
-		a, err = npy.Raw(raw, data)
-	}
 	if err != nil {
-		return a, fmt.Errorf("%s: %w", path, err)
+		return npy.Array{}, err
 	}
-	return a, nil
+	return npy.Load(path, data, t, inputLimit())
 }
 
-func isNPY(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npy") }
+// inputLimit leaves room in memory for an input's copies.
+func inputLimit() int { return int(min(hostmem.NewLedger(hostmem.ForGo).Room()/4, npy.MaxBytes)) }
 
-// readInput refuses what would not fit in memory beside its copies.
 func readInput(path string) ([]byte, error) {
-	limit := int64(min(hostmem.NewLedger(hostmem.ForGo).Room()/4, npy.MaxBytes))
+	limit := int64(inputLimit())
 	if info, err := os.Stat(path); err == nil && info.Size() > limit {
 		return nil, fmt.Errorf("%s has %d bytes, which is more than a quarter of the memory at hand", path, info.Size())
 	}

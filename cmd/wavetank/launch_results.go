@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +12,8 @@ import (
 
 	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/npy"
+	"github.com/wavetank/wavetank/internal/outfile"
+	"github.com/wavetank/wavetank/internal/settings"
 )
 
 // resultOptions says what becomes of the buffers after a launch.
@@ -23,7 +23,7 @@ type resultOptions struct {
 }
 
 func (o *resultOptions) addFlags(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&o.save, "save", nil, "write the buffer of argument N to a .npy or raw file, as `N:FILE`; N may be left out for the only out:")
+	flags.StringArrayVar(&o.save, "save", nil, "write the buffer of argument N to a .npy, .csv, .txt or raw file, as `N:FILE`; N may be left out for the only out:")
 	flags.StringArrayVar(&o.expect, "expect", nil, "compare the buffer of argument N with a file, as `N:FILE`")
 	tolerance := func(into **float64) func(string) error {
 		return func(text string) error {
@@ -34,13 +34,8 @@ func (o *resultOptions) addFlags(flags *pflag.FlagSet) {
 			return nil
 		}
 	}
-	flags.Func("atol", "the absolute `TOLERANCE` of --expect (default: by type, and 0 for integers)", tolerance(&o.absolute))
-	flags.Func("rtol", "the relative `TOLERANCE` of --expect (default: likewise)", tolerance(&o.relative))
-}
-
-var usualTolerances = map[npy.Type]npy.Tolerance{
-	npy.F16: {Absolute: 1e-5, Relative: 1e-3}, npy.BF16: {Absolute: 1e-5, Relative: 1.6e-2},
-	npy.F32: {Absolute: 1e-6, Relative: 1e-5}, npy.F64: {Absolute: 1e-12, Relative: 1e-10},
+	flags.Func("atol", "the absolute `TOLERANCE` of --expect (default: in scale with the expected values)", tolerance(&o.absolute))
+	flags.Func("rtol", "the relative `TOLERANCE` of --expect (default: by type, and 0 for integers)", tolerance(&o.relative))
 }
 
 // result is a buffer, and what to do with it.
@@ -58,7 +53,7 @@ type expectation struct {
 }
 
 // plan reads all that is expected, so that a mistake costs no long run.
-func (o resultOptions) plan(arguments []argument, code string) ([]*result, error) {
+func (o resultOptions) plan(arguments []argument) ([]*result, error) {
 	results := make([]*result, len(arguments))
 	for i, a := range arguments {
 		if results[i] = (&result{argument: a, position: i + 1}); a.saveTo != "" {
@@ -72,26 +67,39 @@ func (o resultOptions) plan(arguments []argument, code string) ([]*result, error
 		}
 		r.saves = append(r.saves, path)
 	}
-	kept := []string{code} // an input may be updated, but these would be lost
 	for _, text := range o.expect {
 		r, path, err := resultNamed(results, text)
 		if err == nil {
-			kept, err = append(kept, path), o.addExpectation(r, path)
+			err = o.addExpectation(r, path)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("--expect %s: %w", text, err)
 		}
 	}
+	return results, nil
+}
+
+// checkSaves finds out whether the results can be saved without loss.
+func checkSaves(s settings.Settings, results []*result, code string) error {
+	inputs := []string{code}
+	var outputs []outfile.File
 	for _, r := range results {
+		inputs = append(inputs, r.readFrom)
+		for _, e := range r.expectations {
+			inputs = append(inputs, e.path)
+		}
 		for _, path := range r.saves {
-			if strings.EqualFold(filepath.Ext(path), ".npz") {
-				return nil, fmt.Errorf("cannot save argument %d as an archive: name a .npy file", r.position)
-			} else if err := checkOutput(path, kept...); err != nil {
-				return nil, err
+			if err := npy.CheckName(path); err != nil {
+				return fmt.Errorf("cannot save argument %d as %s: %w", r.position, path, err)
 			}
+			flag := fmt.Sprint("--save ", r.position)
+			if path == r.saveTo {
+				flag = fmt.Sprint("argument ", r.position)
+			}
+			outputs = append(outputs, outfile.File{Flag: flag, Path: path, Kind: npy.KindNamed(path)})
 		}
 	}
-	return slices.DeleteFunc(results, func(r *result) bool { return !r.isOut && r.saves == nil && r.expectations == nil }), nil
+	return checkOutputs(s, outputs, inputs...)
 }
 
 func resultNamed(results []*result, text string) (r *result, path string, err error) {
@@ -117,29 +125,38 @@ func (o resultOptions) addExpectation(r *result, path string) error {
 	if r.number == npy.U8 && len(want.Data) == r.buffer.Len() { // raw bytes take the type that they are compared in
 		r.number, r.shape = want.Type, want.Shape
 	}
-	if want.Len() != r.buffer.Len()/r.number.Size || len(want.Shape) > 1 && len(r.shape) > 1 && !slices.Equal(want.Shape, r.shape) {
+	if want.Len() != r.buffer.Len()/r.number.Size || !want.Shape.Matches(r.shape) {
 		return fmt.Errorf("it has the shape %v, and argument %d has %v", want.Shape, r.position, r.shape)
 	}
-	usual := usualTolerances[r.number]
-	within := npy.Tolerance{Absolute: *cmp.Or(o.absolute, &usual.Absolute), Relative: *cmp.Or(o.relative, &usual.Relative)}
-	r.expectations = append(r.expectations, expectation{want, path, within})
+	r.expectations = append(r.expectations, expectation{want, path, o.tolerance(r.number, want)})
 	return nil
+}
+
+func (o resultOptions) tolerance(t npy.Type, want npy.Array) npy.Tolerance {
+	relative := t.UsualRelative()
+	if o.relative != nil {
+		relative = *o.relative
+	}
+	if o.absolute != nil {
+		return npy.Tolerance{Absolute: *o.absolute, Relative: relative}
+	}
+	return npy.ToleranceFor(t, want, relative)
 }
 
 // deliver saves and compares the results, and shows the start of any that goes nowhere else.
 func deliver(results []*result, out io.Writer) (failure error) {
 	const shown = 10
 	for _, r := range results {
+		if !r.isOut && r.saves == nil && r.expectations == nil {
+			continue
+		}
 		data, err := r.buffer.Read()
 		if err != nil {
 			return err
 		}
 		got := npy.Array{Type: r.number, Shape: r.shape, Data: data}
 		for _, path := range r.saves {
-			if data = got.Data; isNPY(path) {
-				data = got.Encode()
-			}
-			if err := atomicfile.Write(path, data); err != nil {
+			if err := atomicfile.Write(path, got.Save(path)); err != nil {
 				return err
 			}
 		}
@@ -150,7 +167,7 @@ func deliver(results []*result, out io.Writer) (failure error) {
 				continue
 			}
 			failure = errDiffers
-			fmt.Fprintf(out, "argument %d differs from %s in %d of %d elements, beyond --atol %g --rtol %g\n  %s\n",
+			fmt.Fprintf(out, "argument %d differs from %s in %d of %d elements, beyond --atol %.3g --rtol %g\n  %s\n",
 				r.position, e.path, count, got.Len(), e.within.Absolute, e.within.Relative, strings.Join(first, "\n  "))
 		}
 		if r.saves == nil && r.expectations == nil {

@@ -62,6 +62,7 @@ func TestLaunch(t *testing.T) {
 		{here + "wavetank launch two.cl quiet --arg out:i32:1", exit(0), "argument 1: 1\n", ""},
 		{saxpy + "--arg 1 --arg in:x.npy --arg out:f32:4:pipe --save link & cmp pipe x.bin; wait; test -p pipe -a -L link && cmp linked x.bin", exit(0), "", ""},
 		{here + "wavetank launch k.hip greet --arg i32:1 --arg in:x.npy", exit(0), "1 of 1065353216\n", "does not tell what it takes"},
+		{here + "wavetank launch k.hip greet --arg i32:1 --arg in:doubles.npy", exit(125), "", "as in in:f64:doubles.npy"},
 		{here + "wavetank launch k.hip chatter --block 64 --timeout 0.5 1<>full", exit(124), "", "time limit"},
 
 		{here + "wavetank launch k.hip pairs --arg 1 --arg out:i32:2", exit(125), "", "it has the type i32, and the kernel takes f32"},

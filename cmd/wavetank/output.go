@@ -2,46 +2,29 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"os"
+	"slices"
 
-	"github.com/wavetank/wavetank/compile"
 	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/filekind"
+	"github.com/wavetank/wavetank/internal/outfile"
 	"github.com/wavetank/wavetank/internal/settings"
 )
 
-// checkOutput finds out before a long run whether a file can be written, and is none of those that the command reads.
-func checkOutput(path string, inputs ...string) error {
-	if compile.IsSource(path) {
-		return fmt.Errorf("cannot write %s, which is the name of source: the flag takes the name of a file to write", path)
+// checkOutputs finds out before a long run whether all of a command's files can be written without loss:
+// its own outputs, and the reports that the settings ask for.
+func checkOutputs(s settings.Settings, own []outfile.File, inputs ...string) error {
+	reports := []outfile.File{
+		{Flag: "--stats", Path: s.Stats, Kind: filekind.Statistics},
+		{Flag: "--report", Path: s.Report, Kind: filekind.Findings},
 	}
-	out, _ := os.Stat(path) // nil if it is new
-	for _, input := range inputs {
-		if in, err := os.Stat(input); err == nil && out != nil && out.Mode().IsRegular() && os.SameFile(in, out) {
-			return fmt.Errorf("cannot write %s, which is also an input: choose another name", path)
-		}
-	}
-	if err := atomicfile.Check(path); err != nil || out == nil || !out.Mode().IsRegular() {
-		return err
-	}
-	if program, _ := isProgram(path); program { // the slip in `wavetank run --stats ./app ./input`
-		return fmt.Errorf("cannot write %s: it is a program, and would be lost: the flag takes the name of a file to write", path)
-	}
-	return nil
+	return outfile.Check(slices.Concat(reports, own), slices.Concat(inputs, []string{s.Suppressions})...)
 }
 
-// checkReports does so for those that the settings ask for.
+// checkReports does so for a command that has no outputs of its own.
 func checkReports(s settings.Settings, inputs ...string) error {
-	for _, path := range []string{s.Stats, s.Report} {
-		if path == "" {
-			continue
-		} else if err := checkOutput(path, append(inputs, s.Suppressions)...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return checkOutputs(s, nil, inputs...)
 }
 
 // writeReport does nothing without a name.

@@ -1,26 +1,62 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"strings"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
-func TestCheckOutput(t *testing.T) {
-	t.Chdir(t.TempDir())
-	must(t, os.WriteFile("script", []byte("#!/bin/sh\n"), 0o777))
-	self, _ := os.Executable()
-	for path, reason := range map[string]string{
-		"new.json": "<nil>", "/dev/stderr": "<nil>",
-		".": "it is a folder", "new/": "it is a folder", "script": "it is a program", self: "it is a program",
-		"no/such.json": "cannot write no/such.json: no such file",
-	} {
-		if err := checkOutput(path); !strings.Contains(fmt.Sprint(err), reason) {
-			t.Errorf("%s: got %v, want %q", path, err, reason)
-		}
+const (
+	emptyKernel = `echo 'kernel void k(global float *x) {}' >k.cl; `
+	oneCase     = `echo 'Tests: [{M: 1, N: 1, K: 1}]' >t.yaml; `
+)
+
+// outputFlags has a command for each, that writes the file f. The models' have a test of their own.
+var outputFlags = []string{
+	"run --stats f true",
+	"check --report f act fine",
+	"profile --trace= --pprof f true",
+	"profile --pprof= --trace f true",
+	"cc k.cl -o f -- -nogpulib",
+	"suite --junit f t.yaml",
+	"gemm -m 1 -n 1 -k 1 --stats f",
+	"conv -F 1 --check --report f" + smallConv,
+	"rank measure conv -F 1 --rounds 1 --output f" + smallConv,
+	"launch k.cl --arg out:f32:1:f -- -nogpulib",
+	"launch k.cl --arg out:f32:1 --save f -- -nogpulib",
+}
+
+func TestOutputsReplaceOnlyTheirOwnKind(t *testing.T) {
+	testenv.Tool(t, "clang-22")
+	for _, command := range outputFlags {
+		command = "wavetank " + command
+		checkAll(t, []script{
+			{emptyKernel + oneCase + "cp t.yaml f; " + command + "; echo $?; cmp f t.yaml", exit(0), "125\n", "would be lost"},
+			{emptyKernel + oneCase + ": >f; for i in 1 2; do " + command + " >log 2>&1 || cat log; done; test -s f", exit(0), "", ""},
+		})
 	}
-	if left, _ := os.ReadDir("."); len(left) != 1 {
-		t.Errorf("checking left %v", left)
-	}
+}
+
+func TestOutputsLoseNothing(t *testing.T) {
+	testenv.Tool(t, "clang-22")
+	const launch, bare = emptyKernel + "echo 1 >x.csv; wavetank launch k.cl ", " -- -nogpulib"
+	checkAll(t, []script{
+		{oneCase + "wavetank suite t.yaml --junit f --stats ./f", exit(125), "", "both --stats and --junit"},
+		{"wavetank profile --pprof f --trace f true", exit(125), "", "both --pprof and --trace"},
+		{"wavetank rank measure conv --output f --stats f" + smallConv, exit(125), "", "both --stats and --output"},
+		{launch + "--arg out:f32:1:f --stats f" + bare, exit(125), "", "both --stats and argument 1"},
+		{launch + "--arg in:x.csv --save 1:x.csv" + bare, exit(125), "", "also an input"},
+		{"wavetank run --stats f echo result >f", exit(125), "", "to which /dev/stdout goes too"},
+		{"wavetank run --stats f true; wavetank check --report f act fine", exit(125), "", "it is a report of statistics"},
+		{emptyKernel + "cp /bin/sh app; wavetank cc k.cl -o app" + bare, exit(125), "", "it is a program"},
+		{"echo 1 | gzip >f; wavetank profile --pprof f true", exit(125), "", "it is compressed data"},
+		{`echo '{"version": 1}' >f; wavetank options measure --table f 2>log; echo $?; cat f`, exit(0), "125\n{\"version\": 1}\n", ""},
+		{oneCase + "wavetank suite t.yaml --junit /dev/stderr --stats /dev/stderr 2>&1 | grep -c '^{$\\|^<testsuites'", exit(0), "2\n", ""},
+	})
+}
+
+func TestTrainingReplacesOnlyModels(t *testing.T) {
+	const train = "wavetank rank train --output m --steps 1 a.csv >o"
+	script{"wavetank rank measure conv --random 4 --types f32 --max-flops 2e5 --rounds 1 --output a.csv && " +
+		train + " && " + train + " && echo notes | tee m/* && " + train, exit(125), "notes\n", "it is text and not a model"}.check(t)
 }

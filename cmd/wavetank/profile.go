@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavetank/wavetank/internal/filekind"
+	"github.com/wavetank/wavetank/internal/outfile"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/tool/profile"
@@ -29,10 +31,12 @@ Build with -g to see them by source line in pprof.`,
 	cmd.Flags().Lookup("stats").Hidden = true // it is refused, with the reason
 	onProgram(cmd, flags, func(s *settings.Settings) (conclusion, error) {
 		s.Profile, s.Check = true, 0
-		for _, name := range []string{*pprof, *trace} {
-			if err := checkOutput(name); name != "" && err != nil {
-				return nil, err
-			}
+		outputs := []outfile.File{
+			{Flag: "--pprof", Path: *pprof, Kind: filekind.Profile},
+			{Flag: "--trace", Path: *trace, Kind: filekind.Trace},
+		}
+		if err := checkOutputs(*s, outputs, cmd.Flags().Args()...); err != nil {
+			return nil, err
 		}
 		return func(records []record.Record) error {
 			profile.WriteSummary(os.Stderr, records)

@@ -14,6 +14,7 @@ import (
 	"github.com/wavetank/wavetank/conv"
 	"github.com/wavetank/wavetank/internal/driver"
 	"github.com/wavetank/wavetank/internal/rank"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/suite/trial"
 	"github.com/wavetank/wavetank/internal/tile"
 	"github.com/wavetank/wavetank/internal/tuning"
@@ -48,8 +49,9 @@ type stopwatch struct {
 // A bench has both libraries on one device.
 type bench struct {
 	tuning.Setting
-	gemm trial.Rig
-	conv *conv.Library
+	settings settings.Settings
+	gemm     trial.Rig
+	conv     *conv.Library
 }
 
 // A rankedJob is one whose problems have candidates.
@@ -124,7 +126,7 @@ func onLines(cmd *cobra.Command, library *libraryFlags, run func(*order[rankedJo
 			if err != nil {
 				return err
 			}
-			b := &bench{gemm: library.rig(d), conv: library.conv(d)}
+			b := &bench{settings: s, gemm: library.rig(d), conv: library.conv(d)}
 			b.Setting = tuning.Setting{Solver: solver, GPU: b.gemm.GPU(), CUs: d.CUs(), Threads: s.WithDefaults().Threads}
 			return run(o, b)
 		})

@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/filekind"
+	"github.com/wavetank/wavetank/internal/outfile"
 	"github.com/wavetank/wavetank/internal/rank"
 	"github.com/wavetank/wavetank/internal/tile"
 	"github.com/wavetank/wavetank/internal/tool/progress"
@@ -49,11 +51,13 @@ for random ones. Candidates take turns, and the best of each one's runs counts. 
 	onLines(cmd, &m.library, func(o *order[rankedJob], b *bench) error {
 		if err := m.check(o); err != nil {
 			return usageError(cmd, err)
-		} else if err := checkOutput(m.out, o.from); err != nil {
+		}
+		table := outfile.File{Flag: "--output", Path: m.out, Kind: filekind.Measurements}
+		err := checkOutputs(b.settings, []outfile.File{table}, o.from)
+		if err != nil {
 			return err
 		}
 		var subjects []subject
-		var err error
 		if m.random > 0 {
 			subjects, err = m.draw(o, b)
 		} else {

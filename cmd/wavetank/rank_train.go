@@ -9,6 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavetank/wavetank/internal/filekind"
+	"github.com/wavetank/wavetank/internal/outfile"
+	"github.com/wavetank/wavetank/internal/rank"
 	"github.com/wavetank/wavetank/internal/tile"
 	"github.com/wavetank/wavetank/internal/tool/progress"
 	"github.com/wavetank/wavetank/internal/tuning"
@@ -34,11 +37,12 @@ A fifth of the problems is held out of training, and the model is judged on thos
 		if err != nil {
 			return err
 		}
-		if err := os.MkdirAll(*out, 0o777); err != nil {
+		groups := tuning.BySolver(records)
+		solvers := slices.Sorted(maps.Keys(groups))
+		if err := prepareModelFolder(*out, solvers, paths); err != nil {
 			return err
 		}
-		groups := tuning.BySolver(records)
-		for _, solver := range slices.Sorted(maps.Keys(groups)) {
+		for _, solver := range solvers {
 			meter := progress.NewMeter(os.Stderr, *steps, fmt.Sprint("steps for ", solver))
 			model, err := tuning.Fit(groups[solver], *seed, *steps, meter.Show)
 			if meter.Clear(); err == nil {
@@ -52,4 +56,17 @@ A fifth of the problems is held out of training, and the model is judged on thos
 		return nil
 	}
 	return cmd
+}
+
+func prepareModelFolder(dir string, solvers []tile.Solver, inputs []string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return fmt.Errorf("--output takes the name of a folder to write to: %w", err)
+	}
+	var outputs []outfile.File
+	for _, solver := range solvers {
+		for _, path := range rank.Paths(dir, string(solver)) {
+			outputs = append(outputs, outfile.File{Flag: "--output", Path: path, Kind: filekind.Model})
+		}
+	}
+	return outfile.Check(outputs, inputs...)
 }

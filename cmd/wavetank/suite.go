@@ -18,11 +18,16 @@ import (
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/filekind"
+	"github.com/wavetank/wavetank/internal/outfile"
 	"github.com/wavetank/wavetank/internal/suite"
 	"github.com/wavetank/wavetank/internal/suite/spec"
 	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/tool/progress"
 )
+
+// shardStatusVariable names a file, from which whoever set GoogleTest's variables learns that they were understood.
+const shardStatusVariable = "GTEST_SHARD_STATUS_FILE"
 
 type suiteOptions struct {
 	suite.Selection
@@ -71,6 +76,13 @@ The exit status is 1 if a case failed, and 125 if the files could not be run or 
 		if err != nil {
 			return err
 		}
+		outputs := []outfile.File{
+			{Flag: "--junit", Path: o.junit, Kind: filekind.JUnit},
+			{Flag: shardStatusVariable, Path: os.Getenv(shardStatusVariable), Kind: filekind.Empty},
+		}
+		if err := checkOutputs(s, outputs, files...); err != nil {
+			return err
+		}
 		tests, err := o.choose(files, cmp.Or(s.GPU, target.Default()))
 		if err != nil || o.list {
 			return cmp.Or(err, listTests(cmd.OutOrStdout(), tests))
@@ -109,11 +121,6 @@ func (o *suiteOptions) choose(files []string, gpu *target.GPU) ([]suite.Test, er
 	if err != nil {
 		return nil, err
 	}
-	if o.junit != "" {
-		if err := checkOutput(o.junit, files...); err != nil {
-			return nil, err
-		}
-	}
 	read, err := spec.Read(files...)
 	if err != nil {
 		return nil, err
@@ -133,8 +140,7 @@ func (o *suiteOptions) choose(files []string, gpu *target.GPU) ([]suite.Test, er
 	if shard.From != "" {
 		note(fmt.Sprintf("this is shard %v of %d cases, by %s", shard, len(tests), shard.From))
 	}
-	// Whoever set GoogleTest's variables learns from this file that they were understood.
-	if status := os.Getenv("GTEST_SHARD_STATUS_FILE"); status != "" {
+	if status := os.Getenv(shardStatusVariable); status != "" {
 		err = atomicfile.Write(status, nil)
 	}
 	return shard.Of(tests), err

@@ -17,7 +17,7 @@ func Write(path string, data []byte) error {
 	if stream := standardStreams[path]; stream != nil {
 		_, err := stream.Write(data)
 		return failure(path, err)
-	} else if isStream(path) {
+	} else if IsStream(path) {
 		return failure(path, appendTo(path, data))
 	}
 	target, draft := draftFor(path)
@@ -37,7 +37,7 @@ func Write(path string, data []byte) error {
 
 // Check returns the error, if any, with which [Write] would fail to begin.
 func Check(path string) error {
-	if standardStreams[path] != nil || isStream(path) {
+	if IsStream(path) {
 		return nil
 	} else if info, err := os.Stat(path); err == nil && info.IsDir() || strings.HasSuffix(path, "/") {
 		return failure(path, errors.New("it is a folder"))
@@ -52,9 +52,9 @@ func Check(path string) error {
 // These cannot simply be opened again: a socket refuses that, and a file would get a second position.
 var standardStreams = map[string]*os.File{"/dev/stdout": os.Stdout, "/dev/stderr": os.Stderr}
 
-// isStream reports whether a name stands for something open, or a device or pipe.
-func isStream(path string) bool {
-	if strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") {
+// IsStream reports whether a name stands for something open, or a device or pipe.
+func IsStream(path string) bool {
+	if standardStreams[path] != nil || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") {
 		return true
 	}
 	info, err := os.Stat(path)

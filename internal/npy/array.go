@@ -1,5 +1,5 @@
 // Package npy holds arrays of numbers whose type is known only at run time, and
-// reads and writes them in NumPy's format.
+// reads and writes them in NumPy's format, as text or as raw elements.
 //
 // An array's data is little-endian and in C's order, whatever its file had. A header is not trusted:
 // the file must hold just the bytes that it claims.
@@ -7,7 +7,6 @@ package npy
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,26 +99,4 @@ func (a Array) As(t Type) (converted Array, err error) {
 		}
 	}
 	return converted, nil
-}
-
-// Tolerance lets a result be off by Absolute + Relative times the expected value.
-type Tolerance struct{ Absolute, Relative float64 }
-
-// Differences counts the elements that are not as expected, and describes the
-// first few. The arrays have as many elements. A NaN matches any other.
-func (a Array) Differences(want Array, within Tolerance, few int) (count int, first []string) {
-	for i := range a.Len() {
-		x, y := a.At(i), want.At(i)
-		distance := math.Abs(x.Float - y.Float)
-		if x.whole && y.whole && x.Float < 0 == (y.Float < 0) { // a float64 may not tell them apart
-			distance = float64(max(x.magnitude, y.magnitude) - min(x.magnitude, y.magnitude))
-		}
-		if x == y || math.IsNaN(x.Float) && math.IsNaN(y.Float) || !math.IsInf(distance, 0) && distance <= within.Absolute+within.Relative*math.Abs(y.Float) {
-			continue
-		}
-		if count++; count <= few {
-			first = append(first, fmt.Sprintf("%s is %s, expected %s", a.Shape.position(i), a.Text(i), want.Text(i)))
-		}
-	}
-	return count, first
 }

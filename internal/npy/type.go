@@ -45,6 +45,9 @@ var types = []Type{
 
 func (t Type) String() string { return t.Name }
 
+// IsNumPysDefault reports whether NumPy gives this type to arrays unless it is told otherwise.
+func (t Type) IsNumPysDefault() bool { return t.Size == 8 && t.Kind != Unsigned }
+
 // TypeOf finds a type by its kind and size. Of two, it takes NumPy's.
 func TypeOf(kind Kind, size int) (Type, bool) {
 	return findType(func(t Type) bool { return t.Kind == kind && t.Size == size })

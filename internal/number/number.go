@@ -53,6 +53,9 @@ func float(f Format) *Format {
 // IsInteger reports whether the format is no float.
 func (f *Format) IsInteger() bool { return f.Fraction == 0 }
 
+// Least returns the least number above 0.
+func (f *Format) Least() float64 { return f.Value(1) }
+
 func (f *Format) sign() uint64 { return 1 << (8*f.Size - 1) }
 
 // Value returns the number that some bits stand for.

@@ -57,7 +57,7 @@ func Read(path string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseTable(path, data)
+	return parseTable(path, []byte(textfile.Decode(data)))
 }
 
 // Write replaces a file with the table.

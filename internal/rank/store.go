@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,12 +11,19 @@ import (
 
 	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/rank/net"
+	"github.com/wavetank/wavetank/internal/textfile"
 )
 
 // fileNames returns those of a model's metadata and of its two networks, after MIOpen's.
 func fileNames(solver string) (metadata, problem, kernel string) {
 	const suffix = ".tn.model"
 	return solver + "_metadata" + suffix, solver + "_input_encoder" + suffix, solver + "_kernel_config_encoder" + suffix
+}
+
+// Paths returns those of the files that [Model.Save] writes to a folder.
+func Paths(dir, solver string) []string {
+	metadata, problem, kernel := fileNames(solver)
+	return []string{filepath.Join(dir, metadata), filepath.Join(dir, problem), filepath.Join(dir, kernel)}
 }
 
 // maxFile is the limit for each file of a model.
@@ -54,7 +60,7 @@ func (f Folder) Load(solver string, schema Schema) (*Model, error) {
 func (f Folder) read(name string, parse func([]byte) error) error {
 	text, err := f.contents(name)
 	if err == nil {
-		err = parse(bytes.TrimPrefix(text, []byte("\ufeff")))
+		err = parse([]byte(textfile.Decode(text)))
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err

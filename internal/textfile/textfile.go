@@ -32,7 +32,7 @@ func (l Line) Where() string { return fmt.Sprintf("%s:%d", l.File, l.Number) }
 // Lines yields those of a file with some name, up to a limit. An error ends them.
 func Lines(name string, r io.Reader, limit int) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+		scanner := bufio.NewScanner(transform.NewReader(r, newDecoder()))
 		scanner.Buffer(nil, MaxLine)
 		scanner.Split(splitLines)
 		line := Line{File: name, Number: 1}
@@ -51,6 +51,14 @@ func Lines(name string, r io.Reader, limit int) iter.Seq2[Line, error] {
 			yield(line, err)
 		}
 	}
+}
+
+func newDecoder() transform.Transformer { return unicode.BOMOverride(unicode.UTF8.NewDecoder()) }
+
+// Decode returns the text of a whole file, with its line ends as they are.
+func Decode(data []byte) string {
+	text, _, _ := transform.Bytes(newDecoder(), data) // it replaces what it cannot decode
+	return string(text)
 }
 
 // splitLines also ends a line at a lone carriage return, as progress bars do in a log.
