@@ -45,7 +45,7 @@ func newSuiteCommand() *cobra.Command {
 		Long: `Run the matrix products in some of hipBLASLt's YAML test files, and check each against the host.
 A case that needs a missing feature, another GPU or too much memory is skipped.
 
-The exit status is 1 if a case failed, and 125 if the files could not be run or no case was selected.`,
+The exit status is 1 if a case failed, and 125 if the files could not be run or no case was tested.`,
 		Example: `  wavetank suite examples/gemm.yaml
   wavetank suite matmul_gtest.yaml --gpu gfx942 --tier standard --max-flops 1e9 --shard 1/4 --junit 1.xml`,
 		DisableFlagsInUseLine: true,
@@ -58,8 +58,8 @@ The exit status is 1 if a case failed, and 125 if the files could not be run or 
 	flags.Float64Var(&o.MaxFlops, "max-flops", 0, "leave out the cases with more operations than `N`, such as 1e9")
 	flags.IntVar(&o.Sample, "sample", 0, "draw `N` of the cases that can run")
 	flags.Uint64Var(&o.Seed, "seed", 0, "`NUMBER` that decides the sample")
-	flags.StringVar(&o.shard, "shard", "", "run part `I/N`, from 1/N (default: from GoogleTest, Slurm or Kubernetes)")
-	flags.IntVar(&o.shards, "shards", 0, "`N` of those, if the scheduler does not tell")
+	flags.StringVar(&o.shard, "shard", "", "run part `I/N`, from 1/N; auto for that of a Slurm array's task")
+	flags.IntVar(&o.shards, "shards", 0, "run the one of `N` parts that Slurm or Kubernetes gives this task")
 	flags.BoolVar(&o.list, "list", false, "print the names, and run nothing")
 	flags.StringVar(&o.junit, "junit", "", "write JUnit XML to `FILE`")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "print a line for every case")
@@ -83,11 +83,13 @@ The exit status is 1 if a case failed, and 125 if the files could not be run or 
 		if err := checkOutputs(s, outputs, files...); err != nil {
 			return err
 		}
-		tests, err := o.choose(files, cmp.Or(s.GPU, target.Default()))
+		tests, all, err := o.choose(files, cmp.Or(s.GPU, target.Default()))
 		if err != nil || o.list {
 			return cmp.Or(err, listTests(cmd.OutOrStdout(), tests))
 		}
-		return withDevice(s, files, func(d *wavetank.Device) error { return o.run(cmd.Context(), d, tests, cmd.OutOrStdout()) })
+		return withDevice(s, files, func(d *wavetank.Device) error {
+			return o.run(cmd.Context(), d, tests, all, cmd.OutOrStdout())
+		})
 	}
 	return cmd
 }
@@ -105,7 +107,7 @@ func (o *suiteOptions) check(flags *pflag.FlagSet, files []string) error {
 		return errors.New("--max-flops, --sample and --shards must be above 0")
 	case flags.Changed("seed") && o.Sample == 0:
 		return errors.New("--seed is for --sample")
-	case o.shard != "" && o.shards > 0:
+	case o.shard != "" && o.shard != suite.Auto && o.shards > 0:
 		return errors.New("give either --shard I/N or --shards N")
 	}
 	for i, category := range o.Categories {
@@ -116,21 +118,22 @@ func (o *suiteOptions) check(flags *pflag.FlagSet, files []string) error {
 	return nil
 }
 
-func (o *suiteOptions) choose(files []string, gpu *target.GPU) ([]suite.Test, error) {
+// choose returns the tests of this shard, and those of all shards.
+func (o *suiteOptions) choose(files []string, gpu *target.GPU) (own, all []suite.Test, err error) {
 	shard, err := suite.FindShard(o.shard, o.shards, os.Getenv)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	read, err := spec.Read(files...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, warning := range read.Warnings {
 		note(warning)
 	}
 	tests, err := o.Apply(read.Cases, gpu)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, category := range o.named {
 		if !slices.ContainsFunc(tests, func(t suite.Test) bool { return strings.EqualFold(t.Category, category) }) {
@@ -143,7 +146,7 @@ func (o *suiteOptions) choose(files []string, gpu *target.GPU) ([]suite.Test, er
 	if status := os.Getenv(shardStatusVariable); status != "" {
 		err = atomicfile.Write(status, nil)
 	}
-	return shard.Of(tests), err
+	return shard.Of(tests), tests, err
 }
 
 func listTests(w io.Writer, tests []suite.Test) error {
@@ -154,7 +157,7 @@ func listTests(w io.Writer, tests []suite.Test) error {
 	return out.Flush()
 }
 
-func (o *suiteOptions) run(ctx context.Context, d *wavetank.Device, tests []suite.Test, out io.Writer) error {
+func (o *suiteOptions) run(ctx context.Context, d *wavetank.Device, tests, all []suite.Test, out io.Writer) error {
 	// A job that reaches its time limit still leaves its report.
 	ctx, stop := untilStopped(ctx)
 	defer stop()
@@ -186,6 +189,11 @@ func (o *suiteOptions) run(ctx context.Context, d *wavetank.Device, tests []suit
 		return fmt.Errorf("%w, with %d cases left to run", cmp.Or(context.Cause(ctx), errors.New("stopped")), left)
 	} else if results.Count(suite.Failed) > 0 {
 		return errDiffers
+	}
+	othersTest := func() bool { return len(tests) < len(all) && slices.ContainsFunc(all, runner.CanRun) }
+	if results.Count(suite.Passed) == 0 && !othersTest() {
+		return fmt.Errorf("nothing was tested, since no case can run on this %s: choose other cases or another --gpu; "+
+			"-v says why each is skipped", d.GPU())
 	}
 	return nil
 }

@@ -30,14 +30,38 @@ func TestSuite(t *testing.T) {
 		{suite + "--tier standard >o; grep -c 'SKIPPED.*lack.*: not supported: amax' o; tail -1 o", exit(0), "1\n3 passed, 0 failed, 2 skipped\n", ""},
 		{suite + "--junit x >o; echo $?; grep -c 'FAILED.*bad' o; grep -o 'tests=.* skipped=....' x | uniq; grep -c '<failure message=\".*leading dim' x",
 			exit(0), "1\n1\ntests=\"6\" failures=\"1\" errors=\"0\" skipped=\"2\" \n1\n", ""},
-		{noMemory + suite + `--tier quick >o; grep -c '^\[ MEMORY   ] matmul_test.*: Not enough memory:' o; tail -1 o`, exit(0), "3\n0 passed, 0 failed, 3 skipped\n", ""},
+		{noMemory + suite + `--tier quick >o; grep -c '^\[ MEMORY   ] matmul_test.*: Not enough memory:' o; tail -1 o`, exit(0), "3\n0 passed, 0 failed, 3 skipped\n", "nothing was tested"},
 		{noMemory + "HIPBLASLT_TEST_FAIL_ON_MEMORY_SKIP=1 " + suite + "--tier quick >o", exit(1), "", ""},
 		{"HIPBLASLT_CLIENT_HOST_MEMORY_LIMIT=64GB " + suite + "--tier quick >o", exit(0), "", `"64GB" has no effect`},
 
 		{suite + "--category nighty", exit(125), "", "the files have known_bug, quick, smoke, stress"},
+		{suite + "--category smoke,nighty", exit(125), "", `there is no category "nighty"`},
 		{suite + "--filter nothing", exit(125), "", "the selection is empty"},
 		{suite + "--tier fast", exit(125), "", "none of comprehensive"},
 		{suite + "--junit absent/x", exit(125), "", "cannot write absent/x"},
 		{"wavetank suite", exit(125), "", "name the files"},
 	}, "F="+file)
+}
+
+func TestASuiteThatTestsNothingFails(t *testing.T) {
+	const cards = `echo 'Tests: [{gpu_arch: MI210, M: [1, 2], N: 1, K: 1}]' >t; wavetank suite t >o `
+	const nothing, total = "nothing was tested", "; echo $?; tail -1 o"
+	checkAll(t, []script{
+		{cards + total, exit(0), "0\n2 passed, 0 failed, 0 skipped\n", ""},
+		{cards + "--gpu gfx942 --junit x" + total + "; grep -c '<skipped' x", exit(0), "125\n0 passed, 0 failed, 2 skipped\n2\n", nothing},
+		{cards + "--gpu gfx942 --shard 1/2", exit(125), "", nothing},
+		{cards + "--gpu gfx942 --list", exit(0), "", ""},
+		{cards + "--shard 3/3" + total, exit(0), "0\n0 passed, 0 failed, 0 skipped\n", "shard 3/3"},
+		{"export HIPBLASLT_CLIENT_HOST_MEMORY_LIMIT=0; " + cards + "--shard 1/2", exit(125), "", nothing},
+		{"echo 'Tests: [amaxD: 1]' >t; wavetank suite t >o", exit(125), "", nothing},
+	})
+}
+
+func TestSchedulersChooseAShardOnlyOnRequest(t *testing.T) {
+	const list = `echo 'Tests: [M: 1..8]' >t; wavetank suite t --list `
+	checkAll(t, []script{
+		{list + "| wc -l", exit(0), "8\n", ""},
+		{list + "--shard auto | wc -l", exit(0), "2\n", "shard 2/4"},
+		{list + "--shards 2 | wc -l", exit(0), "4\n", "shard 2/2"},
+	}, "SLURM_ARRAY_TASK_ID=1", "SLURM_ARRAY_TASK_COUNT=4", "JOB_COMPLETION_INDEX=0")
 }

@@ -63,6 +63,11 @@ func (r Runner) Run(ctx context.Context, t Test) Result {
 	return result
 }
 
+// CanRun reports whether a test is likely to be run, and not skipped.
+func (r Runner) CanRun(t Test) bool {
+	return !t.Foreign && t.Lack(r.GPU()) == nil && r.Fits(t.Arguments)
+}
+
 func (r Runner) try(ctx context.Context, args trial.Arguments) error {
 	if err := r.Device.ReplaceAddressSpace(); err != nil {
 		return err

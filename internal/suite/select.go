@@ -50,6 +50,11 @@ type Selection struct {
 // Apply returns the tests for a GPU, or an error if there are none.
 func (s Selection) Apply(cases []*spec.Case, gpu *target.GPU) ([]Test, error) {
 	all := name(cases, gpu)
+	for _, category := range s.Categories {
+		if !isCategory(category, all) {
+			return nil, fmt.Errorf("there is no category %q: the files have %s", category, categoriesOf(all))
+		}
+	}
 	tests := slices.Clone(all)
 	for _, step := range []struct {
 		keeps func(Test) bool
@@ -78,17 +83,13 @@ func (s Selection) Apply(cases []*spec.Case, gpu *target.GPU) ([]Test, error) {
 // name also moves the cases that have a known bug on this GPU to that category.
 func name(cases []*spec.Case, gpu *target.GPU) (tests []Test) {
 	uses, foreign := map[string]int{}, map[string]bool{}
-	isThis := func(platform string) bool {
-		return strings.EqualFold(platform, gpu.Name) || slices.Contains(gpu.Products, strings.ToUpper(platform))
-	}
 	for _, c := range cases {
-		if slices.ContainsFunc(strings.FieldsFunc(c.BuggyOn, func(r rune) bool { return strings.ContainsRune(" ,:\t", r) }), isThis) {
+		if isListed(c.BuggyOn, gpu) {
 			c = new(*c)
 			c.Category = spec.KnownBug
 		}
 		if _, known := foreign[c.GPUs]; !known {
-			pattern := regexp.MustCompile(c.GPUs) // reading has checked it
-			foreign[c.GPUs] = !pattern.MatchString(strings.TrimPrefix(gpu.Name, "gfx")) && !pattern.MatchString(gpu.Name)
+			foreign[c.GPUs] = !selects(c.GPUs, gpu)
 		}
 		t := Test{identifier.ReplaceAllString(c.Category+"_"+c.Name, "_") + "_" + c.Suffix(), c, foreign[c.GPUs]}
 		if uses[t.Name]++; uses[t.Name] > 1 {
@@ -107,6 +108,13 @@ func (s Selection) hasCategory(t Test) bool {
 		return t.Category != spec.KnownBug
 	}
 	return slices.ContainsFunc(s.Categories, func(c string) bool { return strings.EqualFold(c, t.Category) })
+}
+
+// isCategory reports whether a name is that of a usual category or of some test's, and so is not mistyped.
+func isCategory(name string, tests []Test) bool {
+	isIt := func(category string) bool { return strings.EqualFold(category, name) }
+	usual := slices.Concat(Tiers["full"], Tiers["stress"], []string{spec.KnownBug})
+	return slices.ContainsFunc(usual, isIt) || slices.ContainsFunc(tests, func(t Test) bool { return isIt(t.Category) })
 }
 
 func categoriesOf(tests []Test) string {

@@ -26,7 +26,11 @@ func (s Shard) Of(tests []Test) (own []Test) {
 	return own
 }
 
-// FindShard takes the text of --shard, or else a scheduler's variables. A count that is not 0 overrides the scheduler's.
+// Auto is the text of --shard that leaves the choice to a scheduler.
+const Auto = "auto"
+
+// FindShard takes the text of --shard, or else GoogleTest's variables. Slurm and Kubernetes number their tasks for
+// many purposes, so theirs count only with [Auto], or with a count that is not 0, which overrides the scheduler's.
 func FindShard(flag string, count int, getenv func(string) string) (Shard, error) {
 	var failure error
 	number := func(name, text string) int {
@@ -45,7 +49,7 @@ func FindShard(flag string, count int, getenv func(string) string) (Shard, error
 
 	s := Shard{Count: 1}
 	switch {
-	case flag != "":
+	case flag != "" && flag != Auto:
 		index, total, _ := strings.Cut(flag, "/")
 		s = Shard{number("the I of --shard I/N", index) - 1, number("the N of --shard I/N", total), "--shard"}
 		if s.Index < 0 || s.Index >= s.Count {
@@ -53,6 +57,7 @@ func FindShard(flag string, count int, getenv func(string) string) (Shard, error
 		}
 	case getenv("GTEST_SHARD_INDEX") != "" || getenv("GTEST_TOTAL_SHARDS") != "":
 		s = Shard{number("GTEST_SHARD_INDEX", getenv("GTEST_SHARD_INDEX")), cmp.Or(count, variable("GTEST_TOTAL_SHARDS", 0)), "GTEST_SHARD_INDEX"}
+	case flag != Auto && count == 0: // all cases
 	case getenv("SLURM_ARRAY_TASK_ID") != "" && count != 0:
 		s = Shard{variable("SLURM_ARRAY_TASK_ID", 0), count, "SLURM_ARRAY_TASK_ID"}
 	case getenv("SLURM_ARRAY_TASK_ID") != "":
@@ -63,8 +68,8 @@ func FindShard(flag string, count int, getenv func(string) string) (Shard, error
 		}
 	case getenv("JOB_COMPLETION_INDEX") != "":
 		s = Shard{variable("JOB_COMPLETION_INDEX", 0), count, "JOB_COMPLETION_INDEX"}
-	case count != 0:
-		failure = errors.New("--shards needs an index from GoogleTest, Slurm or Kubernetes, and there is none: use --shard I/N")
+	default:
+		failure = errors.New("the shard needs an index from GoogleTest, Slurm or Kubernetes, and there is none: use --shard I/N")
 	}
 	switch {
 	case failure != nil:

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/wavetank/wavetank/internal/suite/trial"
@@ -43,6 +44,7 @@ type expander struct {
 	*source
 	defaults test
 	declared map[string]bool // under Arguments
+	harmless map[entry]bool  // undeclared, and no misspelling
 	bugs     []*value
 
 	current Case
@@ -50,7 +52,7 @@ type expander struct {
 }
 
 func newExpander(s *Suite, src *source) *expander {
-	x := &expander{Suite: s, source: src, declared: map[string]bool{}}
+	x := &expander{Suite: s, source: src, declared: map[string]bool{}, harmless: map[entry]bool{}}
 	text := func(into *string) func(string) error {
 		return func(text string) error { *into = text; return nil }
 	}
@@ -85,14 +87,15 @@ func (x *expander) expand(t test, steps int) error {
 	switch {
 	case v.kind == yaml.SequenceNode:
 		for _, item := range t.choices(key) {
-			choices = append(choices, []entry{{key, item}})
+			choices = append(choices, []entry{{key: key, value: item}})
 		}
 	case key == "function":
 		for _, e := range v.entries {
-			choices = append(choices, []entry{{key, &value{line: e.line, kind: yaml.ScalarNode, text: e.key}}, {"precision", e.value}})
+			name := &value{line: e.line, kind: yaml.ScalarNode, text: e.key}
+			choices = append(choices, []entry{{key: key, value: name}, {key: "precision", value: e.value}})
 		}
 	default:
-		choices = [][]entry{slices.Concat([]entry{{key, new(value)}}, v.entries)}
+		choices = [][]entry{slices.Concat([]entry{{key: key, value: new(value)}}, v.entries)}
 	}
 	if len(choices) == 0 {
 		return x.errorf(v.line, "%s is empty, so that its test has no case", key)
@@ -124,7 +127,7 @@ func (t test) nextGroup() (next string, found bool) {
 // choices returns a list's items. The sizes of a grouped product are the members of one case, so the first stands for all.
 func (t test) choices(key string) []*value {
 	items := t[key].list()
-	if groups := t["grouped_gemm"]; groups != nil && groups.text != "0" && slices.Contains([]string{"matrix_size", "M", "N", "K"}, key) {
+	if groups := t["grouped_gemm"]; groups != nil && groups.plain != "0" && slices.Contains([]string{"matrix_size", "M", "N", "K"}, key) {
 		return items[:min(len(items), 1)]
 	}
 	return items
@@ -139,6 +142,16 @@ type axis struct {
 type scalar struct {
 	line int
 	text string
+}
+
+// textKeys take their values as written, even those that look like numbers.
+var textKeys = []string{"name", "category", "gpu_arch", "known_bug_platforms", "function"}
+
+func (v *value) scalar(key string) scalar {
+	if slices.Contains(textKeys, key) {
+		return scalar{v.line, v.text}
+	}
+	return scalar{v.line, v.plain}
 }
 
 // cross adds a case for each combination of the values in a test's lists and ranges.
@@ -160,7 +173,7 @@ func (x *expander) cross(t test) error {
 				a.values = append(a.values, scalar{item.line, strconv.Itoa(r.first + i*r.step)})
 			}
 			if !isRange {
-				a.values = append(a.values, scalar{item.line, item.text})
+				a.values = append(a.values, item.scalar(key))
 			}
 		}
 		switch len(a.values) {
@@ -198,23 +211,44 @@ func (x *expander) set(key string, v scalar) error {
 
 // unknown deals with a key that is none of ours. hipBLASLt drops those that it does not declare, and its own files have some.
 func (x *expander) unknown(key string, v *value) error {
-	switch usual := x.defaults[key]; {
-	case len(x.declared) == 0:
-		for known := range x.setters {
-			if strings.EqualFold(key, known) {
-				return x.errorf(v.line, "there is no argument %q: write %s", key, known)
-			}
-		}
-		return x.errorf(v.line, "there is no argument %q: docs/suite.md lists them", key)
-	case usual == v || usual != nil && v.kind == yaml.ScalarNode && usual.text == v.text:
+	usual := x.defaults[key]
+	isUsual := usual == v || usual != nil && v.kind == yaml.ScalarNode && usual.plain == v.plain
+	switch {
 	case x.declared[key]:
-		x.current.Unknown = key
-	default:
-		if warning := fmt.Sprintf("%s: %q has no effect, since it is not among the Arguments", x.where(v.line), key); !slices.Contains(x.Warnings, warning) {
-			x.Warnings = append(x.Warnings, warning)
+		if !isUsual {
+			x.current.Unknown = key
 		}
+		return nil
+	case x.harmless[entry{key: key, value: v}]:
+		return nil
+	}
+	if meant := x.meantBy(key); meant != "" {
+		return x.errorf(v.line, "there is no argument %q: write %s", key, meant)
+	}
+	if len(x.declared) == 0 {
+		return x.errorf(v.line, "there is no argument %q: docs/suite.md lists them", key)
+	}
+	x.harmless[entry{key: key, value: v}] = true
+	warning := fmt.Sprintf("%s: %q has no effect, since it is not among the Arguments", x.where(v.line), key)
+	if !isUsual && !slices.Contains(x.Warnings, warning) {
+		x.Warnings = append(x.Warnings, warning)
 	}
 	return nil
+}
+
+// meantBy returns the argument that a key misspells or shortens, if any.
+func (x *expander) meantBy(key string) (meant string) {
+	key = strings.ToLower(key)
+	nearest := min(2, (len(key)-1)/2) + 1
+	for _, known := range slices.Sorted(maps.Keys(x.setters)) {
+		lower := strings.ToLower(known)
+		if distance := levenshtein.ComputeDistance(key, lower); distance < nearest {
+			meant, nearest = known, distance
+		} else if meant == "" && strings.HasPrefix(lower, key+"_") {
+			meant = known
+		}
+	}
+	return meant
 }
 
 func (x *expander) emit() error {
@@ -259,7 +293,7 @@ func (x *expander) matches(bug *value) (bool, error) {
 		case e.kind != yaml.ScalarNode && len(e.items) != 1:
 			return false, x.errorf(e.line, "%s must have one value in a known bug", e.key)
 		default:
-			err := x.set(e.key, scalar{e.line, e.list()[0].text})
+			err := x.set(e.key, e.list()[0].scalar(e.key))
 			if e.key == "precision" { // a case may have named its types one by one
 				x.current.A.Type, x.current.Precision = x.current.Precision, before.Precision
 			}

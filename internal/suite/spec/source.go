@@ -34,9 +34,11 @@ type origin struct {
 	line int
 }
 
-// where takes a line of the whole text, from 1.
+// origin takes a line of the whole text, from 1.
+func (s *source) origin(line int) origin { return s.origins[min(max(line, 1), len(s.origins))-1] }
+
 func (s *source) where(line int) string {
-	o := s.origins[min(max(line, 1), len(s.origins))-1]
+	o := s.origin(line)
 	return fmt.Sprintf("%s:%d", o.file, o.line)
 }
 

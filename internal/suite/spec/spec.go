@@ -28,7 +28,7 @@ const KnownBug = "known_bug"
 // A Case is one expansion of a test.
 type Case struct {
 	Name, Category string
-	GPUs           string // a regular expression for the name after "gfx"
+	GPUs           string // a regular expression for the name after "gfx", or names of cards
 	BuggyOn        string // names of GPUs, between commas, colons or spaces
 	trial.Arguments
 }
@@ -106,35 +106,12 @@ func syntaxError(src *source, path string, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// sections are the keys of a document, by how they may be mistyped.
-var sections = map[string]string{"test": "Tests", "default": "Defaults", "known bug": "Known bugs"}
-
-// add takes one YAML document. Includes bring a key several times, and then all of them count.
+// add takes one YAML document.
 func (s *Suite) add(src *source, top *value) error {
 	x := newExpander(s, src)
-	var tests []*value
-	for _, e := range top.entries {
-		switch e.key {
-		case "Tests":
-			tests = append(tests, e.list()...)
-		case "Known bugs":
-			x.bugs = append(x.bugs, e.list()...)
-		case "Defaults":
-			if e.kind != yaml.MappingNode && e.kind != 0 {
-				return src.errorf(e.line, "Defaults must be a mapping, such as {category: smoke}")
-			}
-			x.defaults = x.defaults.with(e.entries...)
-		case "Arguments":
-			for _, declaration := range e.list() {
-				for _, argument := range declaration.entries {
-					x.declared[argument.key] = true
-				}
-			}
-		default: // any other key may hold anchors
-			if meant := sections[strings.Trim(strings.ToLower(strings.ReplaceAll(e.key, "_", " ")), "s")]; meant != "" {
-				return src.errorf(e.line, "there is no section %q: write %s", e.key, meant)
-			}
-		}
+	tests, err := x.gather(top)
+	if err != nil {
+		return err
 	}
 	if len(x.bugs) > maxBugs {
 		return src.errorf(x.bugs[maxBugs].line, "there are more than %d known bugs", maxBugs)

@@ -2,9 +2,7 @@ package spec
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -21,15 +19,18 @@ type value struct {
 	line int
 	kind yaml.Kind // 0 for null
 
-	text    string
+	text    string // as it is written
+	plain   string // the same, with a number in decimal
 	items   []*value
 	entries []entry
 
-	count float64 // bounds the cases that it expands to
+	anchors bool    // it has an anchor, or holds one
+	count   float64 // bounds the cases that it expands to
 }
 
 type entry struct {
-	key string
+	key     string
+	keyLine int
 	*value
 }
 
@@ -53,27 +54,33 @@ func (c converter) convert(node *yaml.Node, depth int) (*value, error) {
 		return nil, c.errorf(node.Line, "this contains itself, or is nested more than %d deep", maxNesting)
 	}
 	v := &value{line: node.Line, kind: node.Kind, text: strings.TrimSpace(node.Value), count: 1}
+	v.anchors = node.Anchor != ""
 	for _, child := range node.Content {
 		item, err := c.convert(child, depth+1)
 		if err != nil {
 			return nil, err
 		}
 		v.items = append(v.items, item)
+		v.anchors = v.anchors || item.anchors && child.Kind != yaml.AliasNode
 	}
 	switch {
 	case node.Tag == "!!null":
 		v.kind, v.text = 0, ""
 	case node.Kind == yaml.MappingNode:
-		if err := c.pair(v); err != nil {
+		if err := c.pair(v, node, depth == 0); err != nil {
 			return nil, err
 		}
 	case node.Kind == yaml.SequenceNode:
 		v.count = 0
 		for _, item := range v.items {
+			if item.kind == 0 {
+				return nil, c.errorf(item.line, "this item of a list has no value: give it one, or remove it")
+			}
 			v.count += item.count
 		}
 		v.count = max(v.count, 1)
 	default:
+		v.plain = plainNumber(node)
 		if r, ok := rangeIn(v.text); ok {
 			v.count = max(r.count(), 1)
 		}
@@ -82,17 +89,18 @@ func (c converter) convert(node *yaml.Node, depth int) (*value, error) {
 	return v, nil
 }
 
-// pair turns a mapping's items into entries. A key may come again, and the last one counts.
-func (c converter) pair(v *value) error {
+// pair turns a mapping's items into entries, of which its own override those that it merges.
+// The keys of a whole document have rules of their own.
+func (c converter) pair(v *value, node *yaml.Node, isDocument bool) error {
 	var merged, own []entry
-	for pair := range slices.Chunk(v.items, 2) {
-		switch key := pair[0].text; {
-		case key == "name" && slices.ContainsFunc(own, func(e entry) bool { return e.key == key }):
-			return c.errorf(pair[0].line, "this is the second name of one test: start the next with a dash")
-		case key != "<<":
-			own = append(own, entry{key, pair[1]})
-		default:
-			for _, from := range slices.Backward(pair[1].list()) {
+	for i := 0; i < len(v.items); i += 2 {
+		e := entry{v.items[i].text, node.Content[i].Line, v.items[i+1]}
+		own = append(own, e)
+		if e.key == mergeKey {
+			for _, from := range slices.Backward(e.list()) {
+				if from.kind != yaml.MappingNode {
+					return c.errorf(e.keyLine, "only mappings can be merged, as in <<: *anchor")
+				}
 				merged = append(merged, from.entries[:min(len(from.entries), maxKeys+1-len(merged))]...)
 			}
 		}
@@ -100,10 +108,35 @@ func (c converter) pair(v *value) error {
 			return c.errorf(v.line, "this mapping has more than %d keys", maxKeys)
 		}
 	}
+	if !isDocument {
+		if err := c.checkKeys(own); err != nil {
+			return err
+		}
+	}
+	own = slices.DeleteFunc(own, func(e entry) bool { return e.key == mergeKey })
 	v.items, v.entries = nil, slices.Concat(merged, own)
 	for i, e := range v.entries {
 		if !slices.ContainsFunc(v.entries[i+1:], func(later entry) bool { return later.key == e.key }) {
 			v.count *= e.count
+		}
+	}
+	return nil
+}
+
+const mergeKey = "<<"
+
+// checkKeys refuses a key that is repeated or has no value, since either would lose what was meant.
+func (c converter) checkKeys(entries []entry) error {
+	find := func(key string) int { return slices.IndexFunc(entries, func(e entry) bool { return e.key == key }) }
+	for i, e := range entries {
+		if first := find(e.key); first < i {
+			return c.errorf(e.keyLine, "%s is repeated from line %d: list several values as [1, 2], or start the next test with a dash",
+				e.key, c.origin(entries[first].keyLine).line)
+		}
+		// hipBLASLt's own files have this key as a mere heading.
+		isHeading := e.key == "matrix_size" && min(find("M"), find("N"), find("K")) > i
+		if e.kind == 0 && !isHeading {
+			return c.errorf(e.keyLine, "%s has no value: write one after a colon and a space, or remove the key", e.key)
 		}
 	}
 	return nil
@@ -115,33 +148,4 @@ func (v *value) list() []*value {
 		return v.items
 	}
 	return []*value{v}
-}
-
-// An intRange is written A..B or A..B..step, and includes B.
-type intRange struct{ first, last, step int }
-
-var rangePattern = regexp.MustCompile(`^(-?\d{1,15})\s*\.\.\s*(-?\d{1,15})(?:\s*\.\.\s*(\d{1,15}))?$`)
-
-func rangeIn(text string) (r intRange, ok bool) {
-	if !strings.Contains(text, "..") {
-		return r, false
-	}
-	match := rangePattern.FindStringSubmatch(text)
-	if match == nil {
-		return r, false
-	}
-	r.step = 1
-	for i, n := range []*int{&r.first, &r.last, &r.step} {
-		if parsed, err := strconv.Atoi(match[i+1]); err == nil {
-			*n = parsed
-		}
-	}
-	return r, true
-}
-
-func (r intRange) count() float64 {
-	if r.step == 0 || r.last < r.first {
-		return 0
-	}
-	return float64((r.last-r.first)/r.step + 1)
 }

@@ -29,7 +29,7 @@ type Findings struct {
 	Atol, Rtol float64
 }
 
-var tolerances = [...]float64{1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1}
+var tolerances = [...]float64{1e-6, 1e-5, 1e-4, 1e-3, 1e-2, closeness}
 
 // Check judges the one run since [Trial.Reset]. If it returns a [*MismatchError], the findings are still good.
 func (t *Trial) Check(ctx context.Context) (Findings, error) {
@@ -68,6 +68,27 @@ type comparison struct {
 	normError float64
 	// rtols holds what is needed with each of the tolerances as atol.
 	rtols [len(tolerances)]float64
+	// farthest is the element of the current matrix that needs the greatest atol.
+	farthest difference
+	isFar    bool // in some matrix, that atol is too great for the size of the elements
+}
+
+// closeness is the atol and the rtol of allclose_check.
+const closeness = 0.1
+
+// A difference is an element that is not the host's.
+type difference struct {
+	at        run
+	got, want float64
+}
+
+func (d difference) size() float64 { return math.Abs(d.got - d.want) }
+
+// atol returns the least with which the element is close.
+func (d difference) atol() float64 { return d.size() - closeness*math.Abs(d.got) }
+
+func (d difference) mismatch(check string, a *array) error {
+	return mismatch(check, "%s has %v in %v, where the host has %v", a.name, d.got, d.at, d.want)
 }
 
 func (c *comparison) note(err error) { c.first = cmp.Or(c.first, err) }
@@ -76,7 +97,7 @@ func (c *comparison) findings() Findings {
 	f := Findings{HostTime: c.hostTime, NormError: c.normError}
 	for i, atol := range tolerances {
 		for _, rtol := range tolerances {
-			if c.rtols[i] <= rtol {
+			if c.rtols[i] <= rtol && !c.isFar {
 				f.Atol, f.Rtol = atol, rtol
 				return f
 			}
@@ -88,59 +109,76 @@ func (c *comparison) findings() Findings {
 // compare applies the checks that have a reference to one matrix.
 func (c *comparison) compare(a *array, batch int) {
 	var gots, wants [maxRun]float64
-	var errors, squares float64
+	var errorNorm, norm float64 // not their squares, which f64 may be too narrow for
 	checks := c.args.Checks
+	c.farthest = difference{}
 	for r := range a.runs(batch) {
 		gotBytes, wantBytes := a.in(a.host, batch, r.row, r.column), a.in(a.expected, batch, r.row, r.column)
-		if size := r.length * a.format.Size; !checks.Norm && bytes.Equal(gotBytes[:size], wantBytes[:size]) {
+		size := r.length * a.format.Size
+		if !checks.Norm && !checks.Close && bytes.Equal(gotBytes[:size], wantBytes[:size]) {
 			continue
 		}
 		a.format.Decode(gots[:r.length], gotBytes)
 		a.format.Decode(wants[:r.length], wantBytes)
 		for i, want := range wants[:r.length] {
 			if math.Abs(want) < math.Inf(1) {
-				squares += want * want
+				norm = math.Hypot(norm, want)
 			}
 			if got := gots[i]; got != want && (!math.IsNaN(got) || !math.IsNaN(want)) {
-				errors += (got - want) * (got - want)
-				c.judge(a, r.plus(i), got, want)
+				errorNorm = math.Hypot(errorNorm, got-want)
+				c.judge(a, difference{r.plus(i), got, want})
 			}
 		}
 	}
-	if errors == 0 {
-		return
+	if errorNorm != 0 {
+		c.judgeMatrix(a, batch, errorNorm, norm)
 	}
-	relative := math.Sqrt(errors / squares)
+}
+
+// judgeMatrix takes the Frobenius norms of a matrix's error, and of what is expected.
+func (c *comparison) judgeMatrix(a *array, batch int, errorNorm, norm float64) {
+	checks, relative := c.args.Checks, errorNorm/norm
 	c.normError += relative
 	limit, noise := c.normLimit(a)
-	if tolerable := relative <= limit || math.Sqrt(errors/float64(a.rows*a.columns)) <= noise; checks.Norm && !checks.NormOnlyShown && !tolerable {
+	root := math.Sqrt(float64(a.rows * a.columns))
+	tolerable := relative <= limit || errorNorm/root <= noise
+	if checks.Norm && !checks.NormOnlyShown && !tolerable {
 		c.note(mismatch("norm_check", "the error of %s in matrix %d is %.3g, and the limit %.3g", a.name, batch, relative, limit))
+	}
+	// A fixed atol would let zeros pass for a matrix of small elements.
+	if c.farthest.atol() > max(closeness*norm/root, noise) {
+		c.note(c.farthest.mismatch("allclose_check", a))
+		c.isFar = true
 	}
 }
 
 // judge takes one element that differs.
-func (c *comparison) judge(a *array, at run, got, want float64) {
-	difference := math.Abs(got - want)
+func (c *comparison) judge(a *array, d difference) {
 	wrong := func(check string) {
 		if c.first == nil {
-			c.first = mismatch(check, "%s has %v in %v, where the host has %v", a.name, got, at, want)
+			c.first = d.mismatch(check, a)
 		}
 	}
-	if c.args.Checks.Unit && (c.sum.IsInteger() || !(difference <= 4*step(c.sum, want))) {
+	if c.args.Checks.Unit && (c.sum.IsInteger() || !(d.size() <= 4*step(c.sum, d.want))) {
 		wrong("unit_check")
 	}
 	// Between 8-bit floats, even the next one is further off than any tolerance.
-	if !c.args.Checks.Close || a.format.Size == 1 && !a.format.IsInteger() && difference <= step(a.format, want) {
+	isFloat := !a.format.IsInteger()
+	if !c.args.Checks.Close || a.format.Size == 1 && isFloat && d.size() <= step(a.format, d.want) {
 		return
 	}
 	for i, atol := range tolerances {
-		if difference <= atol {
+		if d.size() <= atol {
 			break
 		}
-		c.rtols[i] = max(c.rtols[i], (difference-atol)/math.Abs(got))
+		c.rtols[i] = max(c.rtols[i], (d.size()-atol)/math.Abs(d.got))
 	}
-	if last := len(tolerances) - 1; !(c.rtols[last] <= tolerances[last]) {
+	if !(c.rtols[len(tolerances)-1] <= closeness) {
 		wrong("allclose_check")
+	}
+	// So is the next one among the least subnormal numbers.
+	if d.atol() > c.farthest.atol() && d.size() > a.format.Least() {
+		c.farthest = d
 	}
 }
 
@@ -161,6 +199,9 @@ func (t *Trial) normLimit(a *array) (limit, noise float64) {
 		return limit, 0
 	}
 	epsilon, k := step(t.sum, 1), float64(t.args.K)
+	if perRow := t.palette().perRow; perRow > 0 {
+		k = min(k, float64(perRow))
+	}
 	if t.args.Alpha.Value != 0 {
 		noise = epsilon * k * t.a.largest * t.b.largest * math.Abs(t.args.Alpha.Value)
 	}

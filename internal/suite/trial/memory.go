@@ -53,6 +53,9 @@ func (t *Trial) Need() (host, device uint64) {
 	return host, device + uint64(t.a.stagingSize()+t.b.stagingSize()+t.workspace)
 }
 
+// Fits reports whether the memory at hand holds a trial of complete arguments that lack nothing.
+func (r Rig) Fits(args Arguments) bool { return r.describe(args).preflight() == nil }
+
 func (t *Trial) preflight() error {
 	host, device := t.Need()
 	pool := t.rig.Pool

@@ -136,10 +136,36 @@ func TestEachCheckCatchesWrongKernels(t *testing.T) {
 	}
 }
 
+// zeroing has a library compute zeros in place of a product.
+type zeroing struct{ Library }
+
+func (l zeroing) Run(ctx context.Context, p blas.Problem, s blas.Solution) error {
+	p.Alpha = 0
+	return l.Library.Run(ctx, p, s)
+}
+
+func TestZerosDoNotPassForSmallResults(t *testing.T) {
+	testenv.Tool(t, "clang-22")
+	right := newRig(t, wavetank.Config{})
+	wrong := right
+	wrong.Library = zeroing{right.Library}
+	for _, small := range []string{"precision=f32_r alpha=5e-7", "precision=f16_r alpha=5e-7", "precision=f64_r alpha=1e-200"} {
+		for _, check := range []string{"norm_check", "allclose_check"} {
+			a := parse(t, "M=20 N=9 K=60 initialization=hpl "+small+" "+check+"=1")
+			if err := try(t.Context(), right, a); err != nil {
+				t.Errorf("with %s, a right result fails: %v", small, err)
+			}
+			if err := try(t.Context(), wrong, a); !strings.HasPrefix(fmt.Sprint(err), check) {
+				t.Errorf("with %s, zeros give %v under %s", small, err, check)
+			}
+		}
+	}
+}
+
 func TestRightResultsPassWhereTermsCancelOrAreMany(t *testing.T) {
 	r := newRig(t, wavetank.Config{})
 	for k := 100; k < 400; k++ {
-		if err := try(t.Context(), r, parse(t, fmt.Sprint("precision=f32_r initialization=hpl norm_check=1 M=1 N=1 K=", k))); err != nil {
+		if err := try(t.Context(), r, parse(t, fmt.Sprint("precision=f32_r initialization=hpl norm_check=1 allclose_check=1 M=1 N=1 K=", k))); err != nil {
 			t.Errorf("K=%d: %v", k, err)
 		}
 	}
