@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/topology"},
 	{"internal/ir", "internal/vm", "internal/target", "internal/rank", "internal/finding", "internal/optiontable"},
 	{"internal/npy"},
-	{"internal/filekind"},
+	{"internal/filekind", "internal/commandlog"},
 	{"internal/atomicfile", "internal/hostcpu", "internal/hostmem", "internal/lines", "internal/textfile", "internal/testenv"},
 	{"internal/number"},
 }

@@ -16,8 +16,8 @@ import (
 
 var driverClient = client{
 	name:    "MIOpenDriver",
-	pattern: regexp.MustCompile(`MIOpenDriver(?:\.exe)?["']? (conv\w*(?: .*)?)$`),
-	others:  regexp.MustCompile(`MIOpenDriver(?:\.exe)?["']?\s+(\w+)\s+-`),
+	start:   regexp.MustCompile(`^["']?(conv\w*["']?(\s|[;|&>]|$)|\w+["']?\s+-|\$)`),
+	lacks:   func(operation string) bool { return !strings.HasPrefix(operation, "conv") },
 	logging: "MIOpen logs them under MIOPEN_ENABLE_LOGGING_CMD=1",
 }
 
@@ -40,16 +40,19 @@ type convJob struct {
 	mode, padMode, solution          string
 	iterations                       int
 	verify, time, wall, search, show int // 0 for off
+
+	given map[string]bool // the numbers, by the names of their flags
 }
 
 func newConvJob() *convJob {
-	return &convJob{operation: "conv", mode: "conv", padMode: "default", solution: "-1"}
+	return &convJob{operation: "conv", mode: "conv", padMode: "default", solution: "-1", given: map[string]bool{}}
 }
 
 func (j *convJob) addFlags(flags *pflag.FlagSet) {
 	number := func(into *int, name, short string, usual, least, most int, help string) {
 		*into = usual
 		flags.FuncP(name, short, fmt.Sprintf("%s (default %d)", help, usual), func(text string) (err error) {
+			j.given[name] = true
 			*into, err = settings.ParseWhole(text, least, most)
 			return err
 		})

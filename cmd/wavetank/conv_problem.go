@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -47,6 +48,9 @@ func (j *convJob) problem() (conv.Problem, error) {
 		} else if strings.HasSuffix(layout, "C") {
 			t.Layout = conv.ChannelsLast
 		}
+	}
+	if j.given["in_d"] && j.axes[0].Input > 1 && !j.given["spatial_dim"] {
+		return p, errors.New("--in_d gives the input a depth: add --spatial_dim 3, or --spatial_dim 2 to leave it out")
 	}
 	if j.dimensions == 2 && j.axes[0] != (driverAxis{Axis: conv.Axis{Input: 32, Filter: 3, Stride: 1, Dilation: 1}}) {
 		note("the flags for the depth have no effect without --spatial_dim 3")

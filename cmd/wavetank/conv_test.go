@@ -37,6 +37,7 @@ func TestConv(t *testing.T) {
 		{"wavetank conv --from=MIOpenDriver.log", exit(125), "", "MIOpenDriver.log: no such file"},
 		{"wavetank conv './MIOpenDriver bnorm -n 1'", exit(125), "", "is no line of MIOpenDriver that this command takes"},
 		{"wavetank conv 12:00 --gpu gfx1 $LINE", exit(125), "", `--gpu`},
+		{"wavetank conv --in_d 9" + smallConv, exit(125), "", "add --spatial_dim 3"},
 		{"wavetank conv -b 1", exit(125), "", "not supported: a bias"},
 		{"wavetank conv -I CHWN", exit(125), "", `"CHWN" is not supported`},
 		{"wavetank conv -I NDHWC", exit(125), "", "does not have the 2 dimensions"},

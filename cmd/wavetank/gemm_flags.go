@@ -15,7 +15,7 @@ import (
 
 var benchClient = client{
 	name:    "hipblaslt-bench",
-	pattern: regexp.MustCompile(`hipblaslt-bench(?:\.exe)?["']? (-.*)`),
+	start:   regexp.MustCompile(`^["']?(--?\w|--$|\$)`),
 	logging: "hipBLASLt logs them under HIPBLASLT_LOG_MASK=32",
 }
 

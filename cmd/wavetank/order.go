@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank"
+	"github.com/wavetank/wavetank/internal/commandlog"
 	"github.com/wavetank/wavetank/internal/record"
 )
 
@@ -31,11 +31,13 @@ type order[J job] struct {
 	given    J
 	args     []string
 	quiet    bool // its jobs only prepare for the work, so it is too early to sum up
-	commands []logged
+	commands []commandlog.Command
 }
 
 // newOrder gives a client's flags to a command, which must not parse them itself.
 func newOrder[J job](cmd *cobra.Command, c client, newJob func() J) *order[J] {
+	c.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
+	newJob().addFlags(c.flags)
 	o := &order[J]{cmd: cmd, client: c, newJob: newJob, given: newJob()}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVar(&o.from, "from", "", "take each line of "+c.name+" in a `LOG`; other flags then apply to all")
@@ -72,17 +74,14 @@ func (o *order[J]) each(do func(J) error) error {
 	}
 	var wrong, refused int
 	for _, command := range o.commands {
-		j, err := o.parse(strings.Fields(command.args))
-		if err == nil {
-			err = withStatus(do(j))
-		}
+		err := o.replay(command, do)
 		if e, ok := errors.AsType[*exitError](err); ok {
 			wrong, err = wrong+1, e.cause
 		} else if err != nil {
 			refused++
 		}
 		if err != nil {
-			complain(fmt.Errorf("%s: %w", command.where, err))
+			complain(fmt.Errorf("%s: %w", command.Where, err))
 		}
 	}
 	if !o.quiet {
@@ -94,6 +93,17 @@ func (o *order[J]) each(do func(J) error) error {
 		return exitWith(record.StatusFailed, nil)
 	}
 	return nil
+}
+
+func (o *order[J]) replay(command commandlog.Command, do func(J) error) error {
+	if command.Err != nil {
+		return command.Err
+	}
+	j, err := o.parse(command.Args())
+	if err != nil {
+		return err
+	}
+	return withStatus(do(j))
 }
 
 // parse reads one of the client's lines, and then the arguments of our own, which therefore win.

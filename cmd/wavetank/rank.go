@@ -12,6 +12,7 @@ import (
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/blas"
 	"github.com/wavetank/wavetank/conv"
+	"github.com/wavetank/wavetank/internal/commandlog"
 	"github.com/wavetank/wavetank/internal/driver"
 	"github.com/wavetank/wavetank/internal/rank"
 	"github.com/wavetank/wavetank/internal/settings"
@@ -136,6 +137,7 @@ func onLines(cmd *cobra.Command, library *libraryFlags, run func(*order[rankedJo
 // solverOf finds the first word that tells, and returns the arguments without it if it is ours.
 func solverOf(cmd *cobra.Command, args []string) (tile.Solver, []string) {
 	for i, arg := range args {
+		arg = commandlog.Plain(arg)
 		switch {
 		case i > 0 && takesValue(cmd.Flags(), args[i-1]):
 		case arg == string(tile.GEMM) || arg == string(tile.Conv):

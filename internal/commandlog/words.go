@@ -1,0 +1,125 @@
+package commandlog
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+var (
+	// colours finds the escape sequences that CI systems leave in logs.
+	colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	// longFlag finds one whose two hyphens have become one dash. A short flag has only one letter.
+	longFlag = regexp.MustCompile(`(^|[\s"'])` + string(dash) + `([A-Za-z][A-Za-z_])`)
+)
+
+// Plain undoes what terminals and word processors do to a command: its colours, dashes, quotes and spaces.
+func Plain(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = colours.ReplaceAllString(text, "")
+	}
+	if utf8.RuneCountInString(text) == len(text) {
+		return text
+	}
+	text = strings.Map(plainRune, text)
+	return strings.ReplaceAll(longFlag.ReplaceAllString(text, "$1--$2"), string(dash), "-")
+}
+
+// dash stands for all that are not ASCII's, until it is clear how many hyphens each was.
+const dash = '–'
+
+func plainRune(r rune) rune {
+	switch {
+	case r < utf8.RuneSelf:
+		return r
+	case unicode.Is(unicode.Dash, r):
+		return dash
+	case strings.ContainsRune("‘’‚‛", r):
+		return '\''
+	case unicode.Is(unicode.Quotation_Mark, r):
+		return '"'
+	case unicode.IsSpace(r):
+		return ' '
+	case unicode.Is(unicode.Cf, r): // it is invisible
+		return -1
+	}
+	return r
+}
+
+// MaxCommand is the limit for the text of one command. It also bounds how deep the shell's syntax can nest.
+const MaxCommand = 16 << 10
+
+var errTooLong = fmt.Errorf("the command is longer than %d KiB", MaxCommand>>10)
+
+// shellWords returns the arguments that a shell would give to a program whose name precedes a text, and whether an
+// operator such as | or ; ends them. Nothing is run or expanded.
+func shellWords(text string) (words []string, ended bool, err error) {
+	if len(text) > MaxCommand {
+		return nil, false, errTooLong
+	}
+	text = "program " + text
+	// A quote that was opened before the program's name has no partner here, and what follows && may be missing.
+	parser := syntax.NewParser(syntax.RecoverErrors(2))
+	var first *syntax.Stmt
+	for statement, failure := range parser.StmtsSeq(strings.NewReader(text)) {
+		if first == nil && err == nil { // the rest is another program's
+			first, err = statement, failure
+		}
+	}
+	if e, ok := errors.AsType[syntax.ParseError](err); ok {
+		err = errors.New(e.Text) // its position is not one in the log
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("this is no command for a shell: %w", err)
+	}
+	call, ended := firstCall(first)
+	if call == nil {
+		return nil, false, errors.New("this is no command for a shell")
+	}
+	for _, word := range call.Args[1:] {
+		literal, ok := unquote(word.Parts)
+		if !ok {
+			rest := text[min(int(word.Pos().Offset()), len(text)):]
+			return nil, false, fmt.Errorf("only a shell can expand what starts at %.30q: write the value out", rest)
+		}
+		if literal != "" || !word.End().IsRecovered() {
+			words = append(words, literal)
+		}
+	}
+	return words, ended, nil
+}
+
+func firstCall(s *syntax.Stmt) (call *syntax.CallExpr, ended bool) {
+	if chain, ok := s.Cmd.(*syntax.BinaryCmd); ok {
+		call, _ = firstCall(chain.X)
+		return call, true
+	}
+	call, _ = s.Cmd.(*syntax.CallExpr)
+	return call, s.Semicolon.IsValid()
+}
+
+// unquote fails on a variable, or any other expansion.
+func unquote(parts []syntax.WordPart) (text string, ok bool) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text += part.Value
+		case *syntax.SglQuoted:
+			text += part.Value
+		case *syntax.DblQuoted:
+			inner, ok := unquote(part.Parts)
+			if !ok {
+				return "", false
+			}
+			text += inner
+		default:
+			return "", false
+		}
+	}
+	return text, true
+}
