@@ -93,6 +93,11 @@ func (d *decoder) decode() error {
 			return fmt.Errorf("%w: %s cannot be %#x", ErrIllegal, m.Name(), v)
 		}
 	}
+	for i := range f.unlisted {
+		if m := &f.unlisted[i]; m.Get(d.word) != 0 {
+			d.modifier(m, m.Get(d.word))
+		}
+	}
 	for i := range f.operands {
 		if err := d.operand(&f.operands[i]); err != nil {
 			return err

@@ -183,7 +183,9 @@ func TestRandomWordsAgreeWithLLVM(t *testing.T) {
 		sparse := func() uint64 { return r.Uint64() & r.Uint64() & r.Uint64() }
 		for _, e := range layout.Of(gpu.Generation) {
 			for range 40 * *samples {
-				words = append(words, e.Op.Set(layout.Word{sparse()&^e.Mask | e.Match, sparse()}, r.Uint32()))
+				word := e.Op.Set(layout.Word{sparse()&^e.Mask | e.Match, sparse()}, r.Uint32())
+				first, second := tableFor(gpu).lookup(word)
+				words = append(words, listedOnly(first, listedOnly(second, word)))
 			}
 		}
 		if seen := checkAgainstLLVM(t, gpu, llvmmc.Words(gpu, words...)); len(seen) < 500 {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"flag"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/isa/layout"
@@ -122,6 +123,19 @@ func (r sampler) word(f *form, word layout.Word, safe bool) layout.Word {
 	}
 	if !safe && r.IntN(6) == 0 {
 		word = word.Xor(layout.Bit(r.IntN(8 * f.enc.Size)).Mask())
+	}
+	return listedOnly(f, word)
+}
+
+// listedOnly clears the bits of which the decoder knows more than LLVM.
+func listedOnly(f *form, word layout.Word) layout.Word {
+	if f == nil || f.table.gpu.Generation == target.GFX9 {
+		return word
+	}
+	for _, slot := range f.enc.Slots {
+		if f.lacks(slot) || slices.Contains(f.unlisted, slot) {
+			word = slot.Set(word, 0)
+		}
 	}
 	return word
 }

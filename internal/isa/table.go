@@ -71,6 +71,7 @@ type shape struct {
 	enc         *layout.Encoding
 	operands    []operandSlot
 	modifiers   []layout.Slot
+	unlisted    []layout.Slot // modifiers that the hardware has, and LLVM has not
 	fields      layout.FieldSet
 	sources     int
 	lists       map[layout.Field]int
@@ -186,6 +187,7 @@ func parseTable(gpu *target.GPU) *table {
 			words := strings.Fields(line)
 			enc := encodings[words[0]]
 			s := parseShape(&enc.Encoding, slots[enc.Name], words[1:])
+			s.addUnlisted(gpu.Generation)
 			add = func(op int, name string) { enc.forms[op] = t.newForm(s, name) }
 		}
 	}

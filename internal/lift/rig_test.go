@@ -1,8 +1,10 @@
 package lift
 
 import (
+	enc "encoding/binary"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -67,6 +69,9 @@ func assembleFor(t *testing.T, gpus []*target.GPU, texts ...string) [][]program 
 		for i, text := range texts {
 			own := codes[:1+strings.Count(text, ";")]
 			codes = codes[len(own):]
+			if words, raw := strings.CutPrefix(text, ".long "); raw {
+				own = [][]byte{parseWords(t, words)}
+			}
 			if !slices.ContainsFunc(own, func(code []byte) bool { return len(code) == 0 }) {
 				code := slices.Concat(own...)
 				programs[i] = append(programs[i], newProgram(gpu, code, settings.FastMFMA))
@@ -74,6 +79,19 @@ func assembleFor(t *testing.T, gpus []*target.GPU, texts ...string) [][]program 
 		}
 	}
 	return programs
+}
+
+// parseWords returns the code that some numbers spell out.
+func parseWords(t *testing.T, words string) (code []byte) {
+	t.Helper()
+	for word := range strings.FieldsSeq(words) {
+		n, err := strconv.ParseUint(word, 0, 32)
+		if err != nil {
+			t.Fatal(err)
+		}
+		code = enc.LittleEndian.AppendUint32(code, uint32(n))
+	}
+	return code
 }
 
 // assemble is like assembleFor, with wide waves. Each text must have a program.

@@ -1,0 +1,69 @@
+package isa
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/isa/layout"
+	"github.com/wavetank/wavetank/internal/target"
+)
+
+// The tables say what LLVM makes of each bit. Other code generators set bits that LLVM never does, and
+// this file says what the hardware has been seen to make of those.
+
+// addUnlisted amends a shape from the tables.
+func (s *shape) addUnlisted(g target.Generation) {
+	if g == target.GFX9 {
+		return
+	}
+	family := s.family()
+	for _, slot := range s.enc.Slots {
+		switch {
+		case s.lacks(slot):
+			s.release(slot)
+		case g != target.GFX12 || s.overlaps(slot):
+		case (family == "vop3" || family == "vop3c") && s.alsoHonours(slot):
+			s.release(slot)
+			s.unlisted = append(s.unlisted, slot)
+		case slot.Field == layout.OpSelHi && s.operand(layout.Dst).dwords == 1 && s.sources == len(Inst{}.Src):
+			// Without these bits a dot product of bytes or nibbles reads other halves, which its meaning does not.
+			s.mask, s.match = s.mask.Or(slot.Mask()), s.match.Or(slot.Mask())
+		}
+	}
+}
+
+// family returns the name of the encoding, without any DPP.
+func (s *shape) family() string {
+	family, _, _ := strings.Cut(s.enc.Name, "_")
+	return family
+}
+
+// lacks reports whether a slot is for a VGPR that the shape does not have, or modifies a packed source that it does not.
+func (s *shape) lacks(slot layout.Slot) bool {
+	modifies := slices.Contains([]layout.Field{layout.NegLo, layout.NegHi, layout.OpSel}, slot.Field)
+	absent := slot.Coding == layout.Vector || modifies && s.family() == "vop3p" && int(slot.Index) >= s.sources
+	return absent && !s.overlaps(slot)
+}
+
+// alsoHonours reports whether RDNA4 reads a modifier that LLVM keeps for floats.
+func (s *shape) alsoHonours(modifier layout.Slot) bool {
+	switch modifier.Field {
+	case layout.Neg, layout.Abs:
+		return int(modifier.Index) < s.sources
+	case layout.Clamp, layout.OMod:
+		return !s.has(layout.Neg)
+	}
+	return false
+}
+
+// overlaps reports whether an operand or a modifier of the shape has any of a slot's bits.
+func (s *shape) overlaps(slot layout.Slot) bool {
+	shares := func(other layout.Slot) bool { return other.Mask().And(slot.Mask()).Any() }
+	return slices.ContainsFunc(s.modifiers, shares) ||
+		slices.ContainsFunc(s.operands, func(o operandSlot) bool { return shares(o.Slot) })
+}
+
+// release lets a slot have any value.
+func (s *shape) release(slot layout.Slot) {
+	s.mask, s.match = s.mask.AndNot(slot.Mask()), s.match.AndNot(slot.Mask())
+}
