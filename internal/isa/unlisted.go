@@ -38,7 +38,7 @@ func (s *shape) family() string {
 	return family
 }
 
-// lacks reports whether a slot is for a VGPR that the shape does not have, or modifies a packed source that it does not.
+// lacks reports whether a slot belongs to a VGPR or a packed source that the shape does not have.
 func (s *shape) lacks(slot layout.Slot) bool {
 	modifies := slices.Contains([]layout.Field{layout.NegLo, layout.NegHi, layout.OpSel}, slot.Field)
 	absent := slot.Coding == layout.Vector || modifies && s.family() == "vop3p" && int(slot.Index) >= s.sources

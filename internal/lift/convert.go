@@ -52,9 +52,10 @@ var conversionDefs = []def{
 	binary("v_cvt_pknorm_u16_f32", pairOf(toNorm(0, math.MaxUint16))).also("v_cvt_pk_norm_u16_f32"),
 	binary("v_cvt_pknorm_i16_f16", pairOf(toNorm(-1, math.MaxInt16))).with(narrow0 | narrow1).also("v_cvt_pk_norm_i16_f16"),
 	binary("v_cvt_pknorm_u16_f16", pairOf(toNorm(0, math.MaxUint16))).with(narrow0 | narrow1).also("v_cvt_pk_norm_u16_f16"),
-	roundPair("v_cvt_pkrtz_f16_f32", func(l *lifter, x F32) U32 { return l.toHalf(x, ir.TowardZero) }).also("v_cvt_pk_rtz_f16_f32", "s_cvt_pk_rtz_f16_f32"),
-	roundPair("v_cvt_pk_f16_f32", func(l *lifter, x F32) U32 { return l.toHalf(x, ir.NearestEven) }),
-	roundPair("v_cvt_pk_bf16_f32", func(l *lifter, x F32) U32 { return l.encode(bfloat16, x, nil) }),
+	roundPair("v_cvt_pkrtz_f16_f32", func(l *lifter, x F32) U32 { return l.halfResult(x, ir.TowardZero) }).
+		also("v_cvt_pk_rtz_f16_f32", "s_cvt_pk_rtz_f16_f32"),
+	roundPair("v_cvt_pk_f16_f32", func(l *lifter, x F32) U32 { return l.halfResult(x, ir.NearestEven) }),
+	roundPair("v_cvt_pk_bf16_f32", func(l *lifter, x F32) U32 { return l.encode(bfloat16, floatResult(l, 32, x), nil) }),
 	operation("v_cvt_pk_u8_f32", insertAsByte),
 	operation("v_cvt_pkaccum_u8_f32", insertAsByte).with(accumulates),
 	unary("v_sat_pk_u8_i16", func(x I32) I32 {
@@ -115,13 +116,14 @@ func toNorm(low, scale int32) func(F32) I32 {
 	}
 }
 
-// roundPair packs two floats of 16 bits. MODE's rounding has no say.
+// roundPair packs two floats of 16 bits, to each of which round applies the output modifiers.
+// MODE's rounding has no say.
 func roundPair(mnemonic string, round func(*lifter, F32) U32) def {
 	return define(mnemonic, func(l *lifter) {
 		clamp, omod := l.in.Clamp, l.in.OMod
 		l.result = packFields(16, tabulate(2, func(i int) U32 {
 			l.in.Clamp, l.in.OMod = clamp, omod
-			return round(l, floatResult(l, 16, source[F32](l, i)))
+			return round(l, source[F32](l, i))
 		}))
 	})
 }

@@ -62,7 +62,7 @@ func (d def) approximately(a approximation) def {
 }
 
 // traits adjust how a vector operation's sources are read and its result written.
-type traits uint16
+type traits uint32
 
 const (
 	// A narrow operand has 16 bits in its register. The function sees it
@@ -83,7 +83,11 @@ const (
 	flushes
 	// readsDenormals keeps denormal sources, whatever MODE says.
 	readsDenormals
-	// ordersNaNs makes a signalling NaN count as quiet unless MODE is IEEE.
+	// multiplies marks a product of singles, whose exact value can lie between the denormals and the normal numbers.
+	multiplies
+	// selects marks a minimum or a maximum. RDNA4 does not flush its result.
+	selects
+	// ordersNaNs marks one that also takes a signalling NaN for a quiet one, unless MODE is IEEE.
 	ordersNaNs
 	// roundsToNearest keeps MODE's rounding out of the steps that lead to a result.
 	roundsToNearest

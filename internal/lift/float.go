@@ -17,19 +17,20 @@ var floatDefs = []def{
 	binary("v_subrev_f16", reversed(F32.Sub)).with(narrow),
 	binary("v_subrev_f32", reversed(F32.Sub)).also("v_dual_subrev_f32"),
 	binary("v_mul_f16", F32.Mul).with(narrow).also("s_mul_f16"),
-	binary("v_mul_f32", F32.Mul).also("v_dual_mul_f32", "s_mul_f32"),
+	binary("v_mul_f32", F32.Mul).with(multiplies).also("v_dual_mul_f32", "s_mul_f32"),
 	binary("v_mul_f64", F64.Mul),
-	binary("v_mul_legacy_f32", legacyProduct).also("v_mul_dx9_zero_f32", "v_dual_mul_dx9_zero_f32"),
+	binary("v_mul_legacy_f32", legacyProduct).with(multiplies).also("v_mul_dx9_zero_f32", "v_dual_mul_dx9_zero_f32"),
 
-	ternary("v_fma_f32", F32.FMA).also("v_fmamk_f32", "v_fmaak_f32", "v_dual_fmamk_f32", "v_dual_fmaak_f32", "s_fmamk_f32", "s_fmaak_f32"),
-	ternary("v_fmac_f32", F32.FMA).with(accumulates).also("v_dual_fmac_f32", "s_fmac_f32"),
+	ternary("v_fma_f32", F32.FMA).with(multiplies).
+		also("v_fmamk_f32", "v_fmaak_f32", "v_dual_fmamk_f32", "v_dual_fmaak_f32", "s_fmamk_f32", "s_fmaak_f32"),
+	ternary("v_fmac_f32", F32.FMA).with(multiplies|accumulates).also("v_dual_fmac_f32", "s_fmac_f32"),
 	ternary("v_fma_f64", F64.FMA),
 	ternary("v_fmac_f64", F64.FMA).with(accumulates),
 	ternary("v_fma_f16", fmaForHalf).with(narrow|keepsHigh).also("v_fmamk_f16", "v_fmaak_f16"),
 	ternary("v_fma_legacy_f16", fmaForHalf).with(narrow),
 	ternary("v_fmac_f16", fmaForHalf).with(narrow | accumulates).also("s_fmac_f16"),
-	ternary("v_fma_dx9_zero_f32", legacyFMA),
-	ternary("v_fmac_dx9_zero_f32", legacyFMA).with(accumulates),
+	ternary("v_fma_dx9_zero_f32", legacyFMA).with(flushes),
+	ternary("v_fmac_dx9_zero_f32", legacyFMA).with(flushes | accumulates),
 	ternary("v_mullit_f32", productForLighting),
 
 	// These round the product, and know no denormals.
@@ -57,18 +58,20 @@ var floatDefs = []def{
 	ternary("v_med3_f16", floatMedian).with(ordersNaNs | narrow | keepsHigh).also("v_med3_num_f16"),
 	ternary("v_med3_f32", floatMedian).with(ordersNaNs).also("v_med3_num_f32"),
 
-	binary("v_minimum_f16", leastOrNaN).with(narrow).also("s_minimum_f16"),
-	binary("v_minimum_f32", leastOrNaN).also("s_minimum_f32"),
-	binary("v_minimum_f64", orNaN(lesser[float64])),
-	binary("v_maximum_f16", mostOrNaN).with(narrow).also("s_maximum_f16"),
-	binary("v_maximum_f32", mostOrNaN).also("s_maximum_f32"),
-	binary("v_maximum_f64", orNaN(larger[float64])),
-	ternary("v_minimum3_f16", twice(leastOrNaN)).with(narrow), ternary("v_minimum3_f32", twice(leastOrNaN)),
-	ternary("v_maximum3_f16", twice(mostOrNaN)).with(narrow), ternary("v_maximum3_f32", twice(mostOrNaN)),
-	ternary("v_minimummaximum_f16", inTurn(leastOrNaN, mostOrNaN)).with(narrow),
-	ternary("v_minimummaximum_f32", inTurn(leastOrNaN, mostOrNaN)),
-	ternary("v_maximumminimum_f16", inTurn(mostOrNaN, leastOrNaN)).with(narrow),
-	ternary("v_maximumminimum_f32", inTurn(mostOrNaN, leastOrNaN)),
+	binary("v_minimum_f16", leastOrNaN).with(selects | narrow).also("s_minimum_f16"),
+	binary("v_minimum_f32", leastOrNaN).with(selects).also("s_minimum_f32"),
+	binary("v_minimum_f64", orNaN(lesser[float64])).with(selects),
+	binary("v_maximum_f16", mostOrNaN).with(selects | narrow).also("s_maximum_f16"),
+	binary("v_maximum_f32", mostOrNaN).with(selects).also("s_maximum_f32"),
+	binary("v_maximum_f64", orNaN(larger[float64])).with(selects),
+	ternary("v_minimum3_f16", twice(leastOrNaN)).with(selects | narrow),
+	ternary("v_minimum3_f32", twice(leastOrNaN)).with(selects),
+	ternary("v_maximum3_f16", twice(mostOrNaN)).with(selects | narrow),
+	ternary("v_maximum3_f32", twice(mostOrNaN)).with(selects),
+	ternary("v_minimummaximum_f16", inTurn(leastOrNaN, mostOrNaN)).with(selects | narrow),
+	ternary("v_minimummaximum_f32", inTurn(leastOrNaN, mostOrNaN)).with(selects),
+	ternary("v_maximumminimum_f16", inTurn(mostOrNaN, leastOrNaN)).with(selects | narrow),
+	ternary("v_maximumminimum_f32", inTurn(mostOrNaN, leastOrNaN)).with(selects),
 
 	unary("v_trunc_f16", rounded[float32](ir.TowardZero)).with(narrow).also("s_trunc_f16"),
 	unary("v_trunc_f32", rounded[float32](ir.TowardZero)).also("s_trunc_f32"),
@@ -107,9 +110,12 @@ func legacyProduct(a, b F32) F32 {
 	return ir.Select(a.Equal(zero).Or(b.Equal(zero)), zero, a.Mul(b))
 }
 
+// legacyFMA flushes a sum that is below the normal numbers when rounded to full precision, as twice the sum is.
 func legacyFMA(a, b, c F32) F32 {
 	zero := a.Const(0)
-	return ir.Select(a.Equal(zero).Or(b.Equal(zero)), c, a.FMA(b, c))
+	sum, doubled := a.FMA(b, c), a.Add(a).FMA(b, c.Add(c))
+	sum = ir.Select(doubled.Abs().Less(power(a, -125)), signOf(sum), sum)
+	return ir.Select(a.Equal(zero).Or(b.Equal(zero)), zero.Add(c), sum)
 }
 
 // productForLighting gives the least float unless b is above that and c is positive.
@@ -156,8 +162,8 @@ func preferNumber[T ir.Real](a, b ir.Float[T], choose func(a, b ir.Float[T]) ir.
 	if a == b { // compilers canonicalise with max(x, x)
 		return quiet(a)
 	}
+	b = ir.Select(isQuietNaN(b), a, b) // first, so that of two quiet NaNs a remains
 	a = ir.Select(isQuietNaN(a), b, a)
-	b = ir.Select(isQuietNaN(b), a, b)
 	return orNaN(choose)(a, b)
 }
 
@@ -214,7 +220,7 @@ func frexpMantissa[T ir.Real](x ir.Float[T]) ir.Float[T] {
 	scaled, _ := normalize(x)
 	f, dwords := layoutOf(x), ir.Dwords(scaled)
 	dwords[len(dwords)-1] = insert(top(scaled), count(x.Value, f.bias-1), f.exponentAt(), 31-f.exponentAt())
-	return ir.Select(isOrdinary(x), ir.FromDwords[ir.Float[T]](dwords...), x)
+	return ir.Select(isOrdinary(x), ir.FromDwords[ir.Float[T]](dwords...), quiet(x))
 }
 
 func frexpExponent[T ir.Real](x ir.Float[T]) I32 {

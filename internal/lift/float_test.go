@@ -6,9 +6,12 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/target"
+
+	"github.com/wavetank/wavetank/internal/ir"
 )
 
 type floating interface{ half | float32 | float64 }
@@ -320,4 +323,22 @@ func TestTwoOverPi(t *testing.T) {
 	})
 	sweep(t, o)
 	o.sweep(t, newRig(t), assembleFor(t, []*target.GPU{target.GFX1100}, o.text)[0], 0) // the table is longer than its waves
+}
+
+func TestFlushedProductsAreApproximate(t *testing.T) {
+	const flushing = CompilersMode &^ (1 << 5)
+	texts := []string{"v_mul_f32 v0, v1, v2", "v_fmac_f32 v0, v1, v2", "v_add_f32 v0, v1, v2"}
+	for i, programs := range assemble(t, texts...) {
+		for _, m := range []ir.Mode{CompilersMode, flushing} {
+			p := programs[0]
+			in, err := NewSource(p.gpu, codeBase, p.code).Fetch(codeBase, m)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := m == flushing && !strings.HasPrefix(texts[i], "v_add")
+			if got := in.Label.Approximation != ""; got != want {
+				t.Errorf("%s under MODE %#x: approximate is %v, want %v", texts[i], m, got, want)
+			}
+		}
+	}
 }

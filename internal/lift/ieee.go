@@ -90,6 +90,14 @@ func isTiny[T ir.Real](x ir.Float[T]) Bool { return x.Abs().Less(power(x, 1-layo
 // quiet changes only a signalling NaN.
 func quiet[T ir.Real](x ir.Float[T]) ir.Float[T] { return x.Mul(x.Const(1)) }
 
+// fromSignallingHalf is [ir.FromHalf], but leaves a signalling NaN one.
+func fromSignallingHalf(half U32) F32 {
+	const quietBit = 1 << 22
+	x := ir.FromHalf(half)
+	nan := U32(x).And(shl(half, 23-10).Or(half.Const(^uint32(quietBit))))
+	return ir.Select(isNaN(x), F32(nan), x)
+}
+
 // flush turns a denormal into the zero of its sign.
 func flush[T ir.Real](x ir.Float[T]) ir.Float[T] { return flushAs(layoutOf(x), x) }
 

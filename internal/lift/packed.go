@@ -10,7 +10,7 @@ var packedDefs = []def{
 	saturating("v_pk_sub_u16", U32.Sub, subSat).packed16(),
 	saturating("v_pk_add_i16", I32.Add, I32.Add).packed16(),
 	saturating("v_pk_sub_i16", I32.Sub, I32.Sub).packed16(),
-	saturating("v_pk_mul_lo_u16", U32.Mul, U32.Mul).packed16(),
+	binary("v_pk_mul_lo_u16", U32.Mul).packed16(), // which ignores clamp
 	sumOfProducts("v_pk_mad_u16", whole[uint32]).packed16(),
 	sumOfProducts("v_pk_mad_i16", whole[int32]).packed16(),
 	binary("v_pk_min_u16", U32.Min).packed16(),
@@ -27,17 +27,17 @@ var packedDefs = []def{
 	ternary("v_pk_fmac_f16", fmaForHalf).packed16().after(spellOutAccumulation).after(repeatConstant),
 	binary("v_pk_min_f16", minimum[float32]).with(ordersNaNs).packed16().also("v_pk_min_num_f16"),
 	binary("v_pk_max_f16", maximum[float32]).with(ordersNaNs).packed16().also("v_pk_max_num_f16"),
-	binary("v_pk_minimum_f16", leastOrNaN).packed16(),
-	binary("v_pk_maximum_f16", mostOrNaN).packed16(),
-	ternary("v_pk_minimum3_f16", twice(leastOrNaN)).packed16(),
-	ternary("v_pk_maximum3_f16", twice(mostOrNaN)).packed16(),
+	binary("v_pk_minimum_f16", leastOrNaN).with(selects).packed16(),
+	binary("v_pk_maximum_f16", mostOrNaN).with(selects).packed16(),
+	ternary("v_pk_minimum3_f16", twice(leastOrNaN)).with(selects).packed16(),
+	ternary("v_pk_maximum3_f16", twice(mostOrNaN)).with(selects).packed16(),
 
 	binary("v_pk_add_f32", F32.Add).packed32(),
-	binary("v_pk_mul_f32", F32.Mul).packed32(),
-	ternary("v_pk_fma_f32", F32.FMA).packed32(),
+	binary("v_pk_mul_f32", F32.Mul).with(multiplies).packed32(),
+	ternary("v_pk_fma_f32", F32.FMA).with(multiplies).packed32(),
 	define("v_pk_mov_b32", movePair),
 
-	define("v_fma_mix_f32", mixedFMA),
+	define("v_fma_mix_f32", mixedFMA).with(multiplies),
 	define("v_fma_mixlo_f16", mixedFMA).with(narrowResult | keepsHigh),
 	define("v_fma_mixhi_f16", mixedFMA).with(narrowResult).after(func(l *lifter) { l.in.Dst.OpSel = true }),
 }

@@ -52,7 +52,7 @@ func Limits() []Gap {
 		},
 		{
 			[]string{"v_pk_*_[iub]16", "v_pk_mov_b32", "v_pk_fmac_f16", "v_dot*", "v_cvt_scalef32_*pk*"}, signModifier,
-			"AMD defines no sign for an integer, nor for a source of several floats unless the modifier names one",
+			"AMD defines no sign for several floats unless the modifier names one, nor before RDNA4 for an integer",
 		},
 		{
 			[]string{"v_alignb*", "v_mad_?32_?16", "v_pack_b32_f16", "v_ashr_pk_*", "v_sat_pk_*", "v_cvt_*", "v_pk_*_f32"}, partModifier,

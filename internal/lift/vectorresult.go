@@ -10,7 +10,7 @@ import (
 func yield[T ir.Typed](l *lifter, x T) {
 	switch slotFormat[T](l, dstSlot) {
 	case format{float, 16}:
-		l.result = []U32{l.toHalf(floatResult(l, 16, F32(x)), l.mode.rounding(16))}
+		l.result = []U32{l.halfResult(F32(x), l.mode.rounding(16))}
 	case format{brainFloat, 16}:
 		l.result = []U32{l.encode(bfloat16, F32(x), nil)}
 	case format{float, 32}:
@@ -32,14 +32,40 @@ func (l *lifter) yieldBits(dwords ...U32) {
 
 // floatResult applies the output modifiers to a float that is bound for a register of the given bits.
 func floatResult[T ir.Real](l *lifter, bits int, x ir.Float[T]) ir.Float[T] {
-	// The hardware scales only where it also flushes, and then loses the sign of zero.
-	if omod := take(&l.in.OMod); omod != isa.NoOMod && !l.mode.has(ieee) && l.flushesResult(bits) {
-		x = x.FMA(x.Const([...]T{isa.Mul2: 2, isa.Mul4: 4, isa.Div2: 0.5}[omod]), x.Const(0))
+	if l.scalesResult(bits) {
+		x = scaleResult(layoutFor(bits), x, l.in.OMod)
 	}
+	take(&l.in.OMod)
 	if take(&l.in.Clamp) {
 		return clampToUnit(l, x)
 	}
 	return x
+}
+
+// halfResult applies the output modifiers to a half, and returns its bits. What they scale is already rounded.
+func (l *lifter) halfResult(x F32, r ir.Rounding) U32 {
+	if l.scalesResult(16) {
+		x = ir.FromHalf(l.toHalf(x, r))
+	}
+	return l.toHalf(floatResult(l, 16, x), r)
+}
+
+// scalesResult reports whether there is an omod that counts. Before RDNA4, MODE can turn it off.
+func (l *lifter) scalesResult(bits int) bool {
+	if l.in.OMod == isa.NoOMod {
+		return false
+	}
+	return l.gpu.Generation == target.GFX12 || !l.mode.has(ieee) && l.flushesResult(bits)
+}
+
+// scaleResult applies omod, which knows no denormals. A zero or a denormal becomes +0, and a
+// number too small to be halved becomes the zero of its sign.
+func scaleResult[T ir.Real](f layout, x ir.Float[T], omod isa.OMod) ir.Float[T] {
+	product := x.Mul(x.Const([...]T{isa.Mul2: 2, isa.Mul4: 4, isa.Div2: 0.5}[omod]))
+	if omod == isa.Div2 {
+		product = ir.Select(x.Abs().Less(power(x, 2-f.bias)), signOf(x), product)
+	}
+	return ir.Select(x.Abs().Less(power(x, 1-f.bias)), x.Const(0), product)
 }
 
 func clampToUnit[T ir.Real](l *lifter, x ir.Float[T]) ir.Float[T] {
@@ -52,15 +78,25 @@ func clampToUnit[T ir.Real](l *lifter, x ir.Float[T]) ir.Float[T] {
 }
 
 func (l *lifter) flushesResult(bits int) bool {
+	if l.traits.has(selects|ordersNaNs) && l.gpu.Generation == target.GFX12 {
+		return false
+	}
 	return l.traits.has(flushes) || l.mode.flushesResults(bits)
 }
 
 func flushResult[T ir.Real](l *lifter, x ir.Float[T]) ir.Float[T] {
-	if l.flushesResult(formatOf[ir.Float[T]]().bits) {
-		return flush(x)
+	if !l.flushesResult(formatOf[ir.Float[T]]().bits) {
+		return x
 	}
-	return x
+	if l.traits.has(multiplies) {
+		l.approximation = lateFlush
+	}
+	return flush(x)
 }
+
+// The hardware rounds to full precision before it decides to flush. To do so would take a second product.
+const lateFlush approximation = "a result just below the least normal number may round up to it, " +
+	"where the hardware flushes it"
 
 // toHalf rounds a result to half precision, as MODE asks.
 func (l *lifter) toHalf(x F32, r ir.Rounding) U32 {

@@ -3,6 +3,7 @@ package lift
 import (
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/wave"
 )
 
@@ -36,6 +37,8 @@ func source[T ir.Typed](l *lifter, i int) T {
 	case asBits:
 		top := &dwords[len(dwords)-1]
 		*top = modifySign(o, *top, 1<<((f.bits-1)%32))
+	case f == format{float, 16} && l.traits.has(ordersNaNs) && l.mode.has(ieee):
+		return T(floatSource(l, o, 16, fromSignallingHalf(dwords[0])))
 	case f == format{float, 16}:
 		return T(floatSource(l, o, 16, ir.FromHalf(dwords[0])))
 	case f.class == brainFloat:
@@ -44,6 +47,8 @@ func source[T ir.Typed](l *lifter, i int) T {
 		return T(floatSource(l, o, 32, F32(dwords[0])))
 	case f == format{float, 64}:
 		return T(floatSource(l, o, 64, ir.FromDwords[F64](dwords...)))
+	case f.bits <= 32 && l.gpu.Generation == target.GFX12:
+		dwords[0] = modifyIntegerSign(o, f, dwords[0])
 	}
 	return ir.FromDwords[T](dwords...)
 }
@@ -106,6 +111,15 @@ func modifySign(o *isa.Operand, x U32, sign uint32) U32 {
 		x = x.Xor(x.Const(sign))
 	}
 	return x
+}
+
+// modifyIntegerSign applies neg and abs as RDNA4 does to an integer: to its top bit, as if it were a float.
+func modifyIntegerSign(o *isa.Operand, f format, x U32) U32 {
+	sign := uint32(1) << (f.bits - 1)
+	if f.class == signed {
+		sign = -sign // and the bits that extend it
+	}
+	return modifySign(o, x, sign)
 }
 
 // floatSource applies MODE and the modifiers to a float whose register had the given bits.
