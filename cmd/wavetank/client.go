@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank/internal/commandlog"
+	"github.com/wavetank/wavetank/internal/textfile"
 )
 
 // A client is another project's command, whose lines ours takes.
@@ -74,7 +75,7 @@ func (c client) retype(args []string, all *pflag.FlagSet) (plain []string) {
 	takesOurValue := func(arg string) bool { return takesValue(all, arg) && lookUp(c.flags, arg) == nil }
 	for _, arg := range args {
 		flag, _, _ := strings.Cut(arg, "=")
-		text := commandlog.Plain(arg)
+		text := textfile.Plain(arg)
 		switch {
 		case text == arg, takesOurValue(flag), len(plain) > 0 && takesOurValue(plain[len(plain)-1]):
 			plain = append(plain, arg)

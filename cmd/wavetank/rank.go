@@ -12,11 +12,11 @@ import (
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/blas"
 	"github.com/wavetank/wavetank/conv"
-	"github.com/wavetank/wavetank/internal/commandlog"
 	"github.com/wavetank/wavetank/internal/driver"
 	"github.com/wavetank/wavetank/internal/rank"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/suite/trial"
+	"github.com/wavetank/wavetank/internal/textfile"
 	"github.com/wavetank/wavetank/internal/tile"
 	"github.com/wavetank/wavetank/internal/tuning"
 )
@@ -137,7 +137,7 @@ func onLines(cmd *cobra.Command, library *libraryFlags, run func(*order[rankedJo
 // solverOf finds the first word that tells, and returns the arguments without it if it is ours.
 func solverOf(cmd *cobra.Command, args []string) (tile.Solver, []string) {
 	for i, arg := range args {
-		arg = commandlog.Plain(arg)
+		arg = textfile.Plain(arg)
 		switch {
 		case i > 0 && takesValue(cmd.Flags(), args[i-1]):
 		case arg == string(tile.GEMM) || arg == string(tile.Conv):

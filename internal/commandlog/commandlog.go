@@ -51,7 +51,7 @@ func (p Program) Read(name string, r io.Reader) ([]Command, error) {
 		if err != nil {
 			return nil, err
 		}
-		line.Text = strings.TrimSpace(withoutComment(Plain(line.Text)))
+		line.Text = strings.TrimSpace(withoutComment(textfile.Plain(line.Text)))
 		if held.Text != "" {
 			line.Number, line.Text = held.Number, held.Text+" "+line.Text
 		}

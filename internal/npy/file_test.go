@@ -24,7 +24,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"1.500e+00 -2.000e+00\n3.000e+00 4.000e+00\n",
 		"# title\n  1.5,\t-2, # first\n\n3,\t4,\n",
 		"\ufeffx,y\r\n\"1.5\",\"\u22122\"\r\n3,4\r\n,\r\n",
-		"x;y\r1.5;-2\r3;4",
+		"sep=;\rx;y\r1.5;-2\r3;4",
 		"first x\tthen y\n1.5\t-2\n3\t4\n",
 		"\xff\xfe1\x00.\x005\x00,\x00-\x002\x00\n\x003\x00,\x004\x00",
 	} {
@@ -47,6 +47,8 @@ func TestDoubtfulTablesAreRefused(t *testing.T) {
 		"NA\n1\n":                    `t.txt:1: column 1: "NA" is not a number`,
 		"x\ny\n1\n":                  `t.txt:2: column 1: "y" is not a number`,
 		"[1. 2. ... 3.]\n":           "is not a number",
+		"#DIV/0!,1\n2,3\n":           `"#DIV/0!" is not a number`,
+		"1\n\"\"\n":                  "t.txt:2: the cell is empty",
 		"1e39\n":                     "does not fit",
 		"x\n":                        "holds no numbers",
 		"\x00\x00\x80\x3f":           "is not a number",

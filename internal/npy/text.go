@@ -1,14 +1,15 @@
 package npy
 
 import (
-	"bufio"
-	"encoding/csv"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/wavetank/wavetank/internal/textfile"
 )
 
 // formatText writes a line for each run of the last dimension, or for each element if there is only that one.
@@ -33,9 +34,9 @@ func parseText(name, text string, t Type, limit int) (Array, error) {
 	if t.Size == 0 {
 		return Array{}, fmt.Errorf("%s is text, and nothing tells the type of its numbers: write in:f32:%[1]s or the like", name)
 	}
-	table := textTable{Array: Array{Type: t}, buffer: bufio.NewReader(nil)}
+	table := textTable{Array: Array{Type: t}}
 	number := 0
-	for line := range strings.Lines(plainText.Replace(text)) {
+	for line := range strings.Lines(lineEnds.Replace(textfile.Plain(text))) {
 		number++
 		if err := table.add(line); err != nil {
 			return Array{}, fmt.Errorf("%s:%d: %w", name, number, err)
@@ -55,22 +56,27 @@ func parseText(name, text string, t Type, limit int) (Array, error) {
 	return table.Array, nil
 }
 
-var plainText = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2212", "-")
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // A textTable is an array that is being read.
 type textTable struct {
 	Array
 	rows, columns int  // the latter is 0 until there is a row or a header
 	ended         bool // by a row of empty cells
-	buffer        *bufio.Reader
 }
 
 func (t *textTable) add(line string) error {
-	line, _, _ = strings.Cut(line, "#")
-	if strings.TrimSpace(line) == "" {
+	line = withoutComment(line)
+	if strings.TrimSpace(line) == "" || t.columns == 0 && strings.HasPrefix(line, "sep=") {
 		return nil
 	}
-	cells, separator, err := t.split(line)
+	cells, separator, err := textfile.Cells(line)
+	if separator == ',' && slices.Equal(cells, []string{""}) { // a missing value in the only column
+		return errEmptyCell
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
 	switch {
 	case err != nil:
 		return err
@@ -95,38 +101,16 @@ func (t *textTable) add(line string) error {
 	return nil
 }
 
-// split returns a line's cells, without the empty ones at its end.
-func (t *textTable) split(line string) (cells []string, separator rune, err error) {
-	separator = separatorOf(line)
-	if separator == ' ' {
-		return strings.Fields(line), separator, nil
+// withoutComment spares a spreadsheet's errors, which stand for values.
+func withoutComment(line string) string {
+	before, comment, _ := strings.Cut(line, "#")
+	if spreadsheetError.MatchString(comment) {
+		return line
 	}
-	t.buffer.Reset(strings.NewReader(line))
-	reader := csv.NewReader(t.buffer)
-	reader.Comma, reader.LazyQuotes = separator, true
-	cells, err = reader.Read()
-	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
-	}
-	for len(cells) > 0 && cells[len(cells)-1] == "" {
-		cells = cells[:len(cells)-1]
-	}
-	return cells, separator, err
+	return before
 }
 
-// separatorOf takes a comma for one only if nothing else separates, since it may be a decimal point.
-func separatorOf(line string) rune {
-	inner := strings.ReplaceAll(strings.TrimSpace(line), ",\t", ",")
-	for _, separator := range ";\t," {
-		if strings.ContainsRune(inner, separator) {
-			return separator
-		}
-	}
-	if strings.HasPrefix(inner, `"`) {
-		return ','
-	}
-	return ' '
-}
+var spreadsheetError = regexp.MustCompile(`^(N/A|[A-Z]+(/0)?[!?])`)
 
 // isNoHeading reports whether a cell is a value, however badly written, and not the name of a column.
 func isNoHeading(cell string) bool {
@@ -135,9 +119,11 @@ func isNoHeading(cell string) bool {
 	return !unicode.IsLetter(first) || slices.Contains(values, strings.ToLower(cell))
 }
 
+var errEmptyCell = errors.New("the cell is empty: write nan for a missing value, and save no column of row numbers")
+
 func (t *textTable) addCell(cell string, afterComma bool) error {
 	if cell == "" {
-		return errors.New("the cell is empty: write nan for a missing value, and save no column of row numbers")
+		return errEmptyCell
 	}
 	isFraction := afterComma && len(cell) > 1 && cell[0] == '0' && unicode.IsDigit(rune(cell[1])) // as in 0,05 and 1,000
 	if isFraction || strings.Contains(cell, ",") {

@@ -150,7 +150,7 @@ func (t *Table) parse(data []byte) error {
 		return err
 	}
 	var version int
-	if err := take(file, "version", "a number", &version); err != nil {
+	if err := take(file, "version", "a whole number", &version); err != nil {
 		return err
 	}
 	if version != formatVersion {

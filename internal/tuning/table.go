@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,18 +119,18 @@ func appendTable(records []Record, path string) ([]Record, error) {
 	for line, err := range textfile.Lines(path, file, 10*MaxRecords) {
 		if err != nil {
 			return nil, err
-		} else if strings.Trim(line.Text, ", \t") == "" {
+		} else if strings.Trim(line.Text, ",; \t") == "" {
 			continue
 		}
-		cells, err := csv.NewReader(strings.NewReader(line.Text)).Read()
+		cells, _, err := textfile.Cells(strings.ToLower(line.Text))
 		for i, cell := range cells {
 			cells[i] = strings.Join(strings.Fields(cell), " ")
 		}
 		switch {
-		case err == nil && cells[0] == leading[0]: // also of a table that was appended to another
+		case slices.Contains(cells, leading[0]): // also of a table that was appended to another
 			header = cells
 		case header == nil:
-			err = errors.New("this is not the first line of what 'wavetank rank measure' writes, which starts with version and has commas between its columns")
+			err = errors.New("this is not the first line of what 'wavetank rank measure' writes, which names the columns")
 		case len(records) == MaxRecords:
 			err = fmt.Errorf("there are more than %d problems", MaxRecords)
 		case err == nil:
@@ -145,21 +146,21 @@ func appendTable(records []Record, path string) ([]Record, error) {
 }
 
 func parseRecord(header, cells []string) (r Record, err error) {
-	if cells[0] != strconv.Itoa(version) {
-		return r, fmt.Errorf("it has version %.20q, and this Wavetank reads version %d", cells[0], version)
+	named := map[string]string{}
+	for i := range min(len(header), len(cells)) {
+		named[header[i]] = cells[i]
+	}
+	if n, _ := parseCount(named["version"]); n != version {
+		return r, fmt.Errorf("it has version %.20q, and this Wavetank reads version %d", named["version"], version)
 	} else if len(cells) != len(header) {
 		return r, fmt.Errorf("it has %d columns, and the first line has %d", len(cells), len(header))
 	}
-	named := map[string]string{}
-	for i, name := range header {
-		named[name] = cells[i]
-	}
 	count := func(name string) int {
-		n, failure := strconv.ParseUint(named[name], 10, 31)
-		if err == nil && (failure != nil || n == 0) {
+		n, ok := parseCount(named[name])
+		if err == nil && !ok {
 			err = fmt.Errorf("%s is %.20q, and must be a whole number above 0", name, named[name])
 		}
-		return int(n)
+		return n
 	}
 	s := Setting{Solver: tile.Solver(named["solver"])}
 	if s.Solver != tile.GEMM && s.Solver != tile.Conv {
@@ -176,4 +177,13 @@ func parseRecord(header, cells []string) (r Record, err error) {
 		r.Times = append(r.Times, time.Duration(count(r.Family.Name(c)))*time.Microsecond)
 	}
 	return r, err
+}
+
+// parseCount takes 64.0 and 6.4E+01 too, as spreadsheets write them, but not 1.000, which may mean a thousand.
+func parseCount(text string) (n int, ok bool) {
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil || x != math.Trunc(x) || x < 1 || x > math.MaxInt32 || strings.HasSuffix(text, ".000") {
+		return 0, false
+	}
+	return int(x), true
 }

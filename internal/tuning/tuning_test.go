@@ -109,9 +109,10 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	records := mustRead(t, "measurements/conv-gfx90a.csv")[:4]
 	clean := string(Format(records))
 	for name, text := range map[string]string{
-		"clean":    clean,
-		"saved":    "\ufeff" + strings.NewReplacer("\n", "\r\n,,\r\n\r\n", ",", ", ").Replace(clean),
-		"appended": string(Format(records[:1])) + string(Format(records[1:])),
+		"clean":       clean,
+		"saved":       "\ufeff" + strings.NewReplacer("\n", "\r\n,,\r\n\r\n", ",", ", ").Replace(clean),
+		"spreadsheet": strings.NewReplacer("\n1,", "\n1.0;", ",", ";", "version", "Version").Replace(clean),
+		"appended":    string(Format(records[:1])) + string(Format(records[1:])),
 	} {
 		if got, err := readText(t, text); err != nil || string(Format(got)) != clean {
 			t.Errorf("%s: got %d records, %v", name, len(got), err)

@@ -74,7 +74,7 @@ func (s *source) read(path string) error {
 func (s *source) add(line textfile.Line) error {
 	match := includeLine.FindStringSubmatch(line.Text)
 	if match == nil {
-		s.text.WriteString(line.Text + "\n")
+		s.text.WriteString(textfile.Plain(line.Text) + "\n")
 		if s.origins = append(s.origins, origin{line.File, line.Number}); s.text.Len() > maxBytes {
 			return fmt.Errorf("the text is past the limit of %d MiB, with its includes", maxBytes>>20)
 		}

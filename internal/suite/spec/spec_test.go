@@ -59,6 +59,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"crlf":   strings.NewReplacer("\n", "\r\n\r\n").Replace,
 		"cr":     strings.NewReplacer("\n", "\r").Replace,
 		"spaces": strings.NewReplacer(": ", ":    ", "\n", "  \n").Replace,
+		"pasted": strings.NewReplacer("- ", "– ", "M: ", "M:\u00a0", "4", "“4”").Replace,
 		"bom":    func(s string) string { return "\ufeff" + strings.TrimSpace(s) },
 		"utf-16": func(s string) (wide string) {
 			for _, unit := range utf16.Encode([]rune("\ufeff" + s)) {
