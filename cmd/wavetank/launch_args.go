@@ -104,8 +104,8 @@ func makeInput(d *wavetank.Device, text string, wanted npy.Type) (a argument, er
 		return a, err
 	}
 	if !typed && wanted.Size == 0 && array.Type != npy.U8 {
-		doubt := fmt.Errorf("%s holds %v, and the kernel does not tell what it takes: say which you mean, as in in:%[2]v:%[1]s",
-			path, array.Type)
+		doubt := fmt.Errorf("%s holds %v, and the kernel does not tell what it takes: "+
+			"say which you mean, as in in:%[2]v:%[1]s", path, array.Type)
 		if array.Type.IsNumPysDefault() { // so nobody may have chosen it
 			return a, doubt
 		}

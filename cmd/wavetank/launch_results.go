@@ -23,7 +23,8 @@ type resultOptions struct {
 }
 
 func (o *resultOptions) addFlags(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&o.save, "save", nil, "write the buffer of argument N to a .npy, .csv, .txt or raw file, as `N:FILE`; N may be left out for the only out:")
+	flags.StringArrayVar(&o.save, "save", nil, "write the buffer of argument N to a .npy, .csv, .txt or raw file, "+
+		"as `N:FILE`; N may be left out for the only out:")
 	flags.StringArrayVar(&o.expect, "expect", nil, "compare the buffer of argument N with a file, as `N:FILE`")
 	tolerance := func(into **float64) func(string) error {
 		return func(text string) error {
@@ -34,8 +35,10 @@ func (o *resultOptions) addFlags(flags *pflag.FlagSet) {
 			return nil
 		}
 	}
-	flags.Func("atol", "the absolute `TOLERANCE` of --expect (default: in scale with the expected values)", tolerance(&o.absolute))
-	flags.Func("rtol", "the relative `TOLERANCE` of --expect (default: by type, and 0 for integers)", tolerance(&o.relative))
+	flags.Func("atol", "the absolute `TOLERANCE` of --expect (default: in scale with the expected values)",
+		tolerance(&o.absolute))
+	flags.Func("rtol", "the relative `TOLERANCE` of --expect (default: by type, and 0 for integers)",
+		tolerance(&o.relative))
 }
 
 // result is a buffer, and what to do with it.

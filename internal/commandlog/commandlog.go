@@ -64,8 +64,8 @@ func (p Program) Read(name string, r io.Reader) ([]Command, error) {
 			s.add(line)
 		}
 		if len(s.commands) > maxCommands || s.size > maxBytes {
-			return nil, fmt.Errorf("%s is past the limit of %d commands or %d MiB of them: drop the repeated ones with sort -u",
-				name, maxCommands, maxBytes>>20)
+			return nil, fmt.Errorf("%s is past the limit of %d commands or %d MiB of them: "+
+				"drop the repeated ones with sort -u", name, maxCommands, maxBytes>>20)
 		}
 	}
 	s.add(held)

@@ -1,6 +1,7 @@
 package commandlog
 
 import (
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,6 +38,7 @@ func TestCommandsAsPeopleKeepThem(t *testing.T) {
 		"my‑bench –m\u00a08 —a_type “f16” ‐‐beta ‘−1’ -\u200bv",
 		"my-bench -m 8 >out --a_type 'f16' --beta -1 -v",
 		`sh -c "` + clean + `"`,
+		"running '" + clean + " '",
 		`it's "/my tools/my-bench" -m 8 --a_type f16 --beta -1 -v`,
 		"building my-bench\n-- done\n" + clean + "\nmake -j 8\n-m 9",
 		"# " + clean + "\n" + clean + "\n\n42\n",
@@ -79,12 +81,29 @@ func TestNoPartOfACommandIsTakenForAll(t *testing.T) {
 		"my-bench -m $M":                             `only a shell can expand what starts at "$M"`,
 		"my-bench $FLAGS":                            "only a shell can expand",
 		`my-bench -m "$(echo 8)"`:                    "only a shell can expand",
+		"my-bench -v '1 -m 8":                        "is not closed",
+		`my-bench -v"1 -m 8`:                         "is not closed",
 		"my-bench -m (8)":                            "no command for a shell",
 		"my-bench -m " + strings.Repeat("$(", 1e5):   "longer than 16 KiB",
 		"my-bench" + strings.Repeat("\n-v", 1e4):     "longer than 16 KiB",
 	} {
 		if got := read(t, log); !strings.Contains(got, want) {
 			t.Errorf("%.60q gives %.200s, want %s", log, got, want)
+		}
+	}
+}
+
+func TestAnyShellSyntaxIsSurvived(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := strings.Split("my-bench -m,8, , ,\n,\\,',\",`,$,(,),{,},[,],|,&,;,<,>,#,=,!,*,\x00,if ,-v", ",")
+	for range 20000 {
+		drawn := make([]string, random.IntN(9))
+		for i := range drawn {
+			drawn[i] = pieces[random.IntN(len(pieces))]
+		}
+		log := "my-bench -m 1 " + strings.Join(drawn, "")
+		if got := read(t, log); !strings.HasPrefix(got, "-m,1") && !strings.HasPrefix(got, "log:1: ") {
+			t.Fatalf("%q gives %s", log, got)
 		}
 	}
 }

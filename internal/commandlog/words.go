@@ -19,7 +19,7 @@ func shellWords(text string) (words []string, ended bool, err error) {
 	if len(text) > MaxCommand {
 		return nil, false, errTooLong
 	}
-	text = "program " + text
+	text = "program " + strings.TrimSpace(text)
 	// A quote that was opened before the program's name has no partner here, and what follows && may be missing.
 	parser := syntax.NewParser(syntax.RecoverErrors(2))
 	var first *syntax.Stmt
@@ -38,13 +38,18 @@ func shellWords(text string) (words []string, ended bool, err error) {
 	if call == nil {
 		return nil, false, errors.New("this is no command for a shell")
 	}
+	from := func(n syntax.Node) string { return text[min(int(n.Pos().Offset()), len(text)):] }
 	for _, word := range call.Args[1:] {
 		literal, ok := unquote(word.Parts)
 		if !ok {
-			rest := text[min(int(word.Pos().Offset()), len(text)):]
-			return nil, false, fmt.Errorf("only a shell can expand what starts at %.30q: write the value out", rest)
+			return nil, false, fmt.Errorf("only a shell can expand what starts at %.30q: write the value out", from(word))
 		}
-		if literal != "" || !word.End().IsRecovered() {
+		last := word.Parts[len(word.Parts)-1]
+		isOpen := last.End().IsRecovered()
+		if isOpen && len(from(last)) > 1 {
+			return nil, false, fmt.Errorf("the quote at %.30q is not closed", from(last))
+		}
+		if literal != "" || !isOpen {
 			words = append(words, literal)
 		}
 	}

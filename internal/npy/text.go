@@ -32,7 +32,8 @@ func (a Array) formatText(separator string) (text []byte) {
 // parseText reads a table of numbers. One row, or one column, gives an array of one dimension.
 func parseText(name, text string, t Type, limit int) (Array, error) {
 	if t.Size == 0 {
-		return Array{}, fmt.Errorf("%s is text, and nothing tells the type of its numbers: write in:f32:%[1]s or the like", name)
+		return Array{}, fmt.Errorf("%s is text, and nothing tells the type of its numbers: "+
+			"write in:f32:%[1]s or the like", name)
 	}
 	table := textTable{Array: Array{Type: t}}
 	number := 0
@@ -127,7 +128,8 @@ func (t *textTable) addCell(cell string, afterComma bool) error {
 	}
 	isFraction := afterComma && len(cell) > 1 && cell[0] == '0' && unicode.IsDigit(rune(cell[1])) // as in 0,05 and 1,000
 	if isFraction || strings.Contains(cell, ",") {
-		return fmt.Errorf("a number seems to have a comma in it, at %.40q: write decimal points, and group no digits", cell)
+		return fmt.Errorf("at %.40q, a number seems to have a comma in it: "+
+			"write decimal points, and group no digits", cell)
 	}
 	n, err := ParseNumber(cell)
 	if err != nil {

@@ -76,7 +76,8 @@ func (f File) check(others []File, inputs []string) error {
 
 func (f File) mayReplace(found filekind.Kind) bool {
 	// A kernel's bytes may happen to be text.
-	isOwnText := f.Kind == filekind.Raw && npy.HasRawName(f.Path) && (found == filekind.Text || found == filekind.Numbers)
+	isText := found == filekind.Text || found == filekind.Numbers
+	isOwnText := isText && f.Kind == filekind.Raw && npy.HasRawName(f.Path)
 	return found == f.Kind || found == filekind.Empty || isOwnText
 }
 

@@ -21,7 +21,7 @@ func isListed(platforms string, gpu *target.GPU) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return isName(name, gpu) })
 }
 
-// selects reports whether a valid gpu_arch is for a GPU: as a pattern for its processor or a card, or as a list of names.
+// selects reports whether a valid gpu_arch is for a GPU, as a pattern for its processor or card, or as a list of names.
 func selects(arch string, gpu *target.GPU) bool {
 	pattern := regexp.MustCompile("(?i)" + arch)
 	// Digits alone stand for a processor: 90 is not meant for the RX7900XT.

@@ -69,7 +69,8 @@ func FindShard(flag string, count int, getenv func(string) string) (Shard, error
 	case getenv("JOB_COMPLETION_INDEX") != "":
 		s = Shard{variable("JOB_COMPLETION_INDEX", 0), count, "JOB_COMPLETION_INDEX"}
 	default:
-		failure = errors.New("the shard needs an index from GoogleTest, Slurm or Kubernetes, and there is none: use --shard I/N")
+		failure = errors.New("the shard needs an index from GoogleTest, Slurm or Kubernetes, " +
+			"and there is none: use --shard I/N")
 	}
 	switch {
 	case failure != nil:

@@ -130,7 +130,7 @@ func appendTable(records []Record, path string) ([]Record, error) {
 		case slices.Contains(cells, leading[0]): // also of a table that was appended to another
 			header = cells
 		case header == nil:
-			err = errors.New("this is not the first line of what 'wavetank rank measure' writes, which names the columns")
+			err = errors.New("this is not the first line of what 'wavetank rank measure' writes, with its columns")
 		case len(records) == MaxRecords:
 			err = fmt.Errorf("there are more than %d problems", MaxRecords)
 		case err == nil:

@@ -127,7 +127,8 @@ func (t test) nextGroup() (next string, found bool) {
 // choices returns a list's items. The sizes of a grouped product are the members of one case, so the first stands for all.
 func (t test) choices(key string) []*value {
 	items := t[key].list()
-	if groups := t["grouped_gemm"]; groups != nil && groups.plain != "0" && slices.Contains([]string{"matrix_size", "M", "N", "K"}, key) {
+	isSize := slices.Contains([]string{"matrix_size", "M", "N", "K"}, key)
+	if groups := t["grouped_gemm"]; isSize && groups != nil && groups.plain != "0" {
 		return items[:min(len(items), 1)]
 	}
 	return items

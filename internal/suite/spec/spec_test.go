@@ -37,6 +37,7 @@ func TestExpansion(t *testing.T) {
 
 		`Tests: [{matrix_size: , M: 1, N: 2, K: 3}]`:                            "nightly f16_r 1x3/1",
 		`Tests: [{M: 1_024, K: 0x40, lda: 2e3, category: 1e3, c_equal_d: 0.0}]`: "1e3 f16_r 1024x64/2000",
+		`Tests: [{scaleA: none, scaleB: Vector}]`:                               "nightly f16_r 128x128/128",
 		`Tests: [{M: 64.0, K: 010, lda: +0o100}]`:                               "nightly f16_r 64x10/64",
 		`{Tests: [M: 1_000..1e3..0x10], Known bugs: [M: 1.0e+3]}`:               "known_bug f16_r 1000x128/1000",
 

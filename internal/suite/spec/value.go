@@ -130,8 +130,8 @@ func (c converter) checkKeys(entries []entry) error {
 	find := func(key string) int { return slices.IndexFunc(entries, func(e entry) bool { return e.key == key }) }
 	for i, e := range entries {
 		if first := find(e.key); first < i {
-			return c.errorf(e.keyLine, "%s is repeated from line %d: list several values as [1, 2], or start the next test with a dash",
-				e.key, c.origin(entries[first].keyLine).line)
+			return c.errorf(e.keyLine, "%s is repeated from line %d: list several values as [1, 2], "+
+				"or start the next test with a dash", e.key, c.origin(entries[first].keyLine).line)
 		}
 		// hipBLASLt's own files have this key as a mere heading.
 		isHeading := e.key == "matrix_size" && min(find("M"), find("N"), find("K")) > i

@@ -71,7 +71,9 @@ func transposition(b *bool) Value {
 
 func scaling(s *Scaling) Value {
 	named := choice(s, map[string]Scaling{
-		"false": Unscaled, "none": Unscaled, "true": ByScalar, "s": ByScalar, "scalar": ByScalar, "v": ByVector, "vector": ByVector,
+		"false": Unscaled, "none": Unscaled,
+		"true": ByScalar, "s": ByScalar, "scalar": ByScalar,
+		"v": ByVector, "vector": ByVector,
 	})
 	return Value{Set: func(text string) error {
 		if n, err := strconv.ParseUint(text, 10, 16); err == nil {
