@@ -61,6 +61,8 @@ func apply(n *ir.Node, o operands) {
 	case n.Operand == ir.B1:
 		o.result[0] = logic(n.Op, o.x[0], o.y[0], o.z[0])
 		return
+	case n.Op == ir.OpLookUp:
+		lookUp(n.Imm, o)
 	case n.Op >= ir.OpIntToFloat:
 		convert(n, o)
 	case n.Op.Float() && wide:
@@ -78,6 +80,12 @@ func apply(n *ir.Node, o operands) {
 	if n.Type == ir.B1 && o.count == 1 {
 		o.result[0] = -o.result[0]
 	}
+}
+
+func lookUp(imm uint64, o operands) {
+	rom, column := ir.LookedUp(imm)
+	rows := rom.Rows()
+	unary(as[uint32](o.result)[:o.count], as[uint32](o.x), func(i uint32) uint32 { return rows[int(i)&(len(rows)-1)][column] })
 }
 
 func logic(op ir.Op, x, y, z uint64) uint64 {

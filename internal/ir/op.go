@@ -44,6 +44,7 @@ const (
 	OpPack          // x | y<<32
 	OpLow
 	OpHigh
+	OpLookUp // a column of row x of a [ROM]: see [LookedUp]
 
 	OpFAdd
 	OpFSub

@@ -8,6 +8,9 @@ func (g *graph) expand(n *node) ref {
 	switch {
 	case n.op == ir.OpFNeg || n.op == ir.OpFAbs:
 		return g.expandSign(n.op, x)
+	case n.op == ir.OpLookUp:
+		rom, column := ir.LookedUp(n.imm)
+		return g.readROM(rom, column, x)
 	case !n.varying:
 		return g.expandUniform(n.op, x, y)
 	case n.op.Float() && (n.typ == ir.B64 || n.operand == ir.B64):

@@ -1,6 +1,10 @@
 package jit
 
-import "github.com/wavetank/wavetank/internal/ir"
+import (
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/ir"
+)
 
 // Lanes that lie too far apart for windows are loaded in pieces. Each lane's
 // dwords are spread over a whole vector, which the host does as it loads. The
@@ -29,6 +33,18 @@ func (g *graph) loadPieces(at func(i int) place, dwords int) (results []ref) {
 		results = append(results, g.deal(vectors)...)
 	}
 	return results
+}
+
+// readROM loads whole rows, so that the look-ups of a row's columns share their work.
+func (g *graph) readROM(rom ir.ROM, column int, index ref) ref {
+	rows := rom.Rows()
+	base := g.constant(ir.B64, uint64(uintptr(unsafe.Pointer(&rows[0]))))
+	offsets := g.mul(g.and(index, g.dword(len(rows)-1)), g.dword(int(unsafe.Sizeof(ir.Row{}))))
+	if !g.varies(index) {
+		return g.scalar(opScalarLoad, ir.B32, uint64(4*column), g.add(base, g.extend(offsets)))
+	}
+	rowOf := func(i int) place { return place{base: base, offset: g.stripOffset(offsets, i)} }
+	return g.loadPieces(rowOf, len(ir.Row{}))[column]
 }
 
 // deal transposes vectors in which the dwords of a lane are adjacent.

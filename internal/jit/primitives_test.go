@@ -259,6 +259,11 @@ func floating[T ir.Real](w writer, x, y, z ir.Float[T]) ir.Float[T] {
 		x.Round(ir.Rounding(w.IntN(4))))
 }
 
+var scrambled = ir.NewROM(16, func(i int) ir.Row {
+	x := uint32(i+1) * 0x9e3779b9
+	return ir.Row{x, x * x, ^x, x >> 7}
+})
+
 func (w writer) u32(depth int) ir.U32 {
 	if depth <= 0 {
 		return w.leaf()
@@ -270,7 +275,8 @@ func (w writer) u32(depth int) ir.U32 {
 	}
 	switch w.IntN(kinds) {
 	case 0:
-		return oneOf(w.dice, x.MulHigh(y), ir.U32(ir.I32(x).MulHigh(ir.I32(y))), x.OnesCount(), x.LeadingZeros(), x.TrailingZeros())
+		return oneOf(w.dice, x.MulHigh(y), ir.U32(ir.I32(x).MulHigh(ir.I32(y))), x.OnesCount(), x.LeadingZeros(), x.TrailingZeros(),
+			scrambled.LookUp(x)[w.IntN(4)])
 	case 1:
 		wide := w.u64(depth - 1)
 		return oneOf(w.dice, wide.Lo(), wide.Hi(), wide.Hi(), wide.OnesCount(), wide.LeadingZeros(), wide.TrailingZeros())

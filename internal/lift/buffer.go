@@ -2,7 +2,6 @@ package lift
 
 import (
 	"math/bits"
-	"sync"
 
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
@@ -41,19 +40,16 @@ func (l *lifter) buffer() buffer {
 		return b
 	}
 	b.swizzled, b.element, b.check = nonZero(shr(d[1], 30)), plus(shr(d[1], 30), 1), field(d[3], 28, 2)
-	formats := ofWave(l.lookUp(splitFormats(), field(d[3], 12, 6)))
-	b.numberFormat, b.dataFormat = shr(formats, 8), field(formats, 0, 8)
+	formats := splitFormats.LookUp(shr(d[3], 12))
+	b.dataFormat, b.numberFormat = formats[0], formats[1]
 	b.bound = nonZero(d[3].And(l.U32(0x3f<<12 | 1<<23)))
 	return b
 }
 
-// splitFormats has a data format, and above it a number format, for each of RDNA's.
-var splitFormats = sync.OnceValue(func() (table []uint32) {
-	for unified := range uint8(64) {
-		data, number := isa.SplitFormat(unified)
-		table = append(table, uint32(number)<<8|uint32(data))
-	}
-	return table
+// splitFormats has a data format and a number format for each of RDNA's.
+var splitFormats = ir.NewROM(64, func(unified int) ir.Row {
+	data, number := isa.SplitFormat(uint8(unified))
+	return ir.Row{uint32(data), uint32(number)}
 })
 
 // An extent is an offset, and the bytes within which an access from there must end.

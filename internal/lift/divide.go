@@ -13,10 +13,10 @@ var divisionDefs = []def{
 	divisionScale[float64]("v_div_scale_f64", 128),
 	divisionFMA[float32]("v_div_fmas_f32", 64).with(readsDenormals),
 	divisionFMA[float64]("v_div_fmas_f64", 128).with(readsDenormals),
-	ternary("v_div_fixup_f16", fixQuotient[float32]).with(narrow | keepsHigh | roundsToNearest),
-	ternary("v_div_fixup_legacy_f16", fixQuotient[float32]).with(narrow | roundsToNearest),
-	ternary("v_div_fixup_f32", fixQuotient[float32]).with(roundsToNearest),
-	ternary("v_div_fixup_f64", fixQuotient[float64]).with(roundsToNearest),
+	ternary("v_div_fixup_f16", fixQuotient[float32]).with(narrow | keepsHigh),
+	ternary("v_div_fixup_legacy_f16", fixQuotient[float32]).with(narrow),
+	ternary("v_div_fixup_f32", fixQuotient[float32]),
+	ternary("v_div_fixup_f64", fixQuotient[float64]),
 }
 
 // divisionScale scales its first source, which is the denominator or the
@@ -25,23 +25,32 @@ var divisionDefs = []def{
 func divisionScale[T ir.Real](mnemonic string, places int) def {
 	return define(mnemonic, func(l *lifter) {
 		x, d, n := source[ir.Float[T]](l, 0), source[ir.Float[T]](l, 1), source[ir.Float[T]](l, 2)
-		f, zero := layoutOf(x), x.Const(0)
-		isDenominator := x.Equal(d)
+		f, below, above := layoutOf(x), exponent(d), exponent(n)
+		k, isDenominator := below.Const, sameBits(x, d)
+		l.Rounding = l.mode.rounding(formatOf[ir.Float[T]]().bits)
 
-		hugeQuotient := greater(exponent(n).Sub(exponent(d)), I32(count(x.Value, (f.bias+1)*3/4-1)))
-		tinyQuotient := n.Abs().Mul(power(x, f.bias-1)).Less(d.Abs())
-		tinyReciprocal := power(x, f.bias-1).Less(d.Abs())
-		tinyOperand := isTiny(d).Or(n.Abs().Less(power(x, f.fraction+2-f.bias)))
+		// It goes by the exponents' fields alone, even where an operand is zero or not finite.
+		far, apart := int32(f.bias+1)*3/4, above.Sub(below)
+		hugeQuotient, tinyQuotient := greater(apart, k(far-1)), apart.Less(k(1-far))
+		tinyReciprocal := greater(below, k(int32(2*f.bias-2)))
+		tinyOperand := isZero(below).Or(above.Less(k(int32(f.fraction + 2))))
 
-		up := ir.Select(hugeQuotient, isDenominator,
-			ir.Select(tinyQuotient, isDenominator.Or(tinyReciprocal).Not(), tinyOperand))
-		down := tinyReciprocal.And(isDenominator.Or(tinyQuotient.Not()))
-		factor := ir.Select(up, power(x, places), ir.Select(down, power(x, -places), x.Const(1)))
+		up := ir.Select(hugeQuotient, isDenominator, ir.Select(tinyQuotient, isDenominator.Not(), tinyOperand))
+		down := isDenominator.Or(tinyQuotient.Not())
+		factor := ir.Select(tinyReciprocal,
+			ir.Select(down, power(x, -places), x.Const(1)), ir.Select(up, power(x, places), x.Const(1)))
 
-		anyZero := d.Equal(zero).Or(n.Equal(zero))
+		anyZero := d.Equal(x.Const(0)).Or(n.Equal(x.Const(0)))
 		yield(l, ir.Select(anyZero, invalid(x), x.Mul(factor)))
-		l.yieldMask(hugeQuotient.Or(tinyQuotient).And(anyZero.Not()))
+		l.yieldMask(hugeQuotient.Or(tinyQuotient))
 	})
+}
+
+func sameBits[T ir.Real](x, y ir.Float[T]) Bool {
+	if x.Type() == ir.B64 {
+		return U64(x).Equal(U64(y))
+	}
+	return U32(x).Equal(U32(y))
 }
 
 // divisionFMA is an FMA that, in the lanes of VCC, is scaled by 2^±places
@@ -70,10 +79,12 @@ func divisionFMA[T ir.Real](mnemonic string, places int) def {
 	})
 }
 
-// fixQuotient gives the estimate q the sign of n/d, unless n/d is a zero, an
-// infinity or a NaN. An estimate that is no longer a number has overflowed.
+// fixQuotient gives the estimate q the sign of n/d, unless an operand is a zero, an infinity or a NaN, or the
+// exponents show that nothing is left of the quotient. An estimate that is not finite has overflowed.
 func fixQuotient[T ir.Real](q, d, n ir.Float[T]) ir.Float[T] {
-	exact := n.Div(d)
-	size := ir.Select(isNaN(q), infinity(q), q.Abs())
-	return ir.Select(isOrdinary(exact), orBits(size, signOf(exact)), exact)
+	f, exact := layoutOf(q), n.Div(d)
+	inRange := atLeast(exponent(n).Sub(exponent(d)), I32(count(q.Value, -f.bias-f.fraction)))
+	overflow := orBits(power(q, f.bias), signOf(exact)).Mul(q.Const(4)) // as MODE rounds it
+	estimate := ir.Select(isFinite(q), orBits(q.Abs(), signOf(exact)), overflow)
+	return ir.Select(isOrdinary(n).And(isOrdinary(d)).And(inRange), estimate, exact)
 }

@@ -199,18 +199,6 @@ func (l *lifter) lanesWhere(f func(lane int) bool) Bool {
 	return ir.Lanes(l.U64(bits))
 }
 
-// lookUp returns an entry of a table, by a shuffle of constants. The index must be in range.
-func (l *lifter) lookUp(table []uint32, index U32) (x U32) {
-	for first := 0; first < len(table); first += l.gpu.Lanes {
-		part := ir.Shuffle(l.PerLane(func(lane int) uint32 { return table[(first+lane)%len(table)] }), index)
-		if first > 0 {
-			part = ir.Select(index.Less(l.U32(uint32(first))), x, part)
-		}
-		x = part
-	}
-	return x
-}
-
 // ofWave makes uniform a value that is the same in every lane.
 func ofWave(x U32) U32 {
 	if x.Varying() {
