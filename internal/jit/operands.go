@@ -216,8 +216,19 @@ func (e *emitter) memory(r ref) (m x86.Operand) {
 		m = e.address(n)
 	case n.op == ir.OpTable && e.repeats(r):
 		m = e.tableMemory(r, e.target.width)
+	case n.op == opSplat && e.opOf(n.args[0]) == ir.OpConst && !e.target.broadcasts:
+		m = e.splatMemory(&e.nodes[n.args[0]])
 	}
 	return m.Sized(e.sizeOf(r))
+}
+
+// splatMemory returns a vector filled with a constant, which an instruction can take without a register.
+func (e *emitter) splatMemory(constant *node) x86.Operand {
+	var data [maxVectorBytes]byte
+	for at := 0; at < e.target.bytes(); at += int(constant.typ.Bits() / 8) {
+		binary.LittleEndian.PutUint64(data[at:], constant.imm)
+	}
+	return e.Constant(data[:e.target.bytes()])
 }
 
 // element returns the place of the one element that fills r, if there is one.

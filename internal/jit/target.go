@@ -41,6 +41,8 @@ var targets = [...]targetInfo{
 	AVX2:   {name: "avx2", width: 8, vectors: 16, emitter: newAVX2},
 }
 
+const maxVectorBytes = 64
+
 // bytes returns the size of a vector.
 func (t *targetInfo) bytes() int { return 4 * t.width }
 
