@@ -27,7 +27,7 @@ type Config struct {
 	Memory  uint64        // bytes of device memory
 	Threads int           // host threads that run kernels
 	Engine  string        // "auto", "avx512", "avx2" or "interp"
-	MFMA    string        // "fast" or "exact"
+	MFMA    string        // "exact" or "fast"
 	Timeout time.Duration // for one launch
 
 	// Check lists the kinds of bug to look for, as 'wavetank check --only' takes them, or is "all". See [Device.Findings].

@@ -9,8 +9,8 @@ import (
 // operands to where no step overflows or underflows, v_div_fmas takes the last
 // step and undoes the scaling, and v_div_fixup supplies the special cases.
 var divisionDefs = []def{
-	divisionScale[float32]("v_div_scale_f32", 64),
-	divisionScale[float64]("v_div_scale_f64", 128),
+	divisionScale[float32]("v_div_scale_f32", 64, 24),
+	divisionScale[float64]("v_div_scale_f64", 128, 53),
 	divisionFMA[float32]("v_div_fmas_f32", 64).with(readsDenormals),
 	divisionFMA[float64]("v_div_fmas_f64", 128).with(readsDenormals),
 	ternary("v_div_fixup_f16", fixQuotient[float32]).with(narrow | keepsHigh),
@@ -21,8 +21,9 @@ var divisionDefs = []def{
 
 // divisionScale scales its first source, which is the denominator or the
 // numerator that follow it, by 2^±places. The mask marks the lanes in which
-// only one of the two is scaled, and so the quotient is.
-func divisionScale[T ir.Real](mnemonic string, places int) def {
+// only one of the two is scaled, and so the quotient is. A numerator is tiny
+// if the field of its exponent is at most tinyNumerator.
+func divisionScale[T ir.Real](mnemonic string, places int, tinyNumerator int32) def {
 	return define(mnemonic, func(l *lifter) {
 		x, d, n := source[ir.Float[T]](l, 0), source[ir.Float[T]](l, 1), source[ir.Float[T]](l, 2)
 		f, below, above := layoutOf(x), exponent(d), exponent(n)
@@ -33,7 +34,7 @@ func divisionScale[T ir.Real](mnemonic string, places int) def {
 		far, apart := int32(f.bias+1)*3/4, above.Sub(below)
 		hugeQuotient, tinyQuotient := greater(apart, k(far-1)), apart.Less(k(1-far))
 		tinyReciprocal := greater(below, k(int32(2*f.bias-2)))
-		tinyOperand := isZero(below).Or(above.Less(k(int32(f.fraction + 2))))
+		tinyOperand := isZero(below).Or(atMost(above, k(tinyNumerator)))
 
 		up := ir.Select(hugeQuotient, isDenominator, ir.Select(tinyQuotient, isDenominator.Not(), tinyOperand))
 		down := isDenominator.Or(tinyQuotient.Not())

@@ -1,10 +1,15 @@
 package lift
 
-import "github.com/wavetank/wavetank/internal/ir"
+import (
+	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/isa"
+	"github.com/wavetank/wavetank/internal/target"
+)
 
 var dotDefs = []def{
 	define("v_dot2_f32_f16", dotHalves),
-	define("v_dot2c_f32_f16", dotHalves).after(spellOutAccumulation).also("v_dot2acc_f32_f16", "v_dual_dot2acc_f32_f16"),
+	define("v_dot2c_f32_f16", dotHalves).after(spellOutAccumulation).also("v_dot2acc_f32_f16"),
+	define("v_dual_dot2acc_f32_f16", dotHalves).after(spellOutAccumulation).after(repeatConstants),
 	define("v_dot2_f32_bf16", dotHalves).with(brainFloats),
 	define("v_dot2c_f32_bf16", dotHalves).with(brainFloats).after(spellOutAccumulation).also("v_dual_dot2acc_f32_bf16"),
 	define("v_dot2_u32_u16", dotShorts[uint32]),
@@ -34,6 +39,15 @@ func dropOpSelHi(l *lifter) {
 	}
 }
 
+// repeatConstants gives an inline constant to both halves of a factor, whatever op_sel says.
+func repeatConstants(l *lifter) {
+	for i := range 2 {
+		if o := &l.in.Src[i]; o.Kind == isa.InlineInt || o.Kind == isa.InlineFloat {
+			o.OpSel, o.OpSelHi = false, false
+		}
+	}
+}
+
 func negateBothHalves(l *lifter) {
 	for i := range 2 {
 		l.in.Src[i].NegHi = l.in.Src[i].Neg
@@ -50,9 +64,37 @@ func dotSources[T ir.Typed](l *lifter) (a, b []T, sum T) {
 }
 
 func dotHalves(l *lifter) {
-	l.approximation = fusedDot
+	if l.gpu.Matrix == target.CDNA2 {
+		l.traits |= flushes
+	}
+	if l.gpu.Generation == target.GFX9 {
+		l.approximation = fusedDot
+		a, b, sum := dotSources[F32](l)
+		yield(l, a[1].FMA(b[1], a[0].FMA(b[0], sum)))
+		return
+	}
+
+	f := binary16
+	if l.traits.has(brainFloats) {
+		f = bfloat16
+	}
+	if f == bfloat16 && !l.traits.has(narrowResult) {
+		repeatConstants(l)
+	}
+	l.mode, l.in.Clamp = l.mode.withDefaultArithmetic(), false
+	l.in.Src[2].Abs = take(&l.in.Src[2].NegHi) || l.in.Src[2].Abs
 	a, b, sum := dotSources[F32](l)
-	yield(l, a[1].FMA(b[1], a[0].FMA(b[0], sum)))
+	for i := range a {
+		a[i], b[i] = l.asFactor(f, a[i]), l.asFactor(f, b[i])
+	}
+	l.yieldRadeonDot(l.floatElements(f), l.floatElements(f), a, b, sum)
+}
+
+func (l *lifter) yieldRadeonDot(ofA, ofB elementType, a, b []F32, c F32) {
+	route := func(f func(elementType, F32) F32) terms[float32] {
+		return func(_, k int) (_, _ F32) { return f(ofA, a[k]), f(ofB, b[k]) }
+	}
+	yield(l, l.radeonSums(route, ofA, slotFormat[F32](l, dstSlot), len(a))(0, c))
 }
 
 func dotShorts[T dword](l *lifter) {
@@ -91,11 +133,13 @@ func integerField(x U32, offset, width int, signed bool) I32 {
 func dotBytes(mnemonic string, ofA, ofB flavour) def {
 	return define(mnemonic, func(l *lifter) {
 		dropOpSelHi(l)
-		l.in.Src[2].Abs, l.approximation = take(&l.in.Src[2].NegHi), fusedDot
-		a, b, sum := source[U32](l, 0), source[U32](l, 1), source[F32](l, 2)
-		for at := 0; at < 32; at += 8 {
-			sum = ofA(l).decode(a, at).FMA(ofB(l).decode(b, at), sum)
+		l.mode = l.mode.withDefaultArithmetic()
+		l.in.Src[2].Abs = take(&l.in.Src[2].NegHi)
+		elements := func(i int, f minifloat) []F32 {
+			x := source[U32](l, i)
+			return tabulate(4, func(j int) F32 { return f.decode(x, 8*j) })
 		}
-		yield(l, sum)
+		a, b := ofA(l), ofB(l)
+		l.yieldRadeonDot(l.floatElements(a), l.floatElements(b), elements(0, a), elements(1, b), source[F32](l, 2))
 	})
 }

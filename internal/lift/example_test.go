@@ -60,6 +60,7 @@ func admits(filter string, gpu *target.GPU) bool {
 		filter += " wave64"
 	}
 	is := []string{fmt.Sprint("gfx", gpu.Generation), fmt.Sprint("wave", gpu.Lanes), strings.ToLower(gpu.Brand)}
+	is = append(is, map[target.MatrixCore]string{target.CDNA2: "cdna2", target.CDNA3: "cdna3"}[gpu.Matrix])
 	return !slices.ContainsFunc(strings.Fields(filter), func(word string) bool { return !slices.Contains(is, word) })
 }
 

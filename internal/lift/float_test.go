@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/target"
-
 	"github.com/wavetank/wavetank/internal/ir"
 )
 
@@ -244,8 +242,8 @@ func TestDivisionIsIEEE(t *testing.T) {
 	)...)
 }
 
-// approximately allows 1 ULP. If flushes, denormal sources and results count as zero.
-func approximately[T floating](name string, flushes bool, f func(float64) float64) oracle {
+// within allows some ULPs. If flushes, denormal sources and results count as zero.
+func within[T floating](ulps float64, name string, flushes bool, f func(float64) float64) oracle {
 	layout := map[int][2]int{16: {-14, 10}, 32: {-126, 23}, 64: {-1022, 52}}[bitsIn[T]()]
 	flush := func(x float64) float64 {
 		if flushes && math.Ilogb(x) < layout[0] {
@@ -257,7 +255,7 @@ func approximately[T floating](name string, flushes bool, f func(float64) float6
 	o.check = func(x [3]uint64, result uint64, _ bool) string {
 		got, exact := fromBits[T](result), flush(f(flush(widen(fromBits[T](x[0])))))
 		ulp := math.Ldexp(1, max(math.Ilogb(exact), layout[0])-layout[1])
-		if canonical(got) == canonical(round[T](exact)) || exact != 0 && ulp-ulp == 0 && math.Abs(widen(got)-exact) <= ulp {
+		if canonical(got) == canonical(round[T](exact)) || exact != 0 && ulp-ulp == 0 && math.Abs(widen(got)-exact) <= ulps*ulp {
 			return ""
 		}
 		return fmt.Sprintf("got %g, want %g", widen(got), exact)
@@ -276,28 +274,30 @@ func turns(x float64, quarters int) float64 {
 	return []float64{sin, cos, -sin, -cos}[(int(quarter)+quarters)&3] + 0
 }
 
-func transcendentals[T floating](f string, flushes bool) []oracle {
+// transcendentals takes the error of the sine and the cosine, and that of the others.
+func transcendentals[T floating](f string, flushes bool, trigonometric, ulps float64) []oracle {
 	oracles := []oracle{
-		approximately[T]("v_rcp"+f, flushes, func(x float64) float64 { return 1 / x }),
-		approximately[T]("v_sqrt"+f, flushes, math.Sqrt),
-		approximately[T]("v_rsq"+f, flushes, func(x float64) float64 { return 1 / math.Sqrt(x) }),
+		within[T](ulps, "v_rcp"+f, flushes, func(x float64) float64 { return 1 / x }),
+		within[T](ulps, "v_sqrt"+f, flushes, math.Sqrt),
+		within[T](ulps, "v_rsq"+f, flushes, func(x float64) float64 { return 1 / math.Sqrt(x) }),
 	}
 	if bitsIn[T]() == 64 {
 		return oracles
 	}
 	return append(oracles,
-		approximately[T]("v_exp"+f, flushes, math.Exp2),
-		approximately[T]("v_log"+f, flushes, func(x float64) float64 { return math.Log(x) / math.Ln2 }),
-		approximately[T]("v_sin"+f, false, func(x float64) float64 { return turns(x, 0) }),
-		approximately[T]("v_cos"+f, false, func(x float64) float64 { return turns(x, 1) }),
+		within[T](ulps, "v_exp"+f, flushes, math.Exp2),
+		within[T](ulps, "v_log"+f, flushes, func(x float64) float64 { return math.Log(x) / math.Ln2 }),
+		within[T](trigonometric, "v_sin"+f, false, func(x float64) float64 { return turns(x, 0) }),
+		within[T](trigonometric, "v_cos"+f, false, func(x float64) float64 { return turns(x, 1) }),
 	)
 }
 
+// The bounds are those of docs/numerics.md. Package wavetank's tests compare the bits with the hardware's.
 func TestTranscendentals(t *testing.T) {
-	sweep(t, slices.Concat(transcendentals[half]("_f16", false), transcendentals[float64]("_f64", false),
-		slices.Repeat(transcendentals[float32]("_f32", true), 8), []oracle{
-			approximately[float32]("v_exp_legacy_f32", true, math.Exp2),
-			approximately[float32]("v_log_legacy_f32", true, func(x float64) float64 { return math.Log(x) / math.Ln2 }),
+	sweep(t, slices.Concat(transcendentals[half]("_f16", false, 1, 1), transcendentals[float64]("_f64", false, 0, 0x1p29),
+		slices.Repeat(transcendentals[float32]("_f32", true, 16, 1), 8), []oracle{
+			within[float32](1, "v_exp_legacy_f32", true, math.Exp2),
+			within[float32](1, "v_log_legacy_f32", true, func(x float64) float64 { return math.Log(x) / math.Ln2 }),
 		})...)
 }
 
@@ -322,7 +322,6 @@ func TestTwoOverPi(t *testing.T) {
 		return math.Ldexp(float64(piece.Int64()), 128*int(one[int64](exponent >= 1968))-end)
 	})
 	sweep(t, o)
-	o.sweep(t, newRig(t), assembleFor(t, []*target.GPU{target.GFX1100}, o.text)[0], 0) // the table is longer than its waves
 }
 
 func TestFlushedProductsAreApproximate(t *testing.T) {

@@ -73,7 +73,9 @@ func narrowProduct(mnemonic string, s shape, ofA, ofB func(*lifter) elementType)
 		case l.gpu.Matrix == target.CDNA2:
 			accumulate(l, s, c, pairwiseSums(s, termsOf(a, b)))
 		default:
-			accumulate(l, s, c, alignedSums(s, typeA.bits, split(a, typeA), split(b, typeB)))
+			accumulate(l, s, c, alignedSums(s, typeA.bits, func(f func(elementType, F32) F32) terms[float32] {
+				return termsOf(a.converted(typeA, f), b.converted(typeB, f))
+			}))
 		}
 	})
 }
@@ -113,13 +115,20 @@ func ofI8(*lifter) elementType {
 	}}
 }
 
-// floatElements ignores MODE: CDNA2 always flushes denormals, and its successors never do.
 func (l *lifter) floatElements(f minifloat) elementType {
-	t := elementType{bits: f.bits, bias: f.bias, element: f.element}
-	if l.gpu.Matrix == target.CDNA2 {
-		t.element = func(dwords []U32, i int) F32 { return flushToPlusZero(f.layout, f.element(dwords, i)) }
+	element := func(dwords []U32, i int) F32 { return l.asFactor(f, f.element(dwords, i)) }
+	return elementType{bits: f.bits, bias: f.bias, element: element}
+}
+
+// asFactor flushes a denormal where the hardware does, which MODE has no say in.
+func (l *lifter) asFactor(f minifloat, x F32) F32 {
+	switch {
+	case l.gpu.Matrix == target.CDNA2:
+		return flushToPlusZero(f.layout, x)
+	case l.gpu.Matrix == target.RDNA3 && f == bfloat16:
+		return flush(x)
 	}
-	return t
+	return x
 }
 
 // read decodes an operand that holds A or B.

@@ -2,7 +2,7 @@ package lift
 
 import "github.com/wavetank/wavetank/internal/ir"
 
-// How matrix cores round sums of narrow floats. docs/matrix.md says it in words, with sources.
+// How Instinct's matrix cores round sums of narrow floats. docs/matrix.md says it in words, with sources.
 
 // pairwiseSums is CDNA2's rounding. The products of each lane's items are
 // summed as a tree and then added to C. Every step rounds, and flushes denormals.
@@ -29,54 +29,28 @@ func flushToPlusZero(f layout, x F32) F32 {
 	return ir.Select(x.Abs().Less(power(x, 1-f.bias)), x.Const(0), x)
 }
 
-// A splitFactor also has each finite element as significand × 2^(exponent-1).
-// The exponent is the one in the element's own format, so a denormal has the least.
-type splitFactor struct {
-	value, significand factor[F32]
-	exponent           factor[I32]
-}
-
-// exponentOfZero is so low that a product with zero never decides an alignment.
-const exponentOfZero = -1000
-
-func split(f factor[F32], t elementType) splitFactor {
-	own := func(x F32) I32 { return unbiasedExponent(x, int32(1-t.bias)) }
-	return splitFactor{
-		value:       f,
-		significand: mapFactor(f, func(x F32) F32 { return x.Mul(twoToThe[float32](plus(negate(own(x)), 1))) }),
-		exponent: mapFactor(f, func(x F32) I32 {
-			return ir.Select(x.Equal(x.Const(0)), own(x).Const(exponentOfZero), own(x))
-		}),
-	}
-}
-
-// An alignedSum is units × 2^(exponent-keptBits).
-type alignedSum struct{ units, exponent I32 }
-
-// keptBits is how many bits of a product, or of C, survive below the largest exponent.
-const keptBits = 24
-
 // alignedSums is CDNA3's rounding, for elements of a number of bits. It takes
 // 16 bytes of a row at a time, and rounds to an F32 once for each such step.
-func alignedSums(s shape, bits int, a, b splitFactor) func(n int, c F32) F32 {
-	step := min(s.depth, 128/bits)
+func alignedSums(s shape, bits int, route router) func(n int, c F32) F32 {
+	step, values, products := min(s.depth, 128/bits), route.values(), route.split(elementType.significand)
 	return func(n int, c F32) F32 {
 		for first := 0; first < s.depth; first += step {
 			var result F32
 			if bits == 8 {
-				even, odd := sumProducts(a, b, n, first, step/2, 2), sumProducts(a, b, n, first+1, step/2, 2)
+				even, odd := sumProducts(products.some(n, first, step/2, 2)), sumProducts(products.some(n, first+1, step/2, 2))
 				sum := even.add(odd)
 				tooSmall := unbiasedExponent(c, -126).Less(plus(sum.exponent, -keptBits-1))
 				result = sum.addTo(ir.Select(tooSmall, c.Const(0), c))
 			} else {
-				result = sumProducts(a, b, n, first, step, 1).addTo(c)
+				result = sumProducts(products.some(n, first, step, 1)).addTo(c)
 			}
 
 			// Scaled down, the plain sum is finite unless C or a product by itself is not.
 			down := power(c, -8)
 			plain := c.Mul(down)
 			for k := first; k < first+step; k++ {
-				plain = b.value.at(n, k).Mul(a.value.at(n, k)).FMA(down, plain)
+				a, b := values(n, k)
+				plain = b.Mul(a).FMA(down, plain)
 			}
 			c = ir.Select(isFinite(plain), result, ir.Select(isNaN(plain), invalid(plain), plain))
 		}
@@ -85,27 +59,19 @@ func alignedSums(s shape, bits int, a, b splitFactor) func(n int, c F32) F32 {
 }
 
 // sumProducts aligns some terms to the largest exponent among them, and cuts each toward zero.
-func sumProducts(a, b splitFactor, n, first, number, stride int) alignedSum {
-	exponents := tabulate(number, func(i int) I32 {
-		return b.exponent.at(n, first+i*stride).Add(a.exponent.at(n, first+i*stride))
-	})
-	sum := alignedSum{units: exponents[0].Const(0), exponent: exponents[0]}
-	for _, e := range exponents[1:] {
-		sum.exponent = sum.exponent.Max(e)
+func sumProducts(products []splitProduct) alignedSum {
+	e := largestExponent(products)
+	units := e.Const(0)
+	for _, p := range products {
+		units = units.Add(p.b.Mul(p.a).Mul(alignment[float32](p.exponent.Sub(e))).Truncate())
 	}
-	base := plus(sum.exponent, 2-keptBits) // each significand is doubled
-	for i, e := range exponents {
-		product := b.significand.at(n, first+i*stride).Mul(a.significand.at(n, first+i*stride))
-		sum.units = sum.units.Add(product.Mul(alignment[float32](e.Sub(base))).Truncate())
-	}
-	return sum
+	return alignedSum{units, e}
 }
 
 // add rounds the one with the lower exponent down.
 func (x alignedSum) add(y alignedSum) alignedSum {
 	e := x.exponent.Max(y.exponent)
-	align := func(z alignedSum) I32 { return z.units.Shr(U32(e.Sub(z.exponent).Min(e.Const(31)))) }
-	return alignedSum{align(x).Add(align(y)), e}
+	return alignedSum{x.at(e).Add(y.at(e)), e}
 }
 
 // addTo returns x + c. Below the larger exponent, x keeps 32 bits and c keeps
@@ -122,12 +88,6 @@ func (x alignedSum) addTo(c F32) F32 {
 // roundDownAt rounds x down to a multiple of 2ⁿ.
 func roundDownAt(x F64, n I32) F64 {
 	return x.Mul(twoToThe[float64](negate(n))).Round(ir.Down).Mul(twoToThe[float64](n))
-}
-
-// unbiasedExponent returns x's exponent, or least if that is more.
-func unbiasedExponent[T ir.Real](x ir.Float[T], least int32) I32 {
-	e := plus(exponent(x), -layoutOf(x).bias)
-	return e.Max(e.Const(least))
 }
 
 // alignment returns 2ⁿ, except that it stops shrinking where all that is left of a term is its sign.

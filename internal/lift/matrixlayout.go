@@ -115,9 +115,14 @@ func (f factor[T]) at(n, k int) T {
 	return shuffle(f.items[turn/len(from)*f.run+k%f.run], from[turn%len(from)])
 }
 
-// mapFactor applies a function to each element.
-func mapFactor[T, U ir.Typed](f factor[T], convert func(T) U) factor[U] {
-	return factor[U]{tabulate(len(f.items), func(i int) U { return convert(f.items[i]) }), f.run, f.routes}
+// converted applies a function to each element.
+func (f factor[T]) converted(t elementType, convert func(elementType, T) T) factor[T] {
+	f.items = convertEach(f.items, t, convert)
+	return f
+}
+
+func convertEach[T ir.Typed](items []T, t elementType, convert func(elementType, T) T) []T {
+	return tabulate(len(items), func(i int) T { return convert(t, items[i]) })
 }
 
 // singleItem returns the factor of which each lane holds one element.

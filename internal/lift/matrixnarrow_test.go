@@ -188,10 +188,8 @@ func TestNarrowMatrixProducts(t *testing.T) {
 				}
 				return typeNamed(name, p.gpu).code(float64(rng.IntN(9)-4) / 2)
 			}
-			cases[i].check(t, r, p, draw, func(a, b []float64, c float64) float64 {
-				for k := range a {
-					c += a[k] * b[k]
-				}
+			cases[i].check(t, r, newProgram(p.gpu, p.code, settings.FastMFMA), draw, func(a, b []float64, c float64) float64 {
+				c = plainSum(a, b, c)
 				if cases[i].a == "i8" {
 					return float64(int32(int64(c)))
 				}
@@ -216,17 +214,27 @@ func TestExactMatrixRounding(t *testing.T) {
 			}[p.gpu]
 			for _, spread := range []int{3, 14, 1 << 10} { // of the exponents
 				draw := func(name string) uint32 {
-					n := typeNamed(name, p.gpu)
-					if n.bits == 0 || rng.IntN(16) == 0 {
-						return 0
-					}
-					exponent := max(0, n.bias+rng.IntN(2*min(spread, n.bias+3))-min(spread, n.bias+3))
-					return uint32(exponent<<n.fraction) | rng.Uint32()&(1<<n.fraction-1|1<<(n.bits-1))
+					return typeNamed(name, p.gpu).draw(rng, spread)
 				}
-				c.check(t, r, newProgram(p.gpu, p.code, settings.ExactMFMA), draw, model)
+				c.check(t, r, p, draw, model)
 			}
 		}
 	}
+}
+
+// draw returns the code of a zero, or of a number whose exponent is within spread of 0.
+func (n numberType) draw(rng *rand.Rand, spread int) uint32 {
+	if n.bits == 0 || rng.IntN(16) == 0 {
+		return 0
+	}
+	spread = min(spread, n.bias+3)
+	exponent := max(0, n.bias+rng.IntN(2*spread)-spread)
+	return uint32(exponent<<n.fraction) | rng.Uint32()&(1<<n.fraction-1|1<<(n.bits-1))
+}
+
+// keep rounds x at a number of bits below an exponent.
+func keep(round func(float64) float64, x float64, exponent, bits int) float64 {
+	return math.Ldexp(round(math.Ldexp(x, bits-exponent)), exponent-bits)
 }
 
 func flushBelow(least, x float64) float64 { return x * float64(one[int64](!(math.Abs(x) < least))) }
@@ -250,9 +258,6 @@ func pairwiseModel(n numberType, group int) func(a, b []float64, c float64) floa
 
 func alignedModel(ofA, ofB numberType) func(a, b []float64, c float64) float64 {
 	exponent := func(x float64, bias int) int { return max(math.Ilogb(x), 1-bias) }
-	keep := func(round func(float64) float64, x float64, exponent, bits int) float64 {
-		return math.Ldexp(round(math.Ldexp(x, bits-exponent)), exponent-bits)
-	}
 	fused := func(a, b []float64, first, stride int) (sum float64, e int) {
 		e = -500
 		for k := first; k < len(a); k += stride {

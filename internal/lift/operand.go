@@ -160,7 +160,7 @@ func setUniform[T ir.Typed](l *lifter, o isa.Operand, x T) {
 	l.write(o, l.allLanes(), ir.Dwords(x)...)
 }
 
-func tabulate[T ir.Typed](n int, f func(i int) T) []T {
+func tabulate[T any](n int, f func(i int) T) []T {
 	values := make([]T, n)
 	for i := range values {
 		values[i] = f(i)

@@ -74,7 +74,7 @@ func assembleFor(t *testing.T, gpus []*target.GPU, texts ...string) [][]program 
 			}
 			if !slices.ContainsFunc(own, func(code []byte) bool { return len(code) == 0 }) {
 				code := slices.Concat(own...)
-				programs[i] = append(programs[i], newProgram(gpu, code, settings.FastMFMA))
+				programs[i] = append(programs[i], newProgram(gpu, code, settings.ExactMFMA))
 			}
 		}
 	}

@@ -51,8 +51,6 @@ func halfEstimate(mnemonic string, f func(F32) F32) def {
 	}).with(narrow | roundsToNearest).after(labelEstimate)
 }
 
-const greatestHalf = 65504
-
 // The bits of some singles.
 const (
 	bitsOfOne   = 0x3f800000

@@ -100,15 +100,22 @@ const lateFlush approximation = "a result just below the least normal number may
 
 // toHalf rounds a result to half precision, as MODE asks.
 func (l *lifter) toHalf(x F32, r ir.Rounding) U32 {
-	if l.mode.has(halfOverflow) {
-		greatest := x.Const(65504)
-		x = ir.Select(isFinite(x).And(greatest.Less(x.Abs())), orBits(greatest, signOf(x)), x)
-	}
-	half := ir.ToHalf(x, r)
+	half := ir.ToHalf(l.clampToHalves(x), r)
 	if l.flushesResult(16) {
 		return flushHalf(half)
 	}
 	return half
+}
+
+const greatestHalf = 65504
+
+// clampToHalves keeps a finite x from overflowing a half, if MODE asks for that.
+func (l *lifter) clampToHalves(x F32) F32 {
+	if !l.mode.has(halfOverflow) {
+		return x
+	}
+	greatest := x.Const(greatestHalf)
+	return ir.Select(isFinite(x).And(greatest.Less(x.Abs())), orBits(greatest, signOf(x)), x)
 }
 
 // yieldMask writes the lane mask that a vector operation gives beside, or instead of, its result.

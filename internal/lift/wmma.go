@@ -1,12 +1,14 @@
 package lift
 
 import (
+	"math"
+
 	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/isa"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
-// RDNA's products, D = A×B + C, in which D has 16 rows and columns. They ignore EXEC and MODE.
+// RDNA's products, D = A×B + C, in which D has 16 rows and columns. They ignore EXEC, and all of MODE but FP16_OVFL.
 var waveMatrixDefs = []def{
 	wmma("v_wmma_f32_16x16x16_f16", singles, 16, ofF16, ofF16),
 	wmma("v_wmma_f16_16x16x16_f16", halves, 16, ofF16, ofF16),
@@ -48,19 +50,32 @@ func ofEitherSign(bits, source int) func(*lifter) elementType {
 func wmma(mnemonic string, sums format, depth int, ofA, ofB func(*lifter) elementType) def {
 	return define(mnemonic, func(l *lifter) {
 		a, b := l.stripe(0, ofA(l), depth, denseRun), l.stripe(1, ofB(l), depth, denseRun)
-		l.sumInto(sums, &l.in.Src[2], depth, func(n, k int) (_, _ F32) { return a.ofRow(n, k), b.ofColumn(k) })
+		l.sumInto(sums, &l.in.Src[2], a, depth, func(f func(elementType, F32) F32) terms[float32] {
+			a, b := a.converted(f), b.converted(f)
+			return func(n, k int) (_, _ F32) { return a.ofRow(n, k), b.ofColumn(k) }
+		})
 	})
 }
 
 // swmmac is sparse as [sparseProduct] is. A lane has the indices of the elements of A that it holds.
 func swmmac(mnemonic string, sums format, depth int, ofA, ofB func(*lifter) elementType) def {
 	return define(mnemonic, func(l *lifter) {
-		a, b := l.stripe(0, ofA(l), depth/2, denseRun), l.stripe(1, ofB(l), depth, 2*denseRun)
-		take(&l.in.Src[2].OpSelHi)
-		indices := shr(matrixItem[U32](l, l.in.Src[2], 0), int(take(&l.in.Matrix.IndexKey))*2*len(a.items)%32)
-		l.sumInto(sums, new(l.in.Dst), depth/2, func(n, i int) (_, _ F32) {
-			group, item := a.place(i)
-			return a.ofRow(n, i), oneOfFour(ir.Shuffle(indices, l.rowLanes(n, group)), 2*item, func(j int) F32 { return b.ofColumn(i/2*4 + j) })
+		typeA, typeB, src := ofA(l), ofB(l), &l.in.Src
+		// B's signs go by the place of the term, as A's do, and those of the third source are C's.
+		src[0].Neg, src[0].NegHi = src[0].Neg != take(&src[1].Neg), src[0].NegHi != take(&src[1].NegHi)
+		c := l.in.Dst
+		c.Neg, c.NegHi = take(&src[2].Neg), take(&src[2].NegHi)
+		take(&src[2].OpSelHi)
+
+		a, b := l.stripe(0, typeA, depth/2, denseRun), l.stripe(1, typeB, depth, 2*denseRun)
+		indices := shr(matrixItem[U32](l, src[2], 0), int(take(&l.in.Matrix.IndexKey))*2*len(a.items)%32)
+		l.sumInto(sums, &c, a, depth/2, func(f func(elementType, F32) F32) terms[float32] {
+			a, b := a.converted(f), b.converted(f)
+			return func(n, i int) (_, _ F32) {
+				group, item := a.place(i)
+				index := ir.Shuffle(indices, l.rowLanes(n, group))
+				return a.ofRow(n, i), oneOfFour(index, 2*item, func(j int) F32 { return b.ofColumn(i/2*4 + j) })
+			}
 		})
 	})
 }
@@ -71,8 +86,9 @@ const denseRun = 64
 // A stripe is A or B. Lane i of each group of 16 holds items of row i of A, or of column i of B.
 type stripe struct {
 	*lifter
-	items []F32
-	place func(k int) (group, item int)
+	elements elementType
+	items    []F32
+	place    func(k int) (group, item int)
 }
 
 // ownCopy stands for the group that a lane takes its copy of the matrix from, on RDNA3. Only the
@@ -82,7 +98,7 @@ const ownCopy = -1
 // stripe decodes a source. On RDNA4 two groups take turns. Where there are four,
 // the last two hold the second half of the items, if there is more than a register's worth.
 func (l *lifter) stripe(source int, t elementType, depth, runBits int) stripe {
-	s, held := stripe{lifter: l, place: func(k int) (_, _ int) { return ownCopy, k }}, depth
+	s, held := stripe{lifter: l, elements: t, place: func(k int) (_, _ int) { return ownCopy, k }}, depth
 	if l.gpu.Matrix == target.RDNA4 {
 		if held = depth / 2; l.gpu.Lanes == 64 && held*t.bits > 32 {
 			held /= 2
@@ -106,6 +122,12 @@ func (l *lifter) stripe(source int, t elementType, depth, runBits int) stripe {
 		}
 		return t.element(dwords, i)
 	})
+	return s
+}
+
+// converted applies a function to each element.
+func (s stripe) converted(f func(elementType, F32) F32) stripe {
+	s.items = convertEach(s.items, s.elements, f)
 	return s
 }
 
@@ -140,14 +162,15 @@ func (l *lifter) rowLanes(n, group int) U32 {
 
 // sumInto sets D to C and the sums of some terms. RDNA4 packs items of 16 bits,
 // and RDNA3 keeps each in the half of a register that op_sel names.
-func (l *lifter) sumInto(f format, c *isa.Operand, depth int, products terms[float32]) {
+func (l *lifter) sumInto(f format, c *isa.Operand, a stripe, depth int, route router) {
 	stride, high := 32, 0
-	if take(&c.OpSelHi); l.gpu.Matrix == target.RDNA4 {
-		stride = f.bits
+	take(&c.OpSelHi)
+	if l.gpu.Matrix == target.RDNA4 {
+		stride, c.OpSel = f.bits, false
 	} else if f.bits == 16 && take(&c.OpSel) {
 		high = 16
 	}
-	add := l.addend(f, c, depth, products)
+	add := l.addend(f, c, a.elements, depth, route)
 	d := make([]U32, l.in.Dst.Dwords)
 	for n := range row * row / l.gpu.Lanes {
 		i, at := n*stride/32, n*stride%32+high
@@ -168,23 +191,45 @@ func (l *lifter) sumInto(f format, c *isa.Operand, depth int, products terms[flo
 }
 
 // addend returns the function from item n of C to that of D. Of a float, neg_hi takes the magnitude.
-func (l *lifter) addend(f format, c *isa.Operand, depth int, products terms[float32]) func(n int, c U32) U32 {
+// Products of 8-bit floats ignore C's modifiers.
+func (l *lifter) addend(f format, c *isa.Operand, t elementType, depth int, route router) func(n int, c U32) U32 {
+	clamps := take(&l.in.Clamp) // floats ignore it
 	if f == integers {
-		add := I32.Add
-		if take(&l.in.Clamp) {
-			add = signedSat(addOverflow[int32])
-		}
-		return func(n int, c U32) U32 { return U32(add(I32(c), products.chain(n, 0, depth, l.F32(0)).Truncate())) }
+		return l.integerSums(route.values(), t, depth, clamps)
 	}
-	l.approximation, l.mode = unpublishedSums, l.mode&^halfOverflow
-	signs := isa.Operand{Neg: take(&c.Neg), Abs: take(&c.NegHi)}
+	sum, signs := l.radeonSums(route, t, f, depth), isa.Operand{Neg: take(&c.Neg), Abs: take(&c.NegHi)}
+	if t.bits == 8 {
+		signs = isa.Operand{}
+	}
 	return func(n int, c U32) U32 {
-		switch c = modifySign(new(signs), c, 1<<(f.bits-1)); f {
+		c = modifySign(new(signs), c, 1<<(f.bits-1))
+		switch f {
 		case halves:
-			return ir.ToHalf(products.chain(n, 0, depth, ir.FromHalf(c)), ir.NearestEven)
+			return ir.ToHalf(l.clampToHalves(sum(n, ir.FromHalf(c))), ir.NearestEven)
 		case brains:
-			return l.encode(bfloat16, products.chain(n, 0, depth, bfloat16.decode(c, 0)), nil)
+			return l.encode(bfloat16, sum(n, bfloat16.decode(c, 0)), nil)
 		}
-		return U32(products.chain(n, 0, depth, F32(c)))
+		return U32(sum(n, F32(c)))
+	}
+}
+
+// integerSums is [lifter.addend] for integers. Under clamp the hardware saturates after each step. A sum is too small
+// to reach both bounds, so that is the same as first moving C to where no step overflows.
+func (l *lifter) integerSums(products terms[float32], t elementType, depth int, clamps bool) func(n int, c U32) U32 {
+	step := 16 / t.bits
+	if l.gpu.Matrix == target.RDNA4 {
+		step = depth / 2
+	}
+	return func(n int, c U32) U32 {
+		sum := l.F32(0)
+		least, most := I32(l.U32(0)), I32(l.U32(0))
+		for first := 0; first < depth; first += step {
+			sum = products.chain(n, first, first+step, sum)
+			least, most = least.Min(sum.Truncate()), most.Max(sum.Truncate())
+		}
+		if clamps {
+			c = U32(I32(c).Min(most.Const(math.MaxInt32).Sub(most)).Max(least.Const(math.MinInt32).Sub(least)))
+		}
+		return c.Add(U32(sum.Truncate()))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/target"
 )
 
@@ -93,62 +94,61 @@ func (w waveProduct) text() string {
 	return text + d
 }
 
-// code returns the bits of a small integer in a type.
-func (w waveProduct) code(name string, x int) uint32 {
+// value returns what a code stands for. An integer's is signed, and may be longer than its type.
+func (w waveProduct) value(name string, code uint32) float64 {
 	if name[0] == 'i' {
-		return uint32(x)
+		return float64(int32(code))
 	}
-	n := typeNamed(name, w.gpu)
-	return n.code(math.Abs(float64(x))) | one[uint32](x < 0)<<(n.bits-1)
+	return typeNamed(name, w.gpu).value(code)
 }
 
-// Small integers keep every sum exact, in every type.
-func (w waveProduct) check(t *testing.T, r *rig, p program, rng *rand.Rand) {
+// A dotModel adds the products of a row and a column to c.
+type dotModel func(a, b []float64, c float64) float64
+
+// check draws the elements of A, B and C, which are operands 0 to 2.
+func (w waveProduct) check(t *testing.T, r *rig, p program, rng *rand.Rand, draw func(operand int) uint32, model dotModel) {
 	depthA, depthB, kind := w.shapes()
-	draw := func(signed bool) int { return rng.IntN(3) - int(one[int64](signed)) }
-	put := func(at ir.Reg, name string, depth int, kind string, i, k, x int) {
+	put := func(at ir.Reg, name string, depth int, kind string, i, k int, code uint32) float64 {
 		groups, item, _ := w.places(depth, k, kind)
 		for _, group := range groups {
-			r.setItem(at, group+i, bitsNamed(name), item, w.code(name, x))
+			r.setItem(at, group+i, bitsNamed(name), item, code)
 		}
+		return w.value(name, code)
 	}
-	var a, b [16][64]int
-	var want [16][16]int
+	var a, b [16][]float64
+	var meets [16][]int // the k of each element of A
 	for i := range 16 {
 		for k := range depthB {
-			b[i][k] = draw(w.sum != "i32")
-			put(columnsAt, w.b, depthB, kind, i, k, b[i][k])
+			b[i] = append(b[i], put(columnsAt, w.b, depthB, kind, i, k, draw(1)))
 		}
 		for stored := range depthA {
-			k, x := stored, draw(w.sum != "i32" || w.second)
-			if put(rowsAt, w.a, depthA, "", i, stored, x); w.sparse {
+			k := stored
+			if w.sparse {
 				k = stored*2 + rng.IntN(2)
 				groups, item, items := w.places(depthA, stored, "")
 				r.setItem(placesAt, groups[0]+i, 2, (item+items*int(one[int64](w.second)))%16, uint32(k%4))
 			}
-			a[i][k] = x
+			a[i], meets[i] = append(a[i], put(rowsAt, w.a, depthA, "", i, stored, draw(0))), append(meets[i], k)
 		}
 	}
-	for e := range 16 * 16 {
-		i, j := e/16, e%16
+	var want [16 * 16]float64
+	for e := range want {
+		i, j, c := e/16, e%16, draw(2)
 		lane, item := w.sumPlace(i)
-		want[i][j] = rng.IntN(20)
-		r.setItem(0, lane+j, bitsNamed(w.sum), item, w.code(w.sum, want[i][j]))
-		for k := range w.depth {
-			want[i][j] += a[i][k] * b[j][k]
-		}
+		r.setItem(0, lane+j, bitsNamed(w.sum), item, c)
+		want[e] = model(a[i], tabulate(depthA, func(k int) float64 { return b[j][meets[i][k]] }), w.value(w.sum, c))
 	}
 	r.complete(t, p)
-	for e := range 16 * 16 {
+	for e, want := range want {
 		lane, item := w.sumPlace(e / 16)
-		if got, want := r.item(0, lane+e%16, bitsNamed(w.sum), item), w.code(w.sum, want[e/16][e%16]); got != want {
-			t.Fatalf("%s on %s: D[%d][%d] is %#x, want %#x", w.text(), w.gpu.InstructionSet(), e/16, e%16, got, want)
+		if got := w.value(w.sum, r.item(0, lane+e%16, bitsNamed(w.sum), item)); canonical(got) != canonical(want) {
+			t.Fatalf("%s on %s: D[%d][%d] is %x, want %x", w.text(), w.gpu.InstructionSet(), e/16, e%16, got, want)
 		}
 	}
 }
 
-func TestWaveMatrixProducts(t *testing.T) {
-	r, rng := newRig(t), rand.New(rand.NewPCG(21, 22))
+// eachWaveProduct visits every product of both families, in both sizes of wave, with a suffix to its text.
+func eachWaveProduct(t *testing.T, suffix func(waveProduct) string, visit func(waveProduct, program)) {
 	for _, gpu := range append(target.GFX1100.WaveSizes(), target.GFX1201.WaveSizes()...) {
 		var all []waveProduct
 		var texts []string
@@ -159,7 +159,7 @@ func TestWaveMatrixProducts(t *testing.T) {
 			}
 			for _, w.second = range []bool{false, true} {
 				if gpu.Matrix == target.RDNA4 || w.depth == 16 && m[5] == "" {
-					all, texts = append(all, w), append(texts, w.text())
+					all, texts = append(all, w), append(texts, w.text()+suffix(w))
 				}
 			}
 		}
@@ -167,7 +167,54 @@ func TestWaveMatrixProducts(t *testing.T) {
 			if programs == nil {
 				t.Fatalf("LLVM refuses %q for %s", texts[i], gpu.InstructionSet())
 			}
-			all[i].check(t, r, programs[0], rng)
+			visit(all[i], programs[0])
 		}
 	}
+}
+
+func noSuffix(waveProduct) string { return "" }
+
+func plainSum(a, b []float64, c float64) float64 {
+	for k := range a {
+		c += a[k] * b[k]
+	}
+	return c
+}
+
+// Small integers keep every chain of sums exact, in every type.
+func TestWaveMatrixProducts(t *testing.T) {
+	r, rng := newRig(t), rand.New(rand.NewPCG(21, 22))
+	eachWaveProduct(t, noSuffix, func(w waveProduct, p program) {
+		draw := func(operand int) uint32 {
+			x := rng.IntN([]int{3, 3, 20}[operand])
+			switch {
+			case w.sum != "i32":
+				return typeNamed([]string{w.a, w.b, w.sum}[operand], w.gpu).code(float64(x - 1))
+			case operand == 0 && w.second:
+				return uint32(x - 1)
+			}
+			return uint32(x)
+		}
+		w.check(t, r, newProgram(p.gpu, p.code, settings.FastMFMA), rng, draw, plainSum)
+	})
+}
+
+func TestWaveMatrixProductsSaturateAtEachStep(t *testing.T) {
+	r, rng := newRig(t), rand.New(rand.NewPCG(23, 24))
+	clamp := func(w waveProduct) string { return map[string]string{"i32": " clamp"}[w.sum] }
+	eachWaveProduct(t, clamp, func(w waveProduct, p program) {
+		if w.sum != "i32" || !w.second {
+			return
+		}
+		draw := func(operand int) uint32 {
+			return uint32([]int{rng.IntN(16) - 8, rng.IntN(16), 1<<31 + rng.IntN(200) - 100}[operand])
+		}
+		w.check(t, r, p, rng, draw, func(a, b []float64, c float64) float64 {
+			step := map[target.MatrixCore]int{target.RDNA3: 16 / bitsNamed(w.a), target.RDNA4: len(a) / 2}[w.gpu.Matrix]
+			for k := 0; k < len(a); k += step {
+				c = min(max(plainSum(a[k:k+step], b[k:k+step], c), math.MinInt32), math.MaxInt32)
+			}
+			return c
+		})
+	})
 }

@@ -5,16 +5,16 @@ import (
 	"slices"
 )
 
-// MFMA says how matrix instructions on floats of under 32 bits round their sums.
+// MFMA says how matrix and dot products of floats of under 32 bits round their sums.
 type MFMA uint8
 
 // The choices.
 const (
-	FastMFMA  MFMA = iota // as a chain of fused multiply-adds
-	ExactMFMA             // as the hardware does, where that is published
+	ExactMFMA MFMA = iota // as the hardware does, where that is published
+	FastMFMA              // as a chain of fused multiply-adds
 )
 
-var mfmaNames = [...]string{FastMFMA: "fast", ExactMFMA: "exact"}
+var mfmaNames = [...]string{ExactMFMA: "exact", FastMFMA: "fast"}
 
 func (m MFMA) String() string { return mfmaNames[m] }
 
@@ -22,5 +22,5 @@ func parseMFMA(text string) (MFMA, error) {
 	if m := slices.Index(mfmaNames[:], squeeze(text)); m >= 0 {
 		return MFMA(m), nil
 	}
-	return FastMFMA, fmt.Errorf("unknown rounding %q: choose %v or %v", text, FastMFMA, ExactMFMA)
+	return ExactMFMA, fmt.Errorf("unknown rounding %q: choose %v or %v", text, ExactMFMA, FastMFMA)
 }

@@ -105,7 +105,7 @@ func Options() []Option {
 			func(s *Settings) *int { return &s.Threads }, countUpTo(MaxThreads)),
 		option("engine", "`ENGINE` that runs kernels: "+engineChoices()+" (default: auto, the fastest that the host has)",
 			func(s *Settings) *Engine { return &s.Engine }, ParseEngine).from(engineNames[:]...),
-		option("mfma", "`ROUNDING` of matrix instructions on narrow floats: fast, or exact for the hardware's where that is published (default: fast)",
+		option("mfma", "`ROUNDING` of matrix and dot products: exact, as the hardware does where that is published, or fast (default: exact)",
 			func(s *Settings) *MFMA { return &s.MFMA }, parseMFMA).from(mfmaNames[:]...),
 		option("timeout", "end the program if a kernel runs for `DURATION`, such as 90s or 5m (default: no limit)",
 			func(s *Settings) *time.Duration { return &s.Timeout }, parseTimeout),

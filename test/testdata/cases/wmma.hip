@@ -1,4 +1,4 @@
-// Matrix products on RDNA's matrix cores. Small integers make every sum exact.
+// Matrix products on RDNA's matrix cores. Small integers make every sum exact, if on RDNA3 they have one sign.
 #include "../matrix.h"
 
 constexpr u32 side = 16, rowsAbreast = lanes / side, sumsPerLane = side / rowsAbreast;
@@ -37,7 +37,7 @@ template <class In, class Sum> __global__ void multiplyOnMatrixCores(const float
 
 template <class In, class Sum> static void expectMatrixCoreProduct() {
     constexpr u32 n = 96;
-    auto small = [](size_t) { return int(generator() % 255) - 127; };
+    auto small = [](size_t) { return RDNA3 && std::is_same_v<In, f16> ? int(generator() % 128) : int(generator() % 255) - 127; };
     auto a = table<float>(n * n, small), b = table<float>(n * n, small);
     Buffer<float> onA(a), onB(b), c(n * n);
     multiplyOnMatrixCores<In, Sum><<<dim3(n / side, n / side), lanes>>>(onA, onB, c, n);
