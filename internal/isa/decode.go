@@ -162,6 +162,8 @@ func (d *decoder) modifier(m *layout.Slot, v uint32) bool {
 		d.DPP.FetchInactive = v == 2
 	case layout.IndexKey:
 		d.Matrix.IndexKey = uint8(v)
+	case layout.WaitExport:
+		d.Imm = uint16(v)
 	case layout.TruthTable:
 		d.TruthTable |= uint8(v) << (3 * m.Index)
 	case layout.CBSZ:

@@ -31,7 +31,7 @@ type Inst struct {
 	// kin, the register of s_cmpk_* and the value of s_setreg_*. It does not
 	// include the VCC that v_div_fmas reads.
 	Src [3]Operand
-	// Imm is the 16-bit immediate of SOPK and SOPP instructions, and the mode
+	// Imm is the 16-bit immediate of SOPK and SOPP instructions, wait_exp, and the mode
 	// of s_set_gpr_idx_on.
 	Imm uint16
 	// TruthTable is the function of v_bitop3_*: bit 4a+2b+c of it is the result

@@ -136,7 +136,7 @@ func misreadConstant(in *Inst) bool {
 	return k.syntax == hex && zeroCode <= in.slot(k).Value && in.slot(k).Value < literalCode
 }
 
-// isGraphics reports whether word is an export, image or interpolation instruction.
+// isGraphics reports whether word is an export, an image instruction, or one that reads the parameters of a pixel.
 func isGraphics(gpu *target.GPU, word layout.Word) bool {
 	top := uint32(word[0]) >> 24
 	if slices.Contains(imageEncodings[gpu.Generation], top>>2) {
@@ -144,7 +144,7 @@ func isGraphics(gpu *target.GPU, word layout.Word) bool {
 	} else if gpu.Generation == target.GFX9 {
 		return top>>2 == 0b110001 || top>>2 == 0b110101
 	}
-	return top>>2 == 0b111110 || top == 0xcd || top == 0xce
+	return top>>2 == 0b111110 || top == 0xce
 }
 
 // crashesLLVM reports whether word is one that [llvmmc.Disassemble] warns of.

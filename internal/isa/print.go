@@ -173,6 +173,8 @@ func (p *printer) modifier(m layout.Slot) {
 		p.printf(" dst_unused:%s", unusedNames[p.Unused])
 	case layout.Clamp:
 		p.flag("clamp", p.Clamp)
+	case layout.WaitExport:
+		p.printf(" wait_exp:%d", p.Imm)
 	case layout.OMod:
 		p.print(omodNames[p.OMod])
 	case layout.DPPControl:

@@ -17,6 +17,9 @@ func (s *shape) addUnlisted(g target.Generation) {
 		return
 	}
 	family := s.family()
+	if family == "vinterp" && g == target.GFX11 {
+		s.operands[2].kinds |= scalarKind // the coordinate, which follows the result and the parameter
+	}
 	for _, slot := range s.enc.Slots {
 		switch {
 		case s.lacks(slot):

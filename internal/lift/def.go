@@ -107,7 +107,7 @@ func allDefs() []def {
 		scalarDefs, controlDefs, orderDefs, hardwareDefs, waveSyncDefs,
 		integerDefs, distanceDefs, bitDefs, floatDefs, divisionDefs, transcendentalDefs,
 		conversionDefs, minifloatDefs, compareDefs(), packedDefs, dotDefs, laneDefs, indexedDefs, matrixDefs, waveMatrixDefs,
-		memoryDefs, transposedDefs, typedDefs, atomicDefs,
+		interpolationDefs, memoryDefs, transposedDefs, typedDefs, atomicDefs,
 	)
 }
 

@@ -55,7 +55,11 @@ func Limits() []Gap {
 			"AMD defines no sign for several floats unless the modifier names one, nor before RDNA4 for an integer",
 		},
 		{
-			[]string{"v_alignb*", "v_mad_?32_?16", "v_pack_b32_f16", "v_ashr_pk_*", "v_sat_pk_*", "v_cvt_*", "v_pk_*_f32"}, partModifier,
+			[]string{
+				"v_alignb*", "v_mad_?32_?16", "v_pack_b32_f16", "v_ashr_pk_*", "v_sat_pk_*", "v_cvt_*", "v_pk_*_f32",
+				"v_interp_*",
+			},
+			partModifier,
 			"AMD defines no half of an operand that is used whole",
 		},
 		{[]string{"s_movrel*"}, "an indexed operand that is not an SGPR", "Nothing lies beyond null"},

@@ -102,7 +102,7 @@ var signs = map[layout.Field][]string{
 	layout.GLC: {"glc", "sc0"}, layout.SLC: {"slc", "nt"}, layout.SCC: {"scc", "sc1"},
 	layout.LDS: {"lds"}, layout.GDS: {"gds"}, layout.DLC: {"dlc"}, layout.TFE: {"tfe"}, layout.NV: {"nv"},
 	layout.DPPLanes: {"dpp8:"}, layout.DPPFetch: {"fi:"}, layout.ByteSel: {"byte_sel:"}, layout.IndexKey: {"index_key:"},
-	layout.Hint: {"th:"}, layout.Scope: {"scope:"}, layout.UnifiedFormat: {"format:"},
+	layout.WaitExport: {"wait_exp:"}, layout.Hint: {"th:"}, layout.Scope: {"scope:"}, layout.UnifiedFormat: {"format:"},
 }
 
 func isModifier(word string) bool {

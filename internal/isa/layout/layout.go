@@ -143,6 +143,7 @@ const (
 	DPPFetch // 2 to fetch inactive lanes, else 1
 	ByteSel  // a bit of op_sel that numbers a byte
 	IndexKey
+	WaitExport // how many exports may be pending
 	TruthTable // three bits for each Index, lowest first
 	CBSZ
 	ABID
@@ -198,7 +199,7 @@ var fields = [...]struct {
 	DPPControl: {name: "control"}, RowMask: {name: "row_mask"}, BankMask: {name: "bank_mask"},
 	BoundCtrl: {name: "bound_ctrl"}, FetchInactive: {name: "fi"}, TruthTable: {"truth", true},
 	DPPLanes: {name: "lanes"}, DPPFetch: {name: "fetch"}, ByteSel: {"byte_sel", true}, IndexKey: {name: "index_key"},
-	CBSZ: {name: "cbsz"}, ABID: {name: "abid"}, BLGP: {name: "blgp"},
+	WaitExport: {name: "wait_exp"}, CBSZ: {name: "cbsz"}, ABID: {name: "abid"}, BLGP: {name: "blgp"},
 
 	Offset: {name: "offset"}, SignedOffset: {name: "signed_offset"}, ScalarOffset: {name: "scalar_offset"},
 	Offset0: {name: "offset0"}, Offset1: {name: "offset1"}, Swizzle: {name: "swizzle"},
