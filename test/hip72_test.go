@@ -40,6 +40,11 @@ func TestRuntimeOnHIP72(t *testing.T) {
 	runCases(t, cases, "--gpus", "3", gfx950.compile(t, runtimeSource, "-O3"))
 }
 
+func TestAllocatorsOnHIP72(t *testing.T) {
+	t.Parallel()
+	testAllocators(t, gfx950, "Captured", "Node", "AnyNode")
+}
+
 func TestFaultsOnHIP72(t *testing.T) {
 	t.Parallel()
 	testFaults(t, gfx950)

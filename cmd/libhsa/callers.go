@@ -11,20 +11,10 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/lines"
-	"github.com/wavetank/wavetank/internal/vm"
 )
 
 var process lines.Process
-
-//export wavetank_claim
-func wavetank_claim(memory address, held uint32) status {
-	return do(func(r *hsa.Runtime) error {
-		r.Claim(vm.Addr(memory), held != 0)
-		return nil
-	})
-}
 
 // stacks takes the front's function that gives the calling thread's return addresses, and a 0 after them.
 // Only the front can find those, since C's unwinder cannot pass Go's frames.

@@ -52,9 +52,18 @@ type transfer struct {
 func (r *Runtime) Copy(dst, src unsafe.Pointer, size uint64) error {
 	t := transfer{Place{Base: dst, Agent: r.cpu.handle}, Place{Base: src, Agent: r.cpu.handle}, Linear(size)}
 	if err := r.move(t); err != nil {
-		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ARGUMENT, err)
+		return r.refuseCopy(err)
 	}
 	return nil
+}
+
+// refuseCopy fails a call. Under the checks that is a fault too, since HIP may copy by other means and say nothing.
+func (r *Runtime) refuseCopy(reason error) error {
+	if r.tools.checker == nil {
+		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ARGUMENT, reason)
+	}
+	r.journal.fail(record.Fault, reason)
+	return refusal{reason, abi.STATUS_ERROR_INVALID_ARGUMENT}
 }
 
 // CopyAsync copies once every dependency has been 0, and then completes a signal.
@@ -72,7 +81,7 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 	}
 	t := transfer{dst, src, size}
 	if err := r.with(t, func(_, _ []byte) {}); err != nil {
-		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ARGUMENT, err)
+		return r.refuseCopy(err)
 	}
 
 	run := func() {
@@ -88,7 +97,9 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 		run()
 		return nil
 	}
+	r.copying.Add(1)
 	r.copies.Go(func() {
+		defer r.copying.Add(-1)
 		if r.signals.WaitAll(r.ctx.Done(), pending...) {
 			run()
 		}
@@ -239,7 +250,7 @@ func (r *Runtime) resolve(view *vm.View, p Place, size Extent) (bytes []byte, wr
 	}
 	first := unsafe.Add(p.Base, skip)
 	addr := vm.Addr(uintptr(first))
-	if bytes, writable, ok := view.Span(addr, span); ok {
+	if bytes, writable, ok := view.Span(addr, span); ok && !r.leavesBlock(addr, span) {
 		return bytes, writable, nil
 	}
 	root := r.space.Load().root

@@ -29,8 +29,15 @@ type Notifier struct {
 
 type allocation struct {
 	*vm.Mapping
-	pool *pool
-	root *vm.Root
+	pool     *pool
+	root     *vm.Root
+	refunded bool // it holds a freed block, and takes no memory
+}
+
+func (a allocation) refund() {
+	if !a.refunded {
+		a.pool.owner.refund(a.Bytes)
+	}
 }
 
 func newMemory() *memory {
@@ -68,7 +75,7 @@ func (r *Runtime) Allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 	r.tools.allocated(m)
 	r.memory.mu.Lock()
 	defer r.memory.mu.Unlock()
-	r.memory.allocated[m.Addr] = allocation{m, p, root}
+	r.memory.allocated[m.Addr] = allocation{Mapping: m, pool: p, root: root}
 	return m.Addr, nil
 }
 
@@ -96,7 +103,7 @@ func (r *Runtime) Free(addr vm.Addr) error {
 	for _, n := range notifiers {
 		n.Notify()
 	}
-	a.pool.owner.refund(a.Bytes)
+	a.refund()
 	r.tools.freed(a.Mapping)
 	return a.root.Free(a.Mapping)
 }

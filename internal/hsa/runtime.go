@@ -26,9 +26,10 @@ type Runtime struct {
 	settings settings.Settings
 	tools    tools
 
-	ctx    context.Context // ends with the runtime
-	cancel context.CancelFunc
-	copies sync.WaitGroup // those in the background
+	ctx     context.Context // ends with the runtime
+	cancel  context.CancelFunc
+	copies  sync.WaitGroup // those in the background
+	copying atomic.Int64   // how many of them have yet to end
 
 	spaces  vm.Registry
 	root    *vm.Root
@@ -45,7 +46,8 @@ type Runtime struct {
 
 	exactISA, genericISA abi.Handle // the second may be none
 
-	hostcall hostcallDoorbell
+	hostcall      hostcallDoorbell
+	sharedMapping sync.Once // warns of blocks that cannot be checked
 
 	queueSlots  budget
 	lastQueueID atomic.Uint64

@@ -58,7 +58,7 @@ func (r *Runtime) freeLayer(root *vm.Root) {
 	r.memory.mu.Lock()
 	maps.DeleteFunc(r.memory.allocated, func(_ vm.Addr, a allocation) bool {
 		if a.root == root {
-			a.pool.owner.refund(a.Bytes)
+			a.refund()
 			r.tools.freed(a.Mapping)
 		}
 		return a.root == root

@@ -96,13 +96,6 @@ func (t tools) copied(root *vm.Root, to, from []byte) {
 	}
 }
 
-// Claim says whether the program holds an allocation that came through HIP.
-func (r *Runtime) Claim(addr vm.Addr, held bool) {
-	if r.tools.checker != nil {
-		r.tools.checker.Claim(r.space.Load().root.Find(addr), held)
-	}
-}
-
 // Findings returns what the checks have found so far.
 func (r *Runtime) Findings() []finding.Finding {
 	if r.tools.checker == nil {

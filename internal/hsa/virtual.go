@@ -72,6 +72,7 @@ func (r *Runtime) FreeAddresses(addr vm.Addr, size uint64) error {
 		return abi.STATUS_ERROR_RESOURCE_FREE
 	default:
 		delete(r.virtual.reservations, in.Mapping)
+		r.tools.freed(in.Mapping)
 		return r.root.Free(in.Mapping)
 	}
 }
@@ -199,6 +200,7 @@ func (r *Runtime) Map(addr vm.Addr, size, offset uint64, h abi.Handle) error {
 		return r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
 	p.attached++
+	r.blockMapped(in.Mapping)
 	in.attachments = slices.Insert(in.attachments, in.firstPast(addr), &attachment{addr, addr + vm.Addr(size), p, map[*agent]abi.Permission{}})
 	return nil
 }
@@ -214,6 +216,7 @@ func (r *Runtime) Unmap(addr vm.Addr, size uint64) error {
 	if err != nil {
 		return err
 	}
+	r.blockUnmapped(in.Mapping)
 	for _, a := range found {
 		a.memory.attached--
 		r.virtual.collect(a.memory)

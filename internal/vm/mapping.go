@@ -2,6 +2,7 @@ package vm
 
 import (
 	"fmt"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -65,6 +66,8 @@ type Mapping struct {
 
 	home *heap  // owner of slot; nil for host memory at its own address
 	slot []byte // the address space that the mapping occupies, guard gap included
+
+	block atomic.Pointer[Block] // nil unless it holds one
 
 	// regions are what the device sees, in address order. They are nil once
 	// the mapping is freed. Guarded by Root.mu.

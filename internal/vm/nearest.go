@@ -24,7 +24,8 @@ func (r *Root) Nearest(a Addr) Neighbor {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	consider := func(m *Mapping) {
-		n := Neighbor{a, m.Addr, uint64(len(m.Bytes)), m.Kind, m.regions == nil}
+		e := m.Extent()
+		n := Neighbor{a, m.Addr, e.Size, e.Kind, e.Freed || m.regions == nil}
 		if best.Size == 0 || n.distance() < best.distance() {
 			best = n
 		}

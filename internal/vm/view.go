@@ -85,8 +85,8 @@ func (v *View) Resolve(a Addr) (Range, bool) {
 		return Range{}, false
 	}
 	r := Range{g.Start, g.Bytes, g.access.Write&^v.others != 0}
-	if m := g.owner; v.exact && (m.Kind == Device || m.Kind == Pinned) {
-		end := m.Addr + Addr(len(m.Bytes))
+	if v.exact {
+		end := g.owner.exactEnd()
 		if a >= end {
 			return Range{}, false
 		}

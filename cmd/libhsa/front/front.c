@@ -31,7 +31,11 @@ enum {
 	OWN(start, 0, HSA_STATUS_ERROR_INVALID_RUNTIME_STATE)              \
 	OWN(unsupported, 1, HSA_STATUS_ERROR)                              \
 	OWN(check_module, 1, HSA_STATUS_SUCCESS)                           \
-	OWN(claim, 2, HSA_STATUS_SUCCESS)                                  \
+	OWN(claim, 1, HSA_STATUS_SUCCESS)                                  \
+	OWN(block_size, 1, 0)                                              \
+	OWN(block_allocated, 2, HSA_STATUS_SUCCESS)                        \
+	OWN(block_freed, 1, false)                                         \
+	OWN(block_expired, 1, HSA_STATUS_SUCCESS)                          \
 	OWN(hip5_signal_create, 2, HSA_STATUS_ERROR_INVALID_RUNTIME_STATE) \
 	OWN(gpu_is_unused, 0, false)                                       \
 	OWN(hip_has_no_device, 0, HSA_STATUS_SUCCESS)
@@ -96,7 +100,14 @@ static void **get_callers(void) { return callers; }
 
 static inline bool allocates_or_frees(const char *call) {
 	return strcmp(call, "memory_allocate") == 0 || strcmp(call, "amd_memory_pool_allocate") == 0 ||
-	       strcmp(call, "memory_free") == 0 || strcmp(call, "amd_memory_pool_free") == 0;
+	       strcmp(call, "memory_free") == 0 || strcmp(call, "amd_memory_pool_free") == 0 ||
+	       strcmp(call, "block_allocated") == 0 || strcmp(call, "block_freed") == 0 ||
+	       strcmp(call, "amd_vmem_unmap") == 0;
+}
+
+bool checks_are_wanted(void) {
+	const char *checks = getenv("WAVETANK_CHECK");
+	return checks && *checks;
 }
 
 // open_core loads the core from the folder that holds this library. After a
@@ -152,8 +163,7 @@ static void load(void) {
 	getrlimit(RLIMIT_NOFILE, &files);
 
 	if (open_core()) {
-		const char *checks = getenv("WAVETANK_CHECK");
-		checking = checks && *checks;
+		checking = checks_are_wanted();
 		core.started(get_callers, &wavetank_show_driver);
 		state = READY;
 	} else {

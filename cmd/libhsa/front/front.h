@@ -1,4 +1,4 @@
-// What front.c, which loads and calls the core, offers hip.c.
+// What the files of the front offer each other.
 
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -10,6 +10,9 @@ enum {
 	HSA_STATUS_ERROR = 0x1000,
 	HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS = 0x100d,
 	HSA_STATUS_ERROR_INVALID_RUNTIME_STATE = 0x1025,
+
+	HIP_SUCCESS = 0,
+	HIP_ERROR_NOT_INITIALIZED = 3,
 };
 
 // Every HSA argument and result is an integer, a pointer or a one-word handle,
@@ -45,9 +48,25 @@ extern bool finished; // the process has run the destructors of HIP, and ours
 word hsa_start(void); // as hsa_init
 word hsa_unsupported(word call);
 word hsa_check_module(word path);
-word hsa_claim(word memory, word held);
+word hsa_claim(word memory);
+word hsa_block_size(word memory);
+word hsa_block_allocated(word memory, word size);
+word hsa_block_freed(word memory);
+word hsa_block_expired(word memory);
 word hsa_hip5_signal_create(word value, word result);
 word hsa_gpu_is_unused(void);
 word hsa_hip_has_no_device(void);
+
+bool checks_are_wanted(void);
+bool resolve_in_hip(const char *name, void *slot);
+int watched(int status);
+
+// CALL_HIP calls HIP's own function. Nothing converts the arguments, so each must have its parameter's width.
+#define CALL_HIP(name, ...)                                                \
+	({                                                                 \
+		int (*function)();                                         \
+		bool found = resolve_in_hip(#name, &function);             \
+		found ? function(__VA_ARGS__) : HIP_ERROR_NOT_INITIALIZED; \
+	})
 
 #pragma GCC visibility pop

@@ -12,7 +12,6 @@
 #include "front.h"
 
 enum {
-	HIP_ERROR_NOT_INITIALIZED = 3,
 	HIP_ERROR_NO_DEVICE = 100,
 	HIP_ERROR_INVALID_IMAGE = 200,
 	HIP_ERROR_NO_BINARY_FOR_GPU = 209,
@@ -45,7 +44,7 @@ static int find_hip(struct dl_phdr_info *object, size_t size, void *path) {
 }
 
 // resolve_in_hip finds HIP's own function, even if HIP was opened with RTLD_LOCAL.
-static bool resolve_in_hip(const char *name, void *slot) {
+bool resolve_in_hip(const char *name, void *slot) {
 	if (resolve(RTLD_NEXT, name, slot))
 		return true;
 	const char *path;
@@ -63,7 +62,7 @@ static bool gpu_is_unused(void) { return !finished && getpid() == hip_process &&
 
 // HIP drops a GPU that it does not like, and tells HSA nothing. It tells the
 // program, which may then abort, so the status of a likely first call is watched.
-static int watched(int status) {
+int watched(int status) {
 	static atomic_flag told = ATOMIC_FLAG_INIT;
 	if (status != HIP_ERROR_NO_DEVICE || !gpu_is_unused())
 		return status;
@@ -136,7 +135,7 @@ int hipModuleLoad(void *module, const char *path) {
 			return HIP_ERROR_NOT_INITIALIZED; \
 		int status = next(memory, __VA_ARGS__);   \
 		if (status == 0 && checking)              \
-			hsa_claim(*memory, true);         \
+			hsa_claim(*memory);               \
 		return watched(status);                   \
 	}
 
@@ -149,13 +148,3 @@ ALLOCATOR(hipExtMallocWithFlags, (word *memory, LIST2(word)), LIST2())
 ALLOCATOR(hipMallocPitch, (word *memory, LIST3(word)), LIST3())
 ALLOCATOR(hipMemAllocPitch, (word *memory, LIST4(word)), LIST4())
 ALLOCATOR(hipMalloc3D, (word *memory, struct extent size), size)
-
-// HIP may keep memory that the program has given up, as it does for a graph.
-int hipFree(word memory) {
-	int (*next)(word);
-	if (!resolve_in_hip("hipFree", &next))
-		return HIP_ERROR_NOT_INITIALIZED;
-	if (checking)
-		hsa_claim(memory, false);
-	return next(memory);
-}

@@ -26,29 +26,83 @@ type allocation struct {
 func (c *Checker) Allocated(m *vm.Mapping, by lines.Stack) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.clock++
-	a := &allocation{Mapping: m, serial: c.clock, allocated: by}
-	if c.live[m] = a; c.uninitialized && m.Kind == vm.Device && !c.config.Zeroed {
-		a.marks = &marks{size: len(m.Bytes)}
+	a := c.add(m, by)
+	if m.Kind == vm.Device {
+		c.markUnwritten(a)
 	}
 }
 
-// Claim hears whether the program holds memory that a runtime has allocated.
-func (c *Checker) Claim(m *vm.Mapping, held bool) {
+func (c *Checker) add(m *vm.Mapping, by lines.Stack) *allocation {
+	c.clock++
+	c.live[m] = &allocation{Mapping: m, serial: c.clock, allocated: by}
+	return c.live[m]
+}
+
+func (c *Checker) markUnwritten(a *allocation) {
+	if c.uninitialized && !c.config.Zeroed {
+		a.marks = &marks{size: len(a.Bytes)}
+	}
+}
+
+// Claim hears that the program holds memory that a runtime has allocated.
+func (c *Checker) Claim(m *vm.Mapping) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if a := c.live[m]; a != nil {
-		a.claimed = held
+		a.claimed = true
 	}
 }
 
-// Freed hears that it is about to go.
+// BlockAllocated hears that a runtime has given the program a block in a mapping of its own.
+func (c *Checker) BlockAllocated(m *vm.Mapping, by lines.Stack) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.markUnwritten(c.add(m, by))
+}
+
+// BlockRenewed hears that a graph has allocated its block once more.
+func (c *Checker) BlockRenewed(m *vm.Mapping) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a := c.live[m]; a != nil {
+		a.claimed, a.freed = true, nil
+		c.markUnwritten(a)
+	}
+}
+
+// Disowned hears that the program has freed memory, which its runtime may keep.
+func (c *Checker) Disowned(m *vm.Mapping, by lines.Stack) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a := c.live[m]; a != nil {
+		a.claimed = false
+		a.noteFreed(by)
+	}
+}
+
+// IsDisowned reports whether the program has freed memory that is still mapped.
+func (c *Checker) IsDisowned(m *vm.Mapping) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	a := c.live[m]
+	return a != nil && a.freed != nil
+}
+
+// noteFreed keeps the first caller, since a runtime frees a block long after the program has.
+func (a *allocation) noteFreed(by lines.Stack) {
+	if a.freed == nil {
+		a.freed = by
+	}
+}
+
+// Freed hears that memory is about to go.
 func (c *Checker) Freed(m *vm.Mapping, by lines.Stack) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if a := c.live[m]; a != nil {
 		delete(c.live, m)
-		a.freed, a.marks, a.gone = by, nil, true
+		a.noteFreed(by)
+		a.marks, a.gone = nil, true
 		c.freed = append(c.freed[max(len(c.freed)-Quarantine, 0):], a)
 	}
 }
@@ -79,23 +133,33 @@ func (c *Checker) FindLeaks() {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	lost := map[*finding.Finding]int{}
+	lost := map[*finding.Finding]uint64{}
 	for _, a := range slices.SortedFunc(maps.Values(c.live), func(a, b *allocation) int { return cmp.Compare(a.serial, b.serial) }) {
-		if a.Kind != vm.Device || a.allocated == nil {
-			continue
-		}
-		if _, asked := a.allocated(); !asked && !a.claimed {
+		if !a.leaks() {
 			continue
 		}
 		if f := c.admit(&finding.Finding{Kind: finding.Leak, Sites: []finding.Site{}, Allocation: a.describe()}); f != nil {
-			f.Count, lost[f] = f.Count+1, lost[f]+len(a.Bytes)
+			f.Count, lost[f] = f.Count+1, lost[f]+a.Extent().Size
 			f.Message = fmt.Sprintf("%d bytes of device memory are never freed", lost[f])
 		}
 	}
 }
 
+// leaks reports whether the program holds the allocation, and it is device memory.
+func (a *allocation) leaks() bool {
+	if a.Extent().Kind != vm.Device || a.allocated == nil {
+		return false
+	}
+	if _, isBlock := a.Block(); isBlock || a.claimed {
+		return a.claimed
+	}
+	_, asked := a.allocated()
+	return asked
+}
+
 func (a *allocation) describe() *finding.Allocation {
-	described := &finding.Allocation{Address: a.Addr.String(), Size: uint64(len(a.Bytes)), Kind: a.Kind.String()}
+	extent := a.Extent()
+	described := &finding.Allocation{Address: a.Addr.String(), Size: extent.Size, Kind: extent.Kind.String()}
 	if a.allocated != nil {
 		described.Allocated, _ = a.allocated()
 	}
@@ -110,9 +174,9 @@ func (c *Checker) describe(n vm.Neighbor) *finding.Allocation {
 	if n.Size == 0 || n.Far() {
 		return nil
 	}
-	candidates := c.freed
-	if !n.Freed {
-		candidates = slices.Collect(maps.Values(c.live))
+	candidates := slices.Collect(maps.Values(c.live)) // a freed block may lie in one of these
+	if n.Freed {
+		candidates = slices.Concat(c.freed, candidates)
 	}
 	for _, a := range slices.Backward(candidates) {
 		if a.Addr == n.Start {

@@ -35,12 +35,16 @@ func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) probe.Verdict {
 	a := &in.Accesses[slices.IndexFunc(in.Accesses, func(a ir.Access) bool { return a.Space == fault.Space && a.Size == fault.Size })]
 	end := fault.Addr + vm.Addr(a.Size)
 	harmless := fault.Space == ir.Local || fault.Space == ir.Private && int(end) <= cap(s.Scratch)/s.Source().Lanes()
-	if m := d.Root.Find(fault.Addr); m != nil && fault.Space == ir.Global {
-		if d.Root.AccessAt(fault.Addr).Read&d.Agent == 0 {
-			return probe.Stop // it is another GPU's
-		}
+	m, reachable := d.Root.Find(fault.Addr), d.Root.AccessAt(fault.Addr).Read&d.Agent != 0
+	switch {
+	case m == nil || fault.Space != ir.Global:
+	case m.Extent().Freed:
+		harmless = reachable && d.Root.Find(end-1) == m
+	case !reachable:
+		return probe.Stop // it is another GPU's
+	default:
 		// Compilers widen a scalar load to a whole dword, and one of three aligned dwords to four.
-		past, widened := end-m.Addr-vm.Addr(len(m.Bytes)), a.Uniform && a.Kind == ir.Load
+		past, widened := end-m.Addr-vm.Addr(m.Extent().Size), a.Uniform && a.Kind == ir.Load
 		if widened && past < 4 {
 			return probe.Rounded
 		}
