@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/kernarg"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -115,6 +116,9 @@ func (b *Buffer[T]) ReadInto(data []T) error { return b.copy(bytesOf(data), b.by
 
 // Read is like [Buffer.ReadInto], for a new slice.
 func (b *Buffer[T]) Read() ([]T, error) {
+	if err := hostmem.CheckMapping(uint64(b.Size())); err != nil { // Go's heap would end the process
+		return nil, fmt.Errorf("%w: cannot read %d bytes: %w", ErrOutOfMemory, b.Size(), err)
+	}
 	data := make([]T, b.Len())
 	if err := b.ReadInto(data); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -99,7 +100,7 @@ func Open(config Config) (*Device, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a device: %w", err)
 	}
-	host := hsa.Host{LookupEnv: lookupEnv, Stderr: io.Discard, MemoryAtHand: hostmem.Available, Stack: callerStack, PromisesZeros: true}
+	host := hsa.Host{LookupEnv: lookupEnv, Stderr: io.Discard, MemoryAtHand: hostmem.Unused, Stack: callerStack, PromisesZeros: true}
 	if config.Progress {
 		host.Progress = progress.OnTerminal(os.Stderr)
 	}
@@ -246,7 +247,9 @@ func (d *Device) check(s *space) error {
 
 func (d *Device) allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 	addr, err := d.runtime.Allocate(pool, size)
-	if err != nil {
+	if limit, ok := errors.AsType[*hostmem.LimitError](err); ok {
+		return 0, fmt.Errorf("%w: cannot allocate %d bytes: %w", ErrOutOfMemory, size, limit)
+	} else if err != nil {
 		return 0, fmt.Errorf("%w: cannot allocate %d bytes, with %d free", ErrOutOfMemory, size, d.free(d.gpu))
 	}
 	return addr, nil

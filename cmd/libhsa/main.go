@@ -24,6 +24,7 @@ import "C"
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/hostmem"
@@ -42,9 +43,12 @@ func main() {}
 
 //export wavetank_started
 func wavetank_started(callers, showDriver pointer) {
+	if reserve, limited := hostmem.Reserve(); limited { // garbage must not take what the program's own heap needs
+		debug.SetMemoryLimit(int64(reserve / 4 * 3))
+	}
 	library = hsa.NewLibrary(hsa.Host{
 		LookupEnv:    lookupEnv,
-		MemoryAtHand: hostmem.Available,
+		MemoryAtHand: hostmem.Unused,
 		Progress:     progress.OnTerminal(os.Stderr),
 		Stderr:       stderr{},
 		Stack:        stacks(callers),

@@ -1,7 +1,7 @@
 // Package hostmem tells how much of the host's memory is at hand, and pools buffers within that.
 //
 // An unknown amount differs from none, and limits nothing. Mappings that a [Ledger] grants count even
-// before they are touched.
+// before they are touched. The limits of `ulimit -v` and `ulimit -d` count as well.
 package hostmem
 
 import (
@@ -11,26 +11,27 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
 // unlimited stands for a bound that does not exist, or cannot be read.
 const unlimited = math.MaxUint64
 
-// Available returns the bytes that this process can still use without swapping
+// Unused returns the bytes that this process can still touch without swapping
 // or being killed: the least of the kernel's MemAvailable and the headroom of
 // each cgroup that holds the process. It is known only on Linux.
-func Available() (bytes uint64, known bool) { return host{os.DirFS("/")}.available() }
+func Unused() (bytes uint64, known bool) { return host{os.DirFS("/")}.available() }
 
-// ForGo is like [Available], for Go's heap. That must also stay within the limit on address space,
-// since running into it is fatal there, where a mapping of our own only fails.
+// Available is like [Unused], for memory that has yet to be mapped, and so must be [Mappable] too.
+func Available() (bytes uint64, known bool) {
+	bytes, known = Unused()
+	return min(bytes, Mappable()), known
+}
+
+// ForGo is like [Available], for Go's heap, which may also use the [Reserve].
 func ForGo() (bytes uint64, known bool) {
-	bytes, known = Available()
-	var space syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_AS, &space) == nil && known {
-		bytes = min(bytes, space.Cur-min(space.Cur, host{os.DirFS("/")}.table("/proc/self/status")["VmSize:"]<<10))
-	}
-	return bytes, known
+	bytes, known = Unused()
+	left, _ := least(usage.left)
+	return min(bytes, left), known
 }
 
 // Resident returns the bytes that this process has in memory, and the most that it has had. They are 0 but on Linux.

@@ -21,7 +21,7 @@ type Ledger struct {
 	credit  uint64
 }
 
-// NewLedger returns a ledger that asks a function such as [Available].
+// NewLedger returns a ledger that asks a function such as [Unused].
 func NewLedger(atHand func() (bytes uint64, known bool)) *Ledger {
 	now, _ := atHand()
 	return &Ledger{atHand: atHand, margin: min(128<<20+now/32, now/2), granted: map[*byte]int{}}

@@ -30,10 +30,17 @@ type buffer struct {
 }
 
 // ShortageError means that [Pool.Take] failed.
-type ShortageError struct{ Bytes uint64 }
+type ShortageError struct {
+	Bytes uint64
+	limit error // if one is the reason
+}
 
 func (e *ShortageError) Error() string {
-	return fmt.Sprintf("could not allocate %s of pinned host memory", GiB(e.Bytes))
+	message := fmt.Sprintf("could not allocate %s of pinned host memory", GiB(e.Bytes))
+	if e.limit != nil {
+		message += ": " + e.limit.Error()
+	}
+	return message
 }
 
 // Capacity returns that of a new buffer of n bytes. The slack lets a somewhat larger request reuse it.
@@ -69,13 +76,13 @@ func (p *Pool) Take(n int) ([]byte, error) {
 		mapping = p.allocate(n)
 	}
 	if mapping == nil {
-		return nil, &ShortageError{uint64(n)}
+		return nil, &ShortageError{Bytes: uint64(n), limit: CheckMapping(uint64(n))}
 	}
 	return mapping[:n], nil
 }
 
 func (p *Pool) allocate(size int) []byte {
-	if !p.Budget.Allows(uint64(size)) {
+	if !p.Budget.Allows(uint64(size)) || CheckMapping(uint64(size)) != nil {
 		return nil
 	}
 	mapping, _ := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON) // nil if it fails

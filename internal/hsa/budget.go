@@ -3,6 +3,7 @@ package hsa
 import (
 	"sync/atomic"
 
+	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -60,12 +61,13 @@ func (a *agent) refund(mapping []byte) {
 	a.memory.give(wholePages(uint64(len(mapping))))
 }
 
-// room returns how much [agent.take] would take.
+// room returns how much could be mapped, and [agent.take] would take.
 func (a *agent) room() uint64 {
-	if a.ledger == nil {
-		return a.memory.available()
+	room := hostmem.Mappable()
+	if a.ledger != nil {
+		room = min(room, a.ledger.Room())
 	}
-	return min(a.memory.available(), a.ledger.Room()&^(vm.PageSize-1))
+	return min(a.memory.available(), room&^(vm.PageSize-1))
 }
 
 // available returns how much [agent.charge] would take, and still leave the reserved block of scratch.

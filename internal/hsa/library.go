@@ -45,7 +45,7 @@ const exitGrace = time.Second
 type Host struct {
 	LookupEnv func(name string) (string, bool)
 	Stderr    io.Writer
-	// MemoryAtHand is a function such as [hostmem.Available].
+	// MemoryAtHand is a function such as [hostmem.Unused].
 	MemoryAtHand func() (bytes uint64, known bool)
 	// Progress, if set, hears of long dispatches.
 	Progress func(gpu.Progress)

@@ -66,6 +66,12 @@ func (r *Runtime) Allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 		r.journal.noteUse()
 	}
 	m, err := root.AllocateFor(p.reach(), size, p.kind)
+	if err != nil { // idle scratch takes address space too
+		for _, a := range r.gpus {
+			a.scratch.Trim()
+		}
+		m, err = root.AllocateFor(p.reach(), size, p.kind)
+	}
 	if err != nil {
 		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}

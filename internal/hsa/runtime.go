@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/settings"
@@ -18,6 +19,10 @@ import (
 
 // spinTime is how long a wait spins before it sleeps.
 const spinTime = 50 * time.Microsecond
+
+// leastRoom holds the queues, signals, code and buffers of a small program. HIP would take a failure
+// to get those for a lack of devices.
+const leastRoom = 128 << 20
 
 // Runtime is a CPU and some GPUs that share one address space. It is safe for concurrent use.
 type Runtime struct {
@@ -70,6 +75,9 @@ func newRuntime(l *Library, given settings.Settings, imageHandles bool) (*Runtim
 	scratch, err := planScratch(s, l.host.getenv)
 	if err != nil {
 		return nil, err
+	}
+	if err := hostmem.CheckMapping(leastRoom); err != nil {
+		return nil, fmt.Errorf("cannot start the GPU: %w", err)
 	}
 	r := &Runtime{journal: l.journal, host: l.host, root: vm.NewRoot()}
 	if r.tools, err = l.journal.toolsFor(s, l.host); err != nil {
@@ -146,6 +154,6 @@ func (r *Runtime) close() {
 	r.root.Close()
 	r.virtual.close()
 	for _, a := range r.gpus {
-		a.scratch.aperture.Release()
+		a.scratch.close()
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
 	"github.com/wavetank/wavetank/internal/settings"
@@ -72,17 +73,14 @@ func planScratch(s settings.Settings, getenv func(string) string) (scratchPlan, 
 // agentScratch is a GPU's pool, and maps its blocks out of the GPU's memory.
 type agentScratch struct {
 	*scratch.Pool
-	aperture vm.Pages
 	owner    *agent
 	async    bool
 	complain func(error) // of a failed reservation
 }
 
-// newScratch returns an empty pool if the host refuses the addresses.
 func (r *Runtime) newScratch(plan scratchPlan, a *agent) *agentScratch {
 	s := &agentScratch{owner: a, async: plan.async}
-	s.aperture, _ = vm.ReserveAddresses(int(plan.aperture))
-	s.Pool = scratch.NewPool(s.aperture, s, plan.policy)
+	s.Pool = scratch.NewPool(plan.aperture, s, plan.policy)
 	var once sync.Once
 	s.complain = func(err error) {
 		if !plan.quiet {
@@ -94,20 +92,27 @@ func (r *Runtime) newScratch(plan scratchPlan, a *agent) *agentScratch {
 	return s
 }
 
-func (s *agentScratch) Map(block []byte) error {
-	if !s.owner.take(block) {
-		return abi.STATUS_ERROR_OUT_OF_RESOURCES
-	}
-	err := vm.Pages(block).Commit()
+func (s *agentScratch) Map(b *scratch.Block) ([]byte, error) {
+	pages, err := vm.Reserve(int(b.Size()))
 	if err != nil {
-		s.owner.refund(block)
+		return nil, err
 	}
-	return err
+	if !s.owner.take(pages) {
+		pages.Release()
+		return nil, abi.STATUS_ERROR_OUT_OF_RESOURCES
+	}
+	return pages, nil
 }
 
-func (s *agentScratch) Unmap(block []byte) {
-	_ = vm.Pages(block).Decommit() // at worst its pages stay until they are used again
-	s.owner.refund(block)
+func (s *agentScratch) Unmap(b *scratch.Block) {
+	s.owner.refund(b.Bytes)
+	vm.Pages(b.Bytes).Release()
+}
+
+// close unmaps every block, once no queue has one.
+func (s *agentScratch) close() {
+	s.Trim()
+	s.Unreserve(0)
 }
 
 // reserve is only an optimisation, so each new queue tries again, and none fails for it.
@@ -143,6 +148,9 @@ func (q *Queue) lendScratch(ctx context.Context, need gpu.ScratchNeed) ([]byte, 
 		q.releaseScratch()
 		var err error
 		if q.scratch, err = q.agent.scratch.Acquire(ctx, request); errors.Is(err, scratch.ErrExhausted) {
+			if limit := hostmem.CheckMapping(request.Group); limit != nil {
+				return nil, fmt.Errorf("%w; %w", err, limit)
+			}
 			return nil, fmt.Errorf("%w; give it more with --scratch-pool, or free some device memory", err)
 		} else if err != nil {
 			return nil, err

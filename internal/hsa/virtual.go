@@ -88,7 +88,7 @@ func (r *Runtime) CreatePhysical(pool abi.Handle, size uint64, kind abi.MemoryTy
 	}
 	memory, err := vm.NewPhysical(size)
 	if err != nil {
-		return 0, abi.STATUS_ERROR_OUT_OF_RESOURCES
+		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
 	if !p.owner.charge(memory.Bytes) {
 		memory.Release()

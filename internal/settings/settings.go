@@ -208,7 +208,7 @@ func (s Settings) WithDefaults() Settings {
 	}
 	if s.Memory == 0 {
 		s.Memory = Size(s.GPU.MemoryBytes)
-		share := Size(hostmem.NewLedger(hostmem.Available).Room()) / Size(s.GPUs)
+		share := Size(hostmem.NewLedger(hostmem.Unused).Room()) / Size(s.GPUs)
 		s.Memory = min(s.Memory, max(share/MiB*MiB, MinMemory))
 	}
 	if s.Threads == 0 {

@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/wavetank/wavetank/internal/hostmem"
 )
 
 const (
@@ -73,6 +75,13 @@ func mmapShared(size int) ([]byte, error) {
 func mmap(size, prot int) ([]byte, error) { return mmapAs(size, prot, anonymous) }
 
 func mmapAs(size, prot, flags int) ([]byte, error) {
+	check := hostmem.CheckAddresses
+	if prot&unix.PROT_WRITE != 0 && flags&unix.MAP_PRIVATE != 0 {
+		check = hostmem.CheckMapping
+	}
+	if err := check(uint64(size)); err != nil {
+		return nil, err
+	}
 	p, err := unix.MmapPtr(-1, 0, nil, uintptr(size), prot, flags)
 	if err != nil {
 		return nil, err

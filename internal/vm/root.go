@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/wavetank/wavetank/internal/hostmem"
 )
 
 // Errors that a root's methods wrap.
@@ -54,6 +57,8 @@ type Root struct {
 	leaving    []*Mapping // unmapped, but views may still hold their ranges
 	freed      []*Mapping // the quarantine, oldest first
 	freedBytes int
+
+	mostFreedBytes int // 0 unless the process has a limit, of which the program needs the rest
 }
 
 // NewRoot returns an empty address space.
@@ -76,6 +81,9 @@ func newRoot(base *Root, a *audience) *Root {
 		base: base, audience: a,
 		memory:  heap{prot: unix.PROT_READ | unix.PROT_WRITE},
 		aliases: heap{prot: unix.PROT_NONE},
+	}
+	if reserve, limited := hostmem.Reserve(); limited {
+		r.mostFreedBytes = int(min(reserve/2, quarantineBytes))
 	}
 	r.holds.Store(1)
 	return r
@@ -157,7 +165,7 @@ func (r *Root) Free(m *Mapping) error {
 		return nil
 	}
 	r.freed, r.freedBytes = append(r.freed, m), r.freedBytes+len(m.slot)
-	r.shortenQuarantine(quarantineCount+r.Quarantine, max(quarantineBytes, len(m.slot)))
+	r.shortenQuarantine(quarantineCount+r.Quarantine, cmp.Or(r.mostFreedBytes, max(quarantineBytes, len(m.slot))))
 	return nil
 }
 

@@ -150,7 +150,19 @@ static void refuse(const char *reason, const char *detail) {
 	close(note);
 }
 
+// give_up ends a process whose call can neither be served nor fail. A forked
+// child that is only running HIP's destructors keeps its own exit status.
+static word give_up(void) {
+	fflush(NULL);
+	_exit(exit_status < 0 ? EXIT_WAVETANK_FAILED : exit_status);
+}
+
 static void load(void) {
+	char reason[256];
+	if (!fits_limits(reason, sizeof reason)) {
+		refuse("cannot start the GPU", reason);
+		give_up();
+	}
 	pthread_atfork(NULL, NULL, note_fork);
 	keep_crashes_plain();
 
@@ -187,13 +199,6 @@ static bool ready(void) {
 	return state == READY;
 }
 
-// give_up ends a process whose call can neither be served nor fail. A forked
-// child that is only running HIP's destructors keeps its own exit status.
-static word give_up(void) {
-	fflush(NULL);
-	_exit(exit_status < 0 ? EXIT_WAVETANK_FAILED : exit_status);
-}
-
 // Go may start a thread during any call, and a thread inherits MXCSR. So calls
 // run with the default, or -ffast-math in the program would reach the kernels.
 #define FORWARD(name, n, otherwise)                                         \
@@ -219,17 +224,6 @@ OWN_CALLS
 	word hsa_##name(void) { return hsa_unsupported((word) "hsa_" #name); }
 #include "symbols.h"
 
-static bool is_traced(void) {
-	int tracer = 0;
-	char line[256];
-	FILE *status = fopen("/proc/self/status", "re");
-	while (status && fgets(line, sizeof line, status) && sscanf(line, "TracerPid: %d", &tracer) != 1)
-		;
-	if (status)
-		fclose(status);
-	return tracer != 0;
-}
-
 bool finished;
 
 // HIP depends on this library, so its destructors, which still use the GPU,
@@ -242,6 +236,7 @@ __attribute__((destructor)) static void finish(void) {
 	_mm_setcsr(MXCSR_DEFAULT);
 	core.exiting();
 	_mm_setcsr(mxcsr);
-	if (is_traced()) // gdb hangs if a process ends while it starts a thread, as Go may just have begun to
+	// gdb hangs if a process ends while it starts a thread, as Go may just have begun to.
+	if (status_field("TracerPid") != 0)
 		usleep(100000);
 }

@@ -58,6 +58,8 @@ word hsa_gpu_is_unused(void);
 word hsa_hip_has_no_device(void);
 
 bool checks_are_wanted(void);
+bool fits_limits(char *reason, size_t size);
+uint64_t status_field(const char *name); // of /proc/self/status, or 0
 bool resolve_in_hip(const char *name, void *slot);
 int watched(int status);
 

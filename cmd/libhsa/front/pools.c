@@ -9,6 +9,7 @@
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "front.h"
 
@@ -20,10 +21,13 @@ enum {
 };
 
 // HIP 7 would carve a pool's blocks from one mapping, with no gaps between
-// them. It reads its variables after this runs, since it depends on us.
+// them and with gigabytes of addresses to spare. It reads its variables after
+// this runs, since it depends on us.
 __attribute__((constructor)) static void keep_blocks_apart(void) {
-	if (checks_are_wanted())
-		setenv("DEBUG_HIP_MEM_POOL_VMHEAP", "0", true);
+	struct rlimit addresses;
+	bool limited = getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY;
+	if (checks_are_wanted() || limited)
+		setenv("DEBUG_HIP_MEM_POOL_VMHEAP", "0", checks_are_wanted());
 }
 
 // A spare is a freed block that its pool has offered again. It is held for as

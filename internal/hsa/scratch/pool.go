@@ -1,7 +1,7 @@
 // Package scratch lends the memory that holds waves' stacks and spills, by ROCr's rules.
 //
-// A [Pool] deals blocks out of one GPU's aperture, which is only addresses until
-// a block is mapped. A small block has room for a full device, and stays with
+// A [Pool] deals blocks out of one GPU's aperture, which is only a range of numbers:
+// each block is mapped by itself, so an idle pool takes no address space. A small block has room for a full device, and stays with
 // its queue. A large one has room for one dispatch, and comes back after it.
 // Blocks that come back stay mapped in a cache. An empty pool is as safe to use
 // as any other, and only fails to lend.
@@ -23,8 +23,8 @@ const Granule = 64 << 10
 
 // Backing puts memory behind parts of an aperture.
 type Backing interface {
-	Map(block []byte) error
-	Unmap(block []byte)
+	Map(b *Block) ([]byte, error)
+	Unmap(b *Block)
 }
 
 // Policy is what ROCr's variables choose.
@@ -51,9 +51,12 @@ type Block struct {
 	doomed      bool // it is to be unmapped when it comes back
 }
 
+// Size returns how many bytes are to be mapped.
+func (b *Block) Size() uint64 { return b.at.size() }
+
 // Pool is safe for concurrent use.
 type Pool struct {
-	aperture []byte
+	aperture uint64
 	backing  Backing
 
 	mu       sync.Mutex
@@ -64,11 +67,11 @@ type Pool struct {
 	returned chan struct{} // closed, and replaced, when a block comes back
 }
 
-// NewPool returns a pool of an aperture, which may be empty.
-func NewPool(aperture []byte, backing Backing, policy Policy) *Pool {
+// NewPool returns a pool with an aperture of some bytes, which may be 0.
+func NewPool(aperture uint64, backing Backing, policy Policy) *Pool {
 	return &Pool{
 		aperture: aperture, backing: backing, policy: policy,
-		heap: newHeap(uint64(len(aperture)) &^ (Granule - 1)), returned: make(chan struct{}),
+		heap: newHeap(aperture &^ (Granule - 1)), returned: make(chan struct{}),
 	}
 }
 
@@ -132,7 +135,7 @@ func (p *Pool) Acquire(ctx context.Context, r Request) (*Block, error) {
 			return b, nil
 		case !waits:
 			return nil, fmt.Errorf("%w: it needs %d bytes for a workgroup and %d in all, from a pool of %d",
-				ErrExhausted, r.Group, r.Dispatch, len(p.aperture))
+				ErrExhausted, r.Group, r.Dispatch, p.aperture)
 		}
 		select {
 		case <-returned:
@@ -216,8 +219,9 @@ func (p *Pool) carve(size uint64, high bool) (*Block, error) {
 	if !ok {
 		return nil, fmt.Errorf("the pool of %d bytes has no room for %d", p.heap.size, size)
 	}
-	b := &Block{Bytes: p.aperture[at.start:at.end], at: at}
-	if err := p.backing.Map(b.Bytes); err != nil {
+	b := &Block{at: at}
+	var err error
+	if b.Bytes, err = p.backing.Map(b); err != nil {
 		p.heap.give(at)
 		return nil, fmt.Errorf("mapping %d bytes: %w", size, err)
 	}
@@ -268,7 +272,7 @@ func (p *Pool) unmap(chosen func(*Block) bool) {
 }
 
 func (p *Pool) discard(b *Block) {
-	p.backing.Unmap(b.Bytes)
+	p.backing.Unmap(b)
 	p.heap.give(b.at)
 }
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
-	"unsafe"
 )
 
 // rig counts in granules, and logs what its pool maps and unmaps.
@@ -24,26 +23,25 @@ type rig struct {
 func newRig(t *testing.T, aperture, limit uint64, policy Policy) *rig {
 	r := &rig{T: t, memory: aperture}
 	policy.SingleLimit, policy.AsyncLimit = limit*Granule, math.MaxUint64
-	r.Pool = NewPool(make([]byte, aperture*Granule), r, policy)
+	r.Pool = NewPool(aperture*Granule, r, policy)
 	return r
 }
 
-func (r *rig) name(block []byte) string {
-	start := (uintptr(unsafe.Pointer(&block[0])) - uintptr(unsafe.Pointer(&r.aperture[0]))) / Granule
-	return fmt.Sprintf("%d..%d", start, int(start)+len(block)/Granule)
+func (r *rig) name(b *Block) string {
+	return fmt.Sprintf("%d..%d", b.at.start/Granule, b.at.end/Granule)
 }
 
-func (r *rig) Map(block []byte) error {
-	size := uint64(len(block) / Granule)
+func (r *rig) Map(b *Block) ([]byte, error) {
+	size := b.Size() / Granule
 	if size > r.memory {
-		return errors.New("no memory")
+		return nil, errors.New("no memory")
 	}
-	r.memory, r.log = r.memory-size, append(r.log, "map "+r.name(block))
-	return nil
+	r.memory, r.log = r.memory-size, append(r.log, "map "+r.name(b))
+	return make([]byte, b.Size()), nil
 }
 
-func (r *rig) Unmap(block []byte) {
-	r.memory, r.log = r.memory+uint64(len(block)/Granule), append(r.log, "unmap "+r.name(block))
+func (r *rig) Unmap(b *Block) {
+	r.memory, r.log = r.memory+b.Size()/Granule, append(r.log, "unmap "+r.name(b))
 }
 
 func request(dispatch, device uint64) Request {
@@ -56,7 +54,7 @@ func (r *rig) want(request Request, place, log string) *Block {
 	b, err := r.Acquire(r.Context(), request)
 	got := "none"
 	if err == nil {
-		got = r.name(b.Bytes)
+		got = r.name(b)
 	} else if !errors.Is(err, ErrExhausted) {
 		r.Fatal(err)
 	}

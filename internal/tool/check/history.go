@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/tool/probe"
 )
 
@@ -69,11 +70,19 @@ type line struct {
 const (
 	pageBytes = 64 << 10
 
-	// A history that outgrows these, which take about 3 GB, starts over.
+	// A history that outgrows these starts over.
 	maxPages, maxEntries = 1 << 15, 1 << 25
 	// Past this many deferred reads, a page takes in its own.
 	maxDeferred = 1 << 23
+	// maxHistoryBytes is about what those three take.
+	maxHistoryBytes = 4 << 30
 )
+
+// shrinkage returns how often the bounds of a history are halved, so that it fits the limits of the process.
+func shrinkage() int {
+	reserve, _ := hostmem.Reserve()
+	return bits.Len64(maxHistoryBytes / (reserve/4 + 1))
+}
 
 // A page has no lines until something but a read reaches it. Most never need them.
 type page struct {
@@ -97,6 +106,7 @@ type history struct {
 	entries  []entry
 	free     uint32 // a list
 	deferred int
+	halvings int // of its bounds
 
 	pages  []*page // in use, and then spare ones up to the capacity
 	byHash []*page // a cache of the next
@@ -107,6 +117,7 @@ type history struct {
 func (h *history) reset(bytes int) {
 	if h.size = min(bytes, pageBytes); h.byName == nil {
 		const cached = 4096
+		h.halvings = shrinkage()
 		h.byName, h.byHash = map[uint64]*page{}, make([]*page, min(cached, 1<<bits.Len(uint(bytes/pageBytes))))
 	}
 	for _, p := range h.pages {
@@ -116,7 +127,9 @@ func (h *history) reset(bytes int) {
 	h.pages, h.entries, h.free, h.deferred = h.pages[:0], append(h.entries[:0], entry{}), 0, 0
 }
 
-func (h *history) full() bool { return len(h.pages) >= maxPages || len(h.entries) >= maxEntries }
+func (h *history) full() bool {
+	return len(h.pages) >= maxPages>>h.halvings || len(h.entries) >= maxEntries>>h.halvings
+}
 
 func (h *history) page(number uint64) *page {
 	if p := h.byHash[number&uint64(len(h.byHash)-1)]; p != nil && p.number == number {
@@ -146,7 +159,7 @@ func grow[T any](s *[]T) *T {
 }
 
 func (h *history) mayDefer(p *page, start uint64, bytes int64) bool {
-	return len(p.lines) == 0 && uint64(bytes) <= pageBytes-start%pageBytes && h.deferred < maxDeferred
+	return len(p.lines) == 0 && uint64(bytes) <= pageBytes-start%pageBytes && h.deferred < maxDeferred>>h.halvings
 }
 
 // postpone returns a read of which all but the start is left to fill in.
