@@ -24,28 +24,63 @@ type Finding struct {
 func (f Finding) String() string { return f.report.String() }
 
 // Findings returns those so far. Leaks are found only by [Device.Close].
-func (d *Device) Findings() (all []Finding) {
-	for _, f := range d.runtime.Findings() {
+func (d *Device) Findings() []Finding { return d.Report().Findings }
+
+// A Suppression is a line of the file that WAVETANK_SUPPRESSIONS names, or one that is built in.
+type Suppression struct {
+	File   string
+	Line   int
+	Text   string
+	Hidden int // how many findings it has hidden
+}
+
+// A Report is what the checks have found, and what they have left out.
+type Report struct {
+	Findings     []Finding
+	Suppressions []Suppression // each line of the file, even one that has hidden nothing
+	Incomplete   bool          // a caller that stops early sets this, and the text and the files then say so
+}
+
+// Report returns the results so far. It works after [Device.Close] too.
+func (d *Device) Report() Report {
+	var r Report
+	results := d.runtime.Report()
+	for _, f := range results.Findings {
 		at := f.Where()
-		all = append(all, Finding{string(f.Kind), f.Kernel, at.File, at.Line, int(f.Count), f})
+		r.Findings = append(r.Findings, Finding{string(f.Kind), f.Kernel, at.File, at.Line, int(f.Count), f})
 	}
-	return all
+	for _, use := range results.Suppressions {
+		r.Suppressions = append(r.Suppressions, Suppression{use.File, use.Line, use.Text, use.Hidden})
+	}
+	return r
+}
+
+// String returns the text that 'wavetank check' would print.
+func (r Report) String() string { return r.results().String() }
+
+// Format returns what a file of some name would hold: SARIF for one that ends in .sarif, and otherwise JSON.
+func (r Report) Format(name string) ([]byte, error) { return r.results().Format(name) }
+
+func (r Report) results() finding.Report {
+	results := finding.Report{Incomplete: r.Incomplete}
+	for _, f := range r.Findings {
+		results.Findings = append(results.Findings, f.report)
+	}
+	for _, s := range r.Suppressions {
+		rule := finding.Rule{File: s.File, Line: s.Line, Text: s.Text}
+		results.Suppressions = append(results.Suppressions, finding.Use{Rule: rule, Hidden: s.Hidden})
+	}
+	return results
 }
 
 // FindingsError is what [Device.Close] returns if the checks have found anything. Its message has the full reports.
 type FindingsError struct{ Findings []Finding }
 
-func (e *FindingsError) Error() string { return finding.Text(e.reports()) }
+func (e *FindingsError) Error() string { return Report{Findings: e.Findings}.String() }
 
-// Report returns them as a file of some name would hold them: SARIF for one that ends in .sarif, and otherwise JSON.
-func (e *FindingsError) Report(name string) ([]byte, error) { return finding.Format(name, e.reports()) }
-
-func (e *FindingsError) reports() []finding.Finding {
-	all := []finding.Finding{}
-	for _, f := range e.Findings {
-		all = append(all, f.report)
-	}
-	return all
+// Report returns the findings as [Report.Format] does.
+func (e *FindingsError) Report(name string) ([]byte, error) {
+	return Report{Findings: e.Findings}.Format(name)
 }
 
 var ownFunction = regexp.MustCompile(`^github\.com/wavetank/wavetank(\.|/internal/)`)

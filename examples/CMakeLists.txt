@@ -14,3 +14,7 @@ foreach(name saxpy overrun)
   add_executable(${name} ${name}.hip)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# `wavetank check` fails a test that runs no kernel. One that needs none says so:
+#
+#   set_tests_properties(host_only PROPERTIES ENVIRONMENT WAVETANK_ALLOW_NO_KERNELS=1)

@@ -1,4 +1,4 @@
-# A job that builds a CMake project, and runs its tests under wavetank check.
+# A job that builds a CMake project, and runs its tests under wavetank check. It fails if no test runs a kernel.
 # Copy it to .github/workflows, and set the repository's variable WAVETANK_DEB to the URL of your .deb.
 name: gpu-tests
 on: [push, pull_request]

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/finding"
-	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 )
 
@@ -27,7 +26,8 @@ func newCheckCommand() *cobra.Command {
   missing-wait    a use of a register or of LDS before the s_waitcnt that its load needs
   leak            device memory that is never freed; on request only
 
-Build with -g to see source lines. The exit status is 66 if anything is found, and otherwise as for run.`,
+Build with -g to see source lines. The exit status is 66 if anything is found, 125 if no kernel ran
+or one was cut short, and otherwise as for run.`,
 		Example: `  wavetank check ./app
   wavetank check --only out-of-bounds,use-after-free ctest -j 4
   wavetank check --leaks --suppressions known.txt --report findings.sarif ./app`,
@@ -46,17 +46,9 @@ Build with -g to see source lines. The exit status is 66 if anything is found, a
 		if s.Check, s.Profile = cmp.Or(only, s.Check, finding.All), false; *leaks {
 			s.Check |= finding.SetOf(finding.Leak)
 		}
-		return func(records []record.Record) error { return checkSomeKernelMatched(records, s.Kernel) }, nil
+		return conclusion{needsKernel: true}, nil
 	})
 	return cmd
-}
-
-// checkSomeKernelMatched keeps a mistyped pattern, or a renamed kernel, from passing for a clean run.
-func checkSomeKernelMatched(records []record.Record, pattern string) error {
-	if pattern == "" || slices.ContainsFunc(records, func(r record.Record) bool { return r.Checked > 0 }) {
-		return nil
-	}
-	return fmt.Errorf("nothing was checked, since no kernel that ran matches %q: 'wavetank disasm --list PROGRAM' shows their names", pattern)
 }
 
 // prepareChecks finds what is wrong with their settings before a long run, and lets the program change its folder.
@@ -64,27 +56,12 @@ func prepareChecks(s *settings.Settings) (err error) {
 	if err := s.CheckTools(); err != nil || s.Check == 0 {
 		return err
 	}
-	if s.Suppressions != "" {
-		if _, err = finding.ReadSuppressions(s.Suppressions); err == nil {
-			s.Suppressions, err = filepath.Abs(s.Suppressions)
-		}
+	if _, err := finding.ReadSuppressions(s.Suppressions); err != nil || s.Suppressions == "" {
+		return err
 	}
+	if s.Suppressions != os.DevNull && atomicfile.IsStream(s.Suppressions) {
+		return fmt.Errorf("the suppressions are read more than once, so %s will not do: name a file", s.Suppressions)
+	}
+	s.Suppressions, err = filepath.Abs(s.Suppressions)
 	return err
-}
-
-// reportFindings prints those of all processes, and reports whether there are any.
-func reportFindings(records []record.Record, report string) (found bool, err error) {
-	var all []finding.Finding
-	for _, r := range records {
-		for _, f := range r.Findings {
-			f.Program = r.Program
-			all = append(all, f)
-		}
-	}
-	if all = finding.Merge(all); len(records) == 0 {
-		note("nothing was checked, since no process used the GPU")
-	} else if len(all) > 0 || record.Merge(records).Status() == 0 { // a fault is not nothing
-		fmt.Fprintln(os.Stderr, finding.Text(all))
-	}
-	return len(all) > 0, writeReport(report, func(name string) ([]byte, error) { return finding.Format(name, all) })
 }

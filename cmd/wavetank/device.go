@@ -9,13 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank"
+	"github.com/wavetank/wavetank/internal/atomicfile"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 )
 
 // addOwnDeviceFlags is for a command whose device is in its own process.
 func addOwnDeviceFlags(cmd *cobra.Command) deviceFlags {
-	return addDeviceFlags(cmd, settingsFor(settings.ForChecks, "gpus", "kernel", "allow-handled-faults")...)
+	forPrograms := []string{"gpus", "kernel", "allow-handled-faults", "allow-no-kernels", "wait"}
+	return addDeviceFlags(cmd, settingsFor(settings.ForChecks, forPrograms...)...)
 }
 
 // withDevice hands the settings to a device as variables, which is how it takes all of them. No report may replace an input.
@@ -32,17 +34,19 @@ func withDevice(s settings.Settings, inputs []string, use func(*wavetank.Device)
 	if err != nil {
 		return err
 	}
+	stopSaving := func() {}
+	if s.Check != 0 {
+		stopSaving = saveFindingsEarly(d, s.Report)
+	}
 	err = use(d)
+	stopSaving()
 	closing := d.Close()
 	found, _ := errors.AsType[*wavetank.FindingsError](closing)
 	if s.Check != 0 && (found != nil || closing == nil && !wasRefused(err)) {
-		// Under 'wavetank check', that command prints them.
-		if findings := cmp.Or(found, new(wavetank.FindingsError)); os.Getenv(record.DirVariable) == "" || s.Report != "" {
-			fmt.Fprintln(os.Stderr, findings)
-			closing = writeReport(s.Report, findings.Report)
-		} else {
-			closing = nil
-		}
+		report := d.Report()
+		_, decided := errors.AsType[*exitError](err) // as a result that differs is
+		report.Incomplete = err != nil && !decided
+		closing = deliverFindings(report, s.Report)
 	}
 	if closing != nil && err != nil {
 		complain(closing)
@@ -55,4 +59,37 @@ func withDevice(s settings.Settings, inputs []string, use func(*wavetank.Device)
 		err = e.cause
 	}
 	return exitWith(record.StatusFault, err)
+}
+
+// deliverFindings writes their file, and prints them unless a command above this one will.
+func deliverFindings(report wavetank.Report, file string) error {
+	if os.Getenv(record.DirVariable) == "" || file != "" {
+		fmt.Fprintln(os.Stderr, report)
+	}
+	return writeReport(file, report.Format)
+}
+
+// saveFindingsEarly delivers those so far if a signal ends the command. For
+// a signal that cannot be caught, it also keeps their file up to date.
+func saveFindingsEarly(d *wavetank.Device, file string) (stop func()) {
+	soFar := func() wavetank.Report {
+		report := d.Report()
+		report.Incomplete = true
+		return report
+	}
+	stopUpdates := periodically(func() {
+		if !atomicfile.IsStream(file) {
+			_ = writeReport(file, soFar().Format) // the last writing tells of errors
+		}
+	})
+	stopCatching := beforeStopping(func() {
+		stopUpdates()
+		if err := deliverFindings(soFar(), file); err != nil {
+			complain(err)
+		}
+	})
+	return func() {
+		stopCatching()
+		stopUpdates()
+	}
 }

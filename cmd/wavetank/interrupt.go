@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
@@ -39,9 +41,32 @@ func interruptibly(work func(context.Context) error) error {
 	}
 }
 
+// stopsItself means that the command has used [untilStopped], and so returns after a signal.
+var stopsItself atomic.Bool
+
+// beforeStopping calls save before a signal ends the command.
+func beforeStopping(save func()) (cancel func()) {
+	signals, stop := catch(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	var handler sync.WaitGroup
+	handler.Go(func() {
+		s, caught := <-signals
+		if caught && !stopsItself.Load() {
+			save()
+			child.Ending{Signal: s.(syscall.Signal)}.Repeat()
+		}
+		stop()
+	})
+	return func() {
+		stop()
+		close(signals)
+		handler.Wait()
+	}
+}
+
 // untilStopped returns a context that the first signal to stop ends, so that results so far can be saved. The second acts as usual.
 func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(ctx, append(slices.DeleteFunc([]os.Signal{syscall.SIGHUP}, signal.Ignored), os.Interrupt, syscall.SIGTERM)...)
+	stopsItself.Store(true)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }

@@ -40,6 +40,7 @@ func TestMain(m *testing.M) {
 // act leaves a record of one dispatch, and of a failure if role names a kind.
 func act(role string) (status int) {
 	r := record.Record{Kernels: []record.Kernel{{Name: "k", Counts: record.Counts{Dispatches: 1}}}}
+	r.Launched = 1
 	if role != "fine" {
 		r.Failures = []record.Failure{{Kind: record.FailureKind(role), Message: "summary of the " + role + "\ndetails"}}
 	}
@@ -100,6 +101,7 @@ func shell(t *testing.T, script string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "sh", "-c", script)
 	cmd.Dir, cmd.WaitDelay = t.TempDir(), time.Second
 	cmd.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "TMPDIR=" + temporary, "PROCESS=" + self}
+	cmd.Env = append(cmd.Env, "WAVETANK_ALLOW_NO_KERNELS=1") // the mock runs none
 	return cmd
 }
 
@@ -148,7 +150,6 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		{"wavetank check --only races,typos true", exit(125), "", `--only: "typos" is no kind of check`},
 		{"echo my_kernel >s; wavetank check --suppressions s true", exit(125), "", "s:1: write a kind, a colon and a pattern"},
 		{"wavetank check --report no/r.json true", exit(125), "", "cannot write no/r.json"},
-		{"wavetank check true", exit(0), "", "nothing was checked"},
 		{"wavetank gemm --check --stats s", exit(125), "", "--stats would count the instructions that checks and profiles add"},
 		{"wavetank profile --trace no/t true", exit(125), "", "cannot write no/t"},
 		{"wavetank run --shuffle -1 true", exit(125), "", `--shuffle: "-1" is not a whole number`},
@@ -157,7 +158,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		{"echo kept >a.hip; wavetank run --stats a.hip true; cat a.hip", exit(0), "kept\n", "is the name of source"},
 		{"echo 'Tests: [M: 1]' >t; wavetank suite t --stats t", exit(125), "", "which is also an input"},
 		{"wavetank check --kernel a --kernel b true", exit(125), "", "give it once"},
-		{"wavetank check --kernel typo act fine", exit(125), "", `no kernel that ran matches "typo"`},
+		{"wavetank check --allow-no-kernels=no --kernel typo act fine", exit(125), "", `that ran matches "typo"`},
 		{"wavetank check --stats s true", exit(125), "", "run the program twice"},
 		{"wavetank check --only race --only leak printenv WAVETANK_CHECK 2>&-", exit(0), "race,leak\n", ""},
 		{"wavetank version 2", exit(125), "", `unexpected argument "2"`},
@@ -169,7 +170,7 @@ func TestVersionAndHelp(t *testing.T) {
 		{`[ "$(wavetank version)" = "$(wavetank --version)" ] && wavetank version | grep -c '^wavetank .* go1'`, exit(0), "1\n", ""},
 		{"wavetank | grep -c '^  run '", exit(0), "1\n", ""},
 		{"wavetank run --help | grep -o '^ *--[a-z]* [A-Z]*' | xargs", exit(0),
-			"--gpu NAME --gpus N --cus N --memory SIZE --threads N --engine ENGINE --mfma ROUNDING --timeout DURATION --inject FAULT --stats FILE --shuffle SEED --compiler PATH\n", ""},
+			"--gpu NAME --gpus N --cus N --memory SIZE --threads N --engine ENGINE --mfma ROUNDING --timeout DURATION --inject FAULT --stats FILE --shuffle SEED --wait DURATION --compiler PATH\n", ""},
 	})
 }
 

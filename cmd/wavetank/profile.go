@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -9,7 +8,6 @@ import (
 
 	"github.com/wavetank/wavetank/internal/filekind"
 	"github.com/wavetank/wavetank/internal/outfile"
-	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/tool/profile"
 )
@@ -27,7 +25,7 @@ Build with -g to see them by source line in pprof.`,
 	}
 	pprof := cmd.Flags().String("pprof", "wavetank.pprof", "write the counts for pprof to `FILE`; empty for none")
 	trace := cmd.Flags().String("trace", "wavetank.trace.json", "write dispatches and copies for Perfetto to `FILE`; empty for none")
-	flags := addDeviceFlags(cmd, settingsFor(settings.ForDevice)...)
+	flags := addDeviceFlags(cmd, append(settingsFor(settings.ForDevice), "allow-no-kernels")...)
 	cmd.Flags().Lookup("stats").Hidden = true // it is refused, with the reason
 	onProgram(cmd, flags, func(s *settings.Settings) (conclusion, error) {
 		s.Profile, s.Check = true, 0
@@ -36,19 +34,24 @@ Build with -g to see them by source line in pprof.`,
 			{Flag: "--trace", Path: *trace, Kind: filekind.Trace},
 		}
 		if err := checkOutputs(*s, outputs, cmd.Flags().Args()...); err != nil {
-			return nil, err
+			return conclusion{}, err
 		}
-		return func(records []record.Record) error {
-			profile.WriteSummary(os.Stderr, records)
-			for _, r := range records {
-				if r.Profile.Dropped > 0 && *trace != "" {
-					note(fmt.Sprintf("the trace has only the first %d events of %s", profile.MaxSpans, r.Program))
-				}
-			}
-			return errors.Join(
-				writeReport(*pprof, func(string) ([]byte, error) { return profile.Pprof(records) }),
-				writeReport(*trace, func(string) ([]byte, error) { return profile.Trace(records) }))
-		}, nil
+		last := conclusion{needsKernel: true, summarize: func(r results) { summarizeProfile(r, *trace != "") }}
+		last.addFile(*pprof, func(r results) ([]byte, error) { return profile.Pprof(r.records, r.lackWork()) })
+		last.addFile(*trace, func(r results) ([]byte, error) { return profile.Trace(r.records, r.lackWork()) })
+		return last, nil
 	})
 	return cmd
+}
+
+func summarizeProfile(r results, traced bool) {
+	profile.WriteSummary(os.Stderr, r.records)
+	for _, process := range r.records {
+		if process.Profile.Dropped > 0 && traced {
+			note(fmt.Sprintf("the trace has only the first %d events of %s", profile.MaxSpans, process.Program))
+		}
+		if process.Incomplete {
+			note("the profile is incomplete, since " + process.Label() + " did not finish")
+		}
+	}
 }

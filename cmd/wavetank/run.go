@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -28,13 +29,16 @@ WAVETANK_CFLAGS holds options for the compiler.
 With several GPUs, as in --gpu gfx942,gfx1100, it runs once on each and ends with a
 table of outcomes. --gpu all passes over those that the program or HIP is not made for.
 
+Processes that PROGRAM leaves in the background are waited for: see --wait.
+
 Each flag is also a variable: --gpu is WAVETANK_GPU, and so on. The flag wins.
 
 The exit status is the program's, except:
    66  it succeeded, but a kernel faulted in it or in a process below it;
       --allow-handled-faults excuses those that the program survives
   124  a kernel ran past --timeout
-  125  Wavetank could not do what was asked, or a process lost its GPU
+  125  Wavetank could not do what was asked, a process lost its GPU,
+      or one was still using it at the end
   126  PROGRAM could not be started
   127  PROGRAM was not found`,
 		Example: `  wavetank run ./app
@@ -45,14 +49,14 @@ The exit status is the program's, except:
 	}
 	flags := addDeviceFlags(cmd, settingsFor(settings.ForDevice)...)
 	flags.allowGPUList(cmd)
-	onProgram(cmd, flags, func(*settings.Settings) (conclusion, error) { return nil, nil })
+	onProgram(cmd, flags, func(s *settings.Settings) (conclusion, error) {
+		// Below 'wavetank check', one test of many may well run no kernel.
+		return conclusion{needsKernel: s.Check != 0 && !s.Reported}, nil
+	})
 	return cmd
 }
 
-// A conclusion is what a command does with the records of a program that has ended.
-type conclusion func([]record.Record) error
-
-// onProgram makes a command run its arguments, with the settings as prepare leaves them. The conclusion may be nil.
+// onProgram makes a command run its arguments, with the settings as prepare leaves them.
 func onProgram(cmd *cobra.Command, flags deviceFlags, prepare func(*settings.Settings) (conclusion, error)) {
 	cmd.DisableFlagsInUseLine = true
 	cmd.Flags().SetInterspersed(false)
@@ -67,6 +71,10 @@ func onProgram(cmd *cobra.Command, flags deviceFlags, prepare func(*settings.Set
 			if err = cmp.Or(err, prepareChecks(&s), checkReports(s, args[0])); err != nil {
 				return err
 			}
+			if err := conclude.addReports(s); err != nil {
+				return err
+			}
+			s.Reported = s.Reported || s.Stats != "" || s.Check != 0 || s.Profile
 			if isSourceFile(args[0]) {
 				return runSource(s, compiler, args, conclude)
 			} else if compiler != "" {
@@ -84,6 +92,9 @@ func onProgram(cmd *cobra.Command, flags deviceFlags, prepare func(*settings.Set
 		return start(s)
 	}
 }
+
+// reportTime is how long signals stay held while the reports are written.
+const reportTime = 10 * time.Second
 
 func run(s settings.Settings, args []string, last conclusion) error {
 	program, err := findProgram(args[0])
@@ -106,6 +117,7 @@ func run(s settings.Settings, args []string, last conclusion) error {
 
 	// From here on there are folders to remove, so no signal may end the command early.
 	relay := child.NewRelay()
+	defer relay.Release()
 	catch(syscall.SIGPIPE) // for good: whoever has stopped reading our messages still wants the reports and the status
 	records, nested, err := makeRecordsFolder()
 	if err != nil {
@@ -125,10 +137,18 @@ func run(s settings.Settings, args []string, last conclusion) error {
 	if err != nil {
 		return err
 	}
+	stopUpdates := last.keepFilesCurrent(records)
+	defer stopUpdates()
 	pid, ending, err := relay.Run(program, args, append(environment(s, preload, records), forTools...))
 	if err != nil {
 		return cannotStart(program, err)
 	}
+	if stopped := awaitBackground(relay, records, s); stopped != 0 {
+		ending = child.Ending{Signal: stopped}
+	}
+	stopUpdates()
+	// timeout(1) sends its signal twice, which must not cost the reports. But a pipe may block them for ever.
+	defer time.AfterFunc(reportTime, relay.Release).Stop()
 	return conclude(outcome{pid, ending, records, choice.Warnings}, s, last)
 }
 

@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
+	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/target"
@@ -88,11 +90,19 @@ func runOnEach(list string, flags deviceFlags, start func(settings.Settings) err
 
 	var outcomes []gpuOutcome
 	var first child.Ending
+	input := child.MarkInput()
 	for _, gpu := range gpus {
 		s, began := common, time.Now()
 		s.GPU, s.Stats, s.Report = gpu, fileFor(gpu, s.Stats), fileFor(gpu, s.Report)
 		fmt.Fprintf(os.Stderr, "wavetank: on %v\n", gpu)
-		o := outcomeOf(gpu, start(s), meansAll(list))
+		var err error
+		if len(outcomes) > 0 {
+			err = input.Rewind()
+		}
+		if err == nil {
+			err = start(s)
+		}
+		o := outcomeOf(gpu, err, meansAll(list))
 		o.took = time.Since(began)
 		outcomes, first = append(outcomes, o), cmp.Or(first, o.ending)
 		if len(signalled) > 0 {
@@ -110,12 +120,15 @@ func runOnEach(list string, flags deviceFlags, start func(settings.Settings) err
 	return nil
 }
 
-// fileFor puts a GPU's name before the extension of a file's. Pipes, devices and links such as /dev/stdout keep theirs.
+// fileFor puts a GPU's name before the extension of a file's. Pipes and devices such as /dev/stdout keep theirs.
 func fileFor(gpu *target.GPU, name string) string {
-	if info, err := os.Lstat(name); name == "" || err == nil && !info.Mode().IsRegular() {
+	if name == "" || atomicfile.IsStream(name) {
 		return name
 	}
 	extension := filepath.Ext(name)
+	if finding.IsSARIF(name) && strings.EqualFold(extension, ".json") {
+		extension = filepath.Ext(strings.TrimSuffix(name, extension)) + extension
+	}
 	return strings.TrimSuffix(name, extension) + "." + gpu.Name + extension
 }
 

@@ -1,8 +1,9 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"os"
 	"strings"
 	"syscall"
 
@@ -19,15 +20,14 @@ type outcome struct {
 	warnings []error // about its file; the library prints them, if it gets that far
 }
 
-// conclude merges the records into the report, and decides how the command ends.
+// conclude reports on the records, and decides how the command ends.
 func conclude(o outcome, s settings.Settings, last conclusion) error {
 	records, err := record.Collect(o.records)
 	report := record.Merge(records)
-	counted := report
 	if s.AllowHandledFaults {
-		counted = report.WithoutHandledFaults()
+		report = report.WithoutHandledFaults()
 	}
-	status := counted.Status()
+	status := report.Status()
 	if err != nil {
 		complain(fmt.Errorf("cannot tell how all kernels fared: %w", err))
 		status = record.StatusFailed
@@ -35,24 +35,47 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 	if !o.ending.Success() {
 		giveHints(records, o)
 	}
-	listFailures(counted, o)
-	var found bool
-	var errs [3]error
-	if s.Stats != "" {
-		errs[0] = report.Write(s.Stats)
+	listFailures(report, o)
+
+	r := results{records, err != nil || o.ending.Signal != 0}
+	findings := r.findings(last.suppressions)
+	found := len(findings.Findings) > 0
+	var noKernel error
+	if last.needsKernel && status == 0 && !found {
+		noKernel = explainNoKernel(records, s)
 	}
-	if s.Check != 0 {
-		found, errs[1] = reportFindings(records, s.Report)
+	missed := listGaps(records, s)
+	if noKernel != nil && s.AllowNoKernels {
+		note("there was no kernel to look at, which is allowed")
+	} else if noKernel != nil {
+		complain(fmt.Errorf("%w\n%s", noKernel, allowNoKernels))
+		missed, r.incomplete = true, true
 	}
-	if last != nil {
-		errs[2] = last(records)
+	// A process may have been checked without this command asking for it. A fault is not "nothing".
+	if found || len(findings.Suppressions) > 0 || s.Check != 0 && status == 0 && noKernel == nil {
+		fmt.Fprintln(os.Stderr, r.findings(last.suppressions))
 	}
-	if err := errors.Join(errs[:]...); err != nil {
+	if last.summarize != nil {
+		last.summarize(r)
+	}
+	if s.Stats != "" && r.statistics().Incomplete && status == 0 {
+		note("the statistics are incomplete, since a process did not finish, or was checked or profiled")
+	}
+	if err := last.writeFiles(r); err != nil {
 		complain(err)
 		status = record.StatusFailed
 	}
+	if missed && !found {
+		status = cmp.Or(status, record.StatusFailed)
+	}
+	return o.end(status, found || report.LostDevice() && !wasStopped(o.ending))
+}
+
+// end returns the program's ending if it failed, and otherwise the status. A decisive
+// status replaces the program's too, since whatever became of that may follow from it.
+func (o outcome) end(status int, decisive bool) error {
 	switch {
-	case found || report.LostDevice() && !wasStopped(o.ending): // whatever became of the program may follow from that
+	case decisive:
 		if !o.ending.Success() {
 			note(fmt.Sprint("the program itself ended with ", o.ending))
 		}
@@ -64,6 +87,19 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 	default:
 		return nil
 	}
+}
+
+// listGaps names each process of which a fault or a finding may have been missed, and reports whether there is one.
+func listGaps(records []record.Record, s settings.Settings) (missed bool) {
+	for _, r := range records {
+		if gap := r.Gap(); gap != nil {
+			complain(gap)
+			missed = true
+		} else if s.Check != 0 && r.Checks == 0 && r.Launched > 0 {
+			note(r.Label() + " was not checked, since it lacked the variable WAVETANK_CHECK")
+		}
+	}
+	return missed
 }
 
 // giveHints says what may have made a program fail.

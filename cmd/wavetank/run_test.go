@@ -22,6 +22,16 @@ func TestRunKeepsTheProgramsFilesAndEnding(t *testing.T) {
 	})
 }
 
+func TestOrphansAreReaped(t *testing.T) {
+	const orphan = `(true & echo $! >pid); while kill -0 $(cat pid) 2>/dev/null; do sleep 0.01; done; exit 3`
+	script{"wavetank run sh -c '" + orphan + "'", exit(3), "", ""}.check(t)
+}
+
+func TestTheCallersOwnChildrenAreNotWaitedFor(t *testing.T) {
+	const outlives = `{ while kill -0 $$; do sleep 0.1; done; } >/dev/null 2>&1 & `
+	script{outlives + "exec wavetank run --wait 1h true", exit(0), "", ""}.check(t)
+}
+
 func TestRunExplainsWhyAProgramCannotStart(t *testing.T) {
 	checkAll(t, []script{
 		{"wavetank run ./app", exit(127), "", `cannot run "./app": no such file`},
@@ -47,6 +57,13 @@ func TestRunOnSeveralGPUs(t *testing.T) {
 		{`wavetank run --gpu all "$APP"` + outcomes + " | grep -v skipped | cut -d' ' -f1", exit(0), "gfx942\ngfx1100\n", ""},
 		{`wavetank run --gpu gfx90a,gfx942 "$APP"`, exit(125), "", "but none for gfx90a"},
 		{"wavetank run --gpu gfx942,gfx1100 --stats s.json true; ls s.*", exit(0), "s.gfx1100.json\ns.gfx942.json\n", "Outcome"},
+		{"touch f; ln -s f s; wavetank run --gpu gfx942,gfx1100 --stats s true; ls s.*", exit(0),
+			"s.gfx1100\ns.gfx942\n", "Outcome"},
+		{"wavetank check --gpu gfx942,gfx1100 --report r.sarif.json true; grep -l 2.1.0 r.*", exit(0),
+			"r.gfx1100.sarif.json\nr.gfx942.sarif.json\n", "Outcome"},
+		{"echo in >f; wavetank run --gpu gfx942,gfx1100 cat <f", exit(0), "in\nin\n", "Outcome"},
+		{"echo in | wavetank run --gpu gfx942,gfx1100 cat", exit(125), "in\n", "has used up the pipe"},
+		{"yes | wavetank run --gpu gfx942,gfx1100 true", exit(0), "", "Outcome"},
 		{"wavetank run --gpu gfx942,gfx9 echo ran", exit(125), "", `unknown GPU "gfx9"`},
 		{"wavetank profile --gpu all echo ran", exit(125), "", `unknown GPU "all"`},
 		{`exec wavetank run --gpu all sh -c 'trap "exit 0" TERM; echo ran; kill $PPID; while sleep 0.1; do :; done'`, "signal: terminated", "ran\n", "Outcome"},

@@ -5,7 +5,6 @@
 package finding
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -140,30 +139,4 @@ func Printable(text string) string {
 		}
 		return r
 	}, text)
-}
-
-// Text returns the reports of some findings, and a last line that sums them up.
-func Text(all []Finding) string {
-	var b strings.Builder
-	var tally []string
-	several, bare := false, len(all) > 0
-	for _, f := range all {
-		several = several || f.Program != all[0].Program
-		bare = bare && f.Where().Line == 0
-	}
-	for _, f := range all {
-		if fmt.Fprintf(&b, "wavetank: %v\n", &f); several {
-			fmt.Fprintf(&b, "  first in %s\n", Printable(f.Program))
-		}
-		b.WriteString("\n")
-	}
-	for _, k := range kinds {
-		if n := len(slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Kind != k })); n > 0 {
-			tally = append(tally, fmt.Sprint(n, " ", k))
-		}
-	}
-	if bare {
-		b.WriteString("wavetank: build with -g to see source lines\n")
-	}
-	return b.String() + "wavetank: found " + cmp.Or(strings.Join(tally, ", "), "nothing")
 }

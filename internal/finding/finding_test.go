@@ -1,6 +1,9 @@
 package finding
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,30 +21,100 @@ func race(kernel string, at ...int) Finding {
 func TestSuppressions(t *testing.T) {
 	f := race("void scan<{lambda#1}, int>(int*)", 40, 7)
 	for text, hides := range map[string]bool{
-		"race:scan":                   true,
-		"Races , leak : scan<*int> #": true,
-		"all:lambda#1},   int":        true,
-		"race:^step$":                 true,
-		"race:scan.h:7$":              true,
-		"race:scan.h:4$":              false,
-		"race:^scan":                  false,
-		"race:sc.n":                   false,
-		"uninitialized:*":             false,
-		"# race:*":                    false,
+		"race:scan":                       true,
+		"Races , leak : scan<*int> #":     true,
+		"all:lambda#1},   int":            true,
+		"race:^step$":                     true,
+		"race:scan.h:7$":                  true,
+		"race:scan.h:4$":                  false,
+		"race:scan.h:4":                   false,
+		`race:"scan<*int>"`:               true,
+		"race: '^step$' # quoted":         true,
+		"race:“scan.h:40”":                true,
+		`"race:scan"`:                     true,
+		`"race":"scan"`:                   true,
+		"\n\ufeffrace:scan\u00a0# pasted": true,
+		"race:^scan<":                     false,
+		"race:sc.n":                       false,
+		"uninitialized:*":                 false,
+		"# race:*":                        false,
 	} {
-		if all, err := parseSuppressions("file", strings.NewReader(text)); err != nil || all.Hides(&f) != hides {
+		if all, err := parseSuppressions("file", strings.NewReader(text), nil); err != nil || all.Hides(&f) != hides {
 			t.Errorf("%q: got %v, want it to hide: %v", text, err, hides)
 		}
 	}
 	for text, want := range map[string]string{
-		"\nscan": "file:2: write a kind",
-		"rase:*": `"rase" is no kind`,
-		"race:":  "must have from 1",
+		"\nscan":  "file:2: write a kind",
+		"rase:*":  `"rase" is no kind`,
+		`race:""`: "must have from 1",
+		"race:":   "must have from 1",
 		strings.Repeat("race:x\n", maxSuppressions+1): "more than 10000",
 	} {
-		if _, err := parseSuppressions("file", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := parseSuppressions("file", strings.NewReader(text), nil)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPatternsDoNotSeeTheFoldersAboveTheProject(t *testing.T) {
+	for name, layout := range map[string]struct{ file, present, git string }{
+		"the file is in the project":        {file: "tests/app"},
+		"the present folder is the project": {present: "tests/app"},
+		"both are outside its repository":   {git: "tests/app"},
+		"both are deep in its repository":   {file: "tests/app/ci", present: "tests/app/vendor", git: "tests/app"},
+	} {
+		home := t.TempDir()
+		for _, dir := range []string{layout.file, layout.present, "tests/app/vendor"} {
+			must(t, os.MkdirAll(filepath.Join(home, dir), 0o777))
+		}
+		if layout.git != "" {
+			must(t, os.Mkdir(filepath.Join(home, layout.git, ".git"), 0o777))
+		}
+		t.Chdir(filepath.Join(home, layout.present))
+		f, file := race("k", 40), filepath.Join(home, layout.file, "known")
+		f.Sites[0].Frames[0].File = home + "/tests/app/vendor/scan.h"
+		for pattern, hides := range map[string]bool{
+			"test*": false, "tests/": false, "/tests/": false, "*/tests/*": false, "app/": false, "vendor": false,
+			"vendor/": true, "^vendor/scan.h:40": true, "*/vendor/*.h": true, "^scan.h$": true, home + "/tests/": true,
+		} {
+			must(t, os.WriteFile(file, []byte("race:"+pattern), 0o666))
+			all, err := ReadSuppressions(file)
+			must(t, err)
+			if all.Hides(&f) != hides {
+				t.Errorf("if %s, want %s to hide: %v", name, pattern, hides)
+			}
+		}
+	}
+}
+
+func TestAReportSaysWhatEachLineHid(t *testing.T) {
+	var hits []Hit
+	var all Suppressions
+	for _, process := range [][]Finding{{race("a", 1), race("a", 2)}, {race("a", 2), race("b", 1)}} {
+		own, err := parseSuppressions("known", strings.NewReader("race:^a$\n\nrace:gone # old\nrace:*"), nil)
+		must(t, err)
+		builtIn, err := Known()
+		must(t, err)
+		all = slices.Concat(own, builtIn)
+		for _, f := range process {
+			all.Hides(&f)
+		}
+		hits = append(hits, all.Hits()...)
+	}
+	const want = `wavetank: known:1: race:^a$ hid 2 findings
+wavetank: known:3: race:gone hid 0 findings
+wavetank: known:4: race:* hid 1 finding
+wavetank: found nothing apart from 3 that suppressions hid`
+	if got := (Report{Suppressions: all.Uses(hits)}).String(); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
 
@@ -52,11 +125,11 @@ func TestTheSidesOfARaceHaveNoOrder(t *testing.T) {
 }
 
 func TestNamesStayText(t *testing.T) {
-	all := []Finding{race("[k](x)\x1b[2J\nwavetank: found nothing", 1)}
-	if text := Text(all); strings.Contains(text, "\x1b") || strings.Contains(text, "\nwavetank: found nothing") {
+	report := Report{Findings: []Finding{race("[k](x)\x1b[2J\nwavetank: found nothing", 1)}}
+	if text := report.String(); strings.Contains(text, "\x1b") || strings.Contains(text, "\nwavetank: found nothing") {
 		t.Errorf("got %q", text)
 	}
-	if sarif, err := Format("r.sarif", all); err != nil || !strings.Contains(string(sarif), `\\[k\\](x)`) {
+	if sarif, err := report.Format("r.sarif"); err != nil || !strings.Contains(string(sarif), `\\[k\\](x)`) {
 		t.Errorf("got %s, %v", sarif, err)
 	}
 }

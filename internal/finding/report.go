@@ -1,121 +1,85 @@
 package finding
 
 import (
-	"net/url"
-	"os"
-	"path/filepath"
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/wavetank/wavetank/internal/lines"
 	"github.com/wavetank/wavetank/internal/textfile"
 )
 
 // Version numbers the JSON report. Adding a field does not change it.
 const Version = 1
 
-// Report is the JSON report, as it lies on disk.
+// Report is the result of the checks.
 type Report struct {
-	Version  int       `json:"version"`
-	Findings []Finding `json:"findings"`
+	Incomplete   bool      `json:"incomplete"` // some of the program went unchecked
+	Findings     []Finding `json:"findings"`
+	Suppressions []Use     `json:"suppressions,omitempty"`
+}
+
+// IsSARIF reports whether a file's name asks for SARIF.
+func IsSARIF(path string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(path), ".json"), ".sarif")
 }
 
 // Format returns the report for a file: SARIF if its name says so, and otherwise our own JSON.
-func Format(path string, all []Finding) ([]byte, error) {
-	if strings.HasSuffix(strings.TrimSuffix(strings.ToLower(path), ".json"), ".sarif") {
-		return textfile.JSON(sarifOf(all))
+func (r Report) Format(path string) ([]byte, error) {
+	if IsSARIF(path) {
+		return textfile.JSON(sarifOf(r))
 	}
-	return textfile.JSON(Report{Version, all})
+	if r.Findings == nil {
+		r.Findings = []Finding{}
+	}
+	return textfile.JSON(struct {
+		Version int `json:"version"`
+		Report
+	}{Version, r})
 }
 
-// These are the parts of SARIF 2.1.0 that we write.
-type (
-	sarifLog struct {
-		Version string     `json:"version"`
-		Runs    []sarifRun `json:"runs"`
+// String returns each finding in full, what each suppression hid, and a last line that sums them up.
+func (r Report) String() string {
+	var b strings.Builder
+	several := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Program != r.Findings[0].Program })
+	for _, f := range r.Findings {
+		fmt.Fprintf(&b, "wavetank: %v\n", &f)
+		if several {
+			fmt.Fprintf(&b, "  first in %s\n", Printable(f.Program))
+		}
+		b.WriteString("\n")
 	}
-	sarifRun struct {
-		Tool struct {
-			Driver struct {
-				Name  string      `json:"name"`
-				Rules []sarifRule `json:"rules"`
-			} `json:"driver"`
-		} `json:"tool"`
-		Results []sarifResult `json:"results"`
+	hasLines := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Where().Line > 0 })
+	if len(r.Findings) > 0 && !hasLines {
+		b.WriteString("wavetank: build with -g to see source lines\n")
 	}
-	sarifRule struct {
-		ID          Kind         `json:"id"`
-		Description sarifMessage `json:"shortDescription"`
+	for _, use := range r.Suppressions {
+		fmt.Fprintf(&b, "wavetank: %s\n", Printable(use.String()))
 	}
-	sarifResult struct {
-		Rule      Kind            `json:"ruleId"`
-		Level     string          `json:"level"`
-		Message   sarifMessage    `json:"message"`
-		Count     uint64          `json:"occurrenceCount"`
-		Locations []sarifLocation `json:"locations"`
-		Related   []sarifLocation `json:"relatedLocations,omitempty"`
-	}
-	sarifMessage struct {
-		Text string `json:"text"`
-	}
-	sarifLocation struct {
-		Message  sarifMessage `json:"message"`
-		Physical struct {
-			Artifact struct {
-				URI string `json:"uri"`
-			} `json:"artifactLocation"`
-			Region struct {
-				Line int `json:"startLine"`
-			} `json:"region"`
-		} `json:"physicalLocation,omitzero"`
-	}
-)
+	return b.String() + "wavetank: " + r.summary()
+}
 
-// plainText escapes what SARIF would take for a link.
-var plainText = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
-
-func sarifOf(all []Finding) sarifLog {
-	run := sarifRun{Results: []sarifResult{}}
-	run.Tool.Driver.Name = "Wavetank"
+func (r Report) summary() string {
+	counts := map[Kind]int{}
+	for _, f := range r.Findings {
+		counts[f.Kind]++
+	}
+	var found []string
 	for _, k := range kinds {
-		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{k, sarifMessage{summaries[k]}})
-	}
-	for _, f := range all {
-		places := []sarifLocation{}
-		for _, s := range f.Sites {
-			places = append(places, sarifLocationOf(s.who()+": "+s.Instruction+" at "+s.Symbol, s.Frames))
+		if counts[k] > 0 {
+			found = append(found, fmt.Sprint(counts[k], " ", k))
 		}
-		if a := f.Allocation; a != nil && a.Allocated != nil {
-			if places = append(places, sarifLocationOf("allocated here", a.Allocated)); a.Freed != nil {
-				places = append(places, sarifLocationOf("freed here", a.Freed))
-			}
-		}
-		if i := slices.IndexFunc(places, func(l sarifLocation) bool { return l.Physical.Region.Line > 0 }); i > 0 {
-			places[0], places[i] = places[i], places[0]
-		}
-		level, first := "error", min(1, len(places))
-		if f.Doubtful {
-			level = "warning"
-		}
-		run.Results = append(run.Results, sarifResult{f.Kind, level, sarifMessage{plainText.Replace(f.heading())}, f.Count, places[:first], slices.Compact(places[first:])})
 	}
-	return sarifLog{"2.1.0", []sarifRun{run}}
-}
-
-// sarifLocationOf names a file below the present folder relatively, since viewers look for it in a repository.
-func sarifLocationOf(text string, frames []lines.Frame) (l sarifLocation) {
-	l.Message.Text = plainText.Replace(text)
-	frame := lines.Own(frames)
-	if frame.Line == 0 {
-		return l
+	summary := "found " + cmp.Or(strings.Join(found, ", "), "nothing")
+	hidden := 0
+	for _, use := range r.Suppressions {
+		hidden += use.Hidden
 	}
-	uri := url.URL{Path: frame.File}
-	here, _ := os.Getwd() // without one, nothing is below it
-	if below, err := filepath.Rel(here, frame.File); err == nil && filepath.IsLocal(below) {
-		uri.Path = below
-	} else if filepath.IsAbs(frame.File) {
-		uri.Scheme = "file"
+	if hidden > 0 {
+		summary += fmt.Sprintf(" apart from %d that suppressions hid", hidden)
 	}
-	l.Physical.Artifact.URI, l.Physical.Region.Line = uri.String(), frame.Line
-	return l
+	if r.Incomplete {
+		summary = "the check is incomplete, and so far " + summary
+	}
+	return summary
 }

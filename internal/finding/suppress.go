@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wavetank/wavetank/internal/lines"
 	"github.com/wavetank/wavetank/internal/textfile"
@@ -18,100 +20,203 @@ import (
 const (
 	maxSuppressions = 10_000
 	maxLines        = 100_000
-	maxPattern      = 4096
 )
 
-// A Pattern matches any part of a name. A * stands for any text, and ^ and $ for the ends.
-type Pattern struct{ *regexp.Regexp }
+// builtIn stands for the file of [Known].
+const builtIn = "(built in)"
 
-// ParsePattern takes text of a limited length.
-func ParsePattern(text string) (Pattern, error) {
-	if text == "" || len(text) > maxPattern {
-		return Pattern{}, fmt.Errorf("a pattern must have from 1 to %d bytes, and * matches anything", maxPattern)
-	}
-	text, starts := strings.CutPrefix(text, "^")
-	text, ends := strings.CutSuffix(text, "$")
-	expression := strings.ReplaceAll(regexp.QuoteMeta(strings.Join(strings.Fields(text), " ")), `\*`, ".*")
-	if starts {
-		expression = "^" + expression
-	}
-	if ends {
-		expression += "$"
-	}
-	compiled, err := regexp.Compile(expression)
-	return Pattern{compiled}, err
-}
-
-// Suppressions say which findings are known. The zero value hides none.
-type Suppressions []suppression
+// Suppressions say which findings are known, and remember what they have hidden.
+// The zero value hides none. They are safe for concurrent use.
+type Suppressions []*suppression
 
 type suppression struct {
-	Kinds
-	Pattern
+	Rule
+	kinds   Kinds
+	pattern Pattern
+	project project
+
+	mu     sync.Mutex
+	hidden map[string]bool // by identity
 }
 
-// ReadSuppressions reads lines of the form KINDS:PATTERN. A # starts a comment.
+// A Rule is one line of a file of suppressions.
+type Rule struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}
+
+// A Hit says that a rule has hidden a finding.
+type Hit struct {
+	Rule
+	Identity string `json:"identity"`
+}
+
+// A Use says how many findings a rule has hidden. Its JSON fields are promises.
+type Use struct {
+	Rule
+	Hidden int `json:"hidden"`
+}
+
+func (u Use) String() string {
+	count := fmt.Sprint(u.Hidden, " findings")
+	if u.Hidden == 1 {
+		count = "1 finding"
+	}
+	return fmt.Sprintf("%s:%d: %s hid %s", u.File, u.Line, u.Text, count)
+}
+
+// ReadSuppressions reads lines of the form KINDS:PATTERN. A # starts a comment. An empty path has none.
 func ReadSuppressions(path string) (Suppressions, error) {
+	if path == "" {
+		return nil, nil
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the suppressions: %w", err)
 	}
 	defer file.Close() //nolint:errcheck // it is only read
-	return parseSuppressions(path, file)
+	return parseSuppressions(path, file, projectOf(path))
 }
 
 //go:embed known.txt
 var known string
 
 // Known returns those for the bugs in AMD's runtime.
-func Known() (Suppressions, error) { return parseSuppressions("known.txt", strings.NewReader(known)) }
+func Known() (Suppressions, error) { return parseSuppressions(builtIn, strings.NewReader(known), nil) }
 
-func parseSuppressions(name string, r io.Reader) (all Suppressions, err error) {
+func parseSuppressions(name string, r io.Reader, p project) (all Suppressions, err error) {
 	for line, err := range textfile.Lines(name, r, maxLines) {
 		if err != nil {
 			return nil, err
 		}
-		text := strings.TrimSpace(comment.ReplaceAllString(line.Text, ""))
+		text := strings.TrimSpace(comment.ReplaceAllString(invisible.ReplaceAllString(line.Text, ""), ""))
 		if text == "" {
 			continue
 		}
-		s, err := parseSuppression(text)
-		if all = append(all, s); len(all) > maxSuppressions {
-			err = fmt.Errorf("there are more than %d suppressions", maxSuppressions)
+		if len(all) == maxSuppressions {
+			return nil, fmt.Errorf("%s: there are more than %d suppressions", line.Where(), maxSuppressions)
 		}
+		s := &suppression{Rule: Rule{name, line.Number, text}, project: p, hidden: map[string]bool{}}
+		s.kinds, s.pattern, err = parseRule(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", line.Where(), err)
 		}
+		all = append(all, s)
 	}
 	return all, nil
 }
 
-// comment spares the # in the name of a lambda.
-var comment = regexp.MustCompile(`(^|\s)#.*`)
+var (
+	comment   = regexp.MustCompile(`(^|[\s\pZ])#.*`) // which spares the # in the name of a lambda
+	invisible = regexp.MustCompile(`\p{Cf}`)         // such as the byte order mark of a file that was appended
+)
 
-func parseSuppression(text string) (s suppression, err error) {
-	names, pattern, found := strings.Cut(text, ":")
+func parseRule(text string) (Kinds, Pattern, error) {
+	if names, _, _ := strings.Cut(text, ":"); unquote(names) == strings.TrimSpace(names) {
+		text = unquote(text) // the quotes may be around the whole line
+	}
+	names, rest, found := strings.Cut(text, ":")
 	if !found {
-		return s, errors.New("write a kind, a colon and a pattern, as in race:my_kernel or all:scan.h:40")
+		return 0, Pattern{}, errors.New("write a kind, a colon and a pattern, as in race:my_kernel or all:scan.h:40")
 	}
-	if s.Kinds, err = ParseKinds(names); err == nil {
-		s.Pattern, err = ParsePattern(strings.TrimSpace(pattern))
+	kinds, err := ParseKinds(unquote(names))
+	if err != nil {
+		return 0, Pattern{}, err
 	}
-	return s, err
+	pattern, err := ParsePattern(rest)
+	return kinds, pattern, err
 }
 
-// Hides reports whether a pattern matches the kernel, or a function or a FILE:LINE of any site, or for a leak of the allocation.
+// Hides reports whether a rule matches a finding, and counts that as hidden by the first that does.
 func (all Suppressions) Hides(f *Finding) bool {
+	if len(all) == 0 {
+		return false
+	}
+	names, sources := all[0].project.targetsOf(f)
+	for _, s := range all {
+		if !s.kinds.Has(f.Kind) {
+			continue
+		}
+		if slices.ContainsFunc(names, s.pattern.MatchString) || slices.ContainsFunc(sources, s.pattern.matchesSource) {
+			s.hide(f)
+			return true
+		}
+	}
+	return false
+}
+
+// targetsOf returns what patterns are tried on: the kernel, and the functions and
+// sources of each site, or for a leak those of the allocation.
+func (p project) targetsOf(f *Finding) (names []string, sources []source) {
 	var frames []lines.Frame
-	names := []string{f.Kernel}
+	names = []string{f.Kernel}
 	for _, s := range f.Sites {
-		names, frames = append(names, s.Symbol), append(frames, s.Frames...)
+		names = append(names, s.Symbol)
+		frames = append(frames, s.Frames...)
 	}
 	if f.Kind == Leak {
 		frames = f.Allocation.Allocated
 	}
 	for _, frame := range frames {
-		names = append(names, frame.Function, frame.File, fmt.Sprint(frame.File, ":", frame.Line))
+		names = append(names, frame.Function)
+		if frame.File != "" {
+			sources = append(sources, p.sourceOf(frame))
+		}
 	}
-	return slices.ContainsFunc(all, func(s suppression) bool { return s.Has(f.Kind) && slices.ContainsFunc(names, s.MatchString) })
+	return names, sources
+}
+
+func (s *suppression) hide(f *Finding) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hidden[f.Identity()] = true
+}
+
+// Hidden returns how many findings have been hidden so far.
+func (all Suppressions) Hidden() (count int) {
+	for _, s := range all {
+		s.mu.Lock()
+		count += len(s.hidden)
+		s.mu.Unlock()
+	}
+	return count
+}
+
+// Hits returns what has been hidden so far.
+func (all Suppressions) Hits() (hits []Hit) {
+	for _, s := range all {
+		s.mu.Lock()
+		for _, identity := range slices.Sorted(maps.Keys(s.hidden)) {
+			hits = append(hits, Hit{s.Rule, identity})
+		}
+		s.mu.Unlock()
+	}
+	return hits
+}
+
+// Uses counts the findings that each rule has hidden, given the hits of any number of processes.
+// Rules that are built in, or of another file, are listed only if they have hidden something.
+func (all Suppressions) Uses(hits []Hit) (uses []Use) {
+	index := map[Rule]int{}
+	list := func(rule Rule) {
+		if _, listed := index[rule]; !listed {
+			index[rule] = len(uses)
+			uses = append(uses, Use{Rule: rule})
+		}
+	}
+	for _, s := range all {
+		if s.File != builtIn {
+			list(s.Rule)
+		}
+	}
+	counted := map[Hit]bool{}
+	for _, hit := range hits {
+		if !counted[hit] {
+			counted[hit] = true
+			list(hit.Rule)
+			uses[index[hit.Rule]].Hidden++
+		}
+	}
+	return uses
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/wavetank/wavetank/internal/hostcpu"
 	"github.com/wavetank/wavetank/internal/lift"
-	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/target"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -24,6 +23,7 @@ type Config struct {
 	MFMA     settings.MFMA
 	Spaces   *vm.Registry
 	Observer Observer
+	Monitor  Monitor
 	Tool     Tool
 	Timeout  time.Duration // for each dispatch
 
@@ -104,6 +104,10 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 	if d.config.Shuffle != 0 {
 		l.shuffle = newShuffle(d.config.Shuffle, d.shuffled.Add(1), l.schedule.capacity)
 	}
+	if monitor := d.config.Monitor; monitor != nil {
+		monitor.Began(l.kernel)
+		defer monitor.Ended()
+	}
 	if d.config.Tool != nil {
 		l.watch = d.config.Tool.Begin(l.describe(dispatch))
 		defer l.watch.End()
@@ -120,10 +124,8 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 	for _, pages := range l.overflow {
 		pages.Release()
 	}
-	if o := d.config.Observer; o != nil {
-		work := l.work
-		work.Add(record.Counts{Dispatches: 1, RunTime: time.Since(l.admitted)})
-		o.Dispatched(l.kernel, work)
+	if d.config.Observer != nil {
+		l.reportWork()
 	}
 	return err
 }

@@ -194,26 +194,47 @@ func TestALongDispatchUsesAllThreadsAndNoMore(t *testing.T) {
 	})
 }
 
-// workLog is an [Observer] for one goroutine.
-type workLog []record.Kernel
+// workLog is an [Observer] that sums the parts of each dispatch. Dispatches must not overlap.
+type workLog struct {
+	mu         sync.Mutex
+	dispatches []record.Kernel
+}
 
 func (*workLog) Executed(ir.Label, uint64) {}
 
 func (l *workLog) Dispatched(kernel *codeobj.Kernel, work record.Counts) {
-	*l = append(*l, record.Kernel{Name: kernel.Name, Counts: work})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if work.Dispatches > 0 {
+		l.dispatches = append(l.dispatches, record.Kernel{Name: kernel.Name})
+	}
+	l.dispatches[len(l.dispatches)-1].Add(work)
+}
+
+func (l *workLog) take() []record.Kernel {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	taken := l.dispatches
+	l.dispatches = nil
+	return taken
+}
+
+func (l *workLog) hasInstructions() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.dispatches) > 0 && l.dispatches[0].WaveInstructions > 0
 }
 
 func TestObserver(t *testing.T) {
 	var log workLog
 	k := kernel{body: "s_mov_b32 s4, 0\ns_barrier\ns_sleep 1"} // and s_endpgm
 	onEngines(t, Config{Observer: &log}, func(r *rig) {
-		log = nil
 		code := r.load(k)
 		for _, groups := range []int{1000, 1} {
 			r.run(r.dispatch(code, r.words(1), groups, 130))
 		}
 		var instructions []uint64
-		for _, got := range log {
+		for _, got := range log.take() {
 			instructions = append(instructions, got.WaveInstructions)
 			if got.Name != "_Z5probePi" || got.Dispatches != 1 || got.RunTime <= 0 ||
 				r.device.Engine() == settings.Interp && got.NativeWaveInstructions != 0 {
@@ -222,6 +243,23 @@ func TestObserver(t *testing.T) {
 		}
 		if want := []uint64{1000 * 3 * 4, 3 * 4}; !slices.Equal(instructions, want) {
 			r.Errorf("observed %d instructions, want %d", instructions, want)
+		}
+	})
+}
+
+func TestObserverHearsOfADispatchThatStillRuns(t *testing.T) {
+	var log workLog
+	onEngines(t, Config{Observer: &log}, func(r *rig) {
+		data, began := r.words(3), time.Now()
+		done := r.start(r.dispatch(r.load(arriveAndWait(waits["sleeping"])), data, 4, 64))
+		for !log.hasInstructions() && time.Since(began) < hang {
+			time.Sleep(time.Millisecond)
+		}
+		heard := log.hasInstructions()
+		atomic.StoreUint32(&data[1], 1)
+		check(r, <-done)
+		if all := log.take(); !heard || len(all) != 1 || all[0].RunTime > time.Since(began) {
+			r.Errorf("heard of it while it ran: %v; in the end observed %+v", heard, all)
 		}
 	})
 }
@@ -236,7 +274,7 @@ func TestWaitingForTheHostRests(t *testing.T) {
 		time.Sleep(200 * time.Millisecond)
 		atomic.StoreUint32(&data[1], 1)
 		check(r, <-done)
-		work := log[len(log)-1]
+		work := log.take()[0]
 		const perPoll = 5
 		if polls, most := work.WaveInstructions/perPoll, 20_000+50*uint64(work.RunTime.Milliseconds()); polls > most {
 			r.Errorf("%d polls in %v, want at most %d", polls, work.RunTime, most)

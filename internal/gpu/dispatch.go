@@ -75,9 +75,17 @@ type Progress struct {
 // Observer watches a device. It must be safe for concurrent use.
 type Observer interface {
 	// Dispatched is told the work of each admitted dispatch, even one that
-	// failed, before [Device.Run] returns.
+	// failed, before [Device.Run] returns. That of a long one comes in parts as it runs.
 	Dispatched(kernel *codeobj.Kernel, work record.Counts)
 	// Executed is told how often a kind of instruction has run since it was last
 	// told. That is when code is unloaded, and on [Device.Tally].
 	Executed(kind ir.Label, times uint64)
+}
+
+// A Monitor hears when dispatches run. It must be safe for concurrent use.
+type Monitor interface {
+	// Began comes before the first wave of an admitted dispatch.
+	Began(kernel *codeobj.Kernel)
+	// Ended comes once the observer and the tool know all about the dispatch.
+	Ended()
 }

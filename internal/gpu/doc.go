@@ -20,6 +20,7 @@
 //		Device.mu
 //		Code.tallying
 //	launch.mu
+//		the observer's
 //	workerPool.mu
 //	groupPool.mu
 //

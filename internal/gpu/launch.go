@@ -51,6 +51,7 @@ type launch struct {
 
 	failed           atomic.Bool // err is set
 	pulsed, reported chore
+	observed         chore
 	crew             hostcpu.Crew
 	awaited          atomic.Int32 // recruits that have yet to start
 
@@ -59,7 +60,8 @@ type launch struct {
 	overflow []vm.Pages // the berths past those of scratch
 	runners  int
 	lull     lull
-	work     record.Counts // kept only for an observer; final once done
+	work     record.Counts // kept only for an observer, who has yet to hear of it
+	told     time.Duration // the run time that the observer has heard of
 	err      error         // the first; final once done
 }
 

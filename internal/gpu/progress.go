@@ -3,10 +3,15 @@ package gpu
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/wavetank/wavetank/internal/record"
 )
 
 const (
 	pulsePeriod = 2 * time.Millisecond
+
+	// workPeriod is how often an observer hears of a dispatch that goes on.
+	workPeriod = 20 * time.Millisecond
 
 	// Progress is first reported after progressDelay, and then every progressPeriod.
 	progressDelay  = 2 * time.Second
@@ -32,12 +37,38 @@ func (r *runner) reportProgress(now time.Duration) {
 		r.worker.view.Leave() // it may wait for one who frees memory
 		l.pulse()
 	}
+	if l.device.config.Observer != nil && l.observed.due(now, workPeriod) {
+		r.handInWork()
+		l.reportWork()
+	}
 	if now >= progressDelay && l.device.config.Progress != nil && l.reported.due(now, progressPeriod) {
 		l.mu.Lock()
 		finished := l.schedule.finished()
 		l.mu.Unlock()
 		l.device.config.Progress(Progress{Kernel: l.kernel, Finished: finished, Groups: l.grid.total, Elapsed: now})
 	}
+}
+
+// handInWork adds to the dispatch's work that of the turn so far.
+func (r *runner) handInWork() {
+	r.count()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.work.Add(r.outcome.work)
+	r.outcome.work = record.Counts{}
+}
+
+// reportWork tells the observer what it has yet to hear. The first part counts the dispatch itself.
+func (l *launch) reportWork() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	work, elapsed := l.work, max(time.Since(l.admitted), 1)
+	work.RunTime = elapsed - l.told
+	if l.told == 0 {
+		work.Dispatches = 1
+	}
+	l.work, l.told = record.Counts{}, elapsed
+	l.device.config.Observer.Dispatched(l.kernel, work)
 }
 
 func (l *launch) endProgress() {

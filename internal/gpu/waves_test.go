@@ -136,7 +136,7 @@ func TestPlainWaitsAreParkedAtOnce(t *testing.T) {
 			data := r.words(4)
 			data[3] = 1
 			r.run(r.dispatch(r.load(chain(+1, waits[wait])), data, 2, 64))
-			if got := log[len(log)-1].WaveInstructions; got > most {
+			if got := log.take()[0].WaveInstructions; got > most {
 				r.Errorf("%s took %d instructions, want at most %d", wait, got, most)
 			}
 		}

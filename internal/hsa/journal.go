@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/record"
@@ -32,6 +31,9 @@ type journal struct {
 	queries  queries
 	device   *gpu.Device // the latest
 	tools    *tools      // those of the first runtime
+
+	updateFailed bool // and the user has been told
+	finished     bool // the last record is saved
 }
 
 func newJournal(host Host) *journal {
@@ -61,19 +63,35 @@ type refusal struct {
 
 func (r refusal) Unwrap() []error { return []error{r.status, r.error} }
 
-// toolsFor returns those of the process.
+// toolsFor returns those of the process. The first call opens its record.
 func (j *journal) toolsFor(s settings.Settings, host Host) (tools, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.tools == nil {
-		// A finding is saved at once, so that it counts however the process ends.
-		t, err := newTools(s, host, func() { j.complain(j.save()) })
-		if err != nil {
+	if j.tools != nil {
+		return *j.tools, nil
+	}
+	t, err := newTools(s, host, j)
+	if err != nil {
+		return t, err
+	}
+	if err := j.keeper.Open(); err != nil {
+		err = fmt.Errorf("cannot report to the wavetank command that started this process: %w; "+
+			"if that has ended, have the script wait for the process, or give a longer --wait", err)
+		if s.Check != 0 { // its findings would be lost
 			return t, err
 		}
-		j.tools = &t
+		j.say(err)
+		j.updateFailed = true
 	}
-	return *j.tools, nil
+	j.tools, j.record.Checks = &t, s.Check
+	return t, nil
+}
+
+// keepFindings saves them at once, so that they count however the process ends.
+func (j *journal) keepFindings() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.complain(j.saveLocked())
 }
 
 // findLeaks takes what is still allocated for lost.
@@ -89,8 +107,12 @@ func (j *journal) findLeaks() {
 func (j *journal) tellFindings() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.record.Findings != nil && !j.keeper.Collected() {
-		fmt.Fprintln(j.stderr, finding.Text(j.record.Findings))
+	if j.tools == nil || j.keeper.Collected() {
+		return
+	}
+	if report := j.tools.report(); len(report.Findings)+len(report.Suppressions) > 0 {
+		report.Incomplete = j.record.Incomplete
+		fmt.Fprintln(j.stderr, report)
 	}
 }
 
@@ -99,6 +121,8 @@ func (j *journal) started(s settings.Settings, device *gpu.Device) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.record.GPU, j.record.Engine, j.device = s.GPU.Name, s.Engine.String(), device
+	j.record.Incomplete = true
+	j.updateLocked()
 }
 
 // keepHints saves what `run` is to say if the program fails, which it may do by aborting.
@@ -110,7 +134,7 @@ func (j *journal) keepHints(hints []error) {
 		j.record.Hints = append(j.record.Hints, hint.Error())
 	}
 	if len(hints) > 0 {
-		j.complain(j.saveLocked())
+		j.updateLocked()
 	}
 }
 
@@ -138,13 +162,46 @@ func (j *journal) handled(failure *record.Failure) {
 	j.complain(j.saveLocked())
 }
 
+// update saves the record of a process that goes on. It complains only once, since it is called often.
+func (j *journal) update() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.updateLocked()
+}
+
+func (j *journal) updateLocked() {
+	if j.finished {
+		return
+	}
+	if err := j.keeper.Update(j.current()); err != nil && !j.updateFailed {
+		j.updateFailed = true
+		j.say(err)
+	}
+}
+
+// save saves the complete record of a process that has finished with the GPU.
 func (j *journal) save() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	defer j.keeper.Close()
+	j.record.Incomplete = false
+	err := j.saveLocked()
+	j.finished = true
+	return err
+}
+
+// abandon saves the record of a process that ends with work in its queues.
+func (j *journal) abandon() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.keeper.AddKernels(1) // even if that work stands between two kernels
 	return j.saveLocked()
 }
 
-func (j *journal) saveLocked() error {
+func (j *journal) saveLocked() error { return j.keeper.Save(j.current()) }
+
+// current brings the record up to date. The caller holds mu.
+func (j *journal) current() record.Record {
 	if j.device != nil {
 		j.device.Tally()
 	}
@@ -153,13 +210,12 @@ func (j *journal) saveLocked() error {
 		j.record.Failures = append(j.record.Failures, *failure)
 	}
 	if j.queries.loss != nil && !j.used.Load() {
-		j.record.Failures = append(j.record.Failures, record.Failure{Kind: record.NoDevice, Message: j.queries.loss.Error()})
+		loss := record.Failure{Kind: record.NoDevice, Message: j.queries.loss.Error()}
+		j.record.Failures = append(j.record.Failures, loss)
 	}
 	j.record.Kernels, j.record.Instructions = j.work.Kernels(), j.work.Instructions()
-	if t := j.tools; t != nil && t.checker != nil {
-		j.record.Findings, j.record.Checked = t.checker.Findings(), t.checker.Checked()
-	} else if t != nil && t.profiler != nil {
-		j.record.Profile = t.profiler.Profile()
+	if j.tools != nil {
+		j.tools.addResults(&j.record)
 	}
-	return j.keeper.Save(j.record)
+	return j.record
 }

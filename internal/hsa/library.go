@@ -11,7 +11,7 @@
 //	  executable.mu, hostcallDoorbell.mu, virtualMemory.mu
 //	    memory.mu
 //	      journal.mu
-//	        the tool's
+//	        the tool's, monitor.mu
 //
 // None is held while the program's callbacks run.
 //
@@ -201,15 +201,28 @@ func (l *Library) Runtime() (*Runtime, error) {
 // Exiting saves the process's record. Programs need not call hsa_shut_down,
 // so the host calls this as the process ends.
 //
-// HIP 5.2 does not wait for kernels at exit. They get a moment here, so that
-// their output and faults are not lost to our being slower than hardware.
+// HIP 5.2 does not wait for kernels at exit. They get some time here, so that
+// their output, faults and findings are not lost to our being slower than hardware.
 func (l *Library) Exiting() {
-	for start := time.Now(); l.busy() && time.Since(start) < exitGrace; {
+	for start := time.Now(); l.busy() && time.Since(start) < l.exitWait(); {
 		time.Sleep(time.Millisecond)
 	}
 	l.journal.findLeaks()
-	l.journal.complain(l.journal.save())
+	if l.busy() {
+		l.journal.complain(l.journal.abandon())
+	} else {
+		l.journal.complain(l.journal.save())
+	}
 	l.journal.tellFindings()
+}
+
+// exitWait is longer under a check or a profile, whose point is to see each kernel to its end.
+func (l *Library) exitWait() time.Duration {
+	r := l.runtime.Load()
+	if r == nil || r.settings.Check == 0 && !r.settings.Profile {
+		return exitGrace
+	}
+	return max(r.settings.Wait.Or(settings.GPUWait), exitGrace)
 }
 
 func (l *Library) busy() bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/record"
 	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/tool/check"
 	"github.com/wavetank/wavetank/internal/tool/profile"
@@ -17,37 +18,70 @@ import (
 type tools struct {
 	checker  *check.Checker
 	profiler *profile.Profiler
+	monitor  *monitor // nil if nobody wants to know what the kernels did
 	stack    func() lines.Stack
+
+	suppressions finding.Suppressions
 }
 
-func newTools(s settings.Settings, host Host, found func()) (t tools, err error) {
+func newTools(s settings.Settings, host Host, j *journal) (t tools, err error) {
 	if err := s.CheckTools(); err != nil {
 		return t, err
 	}
-	if t.stack = host.Stack; s.Profile {
+	t.stack = host.Stack
+	if s.Profile {
 		t.profiler = profile.New()
 	}
-	if s.Check == 0 {
-		return t, nil
+	var config check.Config
+	if s.Check != 0 {
+		config, err = checkConfig(s)
+		if err != nil {
+			return t, err
+		}
+		config.Zeroed, config.Found = host.PromisesZeros, j.keepFindings
+		t.checker, t.suppressions = check.New(config), config.Suppressions
 	}
-	config := check.Config{Kinds: s.Check, Strict: s.Strict, Zeroed: host.PromisesZeros, Found: found}
+	if s.Stats != "" || j.keeper.Collected() && (s.Reported || s.Check != 0) {
+		t.monitor = &monitor{journal: j, checks: s.Check != 0, kernels: config.Kernels, suppressions: t.suppressions}
+	}
+	return t, nil
+}
+
+func checkConfig(s settings.Settings) (config check.Config, err error) {
+	config = check.Config{Kinds: s.Check, Strict: s.Strict}
 	if s.Kernel != "" {
 		config.Kernels, err = finding.ParsePattern(s.Kernel)
+		if err != nil {
+			return config, err
+		}
 	}
-	if s.Suppressions != "" && err == nil {
-		config.Suppressions, err = finding.ReadSuppressions(s.Suppressions)
+	config.Suppressions, err = finding.ReadSuppressions(s.Suppressions)
+	if err != nil || s.Strict {
+		return config, err
 	}
-	if !s.Strict && err == nil {
-		var known finding.Suppressions
-		known, err = finding.Known()
-		config.Suppressions = append(config.Suppressions, known...)
+	known, err := finding.Known()
+	config.Suppressions = append(config.Suppressions, known...)
+	return config, err
+}
+
+// addResults puts what the tools know so far in a record.
+func (t tools) addResults(r *record.Record) {
+	if t.monitor != nil {
+		r.Launched, r.Checked = t.monitor.dispatches()
 	}
-	t.checker = check.New(config)
-	return t, err
+	if t.checker != nil {
+		r.Findings, r.Hidden = t.checker.Findings(), t.suppressions.Hits()
+	}
+	if t.profiler != nil {
+		r.Profile = t.profiler.Profile()
+	}
 }
 
 // attach gives a device its tool, which takes the observer's place, since it adds instructions of its own.
 func (t tools) attach(config *gpu.Config, root *vm.Root) {
+	if t.monitor != nil {
+		config.Monitor = t.monitor
+	}
 	switch {
 	case t.profiler != nil:
 		config.Tool, config.Observer, config.Threads = t.profiler, nil, 1
@@ -96,10 +130,12 @@ func (t tools) copied(root *vm.Root, to, from []byte) {
 	}
 }
 
-// Findings returns what the checks have found so far.
-func (r *Runtime) Findings() []finding.Finding {
-	if r.tools.checker == nil {
-		return nil
+// Report returns what the checks have found and hidden so far.
+func (r *Runtime) Report() finding.Report { return r.tools.report() }
+
+func (t tools) report() finding.Report {
+	if t.checker == nil {
+		return finding.Report{}
 	}
-	return r.tools.checker.Findings()
+	return finding.Report{Findings: t.checker.Findings(), Suppressions: t.suppressions.Uses(t.suppressions.Hits())}
 }

@@ -32,7 +32,7 @@ func Collect(dir string) ([]Record, error) {
 	return records, first
 }
 
-var readers = map[string]func(path string) (Record, error){recordSuffix: load, refusalSuffix: loadRefusal}
+var readers = map[string]func(path string) (Record, error){recordSuffix: loadWithPresence, refusalSuffix: loadRefusal}
 
 func contents(path string) ([]byte, error) {
 	name := filepath.Base(path)
@@ -58,6 +58,19 @@ func loadRefusal(path string) (Record, error) {
 	pid, _ := strconv.Atoi(id) // only a label
 	program, message, _ := strings.Cut(string(data), "\x00")
 	return Record{Program: program, PID: pid, Failures: []Failure{{Kind: Setup, Message: message}}}, nil
+}
+
+// loadWithPresence reads the presence first, since a process may finish in between.
+func loadWithPresence(path string) (Record, error) {
+	presence, _, err := readPresence(strings.TrimSuffix(path, recordSuffix) + presenceSuffix)
+	if err != nil {
+		return Record{}, err
+	}
+	r, err := load(path)
+	if r.Incomplete {
+		r.Presence = presence
+	}
+	return r, err
 }
 
 func load(path string) (Record, error) {

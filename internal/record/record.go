@@ -2,7 +2,8 @@
 // above it, and merges those outcomes into one report.
 //
 // `run` names a folder in [DirVariable]. Each process keeps one file there, and
-// replaces it atomically, so a reader never sees part of a record.
+// replaces it atomically, so a reader never sees part of a record. Since a
+// process may be killed at any time, all but its last record are marked as incomplete.
 package record
 
 import (
@@ -29,8 +30,16 @@ type Record struct {
 	Kernels      []Kernel      `json:"kernels"`
 	Instructions []Instruction `json:"instructions"`
 
+	Incomplete bool     `json:"incomplete,omitempty"` // the process has not finished with the GPU
+	Presence   Presence `json:"-"`                    // set by [Collect], for such a process
+
+	// Only a process whose work is reported counts these dispatches. They leave out HIP's own kernels.
+	Launched uint64 `json:"launched,omitempty"`
+	Checked  uint64 `json:"checked,omitempty"`
+
+	Checks   finding.Kinds     `json:"checks,omitempty"`
 	Findings []finding.Finding `json:"findings,omitempty"`
-	Checked  uint64            `json:"checked,omitempty"` // dispatches
+	Hidden   []finding.Hit     `json:"hidden,omitempty"`
 	Profile  Profile           `json:"profile,omitzero"`
 }
 

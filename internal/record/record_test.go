@@ -55,13 +55,16 @@ func TestReportFormat(t *testing.T) {
 	}
 	want := compact(t, []byte(`{
 		"version": 1,
+		"incomplete": false,
 		"totals": {`+figures(7, 800, 700, 5, 11, 0.875, 160)+`},
 		"kernels": [
 			{"name": "mul()", `+figures(4, 600, 600, 3, 6, 1, 200)+`},
 			{"name": "add<int>()", `+figures(3, 200, 100, 2, 5, 0.5, 100)+`}],
 		"processes": [
-			{"program": "/a", "pid": 7, "gpu": "gfx90a", "engine": "avx512", "totals": {`+figures(6, 700, 700, 4, 11, 1, 175)+`}, "failures": []},
-			{"program": "/b", "pid": 9, "gpu": "gfx942", "engine": "interp", "totals": {`+figures(1, 100, 0, 1, 0, 0, 100)+`},
+			{"program": "/a", "pid": 7, "gpu": "gfx90a", "engine": "avx512", "incomplete": false,
+				"totals": {`+figures(6, 700, 700, 4, 11, 1, 175)+`}, "failures": []},
+			{"program": "/b", "pid": 9, "gpu": "gfx942", "engine": "interp", "incomplete": false,
+				"totals": {`+figures(1, 100, 0, 1, 0, 0, 100)+`},
 				"failures": [{"kind": "fault", "message": "trap"}]}],
 		"fidelity": {"exact_wave_instructions": 760, "approximate_wave_instructions": 40, "caveat": "`+fidelityCaveat+`",
 			"approximate": [{"mnemonic": "v_b", "wave_instructions": 40, "approximation": "roughly"}],
@@ -108,8 +111,8 @@ func TestEachKeeperLeavesItsLastRecord(t *testing.T) {
 	if diff := cmp.Diff([]Record{one, one, one}, got); diff != "" {
 		t.Error(diff)
 	}
-	if _, err := os.Stat(stats); err == nil {
-		t.Error("a process below run wrote the statistics itself")
+	if _, err := os.Stat(stats); err != nil {
+		t.Error("a process below run did not write the statistics that it was asked for")
 	}
 }
 

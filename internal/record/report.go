@@ -11,11 +11,12 @@ import (
 // Report is the outcome of all processes of one run. As JSON it is what --stats
 // writes, so its fields are promises: docs/running.md describes each.
 type Report struct {
-	Version   int             `json:"version"`
-	Totals    Figures         `json:"totals"`
-	Kernels   []KernelFigures `json:"kernels"` // the busiest first
-	Processes []Process       `json:"processes"`
-	Fidelity  Fidelity        `json:"fidelity"`
+	Version    int             `json:"version"`
+	Incomplete bool            `json:"incomplete"` // the figures of some process are
+	Totals     Figures         `json:"totals"`
+	Kernels    []KernelFigures `json:"kernels"` // the busiest first
+	Processes  []Process       `json:"processes"`
+	Fidelity   Fidelity        `json:"fidelity"`
 }
 
 // Figures are counts, and the rates that follow from them. A rate of no work is 0.
@@ -33,12 +34,13 @@ type KernelFigures struct {
 
 // Process is the part that one process had in a run.
 type Process struct {
-	Program  string    `json:"program"`
-	PID      int       `json:"pid"`
-	GPU      string    `json:"gpu"`
-	Engine   string    `json:"engine"`
-	Totals   Figures   `json:"totals"`
-	Failures []Failure `json:"failures"`
+	Program    string    `json:"program"`
+	PID        int       `json:"pid"`
+	GPU        string    `json:"gpu"`
+	Engine     string    `json:"engine"`
+	Incomplete bool      `json:"incomplete"`
+	Totals     Figures   `json:"totals"`
+	Failures   []Failure `json:"failures"`
 }
 
 func figuresOf(c Counts) Figures {
@@ -67,8 +69,10 @@ func Merge(records []Record) Report {
 			byName[k.Name] = sum
 		}
 		total.Add(own)
+		incomplete := r.Incomplete || r.Launched > 0 && len(r.Kernels) == 0 // a check or a profile keeps no figures
+		report.Incomplete = report.Incomplete || incomplete
 		report.Processes = append(report.Processes, Process{
-			Program: r.Program, PID: r.PID, GPU: r.GPU, Engine: r.Engine,
+			Program: r.Program, PID: r.PID, GPU: r.GPU, Engine: r.Engine, Incomplete: incomplete,
 			Totals: figuresOf(own), Failures: append([]Failure{}, r.Failures...),
 		})
 	}

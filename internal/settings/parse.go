@@ -112,6 +112,25 @@ func parseTimeout(text string) (time.Duration, error) {
 	return d, nil
 }
 
+// OptionalDuration is a duration of which 0 is a choice like any other.
+type OptionalDuration struct {
+	time.Duration
+	Given bool
+}
+
+// Or returns the duration, or another if it is not given.
+func (d OptionalDuration) Or(otherwise time.Duration) time.Duration {
+	if d.Given {
+		return d.Duration
+	}
+	return otherwise
+}
+
+func parseWait(text string) (OptionalDuration, error) {
+	d, err := parseTimeout(text)
+	return OptionalDuration{d, true}, err
+}
+
 // ParseWhole reads a whole number within a range.
 func ParseWhole(text string, least, most int) (int, error) {
 	n, err := strconv.Atoi(bare(text))

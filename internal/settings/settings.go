@@ -35,12 +35,16 @@ type Settings struct {
 	Shuffle     Seed
 
 	AllowHandledFaults bool
+	Wait               OptionalDuration // for work that a program leaves running
 
 	Check                finding.Kinds
 	Strict               bool
 	Kernel               string // a pattern for those to check
 	Suppressions, Report string // files
 	Profile              bool
+	AllowNoKernels       bool
+
+	Reported bool // a command above the process reports on its kernels
 }
 
 // Limits on the settings.
@@ -50,6 +54,12 @@ const (
 	MaxThreads      = 1024
 	MinMemory  Size = 1 * MiB
 	MaxMemory  Size = 16 * TiB
+)
+
+// How long work that a program leaves running is waited for, unless [Settings.Wait] is given.
+const (
+	GPUWait   = time.Minute     // a kernel, or a process that uses the GPU or has loaded HIP
+	OtherWait = 3 * time.Second // a process that may start one of those, or may be a daemon
 )
 
 // Option is one setting, as users see it.
@@ -121,6 +131,9 @@ func Options() []Option {
 			func(s *Settings) *Seed { return &s.Shuffle }, parseSeed),
 		toggle("allow-handled-faults", "do not fail for a fault that the program is told of and survives",
 			func(s *Settings) *bool { return &s.AllowHandledFaults }),
+		option("wait", "wait up to `DURATION` for processes that the program leaves in the background "+
+			"(default: 1m for HIP programs, and 3s for others)",
+			func(s *Settings) *OptionalDuration { return &s.Wait }, parseWait),
 		option("check", "look for these `KINDS` of bug, as 'wavetank check' does: write --check, or --check=race,leak",
 			func(s *Settings) *finding.Kinds { return &s.Check }, finding.ParseKinds).only(ForChecks),
 		toggle("strict", "report doubtful findings too",
@@ -131,6 +144,10 @@ func Options() []Option {
 			func(s *Settings) *string { return &s.Suppressions }, parsePath).only(ForChecks),
 		option("report", "write the findings to `FILE`: as SARIF if it ends in .sarif, and otherwise as JSON",
 			func(s *Settings) *string { return &s.Report }, parsePath).only(ForChecks),
+		toggle("allow-no-kernels", "do not fail if no kernel runs, as for one test of many that uses no GPU",
+			func(s *Settings) *bool { return &s.AllowNoKernels }).only(ForChecks),
+		toggle("reported", "keep the record up to date while kernels run",
+			func(s *Settings) *bool { return &s.Reported }).only(ForNone),
 		toggle("profile", "count what kernels do",
 			func(s *Settings) *bool { return &s.Profile }).only(ForNone),
 	}

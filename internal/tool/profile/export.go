@@ -14,8 +14,10 @@ import (
 	"github.com/wavetank/wavetank/internal/record"
 )
 
+const incompleteComment = "incomplete: these are the counts of a run that did not finish"
+
 // Pprof returns a profile with a sample for each instruction, labelled with its kernel, its mnemonic and its unit.
-func Pprof(records []record.Record) ([]byte, error) {
+func Pprof(records []record.Record, incomplete bool) ([]byte, error) {
 	// A mapping that claims all its symbols keeps pprof from looking for a binary.
 	mapping := &pprof.Mapping{ID: 1, File: "kernels", HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
 	p := &pprof.Profile{DefaultSampleType: record.Instructions.String(), Mapping: []*pprof.Mapping{mapping}}
@@ -24,6 +26,9 @@ func Pprof(records []record.Record) ([]byte, error) {
 		if p.SampleType = append(p.SampleType, kind); strings.Contains(kind.Type, "bytes") {
 			kind.Unit = "bytes"
 		}
+	}
+	if incomplete {
+		p.Comments = []string{incompleteComment}
 	}
 	functions := map[lines.Frame]*pprof.Function{}
 	locate := func(address uint64, frames ...lines.Frame) *pprof.Location {
@@ -76,7 +81,7 @@ type event struct {
 }
 
 // Trace returns the spans of all processes. Those that overlap on a track, as copies may, get rows of their own.
-func Trace(records []record.Record) ([]byte, error) {
+func Trace(records []record.Record, incomplete bool) ([]byte, error) {
 	type row struct {
 		track string
 		free  time.Time
@@ -105,5 +110,6 @@ func Trace(records []record.Record) ([]byte, error) {
 		threads += len(rows)
 	}
 	text, err := json.Marshal(events)
-	return fmt.Appendf(nil, "{\"traceEvents\": %s}\n", text), err
+	const format = `{"traceEvents": %s, "metadata": {"incomplete": %t}}` + "\n"
+	return fmt.Appendf(nil, format, text, incomplete), err
 }

@@ -32,11 +32,14 @@ type Profiler struct {
 	runner  probe.Runner
 	kernels map[string]*kernel // by mangled name
 	spans   []record.Span
+	open    map[*record.Span]bool
 	dropped int
 }
 
 // New returns one that has counted nothing.
-func New() *Profiler { return &Profiler{kernels: map[string]*kernel{}} }
+func New() *Profiler {
+	return &Profiler{kernels: map[string]*kernel{}, open: map[*record.Span]bool{}}
+}
 
 type kernel struct {
 	*Profiler
@@ -72,7 +75,8 @@ func (p *Profiler) Begin(l gpu.Launch) gpu.Watch {
 	if k.Dispatches++; occupancy.Waves < k.Occupancy.Waves {
 		k.Occupancy = occupancy
 	}
-	return watch{k, p.Start(QueueTrack(l.QueueID), k.Name, fmt.Sprintf("%v workgroups of %v", l.Groups, l.Workgroup))}
+	shape := fmt.Sprintf("%v workgroups of %v", l.Groups, l.Workgroup)
+	return watch{k, p.startLocked(QueueTrack(l.QueueID), k.Name, shape)}
 }
 
 type watch struct {
@@ -122,11 +126,19 @@ func QueueTrack(id uint64) string { return fmt.Sprint("queue ", id) }
 
 // Start begins a span, and returns the function that ends it.
 func (p *Profiler) Start(track, name, detail string) (end func()) {
-	start := time.Now()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.startLocked(track, name, detail)
+}
+
+func (p *Profiler) startLocked(track, name, detail string) (end func()) {
+	open := &record.Span{Track: track, Name: name, Detail: detail, Start: time.Now()}
+	p.open[open] = true
 	return func() {
-		span := record.Span{Track: track, Name: name, Detail: detail, Start: start, Length: time.Since(start)}
+		span := untilNow(*open)
 		p.mu.Lock()
 		defer p.mu.Unlock()
+		delete(p.open, open)
 		if len(p.spans) < MaxSpans {
 			p.spans = append(p.spans, span)
 		} else {
@@ -135,11 +147,19 @@ func (p *Profiler) Start(track, name, detail string) (end func()) {
 	}
 }
 
-// Profile returns the counts so far.
+func untilNow(span record.Span) record.Span {
+	span.Length = time.Since(span.Start)
+	return span
+}
+
+// Profile returns the counts so far. Spans that have not ended reach to the present.
 func (p *Profiler) Profile() record.Profile {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	result := record.Profile{Spans: slices.Clone(p.spans), Dropped: p.dropped}
+	for open := range p.open {
+		result.Spans = append(result.Spans, untilNow(*open))
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.kernels)) {
 		k := p.kernels[name].KernelProfile
 		k.Samples = p.kernels[name].samples()

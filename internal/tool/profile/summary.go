@@ -69,7 +69,6 @@ func sumsOf(records []record.Record) []*sum {
 func WriteSummary(w io.Writer, records []record.Record) {
 	sums := sumsOf(records)
 	if sums == nil {
-		fmt.Fprintln(w, "wavetank: no kernel ran")
 		return
 	}
 	fmt.Fprintln(w, "wavetank: these are counts, and not a GPU's timings")

@@ -1,6 +1,7 @@
 // Package child runs a program so that the process between it and its caller
 // goes unnoticed: the program has the caller's files and process group, gets
-// its signals, and the way it ends can be repeated.
+// its signals, and the way it ends can be repeated. What it leaves running
+// in the background can be waited for.
 package child
 
 import (
@@ -9,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 )
 
@@ -45,24 +47,39 @@ var relayed = []os.Signal{
 	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGTERM,
 }
 
-// Relay holds this process's signals for a program.
-type Relay struct{ signals chan os.Signal }
+// stopSignals are those of them that ask a program to end.
+var stopSignals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM}
 
-// NewRelay starts to hold signals. They do not end this process until
-// [Relay.Run] has returned.
+// Relay holds this process's signals for a program. While it runs or awaits
+// one it reaps all children, so nothing else may wait for a child then.
+type Relay struct {
+	signals, exits chan os.Signal
+	strangers      []Process // those that were below this process before the program
+	stopping       bool      // one of stopSignals has come
+}
+
+// NewRelay starts to hold signals. They do not end this process until [Relay.Release].
 func NewRelay() *Relay {
-	r := &Relay{make(chan os.Signal, 4*len(relayed))}
+	r := &Relay{signals: make(chan os.Signal, 4*len(relayed)), exits: make(chan os.Signal, 1)}
 	for _, s := range relayed {
 		if !signal.Ignored(s) { // as under nohup; the program inherits that
 			signal.Notify(r.signals, s)
 		}
 	}
+	signal.Notify(r.exits, syscall.SIGCHLD)
 	return r
+}
+
+// Release lets signals act as usual. It may be called more than once, from any goroutine.
+func (r *Relay) Release() {
+	signal.Stop(r.signals)
+	signal.Stop(r.exits)
 }
 
 // Run starts a program, and passes signals to it until it ends.
 func (r *Relay) Run(path string, args, env []string) (pid int, ending Ending, err error) {
-	defer signal.Stop(r.signals)
+	adoptOrphans()
+	r.strangers, _ = r.remaining()
 	// The kernel ties the program's life to that of the thread that starts it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -74,24 +91,18 @@ func (r *Relay) Run(path string, args, env []string) (pid int, ending Ending, er
 	if err := cmd.Start(); err != nil {
 		return 0, Ending{}, err
 	}
-	pid = cmd.Process.Pid
-	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
+	program := cmd.Process
+	defer program.Release() //nolint:errcheck // it cannot fail
 	for {
 		select {
 		case s := <-r.signals:
-			if !repeatsKeyboard(s.(syscall.Signal), pid) {
-				_ = cmd.Process.Signal(s) // it may have just ended
+			r.stopping = r.stopping || slices.Contains(stopSignals, s)
+			passOn(s.(syscall.Signal), []int{program.Pid})
+		case <-r.exits:
+			ended, _ := reap()
+			if ending, done := ended[program.Pid]; done {
+				return program.Pid, ending, nil
 			}
-		case err := <-ended:
-			if cmd.ProcessState == nil {
-				return pid, Ending{}, err
-			}
-			status := cmd.ProcessState.Sys().(syscall.WaitStatus)
-			if status.Signaled() {
-				return pid, Ending{Signal: status.Signal()}, nil
-			}
-			return pid, Ending{Status: status.ExitStatus()}, nil
 		}
 	}
 }

@@ -52,3 +52,14 @@ func handles(pid int, s syscall.Signal) bool {
 	_, err := fmt.Sscanf(field, "%x", &caught)
 	return err == nil && caught>>(s-1)&1 != 0
 }
+
+func stateOfPipe(f *os.File) pipeState {
+	if info, err := f.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
+		return pipeState{}
+	}
+	// The writer may fill the pipe and leave between the two questions, so this one comes first.
+	polled := []unix.PollFd{{Fd: int32(f.Fd())}}
+	_, _ = unix.Poll(polled, 0)
+	unread, _ := unix.IoctlGetUint32(int(f.Fd()), unix.TIOCINQ) // every pipe answers
+	return pipeState{unread: int(unread), open: polled[0].Revents&unix.POLLHUP == 0}
+}

@@ -2,10 +2,19 @@
 
 package child
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 // HIP exists only on Linux, so elsewhere the plain behaviour will do.
 
 func diesWithParent() *syscall.SysProcAttr     { return nil }
 func dieOf(syscall.Signal)                     {}
 func repeatsKeyboard(syscall.Signal, int) bool { return false }
+func stateOfPipe(*os.File) pipeState           { return pipeState{} }
+func adoptOrphans()                            {}
+func descendants(int, []Process) []Process     { return nil }
+
+// HasLoaded cannot tell without Linux's /proc.
+func (Process) HasLoaded(string) bool { return false }
