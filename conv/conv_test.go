@@ -18,8 +18,9 @@ import (
 
 var types = []conv.Type{conv.F32, conv.F16, conv.BF16}
 
+// open asks for plain sums, which are exact for small integers on every GPU.
 func open(t *testing.T, gpu string) *wavetank.Device {
-	d := must(wavetank.Open(wavetank.Config{GPU: gpu}))
+	d := must(wavetank.Open(wavetank.Config{GPU: gpu, MFMA: "fast"}))
 	t.Cleanup(func() { _ = d.Close() })
 	return d
 }

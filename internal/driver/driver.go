@@ -1,14 +1,13 @@
 // Package driver runs one convolution on generated data, and checks it against the host.
 //
-// The data are eighths, whose sums are exact in any order, so a right result equals the host's. The
-// reference shares nothing with the library's lowering.
+// The data are eighths, whose sums are exact in any order, so a right result equals the host's, but for
+// RDNA3's drift. The reference shares nothing with the library's lowering.
 package driver
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/wavetank/wavetank/conv"
 	"github.com/wavetank/wavetank/internal/hostmem"
 	"github.com/wavetank/wavetank/internal/number"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // Library is what is on trial: a [conv.Library].
@@ -62,6 +62,7 @@ type Trial struct {
 	format  *number.Format
 	x, w, y tensor
 	result  *tensor
+	drift   float64 // how far a right sum may be off before it is rounded
 }
 
 // Start prepares a trial of a problem without Data. If memory is short, it fails with [wavetank.ErrOutOfMemory].
@@ -70,6 +71,9 @@ func Start(d *wavetank.Device, library Library, p conv.Problem) (*Trial, error) 
 		return nil, err
 	}
 	t := &Trial{library: library, problem: p, format: formats[p.Type]}
+	if gpu, _ := target.Lookup(d.GPU()); gpu.Has(target.DriftingSums) && p.Type != conv.F32 {
+		t.drift = Tolerance / 2
+	}
 	t.x = tensor{Tensor: &t.problem.X, outer: p.Batch, channels: p.Channels, positions: 1}
 	t.w = tensor{Tensor: &t.problem.W, outer: p.Filters, channels: p.Channels / max(p.Groups, 1), positions: 1}
 	t.y = tensor{Tensor: &t.problem.Y, outer: p.Batch, channels: p.Filters, positions: 1}
@@ -162,8 +166,10 @@ func (t *Trial) Verify(ctx context.Context, s conv.Solution) (float64, error) {
 	var worst float64
 	got := make([]float64, 1)
 	for i, want := range t.result.values {
-		if t.format.Decode(got, data[t.result.place(i)*t.format.Size:]); got[0] != float64(want) {
-			worst = max(worst, math.Abs(got[0]-t.format.Round(float64(want))))
+		t.format.Decode(got, data[t.result.place(i)*t.format.Size:])
+		if got[0] != float64(want) {
+			least, most := t.format.Round(float64(want)-t.drift), t.format.Round(float64(want)+t.drift)
+			worst = max(worst, least-got[0], got[0]-most)
 		}
 	}
 	return worst, nil

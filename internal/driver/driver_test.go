@@ -35,7 +35,27 @@ func open(t *testing.T, config wavetank.Config) (*wavetank.Device, *conv.Library
 }
 
 func TestVerifyTellsRightFromWrong(t *testing.T) {
-	d, library := open(t, wavetank.Config{})
+	for _, gpu := range []string{"gfx90a", "gfx1100"} {
+		t.Run(gpu, func(t *testing.T) { verifyEachFault(t, gpu) })
+	}
+}
+
+// RDNA3's drift decides the ties of a bf16, of which long sums have many.
+func TestVerifyAllowsForDrift(t *testing.T) {
+	d, library := open(t, wavetank.Config{GPU: "gfx1100"})
+	p := conv.Problem{Type: conv.BF16, Batch: 1, Channels: 40, Filters: 32, Axes: []conv.Axis{{Input: 200, Filter: 3}}}
+	trial, err := driver.Start(d, library, p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer trial.Close()
+	if difference, err := trial.Verify(t.Context(), conv.Solution{}); err != nil || difference != 0 {
+		t.Errorf("got %v, %v", difference, err)
+	}
+}
+
+func verifyEachFault(t *testing.T, gpu string) {
+	d, library := open(t, wavetank.Config{GPU: gpu})
 	for fault, spoil := range map[string]func(*conv.Problem) bool{
 		"":             func(*conv.Problem) bool { return true },
 		"no launch":    func(*conv.Problem) bool { return false },

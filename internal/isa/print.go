@@ -86,7 +86,7 @@ func (p *printer) operand(o *Operand, s *operandSlot) {
 	switch isConstant := o.Kind == InlineInt || o.Kind == InlineFloat || o.Kind == Literal && !strings.HasPrefix(constantText(o, s.syntax), "lit"); {
 	case o.Sext:
 		before, after = "sext(", ")"
-	case !o.Neg || !p.form.has(layout.Neg) && len(p.form.unlisted) == 0:
+	case !o.Neg || !p.form.decodes(layout.Neg):
 	case isConstant && !o.Abs:
 		before, after = "neg(", ")" // not to be taken for another constant
 	default:

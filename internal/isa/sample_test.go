@@ -127,13 +127,16 @@ func (r sampler) word(f *form, word layout.Word, safe bool) layout.Word {
 	return listedOnly(f, word)
 }
 
-// listedOnly clears the bits of which the decoder knows more than LLVM.
+// listedOnly gives LLVM's usual values to the bits of which the decoder knows more.
 func listedOnly(f *form, word layout.Word) layout.Word {
 	if f == nil || f.table.gpu.Generation == target.GFX9 {
 		return word
 	}
 	for _, slot := range f.enc.Slots {
-		if f.lacks(slot) || slices.Contains(f.unlisted, slot) {
+		switch unlisted := slices.Contains(f.unlisted, slot); {
+		case unlisted && slot.Field == layout.OpSelHi:
+			word = slot.Set(word, 1)
+		case unlisted || f.lacks(slot):
 			word = slot.Set(word, 0)
 		}
 	}

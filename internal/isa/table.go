@@ -202,7 +202,7 @@ func (t *table) newForm(s *shape, name string) *form {
 	packed := strings.HasPrefix(name, "v_pk_") || strings.HasPrefix(name, "v_dot") || strings.HasPrefix(name, "v_dual_dot")
 	f := &form{
 		shape: s, table: t, op: t.opcode(mnemonic), name: name,
-		unswizzled: packed && !s.has(layout.OpSelHi),
+		unswizzled: packed && !s.decodes(layout.OpSelHi),
 		toLDS:      strings.Contains(name, "_load_lds_"),
 		mixed:      strings.HasSuffix(name, mixedSuffix),
 	}

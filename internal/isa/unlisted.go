@@ -24,15 +24,30 @@ func (s *shape) addUnlisted(g target.Generation) {
 		switch {
 		case s.lacks(slot):
 			s.release(slot)
-		case g != target.GFX12 || s.overlaps(slot):
-		case (family == "vop3" || family == "vop3c") && s.alsoHonours(slot):
+		case s.overlaps(slot):
+		case family == "vop3p" && s.productReads(slot),
+			(family == "vop3" || family == "vop3c") && g == target.GFX12 && s.alsoHonours(slot):
 			s.release(slot)
 			s.unlisted = append(s.unlisted, slot)
-		case slot.Field == layout.OpSelHi && s.operand(layout.Dst).dwords == 1 && s.sources == len(Inst{}.Src):
-			// Without these bits a dot product of bytes or nibbles reads other halves, which its meaning does not.
-			s.mask, s.match = s.mask.Or(slot.Mask()), s.match.Or(slot.Mask())
 		}
 	}
+}
+
+// productReads reports whether a dot or matrix product has a modifier. Its meaning honours, ignores or refuses it.
+func (s *shape) productReads(modifier layout.Slot) bool {
+	matrix := s.operand(layout.Dst).dwords > 1
+	switch modifier.Field {
+	case layout.OpSel, layout.OpSelHi:
+		return s.sources == len(Inst{}.Src)
+	case layout.NegLo, layout.NegHi:
+		return matrix && modifier.Index == 2
+	}
+	return matrix && modifier.Field == layout.Clamp
+}
+
+// decodes reports whether a shape has a modifier, whether or not LLVM lists it.
+func (s *shape) decodes(field layout.Field) bool {
+	return s.has(field) || slices.ContainsFunc(s.unlisted, func(slot layout.Slot) bool { return slot.Field == field })
 }
 
 // family returns the name of the encoding, without any DPP.

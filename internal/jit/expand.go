@@ -23,7 +23,10 @@ func (g *graph) expand(n *node) ref {
 	case ir.OpMulHighU, ir.OpMulHighS:
 		return g.high(g.product(n.op, x, y))
 	case ir.OpShl, ir.OpShrU, ir.OpShrS:
-		// The host's vector shifts do not reduce their counts.
+		// The host's vector shifts do not reduce their counts, and an arithmetic one stops at 31 by itself.
+		if n.op == ir.OpShrS && g.opOf(y) == ir.OpMinU && g.is(g.arg(y, 1), 31) {
+			return g.vector(n.op, ir.B32, 0, x, g.arg(y, 0))
+		}
 		return g.vector(n.op, ir.B32, 0, x, g.and(y, g.dword(31)))
 	case ir.OpOnesCount:
 		return g.onesCount(x)

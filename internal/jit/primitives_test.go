@@ -294,7 +294,7 @@ func (w writer) u32(depth int) ir.U32 {
 	case 7, 8:
 		return ir.U32(floating(w, ir.F32(x), ir.F32(y), ir.F32(w.u32(w.IntN(depth)))))
 	}
-	return arithmetic[uint32, int32](w, x, y, y)
+	return arithmetic[uint32, int32](w, x, y, oneOf(w.dice, y, y, y.Min(w.b.U32(31))))
 }
 
 func (w writer) laneTable() ir.U32 {

@@ -91,6 +91,8 @@ const (
 	ordersNaNs
 	// roundsToNearest keeps MODE's rounding out of the steps that lead to a result.
 	roundsToNearest
+	// estimates marks the transcendental unit, where omod counts for a single whether or not MODE keeps denormals.
+	estimates
 	// brainFloats makes narrow float sources bfloat16s instead of halves.
 	brainFloats
 	// scaled makes the last source of a conversion a power of two, by which small floats are multiplied.

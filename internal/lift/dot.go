@@ -15,12 +15,12 @@ var dotDefs = []def{
 	define("v_dot2_u32_u16", dotShorts[uint32]),
 	define("v_dot2_i32_i16", dotShorts[int32]),
 	define("v_dot2c_i32_i16", dotShorts[int32]).after(spellOutAccumulation),
-	sumOfProducts("v_dot4_u32_u8", fields[uint32](8)).after(dropOpSelHi),
-	sumOfProducts("v_dot4_i32_i8", fields[int32](8)).after(dropOpSelHi),
-	sumOfProducts("v_dot4c_i32_i8", fields[int32](8)).with(accumulates).after(dropOpSelHi),
-	sumOfProducts("v_dot8_u32_u4", fields[uint32](4)).after(dropOpSelHi),
-	sumOfProducts("v_dot8_i32_i4", fields[int32](4)).after(dropOpSelHi),
-	sumOfProducts("v_dot8c_i32_i4", fields[int32](4)).with(accumulates).after(dropOpSelHi),
+	dotFields[uint32]("v_dot4_u32_u8", 8),
+	dotFields[int32]("v_dot4_i32_i8", 8),
+	dotFields[int32]("v_dot4c_i32_i8", 8).with(accumulates),
+	dotFields[uint32]("v_dot8_u32_u4", 4),
+	dotFields[int32]("v_dot8_i32_i4", 4),
+	dotFields[int32]("v_dot8c_i32_i4", 4).with(accumulates),
 	dotEitherSign("v_dot4_i32_iu8", 8),
 	dotEitherSign("v_dot8_i32_iu4", 4),
 
@@ -32,11 +32,32 @@ var dotDefs = []def{
 
 const fusedDot approximation = "a fused multiply-add for each term; the hardware's rounding is not published"
 
-// dropOpSelHi is for operations on whole dwords, where the bits select nothing.
-func dropOpSelHi(l *lifter) {
-	for i := range l.in.Src {
-		l.in.Src[i].OpSelHi = false
+// packedFactors reads a source that holds bytes or nibbles. On Radeon op_sel and op_sel_hi choose its halves, as they
+// do for a packed operation.
+func packedFactors(l *lifter, i int) U32 {
+	o := &l.in.Src[i]
+	lowFromHigh, highFromHigh := false, take(&o.OpSelHi)
+	if l.gpu.Generation == target.GFX9 {
+		highFromHigh = true
+	} else {
+		lowFromHigh = take(&o.OpSel)
 	}
+	x := source[U32](l, i)
+	if !lowFromHigh && highFromHigh {
+		return x
+	}
+	half := map[bool]U32{false: field(x, 0, 16), true: shr(x, 16)}
+	return joinHalves(half[lowFromHigh], half[highFromHigh])
+}
+
+// dotAddend reads the third source. A whole dword has no halves to choose from, and Radeon ignores the choice.
+func dotAddend[T ir.Typed](l *lifter) T {
+	o := &l.in.Src[2]
+	o.OpSelHi = false
+	if l.gpu.Generation != target.GFX9 && !l.traits.has(narrow2) {
+		o.OpSel = false
+	}
+	return source[T](l, 2)
 }
 
 // repeatConstants gives an inline constant to both halves of a factor, whatever op_sel says.
@@ -56,8 +77,7 @@ func negateBothHalves(l *lifter) {
 
 // dotSources reads the two halves of the first two sources, and the whole of the third.
 func dotSources[T ir.Typed](l *lifter) (a, b []T, sum T) {
-	take(&l.in.Src[2].OpSelHi)
-	sum = source[T](l, 2)
+	sum = dotAddend[T](l)
 	l.traits |= narrow0 | narrow1
 	l.forEachHalf(func() { a, b = append(a, source[T](l, 0)), append(b, source[T](l, 1)) })
 	return a, b, sum
@@ -81,7 +101,7 @@ func dotHalves(l *lifter) {
 	if f == bfloat16 && !l.traits.has(narrowResult) {
 		repeatConstants(l)
 	}
-	l.mode, l.in.Clamp = l.mode.withDefaultArithmetic(), false
+	l.mode, l.in.Clamp = l.mode.roundingToNearest().keepingDenormals(), false
 	l.in.Src[2].Abs = take(&l.in.Src[2].NegHi) || l.in.Src[2].Abs
 	a, b, sum := dotSources[F32](l)
 	for i := range a {
@@ -102,16 +122,27 @@ func dotShorts[T dword](l *lifter) {
 	yieldSumOfProducts(l, a, b, sum)
 }
 
+func dotFields[T dword](mnemonic string, width int) def {
+	return define(mnemonic, func(l *lifter) {
+		if l.gpu.Generation == target.GFX12 {
+			for i := range l.in.Src { // these bits have a meaning only in the products of either sign
+				l.in.Src[i].Neg, l.in.Src[i].NegHi = false, false
+			}
+		}
+		elements := func(i int) []ir.Int[T] { return fields[T](width)(ir.Int[T](packedFactors(l, i))) }
+		yieldSumOfProducts(l, elements(0), elements(1), dotAddend[ir.Int[T]](l))
+	})
+}
+
 // dotEitherSign takes a source's elements as signed if it has neg_lo.
 func dotEitherSign(mnemonic string, width int) def {
 	return define(mnemonic, func(l *lifter) {
-		dropOpSelHi(l)
 		elements := func(i int) []I32 {
-			signed, x := l.takeSignedness(i), source[U32](l, i)
+			signed, x := l.takeSignedness(i), packedFactors(l, i)
 			return tabulate(32/width, func(j int) I32 { return integerField(x, j*width, width, signed) })
 		}
 		a, b := elements(0), elements(1)
-		yieldSumOfProducts(l, a, b, source[I32](l, 2))
+		yieldSumOfProducts(l, a, b, dotAddend[I32](l))
 	})
 }
 
@@ -132,14 +163,13 @@ func integerField(x U32, offset, width int, signed bool) I32 {
 // dotBytes takes the magnitude of its addend under neg_hi.
 func dotBytes(mnemonic string, ofA, ofB flavour) def {
 	return define(mnemonic, func(l *lifter) {
-		dropOpSelHi(l)
-		l.mode = l.mode.withDefaultArithmetic()
+		l.mode = l.mode.roundingToNearest().keepingDenormals()
 		l.in.Src[2].Abs = take(&l.in.Src[2].NegHi)
 		elements := func(i int, f minifloat) []F32 {
-			x := source[U32](l, i)
+			x := packedFactors(l, i)
 			return tabulate(4, func(j int) F32 { return f.decode(x, 8*j) })
 		}
 		a, b := ofA(l), ofB(l)
-		l.yieldRadeonDot(l.floatElements(a), l.floatElements(b), elements(0, a), elements(1, b), source[F32](l, 2))
+		l.yieldRadeonDot(l.floatElements(a), l.floatElements(b), elements(0, a), elements(1, b), dotAddend[F32](l))
 	})
 }

@@ -2,10 +2,8 @@ package lift
 
 import (
 	"math"
-	"strings"
 
 	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/target"
 )
 
 var integerDefs = []def{
@@ -156,11 +154,6 @@ func wideProduct[T dword](a, b ir.Int[T]) U64 { return ir.Pack(U32(a.Mul(b)), U3
 // finds in the first two.
 func sumOfProducts[T dword](mnemonic string, factors func(ir.Int[T]) []ir.Int[T]) def {
 	return define(mnemonic, func(l *lifter) {
-		if l.gpu.Generation == target.GFX12 && strings.HasPrefix(mnemonic, "v_dot") {
-			for i := range l.in.Src { // these bits have a meaning only in the products of either sign
-				l.in.Src[i].Neg, l.in.Src[i].NegHi = false, false
-			}
-		}
 		a, b := factors(source[ir.Int[T]](l, 0)), factors(source[ir.Int[T]](l, 1))
 		yieldSumOfProducts(l, a, b, source[ir.Int[T]](l, 2))
 	})

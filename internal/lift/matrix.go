@@ -71,7 +71,7 @@ func narrowProduct(mnemonic string, s shape, ofA, ofB func(*lifter) elementType)
 		case l.mfma == settings.FastMFMA:
 			l.addFloats(s, c, termsOf(a, b), fastSums)
 		case l.gpu.Matrix == target.CDNA2:
-			accumulate(l, s, c, pairwiseSums(s, termsOf(a, b)))
+			accumulate(l, s, c, pairwiseSums(s, typeA, termsOf(a, b)))
 		default:
 			accumulate(l, s, c, alignedSums(s, typeA.bits, func(f func(elementType, F32) F32) terms[float32] {
 				return termsOf(a.converted(typeA, f), b.converted(typeB, f))
@@ -96,6 +96,9 @@ type elementType struct {
 	integer bool
 	element func(dwords []U32, i int) F32
 }
+
+// wide reports whether a product can leave the range of a single.
+func (t elementType) wide() bool { return t.bias == bfloat16.bias }
 
 func ofF16(l *lifter) elementType  { return l.floatElements(binary16) }
 func ofBF16(l *lifter) elementType { return l.floatElements(bfloat16) }

@@ -6,12 +6,21 @@ import "github.com/wavetank/wavetank/internal/ir"
 
 // pairwiseSums is CDNA2's rounding. The products of each lane's items are
 // summed as a tree and then added to C. Every step rounds, and flushes denormals.
-func pairwiseSums(s shape, products terms[float32]) func(n int, c F32) F32 {
+func pairwiseSums(s shape, t elementType, products terms[float32]) func(n int, c F32) F32 {
+	flush := flush[float32]
+	if !t.wide() { // the products are exact, and no sum of them is denormal
+		flush = identity[F32]
+	}
 	var tree func(n, first, size int) F32
 	tree = func(n, first, size int) F32 {
-		if size == 1 {
-			a, b := products(n, first)
+		a, b := products(n, first)
+		switch {
+		case size == 1 && t.wide():
 			return flush(b.FMA(a, a.Const(0)))
+		case size == 1:
+			return b.Mul(a)
+		case size == 2 && !t.wide():
+			return b.FMA(a, tree(n, first+1, 1))
 		}
 		return flush(tree(n, first, size/2).Add(tree(n, first+size/2, size/2)))
 	}

@@ -30,8 +30,8 @@ func modeOf(gpu *target.GPU, m ir.Mode) mode {
 
 func (m mode) has(flag mode) bool { return m&flag != 0 }
 
-// withDefaultArithmetic rounds to nearest and keeps all denormals.
-func (m mode) withDefaultArithmetic() mode { return m&^0x0f | 0xf0 }
+func (m mode) roundingToNearest() mode { return m &^ 0x0f }
+func (m mode) keepingDenormals() mode  { return m | 0xf0 }
 
 // precision picks one of the pairs of two-bit fields at the bottom of MODE.
 // The first is for floats of 32 bits; those of 16 and 64 share the second.

@@ -41,9 +41,6 @@ func (l *lifter) radeonSums(route router, elements elementType, result format, d
 	}
 }
 
-// wide reports whether a product can leave the range of a single.
-func (u dotUnit) wide() bool { return u.elements.bias == bfloat16.bias }
-
 // factorNaN is the result when a factor is a NaN. Its payload is cut from below to fit the format.
 func (u dotUnit) factorNaN() F32 {
 	return F32(u.U32(map[format]uint32{singles: 0xffc00a3d, halves: 0xffc7a000, brains: 0xfffd0000}[u.result]))
@@ -132,7 +129,7 @@ func (u dotUnit) addAsRDNA4(products []splitProduct, c F32) F32 {
 	switch {
 	case u.result == halves:
 		return u.roundToHalf(alignedSum{units, e})
-	case u.wide(): // a denormal result must not be rounded twice
+	case u.elements.wide(): // a denormal result must not be rounded twice
 		exact := ir.FloatOf[float64](units).Mul(twoToThe[float64](plus(e, -keptBits)))
 		return u.cutToResult(plusZero(ir.Narrow(exact)))
 	}
@@ -150,7 +147,7 @@ func plusZero(x F32) F32 { return x.Add(x.Const(0)) }
 // scale returns the value of a number of units.
 func (u dotUnit) scale(units F32, exponent I32) F32 {
 	x, n := units.Mul(power(units, -keptBits-guardBits)), plus(exponent, guardBits)
-	if u.wide() {
+	if u.elements.wide() {
 		excess := clampTo(plus(n, -127), 0, 127)
 		x, n = x.Mul(twoToThe[float32](excess)), n.Min(n.Const(127))
 	}

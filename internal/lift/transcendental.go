@@ -29,10 +29,11 @@ var transcendentalDefs = []def{
 const radeonEstimate approximation = "it has the bits that Radeon GPUs give; those of Instinct are not published"
 
 func estimate[T ir.Real](mnemonic string, f func(ir.Float[T]) ir.Float[T]) def {
-	return unary(mnemonic, f).with(roundsToNearest).after(labelEstimate)
+	return unary(mnemonic, f).with(estimates).after(prepareEstimate)
 }
 
-func labelEstimate(l *lifter) {
+func prepareEstimate(l *lifter) {
+	l.mode = l.mode.roundingToNearest()
 	if l.gpu.Generation == target.GFX9 {
 		l.approximation = radeonEstimate
 	}
@@ -48,7 +49,7 @@ func halfEstimate(mnemonic string, f func(F32) F32) def {
 		}
 		overflows := isFinite(x).And(y.Abs().Equal(infinity(y)))
 		return ir.Select(overflows, orBits(signOf(y), y.Const(greatestHalf)), y)
-	}).with(narrow | roundsToNearest).after(labelEstimate)
+	}).with(narrow).after(prepareEstimate)
 }
 
 // The bits of some singles.

@@ -55,7 +55,8 @@ func (l *lifter) scalesResult(bits int) bool {
 	if l.in.OMod == isa.NoOMod {
 		return false
 	}
-	return l.gpu.Generation == target.GFX12 || !l.mode.has(ieee) && l.flushesResult(bits)
+	flushed := l.flushesResult(bits) || bits == 32 && l.traits.has(estimates)
+	return l.gpu.Generation == target.GFX12 || !l.mode.has(ieee) && flushed
 }
 
 // scaleResult applies omod, which knows no denormals. A zero or a denormal becomes +0, and a

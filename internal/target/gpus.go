@@ -83,7 +83,7 @@ const radeonFeatures = PackedWorkItemID | ArchitectedScratch | True16
 
 var (
 	rdna3 = GPU{
-		Generation: GFX11, Matrix: RDNA3, Generic: "gfx11-generic", Features: radeonFeatures,
+		Generation: GFX11, Matrix: RDNA3, Generic: "gfx11-generic", Features: radeonFeatures | DriftingSums,
 		Waits: Waits{vmcnt, Wait{"s_waitcnt_vscnt null, %d", 62}, Wait{lgkmcnt0.Format, 62}, lgkmcnt0},
 	}
 	rdna4 = GPU{

@@ -115,6 +115,8 @@ const (
 	SplitBarrier
 	// AsyncScratchReclaim means that the runtime can take scratch back from a queue at any time.
 	AsyncScratchReclaim
+	// DriftingSums means that dot and matrix products of floats can miss the last bits of a sum even of small integers.
+	DriftingSums
 )
 
 // Has reports whether g has all of the features in f.

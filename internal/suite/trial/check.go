@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/number"
+	"github.com/wavetank/wavetank/internal/target"
 )
 
 // MismatchError means that a result is wrong.
@@ -41,6 +42,7 @@ func (t *Trial) Check(ctx context.Context) (Findings, error) {
 		}
 		t.hostTime = max(time.Since(start), 1)
 	}
+	t.drift = t.boundDrift()
 	c := comparison{Trial: t}
 	for _, a := range append(t.inputs(), t.outputs()...) {
 		c.note(a.checkGuards())
@@ -159,7 +161,7 @@ func (c *comparison) judge(a *array, d difference) {
 			c.first = d.mismatch(check, a)
 		}
 	}
-	if c.args.Checks.Unit && (c.sum.IsInteger() || !(d.size() <= 4*step(c.sum, d.want))) {
+	if c.args.Checks.Unit && (c.sum.IsInteger() || !(d.size() <= c.unitLimit(a, d.want))) {
 		wrong("unit_check")
 	}
 	// Between 8-bit floats, even the next one is further off than any tolerance.
@@ -182,6 +184,43 @@ func (c *comparison) judge(a *array, d difference) {
 	}
 }
 
+// unitLimit returns how far an element may be off under unit_check. Any drift can turn a tie the other way.
+func (t *Trial) unitLimit(a *array, want float64) float64 {
+	limit := 4 * step(t.sum, want)
+	if t.drift > 0 {
+		limit = max(limit, step(a.format, want), a.format.Least()) + t.drift
+	}
+	return limit
+}
+
+// boundDrift returns how far a sum that should be exact may be off, once it is scaled. That is less than any term.
+func (t *Trial) boundDrift() float64 {
+	if !t.rig.GPU().Has(target.DriftingSums) || t.a.format.Size != 2 {
+		return 0
+	}
+	drift := min(t.roundingOfSums(), 0.25) * math.Abs(t.args.Alpha.Value)
+	for _, scale := range t.scales() {
+		drift *= max(scale.largest, 1)
+	}
+	return drift
+}
+
+// terms returns how many of those in a sum are not zero, at most.
+func (t *Trial) terms() float64 {
+	if perRow := t.palette().perRow; perRow > 0 {
+		return float64(min(t.args.K, perRow))
+	}
+	return float64(t.args.K)
+}
+
+// roundingOfSums is what a sum loses if each term loses a last place of the largest.
+func (t *Trial) roundingOfSums() float64 {
+	if t.args.Alpha.Value == 0 { // A and B may then hold NaNs
+		return 0
+	}
+	return step(t.sum, 1) * t.terms() * t.a.largest * t.b.largest
+}
+
 // step returns the distance from x to the next float, if x is normal.
 func step(f *number.Format, x float64) float64 {
 	if x == 0 || math.IsInf(x, 0) {
@@ -198,12 +237,5 @@ func (t *Trial) normLimit(a *array) (limit, noise float64) {
 	if t.sum.IsInteger() {
 		return limit, 0
 	}
-	epsilon, k := step(t.sum, 1), float64(t.args.K)
-	if perRow := t.palette().perRow; perRow > 0 {
-		k = min(k, float64(perRow))
-	}
-	if t.args.Alpha.Value != 0 {
-		noise = epsilon * k * t.a.largest * t.b.largest * math.Abs(t.args.Alpha.Value)
-	}
-	return max(limit, epsilon*math.Sqrt(k)), noise
+	return max(limit, step(t.sum, 1)*math.Sqrt(t.terms())), t.roundingOfSums() * math.Abs(t.args.Alpha.Value)
 }

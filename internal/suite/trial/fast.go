@@ -44,15 +44,11 @@ func (t *Trial) fastBytes() int {
 func (t *Trial) declineFast() error {
 	args, p := &t.args, t.palette()
 	const largest = 3 // in any integral palette
-	terms := float64(args.K)
-	if p.perRow > 0 {
-		terms = min(terms, float64(p.perRow))
-	}
 	limit := math.Ldexp(1, t.sum.Fraction+1)
 	if t.sum.IsInteger() {
 		limit = 1 << 31
 	}
-	bound := terms*p.largestTerm*max(math.Abs(args.Alpha.Value), 1) + largest*(math.Abs(args.Beta.Value)+1)
+	bound := t.terms()*p.largestTerm*max(math.Abs(args.Alpha.Value), 1) + largest*(math.Abs(args.Beta.Value)+1)
 	switch {
 	case !args.Checks.Fast:
 		return nil
@@ -135,12 +131,13 @@ func (t *Trial) resultTimes(x []residue, batch int) (y []residue, err error) {
 	for r := range t.d.runs(batch) {
 		t.d.read(values[:r.length], batch, r.row, r.column)
 		for i, v := range values[:r.length] {
-			if !(math.Abs(v) < exactBelow) || v != math.Trunc(v) {
-				if v, err = t.checkOne(r.plus(i)); err != nil {
+			whole := math.Round(v)
+			if !(math.Abs(v) < exactBelow) || math.Abs(v-whole) > t.drift {
+				if whole, err = t.checkOne(r.plus(i)); err != nil {
 					return nil, err
 				}
 			}
-			y[r.row+i] = y[r.row+i].plus(residueOf(v).times(x[r.column]))
+			y[r.row+i] = y[r.row+i].plus(residueOf(whole).times(x[r.column]))
 		}
 	}
 	return y, nil
@@ -171,8 +168,9 @@ func (t *Trial) checkOne(at run) (exact float64, err error) {
 	if t.bias != nil {
 		exact += t.bias.at(at.batch, at.row, 0)
 	}
-	if got, want := t.d.at(at.batch, at.row, at.column), t.d.format.Round(exact); got != want {
-		return 0, mismatch("fast_check", "D has %v in %v, where the host has %v", got, at, want)
+	got, round := t.d.at(at.batch, at.row, at.column), t.d.format.Round
+	if !(round(exact-t.drift) <= got && got <= round(exact+t.drift)) {
+		return 0, mismatch("fast_check", "D has %v in %v, where the host has %v", got, at, round(exact))
 	}
 	return exact, nil
 }

@@ -56,6 +56,7 @@ type Trial struct {
 	scaleA, scaleB, scaleC, scaleD, scaleE, scaleAlpha *array
 
 	hostTime time.Duration // for the reference, once that is known
+	drift    float64       // see [Trial.boundDrift]
 }
 
 // Start prepares a trial of complete arguments. It fails with a [*LackError], a [*MemoryError] or another, and then holds nothing.

@@ -228,3 +228,29 @@ func TestNeedCountsBothMemories(t *testing.T) {
 		t.Error("the greatest sizes were no matter of memory")
 	}
 }
+
+// shortened has a library leave out the last term of each sum.
+type shortened struct{ Library }
+
+func (l shortened) Run(ctx context.Context, p blas.Problem, s blas.Solution) error {
+	p.K--
+	return l.Library.Run(ctx, p, s)
+}
+
+func TestExactChecksAllowForDriftButNotForALostTerm(t *testing.T) {
+	testenv.Tool(t, "clang-22")
+	right := newRig(t, wavetank.Config{GPU: "gfx1100"})
+	wrong := right
+	wrong.Library = shortened{right.Library}
+	for _, types := range []string{"precision=f16_r", "precision=bf16_r", "precision=f16_r c_type=f32_r d_type=f32_r"} {
+		for _, check := range []string{"unit_check", "fast_check"} {
+			a := parse(t, "M=40 N=40 K=2000 alpha=2 "+types+" "+check+"=1")
+			if err := try(t.Context(), right, a); err != nil {
+				t.Errorf("with %s, a right result fails: %v", types, err)
+			}
+			if err := try(t.Context(), wrong, a); !strings.HasPrefix(fmt.Sprint(err), check) {
+				t.Errorf("with %s, a lost term gives %v under %s", types, err, check)
+			}
+		}
+	}
+}
