@@ -42,6 +42,7 @@ func (r results) summarise() (figures []figure) {
 	}
 	add("Speed against PoCL", subject, peer, portable)
 	add("Speed against OpenBLAS", subject, peer, product)
+	add("The same with --mfma fast", fastSums, peer, product)
 	add("Speed of a launch against PoCL's", subject, peer, launching)
 	add("Speed of AVX2 against AVX-512", lesser, subject, portable, product, library)
 	add("Speed on gfx1100 against gfx942", radeon, instinct, portable)
@@ -82,7 +83,7 @@ func (r results) writeTable(w io.Writer) error {
 	fmt.Fprintf(w, "%s, threads: %d. Every result was verified.\n\n", r.CPU, r.Threads)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	row := func(cells ...string) { fmt.Fprintln(table, strings.Join(cells, "\t")+"\t") }
-	row("kernel", "ms", "M inst/s", "generated", "translation ms", "per inst", "extra MB", "peer", "ms", "speed", "avx2", "2 threads", "gfx1100", "bounds", "checks", "x10", "MB")
+	row("kernel", "ms", "M inst/s", "generated", "translation ms", "per inst", "extra MB", "peer", "ms", "speed", "avx2", "2 threads", "fast", "gfx1100", "bounds", "checks", "x10", "MB")
 	for _, c := range r.Comparisons {
 		if c.in(subject) != nil {
 			row(c.cells()...)
@@ -113,7 +114,7 @@ func (c comparison) cells() []string {
 		copy(cells[7:], []string{p.Runner, milliseconds(median(p.Rounds)), geometricMean(c.speedup(subject, peer)).String()})
 	}
 	for _, p := range []pairs{
-		c.speedup(lesser, subject), c.speedup(twoThreads, subject), c.speedup(radeon, instinct),
+		c.speedup(lesser, subject), c.speedup(twoThreads, subject), c.speedup(fastSums, subject), c.speedup(radeon, instinct),
 		c.speedup(subject, bounded), c.speedup(subject, checked), c.speedup(subject, tenfold),
 	} {
 		if cells = append(cells, ""); p != nil {

@@ -38,6 +38,7 @@ const (
 	checked     role = "checking everything"
 	instinct    role = "on gfx942"
 	radeon      role = "on gfx1100"
+	fastSums    role = "with --mfma fast"
 )
 
 const statsFile = "stats.json"
@@ -75,6 +76,9 @@ func runners(threads int) []runner {
 
 	isPortable := where(func(k kernel) bool { return k.group == portable })
 	all = append(all, runner{"gfx942", instinct, isPortable, onWavetank("gfx942", best, threads)}, runner{"gfx1100", radeon, isPortable, onWavetank("gfx1100", best, threads)})
+
+	isProduct := where(func(k kernel) bool { return k.group == product })
+	all = append(all, runner{"fast", fastSums, isProduct, onWavetank(processor, best, threads, "run", "--stats", statsFile, "--mfma", "fast")})
 
 	inOpenCL := where(func(k kernel) bool { return k.group == portable || k.group == launching })
 	all = append(all, runner{"pocl-debian", peer, inOpenCL, onPoCL("/etc/OpenCL/vendors", threads)})

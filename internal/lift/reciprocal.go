@@ -70,13 +70,26 @@ func reciprocal(x F32) F32 {
 func reciprocalRoot(x F32) F32 {
 	m := reduce(x, 5, 1)
 	y := timesTwoToThe(reciprocalRootSum(m, m.offset).single(), m.exponent.Const(-30).Sub(m.exponent))
-	return ir.Select(isPositiveNormal(x), y, x.Const(1).Div(flush(x).Sqrt()))
+	return ir.Select(isPositiveNormal(x), y, dividedReciprocal(roundedRoot(x)))
 }
 
 func root(x F32) F32 {
 	m := reduce(x, 4, 1)
 	y := timesTwoToThe(rootSum(m).single(), plus(m.exponent, -29))
-	return ir.Select(isPositiveNormal(x), y, flush(x).Sqrt())
+	return ir.Select(isPositiveNormal(x), y, roundedRoot(x))
+}
+
+func dividedReciprocal(x F32) F32 { return x.Const(1).Div(x) }
+
+func roundedRoot(x F32) F32 { return flush(x).Sqrt() }
+
+// dividedReciprocalRoot divides first, because the root then halves that error. The numerator keeps the quotient
+// normal; it overflows only for the least normal x.
+func dividedReciprocalRoot(x F32) F32 {
+	y := x.Const(4).Div(x).Sqrt().Mul(x.Const(0.5))
+	y = F32(U32(y).Min(U32(power(x, 63))))
+	special := ir.Select(isTiny(x), orBits(signOf(x), infinity(x)), invalid(x))
+	return ir.Select(power(x, -126).LessEqual(x), y, special)
 }
 
 // centred returns a sum as a double. Its constant then has one more bit, which is set unless the segment is exempt.

@@ -9,13 +9,13 @@ import (
 // but the sine and cosine flush denormals, whatever MODE says.
 var transcendentalDefs = []def{
 	halfEstimate("v_rcp_f16", reciprocal).also("v_s_rcp_f16"),
-	estimate("v_rcp_f32", reciprocal).with(flushes).also("v_rcp_iflag_f32", "v_s_rcp_f32"),
+	commonEstimate("v_rcp_f32", reciprocal, dividedReciprocal).with(flushes).also("v_rcp_iflag_f32", "v_s_rcp_f32"),
 	estimate("v_rcp_f64", doubleReciprocal),
 	halfEstimate("v_sqrt_f16", root).also("v_s_sqrt_f16"),
-	estimate("v_sqrt_f32", root).also("v_s_sqrt_f32"),
+	commonEstimate("v_sqrt_f32", root, roundedRoot).also("v_s_sqrt_f32"),
 	estimate("v_sqrt_f64", doubleRoot),
 	halfEstimate("v_rsq_f16", reciprocalRoot).also("v_s_rsq_f16"),
-	estimate("v_rsq_f32", reciprocalRoot).also("v_s_rsq_f32"),
+	commonEstimate("v_rsq_f32", reciprocalRoot, dividedReciprocalRoot).also("v_s_rsq_f32"),
 	estimate("v_rsq_f64", doubleReciprocalRoot),
 	halfEstimate("v_exp_f16", exp2ForHalf).also("v_s_exp_f16"),
 	estimate("v_exp_f32", exp2).also("v_exp_legacy_f32", "v_s_exp_f32"),
@@ -26,10 +26,25 @@ var transcendentalDefs = []def{
 	operation("v_trig_preop_f64", twoOverPiSegment).with(roundsToNearest),
 }
 
-const radeonEstimate approximation = "it has the bits that Radeon GPUs give; those of Instinct are not published"
+const (
+	radeonEstimate approximation = "it has the bits that Radeon GPUs give; those of Instinct are not published"
+	hostEstimate   approximation = "within 1 ULP of the true value; the bits that Instinct gives are not published"
+)
 
 func estimate[T ir.Real](mnemonic string, f func(ir.Float[T]) ir.Float[T]) def {
 	return unary(mnemonic, f).with(estimates).after(prepareEstimate)
+}
+
+// commonEstimate is one of those that inner loops are full of. Radeon's bits take twice as long as the host's own
+// division and root, so Instinct, which is not known to share them, gets those.
+func commonEstimate(mnemonic string, radeon, instinct func(F32) F32) def {
+	return operation(mnemonic, func(l *lifter) F32 {
+		if l.gpu.Generation == target.GFX9 {
+			l.approximation = hostEstimate
+			return instinct(source[F32](l, 0))
+		}
+		return radeon(source[F32](l, 0))
+	}).with(estimates).after(prepareEstimate)
 }
 
 func prepareEstimate(l *lifter) {
