@@ -295,7 +295,7 @@ func transcendentals[T floating](f string, flushes bool, trigonometric, ulps flo
 // The bounds are those of docs/numerics.md. Package wavetank's tests compare the bits with the hardware's.
 func TestTranscendentals(t *testing.T) {
 	sweep(t, slices.Concat(transcendentals[half]("_f16", false, 1, 1), transcendentals[float64]("_f64", false, 0, 0x1p29),
-		slices.Repeat(transcendentals[float32]("_f32", true, 16, 1), 8), []oracle{
+		slices.Repeat(transcendentals[float32]("_f32", true, 10, 1), 8), []oracle{
 			within[float32](1, "v_exp_legacy_f32", true, math.Exp2),
 			within[float32](1, "v_log_legacy_f32", true, func(x float64) float64 { return math.Log(x) / math.Ln2 }),
 		})...)

@@ -22,7 +22,7 @@ type Fidelity struct {
 	Exact            []Instruction `json:"exact"`       // likewise
 }
 
-const fidelityCaveat = "exact means as AMD documents it; the sign and payload of a computed NaN may still differ"
+const fidelityCaveat = "exact means as AMD documents it or as measured on a GPU; the sign and payload of a computed NaN may still differ"
 
 func fidelityOf(records []Record) Fidelity {
 	counts := map[Instruction]uint64{}
