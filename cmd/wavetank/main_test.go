@@ -157,6 +157,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		{"wavetank completion bash | grep -c '^__start_wavetank'", exit(0), "1\n", ""},
 		{"echo kept >a.hip; wavetank run --stats a.hip true; cat a.hip", exit(0), "kept\n", "is the name of source"},
 		{"echo 'Tests: [M: 1]' >t; wavetank suite t --stats t", exit(125), "", "which is also an input"},
+		{"wavetank run --stats s true; wavetank run --stats s cat s", exit(125), "", "which is also an input"},
 		{"wavetank check --kernel a --kernel b true", exit(125), "", "give it once"},
 		{"wavetank check --allow-no-kernels=no --kernel typo act fine", exit(125), "", `that ran matches "typo"`},
 		{"wavetank check --stats s true", exit(125), "", "run the program twice"},

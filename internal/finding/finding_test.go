@@ -39,7 +39,7 @@ func TestSuppressions(t *testing.T) {
 		"uninitialized:*":                 false,
 		"# race:*":                        false,
 	} {
-		if all, err := parseSuppressions("file", strings.NewReader(text), nil); err != nil || all.Hides(&f) != hides {
+		if all, err := parseSuppressions("file", strings.NewReader(text), nil); err != nil || all.Hide(&f) != hides {
 			t.Errorf("%q: got %v, want it to hide: %v", text, err, hides)
 		}
 	}
@@ -88,7 +88,7 @@ func TestPatternsDoNotSeeTheFoldersAboveTheProject(t *testing.T) {
 			must(t, os.WriteFile(file, []byte("race:"+pattern), 0o666))
 			all, err := ReadSuppressions(file)
 			must(t, err)
-			if all.Hides(&f) != hides {
+			if all.Hide(&f) != hides {
 				t.Errorf("if %s, want %s to hide: %v", name, pattern, hides)
 			}
 		}
@@ -105,7 +105,7 @@ func TestAReportSaysWhatEachLineHid(t *testing.T) {
 		must(t, err)
 		all = slices.Concat(own, builtIn)
 		for _, f := range process {
-			all.Hides(&f)
+			all.Hide(&f)
 		}
 		hits = append(hits, all.Hits()...)
 	}

@@ -128,8 +128,8 @@ func parseRule(text string) (Kinds, Pattern, error) {
 	return kinds, pattern, err
 }
 
-// Hides reports whether a rule matches a finding, and counts that as hidden by the first that does.
-func (all Suppressions) Hides(f *Finding) bool {
+// Hide counts a finding as hidden by the first rule that matches it, and reports whether one does.
+func (all Suppressions) Hide(f *Finding) bool {
 	if len(all) == 0 {
 		return false
 	}

@@ -11,7 +11,6 @@ package check
 import (
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/codeobj"
 	"github.com/wavetank/wavetank/internal/finding"
@@ -39,8 +38,6 @@ type Config struct {
 type Checker struct {
 	config                                     Config
 	bounds, races, uninitialized, missingWaits bool
-
-	checked atomic.Uint64 // dispatches
 
 	mu       sync.Mutex
 	findings []*finding.Finding
@@ -81,17 +78,12 @@ func (c *Checker) Instrument(plain ir.Source) ir.Source {
 // Begin is part of [gpu.Tool].
 func (c *Checker) Begin(l gpu.Launch) gpu.Watch {
 	d := &dispatch{Checker: c, Launch: l, kernel: codeobj.Demangle(l.Kernel.Name)}
-	if d.wanted = c.config.Kernels.Regexp == nil || c.config.Kernels.MatchString(d.kernel); d.wanted {
-		c.checked.Add(1)
-	}
+	d.wanted = c.config.Kernels.Regexp == nil || c.config.Kernels.MatchString(d.kernel)
 	if !c.Follows() {
 		return boundsWatch{d}
 	}
 	return newFollower(d)
 }
-
-// Checked returns how many dispatches were of the kernels that it was to check.
-func (c *Checker) Checked() uint64 { return c.checked.Load() }
 
 // Findings returns those so far, in the order in which they were found.
 func (c *Checker) Findings() (all []finding.Finding) {
@@ -119,7 +111,8 @@ func (c *Checker) admit(f *finding.Finding) *finding.Finding {
 	if seen || len(c.findings) == MaxFindings {
 		return earlier
 	}
-	if c.config.Suppressions.Hides(f) {
+	hidden := c.config.Suppressions.Hide(f)
+	if hidden {
 		f = nil
 	} else {
 		c.findings, c.news = append(c.findings, f), true
