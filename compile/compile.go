@@ -98,11 +98,15 @@ func newJob(c Config, sources []Source) (j *job, err error) {
 	return j, j.addRequests()
 }
 
-// A plan is the work of a build, and what its result depends on besides the job.
+// A plan is the work of a build, and the ways to learn what its result depends on besides the job.
 type plan struct {
-	files      []string                 // tools and libraries
+	files      []string                 // libraries that no dry run names
+	dryRuns    [][]string               // arguments for which clang's driver lists the build's commands
 	preprocess func() ([][]byte, error) // the sources with all that they include
-	build      func() ([]byte, error)
+
+	build  func() (data []byte, complete bool, err error) // what is cached, if the key is complete for it
+	finish func(built []byte) ([]byte, error)             // what is done each time
+	whole  func() ([]byte, error)                         // both, for a job that has no key
 }
 
 // run takes a result from the cache, or builds it.
@@ -124,24 +128,42 @@ func (j *job) run(ctx context.Context, makePlan func(*workshop) (plan, error)) (
 		return nil, err
 	}
 
-	k, cacheable := j.key(w, p)
-	e, found := entry{}, false
-	if cacheable {
-		e, found = j.cache.get(k)
+	data, err := j.follow(w, p)
+	if err == nil && j.config.Warnings != nil {
+		fmt.Fprint(j.config.Warnings, w.log.String())
 	}
+	return data, err
+}
+
+// follow carries out a plan, and leaves its warnings in the workshop's log.
+func (j *job) follow(w *workshop, p plan) ([]byte, error) {
+	k, _, cacheable := j.key(w, p)
+	w.log.Reset() // preprocessing said nothing that building will not
+	if !cacheable {
+		return p.whole()
+	}
+	e, found := j.cache.get(k)
 	if !found {
-		w.log.Reset() // preprocessing said nothing that building will not
-		if e.data, err = p.build(); err != nil {
+		data, complete, err := p.build()
+		if err != nil {
 			return nil, err
 		}
-		e.log = w.log.String()
-		// A header that was edited meanwhile must not leave new code under the old key.
-		if after, still := j.key(w, p); cacheable && still && after == k {
+		e = entry{data, w.log.String()}
+		if complete && j.dependsOnlyOn(k, w, p) {
 			j.cache.put(k, e)
 		}
 	}
-	if j.config.Warnings != nil {
-		fmt.Fprint(j.config.Warnings, e.log)
+	w.log.Reset()
+	w.log.WriteString(e.log)
+	return p.finish(e.data)
+}
+
+// dependsOnlyOn reports whether what has just been built may be stored under a key.
+// A header that was edited meanwhile must not leave new code under the old one.
+func (j *job) dependsOnlyOn(k key, w *workshop, p plan) bool {
+	after, s, cacheable := j.key(w, p)
+	for _, source := range j.sources {
+		s.texts = append(s.texts, source.Text)
 	}
-	return e.data, nil
+	return cacheable && after == k && !slices.ContainsFunc(s.texts, assemblerMayInclude)
 }

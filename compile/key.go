@@ -1,17 +1,21 @@
 package compile
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 )
 
-// recipe changes whenever this package would build the same job otherwise.
-const recipe = "build 2"
+// recipe changes whenever this package would build or key the same job otherwise.
+const recipe = "build 3"
 
 // A key names an entry of the cache.
 type key [sha256.Size]byte
@@ -19,12 +23,13 @@ type key [sha256.Size]byte
 func keyOf(parts ...string) key {
 	digest := sha256.New()
 	for _, part := range parts {
-		fmt.Fprintf(digest, "%d:%s", len(part), part)
+		fmt.Fprintf(digest, "%d:", len(part))
+		_, _ = io.WriteString(digest, part) // a hash takes all
 	}
 	return key(digest.Sum(nil))
 }
 
-// stamp tells the versions of a tool or library apart, without reading it.
+// stamp tells the versions of a tool apart, without reading it.
 func stamp(path string) string {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -33,65 +38,118 @@ func stamp(path string) string {
 	return fmt.Sprint(path, " ", info.Size(), " ", info.ModTime().UnixNano())
 }
 
-// The assembler reads files of which the preprocessor knows nothing.
-var assemblerInclude = regexp.MustCompile(`\.(?i:include|incbin)(?:\s|\\t)*\\?(?:"|22)`)
-
-// key digests all that the result depends on. Where that cannot be told, the result is not cached.
-func (j *job) key(w *workshop, p plan) (k key, cacheable bool) {
-	if j.cache.dir == "" {
-		return k, false
+// digestOf returns that of a regular file, or "" if a path names none that can be read.
+func digestOf(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
 	}
-	texts, err := p.preprocess()
+	file, err := os.Open(path)
 	if err != nil {
-		return k, false // building will say why
+		return ""
 	}
-	args := j.options.all()
-	parts := []string{recipe, w.compiler.identity(), j.gpu.Name, fmt.Sprintf("%q", args)}
-	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-g") }) {
-		folder, _ := os.Getwd() // debug information records it
-		parts = append(parts, folder)
+	defer file.Close() //nolint:errcheck // it is only read
+	digest := sha256.New()
+	if _, err := io.Copy(digest, file); err != nil {
+		return ""
 	}
-	for _, s := range j.sources {
-		parts = append(parts, s.Name, s.Language.String())
-		texts = append(texts, s.Text)
-	}
-	for _, text := range texts {
-		if assemblerInclude.Match(text) {
-			return k, false
-		}
-		parts = append(parts, string(text))
-	}
-	for _, path := range slices.Concat(p.files, filesNamedIn(args)) {
-		parts = append(parts, stamp(path))
-	}
-	return keyOf(parts...), true
+	return string(digest.Sum(nil))
 }
 
-// filesNamedIn lists the files that options may make the compiler read: objects,
-// bitcode, linker scripts, and the libraries in the folders of -L.
-func filesNamedIn(args []string) (files []string) {
+// A survey is what the tools say that a build will read. Since they search anew each time,
+// it shows a new file that hides an old one, and all that variables and configuration files do.
+type survey struct {
+	texts    [][]byte  // the sources, with all that they include
+	commands []command // that clang's driver would run
+}
+
+func (w *workshop) survey(p plan) (s survey, err error) {
+	listed, errs := make([][]command, len(p.dryRuns)), make([]error, len(p.dryRuns))
+	var drivers sync.WaitGroup
+	for i, args := range p.dryRuns {
+		drivers.Go(func() { listed[i], errs[i] = w.listCommands(args) })
+	}
+	s.texts, err = p.preprocess()
+	drivers.Wait()
+	s.commands = slices.Concat(listed...)
+	return s, errors.Join(append(errs, err)...)
+}
+
+var (
+	// With these a tool searches for files, and does not say which it finds.
+	searchingOptions = []string{"-fmodules", "-fprebuilt-module-path", "-Xoffload-linker"}
+	// With these, or a user's -g, the result records the working folder.
+	recordingOptions = []string{"-debug-info-kind", "-fcoverage-mapping", "-coverage-"}
+)
+
+func anyStarts(words []string, prefixes ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+	})
+}
+
+// key digests all that the result of a plan's build depends on. Where that cannot be told, the result is not cached.
+func (j *job) key(w *workshop, p plan) (k key, s survey, cacheable bool) {
+	if j.cache.dir == "" {
+		return k, s, false
+	}
+	s, err := w.survey(p)
+	if err != nil {
+		return k, s, false // building will say why
+	}
+	args := j.options.all()
+	parts := []string{recipe, w.compiler.identity(), j.gpu.Name, fmt.Sprintf("%q", args), fmt.Sprintf("%q", s.commands)}
 	var words []string
-	for _, arg := range args {
-		words = append(words, arg)
-		words = append(words, strings.FieldsFunc(arg, func(r rune) bool { return r == ',' || r == '=' })...)
+	if w.compiler.isCOMGR() { // which lists no commands
+		words = args
 	}
-	for i, word := range words {
-		folder, searched := strings.CutPrefix(word, "-L")
-		if searched && folder == "" && i+1 < len(words) {
-			folder = words[i+1]
-		}
-		paths := []string{word}
-		if searched {
-			paths = filesIn(folder, "lib*")
-		} else if i > 0 && strings.HasSuffix(words[i-1], "-device-lib-path") {
-			paths = filesIn(word, "*.bc")
-		}
-		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				path, _ = filepath.Abs(path)
-				files = append(files, path)
-			}
+	for _, c := range s.commands {
+		parts, words = append(parts, stamp(c.tool)), slices.Concat(words, c.args)
+	}
+	if anyStarts(slices.Concat(args, words), searchingOptions...) {
+		return k, s, false
+	}
+	if anyStarts(args, "-g") || anyStarts(words, recordingOptions...) {
+		folder, _ := os.Getwd()
+		parts = append(parts, folder)
+	}
+	for _, source := range j.sources {
+		parts = append(parts, source.Name, source.Language.String(), string(source.Text))
+	}
+	files := slices.Concat(p.files, possiblePaths(words))
+	for _, text := range s.texts {
+		parts, files = append(parts, string(text)), append(files, headersOf(text)...)
+	}
+	slices.Sort(files)
+	for _, path := range slices.Compact(files) {
+		if digest := digestOf(path); digest != "" {
+			parts = append(parts, path, digest)
 		}
 	}
-	return files
+	return keyOf(parts...), s, true
+}
+
+// possiblePaths returns some words, and each value that is joined to an option among them.
+func possiblePaths(words []string) []string {
+	paths := slices.Clone(words)
+	for _, word := range words {
+		_, value, _ := strings.Cut(word, "=")
+		paths = append(paths, value)
+		paths = append(paths, strings.FieldsFunc(word, func(r rune) bool { return r == ',' || r == '=' })...)
+	}
+	return paths
+}
+
+// headersOf lists the files that preprocessed text came from. It lacks their columns, and so is not all that matters.
+func headersOf(text []byte) []string {
+	headers := map[string]bool{}
+	for line := range bytes.Lines(text) {
+		start, end := bytes.IndexByte(line, '"'), bytes.LastIndexByte(line, '"')
+		if !bytes.HasPrefix(line, []byte("# ")) || start == end {
+			continue
+		}
+		if path, err := strconv.Unquote(string(line[start : end+1])); err == nil {
+			headers[path] = true
+		}
+	}
+	return slices.Collect(maps.Keys(headers))
 }

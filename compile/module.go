@@ -3,6 +3,7 @@ package compile
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,6 +21,8 @@ type moduleBuild struct {
 	fronts  []step   // for each source, if it is preprocessed
 	linkIn  []string // the device libraries, if LLVM IR calls them
 	version string   // of code object, for which linkIn was chosen
+
+	selfContained bool // the linker has read no library, script or object of the user's
 }
 
 func (j *job) planModule(w *workshop) (p plan, err error) {
@@ -38,7 +41,32 @@ func (j *job) planModule(w *workshop) (p plan, err error) {
 			return p, fmt.Errorf("cannot compile %s: %w", s.Name, err)
 		}
 	}
-	return plan{b.kit.files(), b.preprocess, b.build}, nil
+	p = plan{
+		dryRuns: b.dryRuns(), preprocess: b.preprocess, whole: b.build,
+		finish: func(built []byte) ([]byte, error) { return built, nil },
+		build: func() ([]byte, bool, error) {
+			data, err := b.build()
+			return data, b.selfContained, err
+		},
+	}
+	if b.linkIn != nil || w.compiler.isCOMGR() {
+		p.files = b.kit.files()
+	}
+	return p, nil
+}
+
+// dryRuns has one for each front, and one for all that follows them.
+func (b *moduleBuild) dryRuns() (runs [][]string) {
+	if b.compiler.isCOMGR() {
+		return nil
+	}
+	for _, front := range b.fronts {
+		if front.action != "" {
+			runs = append(runs, b.clangArgs(front, b.newOutput("")))
+		}
+	}
+	rest := step{link, LLVMIR, []string{"-x", "ir", os.DevNull, "-x", "assembler", os.DevNull}, b.with()}
+	return append(runs, b.clangArgs(rest, b.newOutput("")))
 }
 
 func callsLibraries(ir []byte) bool {
@@ -123,10 +151,13 @@ func (b *moduleBuild) build() ([]byte, error) {
 		}
 		objects = append(objects, object)
 	}
-	data, err := b.read(b.do(step{link, 0, objects, append([]string{quiet, "-Wl,--no-undefined"}, b.options.driver...)}))
+	dependencies := b.newOutput(".d")
+	own := []string{quiet, "-Wl,--no-undefined", toLinker, "--dependency-file=" + dependencies}
+	data, err := b.read(b.do(step{link, 0, objects, append(own, b.options.driver...)}))
 	if err != nil {
 		return nil, err
 	}
+	b.selfContained = linkedOnly(len(objects), dependencies)
 	switch object, err := codeobj.Parse(data); {
 	case err != nil:
 		return nil, b.failure(fmt.Sprintf("it made no code object that can be loaded: %v", err))

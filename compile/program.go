@@ -35,24 +35,39 @@ func (j *job) planProgram(w *workshop) (p plan, err error) {
 	if err != nil {
 		return p, fmt.Errorf("cannot compile %s: %w", source.Name, err)
 	}
-	clang := func(own ...string) ([]byte, error) {
+	args := func(input, output string, own ...string) []string {
+		return slices.Concat(
+			[]string{"--driver-mode=g++", "--offload-arch=" + j.gpu.Name, "-cuid=0", "-pthread", input, "-o", output},
+			k.commonOptions(), front, j.options.all(), own)
+	}
+	clang := func(input string, own ...string) ([]byte, error) {
 		output := w.newOutput("")
-		return w.read(w.make(output, w.compiler.Path, slices.Concat(
-			[]string{"--driver-mode=g++", "--offload-arch=" + j.gpu.Name, "-cuid=0", "-pthread", w.inputs[0], "-o", output},
-			k.commonOptions(), front, j.options.all(), own)))
+		return w.read(w.make(output, w.compiler.Path, args(input, output, own...)))
 	}
 	// The folder may hold a newer C++ library, which this HIP then needs.
 	linking := []string{hip, "-L" + filepath.Dir(hip), "-Xlinker", "-rpath", "-Xlinker", filepath.Dir(hip)}
 	if w.compiler.LLVM >= llvmWithVersion5 {
 		linking = append(linking, "-no-hip-rt") // it would add the one beside the headers
 	}
+	// Only the object is cached. Linking is quick, and no linker tells of the files that it looked for in vain.
 	return plan{
-		files: append(k.files(), hip),
-		build: func() ([]byte, error) { return clang(linking...) },
+		dryRuns: [][]string{args(w.inputs[0], w.newOutput(""), "-c")},
 		preprocess: func() ([][]byte, error) {
-			text, err := clang("-E") // for the GPU and for the host
+			text, err := clang(w.inputs[0], "-E") // for the GPU and for the host
 			return [][]byte{w.withOriginalNames(text)}, err
 		},
+		build: func() ([]byte, bool, error) {
+			object, err := clang(w.inputs[0], "-c")
+			return object, true, err
+		},
+		finish: func(object []byte) ([]byte, error) {
+			path, err := w.write("wavetank-input-0.o", object)
+			if err != nil {
+				return nil, err
+			}
+			return clang(path, append(linking, "--hip-link")...)
+		},
+		whole: func() ([]byte, error) { return clang(w.inputs[0], linking...) },
 	}, nil
 }
 

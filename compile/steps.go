@@ -36,6 +36,11 @@ func (w *workshop) do(s step) (string, error) {
 	if s.action == merge {
 		return w.mergeWithClang(s)
 	}
+	output := w.newOutput(outputExtensions[s.action])
+	return w.make(output, w.compiler.Path, w.clangArgs(s, output))
+}
+
+func (w *workshop) clangArgs(s step, output string) []string {
 	args := []string{"--target=" + triple, "-mcpu=" + w.gpu.Name}
 	switch s.language {
 	case HIP:
@@ -51,8 +56,7 @@ func (w *workshop) do(s step) (string, error) {
 	case generate, assemble:
 		args = append(args, "-c")
 	}
-	output := w.newOutput(outputExtensions[s.action])
-	return w.make(output, w.compiler.Path, slices.Concat(args, s.inputs, []string{"-o", output}, s.options))
+	return slices.Concat(args, s.inputs, []string{"-o", output}, s.options)
 }
 
 // mergeWithClang links modules into an empty one, since llvm-link is seldom installed with clang.

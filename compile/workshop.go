@@ -25,7 +25,7 @@ type workshop struct {
 	compiler Compiler
 	gpu      *target.GPU
 	sources  []Source
-	dir      string
+	top, dir string          // dir lies deep in top, so that #include "../x" meets nothing before the source's own folder
 	inputs   []string        // the sources' files
 	outputs  int             // how many have been named
 	log      strings.Builder // of the commands that succeeded
@@ -43,7 +43,13 @@ func openWorkshop(ctx context.Context, compiler Compiler, gpu *target.GPU, sourc
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the temporary folder: %w; set TMPDIR to a writable folder", err)
 	}
-	w := &workshop{ctx: ctx, compiler: compiler, gpu: gpu, sources: sources, dir: dir}
+	w := &workshop{ctx: ctx, compiler: compiler, gpu: gpu, sources: sources, top: dir}
+	depth := 0
+	for _, s := range sources {
+		depth = max(depth, strings.Count(folderOf(s), "/"))
+	}
+	dir += strings.Repeat("/_", depth)
+	w.dir = dir
 	w.ownPaths = regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(dir, "?")) + `(?:/comgr-[^/]*/\w+)?(?:/wavetank-input-(\d+)[.a-z]*)?`)
 	for i, s := range sources {
 		text := s.Text
@@ -61,7 +67,7 @@ func openWorkshop(ctx context.Context, compiler Compiler, gpu *target.GPU, sourc
 	return w, nil
 }
 
-func (w *workshop) close() { _ = os.RemoveAll(w.dir) }
+func (w *workshop) close() { _ = os.RemoveAll(w.top) }
 
 func (w *workshop) write(name string, data []byte) (path string, err error) {
 	path = filepath.Join(w.dir, name)
