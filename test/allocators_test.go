@@ -39,7 +39,7 @@ func testAllocators(t *testing.T, p platform, graphs ...string) {
 	}, graphs...)
 	all := append([]string{"Managed", "Host"}, onDevice...)
 
-	o, _ := checked(slices.Concat([]string{"none", "reuse", "large", "two_streams"}, all)...)
+	o, _ := checked(slices.Concat([]string{"none", "reuse", "large", "two_streams", "Registered"}, all)...)
 	o.mustSucceed(t)
 
 	for mistake, want := range map[string]struct {
@@ -67,9 +67,15 @@ func testAllocators(t *testing.T, p platform, graphs ...string) {
 		}
 	}
 
+	o, found := checked("overrun", "Registered")
+	if len(found) != 1 || !strings.Contains(found[0].Message, "0 bytes past the end of the 1000-byte registered") {
+		t.Errorf("want an overrun of registered memory: %v", o)
+	}
+
 	// A graph cannot run twice without its free.
-	leaking := slices.DeleteFunc(append([]string{"Async", "FromPool"}, graphs...), func(s string) bool { return s == "Captured" })
-	o, found := checked(append([]string{"leak"}, leaking...)...)
+	leaking := append([]string{"Async", "FromPool"}, graphs...)
+	leaking = slices.DeleteFunc(leaking, func(name string) bool { return name == "Captured" })
+	o, found = checked(append([]string{"leak"}, leaking...)...)
 	isOther := func(f finding.Finding) bool { return f.Kind != finding.Leak || f.Allocation.Size != 1000 }
 	if len(found) != len(leaking) || slices.ContainsFunc(found, isOther) {
 		t.Errorf("want a leak of 1000 bytes for each of %v: %v", leaking, o)

@@ -30,7 +30,7 @@ func TestRunSeesEveryChange(t *testing.T) {
 		"a library that hides it":   {`caller; archive b 1; export LIBRARY_PATH=a:b WAVETANK_CFLAGS=-lf`, `archive a 2`},
 		"a library of a script":     {`caller; archive a 1; put f.ld 'INPUT(a/libf.a)'; export WAVETANK_CFLAGS=f.ld`, `archive a 2`},
 		"a second source": {
-			`program 'int f();' 'f()'; put f.cpp 'int f() { return 1; }'; export WAVETANK_CFLAGS=f.cpp`,
+			"program '#include <hip/hip_runtime.h>\nint f();' 'f()'; put f.cpp 'int f() { return 1; }'; export WAVETANK_CFLAGS=f.cpp",
 			`put f.cpp 'int f() { return 2; }'`,
 		},
 		"a header on CPATH": {`program '#include <n.h>' N; put b/n.h '#define N 1'; export CPATH=a:b`, `put a/n.h '#define N 2'`},

@@ -338,7 +338,7 @@ func TestMistakesWithSources(t *testing.T) {
 	for args, pattern := range map[string]string{
 		"cc halve.ll":                                  "name a source and the output",
 		"cc absent.cl -o out":                          "absent.cl: no such file",
-		"cc halve.ll -o halve.ll":                      "both a source and the output",
+		"cc halve.ll -o halve.ll":                      "cannot write halve.ll, which is the name of source",
 		"cc halve.ll -o absent/out":                    "cannot write absent/out",
 		"cc halve.ll -o out --compiler absent":         `no compiler at "absent"`,
 		"cc halve.ll -o out --compiler true":           "cannot read the version",

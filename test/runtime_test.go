@@ -92,3 +92,12 @@ func TestProgressOnATerminal(t *testing.T) {
 		t.Errorf("no progress was shown: %v", o)
 	}
 }
+
+func TestARefusedModuleIsTheLastError(t *testing.T) {
+	onEachPlatform(t, func(t *testing.T, p platform) {
+		flags := append(p.linkFlags(t), "-D__HIP_PLATFORM_AMD__")
+		program := build(t, "last_error-"+p.String(), "c++", "testdata/last_error.cpp", flags...)
+		const script = `head -c 500 "$3" >cut.co; for file in "$3" cut.co; do wavetank run --gpu $2 "$1" "$file"; done`
+		newUser(t).sees("loaded\nrefused\n", script, program, p.gpu, compileModule(t, p.gpu, 4, 1))
+	})
+}

@@ -47,9 +47,26 @@ func (m *Mapping) exactEnd() Addr {
 	switch e := m.Extent(); {
 	case e.Freed:
 		return m.Addr
-	case e.Kind == Device || e.Kind == Pinned:
+	case e.Kind == Device || e.Kind == Pinned || e.Kind == Registered:
 		return m.Addr + Addr(e.Size)
 	default:
 		return ^Addr(0)
 	}
+}
+
+func (g *region) holdsExactly(a Addr) bool {
+	return max(g.Start, g.owner.Addr) <= a && a < min(g.End(), g.owner.exactEnd())
+}
+
+// findExactly is like find, for an exact view. It visits every mapping.
+func (r *Root) findExactly(a Addr) (found *region) {
+	r.regions.Load().each(func(g *region) {
+		if g.holdsExactly(a) {
+			found = g
+		}
+	})
+	if found == nil && r.base != nil {
+		return r.base.findExactly(a)
+	}
+	return found
 }

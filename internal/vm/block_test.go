@@ -1,6 +1,9 @@
 package vm
 
-import "testing"
+import (
+	"strconv"
+	"testing"
+)
 
 func TestAnExactViewEndsWithItsBlock(t *testing.T) {
 	root := NewRoot()
@@ -21,5 +24,28 @@ func TestAnExactViewEndsWithItsBlock(t *testing.T) {
 	root.SetBlock(m, Block{Size: 900, Freed: true})
 	if near := root.Nearest(m.Addr); reaches(true, 0) || !reaches(false, 0) || !near.Dangles() || near.Size != 900 {
 		t.Errorf("after the free, the first byte is %v", near)
+	}
+}
+
+func TestAnExactViewReachesOnlyTheBytesThatAreLent(t *testing.T) {
+	root := NewRoot()
+	defer root.Close()
+	host, err := Reserve(PageSize)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer host.Release()
+	for _, lent := range [][]byte{host[2:5], host[5:7], host[9:12]} { // all within one granule
+		if _, err := root.MapHost(lent); err != nil {
+			t.Fatal(err)
+		}
+	}
+	view, got := View{root: root, exact: true}, ""
+	for offset := range Addr(hostGranule) {
+		r, _ := view.Resolve(AddrOf(host) + offset)
+		got += strconv.Itoa(len(r.Bytes))
+	}
+	if want := "0033322003330000"; got != want {
+		t.Errorf("the sizes of the ranges are %s, want %s", got, want)
 	}
 }

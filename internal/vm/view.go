@@ -81,17 +81,17 @@ func (v *View) Close() {
 // may be used whenever the view is entered, until Stamp changes.
 func (v *View) Resolve(a Addr) (Range, bool) {
 	g := v.root.find(a)
-	if g == nil || g.access.Read&^v.others == 0 {
+	if v.exact && g != nil && g.owner.Kind == Registered && !g.holdsExactly(a) {
+		g = v.root.findExactly(a) // a neighbour on the host may be lent too
+	}
+	if g == nil || g.access.Read&^v.others == 0 || v.exact && !g.holdsExactly(a) {
 		return Range{}, false
 	}
-	r := Range{g.Start, g.Bytes, g.access.Write&^v.others != 0}
+	r := g.Range
 	if v.exact {
-		end := g.owner.exactEnd()
-		if a >= end {
-			return Range{}, false
-		}
-		r.Bytes = r.Bytes[:min(end, r.End())-r.Start]
+		r = g.slice(max(g.Start, g.owner.Addr), min(g.End(), g.owner.exactEnd()))
 	}
+	r.Writable = g.access.Write&^v.others != 0
 	return r, true
 }
 

@@ -66,6 +66,17 @@ struct Host : Plain {
     void release(void *p) { MUST(hipStreamSynchronize(stream)), MUST(hipHostFree(p)); }
 };
 
+struct Registered : Plain {
+    std::map<void *, void *> hosts; // by device address
+    void allocate(void **p) {
+        void *host = std::malloc(size);
+        MUST(hipHostRegister(host, size, 0));
+        MUST(hipHostGetDevicePointer(p, host, 0));
+        hosts[*p] = host;
+    }
+    void release(void *p) { MUST(hipStreamSynchronize(stream)), MUST(hipHostUnregister(hosts[p])); }
+};
+
 struct Pitched : Plain {
     void allocate(void **p) {
         size_t pitch;
@@ -272,7 +283,7 @@ static void copy_after_free() {
 
 int main(int argc, char **argv) {
     const std::map<std::string, void (*)()> programs = {
-        USE(Device), USE(FineGrained), USE(Managed), USE(Host), USE(Pitched), USE(Cube),
+        USE(Device), USE(FineGrained), USE(Managed), USE(Host), USE(Registered), USE(Pitched), USE(Cube),
         USE(Async), USE(AsyncThenFree), USE(RunningAhead), USE(FromPool), USE(Captured),
 #if HIP_VERSION_MAJOR >= 6
         USE(Node), USE(AnyNode),

@@ -116,14 +116,11 @@ int hipModuleLoad(void *module, const char *path) {
 	int (*next)(void *, const char *);
 	if (!resolve_in_hip("hipModuleLoad", &next))
 		return HIP_ERROR_NOT_INITIALIZED;
-	switch (module && path ? (uint32_t)hsa_check_module((word)path) : HSA_STATUS_SUCCESS) {
-	case HSA_STATUS_SUCCESS:
+	uint32_t verdict = module && path ? (uint32_t)hsa_check_module((word)path) : HSA_STATUS_SUCCESS;
+	if (verdict == HSA_STATUS_SUCCESS)
 		return next(module, path);
-	case HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS:
-		return HIP_ERROR_NO_BINARY_FOR_GPU;
-	default:
-		return HIP_ERROR_INVALID_IMAGE;
-	}
+	next(module, "/dev/null/refused"); // so that hipGetLastError has a failure to tell of
+	return verdict == HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS ? HIP_ERROR_NO_BINARY_FOR_GPU : HIP_ERROR_INVALID_IMAGE;
 }
 
 // HIP allocates for its own needs too, even within these calls. What they
