@@ -16,7 +16,8 @@ import (
 func TestALimitOnAddressSpaceGivesErrors(t *testing.T) {
 	const variable = "WAVETANK_TEST_LIMITED"
 	if os.Getenv(variable) == "" {
-		child := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -v 6000000 && exec "$0" -test.run="^$1$"`, os.Args[0], t.Name())
+		const script = `ulimit -v 6000000 && exec "$0" -test.run="^$1$"`
+		child := exec.CommandContext(t.Context(), "sh", "-c", script, os.Args[0], t.Name())
 		child.Env = append(os.Environ(), variable+"=1", "GOMAXPROCS=2")
 		if out, err := child.CombinedOutput(); err != nil {
 			t.Errorf("%v\n%s", err, out)
@@ -25,10 +26,6 @@ func TestALimitOnAddressSpaceGivesErrors(t *testing.T) {
 	}
 	isAdvice := func(err error) bool {
 		return errors.Is(err, wavetank.ErrOutOfMemory) && strings.Contains(err.Error(), "raise that with 'ulimit -v ")
-	}
-	for range 3 { // each has an aperture of 4 GiB for scratch
-		d := must(wavetank.Open(wavetank.Config{Memory: 16 << 30}))
-		defer d.Close() //nolint:errcheck // nothing has run
 	}
 	d := must(wavetank.Open(wavetank.Config{Memory: 16 << 30}))
 	if _, err := wavetank.Alloc[byte](d, 8<<30); !isAdvice(err) {

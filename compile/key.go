@@ -71,7 +71,7 @@ func (w *workshop) survey(p plan) (s survey, err error) {
 	s.texts, err = p.preprocess()
 	drivers.Wait()
 	s.commands = slices.Concat(listed...)
-	return s, errors.Join(append(errs, err)...)
+	return s, errors.Join(err, errors.Join(errs...))
 }
 
 var (

@@ -25,7 +25,8 @@ type workshop struct {
 	compiler Compiler
 	gpu      *target.GPU
 	sources  []Source
-	top, dir string          // dir lies deep in top, so that #include "../x" meets nothing before the source's own folder
+	top      string
+	dir      string          // deep in top, so that #include "../x" finds nothing in the temporary folder
 	inputs   []string        // the sources' files
 	outputs  int             // how many have been named
 	log      strings.Builder // of the commands that succeeded

@@ -1,8 +1,9 @@
 // Package scratch lends the memory that holds waves' stacks and spills, by ROCr's rules.
 //
 // A [Pool] deals blocks out of one GPU's aperture, which is only a range of numbers:
-// each block is mapped by itself, so an idle pool takes no address space. A small block has room for a full device, and stays with
-// its queue. A large one has room for one dispatch, and comes back after it.
+// each block is mapped by itself, so an idle pool takes no address space.
+// A small block has room for a full device, and stays with its queue.
+// A large one has room for one dispatch, and comes back after it.
 // Blocks that come back stay mapped in a cache. An empty pool is as safe to use
 // as any other, and only fails to lend.
 package scratch
