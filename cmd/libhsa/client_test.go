@@ -107,8 +107,9 @@ func TestClient(t *testing.T) {
 		t.Run(name, func(t *testing.T) { run(t, name, outcome{ending: passed, stdout: "ok\n", dispatches: dispatches}) })
 	}
 
-	t.Run("few apertures", func(t *testing.T) {
-		run(t, "few_apertures", outcome{passed, "ok\n", "no scratch memory is reserved on GPU 7", 5, 11}, "WAVETANK_GPUS=8", "WAVETANK_MEMORY=8G")
+	t.Run("few addresses", func(t *testing.T) {
+		want := outcome{ending: passed, stdout: "ok\n", dispatches: 16}
+		run(t, "few_addresses", want, "WAVETANK_GPUS=8", "WAVETANK_MEMORY=8G")
 	})
 	completed := outcome{ending: passed, stdout: "completed\nok\n", dispatches: 1}
 	for _, engine := range gpu.Engines() {

@@ -213,7 +213,7 @@ int main(int argc, char **argv) {
 		void (*run)(void);
 	} cases[] = {
 		CASE(dispatch), CASE(pointer_info), CASE(signals), CASE(errors), CASE(manners), CASE(forks),
-		CASE(cycles), CASE(launches), CASE(revoked_data), CASE(revoked_fetch), CASE(few_apertures), CASE(descriptions),
+		CASE(cycles), CASE(launches), CASE(revoked_data), CASE(revoked_fetch), CASE(few_addresses), CASE(descriptions),
 		CASE(trap), CASE(wild_pointer), CASE(bad_signal), CASE(crashing_callback),
 	};
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

@@ -34,13 +34,8 @@ static void revoked(const char *kernel, int adds) {
 static void revoked_data(void) { revoked("add_index.kd", 7); }
 static void revoked_fetch(void) { revoked("idle.kd", 0); }
 
-static void hear_shortage(hsa_status_t status, hsa_queue_t *queue, void *data) {
-	CHECK(status == HSA_STATUS_ERROR_OUT_OF_RESOURCES);
-	hsa_signal_store_screlease(heard, 0);
-}
-
-// Each of eight GPUs wants an aperture of 4 GiB, and there are addresses for three.
-static void few_apertures(void) {
+// Each of eight GPUs has an aperture of 4 GiB for scratch, and there would be addresses for three.
+static void few_addresses(void) {
 	OK(hsa_init());
 	OK(hsa_shut_down());
 	long pages;
@@ -55,8 +50,6 @@ static void few_apertures(void) {
 		int *word = allocate(device_pool, 4);
 		await(launch("add_index.kd", 1, word, unexpected));
 		CHECK(*word == 7);
-		heard = new_signal(1);
-		hsa_signal_t done = launch("use_scratch.kd", 1, word, hear_shortage);
-		await(i < 3 ? done : heard);
+		await(launch("use_scratch.kd", 1, word, unexpected));
 	}
 }
