@@ -3,7 +3,9 @@ package wavetank
 import (
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"strings"
+	"sync"
 
 	"github.com/wavetank/wavetank/internal/finding"
 	"github.com/wavetank/wavetank/internal/lines"
@@ -98,6 +100,15 @@ func callerStack() lines.Stack {
 				frames = append(frames, lines.Frame{Function: f.Function, File: f.File, Line: f.Line})
 			}
 		}
+		if isOwnCommand() {
+			return nil, asked
+		}
 		return frames, asked
 	}
 }
+
+// isOwnCommand reports whether the program is 'wavetank', whose functions mean nothing to its user.
+var isOwnCommand = sync.OnceValue(func() bool {
+	build, known := debug.ReadBuildInfo()
+	return known && build.Path == "github.com/wavetank/wavetank/cmd/wavetank"
+})

@@ -53,6 +53,7 @@ func TestACheckOrProfileOfNoKernelFails(t *testing.T) {
 		"no GPU":         {`wavetank check true`, 125, unused},
 		"cleared":        {`wavetank check env -i "$APP" clean`, 125, unused},
 		"partly cleared": {`wavetank check env -u WAVETANK_CHECK "$APP" overrun`, 125, "was not checked"},
+		"one of two":     {`wavetank check sh -c '"$APP" clean; env -u WAVETANK_CHECK "$APP" overrun'`, 125, "was not checked"},
 		"only opened":    {`wavetank check "$APP" open`, 125, opened},
 		"only HIP's":     {`wavetank check "$APP" memset`, 125, opened},
 		"HIP's matches":  {`wavetank check --kernel fillBuffer "$APP" memset clean`, 125, "no kernel that ran matches"},
@@ -185,6 +186,17 @@ func TestLaunchKeepsItsReportsAtASignal(t *testing.T) {
 		"statistics": {stopped("--stats", `"wave_instructions": [1-9]`, "TERM"), 143, ""},
 		"findings":   {stopped("--check --report", "out-of-bounds", "TERM"), 143, "so far found 1 out-of-bounds"},
 		"killed":     {stopped("--check --report", "out-of-bounds", "KILL"), 137, ""},
+		"timed out":  {launch + `--timeout 50ms --stats r.json; grep '"incomplete": true' r.json`, 0, ""},
+	})
+}
+
+func TestLaunchChecksAsAsked(t *testing.T) {
+	const launch = `echo 'kernel void k(global int *p) { p[1] = 1; }' >k.cl
+		wavetank cc k.cl -o k.co -- -nogpulib; wavetank launch k.co `
+	playAll(t, map[string]scenario{
+		"stray pattern": {"export WAVETANK_KERNEL=other; " + launch + "--arg out:i32:1 --check", 66, "out-of-bounds"},
+		"idle report":   {launch + "--arg out:i32:1 --report r.json", 125, "add --check"},
+		"no leak":       {launch + "--arg out:i32:2 --check=leak", 0, "found nothing"},
 	})
 }
 

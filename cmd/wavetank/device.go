@@ -17,13 +17,32 @@ import (
 // addOwnDeviceFlags is for a command whose device is in its own process.
 func addOwnDeviceFlags(cmd *cobra.Command) deviceFlags {
 	forPrograms := []string{"gpus", "kernel", "allow-handled-faults", "allow-no-kernels", "wait"}
-	return addDeviceFlags(cmd, settingsFor(settings.ForChecks, forPrograms...)...)
+	flags := addDeviceFlags(cmd, settingsFor(settings.ForChecks, forPrograms...)...)
+	cmd.PreRunE = func(*cobra.Command, []string) error { return flags.refuseIdleChecks() }
+	return flags
+}
+
+// refuseIdleChecks fails for a flag of the checks if they are off, since a pass would seem to be theirs.
+func (f deviceFlags) refuseIdleChecks() error {
+	s, err := f.settings()
+	if err != nil || s.Check != 0 {
+		return err
+	}
+	for _, o := range settings.Options() {
+		if o.Audience == settings.ForChecks && o.Name != "check" && f[o.Variable()] != "" {
+			return fmt.Errorf("--%s does nothing unless the kernels are checked: add --check", o.Name)
+		}
+	}
+	return nil
 }
 
 // withDevice hands the settings to a device as variables, which is how it takes all of them. No report may replace an input.
 func withDevice(s settings.Settings, inputs []string, use func(*wavetank.Device) error) error {
 	if err := cmp.Or(prepareChecks(&s), checkReports(s, inputs...)); err != nil {
 		return err
+	}
+	if os.Getenv(record.DirVariable) == "" { // only a command above would notice that the pattern matched no kernel
+		s.Kernel = ""
 	}
 	for _, option := range settings.Options() {
 		if err := os.Setenv(option.Variable(), option.Get(&s)); err != nil {

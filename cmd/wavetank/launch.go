@@ -125,6 +125,7 @@ func (o *launchOptions) launch(ctx context.Context, d *wavetank.Device, s settin
 	if err != nil {
 		return err
 	}
+	defer freeArguments(arguments)
 	results, err := o.results.plan(arguments)
 	if err != nil {
 		return err

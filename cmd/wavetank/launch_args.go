@@ -45,12 +45,22 @@ func makeArguments(d *wavetank.Device, k *wavetank.Kernel, texts []string) ([]ar
 				err = fmt.Errorf("%w: write in:%v:FILE to convert it", err, wanted)
 			}
 		}
+		arguments[i] = a
 		if err != nil {
+			freeArguments(arguments)
 			return nil, fmt.Errorf("argument %d, %q: %w", i+1, text, err)
 		}
-		arguments[i] = a
 	}
 	return arguments, nil
+}
+
+// freeArguments keeps their buffers from counting as leaks.
+func freeArguments(arguments []argument) {
+	for _, a := range arguments {
+		if a.buffer != nil {
+			a.buffer.Free()
+		}
+	}
 }
 
 func makeArgument(d *wavetank.Device, text string, wanted npy.Type) (a argument, err error) {

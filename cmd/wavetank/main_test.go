@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -40,7 +41,8 @@ func TestMain(m *testing.M) {
 // act leaves a record of one dispatch, and of a failure if role names a kind.
 func act(role string) (status int) {
 	r := record.Record{Kernels: []record.Kernel{{Name: "k", Counts: record.Counts{Dispatches: 1}}}}
-	r.Launched = 1
+	s, _ := settings.FromEnv(os.Getenv) // the command has checked them
+	r.Launched, r.Checks = 1, s.Check
 	if role != "fine" {
 		r.Failures = []record.Failure{{Kind: record.FailureKind(role), Message: "summary of the " + role + "\ndetails"}}
 	}

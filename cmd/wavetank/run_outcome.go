@@ -45,6 +45,7 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 		noKernel = explainNoKernel(records, s)
 	}
 	missed := listGaps(records, s)
+	r.incomplete = r.incomplete || missed
 	if noKernel != nil && s.AllowNoKernels {
 		note("there was no kernel to look at, which is allowed")
 	} else if noKernel != nil {
@@ -96,7 +97,9 @@ func listGaps(records []record.Record, s settings.Settings) (missed bool) {
 			complain(gap)
 			missed = true
 		} else if s.Check != 0 && r.Checks == 0 && r.Launched > 0 {
-			note(r.Label() + " was not checked, since it lacked the variable WAVETANK_CHECK")
+			complain(fmt.Errorf("%s was not checked, since it lacked the variable WAVETANK_CHECK: "+
+				"keep that, or run the process outside the check", r.Label()))
+			missed = true
 		}
 	}
 	return missed

@@ -62,6 +62,8 @@ func TestRunOnSeveralGPUs(t *testing.T) {
 		{"wavetank check --gpu gfx942,gfx1100 --report r.sarif.json true; grep -l 2.1.0 r.*", exit(0),
 			"r.gfx1100.sarif.json\nr.gfx942.sarif.json\n", "Outcome"},
 		{"echo in >f; wavetank run --gpu gfx942,gfx1100 cat <f", exit(0), "in\nin\n", "Outcome"},
+		{"(sleep 0.2; seq 9) | wavetank run --gpu gfx942,gfx1100 sh -c 'read x; echo $x'", exit(125), "1\n", "has used up the pipe"},
+		{"sleep 0.1 | wavetank run --gpu gfx942,gfx1100 sleep 0.2", exit(0), "", "passed"},
 		{"echo in | wavetank run --gpu gfx942,gfx1100 cat", exit(125), "in\n", "has used up the pipe"},
 		{"yes | wavetank run --gpu gfx942,gfx1100 true", exit(0), "", "Outcome"},
 		{"wavetank run --gpu gfx942,gfx9 echo ran", exit(125), "", `unknown GPU "gfx9"`},

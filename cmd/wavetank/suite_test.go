@@ -53,6 +53,7 @@ func TestASuiteThatTestsNothingFails(t *testing.T) {
 		{cards + "--gpu gfx942 --list", exit(0), "", ""},
 		{cards + "--shard 3/3" + total, exit(0), "0\n0 passed, 0 failed, 0 skipped\n", "shard 3/3"},
 		{"export HIPBLASLT_CLIENT_HOST_MEMORY_LIMIT=0; " + cards + "--shard 1/2", exit(125), "", nothing},
+		{"echo 'Tests: [{M: [800, 801], N: 800}]' >t; wavetank suite t --memory 1M --shard 1/2 >o", exit(125), "", nothing},
 		{"echo 'Tests: [amaxD: 1]' >t; wavetank suite t >o", exit(125), "", nothing},
 	})
 }

@@ -99,6 +99,8 @@ type draft struct {
 	length int // of its text
 	line   int // the last that it takes up
 	err    error
+
+	interrupted bool // other lines have followed it
 }
 
 func (s *scanner) add(line textfile.Line) {
@@ -130,12 +132,14 @@ func (s *scanner) findCalls(text string) [][]int {
 func (s *scanner) addOther(line textfile.Line) {
 	switch {
 	case s.open == nil || line.Text == "":
-	case s.continues(line.Text):
+	case !s.open.interrupted && s.continues(line.Text):
 		s.extend(line.Text, line.Number)
-	case s.open.isStray(line):
+	case !s.open.interrupted && s.open.isStray(line), s.TakesValue(strings.Fields(line.Text)[0]):
 		s.open.err = fmt.Errorf("%s, %.40q, seems to be a part of this command: join the two lines, "+
 			"or keep only the commands with grep %s", line.Where(), line.Text, s.Name)
 		s.finish()
+	case mayInterrupt(line.Text):
+		s.open.interrupted = true
 	default:
 		s.finish()
 	}

@@ -2,6 +2,7 @@ package commandlog
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/textfile"
@@ -11,7 +12,7 @@ var (
 	flagWord    = regexp.MustCompile(`^(--[A-Za-z]\w*(=.*)?|-[A-Za-z_!@$#^%](=.*|\d*));?$`)
 	programWord = regexp.MustCompile(`^(\pL|\.{0,2}/|[$~"'])`)
 	operator    = regexp.MustCompile(`^\d?[;|&<>]`)
-	lastDigits  = regexp.MustCompile(`^\d+\s*($|2?[;&>]|\| ?\pL)`) // of a command
+	lastDigits  = regexp.MustCompile(`^(\.?\d+|\d+\.\d*|[eE][-+]?\d+)\s*($|2?[;&>]|\| ?\pL)`) // of a command
 	digits      = regexp.MustCompile(`\d+`)
 )
 
@@ -28,6 +29,12 @@ func (s *scanner) continues(text string) bool {
 		return s.Start.MatchString(text)
 	}
 	return s.TakesValue(before[len(before)-1])
+}
+
+// mayInterrupt reports whether a line could be another thread's, in the middle of a wrapped command. One with
+// flags is more likely a command itself, and the flags below it its own.
+func mayInterrupt(text string) bool {
+	return !slices.ContainsFunc(strings.Fields(text), flagWord.MatchString)
 }
 
 // isStray reports whether a line that cannot be joined to a command may yet be its rest:

@@ -65,11 +65,12 @@ func must(t *testing.T, err error) {
 }
 
 func TestPatternsDoNotSeeTheFoldersAboveTheProject(t *testing.T) {
-	for name, layout := range map[string]struct{ file, present, git string }{
+	for name, layout := range map[string]struct{ file, present, git, build string }{
 		"the file is in the project":        {file: "tests/app"},
 		"the present folder is the project": {present: "tests/app"},
 		"both are outside its repository":   {git: "tests/app"},
 		"both are deep in its repository":   {file: "tests/app/ci", present: "tests/app/vendor", git: "tests/app"},
+		"the program was copied elsewhere":  {file: "copy", present: "copy", build: "tests/app/build"},
 	} {
 		home := t.TempDir()
 		for _, dir := range []string{layout.file, layout.present, "tests/app/vendor"} {
@@ -81,6 +82,7 @@ func TestPatternsDoNotSeeTheFoldersAboveTheProject(t *testing.T) {
 		t.Chdir(filepath.Join(home, layout.present))
 		f, file := race("k", 40), filepath.Join(home, layout.file, "known")
 		f.Sites[0].Frames[0].File = home + "/tests/app/vendor/scan.h"
+		f.Sites[0].Frames[0].BuildDir = filepath.Join(home, layout.build)
 		for pattern, hides := range map[string]bool{
 			"test*": false, "tests/": false, "/tests/": false, "*/tests/*": false, "app/": false, "vendor": false,
 			"vendor/": true, "^vendor/scan.h:40": true, "*/vendor/*.h": true, "^scan.h$": true, home + "/tests/": true,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/lines"
@@ -44,19 +45,27 @@ func repositoryOf(path string) string {
 }
 
 // sourceOf cuts from a frame's file the most folders that it shares with one of the project's.
-// If those are in no repository, it cuts all above the file's own.
+// If those are in no repository, it cuts all above the file's own, or else goes by where the file was compiled.
 func (p project) sourceOf(frame lines.Frame) source {
-	top := ""
+	top := p.sharedWith(frame.File)
+	if repositoryOf(top) == "" {
+		if !slices.Contains(p, top) { // the program may have been moved
+			top = project{top, frame.BuildDir}.sharedWith(frame.File)
+		}
+		top = cmp.Or(repositoryOf(frame.File), top)
+	}
+	return source{frame.File, strings.TrimPrefix(frame.File, top+"/"), frame.Line}
+}
+
+// sharedWith returns the deepest folder that holds both a file and one of the project's, or "".
+func (p project) sharedWith(file string) (top string) {
 	for _, dir := range p {
-		for len(dir) > len(top) && dir != "/" && !strings.HasPrefix(frame.File, dir+"/") {
+		for filepath.IsAbs(dir) && dir != "/" && !strings.HasPrefix(file, dir+"/") {
 			dir = filepath.Dir(dir)
 		}
 		if len(dir) > len(top) && dir != "/" {
 			top = dir
 		}
 	}
-	if repositoryOf(top) == "" {
-		top = cmp.Or(repositoryOf(frame.File), top)
-	}
-	return source{frame.File, strings.TrimPrefix(frame.File, top+"/"), frame.Line}
+	return top
 }

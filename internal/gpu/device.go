@@ -106,7 +106,7 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 	}
 	if monitor := d.config.Monitor; monitor != nil {
 		monitor.Began(l.kernel)
-		defer monitor.Ended()
+		defer func() { monitor.Ended(errors.Is(l.err, ErrTimeout) || l.err != nil && ctx.Err() != nil) }()
 	}
 	if d.config.Tool != nil {
 		l.watch = d.config.Tool.Begin(l.describe(dispatch))

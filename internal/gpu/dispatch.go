@@ -86,6 +86,7 @@ type Observer interface {
 type Monitor interface {
 	// Began comes before the first wave of an admitted dispatch.
 	Began(kernel *codeobj.Kernel)
-	// Ended comes once the observer and the tool know all about the dispatch.
-	Ended()
+	// Ended comes once the observer and the tool know all about the dispatch. It
+	// was cut short if it was cancelled or ran out of time.
+	Ended(cutShort bool)
 }

@@ -125,6 +125,12 @@ func (j *journal) started(s settings.Settings, device *gpu.Device) {
 	j.updateLocked()
 }
 
+func (j *journal) noteCutShort() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.record.CutShort = true
+}
+
 // keepHints saves what `run` is to say if the program fails, which it may do by aborting.
 func (j *journal) keepHints(hints []error) {
 	j.mu.Lock()

@@ -62,7 +62,10 @@ func (m *monitor) countBeginning(kernel *codeobj.Kernel) (first bool) {
 	return m.launched == 1
 }
 
-func (m *monitor) Ended() {
+func (m *monitor) Ended(cutShort bool) {
+	if cutShort {
+		m.journal.noteCutShort()
+	}
 	if urgent := m.countEnd(); urgent {
 		m.journal.update()
 	}

@@ -21,6 +21,7 @@ type Frame struct {
 	Function string `json:"function,omitempty"`
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
+	BuildDir string `json:"-"` // in which the compiler ran
 }
 
 func (f Frame) String() string {
@@ -72,6 +73,7 @@ func New(open func() (*elf.File, error)) *Table {
 
 // A unit is what one source file became.
 type unit struct {
+	dir string
 	scope
 	rows []row // by address
 }
@@ -126,6 +128,9 @@ func (t *Table) At(address uint64) (frames []Frame) {
 		}
 		frames[0].File, frames[0].Line = u.rows[i-1].file, u.rows[i-1].line
 	}
+	for i := range frames {
+		frames[i].BuildDir = u.dir
+	}
 	return frames
 }
 
@@ -146,14 +151,14 @@ func (t *Table) unitOf(address uint64) *unit {
 	if err != nil || table == nil {
 		return nil
 	}
-	u, dir := new(unit), attribute[string](entry, dwarf.AttrCompDir)
+	u := &unit{dir: attribute[string](entry, dwarf.AttrCompDir)}
 	path := func(f *dwarf.LineFile) string {
 		if f == nil {
 			return ""
 		} else if filepath.IsAbs(f.Name) {
 			return filepath.Clean(f.Name)
 		}
-		return filepath.Join(dir, f.Name)
+		return filepath.Join(u.dir, f.Name)
 	}
 	// Line 0 marks code that the compiler made from several lines. The one before is the best guess.
 	for e := new(dwarf.LineEntry); table.Next(e) == nil; {

@@ -32,6 +32,7 @@ type Record struct {
 
 	Incomplete bool     `json:"incomplete,omitempty"` // the process has not finished with the GPU
 	Presence   Presence `json:"-"`                    // set by [Collect], for such a process
+	CutShort   bool     `json:"cut_short,omitempty"`  // one of its kernels was cancelled, or ran out of time
 
 	// Only a process whose work is reported counts these dispatches. They leave out HIP's own kernels.
 	Launched uint64 `json:"launched,omitempty"`

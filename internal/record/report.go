@@ -69,7 +69,7 @@ func Merge(records []Record) Report {
 			byName[k.Name] = sum
 		}
 		total.Add(own)
-		incomplete := r.Incomplete || r.Launched > 0 && len(r.Kernels) == 0 // a check or a profile keeps no figures
+		incomplete := r.Incomplete || r.CutShort || r.Launched > 0 && len(r.Kernels) == 0 // a check or a profile keeps no figures
 		report.Incomplete = report.Incomplete || incomplete
 		report.Processes = append(report.Processes, Process{
 			Program: r.Program, PID: r.PID, GPU: r.GPU, Engine: r.Engine, Incomplete: incomplete,

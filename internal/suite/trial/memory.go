@@ -53,8 +53,20 @@ func (t *Trial) Need() (host, device uint64) {
 	return host, device + uint64(t.a.stagingSize()+t.b.stagingSize()+t.workspace)
 }
 
-// Fits reports whether the memory at hand holds a trial of complete arguments that lack nothing.
-func (r Rig) Fits(args Arguments) bool { return r.describe(args).preflight() == nil }
+// Fits reports whether the host and the device both hold a trial of complete arguments that lack nothing.
+func (r Rig) Fits(args Arguments) bool {
+	t := r.describe(args)
+	if t.preflight() != nil {
+		return false
+	}
+	_, device := t.Need()
+	buffer, err := wavetank.Alloc[byte](r.Device, int(device))
+	if err != nil {
+		return false
+	}
+	buffer.Free()
+	return true
+}
 
 func (t *Trial) preflight() error {
 	host, device := t.Need()

@@ -53,13 +53,14 @@ func handles(pid int, s syscall.Signal) bool {
 	return err == nil && caught>>(s-1)&1 != 0
 }
 
-func stateOfPipe(f *os.File) pipeState {
-	if info, err := f.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
-		return pipeState{}
+// watchInput returns a test of whether any process has read from standard input since. If it cannot tell, it says yes.
+func watchInput() (wasRead func() bool) {
+	events, err := unix.InotifyInit1(unix.IN_CLOEXEC)
+	if err == nil {
+		_, err = unix.InotifyAddWatch(events, "/proc/self/fd/0", unix.IN_ACCESS)
 	}
-	// The writer may fill the pipe and leave between the two questions, so this one comes first.
-	polled := []unix.PollFd{{Fd: int32(f.Fd())}}
-	_, _ = unix.Poll(polled, 0)
-	unread, _ := unix.IoctlGetUint32(int(f.Fd()), unix.TIOCINQ) // every pipe answers
-	return pipeState{unread: int(unread), open: polled[0].Revents&unix.POLLHUP == 0}
+	return func() bool {
+		pending, _ := unix.IoctlGetUint32(events, unix.TIOCINQ)
+		return err != nil || pending > 0
+	}
 }

@@ -3,7 +3,6 @@
 package child
 
 import (
-	"os"
 	"syscall"
 )
 
@@ -12,7 +11,7 @@ import (
 func diesWithParent() *syscall.SysProcAttr     { return nil }
 func dieOf(syscall.Signal)                     {}
 func repeatsKeyboard(syscall.Signal, int) bool { return false }
-func stateOfPipe(*os.File) pipeState           { return pipeState{} }
+func watchInput() (wasRead func() bool)        { return nil }
 func adoptOrphans()                            {}
 func descendants(int, []Process) []Process     { return nil }
 
