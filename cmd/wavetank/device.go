@@ -38,7 +38,7 @@ func (f deviceFlags) refuseIdleChecks() error {
 
 // withDevice hands the settings to a device as variables, which is how it takes all of them. No report may replace an input.
 func withDevice(s settings.Settings, inputs []string, use func(*wavetank.Device) error) error {
-	if err := cmp.Or(prepareChecks(&s), checkReports(s, inputs...)); err != nil {
+	if err := cmp.Or(prepareChecks(&s), checkOutputs(s, nil, inputs...)); err != nil {
 		return err
 	}
 	if os.Getenv(record.DirVariable) == "" { // only a command above would notice that the pattern matched no kernel

@@ -22,11 +22,6 @@ func checkOutputs(s settings.Settings, own []outfile.File, inputs ...string) err
 	return outfile.Check(slices.Concat(reports, own), slices.Concat(inputs, []string{s.Suppressions})...)
 }
 
-// checkReports does so for a command that has no outputs of its own.
-func checkReports(s settings.Settings, inputs ...string) error {
-	return checkOutputs(s, nil, inputs...)
-}
-
 // writeReport does nothing without a name.
 func writeReport(name string, format func(name string) ([]byte, error)) error {
 	if name == "" {

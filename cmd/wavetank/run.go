@@ -68,7 +68,7 @@ func onProgram(cmd *cobra.Command, flags deviceFlags, prepare func(*settings.Set
 		}
 		start := func(s settings.Settings) error {
 			conclude, err := prepare(&s)
-			if err = cmp.Or(err, prepareChecks(&s), checkReports(s, args...)); err != nil {
+			if err = cmp.Or(err, prepareChecks(&s), checkOutputs(s, nil, args...)); err != nil {
 				return err
 			}
 			if err := conclude.addReports(s); err != nil {

@@ -45,16 +45,17 @@ func conclude(o outcome, s settings.Settings, last conclusion) error {
 		noKernel = explainNoKernel(records, s)
 	}
 	missed := listGaps(records, s)
-	r.incomplete = r.incomplete || missed
 	if noKernel != nil && s.AllowNoKernels {
 		note("there was no kernel to look at, which is allowed")
 	} else if noKernel != nil {
 		complain(fmt.Errorf("%w\n%s", noKernel, allowNoKernels))
-		missed, r.incomplete = true, true
+		missed = true
 	}
+	r.incomplete = r.incomplete || missed
+	findings.Incomplete = findings.Incomplete || missed
 	// A process may have been checked without this command asking for it. A fault is not "nothing".
 	if found || len(findings.Suppressions) > 0 || s.Check != 0 && status == 0 && noKernel == nil {
-		fmt.Fprintln(os.Stderr, r.findings(last.suppressions))
+		fmt.Fprintln(os.Stderr, findings)
 	}
 	if last.summarize != nil {
 		last.summarize(r)

@@ -15,13 +15,14 @@ const fenceBytes = 1 << 20
 // fenced returns memory between canary pages. Those can be neither read nor written, so a stray access ends the test.
 func fenced(tb testing.TB, size int) []byte {
 	whole := (size + os.Getpagesize() - 1) &^ (os.Getpagesize() - 1)
-	all := must(vm.ReserveAddresses(fenceBytes + whole + fenceBytes))
+	all := must(vm.Reserve(fenceBytes + whole + fenceBytes))
 	tb.Cleanup(all.Release)
-	inside := all[fenceBytes:][:whole:whole]
-	if err := inside.Commit(); err != nil {
-		tb.Fatal(err)
+	for _, fence := range []vm.Pages{all[:fenceBytes], all[fenceBytes+whole:]} {
+		if err := fence.Decommit(); err != nil {
+			tb.Fatal(err)
+		}
 	}
-	return inside[whole-size:]
+	return all[fenceBytes:][whole-size : whole : whole]
 }
 
 // A seat is fenced room for all that belongs to a wave.

@@ -47,9 +47,11 @@ func single(x U32) F32 { return ir.FloatOf[float32](I32(x)) }
 func multiply(a, b F32) U32 {
 	const integral = 0x1p23 // from here up, a single has no fraction
 	product, bias := a.Mul(b), a.Const(integral)
-	small := a.FMA(b, bias).Sub(bias)
-	return U32(ir.Select(product.Less(bias), small, product).Truncate())
+	return U32(ir.Select(product.Less(bias), roundedProduct(a, b, bias), product).Truncate())
 }
+
+// roundedProduct rounds a·b once, at the last place of a bias that is larger.
+func roundedProduct(a, b, bias F32) F32 { return a.FMA(b, bias).Sub(bias) }
 
 // square returns the top 24 bits of the square of an offset, of which it reads only the top bits.
 func square(offset U32, bits int) F32 {
@@ -63,8 +65,7 @@ const roundingBias = 0x1.8p23
 // curvature returns quadratic + cubic·at, with the product rounded to an integer. It is scaled for [multiply], as the
 // two coefficients are.
 func (c cubic) curvature(at F32) F32 {
-	bias := at.Const(roundingBias / 0x1p23)
-	return c.quadratic.Add(c.cubic.FMA(at, bias).Sub(bias))
+	return c.quadratic.Add(roundedProduct(c.cubic, at, at.Const(roundingBias/0x1p23)))
 }
 
 // A cubicSum is the value of a cubic: coarse + fine/2^places.
@@ -81,7 +82,10 @@ func (s cubicSum) doubled() I32 { return I32(s.coarse.Add(s.coarse)).Add(shrToOd
 func (s cubicSum) single() F32 { return ir.FloatOf[float32](s.doubled()) }
 
 // oddSingle rounds it to odd instead, so that rounding that to a half is no second rounding.
-func (s cubicSum) oddSingle() F32 { return ir.FloatOf[float32](shl(shrToOdd(s.doubled(), 8), 8)) }
+func (s cubicSum) oddSingle() F32 { return singleToOdd(s.doubled(), 8) }
+
+// singleToOdd converts x with its low n bits rounded to odd. At most 24 bits may be left.
+func singleToOdd(x I32, n int) F32 { return ir.FloatOf[float32](shl(shrToOdd(x, n), n)) }
 
 // shrToOdd shifts x right, and sets its lowest bit if any that it loses is set.
 func shrToOdd(x I32, n int) I32 {

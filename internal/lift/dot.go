@@ -129,7 +129,7 @@ func dotFields[T dword](mnemonic string, width int) def {
 				l.in.Src[i].Neg, l.in.Src[i].NegHi = false, false
 			}
 		}
-		elements := func(i int) []ir.Int[T] { return fields[T](width)(ir.Int[T](packedFactors(l, i))) }
+		elements := func(i int) []ir.Int[T] { return fields(ir.Int[T](packedFactors(l, i)), width) }
 		yieldSumOfProducts(l, elements(0), elements(1), dotAddend[ir.Int[T]](l))
 	})
 }

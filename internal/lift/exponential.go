@@ -98,8 +98,7 @@ func spareNibbles(x U32, bits int) U32 {
 
 // productRoundedUp takes a product of at most 22 bits.
 func productRoundedUp(a, b F32) U32 {
-	bias := a.Const(roundingBias)
-	nearest := a.FMA(b, bias).Sub(bias)
+	nearest := roundedProduct(a, b, a.Const(roundingBias))
 	return U32(nearest.Truncate()).Add(oneIf(a.Const(0).Less(a.FMA(b, nearest.Neg()))))
 }
 

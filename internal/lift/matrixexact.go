@@ -13,16 +13,17 @@ func pairwiseSums(s shape, t elementType, products terms[float32]) func(n int, c
 	}
 	var tree func(n, first, size int) F32
 	tree = func(n, first, size int) F32 {
+		if size > 2 || size == 2 && t.wide() {
+			return flush(tree(n, first, size/2).Add(tree(n, first+size/2, size/2)))
+		}
 		a, b := products(n, first)
 		switch {
-		case size == 1 && t.wide():
+		case t.wide():
 			return flush(b.FMA(a, a.Const(0)))
 		case size == 1:
 			return b.Mul(a)
-		case size == 2 && !t.wide():
-			return b.FMA(a, tree(n, first+1, 1))
 		}
-		return flush(tree(n, first, size/2).Add(tree(n, first+size/2, size/2)))
+		return b.FMA(a, tree(n, first+1, 1))
 	}
 	return func(n int, c F32) F32 {
 		c = flushToPlusZero(layoutOf(c), c)

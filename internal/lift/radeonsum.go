@@ -164,8 +164,7 @@ func (u dotUnit) cutToResult(x F32) F32 {
 // roundToHalf rounds only once, since a sum that is too long for a single is first rounded to odd.
 func (u dotUnit) roundToHalf(sum alignedSum) F32 {
 	const excess = 7
-	exact := ir.FloatOf[float32](sum.units)
-	odd := ir.FloatOf[float32](shl(shrToOdd(sum.units, excess), excess))
+	exact, odd := ir.FloatOf[float32](sum.units), singleToOdd(sum.units, excess)
 	x := u.scale(ir.Select(exact.Abs().Less(power(exact, 24)), exact, odd), sum.exponent)
 	return plusZero(ir.FromHalf(ir.ToHalf(u.clampToHalves(x), ir.NearestEven)))
 }

@@ -216,6 +216,9 @@ func (l *lifter) addend(f format, c *isa.Operand, t elementType, depth int, rout
 // integerSums is [lifter.addend] for integers. Under clamp the hardware saturates after each step. A sum is too small
 // to reach both bounds, so that is the same as first moving C to where no step overflows.
 func (l *lifter) integerSums(products terms[float32], t elementType, depth int, clamps bool) func(n int, c U32) U32 {
+	if !clamps {
+		return func(n int, c U32) U32 { return c.Add(U32(products.chain(n, 0, depth, l.F32(0)).Truncate())) }
+	}
 	step := 16 / t.bits
 	if l.gpu.Matrix == target.RDNA4 {
 		step = depth / 2
@@ -227,9 +230,7 @@ func (l *lifter) integerSums(products terms[float32], t elementType, depth int, 
 			sum = products.chain(n, first, first+step, sum)
 			least, most = least.Min(sum.Truncate()), most.Max(sum.Truncate())
 		}
-		if clamps {
-			c = U32(I32(c).Min(most.Const(math.MaxInt32).Sub(most)).Max(least.Const(math.MinInt32).Sub(least)))
-		}
+		c = U32(I32(c).Min(most.Const(math.MaxInt32).Sub(most)).Max(least.Const(math.MinInt32).Sub(least)))
 		return c.Add(U32(sum.Truncate()))
 	}
 }

@@ -65,11 +65,9 @@ func field[T dword](x ir.Int[T], offset, width int) ir.Int[T] {
 	}
 }
 
-// fields returns the function that cuts a dword into fields, the lowest first.
-func fields[T dword](width int) func(ir.Int[T]) []ir.Int[T] {
-	return func(x ir.Int[T]) []ir.Int[T] {
-		return tabulate(32/width, func(i int) ir.Int[T] { return field(x, i*width, width) })
-	}
+// fields cuts a dword into fields, the lowest first.
+func fields[T dword](x ir.Int[T], width int) []ir.Int[T] {
+	return tabulate(32/width, func(i int) ir.Int[T] { return field(x, i*width, width) })
 }
 
 // insert replaces a field of old with the low bits of x.

@@ -19,21 +19,13 @@ const (
 type Pages []byte
 
 // Reserve returns size bytes of zeros, aligned to a page.
-func Reserve(size int) (Pages, error) { return reserve(size, unix.PROT_READ|unix.PROT_WRITE) }
-
-func reserve(size, prot int) (Pages, error) {
-	b, err := mmapSmall(size, prot)
+func Reserve(size int) (Pages, error) {
+	b, err := mmapSmall(size, unix.PROT_READ|unix.PROT_WRITE)
 	if err != nil {
 		return nil, fmt.Errorf("%w: mapping %d bytes: %w", ErrNoMemory, size, err)
 	}
 	return b, nil
 }
-
-// ReserveAddresses returns size bytes that cannot be touched until they are committed.
-func ReserveAddresses(size int) (Pages, error) { return reserve(size, unix.PROT_NONE) }
-
-// Commit makes whole pages usable. They hold zeros.
-func (p Pages) Commit() error { return unix.Mprotect(p, unix.PROT_READ|unix.PROT_WRITE) }
 
 // Decommit returns the memory of whole pages to the host, and keeps their addresses.
 func (p Pages) Decommit() error {

@@ -147,17 +147,23 @@ func (l zeroing) Run(ctx context.Context, p blas.Problem, s blas.Solution) error
 func TestZerosDoNotPassForSmallResults(t *testing.T) {
 	testenv.Tool(t, "clang-22")
 	right := newRig(t, wavetank.Config{})
-	wrong := right
-	wrong.Library = zeroing{right.Library}
 	for _, small := range []string{"precision=f32_r alpha=5e-7", "precision=f16_r alpha=5e-7", "precision=f64_r alpha=1e-200"} {
-		for _, check := range []string{"norm_check", "allclose_check"} {
-			a := parse(t, "M=20 N=9 K=60 initialization=hpl "+small+" "+check+"=1")
-			if err := try(t.Context(), right, a); err != nil {
-				t.Errorf("with %s, a right result fails: %v", small, err)
-			}
-			if err := try(t.Context(), wrong, a); !strings.HasPrefix(fmt.Sprint(err), check) {
-				t.Errorf("with %s, zeros give %v under %s", small, err, check)
-			}
+		tellsApart(t, right, zeroing{right.Library}, "M=20 N=9 K=60 initialization=hpl "+small, "norm_check", "allclose_check")
+	}
+}
+
+// tellsApart wants each check to pass a rig's own library on a problem, and to fail a faulty one.
+func tellsApart(t *testing.T, right Rig, faulty Library, problem string, checks ...string) {
+	t.Helper()
+	wrong := right
+	wrong.Library = faulty
+	for _, check := range checks {
+		a := parse(t, problem+" "+check+"=1")
+		if err := try(t.Context(), right, a); err != nil {
+			t.Errorf("with %s, a right result fails: %v", problem, err)
+		}
+		if err := try(t.Context(), wrong, a); !strings.HasPrefix(fmt.Sprint(err), check) {
+			t.Errorf("with %s, a wrong result gives %v under %s", problem, err, check)
 		}
 	}
 }
@@ -240,17 +246,7 @@ func (l shortened) Run(ctx context.Context, p blas.Problem, s blas.Solution) err
 func TestExactChecksAllowForDriftButNotForALostTerm(t *testing.T) {
 	testenv.Tool(t, "clang-22")
 	right := newRig(t, wavetank.Config{GPU: "gfx1100"})
-	wrong := right
-	wrong.Library = shortened{right.Library}
 	for _, types := range []string{"precision=f16_r", "precision=bf16_r", "precision=f16_r c_type=f32_r d_type=f32_r"} {
-		for _, check := range []string{"unit_check", "fast_check"} {
-			a := parse(t, "M=40 N=40 K=2000 alpha=2 "+types+" "+check+"=1")
-			if err := try(t.Context(), right, a); err != nil {
-				t.Errorf("with %s, a right result fails: %v", types, err)
-			}
-			if err := try(t.Context(), wrong, a); !strings.HasPrefix(fmt.Sprint(err), check) {
-				t.Errorf("with %s, a lost term gives %v under %s", types, err, check)
-			}
-		}
+		tellsApart(t, right, shortened{right.Library}, "M=40 N=40 K=2000 alpha=2 "+types, "unit_check", "fast_check")
 	}
 }

@@ -2,9 +2,7 @@
 
 package child
 
-import (
-	"syscall"
-)
+import "syscall"
 
 // HIP exists only on Linux, so elsewhere the plain behaviour will do.
 
