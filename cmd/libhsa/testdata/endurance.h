@@ -18,16 +18,31 @@ static struct usage usage_now(void) {
 	return u;
 }
 
-// stays_flat runs a round many times, the first fifth of them to warm up. Go starts
-// threads and takes heap as load happens to peak, so a few more of those are no leak.
-static void stays_flat(void (*round)(void), int rounds) {
-	struct usage before;
-	for (int i = 0; i < rounds; i++) {
-		if (i == rounds / 5)
-			before = usage_now();
-		round();
+// usage_after runs a round many times. Resident memory swings by 12 MiB with Go's garbage collector,
+// so the figure for it is the least of many samples, which only a leak raises.
+static struct usage usage_after(void (*round)(void), int rounds) {
+	enum { samples = 100 };
+	struct usage u;
+	long least = LONG_MAX;
+	for (int sample = 0; sample < samples; sample++) {
+		for (int i = 0; i < rounds / samples; i++)
+			round();
+		u = usage_now();
+		if (u.resident < least)
+			least = u.resident;
 	}
-	struct usage after = usage_now();
+	u.resident = least;
+	return u;
+}
+
+// stays_flat warms up for a tenth of the rounds, and compares the second tenth with the last.
+// Go starts threads and takes heap as load happens to peak, so a few more of those are no leak.
+static void stays_flat(void (*round)(void), int rounds) {
+	int tenth = rounds / 10;
+	usage_after(round, tenth);
+	struct usage before = usage_after(round, tenth);
+	usage_after(round, 7 * tenth);
+	struct usage after = usage_after(round, tenth);
 	if (after.threads > before.threads + 8 || after.files != before.files || after.mappings > before.mappings + 40 ||
 	    after.resident > before.resident + 12 * 1024)
 		printf("threads %d to %d, files %d to %d, mappings %d to %d, KiB %ld to %ld\n", before.threads, after.threads,
