@@ -73,9 +73,22 @@ func New(open func() (*elf.File, error)) *Table {
 
 // A unit is what one source file became.
 type unit struct {
-	dir string
+	dir, source string // where the compiler ran, and the file as it was given
 	scope
 	rows []row // by address
+}
+
+// path returns where a file of the unit's line table is.
+func (u *unit) path(f *dwarf.LineFile) string {
+	switch {
+	case f == nil:
+		return ""
+	case filepath.IsAbs(u.source) && f.Name == filepath.Join(u.dir, u.source):
+		return filepath.Clean(u.source) // Go's reader of DWARF 5 puts the folder even before an absolute name
+	case filepath.IsAbs(f.Name):
+		return filepath.Clean(f.Name)
+	}
+	return filepath.Join(u.dir, f.Name)
 }
 
 type row struct {
@@ -151,19 +164,11 @@ func (t *Table) unitOf(address uint64) *unit {
 	if err != nil || table == nil {
 		return nil
 	}
-	u := &unit{dir: attribute[string](entry, dwarf.AttrCompDir)}
-	path := func(f *dwarf.LineFile) string {
-		if f == nil {
-			return ""
-		} else if filepath.IsAbs(f.Name) {
-			return filepath.Clean(f.Name)
-		}
-		return filepath.Join(u.dir, f.Name)
-	}
+	u := &unit{dir: attribute[string](entry, dwarf.AttrCompDir), source: attribute[string](entry, dwarf.AttrName)}
 	// Line 0 marks code that the compiler made from several lines. The one before is the best guess.
 	for e := new(dwarf.LineEntry); table.Next(e) == nil; {
 		if e.Line != 0 && !e.EndSequence {
-			u.rows = append(u.rows, row{e.Address, path(e.File), e.Line})
+			u.rows = append(u.rows, row{e.Address, u.path(e.File), e.Line})
 		}
 	}
 	slices.SortStableFunc(u.rows, func(a, b row) int { return cmp.Compare(a.address, b.address) })
@@ -178,7 +183,7 @@ func (t *Table) unitOf(address uint64) *unit {
 		if e.Tag == dwarf.TagSubprogram || e.Tag == dwarf.TagInlinedSubroutine {
 			s := &scope{entry: e.Offset, caller: Frame{Line: int(attribute[int64](e, dwarf.AttrCallLine))}}
 			if i := attribute[int64](e, dwarf.AttrCallFile); i >= 0 && i < int64(len(files)) {
-				s.caller.File = path(files[i])
+				s.caller.File = u.path(files[i])
 			}
 			if s.ranges, _ = data.Ranges(e); e.Tag == dwarf.TagSubprogram {
 				within = &u.scope // a lambda's entry lies in another function's, and its code does not
