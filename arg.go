@@ -6,8 +6,8 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/wavetank/wavetank/internal/kernarg"
-	"github.com/wavetank/wavetank/internal/npy"
+	"github.com/wavetank/wavetank/internal/amdgpu/kernarg"
+	"github.com/wavetank/wavetank/internal/format/npy"
 )
 
 // Arg is an argument of a kernel: a [*Buffer], a [*Pinned], a [Value], [Bytes], a [Pointer] or [Local].

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/wavetank/wavetank/internal/hostmem"
-	"github.com/wavetank/wavetank/internal/kernarg"
+	"github.com/wavetank/wavetank/internal/amdgpu/kernarg"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

@@ -7,9 +7,9 @@ import (
 	"io"
 	"sync"
 
-	"github.com/wavetank/wavetank/internal/hostcall"
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/hostcall"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/vm"
 )

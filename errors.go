@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // Errors to look for with [errors.Is].

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/wavetank/wavetank/internal/finding"
-	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/format/lines"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
 // A Finding is a bug that [Config.Check] has found in a kernel, or a leak.

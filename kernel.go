@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/kernarg"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/kernarg"
 )
 
 // Dim is a size or a position in three dimensions. In a size, a Y or Z of 0 counts as 1.

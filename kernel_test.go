@@ -11,7 +11,7 @@ import (
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/compile"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/wavetank/wavetank/internal/kernarg"
+	"github.com/wavetank/wavetank/internal/amdgpu/kernarg"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/kernarg"
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
-	"github.com/wavetank/wavetank/internal/kernarg"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

@@ -19,7 +19,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
 )
 
 var (

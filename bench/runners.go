@@ -11,7 +11,7 @@ import (
 	"strconv"
 
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // A runner is a way to run kernels: on Wavetank, or on a peer.

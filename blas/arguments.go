@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/wavetank/wavetank/internal/number"
-	"github.com/wavetank/wavetank/internal/target"
-	"github.com/wavetank/wavetank/internal/tile"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/format/number"
+	"github.com/wavetank/wavetank/internal/kernels/tile"
 )
 
 // ErrProblem means that a problem, or a solution for it, makes no sense. Nothing has run.

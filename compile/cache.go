@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
 )
 
 // A cache is a folder with a file for each entry. It needs no lock, since files

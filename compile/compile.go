@@ -11,7 +11,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 // Config says how to compile. Its zero value is ready to use.

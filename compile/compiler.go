@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 // Compiler is an installed clang or COMGR library.

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/optiontable"
-	"github.com/wavetank/wavetank/internal/target"
 )
 
 // admit is the gate: it returns nil only if the compiler is known to accept each back-end option.

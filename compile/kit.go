@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 // A kit is what a compiler needs beside itself. A part that is missing matters only when a source needs it.

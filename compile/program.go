@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 func (j *job) planProgram(w *workshop) (p plan, err error) {

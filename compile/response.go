@@ -3,7 +3,7 @@ package compile
 import (
 	"strings"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
 )
 
 // Limits on a list of options, with its response files.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
 )
 
 const systemRoot = "/usr"

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
 )
 
 // A workshop is a temporary folder in which a compiler works on copies of some sources.

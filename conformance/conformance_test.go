@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 func must(t *testing.T, err error) {

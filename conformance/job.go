@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 // A job runs the sample of one suite on one GPU.

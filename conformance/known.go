@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 // A knownFailure is some cases that fail through no fault of Wavetank's. known.txt describes its own format.

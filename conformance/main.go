@@ -19,7 +19,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 //go:embed known.txt

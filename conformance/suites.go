@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 // A suite is the test programs of one library.

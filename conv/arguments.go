@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/internal/tile"
+	"github.com/wavetank/wavetank/internal/kernels/tile"
 )
 
 // These are the structures of conv.h.

@@ -12,8 +12,8 @@ import (
 	"math"
 
 	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/internal/target"
-	"github.com/wavetank/wavetank/internal/tile"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/kernels/tile"
 )
 
 //go:generate go test -run TestPrebuiltKernelsAreFresh -update

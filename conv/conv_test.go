@@ -12,7 +12,7 @@ import (
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/conv"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavetank/wavetank/internal/tile"
+	"github.com/wavetank/wavetank/internal/kernels/tile"
 )
 
 // A convolution is a nest of loops, each of which moves through two of the three tensors. Those that

@@ -3,8 +3,8 @@ package conv
 import (
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/tile"
-	"github.com/wavetank/wavetank/internal/tile/tiletest"
+	"github.com/wavetank/wavetank/internal/kernels/tile"
+	"github.com/wavetank/wavetank/internal/kernels/tile/tiletest"
 )
 
 func TestPrebuiltKernelsAreFresh(t *testing.T) { tiletest.CheckPrebuilt(t, tile.Conv, source) }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/conv"
-	"github.com/wavetank/wavetank/internal/number"
+	"github.com/wavetank/wavetank/internal/format/number"
 )
 
 // An array is a tensor on the host. Its shape has the channels second, whatever its layout.

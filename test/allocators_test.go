@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
 func TestAllocators(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/finding"
-	"github.com/wavetank/wavetank/internal/lines"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/format/lines"
+	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/testenv"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
 const bugsSource = "testdata/bugs.hip"

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/isa/llvmmc"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/isa/llvmmc"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 

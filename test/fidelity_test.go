@@ -4,7 +4,7 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 // The program runs 100 waves, each with 7 reciprocals and 3 bit reversals.

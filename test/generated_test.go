@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/test/cgen"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 

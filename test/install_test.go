@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 // A runner drives a program built on testdata/harness.h. One process serves

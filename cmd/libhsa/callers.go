@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/format/lines"
 )
 
 var process lines.Process

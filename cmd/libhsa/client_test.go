@@ -14,7 +14,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/hsatest"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 

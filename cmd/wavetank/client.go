@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/wavetank/wavetank/internal/commandlog"
-	"github.com/wavetank/wavetank/internal/textfile"
+	"github.com/wavetank/wavetank/internal/format/commandlog"
+	"github.com/wavetank/wavetank/internal/host/textfile"
 )
 
 // A client is another project's command, whose lines ours takes.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/conv"
-	"github.com/wavetank/wavetank/internal/driver"
+	"github.com/wavetank/wavetank/internal/kernels/convtrial"
 )
 
 func newConvCommand() *cobra.Command {
@@ -83,7 +83,7 @@ func (b *convBench) try(ctx context.Context, j *convJob, p pass) (right bool, er
 	if err != nil {
 		return false, err
 	}
-	t, err := driver.Start(b.device, b.library, p.Problem)
+	t, err := convtrial.Start(b.device, b.library, p.Problem)
 	if err != nil {
 		return false, err
 	}
@@ -101,12 +101,12 @@ func (b *convBench) try(ctx context.Context, j *convJob, p pass) (right bool, er
 	if err == nil && (j.time != 0 || j.wall != 0) {
 		err = b.time(ctx, j, p, t, s)
 	}
-	switch right = difference < driver.Tolerance; {
+	switch right = difference < convtrial.Tolerance; {
 	case err != nil || j.verify == 0:
 	case right:
-		fmt.Fprintf(b.out, "%s Verifies OK on CPU reference (%g < %g)\n", p.result, difference, driver.Tolerance)
+		fmt.Fprintf(b.out, "%s Verifies OK on CPU reference (%g < %g)\n", p.result, difference, convtrial.Tolerance)
 	default:
-		fmt.Fprintf(b.out, "%s FAILED: %g > %g\n", p.result, difference, driver.Tolerance)
+		fmt.Fprintf(b.out, "%s FAILED: %g > %g\n", p.result, difference, convtrial.Tolerance)
 	}
 	return right, err
 }
@@ -129,7 +129,7 @@ func (b *convBench) solutions(j *convJob, p conv.Problem) ([]conv.Solution, erro
 }
 
 // fastest gives each solution a second run, since its first may have to be translated.
-func fastest(ctx context.Context, t *driver.Trial, solutions []conv.Solution) (best conv.Solution, err error) {
+func fastest(ctx context.Context, t *convtrial.Trial, solutions []conv.Solution) (best conv.Solution, err error) {
 	least := time.Duration(math.MaxInt64)
 	for _, s := range slices.Repeat(solutions, 2) {
 		taken, err := t.Time(ctx, s, 1)
@@ -143,7 +143,7 @@ func fastest(ctx context.Context, t *driver.Trial, solutions []conv.Solution) (b
 }
 
 // time prints the driver's lines, which scripts read.
-func (b *convBench) time(ctx context.Context, j *convJob, p pass, t *driver.Trial, s conv.Solution) error {
+func (b *convBench) time(ctx context.Context, j *convJob, p pass, t *convtrial.Trial, s conv.Solution) error {
 	const implicitGEMM = 5 // among MIOpen's algorithms
 	mean, err := t.Time(ctx, s, j.iterations)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank/conv"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 var driverClient = client{

@@ -3,8 +3,8 @@ package main
 import (
 	"os"
 
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // environment returns the program's variables. Of two with one name, the later counts.

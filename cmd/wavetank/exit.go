@@ -7,7 +7,7 @@ import (
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 // complainOf says what an error has left to say, and returns the ending that it calls for.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // deviceFlags holds the text of each device flag that was given, by its variable's name.

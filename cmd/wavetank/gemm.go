@@ -12,7 +12,7 @@ import (
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/blas"
-	"github.com/wavetank/wavetank/internal/suite/trial"
+	"github.com/wavetank/wavetank/internal/kernels/suite/trial"
 )
 
 func newGEMMCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/wavetank/wavetank/internal/settings"
-	"github.com/wavetank/wavetank/internal/suite/trial"
+	"github.com/wavetank/wavetank/internal/kernels/suite/trial"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 var benchClient = client{

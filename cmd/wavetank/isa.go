@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank/internal/disasm"
-	"github.com/wavetank/wavetank/internal/isa"
-	"github.com/wavetank/wavetank/internal/lift"
-	"github.com/wavetank/wavetank/internal/settings"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/disasm"
+	"github.com/wavetank/wavetank/internal/amdgpu/isa"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine/lift"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // statusUnsupported says that a file holds an instruction that cannot run.

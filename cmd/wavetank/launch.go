@@ -14,9 +14,9 @@ import (
 
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/compile"
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/npy"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/format/npy"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 type launchOptions struct {

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/hostmem"
-	"github.com/wavetank/wavetank/internal/npy"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/format/npy"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // argument is one --arg, on the device.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/npy"
-	"github.com/wavetank/wavetank/internal/outfile"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/format/npy"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/run/outfile"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // resultOptions says what becomes of the buffers after a launch.

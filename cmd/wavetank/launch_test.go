@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/npy"
+	"github.com/wavetank/wavetank/internal/format/npy"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 

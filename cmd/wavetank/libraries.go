@@ -11,9 +11,9 @@ import (
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/blas"
 	"github.com/wavetank/wavetank/conv"
-	"github.com/wavetank/wavetank/internal/hostmem"
-	"github.com/wavetank/wavetank/internal/suite/trial"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
+	"github.com/wavetank/wavetank/internal/kernels/suite/trial"
 )
 
 // libraryFlags are those of the commands that run our own kernels.

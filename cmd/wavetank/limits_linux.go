@@ -5,7 +5,7 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/wavetank/wavetank/internal/hostmem"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
 // Under a limit from ulimit, any growth of Go's heap or any new thread can be fatal, so this comes before all else.

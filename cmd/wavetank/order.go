@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/internal/commandlog"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/format/commandlog"
+	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 // A job is what one command of a client asks for.

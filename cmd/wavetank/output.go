@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/filekind"
-	"github.com/wavetank/wavetank/internal/outfile"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/format/filekind"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/run/outfile"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // checkOutputs finds out before a long run whether all of a command's files can be written without loss:

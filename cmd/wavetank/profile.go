@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank/internal/filekind"
-	"github.com/wavetank/wavetank/internal/outfile"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/format/filekind"
+	"github.com/wavetank/wavetank/internal/run/outfile"
+	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/tool/profile"
 )
 

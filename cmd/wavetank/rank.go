@@ -12,13 +12,13 @@ import (
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/blas"
 	"github.com/wavetank/wavetank/conv"
-	"github.com/wavetank/wavetank/internal/driver"
-	"github.com/wavetank/wavetank/internal/rank"
-	"github.com/wavetank/wavetank/internal/settings"
-	"github.com/wavetank/wavetank/internal/suite/trial"
-	"github.com/wavetank/wavetank/internal/textfile"
-	"github.com/wavetank/wavetank/internal/tile"
-	"github.com/wavetank/wavetank/internal/tuning"
+	"github.com/wavetank/wavetank/internal/host/textfile"
+	"github.com/wavetank/wavetank/internal/kernels/convtrial"
+	"github.com/wavetank/wavetank/internal/kernels/rank"
+	"github.com/wavetank/wavetank/internal/kernels/suite/trial"
+	"github.com/wavetank/wavetank/internal/kernels/tile"
+	"github.com/wavetank/wavetank/internal/kernels/tuning"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 func newRankCommand() *cobra.Command {
@@ -69,7 +69,7 @@ func (j *convJob) subjects(b *bench) (subjects []subject, err error) {
 	for i := 0; err == nil && i < len(passes); i++ {
 		p := passes[i]
 		s := subject{title: p.result, start: func(ctx context.Context) (stopwatch, error) {
-			t, err := driver.Start(b.gemm.Device, b.conv, p.Problem)
+			t, err := convtrial.Start(b.gemm.Device, b.conv, p.Problem)
 			return stopwatch{func(c rank.Choice) (time.Duration, error) {
 				return t.Time(ctx, conv.Solution{Index: c.Kernel, SplitK: c.SplitK}, 1)
 			}, t.Close}, err

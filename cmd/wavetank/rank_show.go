@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank/internal/tile"
+	"github.com/wavetank/wavetank/internal/kernels/tile"
 )
 
 func newRankShowCommand() *cobra.Command {

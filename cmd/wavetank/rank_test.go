@@ -7,7 +7,7 @@ import (
 
 func TestRankShow(t *testing.T) {
 	const scores = " >o; sed 1,2d o | cut -c2-9 | sort -crg; sed 1,2d o | wc -l; grep -c '^[*]' o"
-	models, err := filepath.Abs("../../internal/tile/models")
+	models, err := filepath.Abs("../../internal/kernels/tile/models")
 	must(t, err)
 	checkAll(t, []script{
 		{"wavetank rank show conv -F 1" + smallConv + scores, exit(0), "33\n1\n", ""},

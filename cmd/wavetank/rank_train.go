@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank/internal/filekind"
-	"github.com/wavetank/wavetank/internal/outfile"
-	"github.com/wavetank/wavetank/internal/rank"
-	"github.com/wavetank/wavetank/internal/tile"
+	"github.com/wavetank/wavetank/internal/format/filekind"
+	"github.com/wavetank/wavetank/internal/kernels/rank"
+	"github.com/wavetank/wavetank/internal/kernels/tile"
+	"github.com/wavetank/wavetank/internal/kernels/tuning"
+	"github.com/wavetank/wavetank/internal/run/outfile"
 	"github.com/wavetank/wavetank/internal/tool/progress"
-	"github.com/wavetank/wavetank/internal/tuning"
 )
 
 func newRankTrainCommand() *cobra.Command {

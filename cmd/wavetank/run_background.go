@@ -7,8 +7,8 @@ import (
 	"syscall"
 
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // awaitBackground waits for the processes that a program has left running, as far as they may yet run a kernel.

@@ -16,11 +16,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
-	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/finding"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
 const gpuVariable = "WAVETANK_GPU"

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavetank/wavetank/internal/finding"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
 const allowNoKernels = "For a test that needs no kernel, give --allow-no-kernels or set WAVETANK_ALLOW_NO_KERNELS=1"

@@ -8,8 +8,8 @@ import (
 	"syscall"
 
 	"github.com/wavetank/wavetank/cmd/wavetank/internal/child"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // outcome is what a program left behind.

@@ -6,11 +6,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/finding"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
-	"github.com/wavetank/wavetank/internal/textfile"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/host/textfile"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
 // results is what the processes of a run have handed in.

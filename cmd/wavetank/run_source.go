@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank/compile"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // isSourceFile tells source from a program whose name merely ends like it.

@@ -17,12 +17,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/filekind"
-	"github.com/wavetank/wavetank/internal/outfile"
-	"github.com/wavetank/wavetank/internal/suite"
-	"github.com/wavetank/wavetank/internal/suite/spec"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/format/filekind"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/kernels/suite"
+	"github.com/wavetank/wavetank/internal/kernels/suite/spec"
+	"github.com/wavetank/wavetank/internal/run/outfile"
 	"github.com/wavetank/wavetank/internal/tool/progress"
 )
 

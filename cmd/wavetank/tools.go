@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/wavetank/wavetank/internal/settings"
-	"github.com/wavetank/wavetank/internal/topology"
+	"github.com/wavetank/wavetank/internal/amdgpu/topology"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // briefTools writes into dir what other tools need to know, and returns the variables that lead them there.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // admit validates a dispatch, and works out all that its waves have in common.

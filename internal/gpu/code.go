@@ -8,12 +8,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/isa"
-	"github.com/wavetank/wavetank/internal/lift"
-	"github.com/wavetank/wavetank/internal/lines"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/isa"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/lift"
+	"github.com/wavetank/wavetank/internal/format/lines"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

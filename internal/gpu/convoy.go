@@ -1,6 +1,6 @@
 package gpu
 
-import "github.com/wavetank/wavetank/internal/wave"
+import "github.com/wavetank/wavetank/internal/engine/wave"
 
 // Waves that stand at one place run as a [jit.Convoy], where nothing has to see each of them stop.
 

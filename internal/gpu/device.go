@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/hostcpu"
-	"github.com/wavetank/wavetank/internal/lift"
-	"github.com/wavetank/wavetank/internal/settings"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine/lift"
+	"github.com/wavetank/wavetank/internal/host/hostcpu"
+	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

@@ -3,13 +3,13 @@ package gpu
 import (
 	"fmt"
 
-	"github.com/wavetank/wavetank/internal/interp"
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/jit"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/engine/interp"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/jit"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // fuel lasts about a tenth of a millisecond in generated code, and some

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/vm"
-	"github.com/wavetank/wavetank/internal/wave"
 	"golang.org/x/sys/unix"
 )
 

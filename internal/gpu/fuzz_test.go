@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 // Whatever its descriptor says, a kernel runs, faults or is refused for a reason that has a name.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/wavetank/wavetank/internal/wave"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
 // history tells whether a wave is going in circles, and so waits for someone

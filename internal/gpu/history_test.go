@@ -3,7 +3,7 @@ package gpu
 import (
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/wave"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
 func TestHistory(t *testing.T) {

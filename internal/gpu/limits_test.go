@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 // Each wave counts itself in, notes the most that it sees, sleeps so that others start, and counts itself out.

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
 func TestEachKernelHasItsOwnWaveSize(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 	"math/bits"
 	"runtime/debug"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/vm"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // setup is the state in which the waves of a dispatch start, as "Initial Kernel

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/vm"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // dumpSGPRs stores the first count SGPRs at the address in the register pair base.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

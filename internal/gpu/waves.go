@@ -3,9 +3,9 @@ package gpu
 import (
 	"time"
 
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/vm"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // patience is how long a workgroup may run before it is taken to be waiting,

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/wave"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
 func TestBarriersIgnoreEndedWaves(t *testing.T) {

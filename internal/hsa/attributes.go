@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/topology"
 )
 
 // maxGrid is what ROCr reports. As there, a packet may ask for more.

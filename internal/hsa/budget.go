@@ -3,7 +3,7 @@ package hsa
 import (
 	"sync/atomic"
 
-	"github.com/wavetank/wavetank/internal/hostmem"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

@@ -10,10 +10,10 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/topology"
+	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/target"
 )
 
 // Descriptions of the hardware that only a few programs ask for.

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/wavetank/wavetank/internal/engine/lift"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
-	"github.com/wavetank/wavetank/internal/lift"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/vm"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // eventHandlers are those that the program has registered.

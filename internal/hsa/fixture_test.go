@@ -14,7 +14,7 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/hsatest"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

@@ -4,9 +4,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/target"
 )
 
 const isaPrefix = "amdgcn-amd-amdhsa--"

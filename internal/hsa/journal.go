@@ -9,8 +9,8 @@ import (
 
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/tool/stats"
 )
 

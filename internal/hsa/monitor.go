@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
 const (

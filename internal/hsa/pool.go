@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/topology"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

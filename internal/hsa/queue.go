@@ -8,13 +8,13 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/callback"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/vm"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // Limits on queues. Sizes are in packets.

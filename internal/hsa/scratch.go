@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/hostmem"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
-	"github.com/wavetank/wavetank/internal/settings"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

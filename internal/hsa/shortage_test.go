@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 // sumInScratch runs a kernel that needs 1 KiB of scratch for each work-item, and returns the queue's status.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/vm"
 )

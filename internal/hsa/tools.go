@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"debug/elf"
 
-	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/format/lines"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/lines"
-	"github.com/wavetank/wavetank/internal/record"
-	"github.com/wavetank/wavetank/internal/settings"
+	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/tool/check"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 	"github.com/wavetank/wavetank/internal/tool/profile"
 	"github.com/wavetank/wavetank/internal/vm"
 )

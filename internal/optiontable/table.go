@@ -15,8 +15,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavetank/wavetank/internal/atomicfile"
-	"github.com/wavetank/wavetank/internal/textfile"
+	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/host/textfile"
 )
 
 // Answer says whether a major version of LLVM accepts a back-end option.

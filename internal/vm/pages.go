@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/wavetank/wavetank/internal/hostmem"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
 const (

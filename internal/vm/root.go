@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/wavetank/wavetank/internal/hostmem"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
 // Errors that a root's methods wrap.

@@ -1,6 +1,6 @@
 // The files of AMD's kernel driver, for the programs that look there before
 // they ask HSA. `wavetank run` writes them into a folder that stands for "/"
-// (see internal/topology), and preloads this library, which sends the C
+// (see internal/amdgpu/topology), and preloads this library, which sends the C
 // library's calls for those paths there. All other paths pass unchanged.
 
 #define _GNU_SOURCE

@@ -135,7 +135,7 @@ static bool open_core(void) {
 }
 
 // refuse explains why this process gets no GPU. With no core to keep its record,
-// it leaves `wavetank run` a note in the form that internal/record reads.
+// it leaves `wavetank run` a note in the form that internal/run/record reads.
 static void refuse(const char *reason, const char *detail) {
 	fprintf(stderr, "wavetank: %s: %s\n", reason, detail);
 	const char *records = getenv("WAVETANK_RECORDS");

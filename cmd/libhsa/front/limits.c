@@ -1,5 +1,5 @@
 // Go's runtime ends the process if a limit from `ulimit` leaves it no room, so the front looks before it
-// loads the core. From then on internal/hostmem keeps within the limits.
+// loads the core. From then on internal/host/hostmem keeps within the limits.
 
 #define _GNU_SOURCE
 #include <malloc.h>

@@ -3,7 +3,7 @@ package signal
 import (
 	"time"
 
-	"github.com/wavetank/wavetank/internal/hostcpu"
+	"github.com/wavetank/wavetank/internal/host/hostcpu"
 )
 
 // spinner starts each wait, since waking a thread costs more than a short

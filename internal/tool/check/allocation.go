@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/wavetank/wavetank/internal/finding"
-	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/format/lines"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 

@@ -3,12 +3,12 @@ package check
 import (
 	"slices"
 
-	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 	"github.com/wavetank/wavetank/internal/tool/probe"
 	"github.com/wavetank/wavetank/internal/vm"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // maxWild is how many accesses to nothing a wave gets away with in one stint. One that

@@ -12,11 +12,11 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/finding"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/format/lines"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/lines"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 	"github.com/wavetank/wavetank/internal/tool/probe"
 	"github.com/wavetank/wavetank/internal/vm"
 )

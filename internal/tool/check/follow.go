@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/ir"
 	"github.com/wavetank/wavetank/internal/tool/probe"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // maxIdleGroups is how many workgroups' states are kept for later ones.

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/wavetank/wavetank/internal/hostmem"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/tool/probe"
 )
 

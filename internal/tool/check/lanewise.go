@@ -1,8 +1,8 @@
 package check
 
 import (
-	"github.com/wavetank/wavetank/internal/interp"
-	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/engine/interp"
+	"github.com/wavetank/wavetank/internal/engine/ir"
 )
 
 // An operand is one lane of an argument.

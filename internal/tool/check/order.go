@@ -3,7 +3,7 @@ package check
 import (
 	"math"
 
-	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/engine/ir"
 )
 
 // Machine code does not say which access releases what to whom. So order is inferred generously, from

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/tool/probe"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // A plan is what the checks make of a segment.

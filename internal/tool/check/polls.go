@@ -4,9 +4,9 @@ import (
 	"hash/maphash"
 	"maps"
 
-	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/tool/probe"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // The search for a loop looks at so many instructions, and at each so often. Unoptimised code needs hundreds for a turn.

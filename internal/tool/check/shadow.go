@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"math/bits"
 
-	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/tool/probe"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // A mark has the bits of a value that depend on what was never written.

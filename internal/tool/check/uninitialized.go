@@ -1,11 +1,11 @@
 package check
 
 import (
-	"github.com/wavetank/wavetank/internal/finding"
-	"github.com/wavetank/wavetank/internal/ir"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 	"github.com/wavetank/wavetank/internal/tool/probe"
 	"github.com/wavetank/wavetank/internal/vm"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // Few values were never written. So a segment that reads none runs on the engine, and only its accesses

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavetank/wavetank/internal/finding"
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/tool/finding"
 	"github.com/wavetank/wavetank/internal/tool/probe"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // A queueID names the instructions that complete in order among themselves, or those that keep no order at all.

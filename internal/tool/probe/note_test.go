@@ -3,8 +3,8 @@ package probe
 import (
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/wave"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
 func TestAccessesShareANoteOnlyWhileTheirRegisterStays(t *testing.T) {

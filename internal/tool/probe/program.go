@@ -12,9 +12,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // maxSteps keeps a segment with its notes within one of the JIT's units.

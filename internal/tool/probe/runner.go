@@ -3,10 +3,10 @@ package probe
 import (
 	"errors"
 
+	"github.com/wavetank/wavetank/internal/engine/interp"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/interp"
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/wave"
 )
 
 // A Runner runs segments for a tool.

@@ -1,8 +1,8 @@
 package probe
 
 import (
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/wave"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
 // A Site is one access of a step. Its methods read the notes of a wave that has just run the segment.

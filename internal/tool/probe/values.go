@@ -1,6 +1,6 @@
 package probe
 
-import "github.com/wavetank/wavetank/internal/ir"
+import "github.com/wavetank/wavetank/internal/engine/ir"
 
 // A valueID is the same for two values of a segment only if they are sure to be equal.
 type valueID int

@@ -10,8 +10,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/wavetank/wavetank/internal/lines"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/format/lines"
+	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 const incompleteComment = "incomplete: these are the counts of a run that did not finish"

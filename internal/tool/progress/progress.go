@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/gpu"
 )
 

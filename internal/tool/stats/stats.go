@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wavetank/wavetank/internal/codeobj"
-	"github.com/wavetank/wavetank/internal/ir"
-	"github.com/wavetank/wavetank/internal/record"
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 // Collector is a [gpu.Observer] that sums the dispatches of each kernel.

@@ -1,0 +1,113 @@
+package disasm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/isa"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/lift"
+	"github.com/wavetank/wavetank/internal/run/settings"
+)
+
+// A Survey gathers what the code for one GPU uses, whether or not a run would reach it.
+type Survey struct {
+	Kernels, Instructions int
+
+	mfma     settings.MFMA
+	verdicts map[encoding]*Finding // nil for an instruction that is exact
+	findings map[Concern]*Finding
+}
+
+// A Concern is a reason why some instructions would not run as on the hardware.
+type Concern struct {
+	Refused bool   // otherwise they run, approximately
+	What    string // a mnemonic, and any operand or modifier at fault
+	Why     string
+}
+
+// A Finding says where a concern arises.
+type Finding struct {
+	Concern
+	Count int
+	First string // the instruction, and its place
+}
+
+type encoding struct {
+	bytes [isa.MaxSize]byte
+	mode  ir.Mode
+	lanes int
+}
+
+// NewSurvey starts a survey for a rounding of matrix products.
+func NewSurvey(mfma settings.MFMA) *Survey {
+	return &Survey{mfma: mfma, verdicts: map[encoding]*Finding{}, findings: map[Concern]*Finding{}}
+}
+
+// Add surveys a code object. It takes a kernel's MODE to stay as it starts, and a function's to be the usual one.
+func (s *Survey) Add(c Code) {
+	const maxVerdicts = 1 << 20
+	s.Kernels += len(c.Kernels)
+	for _, r := range c.Routines() {
+		mode, lanes := lift.CompilersMode, c.GPUFor(c.GPU, r).Lanes
+		if r.Kernel != nil {
+			mode = ir.Mode(r.Kernel.Descriptor.Mode())
+		}
+		for l := range c.lines(r) {
+			key := encoding{mode: mode, lanes: lanes}
+			copy(key.bytes[:], l.bytes)
+			finding, known := s.verdicts[key]
+			if !known {
+				if len(s.verdicts) == maxVerdicts {
+					clear(s.verdicts)
+				}
+				finding = s.judge(c, r, l, mode)
+				s.verdicts[key] = finding
+			}
+			if s.Instructions++; finding != nil {
+				finding.Count++
+			}
+		}
+	}
+}
+
+func (s *Survey) judge(c Code, r codeobj.Routine, l *line, mode ir.Mode) *Finding {
+	concern := Concern{true, "no instruction", "Unless it is data, the code is damaged, or for images or another GPU"}
+	text := fmt.Sprint(l.err)
+	if l.err == nil {
+		meaning, err := lift.NewSource(c.GPUFor(c.GPU, r), l.offset, l.bytes).WithMFMA(s.mfma).Fetch(l.offset, mode)
+		switch e, refused := errors.AsType[*lift.UnsupportedError](err); {
+		case refused && e.Mnemonic == "s_code_end": // padding, which assembly often counts in its kernel's size
+			return nil
+		case refused:
+			concern = Concern{true, e.Subject(), e.Reason()}
+		case meaning.Label.Approximation != "":
+			concern = Concern{false, meaning.Label.Name, meaning.Label.Approximation}
+		default:
+			return nil
+		}
+		text = l.inst.String()
+	}
+	if s.findings[concern] == nil {
+		s.findings[concern] = &Finding{Concern: concern, First: fmt.Sprintf("%s, at %s+%#x", text, sourceName(r), l.offset-r.Offset)}
+	}
+	return s.findings[concern]
+}
+
+// Findings returns what would be refused, and what would be approximated, each in alphabetical order.
+func (s *Survey) Findings() (refused, approximate []*Finding) {
+	for _, f := range slices.SortedFunc(maps.Values(s.findings), func(a, b *Finding) int {
+		return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
+	}) {
+		if f.Refused {
+			refused = append(refused, f)
+		} else {
+			approximate = append(approximate, f)
+		}
+	}
+	return refused, approximate
+}

@@ -1,0 +1,94 @@
+package jit
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/wavetank/wavetank/internal/engine/jit/x86"
+)
+
+// arena holds generated code. Each chunk is mapped twice, so that no address
+// is both writable and executable.
+type arena struct {
+	chunks []chunk
+	used   int // bytes of the last chunk
+}
+
+type chunk struct{ writable, executable []byte }
+
+// chunkBytes costs nothing until it is written.
+const chunkBytes = 4 << 20
+
+// install returns a copy of image that can run.
+func (a *arena) install(image []byte) ([]byte, error) {
+	if len(a.chunks) == 0 || a.used+len(image) > len(a.chunks[len(a.chunks)-1].writable) {
+		size := max(chunkBytes, len(image))
+		c, err := newChunk(size)
+		if err != nil {
+			c, err = newChunkOfFile(size)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("mapping memory for generated code: %w", err)
+		}
+		a.chunks, a.used = append(a.chunks, c), 0
+	}
+	c, at := a.chunks[len(a.chunks)-1], a.used
+	a.used += (copy(c.writable[at:], image) + x86.Alignment - 1) &^ (x86.Alignment - 1)
+	return c.executable[at:][:len(image)], nil
+}
+
+// newChunk uses no file, since perf would then look in that for names instead of in its map.
+func newChunk(size int) (chunk, error) {
+	writable, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return chunk{}, err
+	}
+	c := chunk{writable: unsafe.Slice((*byte)(writable), size)}
+	executable, err := unix.MremapPtr(writable, 0, nil, uintptr(size), unix.MREMAP_MAYMOVE) // from no bytes, it maps them again
+	if err == nil {
+		c.executable = unsafe.Slice((*byte)(executable), size)
+		err = unix.Mprotect(c.executable, unix.PROT_READ|unix.PROT_EXEC)
+	}
+	if err != nil {
+		c.release()
+	}
+	return c, err
+}
+
+// newChunkOfFile serves where memory cannot be mapped again, as under Valgrind.
+func newChunkOfFile(size int) (c chunk, err error) {
+	file, err := unix.MemfdCreate("wavetank", unix.MFD_CLOEXEC)
+	if err != nil {
+		return c, err
+	}
+	defer unix.Close(file) //nolint:errcheck // the mappings keep it
+	err = unix.Ftruncate(file, int64(size))
+	for mapping, access := range map[*[]byte]int{&c.writable: unix.PROT_WRITE, &c.executable: unix.PROT_EXEC} {
+		if p, failure := unix.MmapPtr(file, 0, nil, uintptr(size), unix.PROT_READ|access, unix.MAP_SHARED); failure == nil {
+			*mapping = unsafe.Slice((*byte)(p), size)
+		} else {
+			err = failure
+		}
+	}
+	if err != nil {
+		c.release()
+	}
+	return c, err
+}
+
+func (c chunk) release() {
+	for _, mapping := range [][]byte{c.writable, c.executable} {
+		if mapping != nil {
+			_ = unix.MunmapPtr(unsafe.Pointer(&mapping[0]), uintptr(len(mapping))) // which cannot fail for a whole one
+		}
+	}
+}
+
+func (a *arena) close() {
+	for _, c := range a.chunks {
+		c.release()
+	}
+	a.chunks = nil
+}
