@@ -18,6 +18,7 @@ linters:
     - gocritic
     - godox
     - intrange
+    - lll
     - makezero
     - misspell
     - modernize
@@ -40,6 +41,16 @@ linters:
         - fmt.Fprintln
     gocognit:
       min-complexity: 35
+    gocritic:
+      enabled-checks:
+        - initClause
+        - ruleguard
+      settings:
+        ruleguard:
+          failOn: all
+          rules: "${base-path}/scripts/lint/rules.go"
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -17,14 +17,14 @@ func build(t *testing.T, name, text string, options ...string) []byte {
 	t.Helper()
 	testenv.ROCm(t) // for its device libraries
 	config := compile.Config{GPU: "gfx942", Compiler: testenv.Tool(t, "clang-22"), Options: options}
-	return must(compile.Build(t.Context(), config, compile.Source{Name: name, Text: []byte(text)}))
+	return testenv.Must(compile.Build(t.Context(), config, compile.Source{Name: name, Text: []byte(text)}))
 }
 
 func TestFindingsReachGo(t *testing.T) {
-	d := must(wavetank.Open(wavetank.Config{GPU: "gfx942", Check: "all,leak"}))
+	d := testenv.Must(wavetank.Open(wavetank.Config{GPU: "gfx942", Check: "all,leak"}))
 	object := build(t, "fill.cl", "kernel void fill(global int *x) {\n x[__builtin_amdgcn_workitem_id_x()] += 1; }", "-g", "-nogpulib")
-	x := must(wavetank.Alloc[int32](d, 63))
-	if err := must(must(d.Load(object)).Kernel("fill")).Launch(t.Context(), wavetank.Cover(64, 64), x); err != nil {
+	x := testenv.Must(wavetank.Alloc[int32](d, 63))
+	if err := testenv.Must(testenv.Must(d.Load(object)).Kernel("fill")).Launch(t.Context(), wavetank.Cover(64, 64), x); err != nil {
 		t.Fatal(err)
 	}
 	if found := d.Findings(); len(found) != 1 || found[0].Kind != "out-of-bounds" || found[0].Line != 2 || found[0].Count != 2 {
@@ -58,10 +58,10 @@ kernel __attribute__((reqd_work_group_size(256, 1, 1))) void tiled(int n, global
 func TestEachWaitAndBarrierOfAGEMMIsMissed(t *testing.T) {
 	assembly := strings.Split(string(testenv.Run(t, []byte(tiled), "clang-22", "-xcl", "-", "-S", "-o", "-", "-O3", "-nogpulib", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942")), "\n")
 	findings := func(lines []string) []wavetank.Finding {
-		d := must(wavetank.Open(wavetank.Config{GPU: "gfx942", Check: "all", Strict: true}))
+		d := testenv.Must(wavetank.Open(wavetank.Config{GPU: "gfx942", Check: "all", Strict: true}))
 		defer d.Close() //nolint:errcheck // it returns the findings
-		matrix := func() wavetank.Arg { return must(wavetank.Alloc[float32](d, 64*64)) }
-		k := must(must(d.Load(build(t, "tiled.s", strings.Join(lines, "\n")))).Kernel("tiled"))
+		matrix := func() wavetank.Arg { return testenv.Must(wavetank.Alloc[float32](d, 64*64)) }
+		k := testenv.Must(testenv.Must(d.Load(build(t, "tiled.s", strings.Join(lines, "\n")))).Kernel("tiled"))
 		if err := k.Launch(t.Context(), wavetank.Cover(256, 256), wavetank.Value[int32](64), matrix(), matrix(), matrix()); err != nil {
 			t.Fatal(err)
 		}
@@ -98,13 +98,13 @@ func TestShuffleVariesTheOrderAndRepeats(t *testing.T) {
 	}`, "-nogpulib")
 	const waves = 400
 	order := func(seed uint64) []int32 {
-		d := must(wavetank.Open(wavetank.Config{GPU: "gfx942", CUs: 4, Shuffle: seed}))
+		d := testenv.Must(wavetank.Open(wavetank.Config{GPU: "gfx942", CUs: 4, Shuffle: seed}))
 		defer d.Close() //nolint:errcheck // nothing is left to save
-		log := must(wavetank.Alloc[int32](d, 1+waves))
-		if err := must(must(d.Load(object)).Kernel("arrive")).Launch(t.Context(), wavetank.Cover(64*waves, 256), log); err != nil {
+		log := testenv.Must(wavetank.Alloc[int32](d, 1+waves))
+		if err := testenv.Must(testenv.Must(d.Load(object)).Kernel("arrive")).Launch(t.Context(), wavetank.Cover(64*waves, 256), log); err != nil {
 			t.Fatal(err)
 		}
-		return must(log.Read())[1:]
+		return testenv.Must(log.Read())[1:]
 	}
 	first := order(1)
 	if !slices.Equal(first, order(1)) || slices.Equal(first, order(2)) {

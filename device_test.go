@@ -88,7 +88,7 @@ func TestMistakesAreErrors(t *testing.T) {
 		"cannot have -1 elements":          errorOf(wavetank.Alloc[int32](f.Device, -1)),
 		"out of memory: cannot allocate":   errorOf(wavetank.Alloc[int32](f.Device, 1<<50)),
 		"out of memory: cannot pin":        errorOf(wavetank.AllocPinned[int32](f.Device, 1<<50)),
-		"has 1 elements, and the buffer 2": must(wavetank.Alloc[int32](f.Device, 2)).Write([]int32{1}),
+		"has 1 elements, and the buffer 2": testenv.Must(wavetank.Alloc[int32](f.Device, 2)).Write([]int32{1}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), text) {
 			t.Errorf("got %v, want %q", err, text)
@@ -98,11 +98,11 @@ func TestMistakesAreErrors(t *testing.T) {
 
 func TestFromAnotherModuleWithoutCgo(t *testing.T) {
 	testenv.Tool(t, "clang-22")
-	dir, example := t.TempDir(), string(must(os.ReadFile("example_test.go")))
+	dir, example := t.TempDir(), string(testenv.Must(os.ReadFile("example_test.go")))
 	for name, text := range map[string]string{
-		"go.mod": strings.Replace(string(must(os.ReadFile("go.mod"))), "module github.com/wavetank/wavetank", "module outside", 1) +
-			"\nrequire github.com/wavetank/wavetank v0.0.0\nreplace github.com/wavetank/wavetank => " + strconv.Quote(must(os.Getwd())),
-		"go.sum":  string(must(os.ReadFile("go.sum"))),
+		"go.mod": strings.Replace(string(testenv.Must(os.ReadFile("go.mod"))), "module github.com/wavetank/wavetank", "module outside", 1) +
+			"\nrequire github.com/wavetank/wavetank v0.0.0\nreplace github.com/wavetank/wavetank => " + strconv.Quote(testenv.Must(os.Getwd())),
+		"go.sum":  string(testenv.Must(os.ReadFile("go.sum"))),
 		"main.go": strings.Replace(example, "package wavetank_test", "package main", 1) + "\nfunc main() { Example() }\n",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestAReportSaysWhatWasSuppressed(t *testing.T) {
@@ -15,8 +16,8 @@ func TestAReportSaysWhatWasSuppressed(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("WAVETANK_SUPPRESSIONS", known)
-	d := must(wavetank.Open(wavetank.Config{Check: "leak"}))
-	must(wavetank.Alloc[int32](d, 1))
+	d := testenv.Must(wavetank.Open(wavetank.Config{Check: "leak"}))
+	testenv.Must(wavetank.Alloc[int32](d, 1))
 	err := d.Close()
 	want := []wavetank.Suppression{
 		{File: known, Line: 1, Text: "race:gone"},

@@ -14,16 +14,9 @@ import (
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // TestMain keeps what the tests compile for their next run, but out of the user's cache.
 func TestMain(m *testing.M) {
-	if err := os.Setenv("WAVETANK_CACHE", must(filepath.Abs("build/test/cache"))); err != nil {
+	if err := os.Setenv("WAVETANK_CACHE", testenv.Must(filepath.Abs("build/test/cache"))); err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -38,7 +31,7 @@ type fixture struct {
 
 func open(t *testing.T, config wavetank.Config) *fixture {
 	t.Helper()
-	f := &fixture{T: t, Device: must(wavetank.Open(config))}
+	f := &fixture{T: t, Device: testenv.Must(wavetank.Open(config))}
 	t.Cleanup(func() { f.check(f.Close()) })
 	f.load()
 	return f
@@ -50,7 +43,7 @@ func (f *fixture) load() {
 	if f.GPU() != "gfx90a" {
 		testenv.ROCm(f) // for its device libraries
 	}
-	f.module = must(f.Load(must(compile.Build(f.Context(), compile.Config{GPU: f.GPU()}, must(compile.ReadSource("testdata/kernels.hip"))))))
+	f.module = testenv.Must(f.Load(testenv.Must(compile.Build(f.Context(), compile.Config{GPU: f.GPU()}, testenv.Must(compile.ReadSource("testdata/kernels.hip"))))))
 }
 
 func (f *fixture) check(err error) {
@@ -70,7 +63,7 @@ func (f *fixture) want(err, kind error, texts ...string) {
 	}
 }
 
-func (f *fixture) kernel(name string) *wavetank.Kernel { return must(f.module.Kernel(name)) }
+func (f *fixture) kernel(name string) *wavetank.Kernel { return testenv.Must(f.module.Kernel(name)) }
 
 var one = wavetank.Cover(1, 1)
 
@@ -82,7 +75,7 @@ type gate struct {
 }
 
 func (f *fixture) startGate(s *wavetank.Stream) gate {
-	g := gate{must(wavetank.AllocPinned[uint32](f.Device, 3)), must(wavetank.Upload(f.Device, []uint32{7})), s}
+	g := gate{testenv.Must(wavetank.AllocPinned[uint32](f.Device, 3)), testenv.Must(wavetank.Upload(f.Device, []uint32{7})), s}
 	for s.Launch(f.kernel("gate"), one, g.flags, g.word); atomic.LoadUint32(&g.flags.Data[0]) == 0; {
 		runtime.Gosched()
 	}

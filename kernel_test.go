@@ -19,18 +19,18 @@ func TestHiddenArgumentsAndServices(t *testing.T) {
 	for _, gpu := range testenv.Extent(target.Families(), target.All()) {
 		var stdout, stderr strings.Builder
 		f := open(t, wavetank.Config{GPU: gpu.Name, Stdout: &stdout, Stderr: &stderr})
-		out := must(wavetank.Alloc[uint32](f.Device, 7))
+		out := testenv.Must(wavetank.Alloc[uint32](f.Device, 7))
 		pair := struct {
 			Low  int16
 			High float64
 		}{20, 300}
 		shape := wavetank.Shape{Grid: wavetank.Dim{X: 2, Y: 3, Z: 4}, Block: wavetank.Dim{X: 5, Y: 6, Z: 7}, SharedBytes: 400}
 		f.check(f.kernel("describe").Launch(t.Context(), shape, wavetank.Value[int8](1), wavetank.Value(pair), out))
-		if got := must(out.Read()); !slices.Equal(got, []uint32{2, 3, 4, 5, 6, 7, 321}) {
+		if got := testenv.Must(out.Read()); !slices.Equal(got, []uint32{2, 3, 4, 5, 6, 7, 321}) {
 			t.Errorf("%v: the kernel saw %v", gpu, got)
 		}
 
-		f.check(f.kernel("greet").Launch(t.Context(), wavetank.Cover(40*128, 128), must(wavetank.Upload(f.Device, []byte("lane\x00")))))
+		f.check(f.kernel("greet").Launch(t.Context(), wavetank.Cover(40*128, 128), testenv.Must(wavetank.Upload(f.Device, []byte("lane\x00")))))
 		var want []string
 		for i := range 40 * 3 {
 			want = append(want, fmt.Sprintf("lane %d of block %d has %.2f, and more than fits in one packet\n", i%3*63, i/3, float64(i%3*63)/4))
@@ -39,7 +39,7 @@ func TestHiddenArgumentsAndServices(t *testing.T) {
 			t.Errorf("%v printed %q", gpu, got)
 		}
 
-		sums := must(wavetank.AllocPinned[int32](f.Device, 128))
+		sums := testenv.Must(wavetank.AllocPinned[int32](f.Device, 128))
 		if f.check(f.kernel("borrow").Launch(t.Context(), wavetank.Cover(128, 128), sums)); sums.Data[1] != 1 || sums.Data[127] != 127 {
 			t.Errorf("%v: malloc gave %v", gpu, sums.Data)
 		}
@@ -53,8 +53,8 @@ func TestHiddenArgumentsAndServices(t *testing.T) {
 
 func TestArgumentsAreChecked(t *testing.T) {
 	f := open(t, wavetank.Config{})
-	n, factor, singles := wavetank.Value[int32](2), wavetank.Value[float32](3), must(wavetank.Upload(f.Device, []float32{1, 2, 3}))
-	freed, other := must(wavetank.Alloc[float32](f.Device, 1)), open(t, wavetank.Config{})
+	n, factor, singles := wavetank.Value[int32](2), wavetank.Value[float32](3), testenv.Must(wavetank.Upload(f.Device, []float32{1, 2, 3}))
+	freed, other := testenv.Must(wavetank.Alloc[float32](f.Device, 1)), open(t, wavetank.Config{})
 	freed.Free()
 	k := f.kernel("scale<float>")
 	for text, args := range map[string][]wavetank.Arg{
@@ -62,10 +62,10 @@ func TestArgumentsAreChecked(t *testing.T) {
 		"argument 1 must be a value of type i32, not a value of type i64":                                   {wavetank.Value(2), factor, singles},
 		"argument 2 must be a value of type f32, not a value of type i32":                                   {n, n, singles},
 		"argument 2 must be a value of type f32, not a value of 3 bytes":                                    {n, wavetank.Bytes("abc"), singles},
-		"argument 3 must be a buffer of f32, not a buffer of f64":                                           {n, factor, must(wavetank.Alloc[float64](f.Device, 2))},
+		"argument 3 must be a buffer of f32, not a buffer of f64":                                           {n, factor, testenv.Must(wavetank.Alloc[float64](f.Device, 2))},
 		"argument 3 must be a buffer of f32, not a value of type u64":                                       {n, factor, wavetank.Value(singles.Addr())},
 		"argument 3: the buffer is closed":                                                                  {n, factor, freed},
-		"another device's":                                                                                  {n, factor, must(wavetank.Alloc[float32](other.Device, 2))},
+		"another device's":                                                                                  {n, factor, testenv.Must(wavetank.Alloc[float32](other.Device, 2))},
 		"cannot use the type *int":                                                                          {n, factor, wavetank.Value(new(int))},
 	} {
 		f.want(k.Launch(t.Context(), one, args...), wavetank.ErrArguments, "math::scale<float>", text)
@@ -83,8 +83,8 @@ func TestArgumentsAreChecked(t *testing.T) {
 	if end := singles.Slice(1, 3).Slice(2, 2); end.Addr() != singles.Addr()+12 {
 		t.Errorf("the end is at %#x, and the start at %#x", end.Addr(), singles.Addr())
 	}
-	if f.check(k.Launch(t.Context(), wavetank.Cover(2, 64), n, factor, singles.Slice(1, 3))); !slices.Equal(must(singles.Read()), []float32{1, 6, 9}) {
-		t.Errorf("got %v", must(singles.Read()))
+	if f.check(k.Launch(t.Context(), wavetank.Cover(2, 64), n, factor, singles.Slice(1, 3))); !slices.Equal(testenv.Must(singles.Read()), []float32{1, 6, 9}) {
+		t.Errorf("got %v", testenv.Must(singles.Read()))
 	}
 }
 
@@ -107,9 +107,9 @@ func TestFindingAKernel(t *testing.T) {
 func TestOtherLanguages(t *testing.T) {
 	f := open(t, wavetank.Config{GPU: "gfx942"})
 	load := func(name, text string) *wavetank.Kernel {
-		return must(f.Load(must(compile.Build(t.Context(), compile.Config{GPU: f.GPU()}, compile.Source{Name: name, Text: []byte(text)})))).Kernels()[0]
+		return testenv.Must(f.Load(testenv.Must(compile.Build(t.Context(), compile.Config{GPU: f.GPU()}, compile.Source{Name: name, Text: []byte(text)})))).Kernels()[0]
 	}
-	out := must(wavetank.Alloc[int32](f.Device, 2))
+	out := testenv.Must(wavetank.Alloc[int32](f.Device, 2))
 	swap := load("swap.cl", `kernel __attribute__((reqd_work_group_size(2, 1, 1))) void swap(local char *a, local int *b, global int *out) {
 		int i = get_local_id(0);
 		a[i] = 1 + i, b[i] = 10 * get_global_size(0);
@@ -117,8 +117,8 @@ func TestOtherLanguages(t *testing.T) {
 		out[i] = a[1 - i] + b[1 - i];
 	}`)
 	f.want(swap.Launch(t.Context(), one, wavetank.Local(2), wavetank.Local(8), out), wavetank.ErrArguments, "requires a block of 2 x 1 x 1")
-	if f.check(swap.Launch(t.Context(), wavetank.Cover(2, 2), wavetank.Local(2), wavetank.Local(8), out)); !slices.Equal(must(out.Read()), []int32{22, 21}) {
-		t.Errorf("OpenCL gave %v", must(out.Read()))
+	if f.check(swap.Launch(t.Context(), wavetank.Cover(2, 2), wavetank.Local(2), wavetank.Local(8), out)); !slices.Equal(testenv.Must(out.Read()), []int32{22, 21}) {
+		t.Errorf("OpenCL gave %v", testenv.Must(out.Read()))
 	}
 
 	bare := load("bare.s", `
@@ -141,14 +141,14 @@ func TestOtherLanguages(t *testing.T) {
 		.amdhsa_accum_offset 4
 		.end_amdhsa_kernel`)
 	f.want(bare.Launch(t.Context(), one, out), wavetank.ErrArguments, "takes 16 bytes of arguments, and was given 8")
-	if f.check(bare.Launch(t.Context(), one, wavetank.Value[int32](5), out)); must(out.Read())[0] != 5 {
-		t.Errorf("assembly without metadata gave %v", must(out.Read()))
+	if f.check(bare.Launch(t.Context(), one, wavetank.Value[int32](5), out)); testenv.Must(out.Read())[0] != 5 {
+		t.Errorf("assembly without metadata gave %v", testenv.Must(out.Read()))
 	}
 }
 
 func TestAFaultEndsOnlyItsStream(t *testing.T) {
 	f := open(t, wavetank.Config{})
-	values, k := must(wavetank.Alloc[float32](f.Device, 1024)), f.kernel("scale<float>")
+	values, k := testenv.Must(wavetank.Alloc[float32](f.Device, 1024)), f.kernel("scale<float>")
 	bystander, faulty, waiter := f.startGate(wavetank.NewStream(t.Context())), wavetank.NewStream(t.Context()), wavetank.NewStream(t.Context())
 	faulty.Launch(k, wavetank.Cover(1025, 256), wavetank.Value[int32](1025), wavetank.Value[float32](1), values)
 	waiter.WaitFor(faulty.Record())

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // The test runs itself again, under the limit. The race detector would need far more.
@@ -27,11 +28,11 @@ func TestALimitOnAddressSpaceGivesErrors(t *testing.T) {
 	isAdvice := func(err error) bool {
 		return errors.Is(err, wavetank.ErrOutOfMemory) && strings.Contains(err.Error(), "raise that with 'ulimit -v ")
 	}
-	d := must(wavetank.Open(wavetank.Config{Memory: 16 << 30}))
+	d := testenv.Must(wavetank.Open(wavetank.Config{Memory: 16 << 30}))
 	if _, err := wavetank.Alloc[byte](d, 8<<30); !isAdvice(err) {
 		t.Errorf("allocating 8 GiB: %v", err)
 	}
-	if _, err := must(wavetank.Alloc[byte](d, 2<<30)).Read(); !isAdvice(err) {
+	if _, err := testenv.Must(wavetank.Alloc[byte](d, 2<<30)).Read(); !isAdvice(err) {
 		t.Errorf("reading 2 GiB: %v", err)
 	}
 }

@@ -26,9 +26,9 @@ type enumeration struct {
 
 func enumerate(t *testing.T, n int) enumeration {
 	testenv.ROCm(t)
-	f := &fixture{T: t, Device: must(wavetank.Open(wavetank.Config{GPU: "gfx1100"}))}
+	f := &fixture{T: t, Device: testenv.Must(wavetank.Open(wavetank.Config{GPU: "gfx1100"}))}
 	t.Cleanup(func() { f.check(f.Close()) })
-	return enumeration{f, must(wavetank.AllocPinned[uint32](f.Device, n))}
+	return enumeration{f, testenv.Must(wavetank.AllocPinned[uint32](f.Device, n))}
 }
 
 func (e enumeration) of(instructions string) func(first uint32) []uint32 {
@@ -37,8 +37,8 @@ func (e enumeration) of(instructions string) func(first uint32) []uint32 {
 		__asm volatile(%q : "+v"(y) : "v"(first + i));
 		results[i] = y;
 	}`, instructions)
-	object := must(compile.Build(e.Context(), compile.Config{GPU: e.GPU()}, compile.Source{Name: "apply.cl", Text: text}))
-	kernel := must(must(e.Load(object)).Kernel("apply"))
+	object := testenv.Must(compile.Build(e.Context(), compile.Config{GPU: e.GPU()}, compile.Source{Name: "apply.cl", Text: text}))
+	kernel := testenv.Must(testenv.Must(e.Load(object)).Kernel("apply"))
 	return func(first uint32) []uint32 {
 		e.check(kernel.Launch(e.Context(), wavetank.Cover(len(e.results.Data), 256), wavetank.Value(first), e.results))
 		return e.results.Data

@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/kernarg"
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -91,8 +91,8 @@ func (q *queue) open() (err error) {
 	if q.Queue, err = r.Queue(q.handle); err != nil {
 		return err
 	}
-	q.Serve(hsa.Client{Failed: func(err error) { q.stop(publish(err)) }, Reached: func(s settings.Stage) {
-		if s == settings.Running {
+	q.Serve(hsa.Client{Failed: func(err error) { q.stop(publish(err)) }, Reached: func(s gpu.Stage) {
+		if s == gpu.Running {
 			q.mu.Lock()
 			defer q.mu.Unlock()
 			q.admitted()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/run/record"
 )
 
@@ -43,7 +44,7 @@ func TestTable(t *testing.T) {
 		return times
 	}
 	stats := &record.Figures{
-		Counts:      record.Counts{WaveInstructions: 8e6, TranslationTime: 1500 * time.Microsecond, TranslatedInstructions: 100},
+		Counts:      gpu.Counts{WaveInstructions: 8e6, TranslationTime: 1500 * time.Microsecond, TranslatedInstructions: 100},
 		NativeShare: 0.99999,
 	}
 	of := func(runner string, r role, rounds ...int) measurement {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // A runner is a way to run kernels: on Wavetank, or on a peer.
@@ -56,8 +56,8 @@ func runners(threads int) []runner {
 	engines := gpu.Engines()
 	best := engines[0]
 	all := []runner{{best.String(), subject, where(func(kernel) bool { return true }), onWavetank(processor, best, threads)}}
-	if best == settings.AVX512 {
-		all = append(all, runner{"avx2", lesser, all[0].problem, onWavetank(processor, settings.AVX2, threads)})
+	if best == engine.AVX512 {
+		all = append(all, runner{"avx2", lesser, all[0].problem, onWavetank(processor, engine.AVX2, threads)})
 	}
 	if threads == 1 && runtime.NumCPU() > 1 {
 		all = append(all, runner{"threads", twoThreads, where(func(k kernel) bool { return k.traits&computeBound != 0 }), onWavetank(processor, best, 2)})
@@ -71,7 +71,7 @@ func runners(threads int) []runner {
 			}
 			return new(k.problem(10 * size))
 		}, onWavetank(processor, best, threads)},
-		runner{"reference", interpreter, func(k kernel, _ int, _ *problem) *problem { return new(k.problem(k.small)) }, onWavetank(processor, settings.Interp, threads)},
+		runner{"reference", interpreter, func(k kernel, _ int, _ *problem) *problem { return new(k.problem(k.small)) }, onWavetank(processor, engine.Interp, threads)},
 	)
 
 	isPortable := where(func(k kernel) bool { return k.group == portable })
@@ -86,7 +86,7 @@ func runners(threads int) []runner {
 		all = append(all, runner{"pocl-conda", peer, inOpenCL, onPoCL(vendors, threads)})
 	}
 	// OpenBLAS picks a slow core type for a CPU that is newer than itself.
-	for engine, core := range map[settings.Engine]string{settings.Interp: "", settings.AVX2: "Haswell", settings.AVX512: "SkylakeX"} {
+	for engine, core := range map[engine.Kind]string{engine.Interp: "", engine.AVX2: "Haswell", engine.AVX512: "SkylakeX"} {
 		if slices.Contains(engines, engine) {
 			all = append(all, runner{"openblas" + core, peer, plainProduct, onOpenBLAS(core, threads)})
 		}
@@ -102,7 +102,7 @@ func plainProduct(k kernel, size int, _ *problem) *problem {
 }
 
 // onWavetank takes the name of a GPU, and the start of the command line, if that is not a plain run's.
-func onWavetank(name string, engine settings.Engine, threads int, command ...string) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
+func onWavetank(name string, engine engine.Kind, threads int, command ...string) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
 	if command == nil {
 		command = []string{"run", "--stats", statsFile}
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestADamagedEntryIsAMiss(t *testing.T) {
@@ -18,9 +20,9 @@ func TestADamagedEntryIsAMiss(t *testing.T) {
 		t.Fatalf("got %q, %v", e, found)
 	}
 	sound, err := os.ReadFile(c.path(k))
-	must(t, err)
+	testenv.Check(t, err)
 	misplaced, err := os.ReadFile(c.path(keyOf("other")))
-	must(t, err)
+	testenv.Check(t, err)
 	damaged := [][]byte{misplaced, append(bytes.Clone(sound), 0)}
 	for i := range sound {
 		flipped := bytes.Clone(sound)
@@ -40,7 +42,7 @@ func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
 		foreign := writeFile(t, filepath.Join(c.dir, "notes.txt"), string(make([]byte, 5000)))
 		for i, name := range []string{"a", "b", "c"} {
 			c.put(keyOf(name), entry{data: make([]byte, 1000)})
-			must(t, os.Chtimes(c.path(keyOf(name)), time.Time{}, time.Unix(int64(1000+i), 0)))
+			testenv.Check(t, os.Chtimes(c.path(keyOf(name)), time.Time{}, time.Unix(int64(1000+i), 0)))
 		}
 		c.get(keyOf("a"))
 		c.put(keyOf("d"), entry{data: make([]byte, 1000)})
@@ -79,7 +81,7 @@ func TestRacingUsersSeeOnlyWholeEntries(t *testing.T) {
 func TestOnlyAbandonedDraftsAreRemoved(t *testing.T) {
 	c := openCache(t.TempDir())
 	abandoned, fresh := writeFile(t, filepath.Join(c.dir, ".wavetank-OLD"), ""), writeFile(t, filepath.Join(c.dir, ".wavetank-NEW"), "")
-	must(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-24*time.Hour)))
+	testenv.Check(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-24*time.Hour)))
 	c.put(keyOf("k"), entry{})
 	if exists(abandoned) || !exists(fresh) {
 		t.Errorf("left %q", filesIn(c.dir, ".*"))
@@ -88,7 +90,7 @@ func TestOnlyAbandonedDraftsAreRemoved(t *testing.T) {
 
 func TestWhereTheCacheIs(t *testing.T) {
 	user, err := os.UserCacheDir()
-	must(t, err)
+	testenv.Check(t, err)
 	for _, c := range []struct{ field, variable, want string }{
 		{"", "", user + "/wavetank/compile"},
 		{"", "/variable", "/variable"},

@@ -32,9 +32,9 @@ func TestTheCacheFollowsAllThatMatters(t *testing.T) {
 		t.Helper()
 		warnings.Reset()
 		data, err := Build(t.Context(), m.with(options), source)
-		must(t, err)
+		testenv.Check(t, err)
 		object, err := codeobj.Parse(data)
-		must(t, err)
+		testenv.Check(t, err)
 		if object.Kernels[0].Name != kernel || object.Target != target {
 			t.Errorf("got %s for %s, want %s for %s", object.Kernels[0].Name, object.Target, kernel, target)
 		}
@@ -55,13 +55,13 @@ func TestTheCacheFollowsAllThatMatters(t *testing.T) {
 	options += " -O1"
 	expect("nearer", "gfx942", 5)
 	for _, path := range filesIn(m.Cache, "*") {
-		must(t, os.Truncate(path, 100))
+		testenv.Check(t, os.Truncate(path, 100))
 	}
 	expect("nearer", "gfx942", 6)
 	expect("nearer", "gfx942", 6)
 	source.Text = bytes.Replace(source.Text, []byte("NAME"), []byte("edited"), 1)
 	expect("edited", "gfx942", 7)
-	must(t, os.Chtimes(m.Compiler, time.Time{}, time.Now().Add(time.Hour))) // an upgrade
+	testenv.Check(t, os.Chtimes(m.Compiler, time.Time{}, time.Now().Add(time.Hour))) // an upgrade
 	expect("edited", "gfx942", 8)
 	options += " -mllvm -amdgpu-early-inline-all=true"
 	expect("edited", "gfx942", 9)
@@ -75,9 +75,9 @@ func TestFilesThatTheAssemblerIncludesAreReadAnew(t *testing.T) {
 	for _, name := range []string{"first", "second"} {
 		writeFile(t, filepath.Join(dir, "part.s"), ".data\n.globl "+name+"\n"+name+": .long 1\n")
 		data, err := Build(t.Context(), m.Config, source)
-		must(t, err)
+		testenv.Check(t, err)
 		object, err := codeobj.Parse(data)
-		must(t, err)
+		testenv.Check(t, err)
 		if _, found := object.Lookup(name); !found {
 			t.Errorf("no symbol %s", name)
 		}
@@ -107,7 +107,7 @@ func TestBadInputIsRefusedClearly(t *testing.T) {
 	_, err = Build(t.Context(), Config{}, Source{Name: "a.txt"})
 	mustSay(t, err, "cannot tell the language", ".hip")
 	huge := writeFile(t, filepath.Join(t.TempDir(), "huge.cl"), "")
-	must(t, os.Truncate(huge, maxSourceSize+1))
+	testenv.Check(t, os.Truncate(huge, maxSourceSize+1))
 	_, err = ReadSource(huge)
 	mustSay(t, err, "limit of 256 MiB")
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestTheNewestClangIsFoundAndCOMGRNeedsTheCommand(t *testing.T) {
@@ -16,7 +18,7 @@ func TestTheNewestClangIsFoundAndCOMGRNeedsTheCommand(t *testing.T) {
 	_, err := FindCompiler(t.Context(), writeFile(t, filepath.Join(bin, "libamd_comgr.so.2"), ""))
 	mustSay(t, err, "only the wavetank command loads")
 	for name, version := range map[string]string{"clang": "clang version 14.0.0", "clang-20": "clang version 20.1.0", "clang-31": "broken"} {
-		must(t, os.Symlink(newMock(t, version).Compiler, filepath.Join(bin, name)))
+		testenv.Check(t, os.Symlink(newMock(t, version).Compiler, filepath.Join(bin, name)))
 	}
 	if got, err := FindCompiler(t.Context(), ""); err != nil || got.LLVM != 20 && !strings.HasPrefix(got.Path, "/opt/rocm/") {
 		t.Errorf("got %v, %v", got, err)
@@ -26,8 +28,8 @@ func TestTheNewestClangIsFoundAndCOMGRNeedsTheCommand(t *testing.T) {
 func TestAPinGoesBeforeTheVariableAndThatBeforeROCm(t *testing.T) {
 	root := t.TempDir()
 	rocms := filepath.Join(root, "llvm", "bin", "clang")
-	must(t, os.MkdirAll(filepath.Dir(rocms), 0o777))
-	must(t, os.Symlink(newMock(t, "AMD clang version 18.0.0git").Compiler, rocms))
+	testenv.Check(t, os.MkdirAll(filepath.Dir(rocms), 0o777))
+	testenv.Check(t, os.Symlink(newMock(t, "AMD clang version 18.0.0git").Compiler, rocms))
 	t.Setenv("ROCM_PATH", root)
 	first, second := newMock(t, "clang version 16.0.0").Compiler, newMock(t, "clang version 17.0.0").Compiler
 	for _, c := range []struct{ pin, variable, want string }{{first, second, first}, {"", second, second}, {"", "", rocms}} {

@@ -18,7 +18,7 @@ func FuzzOptions(f *testing.F) {
 	f.Fuzz(func(t *testing.T, lines, file string) {
 		t.Chdir(dir)
 		nearby := strings.NewReplacer("/", "_") // so that no other folder is named
-		must(t, os.WriteFile("f", []byte(nearby.Replace(file)), 0o666))
+		testenv.Check(t, os.WriteFile("f", []byte(nearby.Replace(file)), 0o666))
 		testenv.Frugally(t, func() {
 			o, err := parseOptions(strings.Split(nearby.Replace(lines), "\n"))
 			if err != nil {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // A mock is a script in place of clang. It takes the option -good, refuses -bad, and ends in silence on others.
@@ -72,7 +74,7 @@ func TestEveryEntryPointChecksBeforeAnyWork(t *testing.T) {
 
 func TestPlainOptionsNeedNoCompiler(t *testing.T) {
 	c := Config{Compiler: "/absent/clang", Options: []string{"-O2", "-Wl,-z,now"}}
-	must(t, Check(t.Context(), c, saxpy))
+	testenv.Check(t, Check(t.Context(), c, saxpy))
 	c.Options = []string{"-mllvm", "-x"}
 	if err := Check(t.Context(), c, saxpy); !errors.Is(err, ErrNoCompiler) {
 		t.Errorf("got %v", err)
@@ -89,12 +91,12 @@ func TestUnknownAnswersAreMeasuredOnce(t *testing.T) {
 	m.mustHaveCompiled(t, 0)
 
 	for _, m.NoMeasure = range []bool{false, true} {
-		must(t, Check(t.Context(), m.with("-mllvm -good")))
+		testenv.Check(t, Check(t.Context(), m.with("-mllvm -good")))
 		mustSay(t, mustRefuse(t, Check(t.Context(), m.with("-mllvm -bad")), NotAccepted), "Unknown command line argument '-bad'")
 		m.mustHaveCompiled(t, 2)
 	}
 
-	must(t, os.Chtimes(m.Compiler, time.Time{}, time.Now().Add(time.Hour))) // an upgrade
+	testenv.Check(t, os.Chtimes(m.Compiler, time.Time{}, time.Now().Add(time.Hour))) // an upgrade
 	_ = mustRefuse(t, Check(t.Context(), m.with("-mllvm -good")), Unmeasured)
 }
 
@@ -103,7 +105,7 @@ func TestAForksOwnAnswerOutranksItsColumn(t *testing.T) {
 	c := m.with("-mllvm " + vgprForm)
 	refusal := mustRefuse(t, Check(t.Context(), c), NotAccepted)
 	openCache(m.Cache).remember(refusal.Compiler, Answer{Option: vgprForm, Accepted: true})
-	must(t, Check(t.Context(), c))
+	testenv.Check(t, Check(t.Context(), c))
 }
 
 func TestAnUnclearAnswerIsNotRecorded(t *testing.T) {
@@ -128,7 +130,7 @@ func TestCancellationEndsTheCompiler(t *testing.T) {
 
 func TestMeasure(t *testing.T) {
 	got, err := Measure(t.Context(), newMock(t, "clang version 99.0.0").with("-mllvm -good -mllvm -bad -mllvm -good"))
-	must(t, err)
+	testenv.Check(t, err)
 	want := []Answer{
 		{"-bad", 99, false, "clang: Unknown command line argument '-bad'.", "clang version 99.0.0"},
 		{"-good", 99, true, "", "clang version 99.0.0"},

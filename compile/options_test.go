@@ -8,19 +8,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/wavetank/wavetank/internal/testenv"
+)
 
 func writeFile(t *testing.T, path, text string) string {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o777))
-	must(t, os.WriteFile(path, []byte(text), 0o777))
+	testenv.Check(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	testenv.Check(t, os.WriteFile(path, []byte(text), 0o777))
 	return path
 }
 
@@ -64,7 +59,7 @@ func TestEverySpellingIsRead(t *testing.T) {
 
 func TestOtherOptionsPassThrough(t *testing.T) {
 	o, err := parseOptions(strings.Fields("-Wall -Wl,-z,now,-plugin-opt=O2 -Xlinker -S -Xclang -fx=1 -I dir"))
-	must(t, err)
+	testenv.Check(t, err)
 	want := strings.Fields("-Wall -Xlinker -z -Xlinker now -Xlinker -plugin-opt=O2 -Xlinker -S -Xclang -fx=1 -I dir")
 	if !slices.Equal(o.all(), want) {
 		t.Errorf("got %q", o.all())
@@ -82,7 +77,7 @@ func TestMalformedListsAreRefused(t *testing.T) {
 	for i, inner := range []string{"nothing", "0", "1", "2", "3", "4", "5", "6"} {
 		writeFile(t, string(rune('0'+i)), strings.Repeat("@"+inner+" ", 100))
 	}
-	must(t, syscall.Mkfifo("pipe", 0o666))
+	testenv.Check(t, syscall.Mkfifo("pipe", 0o666))
 	for list, want := range map[string]string{
 		"-mllvm": "no option after it", "-Xclang -mllvm": "no option after it", "-Xclang": "no option after it",
 		"-Wl,-mllvm -x": "no option after it", "-Xclang -mllvm -O2": "no option after it",

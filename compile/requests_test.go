@@ -32,7 +32,7 @@ func TestKernelsAskForVGPRForm(t *testing.T) {
 		kernelWith("k", `"amdgpu-agpr-alloc"="0"`) + kernelWith("other", someAGPRs):                  "",
 	} {
 		j, err := newJob(Config{}, []Source{{Name: "m.ll", Text: []byte(module)}})
-		must(t, err)
+		testenv.Check(t, err)
 		if j.askers[vgprForm] != want || slices.Contains(j.options.backend, vgprForm) != (want != "") {
 			t.Errorf("%s\ngot %v and %v, want %q", module, j.askers, j.options.backend, want)
 		}

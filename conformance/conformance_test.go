@@ -13,14 +13,8 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // mockSuite stands for `wavetank run` and a GoogleTest program at once. Each case does what its name says.
 const mockSuite = `#!/bin/sh
@@ -53,7 +47,7 @@ exit $status
 
 func TestEveryCaseGetsItsVerdict(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "mock")
-	must(t, os.WriteFile(program, []byte(mockSuite), 0o777))
+	testenv.Check(t, os.WriteFile(program, []byte(mockSuite), 0o777))
 	s := &suite{name: "mock", programs: program, framework: googleTest{}, cases: 1, skipMark: ", SKIPPED"}
 	j := &job{config: &config{wavetank: program, logs: t.TempDir(), width: math.Inf(1), limit: 2 * time.Second}, suite: s, gpu: target.GFX90A}
 	j.run(t.Context())
@@ -125,9 +119,9 @@ func TestADataFileIsSampledByWholeRecords(t *testing.T) {
 	axpy, gemm := record("axpy\x00quick"), record("gemm\x00quick")
 	dir := t.TempDir()
 	whole, part := filepath.Join(dir, "whole"), filepath.Join(dir, "part")
-	must(t, os.WriteFile(whole, []byte(header+axpy+record("gemm\x00nightly")+axpy+gemm), 0o666))
+	testenv.Check(t, os.WriteFile(whole, []byte(header+axpy+record("gemm\x00nightly")+axpy+gemm), 0o666))
 	s := &suite{data: &dataFile{path: whole, mark: "ROCblas"}, cases: 2, quick: re("quick")}
-	must(t, s.data.writeSample(part, &job{config: &config{width: 1}, suite: s, gpu: target.GFX90A}))
+	testenv.Check(t, s.data.writeSample(part, &job{config: &config{width: 1}, suite: s, gpu: target.GFX90A}))
 	got, err := os.ReadFile(part)
 	if err != nil || !bytes.Equal(got, []byte(header+axpy+gemm)) {
 		t.Errorf("got %q and %v", got, err)
@@ -136,7 +130,7 @@ func TestADataFileIsSampledByWholeRecords(t *testing.T) {
 
 func TestAKnownFailureNeedsEvidence(t *testing.T) {
 	_, err := parseKnown(knownText)
-	must(t, err)
+	testenv.Check(t, err)
 	for text, want := range map[string]string{
 		"# why\n\nrocBLAS all gemm":   "line 3 has no evidence",
 		"# why\nrocBLAST all gemm":    "there is no suite",

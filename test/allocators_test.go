@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
@@ -31,7 +32,7 @@ func testAllocators(t *testing.T, p platform, graphs ...string) {
 		line = within(t, program, append(line, args...))
 		o := execute(t, nil, line[0], line[1:]...)
 		var report finding.Report
-		must(t, json.Unmarshal(readFile(t, path), &report))
+		testenv.Check(t, json.Unmarshal(readFile(t, path), &report))
 		return o, report.Findings
 	}
 	onDevice := append([]string{

@@ -37,7 +37,7 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 			Measurements []measurement
 		}
 	}
-	must(t, json.Unmarshal(readFile(t, filepath.Join(out, "results.json")), &results))
+	testenv.Check(t, json.Unmarshal(readFile(t, filepath.Join(out, "results.json")), &results))
 	if len(results.Comparisons) == 0 {
 		t.Fatal("no kernel ran")
 	}
@@ -59,7 +59,7 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 func plainKernels(t *testing.T) string {
 	t.Helper()
 	files, err := os.ReadDir(inModule("bench", "kernels"))
-	must(t, err)
+	testenv.Check(t, err)
 	var names []string
 	for _, file := range files {
 		if name, kind, _ := strings.Cut(file.Name(), "."); kind == "cl" || kind == "s" {

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/run/record"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -46,7 +45,7 @@ func checkRanOn(t *testing.T, report record.Report, p platform, engine string) {
 	if process.GPU != p.gpu || process.Engine != engine {
 		t.Errorf("ran as %s on %s, want %s on %s", process.GPU, process.Engine, p.gpu, engine)
 	}
-	if native := process.Totals.NativeWaveInstructions; (native == 0) != (engine == settings.Interp.String()) {
+	if native := process.Totals.NativeWaveInstructions; (native == 0) != (engine == "interp") {
 		t.Errorf("%s ran %d wave-instructions as generated code", engine, native)
 	}
 }

@@ -24,7 +24,7 @@ func check(t *testing.T, stdin string, args ...string) (outcome, []finding.Findi
 	path := filepath.Join(t.TempDir(), "report.json")
 	o := execute(t, []byte(stdin), wavetank(t), append([]string{"check", "--report", path}, args...)...)
 	var report finding.Report
-	must(t, json.Unmarshal(readFile(t, path), &report))
+	testenv.Check(t, json.Unmarshal(readFile(t, path), &report))
 	if o.state.ExitCode() != min(len(report.Findings), 1)*record.StatusFault {
 		t.Fatalf("with %d findings: %v", len(report.Findings), o)
 	}
@@ -44,7 +44,7 @@ func placeOf(f lines.Frame) string { return fmt.Sprint(filepath.Base(f.File), ":
 func markedLines(t *testing.T, p platform) map[string]string {
 	t.Helper()
 	files, err := filepath.Glob("testdata/bugs/*")
-	must(t, err)
+	testenv.Check(t, err)
 	marks, mark := map[string]string{}, regexp.MustCompile(`; +// (finds .*|allocates|frees)$`)
 	for _, file := range files {
 		for i, line := range strings.Split(string(readFile(t, file)), "\n") {
@@ -134,7 +134,7 @@ func TestNoFalseReports(t *testing.T) {
 func TestNarrowingFindings(t *testing.T) {
 	t.Parallel()
 	program, suppressions := gfx90a.compile(t, bugsSource, "-O2", "-g"), filepath.Join(t.TempDir(), "known")
-	must(t, os.WriteFile(suppressions, []byte("\ufeff# known\r\n\r\nrace : bugs/races.hip:5$ # one side\r\nall,leak:never_freed\r\nrace:accumulate\r\n"), 0o666))
+	testenv.Check(t, os.WriteFile(suppressions, []byte("\ufeff# known\r\n\r\nrace : bugs/races.hip:5$ # one side\r\nall,leak:never_freed\r\nrace:accumulate\r\n"), 0o666))
 	for flags, want := range map[string]string{
 		"":                                       "out-of-bounds race uninitialized",
 		"--leaks":                                "out-of-bounds race uninitialized leak",
@@ -186,7 +186,7 @@ func TestSARIF(t *testing.T) {
 			}
 		}
 	}
-	must(t, json.Unmarshal(readFile(t, path), &log))
+	testenv.Check(t, json.Unmarshal(readFile(t, path), &log))
 	file := "file://" + inModule("test", "testdata", "bugs", "lifetime.hip")
 	if got, want := fmt.Sprint(log), fmt.Sprintf("{2.1.0 [{[{use-after-free [{{{%s} {2}}}] [{{{%[1]s} {6}}} {{{%[1]s} {8}}}]}]}]}", file); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)

@@ -34,7 +34,7 @@ func onEachCompiler(t *testing.T, test func(t *testing.T, compiler string, llvm 
 
 func findCompiler(t *testing.T, name string) string {
 	t.Helper()
-	must(t, dependOn("compile"))
+	testenv.Check(t, dependOn("compile"))
 	switch name {
 	case "comgr-2.4":
 		paths, _ := filepath.Glob("/usr/lib/*/libamd_comgr.so.2.4*")
@@ -61,8 +61,8 @@ type desk struct {
 func newDesk(t *testing.T) *desk {
 	t.Helper()
 	d := &desk{t: t, dir: t.TempDir()}
-	must(t, os.CopyFS(d.dir, os.DirFS("testdata/compile")))
-	must(t, os.Mkdir(d.path("tmp"), 0o777))
+	testenv.Check(t, os.CopyFS(d.dir, os.DirFS("testdata/compile")))
+	testenv.Check(t, os.Mkdir(d.path("tmp"), 0o777))
 	d.env = []string{"WAVETANK_CACHE=" + d.path("cache"), "TMPDIR=" + d.path("tmp")}
 	return d
 }
@@ -79,7 +79,7 @@ func (d *desk) path(name string) string { return filepath.Join(d.dir, name) }
 
 func (d *desk) write(name, text string) {
 	d.t.Helper()
-	must(d.t, os.WriteFile(d.path(name), []byte(text), 0o666))
+	testenv.Check(d.t, os.WriteFile(d.path(name), []byte(text), 0o666))
 }
 
 // wavetank runs the command, with arguments that hold no spaces.
@@ -109,7 +109,7 @@ func (d *desk) refuses(args string, patterns ...string) {
 func firstKernel(t *testing.T, data []byte) codeobj.KernelMetadata {
 	t.Helper()
 	object, err := codeobj.Parse(data)
-	must(t, err)
+	testenv.Check(t, err)
 	return object.Kernels[0].Metadata()
 }
 
@@ -131,7 +131,7 @@ func TestEachSpellingGivesTheObjectOrARefusal(t *testing.T) {
 		const known = "-amdgpu-waitcnt-forcezero"
 		codeSize := func(args string) int {
 			object, err := codeobj.Parse(d.cc(args))
-			must(t, err)
+			testenv.Check(t, err)
 			return len(object.Routines()[0].Code)
 		}
 		plain := codeSize(spell("-O3", ""))
@@ -282,7 +282,7 @@ func TestRunCompilesSource(t *testing.T) {
 			paths, _ := filepath.Glob(d.path("cache/*"))
 			for _, path := range paths {
 				info, err := os.Stat(path)
-				must(t, err)
+				testenv.Check(t, err)
 				entries = append(entries, info)
 			}
 		}

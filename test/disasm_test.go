@@ -27,7 +27,7 @@ func TestRocRANDDisassembly(t *testing.T) {
 func checkDisassembly(t *testing.T, library string, step int) {
 	t.Helper()
 	f, err := codeobj.Open(library)
-	must(t, err)
+	testenv.Check(t, err)
 	defer f.Close() //nolint:errcheck // it was only read
 
 	var objects []string
@@ -38,9 +38,9 @@ func checkDisassembly(t *testing.T, library string, step int) {
 		}
 		if seen++; seen%step == 0 {
 			data, err := e.Data()
-			must(t, err)
+			testenv.Check(t, err)
 			objects = append(objects, filepath.Join(dir, strconv.Itoa(seen)))
-			must(t, os.WriteFile(objects[len(objects)-1], data, 0o644))
+			testenv.Check(t, os.WriteFile(objects[len(objects)-1], data, 0o644))
 		}
 	}
 	total := 0
@@ -86,17 +86,17 @@ func instructionsFrom(t *testing.T, program string, args ...string) (next func()
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Stderr = t.Output()
 	pipe, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testenv.Check(t, err)
+	testenv.Check(t, cmd.Start())
 	out := bufio.NewReaderSize(pipe, 1<<16)
 	return func() string {
 		for {
 			line, err := out.ReadString('\n')
 			if err == io.EOF {
-				must(t, cmd.Wait())
+				testenv.Check(t, cmd.Wait())
 				return ""
 			}
-			must(t, err)
+			testenv.Check(t, err)
 			if line[0] == '\t' && line != "\t\t...\n" { // the dots stand for zeros
 				return line[1:]
 			}

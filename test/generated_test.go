@@ -37,8 +37,8 @@ func TestGeneratedPrograms(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			name := fmt.Sprint("generated-", seed)
 			source, input := inModule("build", "test", name+".c"), generatedInput(seed)
-			must(t, os.MkdirAll(filepath.Dir(source), 0o755))
-			must(t, os.WriteFile(source, []byte(cgen.Program(seed, generatedFunctions)), 0o644))
+			testenv.Check(t, os.MkdirAll(filepath.Dir(source), 0o755))
+			testenv.Check(t, os.WriteFile(source, []byte(cgen.Program(seed, generatedFunctions)), 0o644))
 			want := resultsOnHost(t, name, source, input)
 			onEachTarget(t, func(t *testing.T, gpu *target.GPU) {
 				for level := range strings.SplitSeq(*levels, ",") {
@@ -76,10 +76,10 @@ func resultsOnHost(t *testing.T, name, source string, input []uint64) []uint64 {
 	t.Helper()
 	program := compileGenerated(t, name+"-host", "gcc", source, "-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error", "-lm")
 	stdin, err := binary.Append(nil, binary.LittleEndian, input)
-	must(t, err)
+	testenv.Check(t, err)
 	results := make([]uint64, generatedFunctions*generatedItems)
 	_, err = binary.Decode(testenv.Run(t, stdin, program), binary.LittleEndian, results)
-	must(t, err)
+	testenv.Check(t, err)
 	return results
 }
 

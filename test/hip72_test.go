@@ -103,8 +103,8 @@ func TestARootIsWholeOrMissing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			bin, roots := t.TempDir(), t.TempDir()
-			must(t, os.WriteFile(filepath.Join(bin, c.tool), []byte("#!/bin/sh\n"+c.script), 0o777))
-			must(t, os.MkdirAll(filepath.Join(roots, "hip", "usr"), 0o777)) // as if that had been killed
+			testenv.Check(t, os.WriteFile(filepath.Join(bin, c.tool), []byte("#!/bin/sh\n"+c.script), 0o777))
+			testenv.Check(t, os.MkdirAll(filepath.Join(roots, "hip", "usr"), 0o777)) // as if that had been killed
 			script := func(args string) outcome {
 				env := []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "WAVETANK_TEST_ROOTS=" + roots, testenv.RootScript()}
 				return execute(t, nil, "env", append(env, strings.Fields(args)...)...)

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -15,7 +15,7 @@ import (
 func (u user) runsOnTheJIT(command string) {
 	u.t.Helper()
 	u.sees(saxpyIsRight, command+` run --stats stats.json "$1"`, example(u.t, "saxpy"))
-	if totals := readReport(u.t, filepath.Join(u.home, "stats.json")).Totals; totals.NativeWaveInstructions == 0 && gpu.Engines()[0] != settings.Interp {
+	if totals := readReport(u.t, filepath.Join(u.home, "stats.json")).Totals; totals.NativeWaveInstructions == 0 && gpu.Engines()[0] != engine.Interp {
 		u.t.Errorf("%s ran no generated code: %+v", command, totals)
 	}
 }
@@ -23,7 +23,7 @@ func (u user) runsOnTheJIT(command string) {
 func TestInstallAndUninstall(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "man")
-	must(t, dependOn("scripts"))
+	testenv.Check(t, dependOn("scripts"))
 	u := newUser(t)
 	u.sees("installed as", `"$1" "$2" '~/.local'`, inModule("scripts", "install"), inModule("build"))
 	u.runsOnTheJIT(".local/bin/wavetank")
@@ -40,7 +40,7 @@ func TestTheCommandBuildsItsLibrary(t *testing.T) {
 	u.sees("", `mkdir -p go/bin && cp "$1" go/bin`, wavetank(t))
 	u.bin = filepath.Join(u.home, "go", "bin")
 	caches, err := exec.CommandContext(t.Context(), testenv.Tool(t, "go"), "env", "GOCACHE", "GOMODCACHE").Output()
-	must(t, err)
+	testenv.Check(t, err)
 
 	u.sees("the first run builds it", "wavetank info")
 	u.isTold("go is missing", `PATH="$HOME/go/bin" wavetank run /bin/true`)

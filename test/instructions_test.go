@@ -83,7 +83,7 @@ func TestCasesHoldTheirInstructions(t *testing.T) {
 func TestCasesDisassembleAsInLLVM(t *testing.T) {
 	onEachBuild(t, func(t *testing.T, p platform, _, program string) {
 		gpu, err := target.Lookup(p.gpu)
-		must(t, err)
+		testenv.Check(t, err)
 		object := unbundle(t, program, p)
 		if total := compareDisassembly(t, gpu.WithLanes(p.lanes), object, object); total < 10_000 {
 			t.Errorf("only %d instructions", total)
@@ -95,13 +95,13 @@ func TestCasesDisassembleAsInLLVM(t *testing.T) {
 func unbundle(t *testing.T, program string, p platform) string {
 	t.Helper()
 	file, err := elf.Open(program)
-	must(t, err)
-	defer func() { must(t, file.Close()) }()
+	testenv.Check(t, err)
+	defer func() { testenv.Check(t, file.Close()) }()
 	data, err := file.Section(".hip_fatbin").Data()
-	must(t, err)
+	testenv.Check(t, err)
 
 	bundle, object := filepath.Join(t.TempDir(), "bundle"), filepath.Join(t.TempDir(), "object")
-	must(t, os.WriteFile(bundle, data, 0o644))
+	testenv.Check(t, os.WriteFile(bundle, data, 0o644))
 	testenv.Run(t, nil, testenv.Bundler(t), "--unbundle", "--type=o", "--targets=hipv4-amdgcn-amd-amdhsa--"+p.gpu,
 		"--input="+bundle, "--output="+object)
 	return object

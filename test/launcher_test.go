@@ -41,7 +41,7 @@ func (p platform) hipLauncher(t *testing.T) launcher {
 func buildLauncher(t *testing.T, runtime string, flags ...string) launcher {
 	t.Helper()
 	testenv.Tool(t, "hipcc") // it comes with the headers and libraries
-	must(t, dependOn("bench", "test/testdata"))
+	testenv.Check(t, dependOn("bench", "test/testdata"))
 	path := filepath.Join(t.TempDir(), "launcher")
 	testenv.Run(t, nil, "cc", append([]string{"-I../bench/launcher", "../bench/launcher/main.c", runtime, "-o", path}, flags...)...)
 	return launcher(path)
@@ -76,15 +76,15 @@ func (l launcher) run(t *testing.T, job launch, flags ...string) {
 	})
 	for i, a := range job.arguments {
 		data, err := binary.Append(nil, binary.LittleEndian, a.data)
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i)), data, 0o644))
+		testenv.Check(t, err)
+		testenv.Check(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i)), data, 0o644))
 		args = append(args, fmt.Sprint(a.kind, ":", i))
 	}
 	execute(t, []byte("\n"), "env", args...).mustSucceed(t)
 	for i, a := range job.arguments {
 		if a.kind == "out" {
 			_, err := binary.Decode(readFile(t, filepath.Join(dir, fmt.Sprint("result-", i))), binary.LittleEndian, a.data)
-			must(t, err)
+			testenv.Check(t, err)
 		}
 	}
 }

@@ -61,7 +61,7 @@ type goPackage struct {
 
 func goTool(t *testing.T, env []string, args ...string) []byte {
 	t.Helper()
-	must(t, dependOn("cmd", "compile", "internal", "bench", "blas", "conv"))
+	testenv.Check(t, dependOn("cmd", "compile", "internal", "bench", "blas", "conv"))
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "go"), args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = inModule(), append(os.Environ(), env...), &stderr
@@ -77,7 +77,7 @@ func listPackages(t *testing.T) (packages []goPackage) {
 	out := goTool(t, []string{"CGO_ENABLED=1"}, "list", "-json=ImportPath,Imports,CgoFiles", "./...")
 	for decoder := json.NewDecoder(strings.NewReader(string(out))); decoder.More(); {
 		var pkg goPackage
-		must(t, decoder.Decode(&pkg))
+		testenv.Check(t, decoder.Decode(&pkg))
 		packages = append(packages, pkg)
 	}
 	return packages

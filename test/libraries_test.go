@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -31,7 +30,7 @@ func checkLibrary(t *testing.T, program string) {
 	all := listCases(t, program)
 	onEachEngine(t, func(t *testing.T, engine string) {
 		names := all
-		if engine == settings.Interp.String() {
+		if engine == "interp" {
 			names = withoutLarge(all)
 		}
 		if report, passed := runCases(t, names, "--engine", engine, program); passed {

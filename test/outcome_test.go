@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/pprof/profile"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // A scenario is a shell script in which $APP is testdata/steps.hip, and `await COMMAND` repeats a test until it holds.
@@ -43,7 +44,7 @@ func playAll(t *testing.T, scenarios map[string]scenario) {
 
 func readJSON[T any](u user, name string) (value T) {
 	u.t.Helper()
-	must(u.t, json.Unmarshal(readFile(u.t, filepath.Join(u.home, name)), &value))
+	testenv.Check(u.t, json.Unmarshal(readFile(u.t, filepath.Join(u.home, name)), &value))
 	return value
 }
 
@@ -167,7 +168,7 @@ func TestProfileOfAKernelThatHangs(t *testing.T) {
 	const script = `wavetank profile "$APP" spin pause & await zgrep -q s_cbranch wavetank.pprof; kill $!; wait $!`
 	u := scenario{script, 143, `spin.*instructions +[1-9].*the profile is incomplete`}.play(t)
 	p, err := profile.Parse(bytes.NewReader(readFile(t, filepath.Join(u.home, "wavetank.pprof"))))
-	must(t, err)
+	testenv.Check(t, err)
 	if len(p.Sample) == 0 || len(p.Comments) != 1 {
 		t.Errorf("got %v", p)
 	}

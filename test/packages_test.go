@@ -12,7 +12,7 @@ import (
 func TestTarballAndDeb(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "dpkg-deb")
-	must(t, dependOn("scripts"))
+	testenv.Check(t, dependOn("scripts"))
 	u := newUser(t)
 	execute(t, nil, inModule("scripts", "dist"), inModule("build"), u.home).mustSucceed(t)
 	u.sees("Package: wavetank", "tar xf wavetank-*.tar.gz && mv wavetank-*/ moved && dpkg-deb -x wavetank_*.deb root && dpkg-deb -f wavetank_*.deb")

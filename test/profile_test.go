@@ -53,7 +53,7 @@ func TestProfileCounts(t *testing.T) {
 		o, file, _ := profiled(t, "--gpu", "gfx942", "--engine", engine, wavetank(t), "launch", inModule("test", "testdata", "counts.s"),
 			"--grid", "2", "--block", "96", "--arg", "out:u8:65536")
 		p, err := profile.Parse(bytes.NewReader(readFile(t, file)))
-		must(t, err)
+		testenv.Check(t, err)
 		got := map[string]map[string]int64{}
 		for _, s := range p.Sample {
 			mnemonic := s.Label["mnemonic"][0]
@@ -99,7 +99,7 @@ func TestProfileOfAProgram(t *testing.T) {
 			Args struct{ Name string }
 		}
 	}
-	must(t, json.Unmarshal(readFile(t, trace), &events))
+	testenv.Check(t, json.Unmarshal(readFile(t, trace), &events))
 	var names []string
 	for _, e := range events.TraceEvents {
 		names = append(names, e.Name, e.Args.Name)

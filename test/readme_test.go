@@ -45,7 +45,7 @@ func TestTheREADMEsCommands(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "hipcc")
 	u := newUser(t)
-	must(t, os.Symlink(inModule("build"), filepath.Join(u.home, "build")))
+	testenv.Check(t, os.Symlink(inModule("build"), filepath.Join(u.home, "build")))
 	commands := commandsIn(string(readFile(t, inModule("README.md"))))
 	if len(commands) < 5 {
 		t.Fatalf("only %v were found", commands)

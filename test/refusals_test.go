@@ -109,7 +109,7 @@ func TestBadCodeObjectThroughHIP(t *testing.T) {
 		for _, object := range badObjects(t, p) {
 			t.Run(object.name, func(t *testing.T) {
 				file := filepath.Join(t.TempDir(), "module.co")
-				must(t, os.WriteFile(file, object.data, 0o644))
+				testenv.Check(t, os.WriteFile(file, object.data, 0o644))
 				run(t, "--gpu", p.gpu, p.moduleRunner(t), file, "4").mustFail(t, object.reason, `modules: hipError`)
 			})
 		}

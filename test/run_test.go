@@ -15,7 +15,7 @@ const exampleSource = "../examples/mandelbrot.hip"
 func TestDemo(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "hipcc")
-	must(t, dependOn("examples", "scripts"))
+	testenv.Check(t, dependOn("examples", "scripts"))
 	o := execute(t, nil, inModule("scripts", "demo"), wavetank(t), inModule("examples", "mandelbrot.hip"), t.TempDir())
 	o.mustSucceed(t)
 	lines := strings.Split(strings.TrimSpace(o.stdout), "\n")

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // A runner drives a program built on testdata/harness.h. One process serves
@@ -83,11 +84,11 @@ func (r *runner) start(t *testing.T) {
 	line := runLine(t, append([]string{"--stats", r.stats}, r.args...)...)
 	cmd := command(ctx, filepath.Dir(r.stats), line[0], line[1:]...)
 	input, err := cmd.StdinPipe()
-	must(t, err)
+	testenv.Check(t, err)
 	output, err := cmd.StdoutPipe()
-	must(t, err)
+	testenv.Check(t, err)
 	cmd.Stderr = cmd.Stdout
-	must(t, cmd.Start())
+	testenv.Check(t, cmd.Start())
 	r.process = &process{cmd, kill, input, bufio.NewScanner(output)}
 }
 

@@ -75,10 +75,10 @@ func TestInterruptDuringAKernel(t *testing.T) {
 		defer cancel()
 		cmd := command(ctx, t.TempDir(), "env", "--default-signal", tool, "run", program, "endless")
 		out, err := cmd.StdoutPipe()
-		must(t, err)
-		must(t, cmd.Start())
+		testenv.Check(t, err)
+		testenv.Check(t, cmd.Start())
 		line, _ := bufio.NewReader(out).ReadString('\n')
-		must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
+		testenv.Check(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
 		if _ = cmd.Wait(); line != "started\n" || cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGINT {
 			t.Errorf("printed %q, and ended with %v", line, cmd.ProcessState)
 		}

@@ -19,8 +19,8 @@ type user struct {
 func newUser(t *testing.T) user {
 	t.Helper()
 	u := user{t, filepath.Join(t.TempDir(), "my home"), filepath.Dir(wavetank(t))}
-	must(t, os.CopyFS(filepath.Join(u.home, "examples"), os.DirFS(inModule("examples"))))
-	must(t, os.Mkdir(filepath.Join(u.home, "tmp"), 0o777))
+	testenv.Check(t, os.CopyFS(filepath.Join(u.home, "examples"), os.DirFS(inModule("examples"))))
+	testenv.Check(t, os.Mkdir(filepath.Join(u.home, "tmp"), 0o777))
 	return u
 }
 

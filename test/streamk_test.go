@@ -154,10 +154,10 @@ func TestStreamKHoldsItsIdioms(t *testing.T) {
 		}
 
 		file, err := elf.Open(object)
-		must(t, err)
-		defer func() { must(t, file.Close()) }()
+		testenv.Check(t, err)
+		defer func() { testenv.Check(t, file.Close()) }()
 		symbols, err := file.DynamicSymbols()
-		must(t, err)
+		testenv.Check(t, err)
 		if !slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Size == 0 }) {
 			t.Errorf("no function of size 0 among %v", symbols)
 		}

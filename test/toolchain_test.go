@@ -148,10 +148,10 @@ func build(t *testing.T, name, compiler, source string, flags ...string) string 
 	if have, err := os.ReadFile(stamp); err == nil && bytes.Equal(have, want) {
 		return path
 	}
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.RemoveAll(stamp))
+	testenv.Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testenv.Check(t, os.RemoveAll(stamp))
 	testenv.Run(t, nil, command[0], command[1:]...)
-	must(t, os.WriteFile(stamp, want, 0o644))
+	testenv.Check(t, os.WriteFile(stamp, want, 0o644))
 	return path
 }
 
@@ -160,22 +160,15 @@ func build(t *testing.T, name, compiler, source string, flags ...string) string 
 func fingerprint(t *testing.T, compiler, source string, args []string) []byte {
 	t.Helper()
 	tool, err := os.Stat(testenv.Tool(t, compiler))
-	must(t, err)
+	testenv.Check(t, err)
 	digest := sha256.New()
 	fmt.Fprintln(digest, tool.ModTime().Unix(), args)
 	for _, pattern := range []string{source, filepath.Dir(source) + "/*.h", strings.TrimSuffix(source, filepath.Ext(source)) + "/*"} {
 		files, err := filepath.Glob(pattern)
-		must(t, err)
+		testenv.Check(t, err)
 		for _, file := range files {
 			digest.Write(readFile(t, file))
 		}
 	}
 	return fmt.Appendf(nil, "%x\n", digest.Sum(nil))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -32,20 +32,13 @@ func build(t *testing.T, dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // endurance names the slow cases, with their dispatches. Only a full run has any.
 var endurance map[string]uint64
 
 func TestClient(t *testing.T) {
 	headers, dir := hsatest.System(t), t.TempDir()
 	client, code := filepath.Join(dir, "client"), filepath.Join(dir, "kernels.co")
-	check(t, os.WriteFile(code, hsatest.Kernels(t, "gfx90a"), 0o644))
+	testenv.Check(t, os.WriteFile(code, hsatest.Kernels(t, "gfx90a"), 0o644))
 	testenv.Run(t, nil, "cc", "-I"+headers.Include, "testdata/client.c", build(t, dir, frontName), "-Wl,-rpath,"+dir, "-o", client)
 
 	type outcome struct {
@@ -69,7 +62,7 @@ func TestClient(t *testing.T) {
 			got.stderr = want.stderr
 		}
 		saved, err := record.Collect(records)
-		check(t, err)
+		testenv.Check(t, err)
 		for _, r := range saved {
 			got.failures += len(r.Failures)
 			for _, k := range r.Kernels {

@@ -21,10 +21,10 @@ import (
 func versionedSymbols(t *testing.T, path string, defined bool) map[string]bool {
 	t.Helper()
 	file, err := elf.Open(path)
-	check(t, err)
-	defer func() { check(t, file.Close()) }()
+	testenv.Check(t, err)
+	defer func() { testenv.Check(t, file.Close()) }()
 	symbols, err := file.DynamicSymbols()
-	check(t, err)
+	testenv.Check(t, err)
 	names := map[string]bool{}
 	for _, s := range symbols {
 		if strings.HasPrefix(s.Name, "hsa_") && (s.Section != elf.SHN_UNDEF) == defined {
@@ -83,7 +83,7 @@ func TestArgumentCountsAgreeWithHeadersAndCore(t *testing.T) {
 	}
 	for _, row := range rows {
 		n, err := strconv.Atoi(row[3])
-		check(t, err)
+		testenv.Check(t, err)
 		inHeader, isDeclared := declared[row[1]]
 		if !isDeclared && !testenv.Full { // these headers are older than the call
 			inHeader, isDeclared = n, true
@@ -107,11 +107,11 @@ func declaredArguments(header string) map[string]int {
 func coreArguments(t *testing.T) map[string]int {
 	t.Helper()
 	paths, err := filepath.Glob("*.go")
-	check(t, err)
+	testenv.Check(t, err)
 	counts := map[string]int{}
 	for _, path := range paths {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
-		check(t, err)
+		testenv.Check(t, err)
 		for _, declaration := range file.Decls {
 			if f, ok := declaration.(*ast.FuncDecl); ok {
 				counts[f.Name.Name] = f.Type.Params.NumFields()

@@ -32,10 +32,10 @@ func testModuleLoad(t *testing.T, dir, good string) {
 	plugin := compile("plugin.so", user, "-shared", hip)
 
 	whole, err := os.ReadFile(good)
-	check(t, err)
+	testenv.Check(t, err)
 	file := func(name string, data []byte) string {
 		path := filepath.Join(dir, name)
-		check(t, os.WriteFile(path, data, 0o644))
+		testenv.Check(t, os.WriteFile(path, data, 0o644))
 		return path
 	}
 	for path, want := range map[string]struct{ answer, reason string }{

@@ -25,7 +25,7 @@ var promise = flag.Bool("promise", false, "add what is new to testdata/api.txt")
 func TestThePublicSurfaceIsAsPromised(t *testing.T) {
 	const list = "../../testdata/api.txt"
 	text, err := os.ReadFile(list)
-	must(t, err)
+	testenv.Check(t, err)
 	promised := slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool { return line == "" })
 	public := flagsOf(newRootCommand())
 	for _, o := range settings.Options() {
@@ -38,7 +38,7 @@ func TestThePublicSurfaceIsAsPromised(t *testing.T) {
 	})
 	for _, name := range []string{"", "/compile", "/blas", "/conv"} {
 		pkg, err := packages.Import("github.com/wavetank/wavetank" + name)
-		must(t, err)
+		testenv.Check(t, err)
 		public = append(public, exportsOf(pkg)...)
 	}
 
@@ -54,7 +54,7 @@ func TestThePublicSurfaceIsAsPromised(t *testing.T) {
 	}
 	if *promise {
 		all := slices.Compact(slices.Sorted(slices.Values(append(promised, public...))))
-		must(t, os.WriteFile(list, []byte(strings.Join(all, "\n")+"\n"), 0o666))
+		testenv.Check(t, os.WriteFile(list, []byte(strings.Join(all, "\n")+"\n"), 0o666))
 	}
 }
 

@@ -21,7 +21,7 @@ const twoKernels = `
 func bundleOf(t *testing.T, extra string, flags ...string) string {
 	t.Helper()
 	bundle := filepath.Join(t.TempDir(), "bundle")
-	must(t, os.WriteFile(bundle+".hip", []byte(twoKernels), 0o666))
+	testenv.Check(t, os.WriteFile(bundle+".hip", []byte(twoKernels), 0o666))
 	testenv.Run(t, nil, "clang-22", append(flags, bundle+".hip", `-DEXTRA="`+extra+`"`, "-O2", "--cuda-device-only",
 		"-nogpuinc", "-nogpulib", "--offload-arch=gfx942,gfx950", "-o", bundle)...)
 	return bundle

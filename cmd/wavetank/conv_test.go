@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 const (
@@ -56,7 +58,7 @@ func TestConvReplaysLogs(t *testing.T) {
 		"prefixed": strings.ReplaceAll(clean, "MIOpen(", "2026-01-02T03:04:05Z [rank1]: MIOpen("),
 	} {
 		log := filepath.Join(t.TempDir(), name)
-		must(t, os.WriteFile(log, []byte(text), 0o666))
+		testenv.Check(t, os.WriteFile(log, []byte(text), 0o666))
 		script{`wavetank conv --from "$LOG"` + statsOf, exit(0), driverStats + driverStats, "2 commands replayed: 2 succeeded"}.check(t, "LOG="+log)
 	}
 	checkAll(t, []script{

@@ -59,7 +59,7 @@ func TestGEMMReplaysLogs(t *testing.T) {
 		"prefixed": "building hipblaslt-bench now\n" + strings.NewReplacer("hipb", "2026-01-02T03:04:05Z \x1b[1m[0] ./hipb", "\n", "\x1b[0m\n").Replace(clean),
 		"wrapped":  strings.ReplaceAll(clean, " --", " \\\n  --"),
 	} {
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
+		testenv.Check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
 		script{"W='m n atol'; wavetank gemm --gpu gfx942 --from " + filepath.Join(dir, name) + " -n 3 -v --initialization zero" + columns,
 			exit(0), "33 3 1e-06 \n5 3 1e-06 \n", "2 commands replayed: 2 succeeded"}.check(t)
 	}

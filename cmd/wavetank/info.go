@@ -12,6 +12,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/run/settings"
@@ -75,9 +76,9 @@ func describeDevice(out io.Writer, s settings.Settings) {
 	fmt.Fprintf(out, "  Threads\t%d\n", s.Threads)
 }
 
-func describeEngine(e settings.Engine) string {
+func describeEngine(e engine.Kind) string {
 	switch usable := gpu.Engines(); {
-	case e == settings.Auto:
+	case e == engine.Auto:
 		return usable[0].String()
 	case slices.Contains(usable, e):
 		return e.String()

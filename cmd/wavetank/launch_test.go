@@ -24,10 +24,10 @@ func TestLaunch(t *testing.T) {
 	testenv.Tool(t, "hipcc") // it comes with HIP's headers
 	dir := t.TempDir()
 	t.Setenv("WAVETANK_CACHE", t.TempDir())
-	write := func(name string, data []byte) { must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644)) }
+	write := func(name string, data []byte) { testenv.Check(t, os.WriteFile(filepath.Join(dir, name), data, 0o644)) }
 	array := func(typ npy.Type, shape npy.Shape, values ...byte) npy.Array {
 		a, err := npy.Array{Type: npy.U8, Shape: shape, Data: values}.As(typ)
-		must(t, err)
+		testenv.Check(t, err)
 		return a
 	}
 	write("k.hip", []byte(launchKernels))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -40,7 +41,7 @@ func TestMain(m *testing.M) {
 
 // act leaves a record of one dispatch, and of a failure if role names a kind.
 func act(role string) (status int) {
-	r := record.Record{Kernels: []record.Kernel{{Name: "k", Counts: record.Counts{Dispatches: 1}}}}
+	r := record.Record{Kernels: []record.Kernel{{Name: "k", Counts: gpu.Counts{Dispatches: 1}}}}
 	s, _ := settings.FromEnv(os.Getenv) // the command has checked them
 	r.Launched, r.Checks = 1, s.Check
 	if role != "fine" {
@@ -53,17 +54,10 @@ func act(role string) (status int) {
 	return 0
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // mockLibrary builds an HSA library whose hsa_init returns a number.
 func mockLibrary(t *testing.T, dir string, result int) {
 	t.Helper()
-	must(t, os.MkdirAll(dir, 0o777))
+	testenv.Check(t, os.MkdirAll(dir, 0o777))
 	testenv.Run(t, fmt.Appendf(nil, "int hsa_init(void) { return %d; }", result), "cc", "-xc", "-", "-shared", "-fPIC",
 		"-Wl,-soname,"+libraryFront, "-o", filepath.Join(dir, libraryFront))
 	testenv.Run(t, nil, "cc", "-xc", "/dev/null", "-shared", "-o", filepath.Join(dir, libraryAlias))
@@ -81,7 +75,7 @@ func installation(t *testing.T) string {
 	buildOnce.Do(func() {
 		lib := filepath.Join(prefix, "lib", "wavetank")
 		mockLibrary(t, lib, ourLibrarysResult)
-		must(t, os.WriteFile(filepath.Join(lib, libraryCore), nil, 0o666))
+		testenv.Check(t, os.WriteFile(filepath.Join(lib, libraryCore), nil, 0o666))
 		testenv.Run(t, nil, "cc", "-xc", "/dev/null", "-shared", "-o", filepath.Join(lib, libraryDriver))
 		testenv.Run(t, nil, "go", "build", "-o", filepath.Join(prefix, "bin", "wavetank"), ".")
 	})
@@ -93,11 +87,11 @@ func installation(t *testing.T) string {
 func shell(t *testing.T, script string) *exec.Cmd {
 	t.Helper()
 	bin, temporary := t.TempDir(), t.TempDir()
-	must(t, os.Symlink(filepath.Join(installation(t), "bin", "wavetank"), filepath.Join(bin, "wavetank")))
+	testenv.Check(t, os.Symlink(filepath.Join(installation(t), "bin", "wavetank"), filepath.Join(bin, "wavetank")))
 	self, err := os.Executable()
-	must(t, err)
+	testenv.Check(t, err)
 	actor := fmt.Sprintf("#!/bin/sh\n%s=$1 exec \"$PROCESS\"\n", roleVariable)
-	must(t, os.WriteFile(filepath.Join(bin, "act"), []byte(actor), 0o777))
+	testenv.Check(t, os.WriteFile(filepath.Join(bin, "act"), []byte(actor), 0o777))
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "sh", "-c", script)
@@ -185,7 +179,7 @@ func programFor(t *testing.T, targets string) string {
 		__attribute__((global)) void k() {}
 		int main() {}`
 	program := filepath.Join(t.TempDir(), "app")
-	must(t, os.WriteFile(program+".hip", []byte(source), 0o666))
+	testenv.Check(t, os.WriteFile(program+".hip", []byte(source), 0o666))
 	testenv.Run(t, nil, "clang-22", program+".hip", "-c", "-nogpuinc", "-nogpulib", "--offload-arch="+targets, "-o", program+".o")
 	testenv.Run(t, nil, "cc", program+".o", "-Wl,--unresolved-symbols=ignore-all", "-o", program)
 	return program

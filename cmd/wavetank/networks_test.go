@@ -5,11 +5,13 @@ package main
 import (
 	"path/filepath"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestConvVerifiesNetworks(t *testing.T) {
 	resNet, err := filepath.Abs("../../examples/resnet50.log")
-	must(t, err)
+	testenv.Check(t, err)
 	const others = `MIOpenDriver conv -n 2 -c 128 -H 28 -W 28 -k 128 -p 1 -q 1 -g 32
 		MIOpenDriver convfp16 -n 1 -c 96 -H 56 -W 56 -k 96 -p 1 -q 1 -u 2 -v 2 -g 96
 		MIOpenDriver convbfp16 -n 1 -c 64 -H 33 -W 33 -k 48 -p 6 -q 6 -l 6 -j 6 -I NHWC -f NHWC -O NHWC

@@ -3,12 +3,14 @@ package main
 import (
 	"path/filepath"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestRankShow(t *testing.T) {
 	const scores = " >o; sed 1,2d o | cut -c2-9 | sort -crg; sed 1,2d o | wc -l; grep -c '^[*]' o"
 	models, err := filepath.Abs("../../internal/kernels/tile/models")
-	must(t, err)
+	testenv.Check(t, err)
 	checkAll(t, []script{
 		{"wavetank rank show conv -F 1" + smallConv + scores, exit(0), "33\n1\n", ""},
 		{"wavetank rank show gemm -r f32_r -m 64 -n 64 -k 256" + scores, exit(0), "216\n1\n", ""}, // 54 kernels split in two ways

@@ -50,8 +50,8 @@ func start(t *testing.T, script string, terminal *os.File) running {
 		cmd.Stdin = terminal
 	}
 	out, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testenv.Check(t, err)
+	testenv.Check(t, cmd.Start())
 	r := running{cmd, t, bufio.NewReader(out)}
 	r.hears(0)
 	return r
@@ -77,17 +77,17 @@ func (r running) ends(rest, ending string) {
 func TestSignalsReachTheProgram(t *testing.T) {
 	r := start(t, "exec env --default-signal wavetank run "+listener(t), nil)
 	for _, s := range []syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGABRT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM} {
-		must(t, r.Process.Signal(s))
+		testenv.Check(t, r.Process.Signal(s))
 		r.hears(s)
 	}
-	must(t, r.Process.Signal(unix.SIGTERM))
+	testenv.Check(t, r.Process.Signal(unix.SIGTERM))
 	r.ends("15\n", exit(9))
 }
 
 func TestTheProgramDoesNotOutliveTheCommand(t *testing.T) {
 	for _, s := range []syscall.Signal{unix.SIGTERM, unix.SIGKILL} {
 		r := start(t, "exec env --default-signal wavetank run sh -c 'echo 00; exec sleep 100'", nil)
-		must(t, r.Process.Signal(s))
+		testenv.Check(t, r.Process.Signal(s))
 		r.ends("", "signal: "+s.String())
 	}
 }
@@ -99,12 +99,12 @@ func TestAnIgnoredHangUpStaysIgnored(t *testing.T) {
 func openTerminal(t *testing.T) (keyboard, terminal *os.File) {
 	t.Helper()
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
-	must(t, err)
-	must(t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
+	testenv.Check(t, err)
+	testenv.Check(t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
 	number, err := unix.IoctlGetUint32(int(keyboard.Fd()), unix.TIOCGPTN)
-	must(t, err)
+	testenv.Check(t, err)
 	terminal, err = os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
-	must(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() { _, _ = keyboard.Close(), terminal.Close() })
 	return keyboard, terminal
 }
@@ -114,18 +114,18 @@ func TestCtrlCArrivesOnce(t *testing.T) {
 	r := start(t, "exec env --default-signal wavetank run "+listener(t), terminal)
 	for range 20 {
 		_, err := keyboard.WriteString("\x03")
-		must(t, err)
+		testenv.Check(t, err)
 		r.hears(unix.SIGINT)
-		must(t, r.Process.Signal(unix.SIGUSR1)) // a repeat would come before this
+		testenv.Check(t, r.Process.Signal(unix.SIGUSR1)) // a repeat would come before this
 		r.hears(unix.SIGUSR1)
 	}
-	must(t, r.Process.Signal(unix.SIGTERM))
+	testenv.Check(t, r.Process.Signal(unix.SIGTERM))
 	r.ends("15\n", exit(9))
 }
 
 func TestAnInterruptSentToTheCommandEndsAProgramInATerminal(t *testing.T) {
 	_, terminal := openTerminal(t)
 	r := start(t, `exec env --default-signal wavetank run awk 'BEGIN { print "00"; fflush(); getline }'`, terminal)
-	must(t, r.Process.Signal(unix.SIGINT))
+	testenv.Check(t, r.Process.Signal(unix.SIGINT))
 	r.ends("", "signal: interrupt")
 }

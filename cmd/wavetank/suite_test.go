@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 const suiteFile = `Tests:
@@ -17,7 +19,7 @@ Known bugs: [{K: 7, known_bug_platforms: 'gfx908, gfx90a'}]
 
 func TestSuite(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "cases.yaml")
-	must(t, os.WriteFile(file, []byte(suiteFile), 0o666))
+	testenv.Check(t, os.WriteFile(file, []byte(suiteFile), 0o666))
 	const suite, names, noMemory = `wavetank suite "$F" `, ` --list | sed 's/matmul_test.//; s/_f16.*NN_\([0-9]*\).*/\1/' | xargs`, "HIPBLASLT_CLIENT_HOST_MEMORY_LIMIT=0 "
 	checkAll(t, []script{
 		{suite + names, exit(0), "smoke_a_b1 smoke_a_b2 smoke_a_b3 quick_other128 quick_lack128 stress_bad128\n", ""},

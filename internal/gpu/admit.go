@@ -6,19 +6,18 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // admit validates a dispatch, and works out all that its waves have in common.
 // None has started, so if its snapshot is revoked meanwhile, it takes another.
 func (d *Device) admit(ctx context.Context, dispatch *Dispatch) (*launch, error) {
-	for dispatch.reach(settings.Queued); ; {
+	for dispatch.reach(Queued); ; {
 		snapshot, err := d.config.Spaces.Snapshot(dispatch.Space)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrRevoked, err)
 		}
 		l := &launch{ctx: ctx, device: d, space: dispatch.Space, agent: dispatch.Agent, snapshot: snapshot, interrupt: dispatch.Interrupt, pulse: dispatch.Pulse}
-		dispatch.reach(settings.Setup)
+		dispatch.reach(Setup)
 		err = l.prepare(dispatch)
 		revoked := snapshot.Revoked()
 		if err == nil && !revoked {

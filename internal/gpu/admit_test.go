@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -18,7 +19,7 @@ func TestRefusals(t *testing.T) {
 	preloading := r.load(preloadTwo)
 	truncated := r.load(kernel{directives: preloadTwo.directives})
 	unlinked, err := r.device.Load(r.root, plain.Object)
-	check(t, err)
+	testenv.Check(t, err)
 	unloaded := r.load(setWord1)
 	unloaded.Unload()
 	elsewhere := r.spaces.Register(vm.NewRoot())

@@ -8,6 +8,7 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -77,13 +78,13 @@ func TestLinkCanBeTriedAgain(t *testing.T) {
 		` + setWord1.body}
 	r := newRig(t, Config{})
 	code, err := r.device.Load(r.root, k.assemble(t, target.GFX90A))
-	check(t, err)
+	testenv.Check(t, err)
 	if err := code.Link(nil); !errors.Is(err, codeobj.ErrUndefined) {
 		t.Fatalf("linking without a symbol gave %v", err)
 	}
 	outside := r.words(2)
-	check(t, code.Link(func(name string) (uint64, bool) { return uint64(outside.addr()), name == "outside" }))
-	check(t, code.Link(nil))
+	testenv.Check(t, code.Link(func(name string) (uint64, bool) { return uint64(outside.addr()), name == "outside" }))
+	testenv.Check(t, code.Link(nil))
 	r.run(r.dispatch(code, r.words(1), 1, 1))
 	r.wantPrefix(outside, 0, 4)
 }

@@ -6,7 +6,7 @@ import "github.com/wavetank/wavetank/internal/engine/wave"
 
 // form gathers the waves in some slots, and reports whether they can run as a convoy. With seats, they are to start.
 func (r *runner) form(code *Code, slots []*slot, seats []wave.Start) bool {
-	lookout, unseen := r.watch.(Lookout)
+	lookout, unseen := r.watch.(BoundsWatch)
 	if r.worker.machine.native == nil || r.watch != nil && !unseen || r.shuffle != nil || r.revoked || code.unloaded.Load() {
 		return false
 	}

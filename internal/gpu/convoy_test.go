@@ -166,11 +166,11 @@ func (k *skipper) Begin(Launch) Watch                 { k.faults = nil; return k
 func (*skipper) End()                                 {}
 func (*skipper) Ready(_ *wave.Wave, view *vm.View)    { view.SetExact(true) }
 
-func (k *skipper) Run(s *Stint) wave.Stop {
+func (k *skipper) Run(s *TimeSlice) wave.Stop {
 	k.Ready(s.Wave, s.View)
 	stop := s.Continue()
 	if stop == wave.Faulted {
-		k.faults, s.PC = append(k.faults, fmt.Sprint(s.Group, s.Seat)), s.PC+8
+		k.faults, s.PC = append(k.faults, fmt.Sprint(s.Group, s.Index())), s.PC+8
 		return s.Continue()
 	}
 	return stop

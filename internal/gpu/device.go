@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/lift"
 	"github.com/wavetank/wavetank/internal/host/hostcpu"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -19,8 +19,8 @@ type Config struct {
 	GPU      *target.GPU
 	CUs      int // bounds how many workgroups of a dispatch are resident at once
 	Threads  int
-	Engine   settings.Engine
-	MFMA     settings.MFMA
+	Engine   engine.Kind
+	MFMA     lift.MFMA
 	Spaces   *vm.Registry
 	Observer Observer
 	Monitor  Monitor
@@ -78,8 +78,8 @@ func (d *Device) prepare() {
 	d.workers.give(d.workers.take())
 }
 
-// Engine returns the engine that runs kernels, never [settings.Auto].
-func (d *Device) Engine() settings.Engine { return d.config.Engine }
+// Engine returns the engine that runs kernels, never [engine.Auto].
+func (d *Device) Engine() engine.Kind { return d.config.Engine }
 
 // Run runs a dispatch to its end, or until ctx is done. Once it returns, no
 // wave of the dispatch runs. Calls from several goroutines progress
@@ -100,7 +100,7 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 		l.ctx, cancel = context.WithTimeoutCause(ctx, limit, ErrTimeout)
 		defer cancel()
 	}
-	dispatch.reach(settings.Running)
+	dispatch.reach(Running)
 	if d.config.Shuffle != 0 {
 		l.shuffle = newShuffle(d.config.Shuffle, d.shuffled.Add(1), l.schedule.capacity)
 	}

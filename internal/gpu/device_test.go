@@ -11,19 +11,19 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/ir"
-	"github.com/wavetank/wavetank/internal/run/record"
-	"github.com/wavetank/wavetank/internal/run/settings"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestChooseEngine(t *testing.T) {
-	usable := []settings.Engine{settings.AVX2, settings.Interp}
-	for wanted, want := range map[settings.Engine]settings.Engine{settings.Auto: settings.AVX2, settings.Interp: settings.Interp} {
+	usable := []engine.Kind{engine.AVX2, engine.Interp}
+	for wanted, want := range map[engine.Kind]engine.Kind{engine.Auto: engine.AVX2, engine.Interp: engine.Interp} {
 		if got, err := chooseEngine(wanted, usable); got != want || err != nil {
 			t.Errorf("%v gave %v, %v; want %v", wanted, got, err, want)
 		}
 	}
-	_, err := chooseEngine(settings.AVX512, usable)
+	_, err := chooseEngine(engine.AVX512, usable)
 	if err == nil || !strings.Contains(err.Error(), "cannot run the avx512 engine: choose auto, which here is avx2") {
 		t.Errorf("an engine that the host lacks gave %v", err)
 	}
@@ -53,7 +53,7 @@ func TestDispatchesProgressIndependently(t *testing.T) {
 				waiter := r.start(r.dispatch(r.load(arriveAndWait(waits[wait])), data, 40, 64))
 				r.await(&data[0], 1)
 				r.run(r.dispatch(r.load(setWord1), data, 1, 64))
-				check(r, <-waiter)
+				testenv.Check(r, <-waiter)
 				r.wantPrefix(data, 40, 4, 40)
 			})
 		})
@@ -104,7 +104,7 @@ func TestStoppingADispatch(t *testing.T) {
 					r.await(&data[0], 2)
 					map[error]func(){
 						errBored:   func() { cancel(errBored); result <- <-result },
-						ErrRevoked: func() { check(r, r.spaces.Unregister(r.space)) },
+						ErrRevoked: func() { testenv.Check(r, r.spaces.Unregister(r.space)) },
 						ErrClosed:  r.device.Close,
 						ErrNoCode:  code.Unload,
 					}[want]()
@@ -189,7 +189,7 @@ func TestALongDispatchUsesAllThreadsAndNoMore(t *testing.T) {
 			r.Errorf("%d waves run at once on %d threads", got, threads)
 		}
 		open()
-		check(r, errors.Join(<-first, <-second))
+		testenv.Check(r, errors.Join(<-first, <-second))
 		r.device.users.Wait() // an idle device has no goroutine
 	})
 }
@@ -197,21 +197,26 @@ func TestALongDispatchUsesAllThreadsAndNoMore(t *testing.T) {
 // workLog is an [Observer] that sums the parts of each dispatch. Dispatches must not overlap.
 type workLog struct {
 	mu         sync.Mutex
-	dispatches []record.Kernel
+	dispatches []kernelWork
 }
 
 func (*workLog) Executed(ir.Label, uint64) {}
 
-func (l *workLog) Dispatched(kernel *codeobj.Kernel, work record.Counts) {
+func (l *workLog) Dispatched(kernel *codeobj.Kernel, work Counts) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if work.Dispatches > 0 {
-		l.dispatches = append(l.dispatches, record.Kernel{Name: kernel.Name})
+		l.dispatches = append(l.dispatches, kernelWork{Name: kernel.Name})
 	}
 	l.dispatches[len(l.dispatches)-1].Add(work)
 }
 
-func (l *workLog) take() []record.Kernel {
+type kernelWork struct {
+	Name string
+	Counts
+}
+
+func (l *workLog) take() []kernelWork {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	taken := l.dispatches
@@ -237,7 +242,7 @@ func TestObserver(t *testing.T) {
 		for _, got := range log.take() {
 			instructions = append(instructions, got.WaveInstructions)
 			if got.Name != "_Z5probePi" || got.Dispatches != 1 || got.RunTime <= 0 ||
-				r.device.Engine() == settings.Interp && got.NativeWaveInstructions != 0 {
+				r.device.Engine() == engine.Interp && got.NativeWaveInstructions != 0 {
 				r.Errorf("observed %+v", got)
 			}
 		}
@@ -257,7 +262,7 @@ func TestObserverHearsOfADispatchThatStillRuns(t *testing.T) {
 		}
 		heard := log.hasInstructions()
 		atomic.StoreUint32(&data[1], 1)
-		check(r, <-done)
+		testenv.Check(r, <-done)
 		if all := log.take(); !heard || len(all) != 1 || all[0].RunTime > time.Since(began) {
 			r.Errorf("heard of it while it ran: %v; in the end observed %+v", heard, all)
 		}
@@ -273,7 +278,7 @@ func TestWaitingForTheHostRests(t *testing.T) {
 		r.await(&data[0], 4)
 		time.Sleep(200 * time.Millisecond)
 		atomic.StoreUint32(&data[1], 1)
-		check(r, <-done)
+		testenv.Check(r, <-done)
 		work := log.take()[0]
 		const perPoll = 5
 		if polls, most := work.WaveInstructions/perPoll, 20_000+50*uint64(work.RunTime.Milliseconds()); polls > most {
@@ -287,7 +292,7 @@ func TestWavesCostNoAllocation(t *testing.T) {
 	code, data := r.load(kernel{body: "s_barrier"}), r.words(1)
 	allocations := func(groups int) float64 {
 		d := r.dispatch(code, data, groups, 256)
-		return testing.AllocsPerRun(3, func() { check(t, r.device.Run(t.Context(), d)) })
+		return testing.AllocsPerRun(3, func() { testenv.Check(t, r.device.Run(t.Context(), d)) })
 	}
 	if few, many := allocations(1), allocations(2000); many > few+100 {
 		t.Errorf("%v allocations for 2000 workgroups, and %v for one", many, few)

@@ -6,8 +6,6 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/engine/ir"
-	"github.com/wavetank/wavetank/internal/run/record"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -49,10 +47,20 @@ type Dispatch struct {
 	Scratch func(context.Context, ScratchNeed) ([]byte, error)
 
 	// Reached, if set, is called as the dispatch reaches each stage, before any wave runs.
-	Reached func(settings.Stage)
+	Reached func(Stage)
 }
 
-func (d *Dispatch) reach(stage settings.Stage) {
+// Stage is how far a dispatch has got.
+type Stage uint8
+
+// The stages, the default first.
+const (
+	Running Stage = iota // bound to its snapshot for good
+	Queued               // not yet admitted
+	Setup                // admitted, but no wave is committed
+)
+
+func (d *Dispatch) reach(stage Stage) {
 	if d.Reached != nil {
 		d.Reached(stage)
 	}
@@ -76,7 +84,7 @@ type Progress struct {
 type Observer interface {
 	// Dispatched is told the work of each admitted dispatch, even one that
 	// failed, before [Device.Run] returns. That of a long one comes in parts as it runs.
-	Dispatched(kernel *codeobj.Kernel, work record.Counts)
+	Dispatched(kernel *codeobj.Kernel, work Counts)
 	// Executed is told how often a kind of instruction has run since it was last
 	// told. That is when code is unloaded, and on [Device.Tally].
 	Executed(kind ir.Label, times uint64)

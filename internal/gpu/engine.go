@@ -3,12 +3,11 @@ package gpu
 import (
 	"fmt"
 
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/interp"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/jit"
 	"github.com/wavetank/wavetank/internal/engine/wave"
-	"github.com/wavetank/wavetank/internal/run/record"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -17,12 +16,12 @@ import (
 // takes hundreds of instructions for each of the [wave.PollLimit] polls.
 const fuel = 1 << 15
 
-var jitTargets = map[settings.Engine]jit.Target{settings.AVX512: jit.AVX512, settings.AVX2: jit.AVX2}
+var jitTargets = map[engine.Kind]jit.Target{engine.AVX512: jit.AVX512, engine.AVX2: jit.AVX2}
 
 // Engines lists the engines that this host can run, the fastest first.
-func Engines() []settings.Engine {
-	var usable []settings.Engine
-	for _, e := range settings.Engines() {
+func Engines() []engine.Kind {
+	var usable []engine.Kind
+	for _, e := range engine.Kinds() {
 		if t, native := jitTargets[e]; !native || t.Available() {
 			usable = append(usable, e)
 		}
@@ -31,14 +30,14 @@ func Engines() []settings.Engine {
 }
 
 // chooseEngine picks from usable, which has the fastest first.
-func chooseEngine(wanted settings.Engine, usable []settings.Engine) (settings.Engine, error) {
+func chooseEngine(wanted engine.Kind, usable []engine.Kind) (engine.Kind, error) {
 	for _, e := range usable {
-		if wanted == e || wanted == settings.Auto {
+		if wanted == e || wanted == engine.Auto {
 			return e, nil
 		}
 	}
 	return wanted, fmt.Errorf("this host's CPU cannot run the %v engine: choose %v, which here is %v",
-		wanted, settings.Auto, usable[0])
+		wanted, engine.Auto, usable[0])
 }
 
 // program is what an engine keeps of one loaded code object, for one size of wave.
@@ -50,7 +49,7 @@ type program struct {
 	interpreted *interp.Program
 }
 
-func newProgram(e settings.Engine, src ir.Source, translated func(pc uint64, code []byte)) program {
+func newProgram(e engine.Kind, src ir.Source, translated func(pc uint64, code []byte)) program {
 	if t, native := jitTargets[e]; native {
 		p := jit.NewProgram(src, t)
 		p.Translated = translated
@@ -87,7 +86,7 @@ type machine struct {
 	interpreter *interp.Machine
 }
 
-func newMachine(e settings.Engine, worker int) machine {
+func newMachine(e engine.Kind, worker int) machine {
 	if _, native := jitTargets[e]; native {
 		return machine{native: jit.NewMachine(worker)}
 	}
@@ -121,9 +120,9 @@ func (m machine) odometer() odometer {
 }
 
 // since returns the work done after an earlier reading.
-func (o odometer) since(earlier odometer) record.Counts {
+func (o odometer) since(earlier odometer) Counts {
 	native := o.Native - earlier.Native
-	return record.Counts{
+	return Counts{
 		WaveInstructions:       native + o.Interpreted - earlier.Interpreted,
 		NativeWaveInstructions: native,
 		TranslationTime:        o.translation.Time - earlier.translation.Time,

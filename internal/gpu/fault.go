@@ -150,11 +150,11 @@ func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
 		Fault:     fault,
 		Kernel:    codeobj.Demangle(r.kernel.Name),
 		Workgroup: r.group.id,
-		Wave:      s.Seat(),
+		Wave:      s.Index(),
 		Scratch:   len(s.Scratch) / lanes,
 	}
 	if fault.Lane != wave.NoLane {
-		size, item := r.grid.sizeOf(r.setup.shapeOf(&e.Workgroup)), uint32(s.Seat()*lanes+fault.Lane)
+		size, item := r.grid.sizeOf(r.setup.shapeOf(&e.Workgroup)), uint32(s.Index()*lanes+fault.Lane)
 		e.WorkItem = [3]uint32{item % size[0], item / size[0] % size[1], item / size[0] / size[1]}
 	}
 	switch fault.Kind {

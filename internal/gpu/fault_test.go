@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 	"golang.org/x/sys/unix"
 )
@@ -66,7 +67,7 @@ func TestBadPointers(t *testing.T) {
 		r.wantFault(r.try(d), wave.ReadOnly, "read-only address", "code object at")
 		args.pointAt(freed.addr())
 		r.run(d)
-		check(r, r.root.Free(r.root.Find(freed.addr())))
+		testenv.Check(r, r.root.Free(r.root.Find(freed.addr())))
 		r.wantFault(r.try(d), wave.Unmapped, "0 bytes into the freed 1024-byte device allocation")
 	})
 }
@@ -76,7 +77,7 @@ func TestFreeingMemoryThatAKernelUses(t *testing.T) {
 		data := r.words(1)
 		result := r.start(r.dispatch(r.load(forever), data, 2, 64))
 		r.await(&data[0], 1)
-		check(r, r.root.Free(r.root.Find(data.addr())))
+		testenv.Check(r, r.root.Free(r.root.Find(data.addr())))
 		r.wantFault(<-result, wave.Unmapped, "into the freed")
 	})
 }
@@ -101,15 +102,15 @@ func TestInstructionsThatFault(t *testing.T) {
 func TestLentMemoryThatTheProgramTookAway(t *testing.T) {
 	onEngines(t, Config{}, func(r *rig) {
 		host, err := vm.Reserve(1 << 16)
-		check(r, err)
+		testenv.Check(r, err)
 		defer host.Release()
 		m, err := r.root.MapAlias(host)
-		check(r, err)
+		testenv.Check(r, err)
 		args := r.words(2)
 		args.pointAt(m.Addr)
 		d := r.dispatch(r.load(fill), args, 64, 256)
 
-		check(r, unix.Mprotect(host, unix.PROT_NONE))
+		testenv.Check(r, unix.Mprotect(host, unix.PROT_NONE))
 		r.wantFault(r.try(d), wave.Unmapped, "still registered", "into the 65536-byte registered host buffer")
 		preloading := r.dispatch(r.load(preloadTwo), args, 1, 1)
 		preloading.Kernarg = m.Addr
@@ -117,7 +118,7 @@ func TestLentMemoryThatTheProgramTookAway(t *testing.T) {
 			r.Errorf("preloading gave %v", err)
 		}
 
-		check(r, unix.Mprotect(host, unix.PROT_READ|unix.PROT_WRITE))
+		testenv.Check(r, unix.Mprotect(host, unix.PROT_READ|unix.PROT_WRITE))
 		r.run(d)
 		if host[4*77] != 77 {
 			r.Error("the device did not recover")

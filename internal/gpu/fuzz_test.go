@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // Whatever its descriptor says, a kernel runs, faults or is refused for a reason that has a name.
@@ -41,9 +42,9 @@ func FuzzDescriptor(f *testing.F) {
 		}
 
 		code, err := r.device.Load(r.root, &object)
-		check(t, err)
+		testenv.Check(t, err)
 		defer code.Unload()
-		check(t, code.Link(nil))
+		testenv.Check(t, code.Link(nil))
 		r.TB = t
 		data := r.words(16)
 		defer r.root.Free(r.root.Find(data.addr())) //nolint:errcheck // it was just made

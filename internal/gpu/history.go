@@ -20,7 +20,7 @@ var historySeed = maphash.MakeSeed()
 // Most loops count in a scalar register, so the far larger vector registers
 // are looked at only once the scalars repeat.
 func (h *history) repeats(w *wave.Wave, vgprs int) bool {
-	scalars := hash(w.Scalar[:wave.FirstScalarNote]) ^ w.PC
+	scalars := hash(w.Scalar[:wave.FirstScalarProbe]) ^ w.PC
 	return h.scalars.add(scalars) && h.all.add(scalars^hash(w.Vector[:min(vgprs, int(wave.FirstAGPR))]))
 }
 

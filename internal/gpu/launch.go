@@ -10,7 +10,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/host/hostcpu"
-	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -60,7 +59,7 @@ type launch struct {
 	overflow []vm.Pages // the berths past those of scratch
 	runners  int
 	lull     lull
-	work     record.Counts // kept only for an observer, who has yet to hear of it
+	work     Counts        // kept only for an observer, who has yet to hear of it
 	told     time.Duration // the run time that the observer has heard of
 	err      error         // the first; final once done
 }
@@ -78,7 +77,7 @@ type outcome struct {
 	parked    *workgroup
 	rest      span // of its batch
 	fruitless bool // the parked workgroup only went in circles
-	work      record.Counts
+	work      Counts
 	err       error
 }
 

@@ -3,8 +3,6 @@ package gpu
 import (
 	"sync/atomic"
 	"time"
-
-	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 const (
@@ -55,7 +53,7 @@ func (r *runner) handInWork() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.work.Add(r.outcome.work)
-	r.outcome.work = record.Counts{}
+	r.outcome.work = Counts{}
 }
 
 // reportWork tells the observer what it has yet to hear. The first part counts the dispatch itself.
@@ -67,7 +65,7 @@ func (l *launch) reportWork() {
 	if l.told == 0 {
 		work.Dispatches = 1
 	}
-	l.work, l.told = record.Counts{}, elapsed
+	l.work, l.told = Counts{}, elapsed
 	l.device.config.Observer.Dispatched(l.kernel, work)
 }
 

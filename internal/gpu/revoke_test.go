@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
-	"github.com/wavetank/wavetank/internal/run/settings"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -28,9 +28,9 @@ again:
 	s_cmp_lg_u32 s4, 0
 	s_cbranch_scc1 again`}
 
-func at(stage settings.Stage, f func()) func(settings.Stage) {
+func at(stage Stage, f func()) func(Stage) {
 	once := sync.OnceFunc(f)
-	return func(reached settings.Stage) {
+	return func(reached Stage) {
 		if reached == stage {
 			once()
 		}
@@ -43,15 +43,15 @@ func TestRevocationBeforeAnyWaveIsCommitted(t *testing.T) {
 		directives: ".amdhsa_user_sgpr_kernarg_preload_length 1",
 	}
 	onEngines(t, Config{GPU: target.GFX942}, func(r *rig) {
-		for _, stage := range []settings.Stage{settings.Queued, settings.Setup} {
+		for _, stage := range []Stage{Queued, Setup} {
 			for _, k := range []kernel{counting, preloading} {
 				data := r.words(2)
 				d := r.dispatch(r.load(k), data, 1, 64)
-				data[0], d.Reached = 5, at(stage, func() { check(r, r.spaces.Invalidate(r.space)) })
+				data[0], d.Reached = 5, at(stage, func() { testenv.Check(r, r.spaces.Invalidate(r.space)) })
 				r.run(d)
 				r.wantWords(data, all(5))
 
-				d.Reached = at(stage, func() { check(r, r.spaces.Unregister(r.space)) })
+				d.Reached = at(stage, func() { testenv.Check(r, r.spaces.Unregister(r.space)) })
 				if err := r.try(d); !errors.Is(err, ErrRevoked) {
 					r.Errorf("with no fresh access at stage %d: %v", stage, err)
 				}
@@ -86,14 +86,14 @@ func TestRevocationUnderARunningWave(t *testing.T) {
 				s_cbranch_scc1 again`, access)
 			data := r.words(1)
 			d := r.dispatch(r.load(kernel{body: body, directives: private}), data, 1, 64)
-			d.Interrupt = func(uint32) { check(r, r.spaces.Invalidate(r.space)); data[0] = 77 }
+			d.Interrupt = func(uint32) { testenv.Check(r, r.spaces.Invalidate(r.space)); data[0] = 77 }
 			err := r.try(d)
 			if _, fault := errors.AsType[*FaultError](err); survives != (err == nil) || !survives && (!fault || !errors.Is(err, ErrRevoked)) || data[0] != 77 {
 				r.Errorf("%s: left %d, with error %v", access, data[0], err)
 			}
 
 			// Without fresh access, not even a fetch can go on.
-			d.Interrupt = func(uint32) { check(r, r.spaces.Unregister(r.space)) }
+			d.Interrupt = func(uint32) { testenv.Check(r, r.spaces.Unregister(r.space)) }
 			if err := r.try(d); !errors.Is(err, ErrRevoked) {
 				r.Errorf("%s after unregistration: %v", access, err)
 			}
@@ -107,8 +107,8 @@ func TestAdmittedWavesStayOnAReplacedRoot(t *testing.T) {
 		data, next, retired := r.words(2), vm.NewRoot(), false
 		defer next.Close()
 		d := r.dispatch(r.load(counting), data, 3, 64)
-		data[0], d.Reached = 10, at(settings.Running, func() {
-			check(r, r.spaces.Replace(r.space, next))
+		data[0], d.Reached = 10, at(Running, func() {
+			testenv.Check(r, r.spaces.Replace(r.space, next))
 			if r.root.Retire(func() { retired = true }); retired {
 				r.Error("the root was retired under the dispatch")
 			}
@@ -128,7 +128,7 @@ func TestRevocationStress(t *testing.T) {
 	onEngines(t, Config{}, func(r *rig) {
 		random, code, outcomes := rand.New(rand.NewPCG(1, 2)), r.load(counting), map[bool]int{}
 		revokers := []func(){
-			func() { check(r, r.spaces.Invalidate(r.space)) }, func() { check(r, r.spaces.Unregister(r.space)) }, r.spaces.Reset,
+			func() { testenv.Check(r, r.spaces.Invalidate(r.space)) }, func() { testenv.Check(r, r.spaces.Unregister(r.space)) }, r.spaces.Reset,
 		}
 		data := r.words(2)
 		for round := range rounds {
@@ -138,7 +138,7 @@ func TestRevocationStress(t *testing.T) {
 			var ended atomic.Bool
 			var counted uint32
 			d := r.dispatch(code, data, groups, 64)
-			data[0], data[1], d.Reached = steps, 0, at(settings.Running, func() {
+			data[0], data[1], d.Reached = steps, 0, at(Running, func() {
 				started := make(chan struct{})
 				revoker.Go(func() {
 					for close(started); atomic.LoadUint32(&data[1]) < after && !ended.Load(); {

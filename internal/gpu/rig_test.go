@@ -69,18 +69,11 @@ func (k kernel) assemble(tb testing.TB, gpu *target.GPU) *codeobj.Object {
 	testenv.Run(tb, []byte(source), "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu="+processor, features, "-filetype=obj", "-o", unlinked)
 	testenv.Run(tb, nil, "ld.lld-22", "-shared", unlinked, "-o", unlinked+".co")
 	data, err := os.ReadFile(unlinked + ".co")
-	check(tb, err)
+	testenv.Check(tb, err)
 	object, err := codeobj.Parse(data)
-	check(tb, err)
+	testenv.Check(tb, err)
 	assembled.Store(processor+features+source, object)
 	return object
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 // rig is a device with an address space.
@@ -109,7 +102,7 @@ func newRig(tb testing.TB, config Config) *rig {
 	}
 	var err error
 	r.device, err = New(config)
-	check(tb, err)
+	testenv.Check(tb, err)
 	tb.Cleanup(r.device.Close)
 	return r
 }
@@ -124,8 +117,8 @@ func onEngines(t *testing.T, config Config, test func(r *rig)) {
 func (r *rig) load(k kernel) *Code {
 	r.Helper()
 	code, err := r.device.Load(r.root, k.assemble(r, r.device.config.GPU))
-	check(r, err)
-	check(r, code.Link(nil))
+	testenv.Check(r, err)
+	testenv.Check(r, code.Link(nil))
 	return code
 }
 
@@ -135,7 +128,7 @@ type words []uint32
 func (r *rig) words(n int) words {
 	r.Helper()
 	m, err := r.root.Allocate(uint64(4*n), vm.Device)
-	check(r, err)
+	testenv.Check(r, err)
 	return unsafe.Slice((*uint32)(unsafe.Pointer(&m.Bytes[0])), n)
 }
 
@@ -182,7 +175,7 @@ func (r *rig) try(d *Dispatch) error {
 
 func (r *rig) run(d *Dispatch) {
 	r.Helper()
-	check(r, r.try(d))
+	testenv.Check(r, r.try(d))
 }
 
 // start runs a dispatch in the background.

@@ -203,7 +203,7 @@ func (s *setup) newSeats(gpu *target.GPU, size [3]uint32, idCount int) []wave.St
 		}
 		*seat = s.common
 		seat.Set(s.infoReg, info)
-		if seat.Set(wave.Seat, uint32(i)); gpu.Has(target.ArchitectedIDs) {
+		if seat.Set(wave.Index, uint32(i)); gpu.Has(target.ArchitectedIDs) {
 			const seatAt = 25
 			seat.Set(wave.TTMP0+8, uint32(i)<<seatAt)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -222,6 +223,6 @@ func BenchmarkEmptyLaunch(b *testing.B) {
 	d := r.dispatch(r.load(kernel{}), r.words(1), 1, 64)
 	b.ReportAllocs()
 	for b.Loop() {
-		check(b, r.device.Run(b.Context(), d))
+		testenv.Check(b, r.device.Run(b.Context(), d))
 	}
 }

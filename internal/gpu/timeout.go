@@ -71,7 +71,7 @@ func (l *launch) describeTimeout() *TimeoutError {
 		for _, s := range g.slots[:g.live] {
 			at := place{s.PC, s.atBarrier}
 			if _, seen := index[at]; !seen {
-				stand := Stand{AtBarrier: s.atBarrier, Location: s.code.locate(s.PC), Workgroup: g.id, Wave: s.Seat()}
+				stand := Stand{AtBarrier: s.atBarrier, Location: s.code.locate(s.PC), Workgroup: g.id, Wave: s.Index()}
 				if mapped && !s.code.unloaded.Load() {
 					stand.Instruction = s.code.Disassemble(l.gpu, s.PC)
 				}

@@ -19,14 +19,14 @@ type Tool interface {
 // A Watch follows one dispatch.
 type Watch interface {
 	// Run continues a wave as an engine would. A wave that stopped at a barrier comes again only once that has opened.
-	Run(*Stint) wave.Stop
+	Run(*TimeSlice) wave.Stop
 	// End comes after the last wave has stopped.
 	End()
 }
 
-// A Lookout is a [Watch] that need not see a wave unless it goes out of bounds. It then gets the wave
+// A BoundsWatch is a [Watch] that need not see a wave unless it goes out of bounds. It then gets the wave
 // at the instruction that did so.
-type Lookout interface {
+type BoundsWatch interface {
 	Watch
 	// Ready precedes the runs that it does not see.
 	Ready(*wave.Wave, *vm.View)
@@ -61,32 +61,32 @@ func (l *launch) describe(d *Dispatch) Launch {
 // GroupID returns that of the workgroup with a linear index.
 func (l *Launch) GroupID(index uint64) [3]uint32 { return (&grid{groups: l.Groups}).locate(index) }
 
-// A Stint is one wave's time on a worker.
-type Stint struct {
+// A TimeSlice is one wave's time on a worker.
+type TimeSlice struct {
 	*wave.Wave
 	Code *Code
 	View *vm.View
 
-	Group       uint64 // the workgroup's linear index
-	Seat, Seats int    // the wave's number in its workgroup, and how many that has
-	Fuel        int    // about how many instructions to run
-	Revoked     bool   // the dispatch's snapshot is, so every access must fault
+	Group      uint64 // the workgroup's linear index
+	GroupWaves int    // how many the workgroup has
+	Fuel       int    // about how many instructions to run
+	Revoked    bool   // the dispatch's snapshot is, so every access must fault
 
 	machine machine
 	program *program
 }
 
 // Source returns what the engine runs of the code.
-func (s *Stint) Source() ir.Source { return s.program.source }
+func (s *TimeSlice) Source() ir.Source { return s.program.source }
 
-// Continue runs the wave on the engine, from its PC in [Stint.Source].
-func (s *Stint) Continue() wave.Stop { return s.machine.run(s.program, s.Wave, s.View, s.Fuel) }
+// Continue runs the wave on the engine, from its PC in [TimeSlice.Source].
+func (s *TimeSlice) Continue() wave.Stop { return s.machine.run(s.program, s.Wave, s.View, s.Fuel) }
 
 func (r *runner) runStint(s *slot) wave.Stop {
 	g, w := r.group, r.worker
-	w.stint = Stint{
+	w.stint = TimeSlice{
 		Wave: &s.Wave, Code: s.code, View: &w.view, machine: w.machine, program: s.code.program(r.gpu),
-		Group: r.grid.indexOf(&g.id), Seat: s.Seat(), Seats: len(r.setup.seatsOf(g)), Fuel: fuel, Revoked: r.revoked,
+		Group: r.grid.indexOf(&g.id), GroupWaves: len(r.setup.seatsOf(g)), Fuel: fuel, Revoked: r.revoked,
 	}
 	if r.shuffle != nil {
 		w.stint.Fuel = r.shuffle.fuel()

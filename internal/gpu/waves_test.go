@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestBarriersIgnoreEndedWaves(t *testing.T) {
@@ -195,7 +196,7 @@ func TestResidentCapacity(t *testing.T) {
 					r.Errorf("%d waves are resident, want %d", got, want)
 				}
 				atomic.StoreUint32(&data[1], 1)
-				check(r, <-done)
+				testenv.Check(r, <-done)
 				r.wantPrefix(data, uint32(50*c.waves), 1, uint32(50*c.waves))
 			})
 		})

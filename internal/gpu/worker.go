@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/wavetank/wavetank/internal/run/settings"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -13,13 +13,13 @@ type worker struct {
 	number  int // below the count of threads
 	machine machine
 	view    vm.View
-	stint   Stint // the present one, under a tool or a shuffle
+	stint   TimeSlice // the present one, under a tool or a shuffle
 }
 
 // workerPool lends workers, first come first served. It makes them as needed,
 // and lends the one used last, whose caches are warm.
 type workerPool struct {
-	engine  settings.Engine
+	engine  engine.Kind
 	busy    chan struct{} // holds a token for each worker on loan
 	waiting atomic.Int32
 	made    atomic.Int32

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -16,7 +17,7 @@ func (f *fixture) prober() func(addr vm.Addr, words uint32) abi.MemoryFault {
 	f.OnEvent(func(e abi.Event) bool { ended <- e.MemoryFault; return true })
 	return func(addr vm.Addr, words uint32) abi.MemoryFault {
 		done := f.signal(1)
-		must(f.Condition(done.Handle(), abi.SIGNAL_CONDITION_EQ, 0)).Notify(func(int64) bool { ended <- abi.MemoryFault{}; return false })
+		testenv.Must(f.Condition(done.Handle(), abi.SIGNAL_CONDITION_EQ, 0)).Notify(func(int64) bool { ended <- abi.MemoryFault{}; return false })
 		submit(f.queue(nil), f.launch(kernels, "add_index", words, addr), done)
 		return receive(f.tb, ended)
 	}
@@ -64,9 +65,9 @@ func TestEachGPUHasItsOwnCopyOfAnExecutable(t *testing.T) {
 	e, addresses := f.newExecutable(), map[vm.Addr]bool{}
 	for _, f.gpu = range f.gpus {
 		f.want(f.load(e, kernelsFor(t, "gfx90a")), abi.STATUS_SUCCESS)
-		s := must(f.Symbol(e, "bias", f.gpu.handle))
+		s := testenv.Must(f.Symbol(e, "bias", f.gpu.handle))
 		addr := decode[vm.Addr](f.SymbolInfo(s, abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS))
-		if info, _ := f.PointerInfo(addr); addresses[addr] || info.AgentOwner != f.gpu.handle || !slices.Contains(must(f.AgentSymbols(e, f.gpu.handle)), s) {
+		if info, _ := f.PointerInfo(addr); addresses[addr] || info.AgentOwner != f.gpu.handle || !slices.Contains(testenv.Must(f.AgentSymbols(e, f.gpu.handle)), s) {
 			t.Errorf("the variable at %v is not the GPU's own: %+v", addr, info)
 		}
 		addresses[addr] = true
@@ -92,8 +93,8 @@ func TestVisibleDevices(t *testing.T) {
 func TestVirtualMemory(t *testing.T) {
 	const ok, piece, absent = abi.STATUS_SUCCESS, 1 << 16, abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT
 	f := start(t, "WAVETANK_MEMORY=64M", "HSA_SCRATCH_SINGLE_LIMIT=0")
-	base := must(f.ReserveAddresses(3*piece, 1<<24))
-	first, second := must(f.CreatePhysical(f.gpu.pools[0], piece, 0)), must(f.CreatePhysical(f.gpu.pools[0], piece, 0))
+	base := testenv.Must(f.ReserveAddresses(3*piece, 1<<24))
+	first, second := testenv.Must(f.CreatePhysical(f.gpu.pools[0], piece, 0)), testenv.Must(f.CreatePhysical(f.gpu.pools[0], piece, 0))
 	allow := func(addr vm.Addr, size uint64, p abi.Permission) error {
 		return f.SetAccess(addr, size, []abi.AccessDescription{{Permissions: p, AgentHandle: f.gpu.handle}})
 	}
@@ -103,10 +104,10 @@ func TestVirtualMemory(t *testing.T) {
 	}
 	f.want(f.ReleasePhysical(second), ok) // it lasts while it is mapped
 	f.wantFault(probe(base, 1), base, absent)
-	if info, _ := f.PointerInfo(base); info.Type != abi.EXT_POINTER_TYPE_HSA_VMEM || must(f.Access(base, f.gpu.handle)) != abi.ACCESS_PERMISSION_NONE {
+	if info, _ := f.PointerInfo(base); info.Type != abi.EXT_POINTER_TYPE_HSA_VMEM || testenv.Must(f.Access(base, f.gpu.handle)) != abi.ACCESS_PERMISSION_NONE {
 		t.Errorf("a new mapping is %+v, or gives access", info)
 	}
-	spare := must(f.ReserveAddresses(piece, 0))
+	spare := testenv.Must(f.ReserveAddresses(piece, 0))
 	f.want(errorOf(f.Access(spare, f.gpu.handle)), abi.STATUS_ERROR_INVALID_ALLOCATION)
 	if info, _ := f.PointerInfo(spare + 9); info.Type != abi.EXT_POINTER_TYPE_RESERVED_ADDR || info.HostBaseAddress != uint64(spare) {
 		t.Errorf("reserved addresses are %+v", info)
@@ -127,7 +128,7 @@ func TestVirtualMemory(t *testing.T) {
 
 	// One copy spans all pieces, of which the first and the last are the same memory.
 	f.want(f.Copy(pointerTo(words), all, 3*piece), ok)
-	if base%(1<<24) != 0 || words[0] != 8 || words[2*piece/4-1] != 7 || must(f.Access(base+5, f.gpu.handle)) != abi.ACCESS_PERMISSION_RW {
+	if base%(1<<24) != 0 || words[0] != 8 || words[2*piece/4-1] != 7 || testenv.Must(f.Access(base+5, f.gpu.handle)) != abi.ACCESS_PERMISSION_RW {
 		t.Errorf("at %v there are %d and %d", base, words[0], words[2*piece/4-1])
 	}
 
@@ -135,7 +136,7 @@ func TestVirtualMemory(t *testing.T) {
 	f.want(f.Unmap(base, piece/2), abi.STATUS_ERROR_INVALID_ARGUMENT)
 	f.want(f.FreeAddresses(base, 3*piece), abi.STATUS_ERROR_RESOURCE_FREE)
 	f.want(f.ReleasePhysical(second), abi.STATUS_ERROR_INVALID_ALLOCATION)
-	f.want(f.ReleasePhysical(must(f.RetainPhysical(base+piece))), ok)
+	f.want(f.ReleasePhysical(testenv.Must(f.RetainPhysical(base+piece))), ok)
 
 	before := f.available()
 	f.want(f.Unmap(base, 3*piece), ok)

@@ -14,14 +14,14 @@ import (
 
 func TestSettingsShapeTheGPU(t *testing.T) {
 	f := start(t, "WAVETANK_GPU=gfx942", "WAVETANK_CUS=3")
-	isa := must(f.ISAs(f.gpu.handle))[0]
-	if name := string(must(f.ISAInfo(isa, abi.ISA_INFO_NAME, 0))); name != "amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-\x00" {
+	isa := testenv.Must(f.ISAs(f.gpu.handle))[0]
+	if name := string(testenv.Must(f.ISAInfo(isa, abi.ISA_INFO_NAME, 0))); name != "amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-\x00" {
 		t.Errorf("the instruction set is %q", name)
 	}
 	if cus := decode[uint32](f.AgentInfo(f.gpu.handle, abi.AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT)); cus != 3 {
 		t.Errorf("there are %d compute units", cus)
 	}
-	if must(f.ISAByName("amdgcn-amd-amdhsa--gfx942")) != isa {
+	if testenv.Must(f.ISAByName("amdgcn-amd-amdhsa--gfx942")) != isa {
 		t.Error("gfx942 names another instruction set")
 	}
 	f.want(errorOf(f.ISAByName("amdgcn-amd-amdhsa--gfx942:xnack+")), abi.STATUS_ERROR_INVALID_ISA_NAME)
@@ -36,8 +36,8 @@ func TestFactsOfAnMI300X(t *testing.T) {
 		return decode[abi.LinkInfo](f.AgentPoolInfo(gpu, to.pools[0], abi.AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO))
 	}
 	var isas []string
-	for _, isa := range must(f.ISAs(gpu)) {
-		isas = append(isas, strings.Trim(strings.TrimPrefix(string(must(f.ISAInfo(isa, abi.ISA_INFO_NAME, 0))), isaPrefix), "\x00"))
+	for _, isa := range testenv.Must(f.ISAs(gpu)) {
+		isas = append(isas, strings.Trim(strings.TrimPrefix(string(testenv.Must(f.ISAInfo(isa, abi.ISA_INFO_NAME, 0))), isaPrefix), "\x00"))
 	}
 	got := fmt.Sprintln(
 		decode[uint32](f.AgentInfo(gpu, abi.AMD_AGENT_INFO_NUM_XCC)),
@@ -79,7 +79,7 @@ func TestScratchLimitChangesOnlyWithAsyncReclaim(t *testing.T) {
 
 func TestNoCopyEngineIsPreferred(t *testing.T) {
 	f := start(t)
-	if mask := must(f.PreferredCopyEngines(f.gpu.handle, f.cpu.handle)); mask != 0 {
+	if mask := testenv.Must(f.PreferredCopyEngines(f.gpu.handle, f.cpu.handle)); mask != 0 {
 		t.Errorf("got the mask %#x", mask)
 	}
 	f.want(errorOf(f.PreferredCopyEngines(f.gpu.handle, f.gpu.handle)), abi.STATUS_ERROR_INVALID_AGENT)
@@ -106,13 +106,15 @@ func TestAttributesHaveTheirDocumentedWidths(t *testing.T) {
 	f := start(t)
 	e := f.kernels()
 	queries := map[string]func(n uint32) (Value, error){
-		"SYSTEM":            func(n uint32) (Value, error) { return f.SystemInfo(abi.SystemInfo(n)) },
-		"AGENT":             func(n uint32) (Value, error) { return f.AgentInfo(f.gpu.handle, abi.AgentInfo(n)) },
-		"ISA":               func(n uint32) (Value, error) { return f.ISAInfo(f.exactISA, abi.ISAInfo(n), 0) },
-		"REGION":            func(n uint32) (Value, error) { return f.RegionInfo(f.gpu.pools[0], abi.RegionInfo(n)) },
-		"MEMORY_POOL":       func(n uint32) (Value, error) { return f.PoolInfo(f.gpu.pools[0], abi.PoolInfo(n)) },
-		"EXECUTABLE":        func(n uint32) (Value, error) { return f.ExecutableInfo(e, abi.ExecutableInfo(n)) },
-		"EXECUTABLE_SYMBOL": func(n uint32) (Value, error) { return f.SymbolInfo(must(f.Symbol(e, "trap.kd")), abi.SymbolInfo(n)) },
+		"SYSTEM":      func(n uint32) (Value, error) { return f.SystemInfo(abi.SystemInfo(n)) },
+		"AGENT":       func(n uint32) (Value, error) { return f.AgentInfo(f.gpu.handle, abi.AgentInfo(n)) },
+		"ISA":         func(n uint32) (Value, error) { return f.ISAInfo(f.exactISA, abi.ISAInfo(n), 0) },
+		"REGION":      func(n uint32) (Value, error) { return f.RegionInfo(f.gpu.pools[0], abi.RegionInfo(n)) },
+		"MEMORY_POOL": func(n uint32) (Value, error) { return f.PoolInfo(f.gpu.pools[0], abi.PoolInfo(n)) },
+		"EXECUTABLE":  func(n uint32) (Value, error) { return f.ExecutableInfo(e, abi.ExecutableInfo(n)) },
+		"EXECUTABLE_SYMBOL": func(n uint32) (Value, error) {
+			return f.SymbolInfo(testenv.Must(f.Symbol(e, "trap.kd")), abi.SymbolInfo(n))
+		},
 		"AGENT_MEMORY_POOL": func(n uint32) (Value, error) {
 			return f.AgentPoolInfo(f.gpu.handle, f.cpu.pools[0], abi.AgentPoolInfo(n))
 		},
@@ -121,7 +123,7 @@ func TestAttributesHaveTheirDocumentedWidths(t *testing.T) {
 	for line := range strings.Lines(string(testenv.Run(t, nil, program))) {
 		var name string
 		var number, width int
-		must(fmt.Sscan(line, &name, &number, &width))
+		testenv.Must(fmt.Sscan(line, &name, &number, &width))
 		family, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(name, "HSA_"), "AMD_"), "_INFO_")
 		if query := queries[family]; query != nil {
 			checked++

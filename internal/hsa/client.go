@@ -3,6 +3,7 @@ package hsa
 import (
 	"unsafe"
 
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/run/settings"
@@ -54,7 +55,7 @@ func (q *Queue) Await(cancel <-chan struct{}, completion *signal.Signal) (zero b
 // Client hears more of a queue than a C program can.
 type Client struct {
 	// Reached hears of the stages of each dispatch.
-	Reached func(settings.Stage)
+	Reached func(gpu.Stage)
 	// Failed is given the error that stops the queue. Nothing else then reports it.
 	Failed func(error)
 }
@@ -63,14 +64,14 @@ type Client struct {
 func (q *Queue) Serve(c Client) { q.client = c }
 
 // stages returns a hook that calls both the client's and another. Either may be nil.
-func (c Client) stages(other func(settings.Stage)) func(settings.Stage) {
+func (c Client) stages(other func(gpu.Stage)) func(gpu.Stage) {
 	switch {
 	case c.Reached == nil:
 		return other
 	case other == nil:
 		return c.Reached
 	}
-	return func(s settings.Stage) {
+	return func(s gpu.Stage) {
 		other(s)
 		c.Reached(s)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/hsatest"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -72,7 +73,7 @@ func start(tb testing.TB, variables ...string) *fixture {
 func (f *fixture) init() {
 	f.tb.Helper()
 	f.want(f.library.Init(), abi.STATUS_SUCCESS)
-	if f.Runtime = must(f.library.Runtime()); len(f.gpus) > 0 {
+	if f.Runtime = testenv.Must(f.library.Runtime()); len(f.gpus) > 0 {
 		f.gpu = f.gpus[0]
 	}
 }
@@ -90,12 +91,6 @@ func (f *fixture) said() string {
 }
 
 // must is for calls whose failure is not the point of a test.
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func (f *fixture) want(err error, status abi.Status) {
 	f.tb.Helper()
@@ -129,7 +124,7 @@ func receive[T any](tb testing.TB, c <-chan T) (v T) {
 // decode reads an attribute of type T.
 func decode[T any](v Value, err error) T {
 	var result T
-	if uintptr(len(must(v, err))) != unsafe.Sizeof(result) {
+	if uintptr(len(testenv.Must(v, err))) != unsafe.Sizeof(result) {
 		panic("the attribute has another type")
 	}
 	return *(*T)(unsafe.Pointer(&v[0]))
@@ -137,13 +132,13 @@ func decode[T any](v Value, err error) T {
 
 // words returns n words of device memory.
 func (f *fixture) words(n int) []int32 {
-	m := f.root.Find(must(f.Allocate(f.gpu.pools[0], uint64(4*n))))
+	m := f.root.Find(testenv.Must(f.Allocate(f.gpu.pools[0], uint64(4*n))))
 	return unsafe.Slice((*int32)(unsafe.Pointer(&m.Bytes[0])), n)
 }
 
 // hostMemory returns memory of the program's own.
 func (f *fixture) hostMemory(size int) []byte {
-	b := must(unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON))
+	b := testenv.Must(unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON))
 	f.tb.Cleanup(func() { _ = unix.Munmap(b) })
 	return b
 }
@@ -152,7 +147,7 @@ func pointerTo[T any](s []T) unsafe.Pointer { return unsafe.Pointer(&s[0]) }
 func addressOf[T any](s []T) vm.Addr        { return vm.Addr(uintptr(pointerTo(s))) }
 
 func (f *fixture) signal(value int64) *signal.Signal {
-	return must(f.Signal(must(f.CreateSignal(value, nil, 0))))
+	return testenv.Must(f.Signal(testenv.Must(f.CreateSignal(value, nil, 0))))
 }
 
 func (f *fixture) await(s *signal.Signal) {
@@ -181,12 +176,12 @@ func kernelsFor(tb testing.TB, gpu string) []byte {
 }
 
 func (f *fixture) newExecutable() abi.Handle {
-	return must(f.CreateExecutable(abi.PROFILE_BASE, abi.DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, abi.EXECUTABLE_STATE_UNFROZEN))
+	return testenv.Must(f.CreateExecutable(abi.PROFILE_BASE, abi.DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, abi.EXECUTABLE_STATE_UNFROZEN))
 }
 
 func (f *fixture) load(executable abi.Handle, object []byte) error {
 	own := f.hostMemory(len(object))
-	reader := must(f.CreateReader(pointerTo(own), uint64(copy(own, object))))
+	reader := testenv.Must(f.CreateReader(pointerTo(own), uint64(copy(own, object))))
 	return errorOf(f.Load(executable, f.gpu.handle, reader))
 }
 
@@ -207,13 +202,13 @@ func (f *fixture) launch(executable abi.Handle, kernel string, items uint32, arg
 	copy(unsafe.Slice((*vm.Addr)(pointerTo(kernarg)), len(args)), args)
 	return abi.DispatchPacket{
 		Header: uint16(abi.PACKET_TYPE_KERNEL_DISPATCH), Setup: 1, WorkgroupSizeX: 64, GridSizeX: items,
-		KernelObject:   decode[uint64](f.SymbolInfo(must(f.Symbol(executable, kernel+".kd")), abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT)),
+		KernelObject:   decode[uint64](f.SymbolInfo(testenv.Must(f.Symbol(executable, kernel+".kd")), abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT)),
 		KernargAddress: uint64(addressOf(kernarg)),
 	}
 }
 
 func (f *fixture) queue(onError func(abi.Handle, abi.Status)) *Queue {
-	return must(f.Queue(must(f.CreateQueue(f.gpu.handle, minQueueSize, abi.QUEUE_TYPE_MULTI, onError))))
+	return testenv.Must(f.Queue(testenv.Must(f.CreateQueue(f.gpu.handle, minQueueSize, abi.QUEUE_TYPE_MULTI, onError))))
 }
 
 // submit enqueues a packet as a producer does. completion may be nil.

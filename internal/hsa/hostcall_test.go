@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestHIP5KeepsItsDoorbell(t *testing.T) {
@@ -14,8 +15,8 @@ func TestHIP5KeepsItsDoorbell(t *testing.T) {
 	}
 	var variable abi.Handle
 	first := create(&variable)
-	must(f.Signal(first)).Add(4)
-	if again := create(&variable); again != first || must(f.Signal(again)).Load() != 5 {
+	testenv.Must(f.Signal(first)).Add(4)
+	if again := create(&variable); again != first || testenv.Must(f.Signal(again)).Load() != 5 {
 		t.Error("the doorbell was replaced or reset")
 	}
 

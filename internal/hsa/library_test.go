@@ -9,11 +9,12 @@ import (
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // saved returns the record that the process has on disk.
 func (f *fixture) saved() record.Record {
-	records := must(record.Collect(f.records))
+	records := testenv.Must(record.Collect(f.records))
 	if len(records) != 1 {
 		f.tb.Errorf("there are %d records", len(records))
 		return record.Record{}
@@ -31,14 +32,14 @@ func TestRuntimeLastsUntilItsLastUserLeaves(t *testing.T) {
 	f.want(f.library.ShutDown(), abi.STATUS_ERROR_NOT_INITIALIZED)
 
 	f.want(f.library.Init(), abi.STATUS_SUCCESS)
-	f.want(errorOf(must(f.library.Runtime()).Pools(f.gpu.handle)), abi.STATUS_ERROR_INVALID_AGENT)
+	f.want(errorOf(testenv.Must(f.library.Runtime()).Pools(f.gpu.handle)), abi.STATUS_ERROR_INVALID_AGENT)
 }
 
 func TestShutDownRevokesAndFreesAll(t *testing.T) {
 	f := start(t)
-	snapshot := must(f.spaces.Snapshot(f.space.Load().handle))
+	snapshot := testenv.Must(f.spaces.Snapshot(f.space.Load().handle))
 	defer snapshot.Release()
-	memory := f.virtual.physicals[must(f.CreatePhysical(f.gpu.pools[0], 1<<16, 0))].Bytes
+	memory := f.virtual.physicals[testenv.Must(f.CreatePhysical(f.gpu.pools[0], 1<<16, 0))].Bytes
 	f.want(f.library.ShutDown(), abi.STATUS_SUCCESS)
 	if err := unix.Msync(memory, unix.MS_ASYNC); !snapshot.Revoked() || err == nil {
 		t.Errorf("revoked: %v; memory without an address: %v", snapshot.Revoked(), err)
@@ -126,7 +127,7 @@ func TestWaitAllGivesEachSatisfyingValue(t *testing.T) {
 	early, late := f.signal(7), f.signal(9)
 	wait := func(timeout time.Duration) []int64 {
 		const below = abi.SIGNAL_CONDITION_LT
-		return must(f.WaitAll([]abi.Handle{late.Handle(), 0, early.Handle()}, []abi.Comparison{below, below, below}, []int64{8, 0, 8}, timeout))
+		return testenv.Must(f.WaitAll([]abi.Handle{late.Handle(), 0, early.Handle()}, []abi.Comparison{below, below, below}, []int64{8, 0, 8}, timeout))
 	}
 	if got := wait(moment); got != nil {
 		t.Errorf("got %v too early", got)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -28,7 +29,7 @@ func TestLifeOfAnExecutable(t *testing.T) {
 		t.Errorf("the kernel read %d from a variable that holds 123", data[1])
 	}
 
-	bias := must(f.Symbol(e, "bias"))
+	bias := testenv.Must(f.Symbol(e, "bias"))
 	addr := decode[vm.Addr](f.SymbolInfo(bias, abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS))
 	f.want(f.DestroyExecutable(e), abi.STATUS_SUCCESS)
 	f.want(f.DestroyExecutable(e), abi.STATUS_ERROR_INVALID_EXECUTABLE)
@@ -42,9 +43,9 @@ func TestSymbols(t *testing.T) {
 	f := start(t)
 	e := f.kernels()
 	var kernels []string
-	for _, s := range must(f.AgentSymbols(e, f.gpu.handle)) {
+	for _, s := range testenv.Must(f.AgentSymbols(e, f.gpu.handle)) {
 		if decode[abi.SymbolKind](f.SymbolInfo(s, abi.EXECUTABLE_SYMBOL_INFO_TYPE)) == abi.SYMBOL_KIND_KERNEL {
-			kernels = append(kernels, string(must(f.SymbolInfo(s, abi.EXECUTABLE_SYMBOL_INFO_NAME))))
+			kernels = append(kernels, string(testenv.Must(f.SymbolInfo(s, abi.EXECUTABLE_SYMBOL_INFO_NAME))))
 		}
 	}
 	slices.Sort(kernels)
@@ -53,7 +54,7 @@ func TestSymbols(t *testing.T) {
 	if !slices.Equal(kernels, want) {
 		t.Errorf("got the kernels %v, want %v", kernels, want)
 	}
-	if size := decode[uint32](f.SymbolInfo(must(f.Symbol(e, "bias")), abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE)); size != 4 {
+	if size := decode[uint32](f.SymbolInfo(testenv.Must(f.Symbol(e, "bias")), abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE)); size != 4 {
 		t.Errorf("an int has %d bytes", size)
 	}
 	f.want(errorOf(f.Symbol(e, "missing")), abi.STATUS_ERROR_INVALID_SYMBOL_NAME)

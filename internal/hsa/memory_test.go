@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -19,7 +20,7 @@ func TestDevicePoolsShareTheDevicesMemory(t *testing.T) {
 	f := start(t, "WAVETANK_MEMORY=8M")
 	available := func() uint64 { return decode[uint64](f.AgentInfo(f.gpu.handle, abi.AMD_AGENT_INFO_MEMORY_AVAIL)) }
 	coarse, fine, group := f.gpu.pools[0], f.gpu.pools[1], f.gpu.pools[3]
-	most := must(f.Allocate(coarse, 6<<20-1))
+	most := testenv.Must(f.Allocate(coarse, 6<<20-1))
 	if got := available(); got != 2<<20 {
 		t.Errorf("%d bytes are available, want 2 MiB", got)
 	}
@@ -40,8 +41,8 @@ func TestDevicePoolsShareTheDevicesMemory(t *testing.T) {
 func TestLockedMemoryHasTwoAddressesUntilItsLastUnlock(t *testing.T) {
 	f := start(t)
 	e, q, host := f.kernels(), f.queue(nil), f.hostMemory(1 << 16)[100:]
-	short := must(f.Lock(pointerTo(host), 4, nil))
-	long := must(f.Lock(pointerTo(host), 20000, nil))
+	short := testenv.Must(f.Lock(pointerTo(host), 4, nil))
+	long := testenv.Must(f.Lock(pointerTo(host), 20000, nil))
 	f.want(f.Unlock(addressOf(host)), abi.STATUS_SUCCESS)
 	for _, addr := range []vm.Addr{short, long, addressOf(host), long + 19996} {
 		f.run(q, f.launch(e, "add_index", 1, addr))
@@ -81,7 +82,7 @@ func TestBadHostMemoryIsAnErrorAndNoCrash(t *testing.T) {
 	f.want(f.Copy(pointerTo(host), pointerTo(device), 16), abi.STATUS_ERROR_INVALID_ARGUMENT)
 	f.wantSaid("cannot reach the host's memory")
 
-	alias := must(f.Lock(pointerTo(host), 16, nil))
+	alias := testenv.Must(f.Lock(pointerTo(host), 16, nil))
 	f.want(f.Copy(pointerTo(device), pointerTo(host), 16), abi.STATUS_SUCCESS)
 	submit(f.queue(nil), f.launch(f.kernels(), "add_index", 1, alias), nil)
 	f.wantAbort()
@@ -172,7 +173,7 @@ func TestReadOnlyMemoryIsLentWithItsPadding(t *testing.T) {
 	f := start(t)
 	page := f.hostMemory(vm.PageSize)
 	f.want(unix.Mprotect(page, unix.PROT_READ), abi.STATUS_SUCCESS)
-	lent := must(f.Lock(pointerTo(page), 12, nil))
+	lent := testenv.Must(f.Lock(pointerTo(page), 12, nil))
 	if access := f.root.AccessAt(lent + 15); access != (vm.Access{Read: vm.EveryAgent}) {
 		t.Errorf("the padding has the access %+v", access)
 	}
@@ -181,7 +182,7 @@ func TestReadOnlyMemoryIsLentWithItsPadding(t *testing.T) {
 func TestUnlockingAPoolsMemoryLeavesItAsItIs(t *testing.T) {
 	f := start(t)
 	for _, pool := range f.cpu.pools {
-		addr := must(f.Allocate(pool, 100))
+		addr := testenv.Must(f.Allocate(pool, 100))
 		f.want(f.Unlock(addr), abi.STATUS_SUCCESS)
 		f.want(f.Free(addr), abi.STATUS_SUCCESS)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -97,7 +98,7 @@ func TestTimesLieBetweenSubmissionAndCompletion(t *testing.T) {
 	opened := now()
 	gate.Swap(0)
 	f.await(done)
-	ran := must(f.DispatchTime(f.gpu.handle, done.Handle()))
+	ran := testenv.Must(f.DispatchTime(f.gpu.handle, done.Handle()))
 	if after := now(); ran.Start < before || ran.End < max(ran.Start, opened) || after < ran.End {
 		t.Errorf("ran in %v; submitted at %d, let go at %d, seen at %d", ran, before, opened, after)
 	}
@@ -191,7 +192,7 @@ func TestErrorIsOnRecordBeforeTheCallbackHearsOfIt(t *testing.T) {
 			q := f.queue(func(queue abi.Handle, status abi.Status) {
 				failures = f.saved().Failures
 				heard <- status
-				heard <- abi.StatusOf(must(f.Queue(queue)).Destroy())
+				heard <- abi.StatusOf(testenv.Must(f.Queue(queue)).Destroy())
 			})
 			bad, behind := f.launch(f.kernels(), c.kernel, 1), f.signal(1)
 			c.spoil(&bad)

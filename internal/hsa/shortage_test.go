@@ -6,13 +6,14 @@ import (
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // sumInScratch runs a kernel that needs 1 KiB of scratch for each work-item, and returns the queue's status.
 func (f *fixture) sumInScratch(items int) abi.Status {
 	f.tb.Helper()
 	ended, sums, done := make(chan abi.Status, 1), f.words(items), f.signal(1)
-	must(f.Condition(done.Handle(), abi.SIGNAL_CONDITION_EQ, 0)).Notify(func(int64) bool { ended <- abi.STATUS_SUCCESS; return false })
+	testenv.Must(f.Condition(done.Handle(), abi.SIGNAL_CONDITION_EQ, 0)).Notify(func(int64) bool { ended <- abi.STATUS_SUCCESS; return false })
 	submit(f.queue(func(_ abi.Handle, s abi.Status) { ended <- s }), f.launch(f.kernels(), "use_scratch", uint32(items), addressOf(sums)), done)
 	status := receive(f.tb, ended)
 	for i, sum := range sums {
@@ -76,7 +77,7 @@ func TestReservedScratchGivesWayLast(t *testing.T) {
 	const all, reserved = 64 << 20, 4 << 20
 	f := start(t, "WAVETANK_MEMORY=64M", "HSA_SCRATCH_SINGLE_LIMIT=4194304")
 	f.queue(nil)
-	first := must(f.Allocate(f.gpu.pools[0], 2*reserved))
+	first := testenv.Must(f.Allocate(f.gpu.pools[0], 2*reserved))
 	f.want(errorOf(f.Allocate(f.gpu.pools[0], all)), abi.STATUS_ERROR_OUT_OF_RESOURCES)
 	if f.want(f.Free(first), abi.STATUS_SUCCESS); f.available() != all-reserved {
 		t.Errorf("%d bytes are free", f.available())
@@ -94,8 +95,8 @@ func TestScratchTakesNoMoreThanTheHostHasAtHand(t *testing.T) {
 
 func TestCooperativeLaunchKeepsItsOccupancy(t *testing.T) {
 	f, ended := start(t, "WAVETANK_SCRATCH_POOL=128K"), make(chan abi.Status)
-	q := must(f.CreateQueue(f.gpu.handle, 1, abi.QUEUE_TYPE_COOPERATIVE, func(_ abi.Handle, s abi.Status) { ended <- s }))
-	submit(must(f.Queue(q)), f.launch(f.kernels(), "use_scratch", 64*20, addressOf(f.words(64*20))), nil)
+	q := testenv.Must(f.CreateQueue(f.gpu.handle, 1, abi.QUEUE_TYPE_COOPERATIVE, func(_ abi.Handle, s abi.Status) { ended <- s }))
+	submit(testenv.Must(f.Queue(q)), f.launch(f.kernels(), "use_scratch", 64*20, addressOf(f.words(64*20))), nil)
 	f.want(receive(t, ended), abi.STATUS_ERROR_OUT_OF_RESOURCES)
 }
 
@@ -105,7 +106,7 @@ func TestGrantsNoMoreThanTheHostHasAtHand(t *testing.T) {
 		f := newProcess(t, variables)
 		f.atHand.Store(400 * mib) // of which 140.5 are kept back
 		f.init()
-		pinned := must(f.Allocate(f.cpu.pools[0], 200*mib))
+		pinned := testenv.Must(f.Allocate(f.cpu.pools[0], 200*mib))
 		f.want(errorOf(f.Allocate(f.cpu.pools[0], 200*mib)), abi.STATUS_ERROR_OUT_OF_RESOURCES)
 		free, status := uint64(59.5*mib), abi.STATUS_ERROR_OUT_OF_RESOURCES
 		if variables != "" { // a size that the user chose is the user's own risk
@@ -124,7 +125,7 @@ func TestGrantsNoMoreThanTheHostHasAtHand(t *testing.T) {
 func TestTimeoutEndsTheProcess(t *testing.T) {
 	f := start(t, "WAVETANK_TIMEOUT=50ms")
 	submit(f.queue(func(abi.Handle, abi.Status) { t.Error("the callback ran") }), f.launch(f.kernels(), "forever", 64), nil)
-	if status, report := receive(t, f.exited), record.Merge(must(record.Collect(f.records))); status != 124 || report.Status() != 124 {
+	if status, report := receive(t, f.exited), record.Merge(testenv.Must(record.Collect(f.records))); status != 124 || report.Status() != 124 {
 		t.Errorf("exited with %d, and recorded %+v", status, report.Processes)
 	}
 	f.wantSaid("1 wave at ")

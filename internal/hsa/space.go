@@ -3,7 +3,7 @@ package hsa
 import (
 	"maps"
 
-	"github.com/wavetank/wavetank/internal/run/settings"
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -68,12 +68,12 @@ func (r *Runtime) freeLayer(root *vm.Root) {
 }
 
 // injection counts a dispatch. If --inject names it, the hook invalidates the address space at that stage.
-func (r *Runtime) injection() (hook func(settings.Stage)) {
+func (r *Runtime) injection() (hook func(gpu.Stage)) {
 	wanted := r.settings.Inject
 	if wanted.Dispatch == 0 || r.dispatches.Add(1) != wanted.Dispatch {
 		return nil
 	}
-	return func(reached settings.Stage) {
+	return func(reached gpu.Stage) {
 		if wanted.Dispatch != 0 && reached == wanted.Stage {
 			wanted.Dispatch = 0     // a dispatch that starts over passes its stages again
 			_ = r.InvalidateSpace() // it fails only once there is nothing left to revoke

@@ -21,6 +21,22 @@ func Missing(tb testing.TB, what string) {
 	tb.Skipf("missing tool: %s", what)
 }
 
+// Check fails the test if there is an error.
+func Check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// Must returns the result of a call that a test only builds on, and panics if that has failed.
+func Must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
+
 // Extent says how far a slow test goes: as far as usual, or all the way under WAVETANK_TEST_EXHAUSTIVE=1.
 func Extent[T any](usual, exhaustive T) T {
 	if Exhaustive() {

@@ -3,14 +3,9 @@ package vm
 import (
 	"errors"
 	"testing"
-)
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
+	"github.com/wavetank/wavetank/internal/testenv"
+)
 
 func TestReplacedRootLivesUntilItsLastSnapshotIsReleased(t *testing.T) {
 	s, next := newSpace(t), newSpace(t)
@@ -23,7 +18,7 @@ func TestReplacedRootLivesUntilItsLastSnapshotIsReleased(t *testing.T) {
 	if retired || s.access(m.Addr) != "rw" || s.access(later.Addr) != "rw" {
 		t.Error("the old snapshot lost its root, or misses a change in it")
 	}
-	if must(s.registry.Snapshot(s.handle)).Root() != next.Root {
+	if testenv.Must(s.registry.Snapshot(s.handle)).Root() != next.Root {
 		t.Error("a new snapshot has the old root")
 	}
 	if s.snapshot.Release(); !retired {
@@ -42,7 +37,7 @@ func TestRevocationReachesReplacedRoots(t *testing.T) {
 	} {
 		s, next := newSpace(t), newSpace(t)
 		err := s.registry.Replace(s.handle, next.Root)
-		second := must(s.registry.Snapshot(s.handle))
+		second := testenv.Must(s.registry.Snapshot(s.handle))
 		if err := errors.Join(err, c.revoke(&s.registry, s.handle)); err != nil || !s.snapshot.Revoked() || !second.Revoked() {
 			t.Errorf("%s left a snapshot good: %v", name, err)
 		}
@@ -65,7 +60,7 @@ func BenchmarkAccess(b *testing.B) {
 			v.Resolve(addr)
 		},
 		"look-up": func(v *View) {
-			own := must(s.registry.Snapshot(s.handle))
+			own := testenv.Must(s.registry.Snapshot(s.handle))
 			v.Enter(own)
 			v.Resolve(addr)
 			v.Leave()

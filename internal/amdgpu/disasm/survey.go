@@ -11,14 +11,13 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/isa"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/lift"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // A Survey gathers what the code for one GPU uses, whether or not a run would reach it.
 type Survey struct {
 	Kernels, Instructions int
 
-	mfma     settings.MFMA
+	mfma     lift.MFMA
 	verdicts map[encoding]*Finding // nil for an instruction that is exact
 	findings map[Concern]*Finding
 }
@@ -44,7 +43,7 @@ type encoding struct {
 }
 
 // NewSurvey starts a survey for a rounding of matrix products.
-func NewSurvey(mfma settings.MFMA) *Survey {
+func NewSurvey(mfma lift.MFMA) *Survey {
 	return &Survey{mfma: mfma, verdicts: map[encoding]*Finding{}, findings: map[Concern]*Finding{}}
 }
 

@@ -210,7 +210,7 @@ func (m *Machine) register(r ir.Reg, index ir.Ref, vector bool) (ir.Reg, bool) {
 	// An index must not reach the state that no operand can name.
 	limit := uint64(wave.SCC)
 	if vector {
-		limit = uint64(wave.FirstVectorNote)
+		limit = uint64(wave.FirstVectorProbe)
 	}
 	sum := uint64(r) + uint64(m.uniform(index))
 	if sum >= limit {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -15,7 +16,7 @@ const fenceBytes = 1 << 20
 // fenced returns memory between canary pages. Those can be neither read nor written, so a stray access ends the test.
 func fenced(tb testing.TB, size int) []byte {
 	whole := (size + os.Getpagesize() - 1) &^ (os.Getpagesize() - 1)
-	all := must(vm.Reserve(fenceBytes + whole + fenceBytes))
+	all := testenv.Must(vm.Reserve(fenceBytes + whole + fenceBytes))
 	tb.Cleanup(all.Release)
 	for _, fence := range []vm.Pages{all[:fenceBytes], all[fenceBytes+whole:]} {
 		if err := fence.Decommit(); err != nil {

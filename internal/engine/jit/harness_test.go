@@ -13,6 +13,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/jit"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -82,24 +83,17 @@ type rig struct {
 	translated func(pc uint64, code []byte) // sees the code of random programs
 }
 
-func must[T any](x T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return x
-}
-
 func newRig(tb testing.TB, target jit.Target) *rig {
 	r := &rig{target: target, root: vm.NewRoot(), machine: jit.NewMachine(0), stops: map[wave.Stop]int{}}
-	r.buffers[0] = must(r.root.MapHost(fenced(tb, bufferBytes)))
-	r.buffers[1] = must(r.root.MapAlias(fenced(tb, bufferBytes)))
-	r.buffers[2] = must(r.root.MapHost(fenced(tb, bufferBytes)))
+	r.buffers[0] = testenv.Must(r.root.MapHost(fenced(tb, bufferBytes)))
+	r.buffers[1] = testenv.Must(r.root.MapAlias(fenced(tb, bufferBytes)))
+	r.buffers[2] = testenv.Must(r.root.MapHost(fenced(tb, bufferBytes)))
 	r.seats = [...]seat{newSeat(tb), newSeat(tb)}
 	if err := r.root.Protect(r.buffers[2], 0, bufferBytes); err != nil {
 		tb.Fatal(err)
 	}
 	var registry vm.Registry
-	r.space = must(registry.Snapshot(registry.Register(r.root)))
+	r.space = testenv.Must(registry.Snapshot(registry.Register(r.root)))
 	tb.Cleanup(r.view.Close)
 	return r
 }

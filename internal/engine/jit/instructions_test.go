@@ -17,6 +17,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/jit"
 	"github.com/wavetank/wavetank/internal/engine/lift"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestRandomInstructionsAgreeWithInterpreter(t *testing.T) {
@@ -85,7 +86,7 @@ func repeatable(gpu *target.GPU, code []byte) (isa.Inst, bool) {
 	if err != nil || meaning.Target != 0 || slices.ContainsFunc(meaning.Nodes, func(n ir.Node) bool { return n.Op == ir.OpClock }) {
 		return isa.Inst{}, false
 	}
-	return must(isa.Decode(gpu, code)), true
+	return testenv.Must(isa.Decode(gpu, code)), true
 }
 
 // prepareInstructions gives a wave its start, a MODE and a buffer's descriptor.

@@ -8,6 +8,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/interp"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -75,7 +76,7 @@ func TestSpinningOnMemoryStops(t *testing.T) {
 func TestCachedRangeDiesWithItsMapping(t *testing.T) {
 	eachTarget(t, func(t *testing.T, r *rig) {
 		for name, shape := range shapes {
-			p, buffer := r.program(t, increment()), must(r.root.Allocate(4096, vm.Device))
+			p, buffer := r.program(t, increment()), testenv.Must(r.root.Allocate(4096, vm.Device))
 			if stop := r.run(p, waveAt(buffer.Addr, shape)); stop != wave.Left || buffer.Bytes[0] != 1 {
 				t.Fatalf("%s: %v, and stored %d", name, stop, buffer.Bytes[0])
 			}
@@ -131,7 +132,7 @@ func TestChangingShapesSettleInGeneratedCode(t *testing.T) {
 
 func TestHugeBufferRunsAsGeneratedCode(t *testing.T) {
 	eachTarget(t, func(t *testing.T, r *rig) {
-		p, buffer := r.program(t, increment()), must(r.root.Allocate(9<<30, vm.Device))
+		p, buffer := r.program(t, increment()), testenv.Must(r.root.Allocate(9<<30, vm.Device))
 		defer r.root.Free(buffer) //nolint:errcheck // It was just allocated.
 		for _, name := range []string{"contiguous", "scattered"} {
 			for _, at := range []int{0, 9<<30 - 4096, 3 << 30, 5<<30 + 4096} {
@@ -150,7 +151,7 @@ func TestHugeBufferRunsAsGeneratedCode(t *testing.T) {
 func TestNoCodeIsWritable(t *testing.T) {
 	eachTarget(t, func(t *testing.T, r *rig) {
 		r.run(r.program(t, increment()), waveAt(r.buffers[0].Addr, shapes["contiguous"]))
-		maps := string(must(os.ReadFile("/proc/self/maps")))
+		maps := string(testenv.Must(os.ReadFile("/proc/self/maps")))
 		if !strings.Contains(maps, "r-xs") || strings.Contains(maps, " rwx") {
 			t.Errorf("the process maps:\n%s", maps)
 		}

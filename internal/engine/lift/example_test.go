@@ -150,7 +150,7 @@ var (
 	assignment = regexp.MustCompile(`^([a-z_]+)(\d*)(?:\[([^]:]+)(:\d+)?])?=(.+)$`)
 	scalars    = map[string]int{
 		"s": 0, "vcc": int(wave.VCC), "exec": int(wave.Exec), "m": int(wave.M0),
-		"scc": int(wave.SCC), "mode": int(wave.Mode), "seat": int(wave.Seat), "cu": int(wave.ComputeUnit),
+		"scc": int(wave.SCC), "mode": int(wave.Mode), "seat": int(wave.Index), "cu": int(wave.ComputeUnit),
 		"arrivals": int(wave.Arrivals),
 	}
 )

@@ -80,7 +80,7 @@ func (l *lifter) setMode(x U32, offset, width int) {
 // pairedHardwareID does as hardwareID, where a workgroup has the four SIMDs of two compute units.
 func (l *lifter) pairedHardwareID() U32 {
 	const simdAt, pairAt, arrayAt, engineAt, simdBits, pairBits = 8, 10, 16, 18, 2, 2
-	seat, pair := l.Scalar(wave.Seat), shr(l.Scalar(wave.ComputeUnit), 1)
+	seat, pair := l.Scalar(wave.Index), shr(l.Scalar(wave.ComputeUnit), 1)
 	id := insert(insert(shr(seat, simdBits), seat, simdAt, simdBits), pair, pairAt, pairBits)
 	return insert(id, shr(pair, pairBits), arrayAt, 1).Or(shl(shr(pair, pairBits+1), engineAt))
 }
@@ -88,7 +88,7 @@ func (l *lifter) pairedHardwareID() U32 {
 // hardwareID deals the waves of a workgroup to the SIMDs in turn.
 func (l *lifter) hardwareID() U32 {
 	const simdAt, cuAt, engineAt, cuBits, simdBits = 4, 8, 13, 4, 2
-	seat, cu := l.Scalar(wave.Seat), l.Scalar(wave.ComputeUnit)
+	seat, cu := l.Scalar(wave.Index), l.Scalar(wave.ComputeUnit)
 	id := insert(shr(seat, simdBits), seat, simdAt, simdBits)
 	return insert(id, cu, cuAt, cuBits).Or(shl(shr(cu, cuBits), engineAt))
 }

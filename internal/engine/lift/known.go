@@ -6,7 +6,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/isa"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // known holds recent meanings. Code repeats itself, and lifting is a quarter of translating. All sources
@@ -18,7 +17,7 @@ type encoding struct {
 	gpu   *target.GPU
 	bytes [isa.MaxSize]byte
 	mode  ir.Mode
-	mfma  settings.MFMA
+	mfma  MFMA
 }
 
 // meanings is a cache that starts afresh when it is full. It is safe for concurrent use.

@@ -8,14 +8,13 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // A lifter records the meaning of one instruction.
 type lifter struct {
 	*ir.Builder
 	gpu    *target.GPU
-	mfma   settings.MFMA
+	mfma   MFMA
 	mode   mode
 	traits traits
 
@@ -37,7 +36,7 @@ type lifter struct {
 }
 
 // lift also reports whether the meaning would be another at another address.
-func lift(gpu *target.GPU, mfma settings.MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, placed bool, err error) {
+func lift(gpu *target.GPU, mfma MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, placed bool, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:

@@ -4,7 +4,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/isa"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // Dense matrix products. Like all others, they ignore EXEC and MODE's rounding.
@@ -68,7 +67,7 @@ func narrowProduct(mnemonic string, s shape, ofA, ofB func(*lifter) elementType)
 			l.addIntegers(s, c, termsOf(a, b))
 		case l.gpu.Matrix == target.CDNA4:
 			l.addFloats(s, c, termsOf(a, b), unpublishedSums)
-		case l.mfma == settings.FastMFMA:
+		case l.mfma == FastMFMA:
 			l.addFloats(s, c, termsOf(a, b), fastSums)
 		case l.gpu.Matrix == target.CDNA2:
 			accumulate(l, s, c, pairwiseSums(s, typeA, termsOf(a, b)))

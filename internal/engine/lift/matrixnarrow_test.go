@@ -11,7 +11,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // A narrowCase is what the name of a product of narrow types says. The layouts
@@ -188,7 +187,7 @@ func TestNarrowMatrixProducts(t *testing.T) {
 				}
 				return typeNamed(name, p.gpu).code(float64(rng.IntN(9)-4) / 2)
 			}
-			cases[i].check(t, r, newProgram(p.gpu, p.code, settings.FastMFMA), draw, func(a, b []float64, c float64) float64 {
+			cases[i].check(t, r, newProgram(p.gpu, p.code, FastMFMA), draw, func(a, b []float64, c float64) float64 {
 				c = plainSum(a, b, c)
 				if cases[i].a == "i8" {
 					return float64(int32(int64(c)))

@@ -38,7 +38,7 @@ var orderDefs = []def{
 	define("s_barrier_signal", signalBarrier),
 	define("s_barrier_signal_isfirst", func(l *lifter) {
 		signalBarrier(l)
-		l.setSCC(isZero(l.Scalar(wave.Seat)))
+		l.setSCC(isZero(l.Scalar(wave.Index)))
 	}).approximately("wave 0 of the workgroup counts as the first to signal"),
 	define("s_barrier_wait", func(l *lifter) {
 		if int16(l.in.Imm) != workgroupBarrier {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // How Radeon rounds dot products and matrix products of floats. docs/matrix.md says it in words, with sources.
@@ -21,7 +20,7 @@ type dotUnit struct {
 // radeonSums returns the function from item n of C to that of D. Both are singles, which hold a narrow one exactly.
 func (l *lifter) radeonSums(route router, elements elementType, result format, depth int) func(n int, c F32) F32 {
 	u := dotUnit{l, elements, result}
-	if l.mfma == settings.FastMFMA {
+	if l.mfma == FastMFMA {
 		l.approximation = fastSums
 		products := route.values()
 		return func(n int, c F32) F32 { return products.chain(n, 0, depth, c) }

@@ -13,7 +13,6 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/interp"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -47,7 +46,7 @@ type program struct {
 	*interp.Program
 }
 
-func newProgram(gpu *target.GPU, code []byte, mfma settings.MFMA) program {
+func newProgram(gpu *target.GPU, code []byte, mfma MFMA) program {
 	p := program{gpu, code, interp.NewProgram(NewSource(gpu, codeBase, code).WithMFMA(mfma))}
 	p.Count()
 	return p
@@ -74,7 +73,7 @@ func assembleFor(t *testing.T, gpus []*target.GPU, texts ...string) [][]program 
 			}
 			if !slices.ContainsFunc(own, func(code []byte) bool { return len(code) == 0 }) {
 				code := slices.Concat(own...)
-				programs[i] = append(programs[i], newProgram(gpu, code, settings.ExactMFMA))
+				programs[i] = append(programs[i], newProgram(gpu, code, ExactMFMA))
 			}
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/isa"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // IllegalError means that the bytes at an address are no instruction.
@@ -57,7 +56,7 @@ type Source struct {
 	gpu  *target.GPU
 	base uint64
 	code []byte
-	mfma settings.MFMA
+	mfma MFMA
 }
 
 // Prepare reads the tables that every instruction of a GPU needs, which the first would otherwise do.
@@ -72,7 +71,7 @@ func NewSource(gpu *target.GPU, base uint64, code []byte) *Source {
 }
 
 // WithMFMA returns the same instructions, with another rounding of matrix products.
-func (s *Source) WithMFMA(mfma settings.MFMA) *Source {
+func (s *Source) WithMFMA(mfma MFMA) *Source {
 	return &Source{gpu: s.gpu, base: s.base, code: s.code, mfma: mfma}
 }
 

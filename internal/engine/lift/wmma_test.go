@@ -9,7 +9,6 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
-	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // A waveProduct is what the name of one says, on one processor.
@@ -195,7 +194,7 @@ func TestWaveMatrixProducts(t *testing.T) {
 			}
 			return uint32(x)
 		}
-		w.check(t, r, newProgram(p.gpu, p.code, settings.FastMFMA), rng, draw, plainSum)
+		w.check(t, r, newProgram(p.gpu, p.code, FastMFMA), rng, draw, plainSum)
 	})
 }
 

@@ -15,9 +15,9 @@ type Start struct {
 const firstScalars, lastScalars = 16, 32
 
 // LastScalarsAt is the register at which [Start.Last] begins.
-const LastScalarsAt = FirstScalarNote - lastScalars
+const LastScalarsAt = FirstScalarProbe - lastScalars
 
-// Set gives a value to a scalar register below [FirstScalarNote].
+// Set gives a value to a scalar register below [FirstScalarProbe].
 func (s *Start) Set(r ir.Reg, x uint32) {
 	switch {
 	case r < firstScalars:

@@ -26,10 +26,10 @@ const (
 	SyncWords   ir.Reg = 134 // and the next: the address of the words on which it can, or 0
 	SyncTicket  ir.Reg = 136 // what it waits for
 
-	Seat     ir.Reg = 137 // the wave's number in its workgroup
+	Index    ir.Reg = 137 // the wave's number in its workgroup
 	Arrivals ir.Reg = 138 // how often it has signalled a barrier that it then need not wait at
 
-	FirstScalarNote ir.Reg = 144 // from here on they are a tool's
+	FirstScalarProbe ir.Reg = 144 // from here on they are a tool's
 
 	NumScalars = 256
 )
@@ -42,8 +42,8 @@ const NumSyncWords = 64
 
 // Registers of the vector file.
 const (
-	FirstAGPR       ir.Reg = 256
-	FirstVectorNote ir.Reg = 512 // from here on they are a tool's
+	FirstAGPR        ir.Reg = 256
+	FirstVectorProbe ir.Reg = 512 // from here on they are a tool's
 
 	NumVectors = 576
 )
@@ -97,8 +97,8 @@ type Wave struct {
 // Mode returns the MODE register.
 func (w *Wave) Mode() ir.Mode { return ir.Mode(w.Scalar[Mode]) }
 
-// Seat returns the wave's number in its workgroup.
-func (w *Wave) Seat() int { return int(w.Scalar[Seat]) }
+// Index returns the wave's number in its workgroup.
+func (w *Wave) Index() int { return int(w.Scalar[Index]) }
 
 // Pair returns scalar registers r and r+1 as one word.
 func (w *Wave) Pair(r ir.Reg) uint64 { return uint64(w.Scalar[r]) | uint64(w.Scalar[r+1])<<32 }

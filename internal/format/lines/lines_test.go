@@ -11,20 +11,13 @@ import (
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Clang divides a source's path between folder and name according to where it runs.
 func TestFramesNameTheSourceWhereverTheCompilerRan(t *testing.T) {
 	testenv.Tool(t, "ld.lld-22")
 	dir := t.TempDir()
 	source, header := filepath.Join(dir, "kernel.cl"), filepath.Join(dir, "store.h")
-	must(t, os.WriteFile(header, []byte("static void store(global int *p) { *p = 1; }\n"), 0o644))
-	must(t, os.WriteFile(source, []byte("#include \"store.h\"\nkernel void k(global int *p) { store(p); }\n"), 0o644))
+	testenv.Check(t, os.WriteFile(header, []byte("static void store(global int *p) { *p = 1; }\n"), 0o644))
+	testenv.Check(t, os.WriteFile(source, []byte("#include \"store.h\"\nkernel void k(global int *p) { store(p); }\n"), 0o644))
 
 	for name, c := range map[string]struct{ buildDir, argument string }{
 		"in its folder":         {dir, "kernel.cl"},
@@ -51,9 +44,9 @@ func TestFramesNameTheSourceWhereverTheCompilerRan(t *testing.T) {
 func placesIn(t *testing.T, path string) (places []string) {
 	t.Helper()
 	f, err := elf.Open(path)
-	must(t, err)
+	testenv.Check(t, err)
 	text := f.Section(".text")
-	must(t, f.Close())
+	testenv.Check(t, f.Close())
 	table := New(func() (*elf.File, error) { return elf.Open(path) })
 	for address := text.Addr; address < text.Addr+text.Size; address += 4 {
 		for _, frame := range table.At(address) {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 const (
@@ -24,24 +26,17 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestAKilledWriterLeavesAWholeFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
 	for round := range 20 {
 		writer := exec.CommandContext(t.Context(), os.Args[0])
 		writer.Env = append(os.Environ(), writerVariable+"="+path)
 		said, err := writer.StdoutPipe()
-		check(t, err)
-		check(t, writer.Start())
+		testenv.Check(t, err)
+		testenv.Check(t, writer.Start())
 		first, _ := bufio.NewReader(said).ReadString('\n')
 		time.Sleep(time.Duration(round) * 300 * time.Microsecond)
-		check(t, writer.Process.Kill())
+		testenv.Check(t, writer.Process.Kill())
 		_ = writer.Wait() // it was killed
 		data, err := os.ReadFile(path)
 		if err != nil || len(data) != size || bytes.Count(data, data[:1]) != size {
@@ -52,9 +47,9 @@ func TestAKilledWriterLeavesAWholeFile(t *testing.T) {
 
 func TestAFileKeepsItsLinkAndItsPrivacy(t *testing.T) {
 	t.Chdir(t.TempDir())
-	check(t, os.WriteFile("file", nil, 0o600))
-	check(t, os.Symlink("file", "link"))
-	check(t, Write("link", []byte("new")))
+	testenv.Check(t, os.WriteFile("file", nil, 0o600))
+	testenv.Check(t, os.Symlink("file", "link"))
+	testenv.Check(t, Write("link", []byte("new")))
 	if info, err := os.Stat("file"); err != nil || info.Size() != 3 || info.Mode() != 0o600 {
 		t.Errorf("got %+v, %v", info, err)
 	}

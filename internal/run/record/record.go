@@ -7,8 +7,7 @@
 package record
 
 import (
-	"time"
-
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
@@ -75,25 +74,5 @@ const (
 // Kernel is the work of all dispatches of one kernel.
 type Kernel struct {
 	Name string `json:"name"` // demangled
-	Counts
-}
-
-// Counts measures work.
-type Counts struct {
-	Dispatches             uint64        `json:"dispatches"`
-	WaveInstructions       uint64        `json:"wave_instructions"`
-	NativeWaveInstructions uint64        `json:"native_wave_instructions"` // those run as generated code
-	RunTime                time.Duration `json:"run_ns"`                   // wall time of dispatches, translation included
-	TranslationTime        time.Duration `json:"translation_ns"`
-	TranslatedInstructions uint64        `json:"translated_instructions"`
-}
-
-// Add adds other to c.
-func (c *Counts) Add(other Counts) {
-	c.Dispatches += other.Dispatches
-	c.WaveInstructions += other.WaveInstructions
-	c.NativeWaveInstructions += other.NativeWaveInstructions
-	c.RunTime += other.RunTime
-	c.TranslationTime += other.TranslationTime
-	c.TranslatedInstructions += other.TranslatedInstructions
+	gpu.Counts
 }

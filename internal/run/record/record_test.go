@@ -13,28 +13,23 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func compact(t *testing.T, data []byte) string {
 	t.Helper()
 	var out bytes.Buffer
-	must(t, json.Compact(&out, data))
+	testenv.Check(t, json.Compact(&out, data))
 	return out.String()
 }
 
 func written(t *testing.T, r Report) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "stats.json")
-	must(t, r.Write(path))
+	testenv.Check(t, r.Write(path))
 	data, err := os.ReadFile(path)
-	must(t, err)
+	testenv.Check(t, err)
 	return compact(t, data)
 }
 
@@ -42,10 +37,10 @@ func written(t *testing.T, r Report) string {
 func TestReportFormat(t *testing.T) {
 	got := written(t, Merge([]Record{
 		{Program: "/b", PID: 9, GPU: "gfx942", Engine: "interp", Failures: []Failure{{Kind: Fault, Message: "trap"}},
-			Kernels:      []Kernel{{"add<int>()", Counts{1, 100, 0, time.Second, 0, 0}}},
+			Kernels:      []Kernel{{"add<int>()", gpu.Counts{Dispatches: 1, WaveInstructions: 100, NativeWaveInstructions: 0, RunTime: time.Second, TranslationTime: 0, TranslatedInstructions: 0}}},
 			Instructions: []Instruction{{"v_a", 60, ""}, {"v_b", 40, "roughly"}}},
 		{Program: "/a", PID: 7, GPU: "gfx90a", Engine: "avx512",
-			Kernels:      []Kernel{{"add<int>()", Counts{2, 100, 100, time.Second, 5, 10}}, {"mul()", Counts{4, 600, 600, 3 * time.Second, 6, 12}}},
+			Kernels:      []Kernel{{"add<int>()", gpu.Counts{Dispatches: 2, WaveInstructions: 100, NativeWaveInstructions: 100, RunTime: time.Second, TranslationTime: 5, TranslatedInstructions: 10}}, {"mul()", gpu.Counts{Dispatches: 4, WaveInstructions: 600, NativeWaveInstructions: 600, RunTime: 3 * time.Second, TranslationTime: 6, TranslatedInstructions: 12}}},
 			Instructions: []Instruction{{"v_b", 650, ""}, {"v_a", 50, ""}}},
 	}))
 	figures := func(dispatches, all, native, seconds, translation int, share float64, rate int) string {
@@ -98,14 +93,14 @@ func TestStatus(t *testing.T) {
 func TestEachKeeperLeavesItsLastRecord(t *testing.T) {
 	dir := t.TempDir()
 	nested, stats := filepath.Join(dir, "nested"), filepath.Join(t.TempDir(), "stats")
-	must(t, os.Mkdir(nested, 0o777))
+	testenv.Check(t, os.Mkdir(nested, 0o777))
 	for _, folder := range []string{dir, dir, nested} {
 		k := NewKeeper(folder, stats)
-		must(t, k.Save(Record{GPU: "early"}))
-		must(t, k.Save(Record{GPU: "late"}))
+		testenv.Check(t, k.Save(Record{GPU: "early"}))
+		testenv.Check(t, k.Save(Record{GPU: "late"}))
 	}
 	got, err := Collect(dir)
-	must(t, err)
+	testenv.Check(t, err)
 	self, _ := os.Executable()
 	one := Record{Program: self, PID: os.Getpid(), GPU: "late"}
 	if diff := cmp.Diff([]Record{one, one, one}, got); diff != "" {
@@ -121,7 +116,7 @@ func TestKeeperOutsideRunWritesTheReport(t *testing.T) {
 	t.Chdir(dir)
 	k := NewKeeper("", "stats.json")
 	t.Chdir(t.TempDir())
-	must(t, k.Save(Record{Kernels: []Kernel{{"k", Counts{Dispatches: 3}}}}))
+	testenv.Check(t, k.Save(Record{Kernels: []Kernel{{"k", gpu.Counts{Dispatches: 3}}}}))
 	if data, _ := os.ReadFile(filepath.Join(dir, "stats.json")); !bytes.Contains(data, []byte(`"dispatches": 3`)) {
 		t.Errorf("got %q", data)
 	}
@@ -130,7 +125,7 @@ func TestKeeperOutsideRunWritesTheReport(t *testing.T) {
 func TestReadersNeverSeePartOfARecord(t *testing.T) {
 	dir := t.TempDir()
 	k, large := NewKeeper(dir, ""), Record{GPU: strings.Repeat("x", 1<<16)}
-	must(t, k.Save(large))
+	testenv.Check(t, k.Save(large))
 	var savers sync.WaitGroup
 	defer savers.Wait()
 	for range 2 {
@@ -144,7 +139,7 @@ func TestReadersNeverSeePartOfARecord(t *testing.T) {
 	}
 	for range 200 {
 		_, err := load(k.path)
-		must(t, err)
+		testenv.Check(t, err)
 	}
 }
 
@@ -156,8 +151,8 @@ func TestCollectReportsWhatItCannotRead(t *testing.T) {
 		`{}`:                          "has version 0",
 	} {
 		dir := t.TempDir()
-		must(t, os.WriteFile(filepath.Join(dir, "0.json"), []byte(text), 0o666))
-		must(t, NewKeeper(dir, "").Save(Record{}))
+		testenv.Check(t, os.WriteFile(filepath.Join(dir, "0.json"), []byte(text), 0o666))
+		testenv.Check(t, NewKeeper(dir, "").Save(Record{}))
 		if records, err := Collect(dir); len(records) != 1 || err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("beside %q: got %d records, %v; want 1, and %q", text, len(records), err, reason)
 		}
@@ -169,17 +164,17 @@ func TestCollectReportsWhatItCannotRead(t *testing.T) {
 
 func TestWriteKeepsLinksAndPipes(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, os.WriteFile("file", nil, 0o666))
-	must(t, os.Symlink("file", "link"))
-	must(t, Merge(nil).Write("link"))
+	testenv.Check(t, os.WriteFile("file", nil, 0o666))
+	testenv.Check(t, os.Symlink("file", "link"))
+	testenv.Check(t, Merge(nil).Write("link"))
 	if data, _ := os.ReadFile("file"); !json.Valid(data) {
 		t.Errorf("the link's file holds %q", data)
 	}
 
 	r, w, err := os.Pipe()
-	must(t, err)
-	must(t, Merge(nil).Write(fmt.Sprint("/dev/fd/", w.Fd())))
-	must(t, w.Close())
+	testenv.Check(t, err)
+	testenv.Check(t, Merge(nil).Write(fmt.Sprint("/dev/fd/", w.Fd())))
+	testenv.Check(t, w.Close())
 	if data, _ := io.ReadAll(r); !json.Valid(data) {
 		t.Errorf("the pipe gave %q", data)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/host/atomicfile"
 	"github.com/wavetank/wavetank/internal/host/textfile"
 )
@@ -21,7 +22,7 @@ type Report struct {
 
 // Figures are counts, and the rates that follow from them. A rate of no work is 0.
 type Figures struct {
-	Counts
+	gpu.Counts
 	NativeShare               float64 `json:"native_share"` // from 0 to 1
 	WaveInstructionsPerSecond float64 `json:"wave_instructions_per_second"`
 }
@@ -43,7 +44,7 @@ type Process struct {
 	Failures   []Failure `json:"failures"`
 }
 
-func figuresOf(c Counts) Figures {
+func figuresOf(c gpu.Counts) Figures {
 	f := Figures{Counts: c}
 	if c.WaveInstructions > 0 {
 		f.NativeShare = float64(c.NativeWaveInstructions) / float64(c.WaveInstructions)
@@ -58,10 +59,10 @@ func figuresOf(c Counts) Figures {
 // empty but are never nil, so that readers of the JSON meet no null.
 func Merge(records []Record) Report {
 	report := Report{Version: Version, Kernels: []KernelFigures{}, Processes: []Process{}, Fidelity: fidelityOf(records)}
-	var total Counts
-	byName := map[string]Counts{}
+	var total gpu.Counts
+	byName := map[string]gpu.Counts{}
 	for _, r := range records {
-		var own Counts
+		var own gpu.Counts
 		for _, k := range r.Kernels {
 			own.Add(k.Counts)
 			sum := byName[k.Name]

@@ -5,25 +5,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wavetank/wavetank/internal/gpu"
 )
 
 // Injection asks for the address space to be invalidated at some stage of one dispatch.
 type Injection struct {
 	Dispatch uint64 // from 1, among all of the process
-	Stage    Stage
+	Stage    gpu.Stage
 }
 
-// Stage is how far a dispatch has got.
-type Stage uint8
-
-// The stages, the default first.
-const (
-	Running Stage = iota // bound to its snapshot for good
-	Queued               // not yet admitted
-	Setup                // admitted, but no wave is committed
-)
-
-var stages = []string{Running: "running", Queued: "queued", Setup: "setup"}
+var stages = []string{gpu.Running: "running", gpu.Queued: "queued", gpu.Setup: "setup"}
 
 func (i Injection) String() string { return fmt.Sprintf("revoke:%d:%s", i.Dispatch, stages[i.Stage]) }
 
@@ -35,5 +27,5 @@ func parseInjection(text string) (Injection, error) {
 	if !revokes || err != nil || n == 0 || named && stage < 0 {
 		return Injection{}, fmt.Errorf("%q is no fault: write revoke:N with N from 1, and after it :queued, :setup or :running if you like", text)
 	}
-	return Injection{n, Stage(max(stage, 0))}, nil
+	return Injection{n, gpu.Stage(max(stage, 0))}, nil
 }

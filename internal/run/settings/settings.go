@@ -14,6 +14,8 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
+	"github.com/wavetank/wavetank/internal/engine"
+	"github.com/wavetank/wavetank/internal/engine/lift"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
@@ -25,8 +27,8 @@ type Settings struct {
 	CUs         int
 	Memory      Size // of each GPU
 	Threads     int
-	Engine      Engine
-	MFMA        MFMA
+	Engine      engine.Kind
+	MFMA        lift.MFMA
 	Timeout     time.Duration // for one dispatch
 	ScratchPool OptionalSize
 	Inject      Injection
@@ -114,9 +116,9 @@ func Options() []Option {
 		option("threads", "`N` host threads that run kernels (default: the CPUs that this process may use)",
 			func(s *Settings) *int { return &s.Threads }, countUpTo(MaxThreads)),
 		option("engine", "`ENGINE` that runs kernels: "+engineChoices()+" (default: auto, the fastest that the host has)",
-			func(s *Settings) *Engine { return &s.Engine }, ParseEngine).from(engineNames[:]...),
+			func(s *Settings) *engine.Kind { return &s.Engine }, ParseEngine).from(engine.Names[:]...),
 		option("mfma", "`ROUNDING` of matrix and dot products: exact, as the hardware does where that is published, or fast (default: exact)",
-			func(s *Settings) *MFMA { return &s.MFMA }, parseMFMA).from(mfmaNames[:]...),
+			func(s *Settings) *lift.MFMA { return &s.MFMA }, parseMFMA).from(lift.MFMANames[:]...),
 		option("timeout", "end the program if a kernel runs for `DURATION`, such as 90s or 5m (default: no limit)",
 			func(s *Settings) *time.Duration { return &s.Timeout }, parseTimeout),
 		option("scratch-pool", "`SIZE` of each GPU's scratch aperture; 0 gives an empty pool (default: as in ROCr)",

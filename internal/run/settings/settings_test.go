@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine"
+	"github.com/wavetank/wavetank/internal/engine/lift"
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
@@ -29,15 +32,15 @@ func TestSpellings(t *testing.T) {
 		{"WAVETANK_MEMORY", Settings{Memory: 1_610_612_736},
 			[]string{"1.5G", "1.5g", "1.5GB", "1.5 GiB", "1.5Gi", "1.50\u00a0gb", "1.5 GByte", "1536M", "1572864k", "1610612736", "1610612736 bytes", "“1.5G”"}},
 		{"WAVETANK_MEMORY", Settings{Memory: 1 << 39}, []string{".5T"}},
-		{"WAVETANK_ENGINE", Settings{Engine: AVX512}, []string{"avx512", "AVX-512", "avx_512", "AVX 512", "AVX–512"}},
-		{"WAVETANK_ENGINE", Settings{Engine: Interp}, []string{"interp", "Interpreter"}},
-		{"WAVETANK_MFMA", Settings{MFMA: FastMFMA}, []string{"fast", "Fast "}},
+		{"WAVETANK_ENGINE", Settings{Engine: engine.AVX512}, []string{"avx512", "AVX-512", "avx_512", "AVX 512", "AVX–512"}},
+		{"WAVETANK_ENGINE", Settings{Engine: engine.Interp}, []string{"interp", "Interpreter"}},
+		{"WAVETANK_MFMA", Settings{MFMA: lift.FastMFMA}, []string{"fast", "Fast "}},
 		{"WAVETANK_MFMA", Settings{}, []string{"exact", ""}},
 		{"WAVETANK_TIMEOUT", Settings{Timeout: 90 * time.Second}, []string{"90", "90s", "1.5m", "1m30s", "90 seconds", "1.5 Min", "90000ms"}},
 		{"WAVETANK_TIMEOUT", Settings{}, []string{"0"}},
 		{"WAVETANK_SCRATCH_POOL", Settings{ScratchPool: OptionalSize{Given: true}}, []string{"0", "0M"}},
-		{"WAVETANK_INJECT", Settings{Inject: Injection{3, Running}}, []string{"revoke:3", "Revoke: 3", "revoke:3:running"}},
-		{"WAVETANK_INJECT", Settings{Inject: Injection{1, Setup}}, []string{"revoke:1:setup"}},
+		{"WAVETANK_INJECT", Settings{Inject: Injection{3, gpu.Running}}, []string{"revoke:3", "Revoke: 3", "revoke:3:running"}},
+		{"WAVETANK_INJECT", Settings{Inject: Injection{1, gpu.Setup}}, []string{"revoke:1:setup"}},
 		{"WAVETANK_PERF_MAP", Settings{PerfMap: true}, []string{"1", "true", "On"}},
 		{"WAVETANK_PERF_MAP", Settings{}, []string{"0", "no", ""}},
 		{"WAVETANK_STATS", Settings{Stats: "my 'stats'"}, []string{"my 'stats'"}},
@@ -85,7 +88,7 @@ func TestMistakesAreExplained(t *testing.T) {
 // This is how settings travel from the command to the library.
 func TestSettingsSurviveTheirVariables(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	gpus, engines := append(target.All(), nil), append(Engines(), Auto)
+	gpus, engines := append(target.All(), nil), append(engine.Kinds(), engine.Auto)
 	for range 1000 {
 		want := Settings{
 			GPU:         gpus[random.IntN(len(gpus))],
@@ -93,12 +96,12 @@ func TestSettingsSurviveTheirVariables(t *testing.T) {
 			Memory:      MinMemory + Size(random.Uint64N(uint64(MaxMemory-MinMemory)))&^(1<<random.IntN(44)-1),
 			Threads:     random.IntN(MaxThreads + 1),
 			Engine:      engines[random.IntN(len(engines))],
-			MFMA:        MFMA(random.IntN(2)),
+			MFMA:        lift.MFMA(random.IntN(2)),
 			Stats:       " a file ",
 			GPUs:        random.IntN(MaxGPUs + 1),
 			Timeout:     time.Duration(random.Int64N(1 << random.IntN(50))),
 			ScratchPool: OptionalSize{Size(random.IntN(3)) * MiB, true},
-			Inject:      Injection{1 + random.Uint64N(9), Stage(random.IntN(3))},
+			Inject:      Injection{1 + random.Uint64N(9), gpu.Stage(random.IntN(3))},
 			PerfMap:     random.IntN(2) == 0,
 			Shuffle:     Seed(random.IntN(3)),
 			Check:       finding.Kinds(random.IntN(64)),
@@ -114,7 +117,7 @@ func TestSettingsSurviveTheirVariables(t *testing.T) {
 }
 
 func TestWithDefaults(t *testing.T) {
-	given := Settings{GPU: target.GFX942, GPUs: 2, CUs: 3, Memory: 1 * TiB, Threads: 5, Engine: Interp}
+	given := Settings{GPU: target.GFX942, GPUs: 2, CUs: 3, Memory: 1 * TiB, Threads: 5, Engine: engine.Interp}
 	if got := given.WithDefaults(); got != given {
 		t.Errorf("got %+v, want %+v unchanged", got, given)
 	}

@@ -24,13 +24,13 @@ func (d *dispatch) tighten(w *wave.Wave, view *vm.View) {
 }
 
 // runner returns the checker's, for a new stint. The caller holds mu.
-func (d *dispatch) runner(s *gpu.Stint) *probe.Runner {
-	d.spare.Stint, d.spare.Judge, d.wild = s, d, 0
+func (d *dispatch) runner(s *gpu.TimeSlice) *probe.Runner {
+	d.spare.TimeSlice, d.spare.Judge, d.wild = s, d, 0
 	return &d.spare
 }
 
 // Excuse reports the fault of an instruction, and says how the wave is to go on. The caller holds mu.
-func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) probe.Verdict {
+func (d *dispatch) Excuse(s *gpu.TimeSlice, in *ir.Instruction) probe.Verdict {
 	fault, o := s.Fault, occasion{kind: finding.OutOfBounds, pc: in.PC}
 	a := &in.Accesses[slices.IndexFunc(in.Accesses, func(a ir.Access) bool { return a.Space == fault.Space && a.Size == fault.Size })]
 	end := fault.Addr + vm.Addr(a.Size)
@@ -55,7 +55,7 @@ func (d *dispatch) Excuse(s *gpu.Stint, in *ir.Instruction) probe.Verdict {
 			f.Kind = finding.UseAfterFree
 		}
 		f.Message = actionOf(a) + " at " + d.placeOf(f, fault.Space, uint64(fault.Addr))
-		f.Sites = []finding.Site{d.siteOf(s.Code, in.PC, actionOf(a), actor{s.Group, s.Seat, fault.Lane})}
+		f.Sites = []finding.Site{d.siteOf(s.Code, in.PC, actionOf(a), actor{s.Group, s.Index(), fault.Lane})}
 	})
 	if !harmless {
 		d.wild++
@@ -74,7 +74,7 @@ type boundsWatch struct{ *dispatch }
 
 func (b boundsWatch) Ready(w *wave.Wave, view *vm.View) { b.tighten(w, view) }
 
-func (b boundsWatch) Run(s *gpu.Stint) wave.Stop {
+func (b boundsWatch) Run(s *gpu.TimeSlice) wave.Stop {
 	b.tighten(s.Wave, s.View)
 	stop := s.Continue()
 	if stop != wave.Faulted || !s.Fault.Kind.OutOfBounds() {

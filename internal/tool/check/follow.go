@@ -61,7 +61,7 @@ func (f *follower) End() {
 	f.ordering, f.groups, f.last = ordering{}, nil, nil // sites point here, and should hold nothing
 }
 
-func (f *follower) Run(s *gpu.Stint) wave.Stop {
+func (f *follower) Run(s *gpu.TimeSlice) wave.Stop {
 	f.mu.Lock()
 	defer f.unlock()
 	f.tighten(s.Wave, s.View)
@@ -77,7 +77,7 @@ func (f *follower) Run(s *gpu.Stint) wave.Stop {
 }
 
 // waveOf returns a wave's state, brought up to date with its workgroup's.
-func (f *follower) waveOf(s *gpu.Stint) *tracked {
+func (f *follower) waveOf(s *gpu.TimeSlice) *tracked {
 	g := f.last
 	if g == nil || g.index != s.Group {
 		if g = f.groups[s.Group]; g == nil {
@@ -85,7 +85,7 @@ func (f *follower) waveOf(s *gpu.Stint) *tracked {
 		}
 		f.last = g
 	}
-	w := g.waves[s.Seat]
+	w := g.waves[s.Index()]
 	if w.arrived {
 		if w.barrier == g.barrier {
 			f.openBarrier(g)
@@ -95,20 +95,20 @@ func (f *follower) waveOf(s *gpu.Stint) *tracked {
 	return w
 }
 
-func (f *follower) start(s *gpu.Stint) *group {
+func (f *follower) start(s *gpu.TimeSlice) *group {
 	g := new(group)
 	if n := len(f.idle) - 1; n >= 0 {
 		g, f.idle = f.idle[n], f.idle[:n]
 	}
 	f.clock++
-	g.index, g.left, g.barrier, g.acquired = s.Group, s.Seats, f.clock, acquisition{}
+	g.index, g.left, g.barrier, g.acquired = s.Group, s.GroupWaves, f.clock, acquisition{}
 	g.sieve.reset(f.LDSBytes)
 	g.marks.reset(f.LDSBytes)
 	g.waves = g.waves[:cap(g.waves)]
-	for len(g.waves) < s.Seats {
+	for len(g.waves) < s.GroupWaves {
 		g.waves = append(g.waves, nil)
 	}
-	g.waves = g.waves[:s.Seats]
+	g.waves = g.waves[:s.GroupWaves]
 	for seat, w := range g.waves {
 		if w == nil {
 			w = new(tracked)

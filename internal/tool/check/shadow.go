@@ -143,7 +143,7 @@ func (p *propagation) evaluate(n *ir.Node) *shadow {
 }
 
 func (p *propagation) acrossLanes(n *ir.Node, result *shadow) {
-	x, y, lanes := p.shadows[n.Args[0]], p.shadows[n.Args[1]], p.Stint.Source().Lanes()
+	x, y, lanes := p.shadows[n.Args[0]], p.shadows[n.Args[1]], p.TimeSlice.Source().Lanes()
 	chosen, marked := func(lane int) int { return int(p.Values.Word(n.Args[1], lane)) % lanes }, x.lanes()
 	for lane := range result.marks {
 		switch m := &result.marks[lane]; n.Op {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/format/lines"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func race(kernel string, at ...int) Finding {
@@ -57,13 +58,6 @@ func TestSuppressions(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestPatternsDoNotSeeTheFoldersAboveTheProject(t *testing.T) {
 	for name, layout := range map[string]struct{ file, present, git, build string }{
 		"the file is in the project":        {file: "tests/app"},
@@ -74,10 +68,10 @@ func TestPatternsDoNotSeeTheFoldersAboveTheProject(t *testing.T) {
 	} {
 		home := t.TempDir()
 		for _, dir := range []string{layout.file, layout.present, "tests/app/vendor"} {
-			must(t, os.MkdirAll(filepath.Join(home, dir), 0o777))
+			testenv.Check(t, os.MkdirAll(filepath.Join(home, dir), 0o777))
 		}
 		if layout.git != "" {
-			must(t, os.Mkdir(filepath.Join(home, layout.git, ".git"), 0o777))
+			testenv.Check(t, os.Mkdir(filepath.Join(home, layout.git, ".git"), 0o777))
 		}
 		t.Chdir(filepath.Join(home, layout.present))
 		f, file := race("k", 40), filepath.Join(home, layout.file, "known")
@@ -87,9 +81,9 @@ func TestPatternsDoNotSeeTheFoldersAboveTheProject(t *testing.T) {
 			"test*": false, "tests/": false, "/tests/": false, "*/tests/*": false, "app/": false, "vendor": false,
 			"vendor/": true, "^vendor/scan.h:40": true, "*/vendor/*.h": true, "^scan.h$": true, home + "/tests/": true,
 		} {
-			must(t, os.WriteFile(file, []byte("race:"+pattern), 0o666))
+			testenv.Check(t, os.WriteFile(file, []byte("race:"+pattern), 0o666))
 			all, err := ReadSuppressions(file)
-			must(t, err)
+			testenv.Check(t, err)
 			if all.Hide(&f) != hides {
 				t.Errorf("if %s, want %s to hide: %v", name, pattern, hides)
 			}
@@ -102,9 +96,9 @@ func TestAReportSaysWhatEachLineHid(t *testing.T) {
 	var all Suppressions
 	for _, process := range [][]Finding{{race("a", 1), race("a", 2)}, {race("a", 2), race("b", 1)}} {
 		own, err := parseSuppressions("known", strings.NewReader("race:^a$\n\nrace:gone # old\nrace:*"), nil)
-		must(t, err)
+		testenv.Check(t, err)
 		builtIn, err := Known()
-		must(t, err)
+		testenv.Check(t, err)
 		all = slices.Concat(own, builtIn)
 		for _, f := range process {
 			all.Hide(&f)

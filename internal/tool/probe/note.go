@@ -9,7 +9,7 @@ import (
 
 const (
 	// nextPC and the following register hold where a segment that branches goes.
-	nextPC = wave.FirstScalarNote
+	nextPC = wave.FirstScalarProbe
 
 	scalarsEach = 4 // for an access: its lanes, and the address in the first of them
 )
@@ -35,7 +35,7 @@ type noted struct {
 }
 
 func newNotebook(changes bool) notebook {
-	return notebook{changes, nextPC + 2, wave.FirstVectorNote, newNumbering(), map[family]noted{}}
+	return notebook{changes, nextPC + 2, wave.FirstVectorProbe, newNumbering(), map[family]noted{}}
 }
 
 func (n *notebook) fits(in *ir.Instruction) bool {

@@ -110,7 +110,7 @@ func (p *Program[T]) Fetch(pc uint64, _ ir.Mode) (*ir.Instruction, error) {
 }
 
 // segmentAt returns the one at which a wave stands.
-func (p *Program[T]) segmentAt(s *gpu.Stint) (*Planned[T], error) {
+func (p *Program[T]) segmentAt(s *gpu.TimeSlice) (*Planned[T], error) {
 	at := place{s.PC, s.Mode()}
 	guess := &p.recent[at.pc/4%uint64(len(p.recent))]
 	if *guess != nil && (*guess).start == at {

@@ -14,23 +14,23 @@ import (
 type Register uint16
 
 // NumRegisters is one more than the last.
-const NumRegisters = Register(wave.FirstVectorNote + wave.FirstScalarNote)
+const NumRegisters = Register(wave.FirstVectorProbe + wave.FirstScalarProbe)
 
 // RegisterOf returns the number of one.
 func RegisterOf(r ir.Reg, vector bool) Register {
 	if vector {
 		return Register(r)
 	}
-	return Register(wave.FirstVectorNote + r)
+	return Register(wave.FirstVectorProbe + r)
 }
 
 // IsVector tells the files apart.
-func (r Register) IsVector() bool { return r < Register(wave.FirstVectorNote) }
+func (r Register) IsVector() bool { return r < Register(wave.FirstVectorProbe) }
 
 func (r Register) String() string {
 	switch {
 	case !r.IsVector():
-		return fmt.Sprint("s", int(r)-int(wave.FirstVectorNote))
+		return fmt.Sprint("s", int(r)-int(wave.FirstVectorProbe))
 	case ir.Reg(r) >= wave.FirstAGPR:
 		return fmt.Sprint("a", int(r)-int(wave.FirstAGPR))
 	}

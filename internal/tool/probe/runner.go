@@ -11,14 +11,14 @@ import (
 
 // A Runner runs segments for a tool.
 type Runner struct {
-	*gpu.Stint
+	*gpu.TimeSlice
 	Values interp.Stepper // of the last instruction that was interpreted
 	Judge  Judge          // may be nil
 }
 
 // A Judge hears that an instruction has faulted out of bounds, and says whether it is to go on leniently.
 type Judge interface {
-	Excuse(*gpu.Stint, *ir.Instruction) Verdict
+	Excuse(*gpu.TimeSlice, *ir.Instruction) Verdict
 }
 
 // A Verdict says what becomes of an instruction that went out of bounds.
@@ -35,7 +35,7 @@ const (
 // it run by [Program.Execute] or [Runner.Interpret], and report whether it completed.
 func (p *Program[T]) Run(r *Runner, follow func(*Planned[T]) bool) wave.Stop {
 	for fuel, polls := r.Fuel, 0; fuel > 0; {
-		s, err := p.segmentAt(r.Stint)
+		s, err := p.segmentAt(r.TimeSlice)
 		if err != nil && errors.Is(err, ir.ErrOutside) {
 			return wave.Left
 		} else if err != nil {
@@ -92,7 +92,7 @@ func (r *Runner) recover(in, original *ir.Instruction, isNote bool) bool {
 	case isNote:
 		verdict = Lenient
 	case !r.Revoked && r.Judge != nil:
-		verdict = r.Judge.Excuse(r.Stint, original)
+		verdict = r.Judge.Excuse(r.TimeSlice, original)
 	}
 	if verdict == Stop {
 		return false

@@ -86,10 +86,10 @@ type watch struct {
 
 func (w watch) End() { w.end() }
 
-func (w watch) Run(s *gpu.Stint) wave.Stop {
+func (w watch) Run(s *gpu.TimeSlice) wave.Stop {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.runner.Stint = s
+	w.runner.TimeSlice = s
 	program := s.Source().(*probe.Program[plan])
 	return program.Run(&w.runner, func(segment *probe.Planned[plan]) bool {
 		active := s.Pair(wave.Exec) & (1<<w.gpu.Lanes - 1)

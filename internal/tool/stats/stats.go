@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/run/record"
 )
 
@@ -18,16 +19,16 @@ import (
 // zero value is empty, and safe for concurrent use.
 type Collector struct {
 	mu     sync.Mutex
-	totals map[string]record.Counts // by mangled name
+	totals map[string]gpu.Counts // by mangled name
 	kinds  map[ir.Label]uint64
 }
 
 // Dispatched adds work to the kernel's total.
-func (c *Collector) Dispatched(kernel *codeobj.Kernel, work record.Counts) {
+func (c *Collector) Dispatched(kernel *codeobj.Kernel, work gpu.Counts) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.totals == nil {
-		c.totals = map[string]record.Counts{}
+		c.totals = map[string]gpu.Counts{}
 	}
 	work.Add(c.totals[kernel.Name])
 	c.totals[kernel.Name] = work

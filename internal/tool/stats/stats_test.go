@@ -14,7 +14,7 @@ import (
 func TestSumsByKernel(t *testing.T) {
 	var c stats.Collector
 	var observer gpu.Observer = &c
-	work := record.Counts{Dispatches: 1, WaveInstructions: 10, NativeWaveInstructions: 9, RunTime: 5, TranslationTime: 2}
+	work := gpu.Counts{Dispatches: 1, WaveInstructions: 10, NativeWaveInstructions: 9, RunTime: 5, TranslationTime: 2}
 	var queues sync.WaitGroup
 	for _, name := range []string{"plain", "_Z5saxpyPf", "plain", "plain"} {
 		queues.Go(func() { observer.Dispatched(&codeobj.Kernel{Name: name}, work) })
@@ -22,7 +22,7 @@ func TestSumsByKernel(t *testing.T) {
 	queues.Wait()
 	want := []record.Kernel{
 		{Name: "saxpy(float*)", Counts: work},
-		{Name: "plain", Counts: record.Counts{Dispatches: 3, WaveInstructions: 30, NativeWaveInstructions: 27, RunTime: 15, TranslationTime: 6}},
+		{Name: "plain", Counts: gpu.Counts{Dispatches: 3, WaveInstructions: 30, NativeWaveInstructions: 27, RunTime: 15, TranslationTime: 6}},
 	}
 	if got := c.Kernels(); !slices.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)

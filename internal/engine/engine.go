@@ -1,0 +1,2 @@
+// Package engine runs waves.
+package engine

@@ -1,0 +1,23 @@
+package gpu
+
+import "time"
+
+// Counts measures work. Its JSON form is part of the statistics that users store.
+type Counts struct {
+	Dispatches             uint64        `json:"dispatches"`
+	WaveInstructions       uint64        `json:"wave_instructions"`
+	NativeWaveInstructions uint64        `json:"native_wave_instructions"` // those run as generated code
+	RunTime                time.Duration `json:"run_ns"`                   // wall time of dispatches, translation included
+	TranslationTime        time.Duration `json:"translation_ns"`
+	TranslatedInstructions uint64        `json:"translated_instructions"`
+}
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	c.Dispatches += other.Dispatches
+	c.WaveInstructions += other.WaveInstructions
+	c.NativeWaveInstructions += other.NativeWaveInstructions
+	c.RunTime += other.RunTime
+	c.TranslationTime += other.TranslationTime
+	c.TranslatedInstructions += other.TranslatedInstructions
+}
