@@ -86,7 +86,7 @@ func (t tools) attach(config *gpu.Config, root *vm.Root) {
 	case t.profiler != nil:
 		config.Tool, config.Observer, config.Threads = t.profiler, nil, 1
 	case t.checker != nil:
-		if config.Tool, config.Observer, root.Quarantine = t.checker, nil, check.Quarantine; t.checker.Follows() {
+		if config.Tool, config.Observer, root.Quarantine = t.checker, nil, check.Quarantine; t.checker.UsesProbes() {
 			config.Threads = 1
 		}
 	}

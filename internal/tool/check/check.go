@@ -1,7 +1,7 @@
 // Package check finds bugs in kernels as they run. It works on the IR, and knows no mnemonics.
 //
 // Bounds cost nothing: the engine is given an exact view, and its faults become findings. The other checks
-// follow each wave through the segments of package probe, on one thread. See docs/checking.md for their rules.
+// follow each wave through the blocks of package probe, on one thread. See docs/checking.md for their rules.
 //
 // A checked kernel computes what it would unchecked, but that an access which is reported as out of
 // bounds goes on. Each place is reported once, with a count. Checker.mu guards all but a count, and
@@ -64,12 +64,12 @@ func New(config Config) *Checker {
 	}
 }
 
-// Follows reports whether the checker follows every instruction. Its device must then have one thread.
-func (c *Checker) Follows() bool { return c.races || c.uninitialized || c.missingWaits }
+// UsesProbes reports whether the checker follows every instruction. Its device must then have one thread.
+func (c *Checker) UsesProbes() bool { return c.races || c.uninitialized || c.missingWaits }
 
 // Instrument is part of [gpu.Tool].
 func (c *Checker) Instrument(plain ir.Source) ir.Source {
-	if !c.Follows() {
+	if !c.UsesProbes() {
 		return plain
 	}
 	return probe.NewProgram(plain, probe.Options{Changes: c.races, Settled: c.uninitialized}, c.planFor)
@@ -79,7 +79,7 @@ func (c *Checker) Instrument(plain ir.Source) ir.Source {
 func (c *Checker) Begin(l gpu.Launch) gpu.Watch {
 	d := &dispatch{Checker: c, Launch: l, kernel: codeobj.Demangle(l.Kernel.Name)}
 	d.wanted = c.config.Kernels.Regexp == nil || c.config.Kernels.MatchString(d.kernel)
-	if !c.Follows() {
+	if !c.UsesProbes() {
 		return boundsWatch{d}
 	}
 	return newFollower(d)

@@ -13,7 +13,7 @@ import (
 // maxIdleGroups is how many workgroups' states are kept for later ones.
 const maxIdleGroups = 32
 
-// A follower is the [gpu.Watch] that sees every segment of a dispatch.
+// A follower is the [gpu.Watch] that sees every block of a dispatch.
 type follower struct {
 	*dispatch
 	ordering
@@ -68,7 +68,7 @@ func (f *follower) Run(s *gpu.TimeSlice) wave.Stop {
 	w := f.waveOf(s)
 	w.Runner = f.runner(s)
 	program := s.Source().(*probe.Program[*plan])
-	stop := program.Run(w.Runner, func(segment *probe.Planned[*plan]) bool { return w.follow(program, segment) })
+	stop := program.Run(w.Runner, func(block *probe.Annotated[*plan]) bool { return w.follow(program, block) })
 	if w.arrived = stop == wave.Barrier; stop == wave.Ended {
 		w.ended = true
 		f.leave(w.group)
@@ -151,9 +151,9 @@ func (f *follower) openBarrier(g *group) {
 	}
 }
 
-// follow has a segment run, and checks what it did.
-func (w *tracked) follow(program *probe.Program[*plan], s *probe.Planned[*plan]) (completed bool) {
-	p := s.Plan
+// follow has a block run, and checks what it did.
+func (w *tracked) follow(program *probe.Program[*plan], s *probe.Annotated[*plan]) (completed bool) {
+	p := s.Annotation
 	closely := w.uninitialized && w.mustWatch(p)
 	if closely {
 		for _, st := range p.steps {
@@ -162,7 +162,7 @@ func (w *tracked) follow(program *probe.Program[*plan], s *probe.Planned[*plan])
 			}
 			w.propagate(st)
 		}
-	} else if exec := w.Pair(wave.Exec); !program.Execute(w.Runner, &s.Segment) {
+	} else if exec := w.Pair(wave.Exec); !program.Execute(w.Runner, &s.Block) {
 		return false
 	} else {
 		w.overwrite(p, exec)

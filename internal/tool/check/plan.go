@@ -9,7 +9,7 @@ import (
 	"github.com/wavetank/wavetank/internal/tool/probe"
 )
 
-// A plan is what the checks make of a segment.
+// A plan is what the checks make of a block.
 type plan struct {
 	steps     []*step
 	stretches []stretch
@@ -69,7 +69,7 @@ type landing struct {
 	whole    bool // it gets that dword as it is
 }
 
-func (c *Checker) planFor(s *probe.Segment) *plan {
+func (c *Checker) planFor(s *probe.Block) *plan {
 	p := new(plan)
 	var ready probe.Registers
 	var uses []use

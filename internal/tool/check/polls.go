@@ -50,12 +50,12 @@ const (
 )
 
 func purposeOf(s *site) (found purpose) {
-	source := s.Segment.Source
-	paths := []path{{pc: s.Segment.Steps[0].PC, registers: map[probe.Register]symbol{}, stored: map[uint64]symbol{}, tests: map[uint64]int{}}}
+	source := s.Block.Source
+	paths := []path{{pc: s.Block.Steps[0].PC, registers: map[probe.Register]symbol{}, stored: map[uint64]symbol{}, tests: map[uint64]int{}}}
 	visits := map[uint64]int{}
 	for reach := pollReach; len(paths) > 0 && reach > 0; reach-- {
 		p := &paths[len(paths)-1]
-		in, err := source.Fetch(p.pc, s.Segment.Mode)
+		in, err := source.Fetch(p.pc, s.Block.Mode)
 		if visits[p.pc]++; err != nil || visits[p.pc] > pollVisits || in.Event == ir.Barrier || in.Event == ir.End || in.Event == ir.Trap {
 			paths = paths[:len(paths)-1]
 			continue

@@ -77,7 +77,7 @@ func (v *sieve) reset(bytes int) {
 // add logs an access, of which the caller fills in the rest.
 func (v *sieve) add(base uint64, shape *probe.Shape) *access {
 	l := grow(&v.log)
-	if l.base, l.runs = base, shape.Runs; !shape.Lasting() {
+	if l.base, l.runs = base, shape.Runs; !shape.Stable() {
 		v.runs = append(v.runs, shape.Runs...)
 		l.runs = v.runs[len(v.runs)-len(shape.Runs):]
 	}

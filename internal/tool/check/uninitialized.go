@@ -8,7 +8,7 @@ import (
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// Few values were never written. So a segment that reads none runs on the engine, and only its accesses
+// Few values were never written. So a block that reads none runs on the engine, and only its accesses
 // are looked at. That is enough, since it ends before it uses what it loads. Any other is interpreted.
 
 // An origin is the load that brought a mark into a register.
@@ -30,7 +30,7 @@ func (w *tracked) mustWatch(p *plan) bool {
 	return p.intricate || w.exposed && (w.tainted.Meets(&p.reads) || p.indexes && w.tainted != probe.Registers{})
 }
 
-// overwrite clears the marks that a segment has replaced.
+// overwrite clears the marks that a block has replaced.
 func (w *tracked) overwrite(p *plan, exec uint64) {
 	if !w.exposed || !w.tainted.Meets(&p.writes) {
 		return
@@ -100,7 +100,7 @@ func (w *tracked) marksAt(s *site, address uint64, lane int) (m *marks, offset i
 	return a.marks, int(address - uint64(a.Addr))
 }
 
-// markAccess follows an access of a segment that has read no marks from registers.
+// markAccess follows an access of a block that has read no marks from registers.
 func (w *tracked) markAccess(s *site) {
 	plain, base := s.Space != ir.Private || w.scratch == nil, s.Base(w.Wave)
 	for _, run := range w.runsToMark(s, base) {
@@ -136,7 +136,7 @@ func (w *tracked) runsToMark(s *site, base uint64) []probe.Run {
 		return nil
 	}
 	shape := s.Shape(w.Wave)
-	if shape.Lasting() {
+	if shape.Stable() {
 		if m, offset := w.marksAt(s, base+uint64(shape.Start), 0); m != nil && m.whole && shape.End-shape.Start <= int64(m.size-offset) {
 			return nil
 		}

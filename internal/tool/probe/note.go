@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	// nextPC and the following register hold where a segment that branches goes.
+	// nextPC and the following register hold where a block that branches goes.
 	nextPC = wave.FirstScalarProbe
 
 	scalarsEach = 4 // for an access: its lanes, and the address in the first of them
 )
 
-// A notebook hands out the registers for the notes of one segment.
+// A notebook hands out the registers for the notes of one block.
 type notebook struct {
 	changes        bool
 	scalar, vector ir.Reg // the first free ones
@@ -73,7 +73,7 @@ func (n *notebook) annotate(step *Step) {
 		f := family{ids[rest], ids[a.Mask], a.Size, a.Uniform}
 		first, known := n.noted[f]
 		if !known {
-			first = noted{n.noteLayout(step.Segment, a, address, mask), constant}
+			first = noted{n.noteLayout(step.Block, a, address, mask), constant}
 			n.noted[f] = first
 		}
 		site := &Site{Step: step, Access: a, layout: first.layout, shift: constant - first.constant}
@@ -86,9 +86,9 @@ func (n *notebook) annotate(step *Step) {
 	}
 }
 
-func (n *notebook) noteLayout(s *Segment, a *ir.Access, address ir.Value, mask ir.Bool) *layout {
+func (n *notebook) noteLayout(s *Block, a *ir.Access, address ir.Value, mask ir.Bool) *layout {
 	b, dwords, lanes := mask.Builder(), ir.Dwords(ir.U32{Value: address}), mask.Ballot()
-	l := &layout{segment: s, scalars: n.scalar, wide: len(dwords) == 2, size: int32(a.Size)}
+	l := &layout{block: s, scalars: n.scalar, wide: len(dwords) == 2, size: int32(a.Size)}
 	if n.scalar += scalarsEach; a.Uniform {
 		lanes = ir.Select(mask, b.U64(1), b.U64(0))
 	}

@@ -8,11 +8,11 @@ import (
 )
 
 func TestAccessesShareANoteOnlyWhileTheirRegisterStays(t *testing.T) {
-	notes, segment := newNotebook(false), new(Segment)
+	notes, block := newNotebook(false), new(Block)
 	add := func(build func(b *ir.Builder, all ir.Bool)) *Step {
 		b := ir.NewBuilder(0, 4)
 		build(b, b.Bool(true))
-		step := &Step{Instruction: b.Finish(), Segment: segment}
+		step := &Step{Instruction: b.Finish(), Block: block}
 		step.Reads, step.Writes = registersOf(step.Instruction)
 		notes.annotate(step)
 		return step

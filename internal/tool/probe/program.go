@@ -1,9 +1,9 @@
 // Package probe lets a tool see every instruction and every access of a wave, at nearly the speed of generated code.
 //
-// It cuts code into segments: straight runs of instructions under one EXEC. The engine runs a
-// whole segment and stops. Before each access stands an added instruction, a note, which leaves
+// It cuts code into blocks: straight runs of instructions under one EXEC. The engine runs a
+// whole block and stops. Before each access stands an added instruction, a note, which leaves
 // the access's addresses in registers that no kernel can name. A tool works out once what
-// a segment means to it, and then has only those notes to read each time that it has run.
+// a block means to it, and then has only those notes to read each time that it has run.
 //
 // Nothing here is safe for concurrent use, so a device with such a tool has one thread.
 package probe
@@ -17,22 +17,22 @@ import (
 	"github.com/wavetank/wavetank/internal/gpu"
 )
 
-// maxSteps keeps a segment with its notes within one of the JIT's units.
+// maxSteps keeps a block with its notes within one of the JIT's units.
 const maxSteps = 200
 
-// A Step is an instruction of a segment.
+// A Step is an instruction of a block.
 type Step struct {
 	*ir.Instruction
 	Code          *gpu.Code
-	Segment       *Segment
+	Block         *Block
 	Sites         []*Site // one for each of its accesses
 	Reads, Writes Registers
 
 	note *ir.Instruction // nil if it has nothing to note
 }
 
-// A Segment is entered only at its first step. Only its last may branch, raise an event, or change EXEC or MODE.
-type Segment struct {
+// A Block is entered only at its first step. Only its last may branch, raise an event, or change EXEC or MODE.
+type Block struct {
 	Steps  []*Step
 	Mode   ir.Mode
 	Source ir.Source // without notes
@@ -48,37 +48,37 @@ type Segment struct {
 	branches bool
 }
 
-func (s *Segment) last() *Step { return s.Steps[len(s.Steps)-1] }
+func (s *Block) last() *Step { return s.Steps[len(s.Steps)-1] }
 
-// Planned is a segment with what a tool makes of it.
-type Planned[T any] struct {
-	Segment
-	Plan T
+// Annotated is a block with what a tool makes of it.
+type Annotated[T any] struct {
+	Block
+	Annotation T
 }
 
-// Options say what a tool needs of segments.
+// Options say what a tool needs of blocks.
 type Options struct {
 	// Changes makes a store note which bits it changes.
 	Changes bool
-	// Settled ends a segment before it uses a register that it has loaded.
+	// Settled ends a block before it uses a register that it has loaded.
 	Settled bool
 }
 
-// Copies of segments lie at addresses that no code object has.
+// Copies of blocks lie at addresses that no code object has.
 const (
 	copiesAt = 1 << 62
 	copySize = 2
 )
 
-// A Program is an [ir.Source] that has the segments of a code object.
+// A Program is an [ir.Source] that has the blocks of a code object.
 type Program[T any] struct {
 	Plain ir.Source
 
-	options  Options
-	plan     func(*Segment) T
-	segments map[place]*Planned[T]
-	recent   [1 << 10]*Planned[T] // by address, to spare most look-ups
-	copies   []copied
+	options Options
+	plan    func(*Block) T
+	blocks  map[place]*Annotated[T]
+	recent  [1 << 10]*Annotated[T] // by address, to spare most look-ups
+	copies  []copied
 }
 
 type place struct {
@@ -93,15 +93,15 @@ type copied struct {
 	isNote bool
 }
 
-// NewProgram returns one that plans each segment when a wave first reaches it.
-func NewProgram[T any](plain ir.Source, options Options, plan func(*Segment) T) *Program[T] {
-	return &Program[T]{Plain: plain, options: options, plan: plan, segments: map[place]*Planned[T]{}}
+// NewProgram returns one that plans each block when a wave first reaches it.
+func NewProgram[T any](plain ir.Source, options Options, plan func(*Block) T) *Program[T] {
+	return &Program[T]{Plain: plain, options: options, plan: plan, blocks: map[place]*Annotated[T]{}}
 }
 
 // Lanes returns the wave size.
 func (p *Program[T]) Lanes() int { return p.Plain.Lanes() }
 
-// Fetch knows only the copies. So to the engine, any register may be read after a segment.
+// Fetch knows only the copies. So to the engine, any register may be read after a block.
 func (p *Program[T]) Fetch(pc uint64, _ ir.Mode) (*ir.Instruction, error) {
 	if i := (pc - copiesAt) / copySize; i < uint64(len(p.copies)) {
 		return p.copies[i].Instruction, nil
@@ -109,28 +109,28 @@ func (p *Program[T]) Fetch(pc uint64, _ ir.Mode) (*ir.Instruction, error) {
 	return nil, ir.ErrOutside
 }
 
-// segmentAt returns the one at which a wave stands.
-func (p *Program[T]) segmentAt(s *gpu.TimeSlice) (*Planned[T], error) {
+// blockAt returns the one at which a wave stands.
+func (p *Program[T]) blockAt(s *gpu.TimeSlice) (*Annotated[T], error) {
 	at := place{s.PC, s.Mode()}
 	guess := &p.recent[at.pc/4%uint64(len(p.recent))]
 	if *guess != nil && (*guess).start == at {
 		return *guess, nil
 	}
-	if *guess = p.segments[at]; *guess == nil {
-		planned := &Planned[T]{Segment: Segment{Mode: at.mode, Source: p.Plain, start: at}}
-		if err := p.cut(&planned.Segment, s.Code, at.pc); planned.Steps == nil {
+	if *guess = p.blocks[at]; *guess == nil {
+		planned := &Annotated[T]{Block: Block{Mode: at.mode, Source: p.Plain, start: at}}
+		if err := p.cut(&planned.Block, s.Code, at.pc); planned.Steps == nil {
 			return nil, err
 		}
-		p.install(&planned.Segment)
-		planned.Plan, p.segments[at], *guess = p.plan(&planned.Segment), planned, planned
+		p.install(&planned.Block)
+		planned.Annotation, p.blocks[at], *guess = p.plan(&planned.Block), planned, planned
 	}
 	return *guess, nil
 }
 
 var errCrowded = errors.New("the instruction makes too many accesses to be followed")
 
-// cut gives a segment its steps. The error is about the instruction that follows them.
-func (p *Program[T]) cut(s *Segment, code *gpu.Code, pc uint64) error {
+// cut gives a block its steps. The error is about the instruction that follows them.
+func (p *Program[T]) cut(s *Block, code *gpu.Code, pc uint64) error {
 	notes := newNotebook(p.options.Changes)
 	var loaded Registers
 	for ; len(s.Steps) < maxSteps; pc = s.last().Next {
@@ -141,7 +141,7 @@ func (p *Program[T]) cut(s *Segment, code *gpu.Code, pc uint64) error {
 		if err != nil {
 			return err
 		}
-		step := &Step{Instruction: in, Code: code, Segment: s}
+		step := &Step{Instruction: in, Code: code, Block: s}
 		if step.Reads, step.Writes = registersOf(in); loaded.Meets(&step.Reads) || loaded.Meets(&step.Writes) {
 			break
 		}
@@ -158,8 +158,8 @@ func (p *Program[T]) cut(s *Segment, code *gpu.Code, pc uint64) error {
 	return nil
 }
 
-// install lays out the copy of a segment. In place of a branch or an event, it stops as a wave that sleeps does.
-func (p *Program[T]) install(s *Segment) {
+// install lays out the copy of a block. In place of a branch or an event, it stops as a wave that sleeps does.
+func (p *Program[T]) install(s *Block) {
 	add := func(in ir.Instruction, step *Step, isNote bool) *ir.Instruction {
 		if in.Target != 0 {
 			noteTarget(&in)

@@ -9,7 +9,7 @@ import (
 	"github.com/wavetank/wavetank/internal/gpu"
 )
 
-// A Runner runs segments for a tool.
+// A Runner runs blocks for a tool.
 type Runner struct {
 	*gpu.TimeSlice
 	Values interp.Stepper // of the last instruction that was interpreted
@@ -31,11 +31,11 @@ const (
 	Lenient                // likewise, but a lane that has no memory reads zeros and stores nothing
 )
 
-// Run continues r's wave as an engine would. It calls follow for each segment, which must have
+// Run continues r's wave as an engine would. It calls follow for each block, which must have
 // it run by [Program.Execute] or [Runner.Interpret], and report whether it completed.
-func (p *Program[T]) Run(r *Runner, follow func(*Planned[T]) bool) wave.Stop {
+func (p *Program[T]) Run(r *Runner, follow func(*Annotated[T]) bool) wave.Stop {
 	for fuel, polls := r.Fuel, 0; fuel > 0; {
-		s, err := p.segmentAt(r.TimeSlice)
+		s, err := p.blockAt(r.TimeSlice)
 		if err != nil && errors.Is(err, ir.ErrOutside) {
 			return wave.Left
 		} else if err != nil {
@@ -54,8 +54,8 @@ func (p *Program[T]) Run(r *Runner, follow func(*Planned[T]) bool) wave.Stop {
 	return wave.OutOfFuel
 }
 
-// Execute runs a segment on the engine.
-func (p *Program[T]) Execute(r *Runner, s *Segment) (completed bool) {
+// Execute runs a block on the engine.
+func (p *Program[T]) Execute(r *Runner, s *Block) (completed bool) {
 	for r.PC = s.entry; r.PC != 0; {
 		if r.Continue() != wave.Faulted {
 			continue

@@ -21,8 +21,8 @@ type Shape struct {
 	spread [2]wave.Register
 }
 
-// Lasting reports whether the runs are in order, and will never change. If not, the site's next shape may overwrite them.
-func (s *Shape) Lasting() bool { return s.Times > 1 }
+// Stable reports whether the runs are in order, and will never change. If not, the site's next shape may overwrite them.
+func (s *Shape) Stable() bool { return s.Times > 1 }
 
 // A Run is the bytes of some lanes that follow each other in memory.
 type Run struct {
@@ -37,20 +37,20 @@ const shapeBits = 5
 
 // A layout is the notes of some accesses whose addresses differ only by constants.
 type layout struct {
-	segment *Segment
+	block   *Block
 	scalars ir.Reg
 	spread  ir.Reg // 0 for none
 	wide    bool   // its addresses have 64 bits
 	size    int32
 
 	present *Shape
-	seenAt  uint64 // the run of the segment that had it
+	seenAt  uint64 // the run of the block that had it
 	shapes  *[1 << shapeBits]*Shape
 }
 
 // Shape returns that of a Global or Local access.
 func (l *layout) Shape(w *wave.Wave) *Shape {
-	if l.seenAt != l.segment.runs {
+	if l.seenAt != l.block.runs {
 		l.findShape(w)
 	}
 	return l.present
@@ -65,7 +65,7 @@ func (l *layout) findShape(w *wave.Wave) {
 	slot := &l.shapes[lanes*goldenRatio>>(64-shapeBits)]
 	switch s := *slot; {
 	case s == nil || s.lanes != lanes || !slices.Equal(spread, s.spread[:len(spread)]):
-		if s == nil || s.Lasting() {
+		if s == nil || s.Stable() {
 			s = &Shape{Runs: make([]Run, bits.OnesCount64(lanes))}
 		}
 		*slot, s.lanes, s.Times = s, lanes, 0
@@ -75,14 +75,14 @@ func (l *layout) findShape(w *wave.Wave) {
 			order = listLanes(make([]uint8, 0, ir.MaxLanes), lanes)
 		}
 		l.divide(s, order)
-	case !s.Lasting() && lanes != 0: // it has come twice, and so is worth sorting
+	case !s.Stable() && lanes != 0: // it has come twice, and so is worth sorting
 		order := listLanes(nil, lanes)
 		slices.SortStableFunc(order, func(a, b uint8) int { return cmp.Compare(l.offset(s.spread[:], int(a)), l.offset(s.spread[:], int(b))) })
 		l.divide(s, order)
 		last := s.Runs[len(s.Runs)-1]
 		s.Start, s.End = s.Runs[0].Offset, last.Offset+int64(last.Bytes)
 	}
-	l.present, l.seenAt = *slot, l.segment.runs
+	l.present, l.seenAt = *slot, l.block.runs
 	l.present.Times++
 }
 

@@ -5,7 +5,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
-// A Site is one access of a step. Its methods read the notes of a wave that has just run the segment.
+// A Site is one access of a step. Its methods read the notes of a wave that has just run the block.
 type Site struct {
 	*Step
 	*ir.Access

@@ -2,7 +2,7 @@ package probe
 
 import "github.com/wavetank/wavetank/internal/engine/ir"
 
-// A valueID is the same for two values of a segment only if they are sure to be equal.
+// A valueID is the same for two values of a block only if they are sure to be equal.
 type valueID int
 
 // numbering gives those out, instruction by instruction.
@@ -22,7 +22,7 @@ func newNumbering() numbering {
 	return numbering{known: map[expression]valueID{}, versions: map[Register]int{}}
 }
 
-// next numbers the nodes of the segment's next instruction.
+// next numbers the nodes of the block's next instruction.
 func (n *numbering) next(step *Step) []valueID {
 	ids := make([]valueID, len(step.Nodes))
 	for i, node := range step.Nodes {

@@ -1,6 +1,6 @@
 // Package profile counts what kernels do, by instruction, and writes that as a summary, for pprof and for Perfetto.
 //
-// It counts, and models no time: only the spans use the host's clock. It follows segments of package
+// It counts, and models no time: only the spans use the host's clock. It follows blocks of package
 // probe, so its device has one thread.
 package profile
 
@@ -45,10 +45,10 @@ type kernel struct {
 	*Profiler
 	gpu *target.GPU
 	record.KernelProfile
-	counts map[*probe.Segment]*count
+	counts map[*probe.Block]*count
 }
 
-// A count is of one segment in one kernel, since kernels may share functions.
+// A count is of one block in one kernel, since kernels may share functions.
 type count struct {
 	owner       *kernel
 	runs, lanes uint64
@@ -60,7 +60,7 @@ type plan struct{ *count }
 
 // Instrument is part of [gpu.Tool].
 func (p *Profiler) Instrument(plain ir.Source) ir.Source {
-	return probe.NewProgram(plain, probe.Options{}, func(*probe.Segment) plan { return plan{} })
+	return probe.NewProgram(plain, probe.Options{}, func(*probe.Block) plan { return plan{} })
 }
 
 // Begin is part of [gpu.Tool].
@@ -69,7 +69,7 @@ func (p *Profiler) Begin(l gpu.Launch) gpu.Watch {
 	defer p.mu.Unlock()
 	k, occupancy := p.kernels[l.Kernel.Name], occupancyOf(l)
 	if k == nil {
-		k = &kernel{p, l.GPU, record.KernelProfile{Name: codeobj.Demangle(l.Kernel.Name), Occupancy: occupancy}, map[*probe.Segment]*count{}}
+		k = &kernel{p, l.GPU, record.KernelProfile{Name: codeobj.Demangle(l.Kernel.Name), Occupancy: occupancy}, map[*probe.Block]*count{}}
 		p.kernels[l.Kernel.Name] = k
 	}
 	if k.Dispatches++; occupancy.Waves < k.Occupancy.Waves {
@@ -91,15 +91,15 @@ func (w watch) Run(s *gpu.TimeSlice) wave.Stop {
 	defer w.mu.Unlock()
 	w.runner.TimeSlice = s
 	program := s.Source().(*probe.Program[plan])
-	return program.Run(&w.runner, func(segment *probe.Planned[plan]) bool {
+	return program.Run(&w.runner, func(block *probe.Annotated[plan]) bool {
 		active := s.Pair(wave.Exec) & (1<<w.gpu.Lanes - 1)
-		if !program.Execute(&w.runner, &segment.Segment) {
+		if !program.Execute(&w.runner, &block.Block) {
 			return false
 		}
-		if segment.Plan.count == nil || segment.Plan.owner != w.kernel {
-			segment.Plan.count = w.countOf(&segment.Segment)
+		if block.Annotation.count == nil || block.Annotation.owner != w.kernel {
+			block.Annotation.count = w.countOf(&block.Block)
 		}
-		c := segment.Plan.count
+		c := block.Annotation.count
 		c.runs, c.lanes = c.runs+1, c.lanes+uint64(bits.OnesCount64(active))
 		for i := range c.sites {
 			c.sites[i].count(w.gpu, s.Wave)
@@ -108,7 +108,7 @@ func (w watch) Run(s *gpu.TimeSlice) wave.Stop {
 	})
 }
 
-func (k *kernel) countOf(s *probe.Segment) *count {
+func (k *kernel) countOf(s *probe.Block) *count {
 	if k.counts[s] == nil {
 		c := &count{owner: k}
 		for _, step := range s.Steps {
@@ -173,7 +173,7 @@ func (k *kernel) samples() (samples []record.Sample) {
 		code *gpu.Code
 		pc   uint64
 	}
-	places := map[place]int{} // segments overlap where a branch leads into one
+	places := map[place]int{} // blocks overlap where a branch leads into one
 	tallyOf := func(step *probe.Step) *record.Tally {
 		at := place{step.Code, step.PC}
 		if _, known := places[at]; !known {
@@ -185,8 +185,8 @@ func (k *kernel) samples() (samples []record.Sample) {
 		}
 		return &samples[places[at]].Tally
 	}
-	for segment, c := range k.counts {
-		for _, step := range segment.Steps {
+	for block, c := range k.counts {
+		for _, step := range block.Steps {
 			t := tallyOf(step)
 			if t[record.Instructions] += c.runs; !strings.HasPrefix(step.Label.Name, scalarPrefix) {
 				t.Add(&record.Tally{record.ActiveLanes: c.lanes, record.IdleLanes: c.runs*uint64(k.gpu.Lanes) - c.lanes})

@@ -42,7 +42,7 @@ func (s *site) count(gpu *target.GPU, w *wave.Wave) {
 		return
 	}
 	if shape, phase := s.Shape(w), s.Base(w)%lineBytes; shape != s.shape || phase != s.phase {
-		if s.shape = nil; shape.Lasting() {
+		if s.shape = nil; shape.Stable() {
 			s.shape = shape
 		}
 		if s.phase = phase; s.Space == ir.Local {
