@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
@@ -104,8 +105,8 @@ func (r *Runtime) newQueue(size uint32, kind abi.QueueType) (*Queue, error) {
 			Type: kind, Features: abi.QUEUE_FEATURE_KERNEL_DISPATCH, ID: r.lastQueueID.Add(1),
 			BaseAddress: uint64(m.Addr + ringOffset), Size: size, DoorbellSignal: doorbell.Handle(),
 		},
-		GroupSegmentApertureBaseHi:   uint32(wave.SharedAperture >> 32),
-		PrivateSegmentApertureBaseHi: uint32(wave.PrivateAperture >> 32),
+		GroupSegmentApertureBaseHi:   uint32(target.SharedAperture >> 32),
+		PrivateSegmentApertureBaseHi: uint32(target.PrivateAperture >> 32),
 		MaxCUID:                      uint32(r.settings.CUs - 1),
 		MaxWaveID:                    uint32(r.settings.GPU.WavesPerCU - 1),
 		QueueProperties:              abi.AMD_QUEUE_PROPERTIES_IS_PTR64,

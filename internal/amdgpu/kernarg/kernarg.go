@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
-	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/format/npy"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -177,9 +177,9 @@ func (l Launch) hidden(name string) (uint64, error) {
 	case "dynamic_lds_size":
 		return uint64(l.SharedBytes), nil
 	case "private_base":
-		return wave.PrivateAperture >> 32, nil
+		return target.PrivateAperture >> 32, nil
 	case "shared_base":
-		return wave.SharedAperture >> 32, nil
+		return target.SharedAperture >> 32, nil
 	case "queue_ptr":
 		return uint64(l.Queue), nil
 	case "printf_buffer":

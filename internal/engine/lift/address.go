@@ -118,8 +118,8 @@ func flatRoutes(l *lifter, t transfer) []route {
 	p := l.vectorPlace(ir.Global, t)
 	p.Counters |= ir.LocalCounter
 	low, high := l.laneAddress(), l.dword(l.in.Mem.Addr, formatOf[U64](), 1, l.exec())
-	local := high.Equal(l.U32(uint32(wave.SharedAperture >> 32)))
-	private := high.Equal(l.U32(uint32(wave.PrivateAperture >> 32)))
+	local := high.Equal(l.U32(uint32(target.SharedAperture >> 32)))
+	private := high.Equal(l.U32(uint32(target.PrivateAperture >> 32)))
 	return []route{
 		{Place: p, addr: plus(ir.Pack(low, high), l.offset()), mask: l.exec().And(local.Or(private).Not()), size: t.size},
 		{Place: inSpace(ir.Local, p), addr: plus(low, l.offset()), mask: l.exec().And(local), size: t.size},

@@ -39,7 +39,7 @@ var hardwareRegisters = map[string]func(*lifter) U32{
 	"IB_STS":    fixedAt(0), // every access is complete when its instruction is
 	"XCC_ID":    fixedAt(0), // every wave seems to run on the first chiplet
 
-	"SH_MEM_BASES":     fixedAt(uint32(wave.SharedAperture>>48<<16 | wave.PrivateAperture>>48)),
+	"SH_MEM_BASES":     fixedAt(uint32(target.SharedAperture>>48<<16 | target.PrivateAperture>>48)),
 	"SHADER_CYCLES":    func(l *lifter) U32 { return field(l.ticks(l.gpu.ClockMHz).Lo(), 0, 20) },
 	"SHADER_CYCLES_LO": func(l *lifter) U32 { return l.ticks(l.gpu.ClockMHz).Lo() },
 	"SHADER_CYCLES_HI": func(l *lifter) U32 { return l.ticks(l.gpu.ClockMHz).Hi() },

@@ -2,6 +2,7 @@ package lift
 
 import (
 	"github.com/wavetank/wavetank/internal/amdgpu/isa"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
 )
@@ -112,7 +113,6 @@ func constant(o isa.Operand, f format) uint64 {
 
 // special reads dword i of a source that is in no register file.
 func (l *lifter) special(r isa.Reg, i int) U32 {
-	const apertureSize = 1 << 32
 	address := func(a uint64) U32 { return l.U32(uint32(a >> (32 * i))) }
 	flag := func(c Bool) U32 {
 		if i > 0 {
@@ -122,13 +122,13 @@ func (l *lifter) special(r isa.Reg, i int) U32 {
 	}
 	switch r {
 	case isa.SrcSharedBase:
-		return address(wave.SharedAperture)
+		return address(target.SharedAperture)
 	case isa.SrcSharedLimit:
-		return address(wave.SharedAperture + apertureSize - 1)
+		return address(target.SharedAperture + target.ApertureSize - 1)
 	case isa.SrcPrivateBase:
-		return address(wave.PrivateAperture)
+		return address(target.PrivateAperture)
 	case isa.SrcPrivateLimit:
-		return address(wave.PrivateAperture + apertureSize - 1)
+		return address(target.PrivateAperture + target.ApertureSize - 1)
 	case isa.SrcVCCZ:
 		return flag(l.noLanes(wave.VCC))
 	case isa.SrcExecZ:

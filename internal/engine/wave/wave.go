@@ -48,14 +48,6 @@ const (
 	NumVectors = 576
 )
 
-// Flat addresses reach LDS and scratch through apertures of 4 GiB. They lie
-// above every host address, and are multiples of 1<<48 because older code
-// reads only their top 16 bits.
-const (
-	SharedAperture  uint64 = 1 << 48
-	PrivateAperture uint64 = 2 << 48
-)
-
 // ScratchBase is the base address in every wave's private segment buffer
 // descriptor, and the wave offset that goes with it is 0. It lies above every
 // host address but fits the descriptor's 48 bits.
