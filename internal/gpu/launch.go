@@ -51,7 +51,7 @@ type launch struct {
 	failed           atomic.Bool // err is set
 	pulsed, reported chore
 	observed         chore
-	crew             hostcpu.Crew
+	cpus             hostcpu.Occupied
 	awaited          atomic.Int32 // recruits that have yet to start
 
 	mu       sync.Mutex
@@ -146,13 +146,13 @@ func (l *launch) recruit() {
 	s := &l.schedule
 	wanted := min(l.device.config.Threads, s.running+len(s.parked)+s.room())
 	if l.runners < wanted {
-		l.crew.Stay()
+		l.cpus.ClaimCurrent()
 	}
 	for ; l.runners < wanted; l.runners++ {
 		l.awaited.Add(1)
 		l.device.users.Go(func() {
 			l.awaited.Add(-1)
-			l.crew.Join()
+			l.cpus.ClaimFree()
 			l.run()
 		})
 	}

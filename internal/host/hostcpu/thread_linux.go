@@ -16,46 +16,47 @@ func currentCPU() int {
 	return int(cpu)
 }
 
-// A Crew starts the threads of one job on different CPUs. A thread that wakes
-// while no CPU is idle queues behind its waker, and Linux leaves it there for
-// a millisecond or more, even if another CPU falls idle just afterward.
-// The zero value is ready, and safe for concurrent use.
-type Crew struct {
+// Occupied is the set of CPUs that the threads of one job occupy. It serves to start each of them on a CPU of its own.
+// A thread that wakes while no CPU is idle queues behind the thread that woke it, and Linux leaves it there for a
+// millisecond or more, even if another CPU falls idle just afterward.
+// The zero value is empty, and safe for concurrent use.
+type Occupied struct {
 	mu    sync.Mutex
 	taken unix.CPUSet
 }
 
-// Stay claims the caller's CPU.
-func (c *Crew) Stay() { c.claim() }
+// ClaimCurrent adds the caller's CPU to the set.
+func (o *Occupied) ClaimCurrent() { o.claim() }
 
-// Join claims a CPU, and moves the caller to another if its own is taken. The
-// host is free to move it again. It does nothing if the host refuses.
-func (c *Crew) Join() {
-	taken, shared := c.claim()
+// ClaimFree adds the caller's CPU to the set. If it was there already, the caller moves to a free one and adds that.
+// The host may move it again. The caller stays where it is if the host refuses.
+func (o *Occupied) ClaimFree() {
+	taken, shared := o.claim()
 	if !shared {
 		return
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var allowed unix.CPUSet
-	if unix.SchedGetaffinity(0, &allowed) != nil {
+	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
 		return
 	}
 	free := allowed
 	for i := range free {
 		free[i] &^= taken[i]
 	}
-	if unix.SchedSetaffinity(0, &free) == nil { // which fails if none is
-		c.claim()
-		_ = unix.SchedSetaffinity(0, &allowed) // which cannot fail where a part of it did not
+	if err := unix.SchedSetaffinity(0, &free); err != nil {
+		return // no CPU is free
 	}
+	o.claim()
+	_ = unix.SchedSetaffinity(0, &allowed) // which cannot fail where a part of it did not
 }
 
-func (c *Crew) claim() (taken unix.CPUSet, shared bool) {
+func (o *Occupied) claim() (taken unix.CPUSet, shared bool) {
 	cpu := currentCPU()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	shared = c.taken.IsSet(cpu)
-	c.taken.Set(cpu)
-	return c.taken, shared
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	shared = o.taken.IsSet(cpu)
+	o.taken.Set(cpu)
+	return o.taken, shared
 }

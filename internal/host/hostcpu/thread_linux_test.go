@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func TestJoiningTakesAFreeCPUAndPinsNothing(t *testing.T) {
+func TestClaimingAFreeCPUPinsNothing(t *testing.T) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	affinity := func() (set unix.CPUSet) {
@@ -18,12 +18,12 @@ func TestJoiningTakesAFreeCPUAndPinsNothing(t *testing.T) {
 	}
 	allowed := affinity()
 
-	var crew Crew
-	crew.Stay()
-	for members := 2; members <= allowed.Count()+1; members++ {
-		crew.Join()
-		if got, want := crew.taken.Count(), min(members, allowed.Count()); got != want {
-			t.Fatalf("%d members have %d CPUs, want %d", members, got, want)
+	var cpus Occupied
+	cpus.ClaimCurrent()
+	for threads := 2; threads <= allowed.Count()+1; threads++ {
+		cpus.ClaimFree()
+		if got, want := cpus.taken.Count(), min(threads, allowed.Count()); got != want {
+			t.Fatalf("%d threads have %d CPUs, want %d", threads, got, want)
 		}
 		if now := affinity(); now != allowed {
 			t.Fatalf("the thread may now run on %d CPUs, of %d", now.Count(), allowed.Count())

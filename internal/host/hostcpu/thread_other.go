@@ -6,11 +6,11 @@ import "runtime"
 
 func yield() { runtime.Gosched() }
 
-// A Crew leaves its threads where this host puts them.
-type Crew struct{}
+// Occupied stands for the CPUs that the threads of one job occupy. On this host, threads stay where it puts them.
+type Occupied struct{}
 
-// Stay does nothing.
-func (*Crew) Stay() {}
+// ClaimCurrent does nothing.
+func (*Occupied) ClaimCurrent() {}
 
-// Join does nothing.
-func (*Crew) Join() {}
+// ClaimFree does nothing.
+func (*Occupied) ClaimFree() {}
