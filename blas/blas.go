@@ -76,7 +76,7 @@ func (l *Library) solutions(p *Problem, most int) (solutions []Solution, err err
 	listed := make([]bool, len(f.Kernels))
 	for _, c := range l.chooser.Choose(f, p.work(&args), l.kernels.Device.CUs()) {
 		s := Solution{Index: c.Kernel, SplitK: c.SplitK}
-		if _, err = l.plan(f, p, s); err != nil || listed[s.Index] {
+		if _, err = l.partition(f, p, s); err != nil || listed[s.Index] {
 			continue
 		}
 		s.Name, listed[s.Index] = f.Kernels[s.Index].Name(), true
@@ -114,11 +114,11 @@ func (l *Library) Run(ctx context.Context, p Problem, s Solution) error {
 	if err != nil {
 		return err
 	}
-	plan, err := l.plan(f, &p, s)
+	partition, err := l.partition(f, &p, s)
 	if err != nil || p.M == 0 || p.N == 0 {
 		return err
 	}
-	return l.kernels.Launch(ctx, plan, wavetank.Value(args))
+	return l.kernels.Launch(ctx, partition, wavetank.Value(args))
 }
 
 // Build compiles the kernels of some solutions in parallel, so that running them need not.
@@ -129,7 +129,7 @@ func (l *Library) Build(ctx context.Context, p Problem, solutions ...Solution) e
 	}
 	var indices []int
 	for _, s := range solutions {
-		if _, err := l.plan(f, &p, s); err != nil {
+		if _, err := l.partition(f, &p, s); err != nil {
 			return err
 		}
 		indices = append(indices, s.Index)
@@ -143,11 +143,11 @@ func (l *Library) Workspace(p Problem, s Solution) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	plan, err := l.plan(f, &p, s)
+	partition, err := l.partition(f, &p, s)
 	if err != nil {
 		return 0, err
 	}
-	return plan.Workspace(), nil
+	return partition.Workspace(), nil
 }
 
 func (l *Library) check(p *Problem, placed bool) (*tile.Family, arguments, error) {
@@ -163,10 +163,10 @@ func (l *Library) check(p *Problem, placed bool) (*tile.Family, arguments, error
 	return f, args, nil
 }
 
-func (l *Library) plan(f *tile.Family, p *Problem, s Solution) (tile.Plan, error) {
-	plan, err := f.Plan(s.Index, p.size(), tile.Tuning{SplitK: s.SplitK, Band: s.Band}, l.kernels.Device.CUs())
+func (l *Library) partition(f *tile.Family, p *Problem, s Solution) (tile.Partition, error) {
+	partition, err := f.Partition(s.Index, p.size(), tile.Tuning{SplitK: s.SplitK, Band: s.Band}, l.kernels.Device.CUs())
 	if err != nil {
-		return plan, fmt.Errorf("%w: %w", ErrProblem, err)
+		return partition, fmt.Errorf("%w: %w", ErrProblem, err)
 	}
-	return plan, nil
+	return partition, nil
 }

@@ -83,7 +83,7 @@ func (l *lowering) tabulate(table []uint32, n nest, r role, words int) []uint32 
 }
 
 // launch runs one product. Its tables last as long as that.
-func (l *lowering) launch(ctx context.Context, kernels *tile.Library, p product, plan tile.Plan) error {
+func (l *lowering) launch(ctx context.Context, kernels *tile.Library, p product, partition tile.Partition) error {
 	size := l.size(p)
 	// The device refuses what the host has no room for, so it is asked first.
 	tables, err := wavetank.Alloc[uint32](kernels.Device, (placeWords+1)*(size.Rows+size.Columns)+2*placeWords*size.Depth)
@@ -117,5 +117,5 @@ func (l *lowering) launch(ctx context.Context, kernels *tile.Library, p product,
 	if err := tables.Write(contents); err != nil {
 		return err
 	}
-	return kernels.Launch(ctx, plan, wavetank.Value(args))
+	return kernels.Launch(ctx, partition, wavetank.Value(args))
 }

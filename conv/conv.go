@@ -107,7 +107,7 @@ func (l *Library) lower(p *Problem) (*lowering, *tile.Family, error) {
 func (l *Library) solutions(low *lowering, f *tile.Family, most int) (solutions []Solution, err error) {
 	for _, c := range l.chooser.Choose(f, low.work(), l.kernels.Device.CUs()) {
 		s := Solution{Index: c.Kernel, SplitK: c.SplitK, Name: f.Name(c)}
-		if _, err = l.plans(low, f, s); err != nil {
+		if _, err = l.partitions(low, f, s); err != nil {
 			continue
 		}
 		if solutions = append(solutions, s); len(solutions) == most {
@@ -120,25 +120,25 @@ func (l *Library) solutions(low *lowering, f *tile.Family, most int) (solutions 
 	return solutions, nil
 }
 
-// plans returns one for each product.
-func (l *Library) plans(low *lowering, f *tile.Family, s Solution) ([]tile.Plan, error) {
-	plans := make([]tile.Plan, len(low.products))
+// partitions returns one for each product.
+func (l *Library) partitions(low *lowering, f *tile.Family, s Solution) ([]tile.Partition, error) {
+	partitions := make([]tile.Partition, len(low.products))
 	for i, p := range low.products {
 		var err error
-		if plans[i], err = f.Plan(s.Index, low.size(p), tile.Tuning{SplitK: s.SplitK}, l.kernels.Device.CUs()); err != nil {
+		if partitions[i], err = f.Partition(s.Index, low.size(p), tile.Tuning{SplitK: s.SplitK}, l.kernels.Device.CUs()); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrProblem, err)
 		}
 	}
-	return plans, nil
+	return partitions, nil
 }
 
 func (l *Library) run(ctx context.Context, low *lowering, f *tile.Family, s Solution) error {
-	plans, err := l.plans(low, f, s)
+	partitions, err := l.partitions(low, f, s)
 	if err == nil {
 		err = low.checkMemory()
 	}
-	for i := 0; err == nil && i < len(plans); i++ {
-		err = low.launch(ctx, &l.kernels, low.products[i], plans[i])
+	for i := 0; err == nil && i < len(partitions); i++ {
+		err = low.launch(ctx, &l.kernels, low.products[i], partitions[i])
 	}
 	return err
 }

@@ -92,10 +92,10 @@ func (m *measureOptions) check(o *order[rankedJob]) error {
 // draw returns random problems, of each type in turn.
 func (m *measureOptions) draw(o *order[rankedJob], b *bench) (subjects []subject, err error) {
 	const patience = 10_000 // draws for one problem
-	dice := tuning.Dice{Rand: rand.New(rand.NewPCG(m.seed, 0))}
-	line, known := dice.Conv, []string{"f32", "f16", "bf16"}
+	generator := tuning.Generator{Rand: rand.New(rand.NewPCG(m.seed, 0))}
+	line, known := generator.Conv, []string{"f32", "f16", "bf16"}
 	if b.Solver == tile.GEMM {
-		line, known = dice.GEMM, slices.DeleteFunc(append(known, "f64", "i8", "fp8"), func(precision string) bool {
+		line, known = generator.GEMM, slices.DeleteFunc(append(known, "f64", "i8", "fp8"), func(precision string) bool {
 			_, err := tile.FamilyOf(b.Solver, b.GPU, precision, precision)
 			return err != nil
 		})

@@ -51,12 +51,12 @@ func (f *Family) Name(c rank.Choice) string {
 	return f.Kernels[c.Kernel].Name()
 }
 
-// ByRule ranks the candidates by [Plan.Cost], on a GPU with some compute units.
+// ByRule ranks the candidates by [Partition.Cost], on a GPU with some compute units.
 func (f *Family) ByRule(w Work, cus int) []rank.Choice {
 	choices := f.Request(w).Candidates()
 	for i, c := range choices {
 		choices[i].Score = float32(math.Inf(-1))
-		if p, err := f.Plan(c.Kernel, w.Size, Tuning{SplitK: c.SplitK}, cus); err == nil {
+		if p, err := f.Partition(c.Kernel, w.Size, Tuning{SplitK: c.SplitK}, cus); err == nil {
 			choices[i].Score = float32(-math.Log(p.Cost()))
 		}
 	}

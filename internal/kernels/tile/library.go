@@ -126,7 +126,7 @@ func (l *Library) Build(ctx context.Context, f *Family, indices []int) error {
 }
 
 // kernel loads one, anew if the device has changed its address space since the last time.
-func (l *Library) kernel(ctx context.Context, p Plan) (*wavetank.Kernel, error) {
+func (l *Library) kernel(ctx context.Context, p Partition) (*wavetank.Kernel, error) {
 	m, err := l.locked(ctx, p.family, p.index)
 	if err != nil {
 		return nil, err
@@ -140,8 +140,8 @@ func (l *Library) kernel(ctx context.Context, p Plan) (*wavetank.Kernel, error) 
 	return m.loaded.Kernel(p.kernel().Name())
 }
 
-// Launch carries out a plan. The argument is the Problem of the source.
-func (l *Library) Launch(ctx context.Context, p Plan, problem wavetank.Arg) error {
+// Launch runs the kernel of a partition. The argument is the Problem of the source.
+func (l *Library) Launch(ctx context.Context, p Partition, problem wavetank.Arg) error {
 	k, err := l.kernel(ctx, p)
 	if err != nil {
 		return err

@@ -15,8 +15,8 @@ type Tuning struct {
 	Band   int // the columns of tiles that are taken together
 }
 
-// A Plan is how one kernel covers a size.
-type Plan struct {
+// A Partition divides a size into the tiles of one kernel, and those among the workgroups of one launch.
+type Partition struct {
 	family *Family
 	index  int
 	size   Size
@@ -25,7 +25,7 @@ type Plan struct {
 	argument
 }
 
-// argument is the Plan of tile.h.
+// argument is a partition as the kernel gets it: the struct Plan of tile.h.
 type argument struct {
 	rows, columns, depth         uint32
 	tilesDown, tilesAcross, band uint32
@@ -40,22 +40,22 @@ var errTooLarge = errors.New("it has too many tiles or steps for one launch of t
 
 func divideUp(n, unit int) int { return (n + unit - 1) / unit }
 
-// Plan returns that of one kernel, on a GPU with some compute units.
-func (f *Family) Plan(index int, size Size, tuning Tuning, cus int) (Plan, error) {
+// Partition divides a size for the kernel with an index, on a GPU with some compute units.
+func (f *Family) Partition(index int, size Size, tuning Tuning, cus int) (Partition, error) {
 	switch {
 	case index < 0 || index >= len(f.Kernels):
-		return Plan{}, fmt.Errorf("there is no solution %d: its types have %d", index, len(f.Kernels))
+		return Partition{}, fmt.Errorf("there is no solution %d: its types have %d", index, len(f.Kernels))
 	case tuning.SplitK < 0 || tuning.SplitK > 1 && f.Kernels[index].Schedule != SplitK:
-		return Plan{}, fmt.Errorf("solution %d cannot have a SplitK of %d", index, tuning.SplitK)
+		return Partition{}, fmt.Errorf("solution %d cannot have a SplitK of %d", index, tuning.SplitK)
 	case tuning.Band < 0:
-		return Plan{}, fmt.Errorf("solution %d cannot have a Band of %d", index, tuning.Band)
+		return Partition{}, fmt.Errorf("solution %d cannot have a Band of %d", index, tuning.Band)
 	}
 	k := f.Kernels[index]
 	down, across, steps := divideUp(size.Rows, k.Rows), divideUp(size.Columns, k.Columns), max(divideUp(size.Depth, k.Depth), 1)
 	if down*across > math.MaxInt32/size.Batch {
-		return Plan{}, errTooLarge
+		return Partition{}, errTooLarge
 	}
-	p, share := Plan{family: f, index: index, size: size, tiles: down * across * size.Batch}, steps
+	p, share := Partition{family: f, index: index, size: size, tiles: down * across * size.Batch}, steps
 	total := p.tiles // whole tiles count no steps
 	switch p.groups = p.tiles; k.Schedule {
 	case SplitK:
@@ -68,7 +68,7 @@ func (f *Family) Plan(index int, size Size, tuning Tuning, cus int) (Plan, error
 		p.groups = divideUp(total, share)
 	}
 	if total > math.MaxInt32 || p.groups > math.MaxUint32/f.threads(k) {
-		return Plan{}, errTooLarge
+		return Partition{}, errTooLarge
 	}
 	p.argument = argument{
 		rows: uint32(size.Rows), columns: uint32(size.Columns), depth: uint32(size.Depth),
@@ -78,13 +78,13 @@ func (f *Family) Plan(index int, size Size, tuning Tuning, cus int) (Plan, error
 	return p, nil
 }
 
-func (p Plan) kernel() Kernel { return p.family.Kernels[p.index] }
+func (p Partition) kernel() Kernel { return p.family.Kernels[p.index] }
 
 // partsAt returns where the parts follow the counts of arrivals.
-func (p Plan) partsAt() int { return divideUp(4*p.tiles, 256) * 256 }
+func (p Partition) partsAt() int { return divideUp(4*p.tiles, 256) * 256 }
 
 // Workspace returns the bytes of device memory that a launch takes while it runs.
-func (p Plan) Workspace() int {
+func (p Partition) Workspace() int {
 	k := p.kernel()
 	if p.share == p.steps { // no tile is shared
 		return 0
@@ -94,7 +94,7 @@ func (p Plan) Workspace() int {
 }
 
 // Cost estimates the time that a launch takes on the emulator, in no unit.
-func (p Plan) Cost() float64 {
+func (p Partition) Cost() float64 {
 	const (
 		staging   = 32 // an element of an operand, against one multiplication
 		finishing = 64
