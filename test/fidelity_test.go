@@ -4,7 +4,7 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/tool/stats"
 )
 
 // The program runs 100 waves, each with 7 reciprocals and 3 bit reversals.
@@ -14,7 +14,7 @@ func TestFidelityReport(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, engine string) {
 		o, report := runWithStats(t, "--engine", engine, "--threads", "2", program)
 		o.mustSucceed(t)
-		counts := func(list []record.Instruction) map[string]uint64 {
+		counts := func(list []stats.Instruction) map[string]uint64 {
 			byName := map[string]uint64{}
 			for _, in := range list {
 				byName[in.Mnemonic] = in.Count

@@ -19,6 +19,7 @@ import (
 	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
+	"github.com/wavetank/wavetank/internal/tool/stats"
 )
 
 // These tests start the real command, beside a mock of the HSA library. The
@@ -41,7 +42,7 @@ func TestMain(m *testing.M) {
 
 // act leaves a record of one dispatch, and of a failure if role names a kind.
 func act(role string) (status int) {
-	r := record.Record{Kernels: []record.Kernel{{Name: "k", Counts: gpu.Counts{Dispatches: 1}}}}
+	r := record.Record{Kernels: []stats.Kernel{{Name: "k", Counts: gpu.Counts{Dispatches: 1}}}}
 	s, _ := settings.FromEnv(os.Getenv) // the command has checked them
 	r.Launched, r.Checks = 1, s.Check
 	if role != "fine" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/format/filekind"
 	"github.com/wavetank/wavetank/internal/run/outfile"
+	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/tool/profile"
 )
@@ -37,15 +38,15 @@ Build with -g to see them by source line in pprof.`,
 			return conclusion{}, err
 		}
 		last := conclusion{needsKernel: true, summarize: func(r results) { summarizeProfile(r, *trace != "") }}
-		last.addFile(*pprof, func(r results) ([]byte, error) { return profile.Pprof(r.records, r.lackWork()) })
-		last.addFile(*trace, func(r results) ([]byte, error) { return profile.Trace(r.records, r.lackWork()) })
+		last.addFile(*pprof, func(r results) ([]byte, error) { return profile.Pprof(record.Profiles(r.records), r.lackWork()) })
+		last.addFile(*trace, func(r results) ([]byte, error) { return profile.Trace(record.Profiles(r.records), r.lackWork()) })
 		return last, nil
 	})
 	return cmd
 }
 
 func summarizeProfile(r results, traced bool) {
-	profile.WriteSummary(os.Stderr, r.records)
+	profile.WriteSummary(os.Stderr, record.Profiles(r.records))
 	for _, process := range r.records {
 		if process.Profile.Dropped > 0 && traced {
 			note(fmt.Sprintf("the trace has only the first %d events of %s", profile.MaxSpans, process.Program))

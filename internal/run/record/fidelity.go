@@ -3,35 +3,29 @@ package record
 import (
 	"cmp"
 	"slices"
-)
 
-// Instruction says how often one kind of instruction ran.
-type Instruction struct {
-	Mnemonic string `json:"mnemonic"`
-	Count    uint64 `json:"wave_instructions"`
-	// Approximation says how the results may differ from the hardware's, if they may.
-	Approximation string `json:"approximation,omitempty"`
-}
+	"github.com/wavetank/wavetank/internal/tool/stats"
+)
 
 // Fidelity sorts the instructions that ran by whether they give the hardware's results.
 type Fidelity struct {
-	ExactCount       uint64        `json:"exact_wave_instructions"`
-	ApproximateCount uint64        `json:"approximate_wave_instructions"`
-	Caveat           string        `json:"caveat"`
-	Approximate      []Instruction `json:"approximate"` // the most frequent first
-	Exact            []Instruction `json:"exact"`       // likewise
+	ExactCount       uint64              `json:"exact_wave_instructions"`
+	ApproximateCount uint64              `json:"approximate_wave_instructions"`
+	Caveat           string              `json:"caveat"`
+	Approximate      []stats.Instruction `json:"approximate"` // the most frequent first
+	Exact            []stats.Instruction `json:"exact"`       // likewise
 }
 
 const fidelityCaveat = "exact means as AMD documents it or as measured on a GPU; the sign and payload of a computed NaN may still differ"
 
 func fidelityOf(records []Record) Fidelity {
-	counts := map[Instruction]uint64{}
+	counts := map[stats.Instruction]uint64{}
 	for _, r := range records {
 		for _, in := range r.Instructions {
-			counts[Instruction{Mnemonic: in.Mnemonic, Approximation: in.Approximation}] += in.Count
+			counts[stats.Instruction{Mnemonic: in.Mnemonic, Approximation: in.Approximation}] += in.Count
 		}
 	}
-	f := Fidelity{Caveat: fidelityCaveat, Approximate: []Instruction{}, Exact: []Instruction{}}
+	f := Fidelity{Caveat: fidelityCaveat, Approximate: []stats.Instruction{}, Exact: []stats.Instruction{}}
 	for in, count := range counts {
 		if in.Count = count; in.Approximation == "" {
 			f.Exact, f.ExactCount = append(f.Exact, in), f.ExactCount+count
@@ -39,8 +33,8 @@ func fidelityOf(records []Record) Fidelity {
 			f.Approximate, f.ApproximateCount = append(f.Approximate, in), f.ApproximateCount+count
 		}
 	}
-	for _, list := range [][]Instruction{f.Exact, f.Approximate} {
-		slices.SortFunc(list, func(a, b Instruction) int {
+	for _, list := range [][]stats.Instruction{f.Exact, f.Approximate} {
+		slices.SortFunc(list, func(a, b stats.Instruction) int {
 			return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Mnemonic, b.Mnemonic), cmp.Compare(a.Approximation, b.Approximation))
 		})
 	}

@@ -7,8 +7,9 @@
 package record
 
 import (
-	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/tool/finding"
+	"github.com/wavetank/wavetank/internal/tool/profile"
+	"github.com/wavetank/wavetank/internal/tool/stats"
 )
 
 // Version numbers the format of records and of the report. Adding a field does
@@ -20,14 +21,14 @@ const DirVariable = "WAVETANK_RECORDS"
 
 // Record is the outcome, so far, of one process's use of the device.
 type Record struct {
-	Program      string        `json:"program"` // set by [Keeper.Save]
-	PID          int           `json:"pid"`     // likewise
-	GPU          string        `json:"gpu"`     // as in "gfx90a"; empty if no device was made
-	Engine       string        `json:"engine"`  // the one that ran, never "auto"
-	Failures     []Failure     `json:"failures"`
-	Hints        []string      `json:"hints,omitempty"` // what may explain it, if the program fails
-	Kernels      []Kernel      `json:"kernels"`
-	Instructions []Instruction `json:"instructions"`
+	Program      string              `json:"program"` // set by [Keeper.Save]
+	PID          int                 `json:"pid"`     // likewise
+	GPU          string              `json:"gpu"`     // as in "gfx90a"; empty if no device was made
+	Engine       string              `json:"engine"`  // the one that ran, never "auto"
+	Failures     []Failure           `json:"failures"`
+	Hints        []string            `json:"hints,omitempty"` // what may explain it, if the program fails
+	Kernels      []stats.Kernel      `json:"kernels"`
+	Instructions []stats.Instruction `json:"instructions"`
 
 	Incomplete bool     `json:"incomplete,omitempty"` // the process has not finished with the GPU
 	Presence   Presence `json:"-"`                    // set by [Collect], for such a process
@@ -40,7 +41,7 @@ type Record struct {
 	Checks   finding.Kinds     `json:"checks,omitempty"`
 	Findings []finding.Finding `json:"findings,omitempty"`
 	Hidden   []finding.Hit     `json:"hidden,omitempty"`
-	Profile  Profile           `json:"profile,omitzero"`
+	Profile  profile.Profile   `json:"profile,omitzero"`
 }
 
 // Failure is something that went wrong, and that the process has already
@@ -71,8 +72,11 @@ const (
 	NoDevice FailureKind = "no_device"
 )
 
-// Kernel is the work of all dispatches of one kernel.
-type Kernel struct {
-	Name string `json:"name"` // demangled
-	gpu.Counts
+// Profiles returns the profile of each process.
+func Profiles(records []Record) []profile.Process {
+	var processes []profile.Process
+	for _, r := range records {
+		processes = append(processes, profile.Process{Program: r.Program, PID: r.PID, Profile: r.Profile})
+	}
+	return processes
 }

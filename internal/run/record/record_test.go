@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/testenv"
+	"github.com/wavetank/wavetank/internal/tool/stats"
 )
 
 func compact(t *testing.T, data []byte) string {
@@ -35,14 +37,27 @@ func written(t *testing.T, r Report) string {
 
 // Users' scripts read these names, so they may be added to but never changed.
 func TestReportFormat(t *testing.T) {
-	got := written(t, Merge([]Record{
-		{Program: "/b", PID: 9, GPU: "gfx942", Engine: "interp", Failures: []Failure{{Kind: Fault, Message: "trap"}},
-			Kernels:      []Kernel{{"add<int>()", gpu.Counts{Dispatches: 1, WaveInstructions: 100, NativeWaveInstructions: 0, RunTime: time.Second, TranslationTime: 0, TranslatedInstructions: 0}}},
-			Instructions: []Instruction{{"v_a", 60, ""}, {"v_b", 40, "roughly"}}},
-		{Program: "/a", PID: 7, GPU: "gfx90a", Engine: "avx512",
-			Kernels:      []Kernel{{"add<int>()", gpu.Counts{Dispatches: 2, WaveInstructions: 100, NativeWaveInstructions: 100, RunTime: time.Second, TranslationTime: 5, TranslatedInstructions: 10}}, {"mul()", gpu.Counts{Dispatches: 4, WaveInstructions: 600, NativeWaveInstructions: 600, RunTime: 3 * time.Second, TranslationTime: 6, TranslatedInstructions: 12}}},
-			Instructions: []Instruction{{"v_b", 650, ""}, {"v_a", 50, ""}}},
-	}))
+	kernel := func(name string, dispatches, all, native uint64, run, translation time.Duration) stats.Kernel {
+		return stats.Kernel{Name: name, Counts: gpu.Counts{
+			Dispatches: dispatches, WaveInstructions: all, NativeWaveInstructions: native,
+			RunTime: run, TranslationTime: translation, TranslatedInstructions: 2 * uint64(translation),
+		}}
+	}
+	got := written(t, Merge([]Record{{
+		Program: "/b", PID: 9, GPU: "gfx942", Engine: "interp", Failures: []Failure{{Kind: Fault, Message: "trap"}},
+		Kernels: []stats.Kernel{kernel("add<int>()", 1, 100, 0, time.Second, 0)},
+		Instructions: []stats.Instruction{
+			{Mnemonic: "v_a", Count: 60},
+			{Mnemonic: "v_b", Count: 40, Approximation: "roughly"},
+		},
+	}, {
+		Program: "/a", PID: 7, GPU: "gfx90a", Engine: "avx512",
+		Kernels: []stats.Kernel{
+			kernel("add<int>()", 2, 100, 100, time.Second, 5),
+			kernel("mul()", 4, 600, 600, 3*time.Second, 6),
+		},
+		Instructions: []stats.Instruction{{Mnemonic: "v_b", Count: 650}, {Mnemonic: "v_a", Count: 50}},
+	}}))
 	figures := func(dispatches, all, native, seconds, translation int, share float64, rate int) string {
 		return fmt.Sprintf(`"dispatches": %d, "wave_instructions": %d, "native_wave_instructions": %d, "run_ns": %d000000000,
 			"translation_ns": %d, "translated_instructions": %d, "native_share": %v, "wave_instructions_per_second": %d`,
@@ -92,10 +107,10 @@ func TestStatus(t *testing.T) {
 
 func TestEachKeeperLeavesItsLastRecord(t *testing.T) {
 	dir := t.TempDir()
-	nested, stats := filepath.Join(dir, "nested"), filepath.Join(t.TempDir(), "stats")
+	nested, report := filepath.Join(dir, "nested"), filepath.Join(t.TempDir(), "stats")
 	testenv.Check(t, os.Mkdir(nested, 0o777))
 	for _, folder := range []string{dir, dir, nested} {
-		k := NewKeeper(folder, stats)
+		k := NewKeeper(folder, report)
 		testenv.Check(t, k.Save(Record{GPU: "early"}))
 		testenv.Check(t, k.Save(Record{GPU: "late"}))
 	}
@@ -106,7 +121,7 @@ func TestEachKeeperLeavesItsLastRecord(t *testing.T) {
 	if diff := cmp.Diff([]Record{one, one, one}, got); diff != "" {
 		t.Error(diff)
 	}
-	if _, err := os.Stat(stats); err != nil {
+	if _, err := os.Stat(report); err != nil {
 		t.Error("a process below run did not write the statistics that it was asked for")
 	}
 }
@@ -116,7 +131,7 @@ func TestKeeperOutsideRunWritesTheReport(t *testing.T) {
 	t.Chdir(dir)
 	k := NewKeeper("", "stats.json")
 	t.Chdir(t.TempDir())
-	testenv.Check(t, k.Save(Record{Kernels: []Kernel{{"k", gpu.Counts{Dispatches: 3}}}}))
+	testenv.Check(t, k.Save(Record{Kernels: []stats.Kernel{{Name: "k", Counts: gpu.Counts{Dispatches: 3}}}}))
 	if data, _ := os.ReadFile(filepath.Join(dir, "stats.json")); !bytes.Contains(data, []byte(`"dispatches": 3`)) {
 		t.Errorf("got %q", data)
 	}

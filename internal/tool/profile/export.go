@@ -11,18 +11,17 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/wavetank/wavetank/internal/format/lines"
-	"github.com/wavetank/wavetank/internal/run/record"
 )
 
 const incompleteComment = "incomplete: these are the counts of a run that did not finish"
 
 // Pprof returns a profile with a sample for each instruction, labelled with its kernel, its mnemonic and its unit.
-func Pprof(records []record.Record, incomplete bool) ([]byte, error) {
+func Pprof(processes []Process, incomplete bool) ([]byte, error) {
 	// A mapping that claims all its symbols keeps pprof from looking for a binary.
 	mapping := &pprof.Mapping{ID: 1, File: "kernels", HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
-	p := &pprof.Profile{DefaultSampleType: record.Instructions.String(), Mapping: []*pprof.Mapping{mapping}}
-	for m := range (record.Tally{}) {
-		kind := &pprof.ValueType{Type: record.Metric(m).String(), Unit: "count"}
+	p := &pprof.Profile{DefaultSampleType: Instructions.String(), Mapping: []*pprof.Mapping{mapping}}
+	for m := range (Tally{}) {
+		kind := &pprof.ValueType{Type: Metric(m).String(), Unit: "count"}
 		if p.SampleType = append(p.SampleType, kind); strings.Contains(kind.Type, "bytes") {
 			kind.Unit = "bytes"
 		}
@@ -44,7 +43,7 @@ func Pprof(records []record.Record, incomplete bool) ([]byte, error) {
 		p.Location = append(p.Location, l)
 		return l
 	}
-	for _, r := range records {
+	for _, r := range processes {
 		for _, k := range r.Profile.Kernels {
 			for _, s := range k.Samples {
 				if s.Frames == nil {
@@ -81,21 +80,21 @@ type event struct {
 }
 
 // Trace returns the spans of all processes. Those that overlap on a track, as copies may, get rows of their own.
-func Trace(records []record.Record, incomplete bool) ([]byte, error) {
+func Trace(processes []Process, incomplete bool) ([]byte, error) {
 	type row struct {
 		track string
 		free  time.Time
 	}
 	var origin time.Time
-	for _, r := range records {
-		if slices.SortStableFunc(r.Profile.Spans, func(a, b record.Span) int { return a.Start.Compare(b.Start) }); len(r.Profile.Spans) == 0 {
+	for _, r := range processes {
+		if slices.SortStableFunc(r.Profile.Spans, func(a, b Span) int { return a.Start.Compare(b.Start) }); len(r.Profile.Spans) == 0 {
 			continue
 		} else if first := r.Profile.Spans[0].Start; origin.IsZero() || first.Before(origin) {
 			origin = first
 		}
 	}
 	events, threads := []event{}, 0
-	for _, r := range records {
+	for _, r := range processes {
 		events = append(events, event{Phase: "M", Name: "process_name", Process: r.PID, Args: map[string]string{"name": r.Program}})
 		var rows []row
 		for _, s := range r.Profile.Spans {

@@ -19,7 +19,6 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/tool/probe"
 )
 
@@ -31,20 +30,20 @@ type Profiler struct {
 	mu      sync.Mutex
 	runner  probe.Runner
 	kernels map[string]*kernel // by mangled name
-	spans   []record.Span
-	open    map[*record.Span]bool
+	spans   []Span
+	open    map[*Span]bool
 	dropped int
 }
 
 // New returns one that has counted nothing.
 func New() *Profiler {
-	return &Profiler{kernels: map[string]*kernel{}, open: map[*record.Span]bool{}}
+	return &Profiler{kernels: map[string]*kernel{}, open: map[*Span]bool{}}
 }
 
 type kernel struct {
 	*Profiler
 	gpu *target.GPU
-	record.KernelProfile
+	KernelProfile
 	counts map[*probe.Block]*count
 }
 
@@ -69,7 +68,7 @@ func (p *Profiler) Begin(l gpu.Launch) gpu.Watch {
 	defer p.mu.Unlock()
 	k, occupancy := p.kernels[l.Kernel.Name], occupancyOf(l)
 	if k == nil {
-		k = &kernel{p, l.GPU, record.KernelProfile{Name: codeobj.Demangle(l.Kernel.Name), Occupancy: occupancy}, map[*probe.Block]*count{}}
+		k = &kernel{p, l.GPU, KernelProfile{Name: codeobj.Demangle(l.Kernel.Name), Occupancy: occupancy}, map[*probe.Block]*count{}}
 		p.kernels[l.Kernel.Name] = k
 	}
 	if k.Dispatches++; occupancy.Waves < k.Occupancy.Waves {
@@ -132,7 +131,7 @@ func (p *Profiler) Start(track, name, detail string) (end func()) {
 }
 
 func (p *Profiler) startLocked(track, name, detail string) (end func()) {
-	open := &record.Span{Track: track, Name: name, Detail: detail, Start: time.Now()}
+	open := &Span{Track: track, Name: name, Detail: detail, Start: time.Now()}
 	p.open[open] = true
 	return func() {
 		span := untilNow(*open)
@@ -147,16 +146,16 @@ func (p *Profiler) startLocked(track, name, detail string) (end func()) {
 	}
 }
 
-func untilNow(span record.Span) record.Span {
+func untilNow(span Span) Span {
 	span.Length = time.Since(span.Start)
 	return span
 }
 
 // Profile returns the counts so far. Spans that have not ended reach to the present.
-func (p *Profiler) Profile() record.Profile {
+func (p *Profiler) Profile() Profile {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	result := record.Profile{Spans: slices.Clone(p.spans), Dropped: p.dropped}
+	result := Profile{Spans: slices.Clone(p.spans), Dropped: p.dropped}
 	for open := range p.open {
 		result.Spans = append(result.Spans, untilNow(*open))
 	}
@@ -168,18 +167,18 @@ func (p *Profiler) Profile() record.Profile {
 	return result
 }
 
-func (k *kernel) samples() (samples []record.Sample) {
+func (k *kernel) samples() (samples []Sample) {
 	type place struct {
 		code *gpu.Code
 		pc   uint64
 	}
 	places := map[place]int{} // blocks overlap where a branch leads into one
-	tallyOf := func(step *probe.Step) *record.Tally {
+	tallyOf := func(step *probe.Step) *Tally {
 		at := place{step.Code, step.PC}
 		if _, known := places[at]; !known {
 			offset := at.pc - uint64(at.code.Base)
 			function, _ := at.code.Object.FunctionAt(offset)
-			places[at], samples = len(samples), append(samples, record.Sample{
+			places[at], samples = len(samples), append(samples, Sample{
 				Mnemonic: step.Label.Name, Function: codeobj.Demangle(function.Name), Offset: offset, Frames: at.code.Lines.At(offset),
 			})
 		}
@@ -188,23 +187,23 @@ func (k *kernel) samples() (samples []record.Sample) {
 	for block, c := range k.counts {
 		for _, step := range block.Steps {
 			t := tallyOf(step)
-			if t[record.Instructions] += c.runs; !strings.HasPrefix(step.Label.Name, scalarPrefix) {
-				t.Add(&record.Tally{record.ActiveLanes: c.lanes, record.IdleLanes: c.runs*uint64(k.gpu.Lanes) - c.lanes})
+			if t[Instructions] += c.runs; !strings.HasPrefix(step.Label.Name, scalarPrefix) {
+				t.Add(&Tally{ActiveLanes: c.lanes, IdleLanes: c.runs*uint64(k.gpu.Lanes) - c.lanes})
 			}
 		}
 		for _, s := range c.sites {
 			tallyOf(s.Step).Add(&s.total)
 		}
 	}
-	slices.SortFunc(samples, func(a, b record.Sample) int { return cmp.Compare(a.Offset, b.Offset) })
+	slices.SortFunc(samples, func(a, b Sample) int { return cmp.Compare(a.Offset, b.Offset) })
 	return samples
 }
 
 // occupancyOf counts whole workgroups.
-func occupancyOf(l gpu.Launch) record.Occupancy {
+func occupancyOf(l gpu.Launch) Occupancy {
 	g := l.GPU
 	whole := func(waves int) int { return g.GroupCUs * waves / l.GroupWaves * l.GroupWaves / g.GroupCUs }
-	o := record.Occupancy{Most: g.WavesPerCU, VGPRs: l.VGPRs, SGPRs: int(l.Kernel.Metadata().SGPRs), LDS: l.LDSBytes}
+	o := Occupancy{Most: g.WavesPerCU, VGPRs: l.VGPRs, SGPRs: int(l.Kernel.Metadata().SGPRs), LDS: l.LDSBytes}
 	o.Waves = whole(o.Most)
 	if o.Waves < o.Most {
 		o.Limit = "the size of a workgroup"

@@ -8,7 +8,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
-	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/tool/probe"
 )
 
@@ -20,10 +19,10 @@ const (
 // A site counts one access.
 type site struct {
 	*probe.Site
-	total record.Tally
+	total Tally
 
 	// last is what it counted the last time, which holds again if its lanes lie alike within lines and banks.
-	last  record.Tally
+	last  Tally
 	shape *probe.Shape
 	phase uint64
 }
@@ -35,10 +34,10 @@ func (s *site) count(gpu *target.GPU, w *wave.Wave) {
 	case lanes == 0:
 		return
 	case s.Space == ir.Private:
-		s.total[record.ScratchBytes] += bytes
+		s.total[ScratchBytes] += bytes
 		return
 	case strings.HasPrefix(s.Label.Name, scalarPrefix):
-		s.total[record.ScalarBytes] += bytes
+		s.total[ScalarBytes] += bytes
 		return
 	}
 	if shape, phase := s.Shape(w), s.Base(w)%lineBytes; shape != s.shape || phase != s.phase {
@@ -46,7 +45,7 @@ func (s *site) count(gpu *target.GPU, w *wave.Wave) {
 			s.shape = shape
 		}
 		if s.phase = phase; s.Space == ir.Local {
-			s.last = record.Tally{record.LDSBytes: bytes, record.BankConflicts: s.bankConflicts(gpu, w)}
+			s.last = Tally{LDSBytes: bytes, BankConflicts: s.bankConflicts(gpu, w)}
 		} else {
 			s.last = s.traffic(shape.Runs, bytes)
 		}
@@ -55,7 +54,7 @@ func (s *site) count(gpu *target.GPU, w *wave.Wave) {
 }
 
 // traffic compares the lines that a global access touches with the fewest that would hold its bytes.
-func (s *site) traffic(runs []probe.Run, bytes uint64) (t record.Tally) {
+func (s *site) traffic(runs []probe.Run, bytes uint64) (t Tally) {
 	touched := map[int64]uint64{} // a bit for each byte of a line
 	for _, run := range runs {
 		for at, end := int64(s.phase)+run.Offset, int64(s.phase)+run.Offset+int64(run.Bytes); at < end; at = at | (lineBytes - 1) + 1 {
@@ -66,12 +65,12 @@ func (s *site) traffic(runs []probe.Run, bytes uint64) (t record.Tally) {
 	for _, mask := range touched {
 		distinct += bits.OnesCount64(mask)
 	}
-	t[record.Lines], t[record.ExcessLines] = uint64(len(touched)), uint64(len(touched)-(distinct+lineBytes-1)/lineBytes)
+	t[Lines], t[ExcessLines] = uint64(len(touched)), uint64(len(touched)-(distinct+lineBytes-1)/lineBytes)
 	if s.Kind != ir.Store {
-		t[record.BytesRead] = bytes
+		t[BytesRead] = bytes
 	}
 	if s.Kind != ir.Load {
-		t[record.BytesWritten] = bytes
+		t[BytesWritten] = bytes
 	}
 	return t
 }

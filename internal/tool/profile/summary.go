@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
@@ -41,33 +40,33 @@ func unitOf(mnemonic string) string {
 
 // A sum is about one kernel, in all processes.
 type sum struct {
-	record.KernelProfile
-	record.Tally
+	KernelProfile
+	Tally
 	mix map[string]uint64
 }
 
-func sumsOf(records []record.Record) []*sum {
+func sumsOf(processes []Process) []*sum {
 	sums := map[string]*sum{}
-	for _, r := range records {
+	for _, r := range processes {
 		for _, k := range r.Profile.Kernels {
-			s := cmp.Or(sums[k.Name], &sum{KernelProfile: record.KernelProfile{Name: k.Name, Occupancy: k.Occupancy}, mix: map[string]uint64{}})
+			s := cmp.Or(sums[k.Name], &sum{KernelProfile: KernelProfile{Name: k.Name, Occupancy: k.Occupancy}, mix: map[string]uint64{}})
 			if sums[k.Name], s.Dispatches = s, s.Dispatches+k.Dispatches; k.Occupancy.Waves < s.Occupancy.Waves {
 				s.Occupancy = k.Occupancy
 			}
 			for _, sample := range k.Samples {
 				s.Add(&sample.Tally)
-				s.mix[unitOf(sample.Mnemonic)] += sample.Tally[record.Instructions]
+				s.mix[unitOf(sample.Mnemonic)] += sample.Tally[Instructions]
 			}
 		}
 	}
 	return slices.SortedFunc(maps.Values(sums), func(a, b *sum) int {
-		return cmp.Or(cmp.Compare(b.Tally[record.Instructions], a.Tally[record.Instructions]), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.Tally[Instructions], a.Tally[Instructions]), cmp.Compare(a.Name, b.Name))
 	})
 }
 
 // WriteSummary describes each kernel, the busiest first.
-func WriteSummary(w io.Writer, records []record.Record) {
-	sums := sumsOf(records)
+func WriteSummary(w io.Writer, processes []Process) {
+	sums := sumsOf(processes)
 	if sums == nil {
 		return
 	}
@@ -92,13 +91,13 @@ func (s *sum) String() string {
 		mix = append(mix, numbers.Sprintf("%d %s", s.mix[unit], unit))
 	}
 	row(true, "dispatches", "%d", s.Dispatches)
-	row(mix != nil, "instructions", "%d: %s", t[record.Instructions], strings.Join(mix, ", "))
-	row(t[record.ActiveLanes] > 0, "lanes in use", "%.1f%%", percent(t[record.ActiveLanes], t[record.IdleLanes]))
-	row(true, "global memory", "%d bytes read, %d written, %d by scalar instructions", t[record.BytesRead], t[record.BytesWritten], t[record.ScalarBytes])
-	least := t[record.Lines] - t[record.ExcessLines]
-	row(least > 0, "coalescing", "%.1f%%: %d lines of %d bytes, where %d would do", percent(least, t[record.ExcessLines]), t[record.Lines], lineBytes, least)
-	row(t[record.LDSBytes] > 0, "LDS", "%d bytes, %d bank conflicts", t[record.LDSBytes], t[record.BankConflicts])
-	row(t[record.ScratchBytes] > 0, "scratch", "%d bytes", t[record.ScratchBytes])
+	row(mix != nil, "instructions", "%d: %s", t[Instructions], strings.Join(mix, ", "))
+	row(t[ActiveLanes] > 0, "lanes in use", "%.1f%%", percent(t[ActiveLanes], t[IdleLanes]))
+	row(true, "global memory", "%d bytes read, %d written, %d by scalar instructions", t[BytesRead], t[BytesWritten], t[ScalarBytes])
+	least := t[Lines] - t[ExcessLines]
+	row(least > 0, "coalescing", "%.1f%%: %d lines of %d bytes, where %d would do", percent(least, t[ExcessLines]), t[Lines], lineBytes, least)
+	row(t[LDSBytes] > 0, "LDS", "%d bytes, %d bank conflicts", t[LDSBytes], t[BankConflicts])
+	row(t[ScratchBytes] > 0, "scratch", "%d bytes", t[ScratchBytes])
 	if o.Limit != "" {
 		o.Limit = ", limited by " + o.Limit
 	}

@@ -11,8 +11,21 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/run/record"
 )
+
+// Kernel is the work of all dispatches of one kernel.
+type Kernel struct {
+	Name string `json:"name"` // demangled
+	gpu.Counts
+}
+
+// Instruction says how often one kind of instruction ran.
+type Instruction struct {
+	Mnemonic string `json:"mnemonic"`
+	Count    uint64 `json:"wave_instructions"`
+	// Approximation says how the results may differ from the hardware's, if they may.
+	Approximation string `json:"approximation,omitempty"`
+}
 
 // Collector is a [gpu.Observer] that sums the dispatches of each kernel.
 // Kernels of one name count as one, whichever code object they came from. The
@@ -35,13 +48,13 @@ func (c *Collector) Dispatched(kernel *codeobj.Kernel, work gpu.Counts) {
 }
 
 // Kernels returns the totals so far, in the order of the kernels' symbols.
-func (c *Collector) Kernels() []record.Kernel {
+func (c *Collector) Kernels() []Kernel {
 	c.mu.Lock()
 	totals := maps.Clone(c.totals)
 	c.mu.Unlock()
-	var kernels []record.Kernel
+	var kernels []Kernel
 	for _, name := range slices.Sorted(maps.Keys(totals)) {
-		kernels = append(kernels, record.Kernel{Name: codeobj.Demangle(name), Counts: totals[name]})
+		kernels = append(kernels, Kernel{Name: codeobj.Demangle(name), Counts: totals[name]})
 	}
 	return kernels
 }
@@ -57,11 +70,11 @@ func (c *Collector) Executed(kind ir.Label, times uint64) {
 }
 
 // Instructions returns the counts so far, in no order.
-func (c *Collector) Instructions() (all []record.Instruction) {
+func (c *Collector) Instructions() (all []Instruction) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for kind, times := range c.kinds {
-		all = append(all, record.Instruction{Mnemonic: kind.Name, Count: times, Approximation: kind.Approximation})
+		all = append(all, Instruction{Mnemonic: kind.Name, Count: times, Approximation: kind.Approximation})
 	}
 	return all
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/tool/stats"
 )
 
@@ -20,7 +19,7 @@ func TestSumsByKernel(t *testing.T) {
 		queues.Go(func() { observer.Dispatched(&codeobj.Kernel{Name: name}, work) })
 	}
 	queues.Wait()
-	want := []record.Kernel{
+	want := []stats.Kernel{
 		{Name: "saxpy(float*)", Counts: work},
 		{Name: "plain", Counts: gpu.Counts{Dispatches: 3, WaveInstructions: 30, NativeWaveInstructions: 27, RunTime: 15, TranslationTime: 6}},
 	}

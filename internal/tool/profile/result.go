@@ -1,4 +1,4 @@
-package record
+package profile
 
 import (
 	"time"
@@ -11,6 +11,13 @@ type Profile struct {
 	Kernels []KernelProfile `json:"kernels"`
 	Spans   []Span          `json:"spans"`
 	Dropped int             `json:"dropped_spans"`
+}
+
+// A Process is a profile, and the process that it is of.
+type Process struct {
+	Program string
+	PID     int
+	Profile Profile
 }
 
 // KernelProfile is about all dispatches of one kernel.
