@@ -43,8 +43,11 @@ func TestRefusals(t *testing.T) {
 		"endless grid":    {func(d *Dispatch) { d.Grid = [3]uint32{most, most, most} }, ErrGrid, ""},
 		"LDS":             {func(d *Dispatch) { d.GroupSize = 65537 }, ErrLDS, "has 65536"},
 		"scratch":         {func(d *Dispatch) { d.PrivateSize = most }, ErrScratch, "allows 131056"},
-		"registers":       {func(d *Dispatch) { d.Kernel, d.Workgroup[0] = kernelOf(greedy), 513 }, ErrRegisters, "room for 512 work-items"},
-		"arguments":       {func(d *Dispatch) { d.Kernel, d.Kernarg = kernelOf(preloading), 0 }, ErrKernarg, "null pointer"},
+		"registers": {
+			func(d *Dispatch) { d.Kernel, d.Workgroup[0] = kernelOf(greedy), 513 },
+			ErrRegisters, "room for 512 work-items",
+		},
+		"arguments": {func(d *Dispatch) { d.Kernel, d.Kernarg = kernelOf(preloading), 0 }, ErrKernarg, "null pointer"},
 	} {
 		d := r.dispatch(plain, data, 1, 64)
 		c.edit(d)

@@ -11,6 +11,7 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/isa"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/lift"
 	"github.com/wavetank/wavetank/internal/format/lines"
@@ -46,12 +47,19 @@ type Code struct {
 	tallied  map[ir.Label]uint64
 }
 
+// program is the code for one size of wave.
+type program struct {
+	engine.Program
+	source ir.Source // what it runs
+}
+
 // Load copies a code object into root. Its kernels can be
 // dispatched after [Code.Link]. If the object is for another GPU, the error
 // wraps [codeobj.ErrIncompatible].
 func (d *Device) Load(root *vm.Root, object *codeobj.Object) (*Code, error) {
 	if gpu := d.config.GPU; !object.Target.Suits(gpu) {
-		return nil, fmt.Errorf("%w: it is for %s, and the device is %s", codeobj.ErrIncompatible, object.Target, gpu.ID())
+		return nil, fmt.Errorf("%w: it is for %s, and the device is %s",
+			codeobj.ErrIncompatible, object.Target, gpu.ID())
 	}
 	m, err := root.Allocate(object.Size+object.Align-vm.PageSize, vm.Code)
 	if err != nil {
@@ -72,7 +80,7 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	if c.linked {
 		return nil
 	}
-	if !c.device.join() {
+	if joined := c.device.join(); !joined {
 		return ErrClosed
 	}
 	defer c.device.users.Done()
@@ -95,15 +103,16 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	config := &c.device.config
 	c.textAddr, c.text = c.Base+vm.Addr(start), image[start:end]
 	lift.Prepare(c.Object.GPUFor(config.GPU, codeobj.Routine{}))
+	options := engine.Options{Translated: c.translated}
+	if config.Observer != nil {
+		options.CountingWorkers = config.Threads
+	}
 	for _, gpu := range config.GPU.WaveSizes() {
 		var source ir.Source = lift.NewSource(gpu, uint64(c.textAddr), c.text).WithMFMA(config.MFMA)
 		if config.Tool != nil {
 			source = config.Tool.Instrument(source)
 		}
-		p := c.program(gpu)
-		if *p = newProgram(config.Engine, source, c.translated); config.Observer != nil {
-			p.count(config.Threads)
-		}
+		*c.program(gpu) = program{c.device.engine.Load(source, options), source}
 	}
 	c.linked = true
 	c.device.editLinked(func(all []*Code) []*Code {
@@ -134,7 +143,7 @@ func (c *Code) Symbol(pc uint64) string {
 func (c *Code) Unload() {
 	c.lifecycle.Lock()
 	defer c.lifecycle.Unlock()
-	if c.unloaded.Swap(true) {
+	if already := c.unloaded.Swap(true); already {
 		return
 	}
 	c.device.editLinked(func(all []*Code) []*Code {
@@ -143,8 +152,8 @@ func (c *Code) Unload() {
 	_ = c.root.Free(c.Mapping) // fails only if closing the root has freed it
 	if c.linked {
 		c.tally()
-		for _, p := range c.programs {
-			p.close()
+		for _, gpu := range c.device.config.GPU.WaveSizes() {
+			c.program(gpu).Close()
 		}
 	}
 }
@@ -158,7 +167,7 @@ func (c *Code) tally() {
 	defer c.tallying.Unlock()
 	executed := map[ir.Label]uint64{}
 	for _, gpu := range c.device.config.GPU.WaveSizes() {
-		for kind, times := range c.program(gpu).executed() {
+		for kind, times := range c.program(gpu).Executed() {
 			executed[kind] += times
 		}
 	}

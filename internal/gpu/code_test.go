@@ -22,7 +22,8 @@ func TestNewCodeAtAFreedAddressRuns(t *testing.T) {
 		data := r.words(1)
 		var first vm.Addr
 		for n := range uint32(2) {
-			code := r.load(kernel{body: fmt.Sprintf("v_mov_b32 v1, 0\nv_mov_b32 v2, %d\nglobal_store_dword v1, v2, s[0:1]", 10+n)})
+			body := fmt.Sprintf("v_mov_b32 v1, 0\nv_mov_b32 v2, %d\nglobal_store_dword v1, v2, s[0:1]", 10+n)
+			code := r.load(kernel{body: body})
 			if n == 0 {
 				first = code.entry()
 			}

@@ -1,6 +1,10 @@
 package gpu
 
-import "time"
+import (
+	"time"
+
+	"github.com/wavetank/wavetank/internal/engine"
+)
 
 // Counts measures work. Its JSON form is part of the statistics that users store.
 type Counts struct {
@@ -10,6 +14,17 @@ type Counts struct {
 	RunTime                time.Duration `json:"run_ns"`                   // wall time of dispatches, translation included
 	TranslationTime        time.Duration `json:"translation_ns"`
 	TranslatedInstructions uint64        `json:"translated_instructions"`
+}
+
+// workBetween returns what a machine has done between two readings.
+func workBetween(earlier, later engine.Work) Counts {
+	native := later.Native - earlier.Native
+	return Counts{
+		WaveInstructions:       native + later.Interpreted - earlier.Interpreted,
+		NativeWaveInstructions: native,
+		TranslationTime:        later.TranslationTime - earlier.TranslationTime,
+		TranslatedInstructions: later.TranslatedInstructions - earlier.TranslatedInstructions,
+	}
 }
 
 // Add adds other to c.

@@ -40,7 +40,8 @@ type Config struct {
 
 // Device runs the kernels of one or more equal GPUs. It is safe for concurrent use.
 type Device struct {
-	config   Config // Engine is never Auto
+	config   Config
+	engine   engine.Engine
 	workers  workerPool
 	groups   groupPool
 	yielder  hostcpu.Yielder
@@ -57,13 +58,14 @@ func New(config Config) (*Device, error) {
 	if config.GPU == nil || config.Spaces == nil || config.CUs < 1 || config.Threads < 1 {
 		return nil, errors.New("a device needs a GPU, a registry of address spaces, a compute unit and a thread")
 	}
-	var err error
-	if config.Engine, err = chooseEngine(config.Engine, Engines()); err != nil {
+	e, err := engine.New(config.Engine)
+	if err != nil {
 		return nil, err
 	}
 	d := &Device{
 		config:  config,
-		workers: workerPool{engine: config.Engine, busy: make(chan struct{}, config.Threads)},
+		engine:  e,
+		workers: workerPool{engine: e, busy: make(chan struct{}, config.Threads)},
 		groups:  groupPool{keep: config.Threads + spareGroups},
 		closed:  make(chan struct{}),
 	}
@@ -79,14 +81,14 @@ func (d *Device) prepare() {
 }
 
 // Engine returns the engine that runs kernels, never [engine.Auto].
-func (d *Device) Engine() engine.Kind { return d.config.Engine }
+func (d *Device) Engine() engine.Kind { return d.engine.Kind() }
 
 // Run runs a dispatch to its end, or until ctx is done. Once it returns, no
 // wave of the dispatch runs. Calls from several goroutines progress
 // independently. The caller's goroutine runs waves too, so it must not be on
 // a foreign thread, whose floating-point state is unknown.
 func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
-	if !d.join() {
+	if joined := d.join(); !joined {
 		return ErrClosed
 	}
 	defer d.users.Done()
@@ -110,12 +112,14 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 	}
 	if d.config.Tool != nil {
 		l.watch = d.config.Tool.Begin(l.describe(dispatch))
+		l.bounds, _ = l.watch.(BoundsWatch)
 		defer l.watch.End()
 	}
 	l.run()
 	<-l.done
 	l.endProgress()
-	if err = l.err; errors.Is(err, ErrTimeout) {
+	err = l.err
+	if errors.Is(err, ErrTimeout) {
 		err = l.describeTimeout()
 	}
 	for _, g := range l.schedule.parked {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,19 +14,6 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
-
-func TestChooseEngine(t *testing.T) {
-	usable := []engine.Kind{engine.AVX2, engine.Interp}
-	for wanted, want := range map[engine.Kind]engine.Kind{engine.Auto: engine.AVX2, engine.Interp: engine.Interp} {
-		if got, err := chooseEngine(wanted, usable); got != want || err != nil {
-			t.Errorf("%v gave %v, %v; want %v", wanted, got, err, want)
-		}
-	}
-	_, err := chooseEngine(engine.AVX512, usable)
-	if err == nil || !strings.Contains(err.Error(), "cannot run the avx512 engine: choose auto, which here is avx2") {
-		t.Errorf("an engine that the host lacks gave %v", err)
-	}
-}
 
 var (
 	// forever counts in word 0.

@@ -97,7 +97,8 @@ func (e *FaultError) summary() (heading, detail string) {
 		space := [...]string{ir.Global: "address", ir.Local: "LDS offset", ir.Private: "scratch offset"}[e.Space]
 		return memory, fmt.Sprintf("%d-byte atomic at misaligned %s %v", e.Size, space, e.Addr)
 	case e.Kind == wave.ScratchOverflow:
-		return "stack overflow", fmt.Sprintf("%s at offset %d of a work-item's %d bytes of scratch", access, uint64(e.Addr), e.Scratch)
+		return "stack overflow", fmt.Sprintf("%s at offset %d of a work-item's %d bytes of scratch",
+			access, uint64(e.Addr), e.Scratch)
 	case e.Kind == wave.Trapped && e.Trap == abortTrap:
 		return "trap", "it called abort, or an assertion failed"
 	case e.Kind == wave.Trapped && e.Trap == ir.Halted:
@@ -141,7 +142,8 @@ func (r *runner) describePanic(cause any) error {
 			return r.newFault(r.slot, wave.Fault{Kind: wave.Unmapped, Lane: wave.NoLane, Addr: a, Err: ErrHostMemory})
 		}
 	}
-	return fmt.Errorf("internal error while running kernel %s, which is a bug in Wavetank: %v", codeobj.Demangle(r.kernel.Name), cause)
+	return fmt.Errorf("internal error while running kernel %s, which is a bug in Wavetank: %v",
+		codeobj.Demangle(r.kernel.Name), cause)
 }
 
 func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
@@ -154,7 +156,8 @@ func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
 		Scratch:   len(s.Scratch) / lanes,
 	}
 	if fault.Lane != wave.NoLane {
-		size, item := r.grid.sizeOf(r.setup.shapeOf(&e.Workgroup)), uint32(s.Index()*lanes+fault.Lane)
+		size := r.grid.sizeOf(r.setup.shapeOf(&e.Workgroup))
+		item := uint32(s.Index()*lanes + fault.Lane)
 		e.WorkItem = [3]uint32{item % size[0], item / size[0] % size[1], item / size[0] / size[1]}
 	}
 	switch fault.Kind {

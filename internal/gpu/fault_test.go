@@ -42,7 +42,8 @@ func TestFaultMessage(t *testing.T) {
   address:     %[1]v is 0 bytes past the end of the 4096-byte device allocation at %[2]v
   instruction: global_store_dword v2, v1, s[4:5]
   location:    probe(int*)+0x18, offset %#[3]x of the code object
-  workgroup:   (2, 0, 0), wave 1, lane 5, which is work-item (69, 0, 0)`, end, out.addr(), uint64(code.entry()-code.Base)+0x18)
+  workgroup:   (2, 0, 0), wave 1, lane 5, which is work-item (69, 0, 0)`,
+			end, out.addr(), uint64(code.entry()-code.Base)+0x18)
 		if err := r.try(r.dispatch(code, args, 3, 256)); err == nil || err.Error() != want {
 			r.Errorf("got:\n%v\nwant:\n%s", err, want)
 		}
@@ -91,8 +92,10 @@ func TestInstructionsThatFault(t *testing.T) {
 		}{
 			{"v_cmpx_eq_u32 vcc, 70, v0\ns_cbranch_execz fine\ns_trap 2\nfine:", wave.Trapped,
 				[]string{"an assertion failed", "instruction: s_trap 2", "wave 1, lane 6, which is work-item (70, 0, 0)"}},
-			{"s_nop 0\n.long 0xffffffff", wave.BadInstruction, []string{"illegal instruction", "bytes ff ff ff ff", "probe(int*)+0x4"}},
-			{"v_mov_b32 v1, 2\nglobal_atomic_add v1, v1, s[0:1]", wave.Misaligned, []string{"misaligned address", "2 bytes into"}},
+			{"s_nop 0\n.long 0xffffffff", wave.BadInstruction,
+				[]string{"illegal instruction", "bytes ff ff ff ff", "probe(int*)+0x4"}},
+			{"v_mov_b32 v1, 2\nglobal_atomic_add v1, v1, s[0:1]", wave.Misaligned,
+				[]string{"misaligned address", "2 bytes into"}},
 		} {
 			r.wantFault(r.try(r.dispatch(r.load(kernel{body: c.body}), r.words(2), 1, 128)), c.kind, c.says...)
 		}

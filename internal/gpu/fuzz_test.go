@@ -37,7 +37,8 @@ func FuzzDescriptor(f *testing.F) {
 		object.Kernels = slices.Clone(object.Kernels)
 		k := &object.Kernels[0]
 		copy(k.Descriptor[:], descriptor)
-		if needs := k.Resources(r.device.config.GPU); min(needs.SGPRs, needs.VGPRs, needs.AGPRs, needs.LDS, needs.Scratch) < 0 {
+		needs := k.Resources(r.device.config.GPU)
+		if min(needs.SGPRs, needs.VGPRs, needs.AGPRs, needs.LDS, needs.Scratch) < 0 {
 			t.Fatalf("it needs %+v", needs)
 		}
 
@@ -52,7 +53,8 @@ func FuzzDescriptor(f *testing.F) {
 		defer cancel()
 		err = r.device.Run(ctx, r.dispatch(code, data, 2, int(size)))
 		_, faulted := errors.AsType[*FaultError](err)
-		if err != nil && !faulted && !slices.ContainsFunc(named, func(reason error) bool { return errors.Is(err, reason) }) || errors.Is(err, ErrHostMemory) {
+		isNamed := slices.ContainsFunc(named, func(reason error) bool { return errors.Is(err, reason) })
+		if err != nil && !faulted && !isNamed || errors.Is(err, ErrHostMemory) {
 			t.Fatal(err)
 		}
 	})

@@ -26,7 +26,8 @@ func newGrid(gpu *target.GPU, dispatch *Dispatch) (grid, error) {
 		g.groups[i] = uint32(divideUp(uint64(n), uint64(g.size[i])))
 		g.edge[i] = (n-1)%g.size[i] + 1
 		var overflow uint64
-		if overflow, g.total = bits.Mul64(g.total, uint64(g.groups[i])); overflow != 0 {
+		overflow, g.total = bits.Mul64(g.total, uint64(g.groups[i]))
+		if overflow != 0 {
 			return grid{}, fmt.Errorf("%w: %s work-items make 2^64 workgroups or more", ErrGrid, product(dispatch.Grid))
 		}
 	}
@@ -47,7 +48,8 @@ func (g *grid) indexOf(id *[3]uint32) uint64 {
 // advance makes id that of the next workgroup.
 func (g *grid) advance(id *[3]uint32) {
 	for i := range id {
-		if id[i]++; id[i] < g.groups[i] {
+		id[i]++
+		if id[i] < g.groups[i] {
 			return
 		}
 		id[i] = 0

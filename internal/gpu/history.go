@@ -8,7 +8,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
-// history tells whether a wave is going in circles, and so waits for someone
+// history tells whether a wave is spinning, and so waits for someone
 // else to change memory. A wrong answer costs only time.
 type history struct {
 	scalars, all recent
@@ -21,12 +21,16 @@ var historySeed = maphash.MakeSeed()
 // are looked at only once the scalars repeat.
 func (h *history) repeats(w *wave.Wave, vgprs int) bool {
 	scalars := hash(w.Scalar[:wave.FirstScalarProbe]) ^ w.PC
-	return h.scalars.add(scalars) && h.all.add(scalars^hash(w.Vector[:min(vgprs, int(wave.FirstAGPR))]))
+	if seen := h.scalars.add(scalars); !seen {
+		return false
+	}
+	return h.all.add(scalars ^ hash(w.Vector[:min(vgprs, int(wave.FirstAGPR))]))
 }
 
 func hash[T uint32 | wave.Register](registers []T) uint64 {
 	first := &registers[0]
-	return maphash.Bytes(historySeed, unsafe.Slice((*byte)(unsafe.Pointer(first)), len(registers)*int(unsafe.Sizeof(*first))))
+	size := len(registers) * int(unsafe.Sizeof(*first))
+	return maphash.Bytes(historySeed, unsafe.Slice((*byte)(unsafe.Pointer(first)), size))
 }
 
 // recent holds several hashes, since a loop need not always stop at one place.

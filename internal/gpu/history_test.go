@@ -9,7 +9,7 @@ import (
 func TestHistory(t *testing.T) {
 	for name, c := range map[string]struct {
 		step     func(w *wave.Wave)
-		circling bool
+		spinning bool
 	}{
 		"still":          {func(*wave.Wave) {}, true},
 		"three places":   {func(w *wave.Wave) { w.PC = (w.PC + 8) % 24 }, true},
@@ -21,7 +21,7 @@ func TestHistory(t *testing.T) {
 		w := &wave.Wave{Vector: new(wave.VectorFile)}
 		for stop := range 20 {
 			c.step(w)
-			if got := h.repeats(w, 8); got != c.circling && (got || stop >= 6) {
+			if got := h.repeats(w, 8); got != c.spinning && (got || stop >= 6) {
 				t.Errorf("%s: at stop %d, repeats = %v", name, stop, got)
 			}
 		}

@@ -38,7 +38,8 @@ func TestLittleScratchLowersOccupancy(t *testing.T) {
 			data := r.words(3)
 			d := r.dispatch(r.load(k), data, groups, 64)
 			d.Scratch = scratchFor(room)
-			if r.run(d); uint64(data[1]) > room || room == groups && data[1] <= 3 || data[2] != groups {
+			r.run(d)
+			if uint64(data[1]) > room || room == groups && data[1] <= 3 || data[2] != groups {
 				r.Errorf("with room for %d workgroups, %d ran at once and %d kept their scratch", room, data[1], data[2])
 			}
 		}
@@ -48,11 +49,11 @@ func TestLittleScratchLowersOccupancy(t *testing.T) {
 func TestBerthsPastTheLentScratchAreDistinct(t *testing.T) {
 	l := launch{scratch: make([]byte, 5000), needs: needs{waves: 2, scratch: 1024}}
 	for _, reading := range []bool{false, true} {
-		for _, berth := range []byte{4, 0, 2, 1, 3} {
-			scratch, err := l.scratchAt(int(berth))
-			mark := bytes.Repeat([]byte{berth + 1}, 2048)
+		for _, scratchSlot := range []byte{4, 0, 2, 1, 3} {
+			scratch, err := l.scratchAt(int(scratchSlot))
+			mark := bytes.Repeat([]byte{scratchSlot + 1}, 2048)
 			if err != nil || reading && !bytes.HasPrefix(scratch, mark) {
-				t.Fatalf("berth %d lost its mark: %v", berth, err)
+				t.Fatalf("scratchSlot %d lost its mark: %v", scratchSlot, err)
 			}
 			copy(scratch, mark)
 		}
@@ -74,7 +75,8 @@ func TestTimeoutSaysWhereWavesStand(t *testing.T) {
 	onEngines(t, Config{Timeout: 300 * time.Millisecond}, func(r *rig) {
 		err := r.try(r.dispatch(r.load(k), r.words(1), 2, 256))
 		for _, want := range []string{
-			"kernel probe(int*) passed the time limit of 300ms, with 1 of its 2 workgroups finished\n  3 waves at the barrier before s_nop 7\n",
+			"kernel probe(int*) passed the time limit of 300ms, with 1 of its 2 workgroups finished\n" +
+				"  3 waves at the barrier before s_nop 7\n",
 			"1 wave at s_cbranch_scc1", "probe(int*)+0x10,", "workgroup (1, 0, 0), wave 0",
 		} {
 			if !errors.Is(err, ErrTimeout) || !strings.Contains(err.Error(), want) {
@@ -88,13 +90,16 @@ func TestOnlyALongDispatchReportsProgress(t *testing.T) {
 	var last atomic.Pointer[Progress]
 	reports := make(chan Progress, 100)
 	r := newRig(t, Config{Progress: func(p Progress) { last.Store(&p); reports <- p }})
-	if r.run(r.dispatch(r.load(kernel{}), r.words(1), 1000, 64)); len(reports) > 0 {
+	r.run(r.dispatch(r.load(kernel{}), r.words(1), 1000, 64))
+	if len(reports) > 0 {
 		t.Fatal("a short dispatch reported")
 	}
-	result := r.start(r.dispatch(r.load(kernel{body: "s_cmp_ge_u32 s2, 3\nstuck: s_cbranch_scc1 stuck"}), r.words(1), 4, 64))
+	lastSticks := r.load(kernel{body: "s_cmp_ge_u32 s2, 3\nstuck: s_cbranch_scc1 stuck"})
+	result := r.start(r.dispatch(lastSticks, r.words(1), 4, 64))
 	first := <-reports
 	r.device.Close()
-	if <-result; first.Finished != 3 || first.Groups != 4 || first.Ended || !last.Load().Ended {
+	<-result
+	if first.Finished != 3 || first.Groups != 4 || first.Ended || !last.Load().Ended {
 		t.Errorf("the first report is %+v, and the last %+v", first, last.Load())
 	}
 }

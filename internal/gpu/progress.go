@@ -16,13 +16,18 @@ const (
 	progressPeriod = 250 * time.Millisecond
 )
 
-// A chore is something that runners take turns to do. It holds when it was last done.
-type chore struct{ atomic.Int64 }
+// periodic spaces out a task that any runner may do. It holds when the task was last done.
+type periodic struct{ atomic.Int64 }
 
-// due reports true to one runner in each period.
-func (c *chore) due(now, period time.Duration) bool {
-	last := c.Load()
-	return now-time.Duration(last) >= period && c.CompareAndSwap(last, int64(now))
+// do runs the task, on one runner in each period.
+func (p *periodic) do(now, period time.Duration, task func()) {
+	last := p.Load()
+	if now-time.Duration(last) < period {
+		return
+	}
+	if won := p.CompareAndSwap(last, int64(now)); won {
+		task()
+	}
 }
 
 // reportProgress tells those who want to know that the dispatch goes on.
@@ -31,24 +36,30 @@ func (r *runner) reportProgress(now time.Duration) {
 	if l.shuffle != nil {
 		now = time.Since(l.admitted)
 	}
-	if l.pulse != nil && l.pulsed.due(now, pulsePeriod) {
-		r.worker.view.Leave() // it may wait for one who frees memory
-		l.pulse()
+	if l.pulse != nil {
+		l.pulsed.do(now, pulsePeriod, func() {
+			r.worker.view.Leave() // it may wait for one who frees memory
+			l.pulse()
+		})
 	}
-	if l.device.config.Observer != nil && l.observed.due(now, workPeriod) {
-		r.handInWork()
-		l.reportWork()
+	if l.device.config.Observer != nil {
+		l.observed.do(now, workPeriod, func() {
+			r.flushWork()
+			l.reportWork()
+		})
 	}
-	if now >= progressDelay && l.device.config.Progress != nil && l.reported.due(now, progressPeriod) {
-		l.mu.Lock()
-		finished := l.schedule.finished()
-		l.mu.Unlock()
-		l.device.config.Progress(Progress{Kernel: l.kernel, Finished: finished, Groups: l.grid.total, Elapsed: now})
+	if report := l.device.config.Progress; report != nil && now >= progressDelay {
+		l.reported.do(now, progressPeriod, func() {
+			l.mu.Lock()
+			finished := l.schedule.finished()
+			l.mu.Unlock()
+			report(Progress{Kernel: l.kernel, Finished: finished, Groups: l.grid.total, Elapsed: now})
+		})
 	}
 }
 
-// handInWork adds to the dispatch's work that of the turn so far.
-func (r *runner) handInWork() {
+// flushWork adds to the dispatch's work that of the turn so far.
+func (r *runner) flushWork() {
 	r.count()
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -41,12 +41,14 @@ func TestArchitectedIDs(t *testing.T) {
 		r.run(d)
 		r.wantPrefix(data, 4, 6<<16|5, 2)
 
-		if d.Grid[1] = 1<<16 + 1; !errors.Is(r.try(d), ErrGrid) {
+		d.Grid[1] = 1<<16 + 1
+		if !errors.Is(r.try(d), ErrGrid) {
 			r.Error("y has run into z")
 		}
 
 		// Without z, LLVM takes the whole register for y.
-		d.Kernel = r.dispatch(r.load(kernel{body: k.body, directives: ".amdhsa_system_sgpr_workgroup_id_y 1"}), data, 1, 1).Kernel
+		withoutZ := r.load(kernel{body: k.body, directives: ".amdhsa_system_sgpr_workgroup_id_y 1"})
+		d.Kernel = r.dispatch(withoutZ, data, 1, 1).Kernel
 		d.Grid = [3]uint32{96, 1<<16 + 1, 2}
 		r.run(d)
 		r.wantPrefix(data, 0, 1<<16, 2)

@@ -88,7 +88,8 @@ func TestRevocationUnderARunningWave(t *testing.T) {
 			d := r.dispatch(r.load(kernel{body: body, directives: private}), data, 1, 64)
 			d.Interrupt = func(uint32) { testenv.Check(r, r.spaces.Invalidate(r.space)); data[0] = 77 }
 			err := r.try(d)
-			if _, fault := errors.AsType[*FaultError](err); survives != (err == nil) || !survives && (!fault || !errors.Is(err, ErrRevoked)) || data[0] != 77 {
+			_, fault := errors.AsType[*FaultError](err)
+			if survives != (err == nil) || !survives && (!fault || !errors.Is(err, ErrRevoked)) || data[0] != 77 {
 				r.Errorf("%s: left %d, with error %v", access, data[0], err)
 			}
 
@@ -109,11 +110,13 @@ func TestAdmittedWavesStayOnAReplacedRoot(t *testing.T) {
 		d := r.dispatch(r.load(counting), data, 3, 64)
 		data[0], d.Reached = 10, at(Running, func() {
 			testenv.Check(r, r.spaces.Replace(r.space, next))
-			if r.root.Retire(func() { retired = true }); retired {
+			r.root.Retire(func() { retired = true })
+			if retired {
 				r.Error("the root was retired under the dispatch")
 			}
 		})
-		if r.run(d); data[1] != 30 || !retired {
+		r.run(d)
+		if data[1] != 30 || !retired {
 			r.Errorf("counted %d; retired: %v", data[1], retired)
 		}
 		if err := r.try(d); !errors.Is(err, ErrKernel) {
@@ -128,7 +131,9 @@ func TestRevocationStress(t *testing.T) {
 	onEngines(t, Config{}, func(r *rig) {
 		random, code, outcomes := rand.New(rand.NewPCG(1, 2)), r.load(counting), map[bool]int{}
 		revokers := []func(){
-			func() { testenv.Check(r, r.spaces.Invalidate(r.space)) }, func() { testenv.Check(r, r.spaces.Unregister(r.space)) }, r.spaces.Reset,
+			func() { testenv.Check(r, r.spaces.Invalidate(r.space)) },
+			func() { testenv.Check(r, r.spaces.Unregister(r.space)) },
+			r.spaces.Reset,
 		}
 		data := r.words(2)
 		for round := range rounds {
@@ -141,7 +146,8 @@ func TestRevocationStress(t *testing.T) {
 			data[0], data[1], d.Reached = steps, 0, at(Running, func() {
 				started := make(chan struct{})
 				revoker.Go(func() {
-					for close(started); atomic.LoadUint32(&data[1]) < after && !ended.Load(); {
+					close(started)
+					for atomic.LoadUint32(&data[1]) < after && !ended.Load() {
 						runtime.Gosched()
 					}
 					revoke()
@@ -170,7 +176,8 @@ func TestADispatchTakesTheRegistrysLockOnce(t *testing.T) {
 		data := r.words(2)
 		d, before := r.dispatch(r.load(counting), data, 500, 128), r.spaces.Lockings()
 		data[0] = 4
-		if r.run(d); r.spaces.Lockings() != before+1 || data[1] != 4000 {
+		r.run(d)
+		if r.spaces.Lockings() != before+1 || data[1] != 4000 {
 			r.Errorf("%d accesses took the lock %d times", data[1], r.spaces.Lockings()-before)
 		}
 	})
@@ -181,7 +188,8 @@ func BenchmarkRegistryLocks(b *testing.B) {
 	r := newRig(b, Config{})
 	data := r.words(2)
 	d, before := r.dispatch(r.load(counting), data, waves, 64), r.spaces.Lockings()
-	for data[0] = 1; b.Loop(); {
+	data[0] = 1
+	for b.Loop() {
 		r.run(d)
 	}
 	b.ReportMetric(waves, "waves/op")

@@ -61,12 +61,14 @@ func (k kernel) assemble(tb testing.TB, gpu *target.GPU) *codeobj.Object {
 		k.directives += "\n.amdhsa_accum_offset 16"
 	}
 	processor := cmp.Or(k.processor, gpu.Name)
-	source := fmt.Sprintf(kernelSource, k.body, fmt.Sprintf("%s\n.amdhsa_next_free_vgpr %d", k.directives, max(k.vgprs, 16)))
+	directives := fmt.Sprintf("%s\n.amdhsa_next_free_vgpr %d", k.directives, max(k.vgprs, 16))
+	source := fmt.Sprintf(kernelSource, k.body, directives)
 	if object, ok := assembled.Load(processor + features + source); ok {
 		return object.(*codeobj.Object)
 	}
 	unlinked := filepath.Join(tb.TempDir(), "probe.o")
-	testenv.Run(tb, []byte(source), "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu="+processor, features, "-filetype=obj", "-o", unlinked)
+	testenv.Run(tb, []byte(source), "llvm-mc-22",
+		"-triple=amdgcn-amd-amdhsa", "-mcpu="+processor, features, "-filetype=obj", "-o", unlinked)
 	testenv.Run(tb, nil, "ld.lld-22", "-shared", unlinked, "-o", unlinked+".co")
 	data, err := os.ReadFile(unlinked + ".co")
 	testenv.Check(tb, err)

@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
-	"github.com/wavetank/wavetank/internal/engine/jit"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
 const (
-	// batchTime is how long a batch should take: long enough to make the
+	// chunkTime is how long a chunk should take: long enough to make the
 	// schedule's lock rare, and short enough to balance the load.
-	batchTime = 200 * time.Microsecond
-	maxBatch  = 1 << 16
+	chunkTime = 200 * time.Microsecond
+	maxChunk  = 1 << 16
 
 	// workerSlice is how long a runner keeps a worker that another wants.
 	workerSlice = time.Millisecond
@@ -37,30 +37,30 @@ type runner struct {
 
 	worker   *worker
 	borrowed time.Duration // when it got the worker
-	reading  odometer      // of the worker, when its work was last counted
+	counted  engine.Work   // the worker's, when it was last counted
 	spare    *workgroup    // storage for the next workgroup that it starts
 
 	revoked bool         // the dispatch's snapshot is
 	fetch   *vm.Snapshot // the fresh one that then keeps code mapped
 
-	limit uint64 // on its next batch
-	widen bool   // it has resumed a workgroup in vain, so should start another
+	limit     uint64 // on its next chunk
+	preferNew bool   // it has resumed a workgroup in vain, so should start another
 
 	untilTick, tickRuns int
 	ticked              time.Duration
 
 	// The rest describes the present turn.
-	outcome  outcome
-	shareAt  time.Duration // when to offer work to other runners
-	patience patience
-	group    *workgroup
-	origin   wave.Origin // of the workgroup that it started last
-	convoy   jit.Convoy
-	slot     *slot         // the wave that ran last
-	timed    uint64        // the index of the workgroup that since is about
-	since    time.Duration // about when it began to run
-	waiting  bool          // a wave of the workgroup needs others to run
-	headway  bool          // a wave may have got somewhere
+	outcome    outcome
+	shareAt    time.Duration // when to offer work to other runners
+	quantum    quantum
+	group      *workgroup
+	origin     wave.Origin // of the workgroup that it started last
+	batch      engine.Batch
+	slot       *slot         // the wave that ran last
+	timed      uint64        // the index of the workgroup that since is about
+	since      time.Duration // about when it began to run
+	waiting    bool          // a wave of the workgroup needs others to run
+	progressed bool          // a wave may have got somewhere
 }
 
 // run claims turns until there is none to be had.
@@ -69,7 +69,14 @@ func (l *launch) run() {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	r := runner{launch: l, limit: 1, untilTick: 1, tickRuns: 1}
 	r.borrow()
-	for now := r.borrowed; r.takeTurn(now); {
+	now := r.borrowed
+	for {
+		t, quantum, claimed := l.claim(r.limit, r.preferNew, now)
+		if !claimed {
+			break
+		}
+		r.quantum = quantum
+		r.takeTurn(t, now)
 		now = r.finishTurn(now)
 	}
 	r.release()
@@ -81,50 +88,51 @@ func (l *launch) run() {
 	}
 }
 
-// takeTurn claims a turn and plays it.
-func (r *runner) takeTurn(now time.Duration) (claimed bool) {
-	var t turn
-	if t, r.patience, claimed = r.claim(r.limit, r.widen, now); !claimed {
-		return false
-	}
-	defer r.survive()
-	r.outcome = outcome{rest: t.batch, berth: t.berth}
-	r.shareAt = now + 2*batchTime
+// takeTurn runs the workgroups of a turn, and leaves the result in r.outcome.
+func (r *runner) takeTurn(t turn, now time.Duration) {
+	defer r.recoverPanic()
+	r.outcome = outcome{rest: t.chunk, scratchSlot: t.scratchSlot}
+	r.shareAt = now + 2*chunkTime
 	if now < soloTime {
 		r.shareAt = soloTime
 	}
-	r.waiting, r.headway, r.widen, r.since = false, false, false, now
+	r.waiting, r.progressed, r.preferNew = false, false, false
+	r.since = now
+	r.enterView()
 	switch {
-	case !r.enter():
+	case r.outcome.err != nil:
 		r.outcome.parked = t.parked
 	case t.parked != nil:
 		r.resume(t.parked)
 	default:
-		r.startBatch()
+		r.startChunk()
 	}
-	return true
 }
 
-// startBatch runs workgroups until its batch is used up, or one does not finish.
-func (r *runner) startBatch() {
+// startChunk runs workgroups until its chunk is used up, or one does not finish.
+func (r *runner) startChunk() {
 	o := &r.outcome
 	if r.spare == nil {
-		if r.spare, o.err = r.device.groups.take(r.needs); o.err != nil {
+		r.spare, o.err = r.device.groups.take(r.needs)
+		if o.err != nil {
 			return
 		}
 	}
-	var scratch []byte
-	if scratch, o.err = r.scratchAt(o.berth); o.err != nil {
+	scratch, err := r.scratchAt(o.scratchSlot)
+	if err != nil {
+		o.err = err
 		return
 	}
 	g := r.spare
-	g.moor(scratch, r.needs)
-	r.group, r.timed, g.id = g, o.rest.first, r.grid.locate(o.rest.first)
+	g.bindScratch(scratch, r.needs)
+	g.id = r.grid.locate(o.rest.first)
+	r.group, r.timed = g, o.rest.first
 	for o.rest.len() > 0 && o.err == nil {
 		g.index = o.rest.first
 		o.rest.first++
-		if !r.startGroup(g) {
-			o.parked, r.spare, r.limit = g, nil, 1
+		if finished := r.startGroup(g); !finished {
+			o.parked, r.spare = g, nil
+			r.limit = 1
 			return
 		}
 		r.grid.advance(&g.id)
@@ -132,9 +140,11 @@ func (r *runner) startBatch() {
 }
 
 func (r *runner) resume(g *workgroup) {
-	r.group, r.timed, r.outcome.parked = g, g.index, g
-	if !r.continueGroup(g) {
-		r.outcome.fruitless, r.widen = !r.headway, true
+	r.group, r.timed = g, g.index
+	r.outcome.parked = g
+	if finished := r.continueGroup(g); !finished {
+		r.outcome.spun = !r.progressed
+		r.preferNew = true
 		return
 	}
 	r.outcome.parked = nil
@@ -148,20 +158,20 @@ func (r *runner) resume(g *workgroup) {
 func (r *runner) finishTurn(start time.Duration) time.Duration {
 	now := r.age()
 	switch took := now - start; {
-	case took > batchTime:
+	case took > chunkTime:
 		r.limit = max(r.limit/2, 1)
-	case took < batchTime/2 && r.outcome.parked == nil:
-		r.limit = min(r.limit*2, maxBatch)
+	case took < chunkTime/2 && r.outcome.parked == nil:
+		r.limit = min(r.limit*2, maxChunk)
 	}
 	r.count()
-	lull := r.endTurn(&r.outcome, now)
-	if lull.began == 0 || now-lull.began < soloTime && !r.device.workers.wanted() {
+	stall := r.endTurn(&r.outcome, now)
+	if stall.began == 0 || now-stall.began < soloTime && !r.device.workers.wanted() {
 		return now
 	}
 	// What the dispatch waits for may need this worker, or this thread.
 	r.release()
-	if lull.restUntil > now {
-		r.rest(lull.restUntil - now)
+	if stall.sleepUntil > now {
+		r.sleep(stall.sleepUntil - now)
 	} else {
 		runtime.Gosched()
 	}
@@ -169,7 +179,7 @@ func (r *runner) finishTurn(start time.Duration) time.Duration {
 	return r.borrowed
 }
 
-func (r *runner) rest(d time.Duration) {
+func (r *runner) sleep(d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-r.done:
@@ -182,33 +192,35 @@ func (r *runner) rest(d time.Duration) {
 // the workgroup has been running.
 func (r *runner) tick() time.Duration {
 	now := r.age()
-	if r.tickRuns = min(2*r.tickRuns, maxTickRuns); now-r.ticked >= tickTime {
+	r.tickRuns = min(2*r.tickRuns, maxTickRuns)
+	if now-r.ticked >= tickTime {
 		r.tickRuns = 1
 	}
 	r.untilTick, r.ticked = r.tickRuns, now
 	if now >= r.shareAt {
 		rest := &r.outcome.rest
 		r.share(*rest)
-		rest.end, r.shareAt = rest.first, never
+		rest.end = rest.first
+		r.shareAt = never
 	}
-	if r.awaited.Load() > 0 {
-		r.device.yielder.Yield() // a recruit may be queued behind this thread
+	if r.starting.Load() > 0 {
+		r.device.yielder.Yield() // a new runner may be queued behind this thread
 	}
 	if now-r.borrowed >= workerSlice && r.device.workers.wanted() {
 		r.release()
 		r.borrow()
 	}
 	r.reportProgress(now)
-	r.enter()
-	r.worker.machine.tune()
+	r.enterView()
+	r.worker.machine.Tune()
 	if r.timed != r.group.index {
 		r.timed, r.since = r.group.index, now
 	}
 	return now - r.since
 }
 
-// enter brings the worker's view up to date. It reports whether the dispatch goes on.
-func (r *runner) enter() bool {
+// enterView brings the worker's view up to date. If the dispatch cannot go on, the outcome says why.
+func (r *runner) enterView() {
 	o := &r.outcome
 	if o.err == nil {
 		o.err = r.interrupted()
@@ -220,14 +232,19 @@ func (r *runner) enter() bool {
 	if o.err == nil && r.revoked {
 		o.err = r.enterToFetch()
 	}
-	return o.err == nil
 }
 
 // enterToFetch lets waves run on after a revocation, if their root can be had
 // afresh. Fetching again does no harm, but any access to data now faults.
 func (r *runner) enterToFetch() error {
 	view := &r.worker.view
-	for view.ActFor(vm.NoAgent); r.fetch == nil || !view.Enter(r.fetch); {
+	view.ActFor(vm.NoAgent)
+	for {
+		if r.fetch != nil {
+			if entered := view.Enter(r.fetch); entered {
+				return nil
+			}
+		}
 		fresh, err := r.device.config.Spaces.Snapshot(r.space)
 		if err == nil && fresh.Root() != r.snapshot.Root() {
 			fresh.Release()
@@ -241,14 +258,13 @@ func (r *runner) enterToFetch() error {
 		}
 		r.fetch = fresh
 	}
-	return nil
 }
 
 func (r *runner) borrow() {
 	r.worker = r.device.workers.take()
 	r.borrowed = r.age()
 	if r.device.config.Observer != nil {
-		r.reading = r.worker.machine.odometer()
+		r.counted = r.worker.machine.Work()
 	}
 }
 
@@ -260,19 +276,20 @@ func (r *runner) release() {
 // count adds to the outcome what the worker has done since the last count.
 func (r *runner) count() {
 	if r.device.config.Observer != nil {
-		now := r.worker.machine.odometer()
-		r.outcome.work.Add(now.since(r.reading))
-		r.reading = now
+		work := r.worker.machine.Work()
+		r.outcome.work.Add(workBetween(r.counted, work))
+		r.counted = work
 	}
 }
 
-// survive, when deferred, turns a panic into the dispatch's error. The program
+// recoverPanic, when deferred, turns a panic into the dispatch's error. The program
 // that is being emulated has no use for a Go stack trace.
-func (r *runner) survive() {
+func (r *runner) recoverPanic() {
 	if cause := recover(); cause != nil {
 		r.outcome.err = r.describePanic(cause)
 		r.count()
 		// The machine was interrupted in an unknown state.
-		r.worker.machine, r.reading = newMachine(r.device.config.Engine, r.worker.number), odometer{}
+		r.worker.machine = r.device.engine.NewMachine(r.worker.number)
+		r.counted = engine.Work{}
 	}
 }

@@ -10,11 +10,11 @@ type span struct{ first, end uint64 }
 
 func (s span) len() uint64 { return s.end - s.first }
 
-// turn is what a runner does next: go on with a parked workgroup, or start a batch.
+// turn is what a runner does next: go on with a parked workgroup, or start a chunk.
 type turn struct {
-	parked *workgroup
-	batch  span
-	berth  int // of the workgroup, or of each in the batch
+	parked      *workgroup
+	chunk       span
+	scratchSlot int // of the workgroup, or of each in the chunk
 }
 
 // schedule decides which workgroups of a dispatch run next. It knows nothing
@@ -22,16 +22,16 @@ type turn struct {
 //
 // Whatever finishes on hardware must finish here. Hardware starts workgroups
 // in order, as long as there is room. So a free slot goes to the lowest
-// unstarted workgroup, and those above it, which batches may have started
+// unstarted workgroup, and those above it, which chunks may have started
 // early, do not count against it.
 type schedule struct {
 	total    uint64
 	capacity int  // resident workgroups
-	singly   bool // no batches, so that none starts early and capacity is never passed
+	oneByOne bool // no chunks, so that none starts early and capacity is never passed
 
 	// Resident workgroups have distinct numbers, which place their scratch.
-	berths int   // that have been used
-	vacant []int // the one used last, whose memory may be in the cache, on top
+	scratchSlots int   // that have been used
+	vacant       []int // the one used last, whose memory may be in the cache, on top
 
 	next     uint64       // none from here on has been claimed
 	returned []span       // claimed but never started, in order
@@ -42,20 +42,21 @@ type schedule struct {
 	triedLowest bool // the last to be resumed was the lowest, and none has finished since
 }
 
-// limitTo lowers the occupancy, and then keeps the berths below that.
-func (s *schedule) limitTo(berths int) {
-	if berths < s.capacity && uint64(berths) < s.total {
-		s.capacity, s.singly = berths, true
+// limitTo lowers the occupancy, and then keeps the scratch slots below that.
+func (s *schedule) limitTo(scratchSlots int) {
+	if scratchSlots < s.capacity && uint64(scratchSlots) < s.total {
+		s.capacity, s.oneByOne = scratchSlots, true
 	}
 }
 
-func (s *schedule) takeBerth() (berth int) {
+func (s *schedule) takeScratchSlot() (scratchSlot int) {
 	if n := len(s.vacant) - 1; n >= 0 {
-		berth, s.vacant = s.vacant[n], s.vacant[:n]
-		return berth
+		scratchSlot = s.vacant[n]
+		s.vacant = s.vacant[:n]
+		return scratchSlot
 	}
-	s.berths++
-	return s.berths - 1
+	s.scratchSlots++
+	return s.scratchSlots - 1
 }
 
 // finished returns about how many workgroups have ended.
@@ -67,16 +68,17 @@ func (s *schedule) finished() uint64 {
 	return n
 }
 
-// claim begins a turn, if there is one to be had. A batch has at most limit
-// workgroups. Parked workgroups go before new ones, unless widen is set.
-func (s *schedule) claim(limit uint64, widen bool) (turn, bool) {
+// claim begins a turn, if there is one to be had. A chunk has at most limit
+// workgroups. Parked workgroups go before new ones, unless preferNew is set.
+func (s *schedule) claim(limit uint64, preferNew bool) (turn, bool) {
 	var t turn
 	switch {
-	case (widen || len(s.parked) == 0) && s.canStart():
-		t.batch, t.berth = s.takeBatch(limit), s.takeBerth()
+	case (preferNew || len(s.parked) == 0) && s.canStart():
+		t.chunk = s.takeChunk(limit)
+		t.scratchSlot = s.takeScratchSlot()
 	case len(s.parked) > 0:
 		i := s.nextParked()
-		t.parked, t.berth = s.parked[i], s.parked[i].berth
+		t.parked, t.scratchSlot = s.parked[i], s.parked[i].scratchSlot
 		s.parked = slices.Delete(s.parked, i, i+1)
 	default:
 		return turn{}, false
@@ -88,7 +90,8 @@ func (s *schedule) claim(limit uint64, widen bool) (turn, bool) {
 // nextParked chooses a workgroup to resume. Most kernels wait for lower ones,
 // so the lowest gets every other turn. The rest go to sweeps, which visit all.
 func (s *schedule) nextParked() int {
-	if s.triedLowest = !s.triedLowest; s.triedLowest {
+	s.triedLowest = !s.triedLowest
+	if s.triedLowest {
 		return 0
 	}
 	i := s.parkedBelow(s.sweep.first)
@@ -103,20 +106,23 @@ func (s *schedule) nextParked() int {
 func (s *schedule) turnsPerSweep() int { return 2 * len(s.parked) }
 
 // end ends a turn. If it leaves a workgroup unfinished, that is parked.
-func (s *schedule) end(berth int, unfinished *workgroup) {
+func (s *schedule) end(scratchSlot int, unfinished *workgroup) {
 	s.running--
 	if unfinished == nil {
-		s.triedLowest, s.vacant = false, append(s.vacant, berth)
+		s.triedLowest = false
+		s.vacant = append(s.vacant, scratchSlot)
 		return
 	}
-	unfinished.berth = berth
+	unfinished.scratchSlot = scratchSlot
 	s.parked = slices.Insert(s.parked, s.parkedBelow(unfinished.index), unfinished)
 }
 
-// giveBack returns the unstarted part of a batch.
+// giveBack returns the unstarted part of a chunk.
 func (s *schedule) giveBack(rest span) {
 	if rest.len() > 0 {
-		i, _ := slices.BinarySearchFunc(s.returned, rest.first, func(r span, first uint64) int { return cmp.Compare(r.first, first) })
+		i, _ := slices.BinarySearchFunc(s.returned, rest.first, func(r span, first uint64) int {
+			return cmp.Compare(r.first, first)
+		})
 		s.returned = slices.Insert(s.returned, i, rest)
 	}
 }
@@ -138,24 +144,26 @@ func (s *schedule) room() int {
 
 func (s *schedule) canStart() bool { return s.room() > 0 }
 
-func (s *schedule) takeBatch(limit uint64) span {
-	if s.singly {
+func (s *schedule) takeChunk(limit uint64) span {
+	if s.oneByOne {
 		limit = 1
 	}
-	batch := s.unstarted()
-	batch.end = batch.first + min(batch.len(), limit)
+	chunk := s.unstarted()
+	chunk.end = chunk.first + min(chunk.len(), limit)
 	switch {
 	case len(s.returned) == 0:
-		s.next = batch.end
-	case batch.end < s.returned[0].end:
-		s.returned[0].first = batch.end
+		s.next = chunk.end
+	case chunk.end < s.returned[0].end:
+		s.returned[0].first = chunk.end
 	default:
 		s.returned = slices.Delete(s.returned, 0, 1)
 	}
-	return batch
+	return chunk
 }
 
 func (s *schedule) parkedBelow(index uint64) int {
-	n, _ := slices.BinarySearchFunc(s.parked, index, func(g *workgroup, index uint64) int { return cmp.Compare(g.index, index) })
+	n, _ := slices.BinarySearchFunc(s.parked, index, func(g *workgroup, index uint64) int {
+		return cmp.Compare(g.index, index)
+	})
 	return n
 }

@@ -25,7 +25,7 @@ func TestScheduleFinishesWhatHardwareWould(t *testing.T) {
 		}
 		type player struct {
 			turn
-			busy, widen bool
+			busy, preferNew bool
 		}
 		players := make([]player, 1+random.IntN(8))
 		for step := 0; ended < total; step++ {
@@ -34,24 +34,25 @@ func TestScheduleFinishesWhatHardwareWould(t *testing.T) {
 			}
 			p := &players[random.IntN(len(players))]
 			if !p.busy {
-				p.turn, p.busy = s.claim(1+random.Uint64N(20), p.widen)
-				if seed%2 == 0 && p.berth >= capacity {
-					t.Fatalf("seed %d: berth %d of %d", seed, p.berth, capacity)
+				p.turn, p.busy = s.claim(1+random.Uint64N(20), p.preferNew)
+				if seed%2 == 0 && p.scratchSlot >= capacity {
+					t.Fatalf("seed %d: scratchSlot %d of %d", seed, p.scratchSlot, capacity)
 				}
 				continue
 			}
 			g, resumed := p.parked, p.parked != nil
 			if !resumed {
-				g = &workgroup{index: p.batch.first}
+				g = &workgroup{index: p.chunk.first}
 				starts[g.index]++
-				p.batch.first++
+				p.chunk.first++
 			}
 			if starts[awaits[g.index]] > 0 {
 				g, ended = nil, ended+1
 			}
-			if p.widen = resumed && g != nil; g != nil || p.batch.len() == 0 || random.IntN(10) == 0 {
-				s.giveBack(p.batch)
-				s.end(p.berth, g)
+			p.preferNew = resumed && g != nil
+			if g != nil || p.chunk.len() == 0 || random.IntN(10) == 0 {
+				s.giveBack(p.chunk)
+				s.end(p.scratchSlot, g)
 				p.busy = false
 			}
 		}

@@ -26,10 +26,10 @@ type setup struct {
 	idShift uint      // if not 0, z is shifted by this and joined by y
 	infoReg ir.Reg    // gets the workgroup info
 
-	// seats has the waves of each shape of workgroup. Bit i of the index is set
+	// starts has the waves of each shape of workgroup. Bit i of the index is set
 	// if the grid cuts the workgroup short in dimension i.
-	seats [8][]wave.Start
-	cut   [3]uint32 // the workgroup id at which it does so, or noCut
+	starts [8][]wave.Start
+	cut    [3]uint32 // the workgroup id at which it does so, or noCut
 }
 
 const (
@@ -43,14 +43,14 @@ const (
 	numberedCUs    = 64
 )
 
-func (s *setup) plan(l *launch, dispatch *Dispatch) error {
+func (s *setup) build(l *launch, dispatch *Dispatch) error {
 	config, descriptor := &l.device.config, &l.kernel.Descriptor
 	gpu := l.gpu
 	s.common.PC = descriptor.Entry(uint64(dispatch.Kernel))
-	s.planHidden(gpu, descriptor, l.needs, dispatch.SyncWords)
+	s.setHidden(gpu, descriptor, l.needs, dispatch.SyncWords)
 	s.cuMask = 1<<(bits.Len(uint(min(config.CUs, numberedCUs)))-1) - 1
 
-	s.planUserSGPRs(descriptor, dispatch, uint32(l.needs.scratch/gpu.Lanes))
+	s.assignUserSGPRs(descriptor, dispatch, uint32(l.needs.scratch/gpu.Lanes))
 	if first, count := descriptor.KernargPreload(); count > 0 && gpu.Has(target.KernargPreload) {
 		if err := s.preload(l, dispatch.Kernarg+vm.Addr(4*first), count); err != nil {
 			return err
@@ -58,10 +58,11 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 		s.common.PC += codeobj.PreloadSkip
 	}
 	if int(s.sgprs) > descriptor.UserSGPRCount() {
-		return fmt.Errorf("%w: its descriptor fills %d user SGPRs, but counts %d", ErrKernel, s.sgprs, descriptor.UserSGPRCount())
+		return fmt.Errorf("%w: its descriptor fills %d user SGPRs, but counts %d",
+			ErrKernel, s.sgprs, descriptor.UserSGPRCount())
 	}
 	s.sgprs = ir.Reg(descriptor.UserSGPRCount())
-	if err := s.planIDs(gpu, descriptor.WorkgroupIDs(), l.grid.groups); err != nil {
+	if err := s.assignIDs(gpu, descriptor.WorkgroupIDs(), l.grid.groups); err != nil {
 		return err
 	}
 	s.infoReg = s.systemSGPR(descriptor.WorkgroupInfo())
@@ -70,12 +71,12 @@ func (s *setup) plan(l *launch, dispatch *Dispatch) error {
 	if !l.code.runs(s.common.PC) {
 		return fmt.Errorf("%w: its entry point, %#x, is outside the code", ErrKernel, s.common.PC)
 	}
-	s.planSeats(gpu, &l.grid, descriptor.WorkItemIDs())
+	s.buildStarts(gpu, &l.grid, descriptor.WorkItemIDs())
 	return nil
 }
 
-// planIDs chooses the registers for the parts of the workgroup's id that a kernel wants.
-func (s *setup) planIDs(gpu *target.GPU, wanted [3]bool, groups [3]uint32) error {
+// assignIDs chooses the registers for the parts of the workgroup's id that a kernel wants.
+func (s *setup) assignIDs(gpu *target.GPU, wanted [3]bool, groups [3]uint32) error {
 	switch {
 	case !gpu.Has(target.ArchitectedIDs):
 		for i := range wanted {
@@ -86,22 +87,24 @@ func (s *setup) planIDs(gpu *target.GPU, wanted [3]bool, groups [3]uint32) error
 	default:
 		s.idRegs, s.idShift = [3]ir.Reg{wave.TTMP0 + 9, nowhere, wave.TTMP0 + 7}, 16
 		if max(groups[1], groups[2]) > 1<<s.idShift {
-			return fmt.Errorf("%w: %d workgroups in y and %d in z, where %v can number %d in each", ErrGrid, groups[1], groups[2], gpu, 1<<s.idShift)
+			return fmt.Errorf("%w: %d workgroups in y and %d in z, where %v can number %d in each",
+				ErrGrid, groups[1], groups[2], gpu, 1<<s.idShift)
 		}
 	}
 	return nil
 }
 
-func (s *setup) planHidden(gpu *target.GPU, descriptor *codeobj.Descriptor, n needs, syncWords vm.Addr) {
+func (s *setup) setHidden(gpu *target.GPU, descriptor *codeobj.Descriptor, n needs, syncWords vm.Addr) {
 	// Each wave has a register file and each workgroup an LDS of its own, so the bases are 0.
 	const vgprsAt, agprsAt, allSGPRs, ldsAt, ldsUnit = 6, 12, 6 << 24, 12, 256
 	s.common.Set(wave.Mode, descriptor.Mode())
-	s.common.Set(wave.GPRAllocation, uint32((n.vgprs/gpu.VGPRGranule-1)<<vgprsAt|(descriptor.AccumOffset()/4-1)<<agprsAt|allSGPRs))
+	vgprs, agprs := n.vgprs/gpu.VGPRGranule-1, descriptor.AccumOffset()/4-1
+	s.common.Set(wave.GPRAllocation, uint32(vgprs<<vgprsAt|agprs<<agprsAt|allSGPRs))
 	s.common.Set(wave.LDSAllocation, uint32(n.lds/ldsUnit<<ldsAt))
 	s.common.SetPair(wave.SyncWords, uint64(syncWords))
 }
 
-func (s *setup) planUserSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispatch, privateSize uint32) {
+func (s *setup) assignUserSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispatch, privateSize uint32) {
 	pair := func(x uint64) { s.assign(uint32(x), uint32(x>>32)) }
 	for _, u := range descriptor.UserSGPRs() {
 		switch u {
@@ -133,7 +136,8 @@ func (s *setup) preload(l *launch, from vm.Addr, count int) (err error) {
 			err = fmt.Errorf("%w: %w", ErrKernarg, ErrHostMemory)
 		}
 	}()
-	if view.ActFor(l.agent); !view.Enter(l.snapshot) {
+	view.ActFor(l.agent)
+	if entered := view.Enter(l.snapshot); !entered {
 		return ErrRevoked
 	}
 	args := make([]byte, 4*count)
@@ -164,22 +168,23 @@ func (s *setup) systemSGPR(wanted bool) ir.Reg {
 	return s.sgprs - 1
 }
 
-func (s *setup) planSeats(gpu *target.GPU, g *grid, idCount int) {
+func (s *setup) buildStarts(gpu *target.GPU, g *grid, idCount int) {
 	cuts := 0
 	for i := range s.cut {
-		if s.cut[i] = noCut; g.edge[i] != g.size[i] {
+		s.cut[i] = noCut
+		if g.edge[i] != g.size[i] {
 			s.cut[i] = g.groups[i] - 1
 			cuts |= 1 << i
 		}
 	}
-	for shape := range s.seats {
+	for shape := range s.starts {
 		if shape&^cuts == 0 {
-			s.seats[shape] = s.newSeats(gpu, g.sizeOf(shape), idCount)
+			s.starts[shape] = s.newStarts(gpu, g.sizeOf(shape), idCount)
 		}
 	}
 }
 
-// shapeOf returns a workgroup's index into seats.
+// shapeOf returns a workgroup's index into starts.
 func (s *setup) shapeOf(id *[3]uint32) int {
 	shape := 0
 	for i := range id {
@@ -190,24 +195,25 @@ func (s *setup) shapeOf(id *[3]uint32) int {
 	return shape
 }
 
-// newSeats deals a workgroup's work-items to lanes, x first and without gaps.
+// newStarts deals a workgroup's work-items to lanes, x first and without gaps.
 // Only the first idCount of a work-item's x, y and z are set.
-func (s *setup) newSeats(gpu *target.GPU, size [3]uint32, idCount int) []wave.Start {
+func (s *setup) newStarts(gpu *target.GPU, size [3]uint32, idCount int) []wave.Start {
 	items := int(size[0] * size[1] * size[2])
-	seats := make([]wave.Start, divideUp(uint64(items), uint64(gpu.Lanes)))
-	for i := range seats {
+	starts := make([]wave.Start, divideUp(uint64(items), uint64(gpu.Lanes)))
+	for i := range starts {
 		const firstWave = 1 << 31
-		seat, info := &seats[i], uint32(len(seats))
+		start, info := &starts[i], uint32(len(starts))
 		if i == 0 {
 			info |= firstWave
 		}
-		*seat = s.common
-		seat.Set(s.infoReg, info)
-		if seat.Set(wave.Index, uint32(i)); gpu.Has(target.ArchitectedIDs) {
-			const seatAt = 25
-			seat.Set(wave.TTMP0+8, uint32(i)<<seatAt)
+		*start = s.common
+		start.Set(s.infoReg, info)
+		start.Set(wave.Index, uint32(i))
+		if gpu.Has(target.ArchitectedIDs) {
+			const indexAt = 25
+			start.Set(wave.TTMP0+8, uint32(i)<<indexAt)
 		}
-		seat.SetPair(wave.Exec, 1<<min(gpu.Lanes, items-i*gpu.Lanes)-1)
+		start.SetPair(wave.Exec, 1<<min(gpu.Lanes, items-i*gpu.Lanes)-1)
 	}
 	wanted := uint32(1)<<(idCount*workItemIDBits) - 1
 	n, lane := 0, 0
@@ -218,16 +224,16 @@ func (s *setup) newSeats(gpu *target.GPU, size [3]uint32, idCount int) []wave.St
 				if lane == gpu.Lanes {
 					n, lane = n+1, 0
 				}
-				seats[n].IDs[lane] = row | x
+				starts[n].IDs[lane] = row | x
 				lane++
 			}
 		}
 	}
-	return seats
+	return starts
 }
 
-// seatsOf returns the waves of a workgroup.
-func (s *setup) seatsOf(g *workgroup) []wave.Start { return s.seats[s.shapeOf(&g.id)] }
+// startsOf returns the waves of a workgroup.
+func (s *setup) startsOf(g *workgroup) []wave.Start { return s.starts[s.shapeOf(&g.id)] }
 
 // alikeAfter returns how many workgroups follow g in x with the same waves.
 func (s *setup) alikeAfter(g *workgroup, grid *grid) uint64 {
@@ -242,5 +248,5 @@ func (s *setup) locate(o *wave.Origin, g *workgroup) {
 	if s.idShift != 0 {
 		o.Z.Value = g.id[2]<<s.idShift | g.id[1]
 	}
-	o.Unit, o.UnitMask = assign(wave.ComputeUnit, uint32(g.index)&s.cuMask), s.cuMask
+	o.CU, o.CUMask = assign(wave.ComputeUnit, uint32(g.index)&s.cuMask), s.cuMask
 }

@@ -69,7 +69,8 @@ func TestKernargPreload(t *testing.T) {
 		r.run(d)
 		r.wantPrefix(data[2:], 10, 11, 12, 4, 6) // then x and z, with no y
 
-		if d.Agent = vm.NoAgent; !errors.Is(r.try(d), ErrKernarg) {
+		d.Agent = vm.NoAgent
+		if !errors.Is(r.try(d), ErrKernarg) {
 			r.Error("a GPU preloaded from memory that it may not read")
 		}
 	})

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// stintTime is what a wave's run counts as under a shuffle, where the host's clock must decide nothing.
-const stintTime = 5 * time.Microsecond
+// sliceTime is what a wave's run counts as under a shuffle, where the host's clock must decide nothing.
+const sliceTime = 5 * time.Microsecond
 
 // A shuffle decides the order of one dispatch's work.
 type shuffle struct {
@@ -16,28 +16,31 @@ type shuffle struct {
 	// that one which waits for a lower one still ends, as it does on hardware.
 	window uint64
 
-	mu     sync.Mutex
-	random *rand.Rand
-	stints int64
-	orders map[uint64][]int // of the windows that have workgroups left to start
-	taken  map[uint64]int
+	mu         sync.Mutex
+	random     *rand.Rand
+	timeSlices int64
+	orders     map[uint64][]int // of the windows that have workgroups left to start
+	taken      map[uint64]int
 }
 
 func newShuffle(seed, dispatch uint64, resident int) *shuffle {
-	return &shuffle{window: uint64(resident), random: rand.New(rand.NewPCG(seed, dispatch)), orders: map[uint64][]int{}, taken: map[uint64]int{}}
+	return &shuffle{
+		window: uint64(resident), random: rand.New(rand.NewPCG(seed, dispatch)),
+		orders: map[uint64][]int{}, taken: map[uint64]int{},
+	}
 }
 
 func (s *shuffle) age() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return time.Duration(1+s.stints) * stintTime
+	return time.Duration(1+s.timeSlices) * sliceTime
 }
 
 // fuel is as likely in each octave, so that waves switch both often and seldom.
 func (s *shuffle) fuel() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stints++
+	s.timeSlices++
 	return 1 << s.random.IntN(bits.Len(fuel))
 }
 
@@ -47,8 +50,8 @@ func (s *shuffle) reorder(slots []*slot) {
 	s.random.Shuffle(len(slots), func(i, j int) { slots[i], slots[j] = slots[j], slots[i] })
 }
 
-// standIn returns the workgroup that starts in the place of another.
-func (s *shuffle) standIn(index, total uint64) uint64 {
+// permute returns the workgroup that starts in the place of another.
+func (s *shuffle) permute(index, total uint64) uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	first := index - index%s.window
@@ -56,7 +59,8 @@ func (s *shuffle) standIn(index, total uint64) uint64 {
 		s.orders[first] = s.random.Perm(int(min(s.window, total-first)))
 	}
 	order := s.orders[first]
-	if s.taken[first]++; s.taken[first] == len(order) {
+	s.taken[first]++
+	if s.taken[first] == len(order) {
 		delete(s.orders, first)
 		delete(s.taken, first)
 	}
@@ -65,13 +69,13 @@ func (s *shuffle) standIn(index, total uint64) uint64 {
 
 // startShuffled sets up all waves before any runs.
 func (r *runner) startShuffled(g *workgroup) (finished bool) {
-	g.id = r.grid.locate(r.shuffle.standIn(g.index, r.grid.total))
+	g.id = r.grid.locate(r.shuffle.permute(g.index, r.grid.total))
 	r.setup.locate(&r.origin, g)
-	seats := r.setup.seatsOf(g)
-	for i, s := range g.slots[:len(seats)] {
+	starts := r.setup.startsOf(g)
+	for i, s := range g.slots[:len(starts)] {
 		s.code, s.history = r.code, history{}
-		s.Begin(&seats[i], &r.origin)
+		s.Begin(&starts[i], &r.origin)
 	}
-	g.live = len(seats)
+	g.live = len(starts)
 	return r.continueGroup(g)
 }

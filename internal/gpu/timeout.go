@@ -17,12 +17,12 @@ type TimeoutError struct {
 	Kernel           string // demangled
 	Limit            time.Duration
 	Finished, Groups uint64
-	Stands           []Stand // the most crowded first, up to maxStands
-	Elsewhere        int     // waves
+	Sites            []WaveSite // the most crowded first, up to maxSites
+	Elsewhere        int        // waves
 }
 
-// A Stand is the waves that were about to run one instruction.
-type Stand struct {
+// A WaveSite is the waves that were about to run one instruction.
+type WaveSite struct {
 	Waves                 int
 	AtBarrier             bool
 	Instruction, Location string
@@ -30,14 +30,15 @@ type Stand struct {
 	Wave                  int
 }
 
-const maxStands = 8
+const maxSites = 8
 
 func (e *TimeoutError) Unwrap() error { return ErrTimeout }
 
 func (e *TimeoutError) Error() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "kernel %s passed the time limit of %v, with %d of its %d workgroups finished", e.Kernel, e.Limit, e.Finished, e.Groups)
-	for _, s := range e.Stands {
+	fmt.Fprintf(&b, "kernel %s passed the time limit of %v, with %d of its %d workgroups finished",
+		e.Kernel, e.Limit, e.Finished, e.Groups)
+	for _, s := range e.Sites {
 		who, doing := "1 wave", "at"
 		if s.Waves > 1 {
 			who = fmt.Sprint(s.Waves, " waves")
@@ -45,7 +46,9 @@ func (e *TimeoutError) Error() string {
 		if s.AtBarrier {
 			doing = "at the barrier before"
 		}
-		fmt.Fprintf(&b, "\n  %s %s %s\n    location:  %s\n    the first: workgroup %s, wave %d", who, doing, s.Instruction, s.Location, tuple(s.Workgroup), s.Wave)
+		fmt.Fprintf(&b, "\n  %s %s %s", who, doing, s.Instruction)
+		fmt.Fprintf(&b, "\n    location:  %s", s.Location)
+		fmt.Fprintf(&b, "\n    the first: workgroup %s, wave %d", tuple(s.Workgroup), s.Wave)
 	}
 	if e.Elsewhere > 0 {
 		fmt.Fprintf(&b, "\n  and %d elsewhere", e.Elsewhere)
@@ -56,7 +59,8 @@ func (e *TimeoutError) Error() string {
 // describeTimeout needs the dispatch to be done, which leaves every unfinished workgroup parked.
 func (l *launch) describeTimeout() *TimeoutError {
 	e := &TimeoutError{
-		Kernel: codeobj.Demangle(l.kernel.Name), Limit: l.device.config.Timeout, Finished: l.schedule.finished(), Groups: l.grid.total,
+		Kernel: codeobj.Demangle(l.kernel.Name), Limit: l.device.config.Timeout,
+		Finished: l.schedule.finished(), Groups: l.grid.total,
 	}
 	var view vm.View // keeps the code mapped
 	defer view.Close()
@@ -71,18 +75,21 @@ func (l *launch) describeTimeout() *TimeoutError {
 		for _, s := range g.slots[:g.live] {
 			at := place{s.PC, s.atBarrier}
 			if _, seen := index[at]; !seen {
-				stand := Stand{AtBarrier: s.atBarrier, Location: s.code.locate(s.PC), Workgroup: g.id, Wave: s.Index()}
+				site := WaveSite{AtBarrier: s.atBarrier, Location: s.code.locate(s.PC), Workgroup: g.id, Wave: s.Index()}
 				if mapped && !s.code.unloaded.Load() {
-					stand.Instruction = s.code.Disassemble(l.gpu, s.PC)
+					site.Instruction = s.code.Disassemble(l.gpu, s.PC)
 				}
-				index[at], e.Stands = len(e.Stands), append(e.Stands, stand)
+				index[at] = len(e.Sites)
+				e.Sites = append(e.Sites, site)
 			}
-			e.Stands[index[at]].Waves++
+			e.Sites[index[at]].Waves++
 		}
 	}
-	slices.SortStableFunc(e.Stands, func(a, b Stand) int { return cmp.Compare(b.Waves, a.Waves) })
-	for ; len(e.Stands) > maxStands; e.Stands = e.Stands[:len(e.Stands)-1] {
-		e.Elsewhere += e.Stands[len(e.Stands)-1].Waves
+	slices.SortStableFunc(e.Sites, func(a, b WaveSite) int { return cmp.Compare(b.Waves, a.Waves) })
+	shown := min(len(e.Sites), maxSites)
+	for _, site := range e.Sites[shown:] {
+		e.Elsewhere += site.Waves
 	}
+	e.Sites = e.Sites[:shown]
 	return e
 }

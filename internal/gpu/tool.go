@@ -3,6 +3,7 @@ package gpu
 import (
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -28,7 +29,7 @@ type Watch interface {
 // at the instruction that did so.
 type BoundsWatch interface {
 	Watch
-	// Ready precedes the runs that it does not see.
+	// Ready precedes the runs that it does not see. It may come more than once.
 	Ready(*wave.Wave, *vm.View)
 }
 
@@ -51,10 +52,11 @@ type Launch struct {
 
 func (l *launch) describe(d *Dispatch) Launch {
 	n, gpu := l.needs, l.gpu
+	groupsByLDS := gpu.GroupCUs * gpu.LDSBytes / max(n.lds, 1)
 	return Launch{
 		Dispatch: d, GPU: gpu, Kernel: l.kernel, Root: l.snapshot.Root(), Groups: l.grid.groups,
 		LDSBytes: n.askedLDS, ScratchBytes: n.askedScratch, VGPRs: n.vgprs, GroupWaves: n.waves,
-		WavesByVGPRs: n.wavesPerCU(gpu), WavesByLDS: gpu.GroupCUs * gpu.LDSBytes / max(n.lds, 1) * n.waves / gpu.GroupCUs,
+		WavesByVGPRs: n.wavesPerCU(gpu), WavesByLDS: groupsByLDS * n.waves / gpu.GroupCUs,
 	}
 }
 
@@ -72,7 +74,7 @@ type TimeSlice struct {
 	Fuel       int    // about how many instructions to run
 	Revoked    bool   // the dispatch's snapshot is, so every access must fault
 
-	machine machine
+	machine engine.Machine
 	program *program
 }
 
@@ -80,19 +82,21 @@ type TimeSlice struct {
 func (s *TimeSlice) Source() ir.Source { return s.program.source }
 
 // Continue runs the wave on the engine, from its PC in [TimeSlice.Source].
-func (s *TimeSlice) Continue() wave.Stop { return s.machine.run(s.program, s.Wave, s.View, s.Fuel) }
+func (s *TimeSlice) Continue() wave.Stop {
+	return s.machine.Run(s.program.Program, s.Wave, s.View, s.Fuel)
+}
 
-func (r *runner) runStint(s *slot) wave.Stop {
+func (r *runner) runSlice(s *slot) wave.Stop {
 	g, w := r.group, r.worker
-	w.stint = TimeSlice{
+	w.slice = TimeSlice{
 		Wave: &s.Wave, Code: s.code, View: &w.view, machine: w.machine, program: s.code.program(r.gpu),
-		Group: r.grid.indexOf(&g.id), GroupWaves: len(r.setup.seatsOf(g)), Fuel: fuel, Revoked: r.revoked,
+		Group: r.grid.indexOf(&g.id), GroupWaves: len(r.setup.startsOf(g)), Fuel: fuel, Revoked: r.revoked,
 	}
 	if r.shuffle != nil {
-		w.stint.Fuel = r.shuffle.fuel()
+		w.slice.Fuel = r.shuffle.fuel()
 	}
 	if r.watch == nil {
-		return w.stint.Continue()
+		return w.slice.Continue()
 	}
-	return r.watch.Run(&w.stint)
+	return r.watch.Run(&w.slice)
 }

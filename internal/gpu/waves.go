@@ -8,18 +8,23 @@ import (
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// patience is how long a workgroup may run before it is taken to be waiting,
+// fuel is how many instructions a wave may run at a time. That lasts about a tenth of a millisecond in
+// generated code, and some milliseconds in the interpreter. Less would hide waiting: unoptimised code
+// takes hundreds of instructions for each of the [wave.PollLimit] polls.
+const fuel = 1 << 15
+
+// quantum is how long a workgroup may run before it is taken to be waiting,
 // though its registers keep changing.
-type patience struct {
+type quantum struct {
 	computing time.Duration
 	polling   time.Duration // if it reads what others may write
 }
 
 // Parking a workgroup that does real work lets another start, which costs
-// memory. Once no other can, it costs only some cache.
+// memory. Once no other can start, it costs only some cache, so the quantum is short.
 var (
-	roomyPatience   = patience{100 * time.Millisecond, time.Millisecond}
-	crowdedPatience = patience{2 * time.Millisecond, 20 * time.Microsecond}
+	longQuantum  = quantum{100 * time.Millisecond, time.Millisecond}
+	shortQuantum = quantum{2 * time.Millisecond, 20 * time.Microsecond}
 )
 
 // startGroup starts the waves of g, and goes on as [runner.continueGroup] does.
@@ -29,40 +34,44 @@ func (r *runner) startGroup(g *workgroup) (finished bool) {
 		return r.startShuffled(g)
 	}
 	r.setup.locate(&r.origin, g)
-	for seats := r.setup.seatsOf(g); len(seats) > 0; {
-		seats = seats[r.start(g, seats):]
+	for starts := r.setup.startsOf(g); len(starts) > 0; {
+		started := r.startBatch(g, starts)
+		if started == 0 {
+			r.startWave(g, &starts[0])
+			started = 1
+		}
 		if r.outcome.err != nil {
 			return false
 		}
+		starts = starts[started:]
 	}
-	return g.live == 0 || r.continueGroup(g)
+	return r.continueGroup(g)
 }
 
-// start runs one or more new waves of g until they stop, and returns how many.
-func (r *runner) start(g *workgroup, seats []wave.Start) int {
-	if taken := r.startConvoy(g, seats); taken > 0 {
-		return taken
-	}
+// startWave runs a new wave of g until it stops.
+func (r *runner) startWave(g *workgroup, start *wave.Start) {
 	s := g.slots[g.live]
 	s.code = r.code
-	if s.Begin(&seats[0], &r.origin); !r.settle(s, r.advance(s)) {
-		g.live++
-	}
-	return 1
+	s.Begin(start, &r.origin)
+	stop := r.advance(s)
+	g.live++
+	r.handleSlot(g, g.live-1, stop)
 }
 
-// continueGroup runs the waves of g in turn until all have ended, one waits
-// for others, or the dispatch stops.
+// continueGroup runs the waves of g in rounds until all have ended, one waits
+// for something outside the workgroup, or the dispatch stops.
 func (r *runner) continueGroup(g *workgroup) (finished bool) {
 	for g.live > 0 && !r.waiting {
-		if g.openBarrier(r.gpu.Has(target.SplitBarrier)); r.shuffle != nil {
+		g.openBarrier(r.gpu.Has(target.SplitBarrier))
+		if r.shuffle != nil {
 			r.shuffle.reorder(g.slots[:g.live])
 		}
-		for i := r.continueConvoy(g); i < g.live && r.outcome.err == nil; {
-			if s := g.slots[i]; !s.atBarrier && r.settle(s, r.advance(s)) {
-				g.retire(i)
+		next := r.continueBatch(g)
+		for next < g.live && r.outcome.err == nil {
+			if s := g.slots[next]; s.atBarrier {
+				next++
 			} else {
-				i++
+				next = r.handleSlot(g, next, r.advance(s))
 			}
 		}
 		if r.outcome.err != nil {
@@ -83,43 +92,56 @@ func (r *runner) advance(s *slot) wave.Stop {
 	case s.code.unloaded.Load():
 		return wave.Left
 	case r.watch == nil && r.shuffle == nil:
-		return r.worker.machine.run(s.code.program(r.gpu), &s.Wave, &r.worker.view, fuel)
+		return r.worker.machine.Run(s.code.program(r.gpu).Program, &s.Wave, &r.worker.view, fuel)
 	}
-	return r.runStint(s)
+	return r.runSlice(s)
 }
 
-// settle deals with a wave that has stopped, and reports whether it has ended.
-func (r *runner) settle(s *slot, stop wave.Stop) (ended bool) {
-	switch stop {
+// handleSlot deals with the wave in slot i of g, which has stopped. It returns the slot of the next wave.
+func (r *runner) handleSlot(g *workgroup, i int, stop wave.Stop) (next int) {
+	switch s := g.slots[i]; stop {
 	case wave.Ended:
-		r.headway = true
+		r.progressed = true
 		if r.untilTick <= 0 {
 			r.tick()
 		}
-		return true
+		g.retire(i)
+		return i
 	case wave.Barrier:
-		r.group.hold(s)
-		r.headway = true
+		r.progressed = true
+		g.arrive(s)
 		// A loop with a barrier in it may never stop for any other reason.
 		if r.untilTick <= 0 {
-			held := r.tick()
-			r.waiting = r.waiting || held >= r.patience.computing || held >= r.patience.polling && r.circling(s)
+			r.checkQuantum(s)
 		}
 	default:
-		r.pause(s, stop)
+		r.handleRareStop(s, stop)
 	}
-	return false
+	return i + 1
 }
 
-// pause deals with the less common stops.
-func (r *runner) pause(s *slot, stop wave.Stop) {
-	limit, circling := r.patience.computing, false
+// checkQuantum finds out whether a workgroup that keeps passing barriers should be parked.
+func (r *runner) checkQuantum(s *slot) {
+	ran := r.tick()
+	switch {
+	case r.waiting:
+	case ran >= r.quantum.computing:
+		r.waiting = true
+	case ran >= r.quantum.polling:
+		r.waiting = r.detectSpin(s)
+	}
+}
+
+// handleRareStop deals with a wave that has neither ended nor reached a barrier.
+func (r *runner) handleRareStop(s *slot, stop wave.Stop) {
+	limit := r.quantum.computing
+	spinning := false
 	switch stop {
 	case wave.Faulted:
 		r.outcome.err = r.describeFault(s)
 		return
 	case wave.Left:
-		// A wave that stands in its own code is here because that was unloaded.
+		// A wave that is still in its own code is here because that was unloaded.
 		code := r.device.codeAt(r.snapshot.Root(), vm.Addr(s.PC))
 		if code == nil || !code.runs(s.PC) || s.code.runs(s.PC) {
 			r.outcome.err = r.describeStray(s)
@@ -132,15 +154,18 @@ func (r *runner) pause(s *slot, stop wave.Stop) {
 			r.interrupt(s.Payload)
 		}
 	case wave.Sleeping:
-		limit, circling = 0, r.circling(s)
+		limit = 0
+		spinning = r.detectSpin(s)
 	case wave.Polling:
-		limit, circling = r.patience.polling, r.circling(s)
+		limit = r.quantum.polling
+		spinning = r.detectSpin(s)
 	case wave.OutOfFuel:
-		circling = r.circling(s)
+		spinning = r.detectSpin(s)
 	}
-	held := r.tick()
-	r.waiting = r.waiting || circling || held >= limit
-	r.headway = r.headway || !circling
+	ran := r.tick()
+	r.waiting = r.waiting || spinning || ran >= limit
+	r.progressed = r.progressed || !spinning
 }
 
-func (r *runner) circling(s *slot) bool { return s.history.repeats(&s.Wave, r.needs.vgprs) }
+// detectSpin records the state of a wave, and reports whether it has been in that state lately.
+func (r *runner) detectSpin(s *slot) bool { return s.history.repeats(&s.Wave, r.needs.vgprs) }

@@ -133,7 +133,10 @@ func TestWorkgroupWaitsForAHigherOne(t *testing.T) {
 func TestPlainWaitsAreParkedAtOnce(t *testing.T) {
 	var log workLog
 	onEngines(t, Config{Threads: 1, Observer: &log}, func(r *rig) {
-		for wait, most := range map[string]uint64{"sleeping": 50, "polling": 8 * 4 * wave.PollLimit, "lengthy": 8 * 504 * wave.PollLimit} {
+		limits := map[string]uint64{
+			"sleeping": 50, "polling": 8 * 4 * wave.PollLimit, "lengthy": 8 * 504 * wave.PollLimit,
+		}
+		for wait, most := range limits {
 			data := r.words(4)
 			data[3] = 1
 			r.run(r.dispatch(r.load(chain(+1, waits[wait])), data, 2, 64))

@@ -11,15 +11,15 @@ import (
 // worker is the right to use one host thread, with the state that goes with it.
 type worker struct {
 	number  int // below the count of threads
-	machine machine
+	machine engine.Machine
 	view    vm.View
-	stint   TimeSlice // the present one, under a tool or a shuffle
+	slice   TimeSlice // the present one, under a tool or a shuffle
 }
 
 // workerPool lends workers, first come first served. It makes them as needed,
 // and lends the one used last, whose caches are warm.
 type workerPool struct {
-	engine  engine.Kind
+	engine  engine.Engine
 	busy    chan struct{} // holds a token for each worker on loan
 	waiting atomic.Int32
 	made    atomic.Int32
@@ -38,7 +38,7 @@ func (p *workerPool) take() *worker {
 	p.mu.Unlock()
 	if w == nil {
 		number := int(p.made.Add(1)) - 1
-		w = &worker{number: number, machine: newMachine(p.engine, number)}
+		w = &worker{number: number, machine: p.engine.NewMachine(number)}
 	}
 	return w
 }

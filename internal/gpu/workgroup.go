@@ -12,9 +12,9 @@ import (
 // workgroup is a resident workgroup. A runner reuses one for each that it
 // starts, until it has to park it.
 type workgroup struct {
-	index uint64 // linear
-	id    [3]uint32
-	berth int // while it is parked
+	index       uint64 // linear
+	id          [3]uint32
+	scratchSlot int // while it is parked
 
 	// slots[:live] are the waves that have started and not ended. The next to
 	// start takes slots[live], so without barriers every wave of a dispatch
@@ -50,7 +50,8 @@ func (g *workgroup) fit(n needs) error {
 	if size := files + n.waves*stride; size > len(g.pages) {
 		g.pages.Release()
 		var err error
-		if g.pages, err = vm.Reserve(size); err != nil {
+		g.pages, err = vm.Reserve(size)
+		if err != nil {
 			return fmt.Errorf("no room for a workgroup's registers: %w", err)
 		}
 	}
@@ -66,8 +67,8 @@ func (g *workgroup) fit(n needs) error {
 	return nil
 }
 
-// moor gives each slot its part of a berth's scratch.
-func (g *workgroup) moor(scratch []byte, n needs) {
+// bindScratch gives each slot its part of the workgroup's scratch.
+func (g *workgroup) bindScratch(scratch []byte, n needs) {
 	for i, s := range g.slots[:n.waves] {
 		s.Scratch = scratch[i*n.scratch:][:n.scratch:n.scratch]
 	}
@@ -83,8 +84,8 @@ func (g *workgroup) retire(i int) {
 	}
 }
 
-// hold notes that some waves have arrived at a barrier.
-func (g *workgroup) hold(slots ...*slot) {
+// arrive records that some waves have reached a barrier.
+func (g *workgroup) arrive(slots ...*slot) {
 	for _, s := range slots {
 		s.atBarrier = true
 	}

@@ -23,7 +23,7 @@ func (r *Runtime) InvalidateSpace() error { return r.spaces.Invalidate(r.space.L
 
 // ReplaceSpace starts an empty address space. The old one is freed once its dispatches have ended.
 func (r *Runtime) ReplaceSpace() {
-	next := &space{r.space.Load().handle, r.root.NewLayer()}
+	next := &space{r.space.Load().handle, r.root.NewOverlay()}
 	if r.spaces.Replace(next.handle, next.root) != nil {
 		next.handle = r.spaces.Register(next.root) // it was closed
 	}

@@ -64,7 +64,8 @@ func (r *Root) change(m *Mapping, start, end Addr, to func(old Access) Access) e
 		from, upTo := min(max(start, g.Start), g.End()), min(max(end, g.Start), g.End())
 		inside := to(g.access)
 		narrowed = narrowed || from < upTo && (g.access.Read&^inside.Read != 0 || g.access.Write&^inside.Write != 0)
-		parts = coalesce(parts, part{g.slice(g.Start, from), g.access}, part{g.slice(from, upTo), inside}, part{g.slice(upTo, g.End()), g.access})
+		before, after := part{g.slice(g.Start, from), g.access}, part{g.slice(upTo, g.End()), g.access}
+		parts = coalesce(parts, before, part{g.slice(from, upTo), inside}, after)
 	}
 	r.expose(m, parts...)
 	r.mu.Unlock()

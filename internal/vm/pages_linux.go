@@ -18,6 +18,7 @@ func preferHugePages(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
 
 // mapAgain makes shared memory appear at other addresses too. Unlike a file, that takes no descriptor.
 func mapAgain(at, shared []byte) error {
-	_, err := unix.MremapPtr(unsafe.Pointer(&shared[0]), 0, unsafe.Pointer(&at[0]), uintptr(len(at)), unix.MREMAP_MAYMOVE|unix.MREMAP_FIXED)
+	from, to := unsafe.Pointer(&shared[0]), unsafe.Pointer(&at[0])
+	_, err := unix.MremapPtr(from, 0, to, uintptr(len(at)), unix.MREMAP_MAYMOVE|unix.MREMAP_FIXED)
 	return err
 }

@@ -145,7 +145,8 @@ func synchronizeAll(roots []*Root) {
 // revoke returns the roots whose views have yet to notice.
 func (e *entry) revoke() (roots []*Root) {
 	for _, s := range append(slices.Clip(e.earlier), e.current) {
-		if s.revoked.Store(true); !slices.Contains(roots, s.root) {
+		s.revoked.Store(true)
+		if !slices.Contains(roots, s.root) {
 			roots = append(roots, s.root)
 		}
 	}

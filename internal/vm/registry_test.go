@@ -21,7 +21,8 @@ func TestReplacedRootLivesUntilItsLastSnapshotIsReleased(t *testing.T) {
 	if testenv.Must(s.registry.Snapshot(s.handle)).Root() != next.Root {
 		t.Error("a new snapshot has the old root")
 	}
-	if s.snapshot.Release(); !retired {
+	s.snapshot.Release()
+	if !retired {
 		t.Error("the old root outlived its snapshots")
 	}
 }
@@ -38,7 +39,8 @@ func TestRevocationReachesReplacedRoots(t *testing.T) {
 		s, next := newSpace(t), newSpace(t)
 		err := s.registry.Replace(s.handle, next.Root)
 		second := testenv.Must(s.registry.Snapshot(s.handle))
-		if err := errors.Join(err, c.revoke(&s.registry, s.handle)); err != nil || !s.snapshot.Revoked() || !second.Revoked() {
+		err = errors.Join(err, c.revoke(&s.registry, s.handle))
+		if err != nil || !s.snapshot.Revoked() || !second.Revoked() {
 			t.Errorf("%s left a snapshot good: %v", name, err)
 		}
 		if fresh, err := s.registry.Snapshot(s.handle); !errors.Is(err, c.then) || err == nil && fresh.Revoked() {

@@ -68,12 +68,12 @@ func NewRoot() *Root {
 	return r
 }
 
-// NewLayer returns an address space that has the mappings of r, now and later,
-// beside its own. It must be closed before r, and can have no layer itself.
-func (r *Root) NewLayer() *Root {
-	layer := newRoot(r, r.audience)
-	layer.Quarantine = r.Quarantine
-	return layer
+// NewOverlay returns an address space that has the mappings of r, now and later,
+// beside its own. It must be closed before r, and can have no overlay itself.
+func (r *Root) NewOverlay() *Root {
+	overlay := newRoot(r, r.audience)
+	overlay.Quarantine = r.Quarantine
+	return overlay
 }
 
 func newRoot(base *Root, a *audience) *Root {
@@ -177,7 +177,7 @@ func (r *Root) Retire(last func()) {
 }
 
 func (r *Root) drop() {
-	if r.holds.Add(-1) == 0 {
+	if left := r.holds.Add(-1); left == 0 {
 		r.retired()
 	}
 }

@@ -20,7 +20,8 @@ func newSpace(tb testing.TB) *space {
 	tb.Cleanup(s.Close)
 	s.handle = s.registry.Register(s.Root)
 	var err error
-	if s.snapshot, err = s.registry.Snapshot(s.handle); err != nil {
+	s.snapshot, err = s.registry.Snapshot(s.handle)
+	if err != nil {
 		tb.Fatal(err)
 	}
 	return s
@@ -68,7 +69,8 @@ func (s *space) wantAccess(t *testing.T, base Addr, want map[int]string) {
 
 func TestAllocationsAreGuarded(t *testing.T) {
 	s := newSpace(t)
-	for size, reach := range map[uint64]int{1: 4096, 4096: 4096, 4097: 8192, 64 << 10: 64 << 10, 2<<20 - 1: 2 << 20, 5 << 20: 5 << 20} {
+	reaches := map[uint64]int{1: 4096, 4096: 4096, 4097: 8192, 64 << 10: 64 << 10, 2<<20 - 1: 2 << 20, 5 << 20: 5 << 20}
+	for size, reach := range reaches {
 		m := s.allocate(t, size)
 		s.allocate(t, size) // a likely neighbour
 		if uint64(len(m.Bytes)) != size || m.Addr != AddrOf(m.Bytes) || m.Addr%PageSize != 0 {
@@ -156,7 +158,9 @@ func TestProtect(t *testing.T) {
 	if err := errors.Join(s.Protect(m, 100, 100), s.Protect(m, 150, 100), s.Protect(m, 500, 0)); err != nil {
 		t.Fatal(err)
 	}
-	s.wantAccess(t, m.Addr, map[int]string{0: "rw", 99: "rw", 100: "r", 200: "r", 249: "r", 250: "rw", 500: "rw", 4095: "rw"})
+	s.wantAccess(t, m.Addr, map[int]string{
+		0: "rw", 99: "rw", 100: "r", 200: "r", 249: "r", 250: "rw", 500: "rw", 4095: "rw",
+	})
 	s.free(t, m)
 	s.wantAccess(t, m.Addr, map[int]string{0: "", 100: "", 250: ""})
 }
@@ -201,7 +205,8 @@ func TestAlias(t *testing.T) {
 	defer v.Close()
 	v.Enter(s.snapshot)
 	got := make([]byte, len(host))
-	if v.Read(got, m.Addr); string(got) != "hello world" {
+	v.Read(got, m.Addr)
+	if string(got) != "hello world" {
 		t.Errorf("read %q through the alias", got)
 	}
 }

@@ -19,7 +19,8 @@ func TestTreeAgreesWithAList(t *testing.T) {
 		if i := random.IntN(40); i < len(now.list) {
 			now = version{now.tree.remove(now.list[i]), slices.Delete(slices.Clone(now.list), i, i+1)}
 		} else {
-			r := &region{part: part{Range: Range{Start: Addr(random.IntN(span)), Bytes: make([]byte, 1+random.IntN(40))}}, id: id}
+			extent := Range{Start: Addr(random.IntN(span)), Bytes: make([]byte, 1+random.IntN(40))}
+			r := &region{part: part{Range: extent}, id: id}
 			now = version{now.tree.insert(r), append(slices.Clip(now.list), r)}
 		}
 		versions = append(versions, now)

@@ -153,7 +153,7 @@ func (v *View) await(stamp uint64) {
 		wake := v.wake.Load()
 		if wake == nil {
 			wake = new(make(chan struct{}))
-			if !v.wake.CompareAndSwap(nil, wake) {
+			if swapped := v.wake.CompareAndSwap(nil, wake); !swapped {
 				continue
 			}
 		}
@@ -163,7 +163,7 @@ func (v *View) await(stamp uint64) {
 	}
 }
 
-// audience is the views of a root and of its layers.
+// audience is the views of a root and of its overlays.
 type audience struct {
 	stamp atomic.Uint64 // stored under viewsMu
 

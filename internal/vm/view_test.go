@@ -10,14 +10,15 @@ import (
 )
 
 func TestTakingAccessAwayWaitsForViews(t *testing.T) {
+	//nolint:unparam // the table sets the signature
 	takers := map[string]func(*space, *Mapping) error{
 		"Free":       func(s *space, m *Mapping) error { return s.Free(m) },
 		"Protect":    func(s *space, m *Mapping) error { return s.Protect(m, 0, 1) },
 		"Unregister": func(s *space, _ *Mapping) error { return s.registry.Unregister(s.handle) },
 		"Invalidate": func(s *space, _ *Mapping) error { return s.registry.Invalidate(s.handle) },
-		"Reset":      func(s *space, _ *Mapping) error { s.registry.Reset(); return nil }, //nolint:unparam // the table sets the signature
+		"Reset":      func(s *space, _ *Mapping) error { s.registry.Reset(); return nil },
 		"Share":      func(s *space, m *Mapping) error { return s.Share(m, 1) },
-		"Close":      func(s *space, _ *Mapping) error { s.Close(); return nil }, //nolint:unparam // the table sets the signature
+		"Close":      func(s *space, _ *Mapping) error { s.Close(); return nil },
 	}
 	releases := map[string]func(*View, *Snapshot){
 		"Enter": func(v *View, s *Snapshot) { v.Enter(s) },
@@ -68,7 +69,8 @@ func TestStampChangesWhenRangesGoStale(t *testing.T) {
 	if stampIn(other) == first {
 		t.Error("two roots share a stamp")
 	}
-	if s.free(t, m); stampIn(s) == first {
+	s.free(t, m)
+	if stampIn(s) == first {
 		t.Error("a free left the stamp as it was")
 	}
 }

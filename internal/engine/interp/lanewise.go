@@ -85,7 +85,8 @@ func apply(n *ir.Node, o operands) {
 func lookUp(imm uint64, o operands) {
 	rom, column := ir.LookedUp(imm)
 	rows := rom.Rows()
-	unary(as[uint32](o.result)[:o.count], as[uint32](o.x), func(i uint32) uint32 { return rows[int(i)&(len(rows)-1)][column] })
+	entry := func(i uint32) uint32 { return rows[int(i)&(len(rows)-1)][column] }
+	unary(as[uint32](o.result)[:o.count], as[uint32](o.x), entry)
 }
 
 func logic(op ir.Op, x, y, z uint64) uint64 {

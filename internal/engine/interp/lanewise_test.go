@@ -70,7 +70,8 @@ func TestSingleFMAMatchesExactArithmetic(t *testing.T) {
 		sum := exact(x)
 		want, _ := sum.Add(sum.Mul(sum, exact(y)), exact(z)).Float32()
 		bits := func(f float32) uint64 { return uint64(math.Float32bits(f)) }
-		if got := interp.Fold(ir.Node{Op: ir.OpFMA, Operand: ir.B32, Type: ir.B32}, bits(x), bits(y), bits(z)); got != bits(want) {
+		fma := ir.Node{Op: ir.OpFMA, Operand: ir.B32, Type: ir.B32}
+		if got := interp.Fold(fma, bits(x), bits(y), bits(z)); got != bits(want) {
 			t.Fatalf("%x * %x + %x: got %#x, want %#x", x, y, z, got, bits(want))
 		}
 	}

@@ -35,23 +35,26 @@ func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.St
 	var s *step
 	for polls := 0; fuel > 0; fuel-- {
 		var err error
-		if s, err = p.fetch(place{w.PC, w.Mode()}, s); errors.Is(err, ir.ErrOutside) {
+		s, err = p.fetch(place{w.PC, w.Mode()}, s)
+		if errors.Is(err, ir.ErrOutside) {
 			return wave.Left
 		} else if err != nil {
 			m.fault(wave.Fault{Kind: wave.BadInstruction, Lane: wave.NoLane, Err: err})
 			return wave.Faulted
 		}
-		if !m.execute(s.Instruction) {
+		if completed := m.execute(s.Instruction); !completed {
 			return wave.Faulted
 		}
-		if m.Counts.Interpreted++; p.counts {
+		m.Counts.Interpreted++
+		if p.counts {
 			s.runs.Add(1)
 		}
 		if s.Event != ir.Continue {
 			return wave.StopFor(s.Event)
 		}
 		if s.polls {
-			if polls++; polls == wave.PollLimit {
+			polls++
+			if polls == wave.PollLimit {
 				return wave.Polling
 			}
 		}
@@ -83,11 +86,12 @@ func (m *Machine) execute(in *ir.Instruction) bool {
 	if len(in.Accesses) > 1 && !m.dry && m.view.Exact() && in.Accesses[0].Kind.Atomic() {
 		m.dry = true
 		sound := m.evaluateAll()
-		if m.dry = false; !sound {
+		m.dry = false
+		if !sound {
 			return false
 		}
 	}
-	if !m.evaluateAll() {
+	if sound := m.evaluateAll(); !sound {
 		return false
 	}
 

@@ -36,7 +36,8 @@ func newRig(t *testing.T) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if r.buffer, err = root.Allocate(vm.PageSize, vm.Device); err != nil {
+	r.buffer, err = root.Allocate(vm.PageSize, vm.Device)
+	if err != nil {
 		t.Fatal(err)
 	}
 	r.view.Enter(space)
@@ -78,7 +79,8 @@ func TestLanesActInOrder(t *testing.T) {
 		b.Store(ir.Place{}, r.address(b, b.U32(0)), 1, all, b.Lane())
 		b.SetVector(0, ir.Atomic(ir.Place{}, ir.AtomicAdd, r.address(b, b.U32(4)), all, b.Lane()), all)
 	})
-	if want := []byte{63, 0, 0, 0, 2016 % 256, 2016 / 256}; !bytes.HasPrefix(r.buffer.Bytes, want) || r.Vector[0][5] != 0+1+2+3+4 {
+	want := []byte{63, 0, 0, 0, 2016 % 256, 2016 / 256}
+	if !bytes.HasPrefix(r.buffer.Bytes, want) || r.Vector[0][5] != 0+1+2+3+4 {
 		t.Errorf("memory starts % d, and lane 5 saw %d", r.buffer.Bytes[:6], r.Vector[0][5])
 	}
 }
@@ -131,7 +133,8 @@ func TestRehearsalChangesNothing(t *testing.T) {
 	rehearsal := new(interp.Rehearsal)
 	rehearsal.Start(&r.Wave, &r.view, 64)
 	completed := rehearsal.Step(bump) && rehearsal.Step(bump) //nolint:staticcheck // Each step continues the last.
-	if got := rehearsal.Word(bump.Writes[0].Value, 9); !completed || got != 42 || r.Vector[2][9] != 40 || r.buffer.Bytes[0] != 0 {
+	got := rehearsal.Word(bump.Writes[0].Value, 9)
+	if !completed || got != 42 || r.Vector[2][9] != 40 || r.buffer.Bytes[0] != 0 {
 		t.Errorf("rehearsed %d, and left %d in the register and %d in memory", got, r.Vector[2][9], r.buffer.Bytes[0])
 	}
 }

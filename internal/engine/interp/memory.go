@@ -41,7 +41,8 @@ func (m *Machine) access(a *ir.Access, data *dwords) bool {
 	for lane := range eachLane(mask) {
 		address := m.word(a.Addr, lane)
 		var fault wave.FaultKind
-		if places[lane], fault = m.locate(a, address); m.lenient && fault.OutOfBounds() {
+		places[lane], fault = m.locate(a, address)
+		if m.lenient && fault.OutOfBounds() {
 			mask &^= 1 << lane
 			for i := range a.Dwords() {
 				data[i][lane] = 0
@@ -109,7 +110,8 @@ func (m *Machine) locate(a *ir.Access, address uint64) ([]byte, wave.FaultKind) 
 		return offset < uint64(len(r.Bytes)) && offset+size <= uint64(len(r.Bytes))
 	}
 	if !holds(&m.held) {
-		if m.held, _ = m.view.Resolve(vm.Addr(address)); !holds(&m.held) {
+		m.held, _ = m.view.Resolve(vm.Addr(address))
+		if !holds(&m.held) {
 			return nil, wave.Unmapped
 		}
 	}

@@ -13,7 +13,9 @@ import (
 func TestARepeatedAtomicActsOnce(t *testing.T) {
 	b := ir.NewBuilder(0, 4)
 	for r, address := range []uint32{0, 64} {
-		b.SetVector(ir.Reg(r), ir.Atomic(ir.Place{Space: ir.Local}, ir.Swap, b.Vector(2, b.Bool(true)).Add(b.U32(address)), b.Bool(true), b.U32(9)), b.Bool(true))
+		all := b.Bool(true)
+		old := ir.Atomic(ir.Place{Space: ir.Local}, ir.Swap, b.Vector(2, all).Add(b.U32(address)), all, b.U32(9))
+		b.SetVector(ir.Reg(r), old, all)
 	}
 	in, w := b.Finish(), &wave.Wave{Vector: new(wave.VectorFile), LDS: []byte{5, 0, 0, 0}}
 	var stepper interp.Stepper

@@ -32,7 +32,8 @@ var drafts = sync.Pool{New: func() any { return new(draft) }}
 func NewBuilder(pc uint64, size int) *Builder {
 	d := drafts.Get().(*draft)
 	d.index.Reset()
-	return &Builder{in: Instruction{PC: pc, Next: pc + uint64(size), Nodes: append(d.nodes[:0], Node{}), Writes: d.writes[:0]}, draft: d}
+	in := Instruction{PC: pc, Next: pc + uint64(size), Nodes: append(d.nodes[:0], Node{}), Writes: d.writes[:0]}
+	return &Builder{in: in, draft: d}
 }
 
 func must(ok bool, problem string) {
@@ -58,7 +59,8 @@ func (b *Builder) emit(op Op, t Type, imm uint64, args ...Value) Value {
 
 func (b *Builder) add(n Node) Value {
 	if !n.Op.Effect() {
-		at, found := b.index.Find(b.in.Nodes, &n, n.Imm^uint64(n.Op)<<56, uint64(n.Args[0])<<32|uint64(n.Args[1]), uint64(n.Args[2]))
+		firstTwo := uint64(n.Args[0])<<32 | uint64(n.Args[1])
+		at, found := b.index.Find(b.in.Nodes, &n, n.Imm^uint64(n.Op)<<56, firstTwo, uint64(n.Args[2]))
 		if found {
 			return Value{b, Ref(at)}
 		}

@@ -15,7 +15,9 @@ type indexSlot struct {
 
 // Reset empties the index, and keeps its storage.
 func (x *Index[N]) Reset() {
-	if x.used, x.round = 0, x.round+1; x.round == 0 {
+	x.used = 0
+	x.round++
+	if x.round == 0 {
 		clear(x.slots)
 	}
 }

@@ -158,7 +158,8 @@ func (g *graph) withoutUniform(x ref, opened *int) (varying, uniform ref) {
 	*opened++
 	var parts [2][2]ref
 	for i := range parts {
-		if parts[i] = [2]ref{g.dword(0), g.arg(x, i)}; g.varies(g.arg(x, i)) {
+		parts[i] = [2]ref{g.dword(0), g.arg(x, i)}
+		if g.varies(g.arg(x, i)) {
 			parts[i][0], parts[i][1] = g.withoutUniform(g.arg(x, i), opened)
 		}
 	}

@@ -60,7 +60,8 @@ func (a *allocator) makeBanks(t *targetInfo) {
 		masks = append(masks, x86.K(i))
 	}
 	a.general, a.vectors = newBank(generalRegisters), newBank(vectors)
-	if a.masks = a.vectors; masks != nil {
+	a.masks = a.vectors
+	if masks != nil {
 		a.masks = newBank(masks)
 	}
 }
@@ -177,12 +178,14 @@ func (a *allocator) unbind(r ref) {
 func (a *allocator) assignSlot(r ref) {
 	v := &a.values[r]
 	var offset int
-	switch v.lasting = a.varies(r) && (v.lastUse > a.phaseEnd || a.opOf(r) == ir.OpResult); {
+	v.lasting = a.varies(r) && (v.lastUse > a.phaseEnd || a.opOf(r) == ir.OpResult)
+	switch {
 	case !a.varies(r):
 		a.scalarBytes += 8
 		offset = -a.scalarBytes
 	case v.lasting:
-		offset, a.lasting = a.takeSlot(&a.freeWholes, 4*a.lanes), append(a.lasting, r)
+		offset = a.takeSlot(&a.freeWholes, 4*a.lanes)
+		a.lasting = append(a.lasting, r)
 	default:
 		offset = a.takeSlot(&a.freeStrips, a.target.bytes())
 	}

@@ -41,12 +41,14 @@ func (a *arena) install(image []byte) ([]byte, error) {
 
 // newChunk uses no file, since perf would then look in that for names instead of in its map.
 func newChunk(size int) (chunk, error) {
-	writable, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
+	const readWrite = unix.PROT_READ | unix.PROT_WRITE
+	writable, err := unix.MmapPtr(-1, 0, nil, uintptr(size), readWrite, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
 	if err != nil {
 		return chunk{}, err
 	}
 	c := chunk{writable: unsafe.Slice((*byte)(writable), size)}
-	executable, err := unix.MremapPtr(writable, 0, nil, uintptr(size), unix.MREMAP_MAYMOVE) // from no bytes, it maps them again
+	// Asked to move no bytes, mremap maps the same pages again.
+	executable, err := unix.MremapPtr(writable, 0, nil, uintptr(size), unix.MREMAP_MAYMOVE)
 	if err == nil {
 		c.executable = unsafe.Slice((*byte)(executable), size)
 		err = unix.Mprotect(c.executable, unix.PROT_READ|unix.PROT_EXEC)

@@ -50,7 +50,11 @@ func (b *builder) reset(g *graph, p *Program, v variant) {
 		b.facts = map[ref]bool{}
 	}
 	clear(b.facts)
-	*b = builder{graph: g, program: p, variant: v, values: b.values, loaded: b.loaded, expected: b.expected, facts: b.facts, groups: b.groups[:0], search: b.search}
+	*b = builder{
+		graph: g, program: p, variant: v,
+		values: b.values, loaded: b.loaded, expected: b.expected, facts: b.facts,
+		groups: b.groups[:0], search: b.search,
+	}
 }
 
 func (b *builder) instruction(in *ir.Instruction, predictions []prediction) {
@@ -98,7 +102,8 @@ func (b *builder) instruction(in *ir.Instruction, predictions []prediction) {
 		default:
 			r = b.apply(n.Op, n.Type, n.Imm, x, y, z)
 		}
-		if values[i] = b.refine(r); expected != anyValue {
+		values[i] = b.refine(r)
+		if expected != anyValue {
 			b.assume(values[i], expected == holds)
 			values[i] = b.boolean(expected == holds)
 		}
@@ -279,6 +284,7 @@ func (b *builder) lookUp(pc, full ref) ref {
 	want := b.pack(b.choose(full, b.dword(1), b.dword(0)), b.readScalar(wave.Mode))
 	index := b.and(b.add(b.shr(pc, 1), want), b.constant(ir.B64, recentLinks-1))
 	found := load(b.add(b.constant(ir.B64, uint64(uintptr(unsafe.Pointer(&b.program.recent)))), b.shl(index, 3)), 0)
-	hit := b.and(b.equal(load(found, unsafe.Offsetof(link{}.pc)), pc), b.equal(load(found, unsafe.Offsetof(link{}.variant)), want))
+	samePC := b.equal(load(found, unsafe.Offsetof(link{}.pc)), pc)
+	hit := b.and(samePC, b.equal(load(found, unsafe.Offsetof(link{}.variant)), want))
 	return b.choose(hit, found, b.address(&lookUpLink))
 }

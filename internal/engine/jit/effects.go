@@ -14,7 +14,8 @@ func loadsCoherently(in *ir.Instruction) bool {
 // needsFence reports whether in must not pass the wave's earlier stores, as
 // x86 would let a load do.
 func needsFence(in *ir.Instruction) bool {
-	return loadsCoherently(in) || slices.ContainsFunc(in.Nodes, func(n ir.Node) bool { return n.Op == ir.OpFence && ir.Fence(n.Imm)&ir.Nearby == 0 })
+	farFence := func(n ir.Node) bool { return n.Op == ir.OpFence && ir.Fence(n.Imm)&ir.Nearby == 0 }
+	return loadsCoherently(in) || slices.ContainsFunc(in.Nodes, farFence)
 }
 
 // effects follows what a unit's stores can influence. Those values are late:

@@ -49,7 +49,8 @@ func (e *emitter) emit(s *schedule, u unit) x86.Image {
 		e.Lock()
 		e.Emit(x86.OR, x86.At(frameRegister, fenceOffset), x86.Imm(0))
 	}
-	for e.step = 0; int(e.step) < len(e.steps); {
+	e.step = 0
+	for int(e.step) < len(e.steps) {
 		e.emitPhase()
 	}
 	e.Bind(e.failed)
@@ -68,7 +69,8 @@ func (e *emitter) emit(s *schedule, u unit) x86.Image {
 
 func (e *emitter) emitPhase() {
 	p := e.facts[e.steps[e.step]].phase
-	for e.phaseEnd = e.step; int(e.phaseEnd+1) < len(e.steps) && e.facts[e.steps[e.phaseEnd+1]].phase == p; {
+	e.phaseEnd = e.step
+	for int(e.phaseEnd+1) < len(e.steps) && e.facts[e.steps[e.phaseEnd+1]].phase == p {
 		e.phaseEnd++
 	}
 	if p.loops() {

@@ -33,7 +33,8 @@ func (e *expectations) derive(in *ir.Instruction, predictions []prediction) {
 		case noLanes:
 			e.expect(p.veto, fails)
 		}
-		if e.need(a.Mask); p.mask != noLanes {
+		e.need(a.Mask)
+		if p.mask != noLanes {
 			e.need(a.Addr)
 			e.need(a.Data...)
 		}

@@ -14,7 +14,8 @@ import (
 const maxFarJump = 12
 
 func readsPC(in *ir.Instruction) bool {
-	return in.Target == 0 && len(in.Writes) == 2 && slices.Contains(in.Nodes, ir.Node{Op: ir.OpConst, Type: ir.B64, Imm: in.Next})
+	next := ir.Node{Op: ir.OpConst, Type: ir.B64, Imm: in.Next}
+	return in.Target == 0 && len(in.Writes) == 2 && slices.Contains(in.Nodes, next)
 }
 
 // followFarJump returns the instructions from first to a computed jump, and where that
@@ -36,7 +37,8 @@ func followFarJump(source ir.Source, first *ir.Instruction, mode ir.Mode) (run [
 			}
 		}
 		var err error
-		if in, err = source.Fetch(next, mode); err != nil {
+		in, err = source.Fetch(next, mode)
+		if err != nil {
 			break
 		}
 	}

@@ -26,15 +26,16 @@ func fenced(tb testing.TB, size int) []byte {
 	return all[fenceBytes:][whole-size : whole : whole]
 }
 
-// A seat is fenced room for all that belongs to a wave.
-type seat struct {
+// An arena is fenced room for all that belongs to a wave.
+type arena struct {
 	vector  *wave.VectorFile
 	lds     []byte
 	scratch map[int][]byte // by size
 }
 
-func newSeat(tb testing.TB) seat {
-	s := seat{(*wave.VectorFile)(unsafe.Pointer(&fenced(tb, int(unsafe.Sizeof(wave.VectorFile{})))[0])), fenced(tb, ldsBytes), map[int][]byte{}}
+func newArena(tb testing.TB) arena {
+	vectors := fenced(tb, int(unsafe.Sizeof(wave.VectorFile{})))
+	s := arena{(*wave.VectorFile)(unsafe.Pointer(&vectors[0])), fenced(tb, ldsBytes), map[int][]byte{}}
 	for _, lanes := range []int{32, 64} {
 		s.scratch[lanes*scratchBytes] = fenced(tb, lanes*scratchBytes)
 	}
@@ -42,7 +43,7 @@ func newSeat(tb testing.TB) seat {
 }
 
 // take returns a copy of a wave, which lasts until the next call.
-func (s seat) take(w *wave.Wave) *wave.Wave {
+func (s arena) take(w *wave.Wave) *wave.Wave {
 	c := *w
 	c.Vector, c.LDS, c.Scratch = s.vector, s.lds, s.scratch[len(w.Scratch)]
 	*c.Vector = *w.Vector
@@ -72,7 +73,8 @@ func (r *rig) aimAtFences(d dice, w *wave.Wave) {
 		move(private, shift(private, scratchBytes))
 	}
 	for i := ir.Reg(0); i < 4; i += 2 {
-		host := uint64(vm.AddrOf(oneOf(d, r.buffers[1].Bytes, r.seats[0].lds, r.seats[1].lds))) // which the GPU was not given
+		// The GPU was not given this address.
+		host := uint64(vm.AddrOf(oneOf(d, r.buffers[1].Bytes, r.arenas[0].lds, r.arenas[1].lds)))
 		base := oneOf(d, uint64(r.buffers[0].Addr), uint64(r.buffers[1].Addr), uint64(r.buffers[2].Addr), host-bufferBytes)
 		w.SetPair(baseRegisters+i, base-oneOf[uint64](d, 0, 0, 0, bufferBytes))
 		for lane, offset := range w.Vector[offsetRegisters+i] {

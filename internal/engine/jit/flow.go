@@ -82,7 +82,8 @@ func (l *live) rewind(in *ir.Instruction) {
 		case ir.OpScalar:
 			l.scalars.add(ir.Reg(n.Imm))
 		case ir.OpVector:
-			if l.active.add(ir.Reg(n.Imm)); !in.IsExecMask(n.Args[0]) {
+			l.active.add(ir.Reg(n.Imm))
+			if !in.IsExecMask(n.Args[0]) {
 				l.inactive.add(ir.Reg(n.Imm))
 			}
 		}

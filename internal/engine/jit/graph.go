@@ -137,15 +137,16 @@ func (g *graph) everyLane() uint64 { return 1<<g.lanes - 1 }
 func (g *graph) push(n *node) ref {
 	bitwise := n.op == ir.OpAnd || n.op == ir.OpOr || n.op == ir.OpXor
 	resizes := g.lanes <= 32 && (n.op == ir.OpLow || n.op == ir.OpPack) && !n.varying // and so keeps every lane's bit
-	g.fromBallot = append(g.fromBallot,
-		n.op == ir.OpBallot || resizes && g.fromBallot[n.args[0]] || bitwise && (g.fromBallot[n.args[0]] || g.fromBallot[n.args[1]]))
+	inherits := (resizes || bitwise) && g.fromBallot[n.args[0]] || bitwise && g.fromBallot[n.args[1]]
+	g.fromBallot = append(g.fromBallot, n.op == ir.OpBallot || inherits)
 	g.nodes = append(g.nodes, *n)
 	return ref(len(g.nodes) - 1)
 }
 
 func (g *graph) intern(n *node) ref {
 	pair := func(x, y ref) uint64 { return uint64(x)<<32 | uint64(y) }
-	at, found := g.index.Find(g.nodes, n, n.imm^uint64(n.op)<<56, pair(n.args[0], n.args[1]), pair(n.args[2], ref(n.access)))
+	firstTwo, rest := pair(n.args[0], n.args[1]), pair(n.args[2], ref(n.access))
+	at, found := g.index.Find(g.nodes, n, n.imm^uint64(n.op)<<56, firstTwo, rest)
 	if !found {
 		g.push(n)
 	}
@@ -298,7 +299,8 @@ func (g *graph) eachArg(x ref, visit func(ref)) {
 func (g *graph) apply(op ir.Op, t ir.Type, imm uint64, x, y, z ref) ref {
 	first, second, third := &g.nodes[x], &g.nodes[y], &g.nodes[z]
 	if first.op == ir.OpConst && (y == 0 || second.op == ir.OpConst) && (z == 0 || third.op == ir.OpConst) {
-		return g.constant(t, interp.Fold(ir.Node{Op: op, Type: t, Operand: first.typ, Imm: imm}, first.imm, second.imm, third.imm))
+		folded := ir.Node{Op: op, Type: t, Operand: first.typ, Imm: imm}
+		return g.constant(t, interp.Fold(folded, first.imm, second.imm, third.imm))
 	}
 	operand, varying := first.typ, op.Varies(first.varying || second.varying || third.varying)
 	n := node{op: op, typ: t, operand: operand, varying: varying, imm: imm, args: [4]ref{x, y, z}}

@@ -102,7 +102,8 @@ func (b *builder) locate(r *request, p prediction) location {
 	g := b.groupOf(&key)
 	if g == nil {
 		pending := func() ref { return b.push(&node{op: opPending, typ: b.typeOf(r.uniform)}) }
-		b.groups = append(b.groups, group{key: key, from: r.displacement, to: r.displacement, start: pending(), reach: pending()})
+		added := group{key: key, from: r.displacement, to: r.displacement, start: pending(), reach: pending()}
+		b.groups = append(b.groups, added)
 		g = &b.groups[len(b.groups)-1]
 		within := b.boundsOf(r)
 		g.prediction, g.site = p, siteID(within.cache-1)
@@ -165,7 +166,8 @@ func (b *builder) boundsOf(r *request) bounds {
 		return b.scalar(opFrameField, ir.B64, uint64(id.offset()+int(offset)))
 	}
 	var s site
-	return bounds{field(unsafe.Offsetof(s.start)), field(unsafe.Offsetof(s.size)), field(unsafe.Offsetof(s.host)), uint64(id) + 1}
+	start, size := field(unsafe.Offsetof(s.start)), field(unsafe.Offsetof(s.size))
+	return bounds{start, size, field(unsafe.Offsetof(s.host)), uint64(id) + 1}
 }
 
 // limit returns the least offset from which an access reaches past a range of some size.

@@ -74,7 +74,7 @@ type rig struct {
 	buffers [3]*vm.Mapping
 	view    vm.View
 	space   *vm.Snapshot
-	seats   [2]seat // one for each engine
+	arenas  [2]arena // one for each engine
 
 	machine   *jit.Machine
 	reference interp.Machine
@@ -88,7 +88,7 @@ func newRig(tb testing.TB, target jit.Target) *rig {
 	r.buffers[0] = testenv.Must(r.root.MapHost(fenced(tb, bufferBytes)))
 	r.buffers[1] = testenv.Must(r.root.MapAlias(fenced(tb, bufferBytes)))
 	r.buffers[2] = testenv.Must(r.root.MapHost(fenced(tb, bufferBytes)))
-	r.seats = [...]seat{newSeat(tb), newSeat(tb)}
+	r.arenas = [...]arena{newArena(tb), newArena(tb)}
 	if err := r.root.Protect(r.buffers[2], 0, bufferBytes); err != nil {
 		tb.Fatal(err)
 	}
@@ -134,7 +134,7 @@ func (r *rig) compare(p *jit.Program, reference *interp.Program, start *wave.Wav
 	for i, b := range r.buffers {
 		memory[i] = bytes.Clone(b.Bytes)
 	}
-	want, got := r.seats[0].take(start), r.seats[1].take(start)
+	want, got := r.arenas[0].take(start), r.arenas[1].take(start)
 	wantStop := finish(func() wave.Stop { return r.reference.Run(reference, want, &r.view, math.MaxInt) })
 	for i, b := range r.buffers {
 		after := bytes.Clone(b.Bytes)
@@ -145,7 +145,8 @@ func (r *rig) compare(p *jit.Program, reference *interp.Program, start *wave.Wav
 
 	r.stops[wantStop]++
 	if gotStop != wantStop || got.PC != want.PC || fmt.Sprint(got.Fault) != fmt.Sprint(want.Fault) {
-		return fmt.Errorf("%v at %#x with %+v, want %v at %#x with %+v", gotStop, got.PC, got.Fault, wantStop, want.PC, want.Fault)
+		return fmt.Errorf("%v at %#x with %+v, want %v at %#x with %+v",
+			gotStop, got.PC, got.Fault, wantStop, want.PC, want.Fault)
 	}
 	// The JIT may skip a write that nothing will read, but code outside the program may read any.
 	if i := mismatch(got.Scalar[:], want.Scalar[:]); i >= 0 && wantStop == wave.Left {
@@ -159,7 +160,9 @@ func (r *rig) compare(p *jit.Program, reference *interp.Program, start *wave.Wav
 	}
 	for name, pair := range map[string][2][]byte{
 		"LDS": {got.LDS, want.LDS}, "scratch": {got.Scratch, want.Scratch},
-		"buffer 0": {r.buffers[0].Bytes, memory[0]}, "buffer 1": {r.buffers[1].Bytes, memory[1]}, "buffer 2": {r.buffers[2].Bytes, memory[2]},
+		"buffer 0": {r.buffers[0].Bytes, memory[0]},
+		"buffer 1": {r.buffers[1].Bytes, memory[1]},
+		"buffer 2": {r.buffers[2].Bytes, memory[2]},
 	} {
 		if !bytes.Equal(pair[0], pair[1]) {
 			i := mismatch(pair[0], pair[1])

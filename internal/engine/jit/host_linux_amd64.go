@@ -13,7 +13,7 @@ const canGenerate = true
 //go:noescape
 func enter(code uintptr, slots unsafe.Pointer, w *wave.Wave) *link
 
-// drive runs laps while reserve fuel is left. It returns the link at which the last wave left generated code.
+// runLoop runs rounds while reserve fuel is left. It returns the link at which the last wave left generated code.
 //
 //go:noescape
-func drive(c *Convoy, slots unsafe.Pointer, reserve int64) *link
+func runLoop(loop *WaveLoop, slots unsafe.Pointer, reserve int64) *link

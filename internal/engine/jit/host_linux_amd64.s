@@ -14,7 +14,7 @@ TEXT ·enter(SB), NOSPLIT, $0-32
 	MOVQ AX, ret+24(FP)
 	RET
 
-// BEGIN copies the seat at SI. Its stores are as wide as the loads of generated
+// BEGIN copies the start at SI. Its stores are as wide as the loads of generated
 // code, which would otherwise stall until they had all reached the cache.
 #define BEGIN(COPY) \
 	COPY(const_startIDs, -const_vectorsBias, R13); \
@@ -35,28 +35,28 @@ TEXT ·enter(SB), NOSPLIT, $0-32
 	MOVL    (field+const_assignedValue)(BX), DX; \
 	MOVL    DX, (const_scalarsOffset-const_waveBias)(R14)(CX*4)
 
-// func drive(c *Convoy, slots unsafe.Pointer, reserve int64) *link
-TEXT ·drive(SB), NOSPLIT, $0-32
-	MOVQ c+0(FP), DI
+// func runLoop(loop *WaveLoop, slots unsafe.Pointer, reserve int64) *link
+TEXT ·runLoop(SB), NOSPLIT, $0-32
+	MOVQ loop+0(FP), DI
 	MOVQ slots+8(FP), R15
 
-lap:
-	MOVQ $0, Convoy_Ahead(DI)
-	MOVQ $0, Convoy_Last(DI)
+round:
+	MOVQ $0, WaveLoop_Ahead(DI)
+	MOVQ $0, WaveLoop_Last(DI)
 
 wave:
-	MOVQ Convoy_Waves(DI), R14
-	MOVQ Convoy_Last(DI), CX
+	MOVQ WaveLoop_Waves(DI), R14
+	MOVQ WaveLoop_Last(DI), CX
 	MOVQ (R14)(CX*8), R14
 	MOVQ const_vectorsOffset(R14), R13
 	ADDQ $const_waveBias, R14
 	ADDQ $const_vectorsBias, R13
-	CMPB Convoy_Starting(DI), $0
+	CMPB WaveLoop_Starting(DI), $0
 	JEQ  run
 
-	IMUL3Q $const_startSize, Convoy_Ahead(DI), SI
-	ADDQ   Convoy_Seats(DI), SI
-	CMPB   Convoy_wide(DI), $0
+	IMUL3Q $const_startSize, WaveLoop_Ahead(DI), SI
+	ADDQ   WaveLoop_Starts(DI), SI
+	CMPB   WaveLoop_wide(DI), $0
 	JEQ    narrow
 	BEGIN(COPY512)
 	JMP    assign
@@ -65,52 +65,52 @@ narrow:
 	BEGIN(COPY256)
 
 assign:
-	MOVQ Convoy_Origin(DI), BX
+	MOVQ WaveLoop_Origin(DI), BX
 	ASSIGN(const_originX)
 	ASSIGN(const_originY)
 	ASSIGN(const_originZ)
-	ASSIGN(const_originUnit)
+	ASSIGN(const_originCU)
 
 run:
 	MOVQ $const_pollLimit, const_pollsOffset(R15)
-	MOVQ Convoy_from(DI), AX
+	MOVQ WaveLoop_from(DI), AX
 	MOVQ link_code(AX), DX
 	CALL DX
 
 	// The first wave shows where the others must stop.
-	MOVQ  c+0(FP), DI
+	MOVQ  loop+0(FP), DI
 	MOVQ  link_resume(AX), BX
 	TESTQ BX, BX
 	JEQ   done
 	MOVL  (const_arrivalsOffset-const_waveBias)(R14), DX
-	MOVQ  Convoy_Ahead(DI), CX
+	MOVQ  WaveLoop_Ahead(DI), CX
 	TESTQ CX, CX
 	JNE   compare
-	MOVQ  BX, Convoy_to(DI)
-	MOVL  DX, Convoy_arrivals(DI)
+	MOVQ  BX, WaveLoop_to(DI)
+	MOVL  DX, WaveLoop_arrivals(DI)
 
 compare:
-	CMPQ BX, Convoy_to(DI)
+	CMPQ BX, WaveLoop_to(DI)
 	JNE  done
-	CMPL DX, Convoy_arrivals(DI)
+	CMPL DX, WaveLoop_arrivals(DI)
 	JNE  done
 	INCQ CX
-	CMPQ CX, (Convoy_Waves+const_lengthOffset)(DI)
-	JEQ  lapped
-	MOVQ CX, Convoy_Ahead(DI)
+	CMPQ CX, (WaveLoop_Waves+const_lengthOffset)(DI)
+	JEQ  complete
+	MOVQ CX, WaveLoop_Ahead(DI)
 
 	// A new wave that has ended leaves its registers, which are in the cache, to the next.
 	CMPB link_stop(AX), $const_ended
 	JNE  onward
-	CMPB Convoy_Starting(DI), $0
+	CMPB WaveLoop_Starting(DI), $0
 	JNE  wave
 
 onward:
-	MOVQ CX, Convoy_Last(DI)
+	MOVQ CX, WaveLoop_Last(DI)
 	JMP  wave
 
-lapped:
-	CMPQ Convoy_Laps(DI), $0
+complete:
+	CMPQ WaveLoop_Rounds(DI), $0
 	JLE  done
 	MOVQ reserve+16(FP), CX
 	CMPQ const_fuelOffset(R15), CX
@@ -119,26 +119,26 @@ lapped:
 	JEQ  group
 	CMPQ link_code(BX), $0
 	JEQ  done
-	MOVB $0, Convoy_Starting(DI)
+	MOVB $0, WaveLoop_Starting(DI)
 	JMP  again
 
 group:
-	CMPQ Convoy_Groups(DI), $0
+	CMPQ WaveLoop_Groups(DI), $0
 	JLE  done
-	DECQ Convoy_Groups(DI)
-	MOVQ Convoy_Origin(DI), BX
+	DECQ WaveLoop_Groups(DI)
+	MOVQ WaveLoop_Origin(DI), BX
 	INCL (const_originX+const_assignedValue)(BX)
-	MOVL (const_originUnit+const_assignedValue)(BX), CX
+	MOVL (const_originCU+const_assignedValue)(BX), CX
 	INCL CX
-	ANDL const_originUnitMask(BX), CX
-	MOVL CX, (const_originUnit+const_assignedValue)(BX)
-	MOVB $1, Convoy_Starting(DI)
-	MOVQ Convoy_entry(DI), BX
+	ANDL const_originCUMask(BX), CX
+	MOVL CX, (const_originCU+const_assignedValue)(BX)
+	MOVB $1, WaveLoop_Starting(DI)
+	MOVQ WaveLoop_entry(DI), BX
 
 again:
-	DECQ Convoy_Laps(DI)
-	MOVQ BX, Convoy_from(DI)
-	JMP  lap
+	DECQ WaveLoop_Rounds(DI)
+	MOVQ BX, WaveLoop_from(DI)
+	JMP  round
 
 done:
 	VZEROUPPER

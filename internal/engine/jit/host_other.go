@@ -12,7 +12,7 @@ import (
 const canGenerate = false
 
 func enter(uintptr, unsafe.Pointer, *wave.Wave) *link { panic(noCode) }
-func drive(*Convoy, unsafe.Pointer, int64) *link      { panic(noCode) }
+func runLoop(*WaveLoop, unsafe.Pointer, int64) *link  { panic(noCode) }
 
 const noCode = "jit: this host has no generated code to enter"
 

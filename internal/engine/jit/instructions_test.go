@@ -83,7 +83,8 @@ func programOf(gpu *target.GPU, given []byte) (ir.Source, fmt.Stringer) {
 // repeatable decodes an instruction if it has a meaning, goes on to the next, and depends only on the wave and memory.
 func repeatable(gpu *target.GPU, code []byte) (isa.Inst, bool) {
 	meaning, err := lift.NewSource(gpu, 0, code).Fetch(0, 0xf0)
-	if err != nil || meaning.Target != 0 || slices.ContainsFunc(meaning.Nodes, func(n ir.Node) bool { return n.Op == ir.OpClock }) {
+	isClock := func(n ir.Node) bool { return n.Op == ir.OpClock }
+	if err != nil || meaning.Target != 0 || slices.ContainsFunc(meaning.Nodes, isClock) {
 		return isa.Inst{}, false
 	}
 	return testenv.Must(isa.Decode(gpu, code)), true
@@ -119,8 +120,10 @@ func TestRandomBytesNeverPanicAnEngine(t *testing.T) {
 			for range 8 {
 				w := r.randomWave(d, gpu.Lanes)
 				w.PC, w.Scalar[wave.Mode] = codeBase+4*d.Uint64N(50), d.Uint32()&d.Uint32()
-				one, other := r.seats[0].take(w), r.seats[1].take(w)
-				for _, stop := range []wave.Stop{r.machine.Run(p, one, &r.view, 100), r.reference.Run(reference, other, &r.view, 100)} {
+				one, other := r.arenas[0].take(w), r.arenas[1].take(w)
+				native := r.machine.Run(p, one, &r.view, 100)
+				interpreted := r.reference.Run(reference, other, &r.view, 100)
+				for _, stop := range []wave.Stop{native, interpreted} {
 					if stop > wave.Faulted {
 						t.Fatalf("-seed %d: stopped as %d", seed, stop)
 					}
@@ -169,7 +172,7 @@ var cdnaEncodings = []encoding{
 	{dpp, vop2 | dppFields}, {0x7e000000 | dpp, vop1 | dppFields},
 	{0xd0000000, 0x3ff<<16 | 0xf | vop3Sources},                                                              // VOP3
 	{0xd0000000 | 0x100<<32, 0x3ff<<16 | 0xf | vop3Sources},                                                  //
-	{0xd0000000 | 0x100<<32, 0x3ff<<16 | 0x8f0f | vop3Sources | 0x1f<<59},                                    // with modifiers
+	{0xd0000000 | 0x100<<32, 0x3ff<<16 | 0x8f0f | vop3Sources | 0x1f<<59},                                    // modified
 	{0xd3800000 | 0x100<<32, 0x7f<<16 | 0xff0f | vop3Sources | 0x1f<<59},                                     // VOP3P
 	{0xd3c00000 | 0x20100<<32, 0x3f<<16 | 0x8000 | (0xe|0xe<<9|0x100<<18)<<32},                               // MFMA
 	{0xd8000000 | offsetRegisters<<32, 0xff<<17 | 0x0f08 | 0x0e0e0e03<<32},                                   // DS
@@ -252,7 +255,8 @@ func TestAVX2CodeHasNoAVX512(t *testing.T) {
 		const evexPrefix = 0x62
 		for len(code) > 0 {
 			in, err := x86asm.Decode(code, 64)
-			if err != nil || code[0] == evexPrefix || strings.HasPrefix(in.Op.String(), "K") { // those of masks have VEX prefixes
+			// AVX-512's instructions on masks have VEX prefixes.
+			if err != nil || code[0] == evexPrefix || strings.HasPrefix(in.Op.String(), "K") {
 				t.Fatalf("% x decodes as %v, with error %v", code[:min(15, len(code))], in, err)
 			}
 			code, decoded = code[in.Len:], decoded+1

@@ -89,7 +89,8 @@ func (s *search) solve(from []uint64) {
 }
 
 func (u *unknown) stale() bool {
-	return u.computed == 0 || slices.ContainsFunc(u.next[:], func(next *unknown) bool { return next != nil && next.changed >= u.computed })
+	newer := func(next *unknown) bool { return next != nil && next.changed >= u.computed }
+	return u.computed == 0 || slices.ContainsFunc(u.next[:], newer)
 }
 
 func (u *unknown) compute(now int32) {
@@ -111,7 +112,8 @@ func (u *unknown) compute(now int32) {
 	default:
 		l = everythingLive
 	}
-	if u.computed = now; l != u.live {
+	u.computed = now
+	if l != u.live {
 		u.live, u.changed = l, now
 	}
 }
@@ -151,7 +153,8 @@ func (s *search) explore(from []uint64) (whole bool) {
 		if !known || in.Indexes() || writesMode(in) {
 			continue
 		}
-		if u.in = in; readsPC(in) {
+		u.in = in
+		if readsPC(in) {
 			if run, target := followFarJump(s.source, in, s.mode); run != nil {
 				u.far, next.pcs[0] = run, target
 			}

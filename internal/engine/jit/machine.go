@@ -58,7 +58,8 @@ func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.St
 	}
 	l := enter(code, unsafe.Pointer(&f.vectorSlots), w)
 	p.published.Load()
-	if m.native += uint64(int64(fuel) - f.fuel); l.kind != stopLink {
+	m.native += uint64(int64(fuel) - f.fuel)
+	if l.kind != stopLink {
 		return m.follow(l, p, w, view)
 	}
 	w.PC = l.pc
@@ -85,8 +86,13 @@ func (m *Machine) follow(l *link, p *Program, w *wave.Wave, view *vm.View) wave.
 			l = p.find(w)
 		case missLink:
 			// Lanes that span two ranges would miss in each by turns, and so would two accesses that share a site.
-			if offset := f.miss.take(); l != missed && misses < maxUnitNodes && m.fillSite(l.site, offset, view) {
-				missed, l, misses = l, l.retry, misses+1
+			offset, filled := f.miss.take(), false
+			if l != missed && misses < maxUnitNodes {
+				filled = m.fillSite(l.site, offset, view)
+			}
+			if filled {
+				missed, l = l, l.retry
+				misses++
 			} else {
 				l = l.fallback
 			}

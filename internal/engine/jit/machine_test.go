@@ -55,7 +55,8 @@ func TestFuelEndsAnEndlessLoop(t *testing.T) {
 	eachTarget(t, func(t *testing.T, r *rig) {
 		w := newWave(64)
 		stop := r.run(r.program(t, loop(func(*ir.Builder) {})), w)
-		if counts := r.machine.Counts(); stop != wave.OutOfFuel || w.Scalar[0] != 1<<19 || counts != (wave.Counts{Native: 1 << 20}) {
+		counts := r.machine.Counts()
+		if stop != wave.OutOfFuel || w.Scalar[0] != 1<<19 || counts != (wave.Counts{Native: 1 << 20}) {
 			t.Errorf("%v after %d rounds and %+v", stop, w.Scalar[0], counts)
 		}
 	})
@@ -137,7 +138,8 @@ func TestHugeBufferRunsAsGeneratedCode(t *testing.T) {
 		for _, name := range []string{"contiguous", "scattered"} {
 			for _, at := range []int{0, 9<<30 - 4096, 3 << 30, 5<<30 + 4096} {
 				before := buffer.Bytes[at+4]
-				if stop := r.run(p, waveAt(buffer.Addr+vm.Addr(at), shapes[name])); stop != wave.Left || buffer.Bytes[at+4] != before+1 {
+				stop := r.run(p, waveAt(buffer.Addr+vm.Addr(at), shapes[name]))
+				if stop != wave.Left || buffer.Bytes[at+4] != before+1 {
 					t.Errorf("%s at %#x: %v, and stored %d", name, at, stop, buffer.Bytes[at+4])
 				}
 			}
@@ -185,7 +187,8 @@ func TestSharedTermsOfAnAddressAreNotUnfolded(t *testing.T) {
 		l.add(func(b *ir.Builder) {
 			zero := b.Vector(2, exec(b))
 			b.SetVector(3, b.Load(ir.Place{Space: ir.Local}, zero, 4, exec(b))[0], exec(b))
-			b.SetVector(4, b.Load(ir.Place{}, ir.Pack(b.U32(0), zero).Add(b.U64(uint64(r.buffers[0].Addr))), 4, exec(b))[0], exec(b))
+			address := ir.Pack(b.U32(0), zero).Add(b.U64(uint64(r.buffers[0].Addr)))
+			b.SetVector(4, b.Load(ir.Place{}, address, 4, exec(b))[0], exec(b))
 		})
 		w := newWave(64)
 		w.LDS[0], r.buffers[0].Bytes[0] = 5, 7

@@ -118,7 +118,8 @@ func (e *emitter) resultFrom(r ref) x86.Operand {
 	b := e.bankOf(r)
 	if e.inRegister(r) {
 		i := int(e.values[r].register - 1)
-		if b.pinned |= 1 << i; e.dying(r) {
+		b.pinned |= 1 << i
+		if e.dying(r) {
 			return e.resultIn(i)
 		}
 	}

@@ -93,7 +93,9 @@ func (g *graph) interleave(dwords []ref) (vectors []ref) {
 	}
 	evens, odds := g.interleave(halves[0]), g.interleave(halves[1])
 	for i := range evens {
-		vectors = append(vectors, g.vector(opUnpackLow, ir.B32, 0, evens[i], odds[i]), g.vector(opUnpackHigh, ir.B32, 0, evens[i], odds[i]))
+		low := g.vector(opUnpackLow, ir.B32, 0, evens[i], odds[i])
+		high := g.vector(opUnpackHigh, ir.B32, 0, evens[i], odds[i])
+		vectors = append(vectors, low, high)
 	}
 	return vectors
 }

@@ -27,7 +27,8 @@ const (
 	leastLag, usualLag, greatestLag = 8, 64, 160
 )
 
-// fit chooses the least lag at which the trail rises most evenly. Nearly even will not do, since each break spoils a whole lag of prefetches.
+// fit chooses the least lag at which the trail rises most evenly.
+// Nearly even will not do, since each break spoils a whole lag of prefetches.
 func (t *trail) fit() {
 	const compared = trailLength - greatestLag - 1
 	rise := func(ago, lag uint32) uint32 {
@@ -99,7 +100,8 @@ func (e *emitter) emitPrefetch(n *node) {
 	field := func(offset uintptr) x86.Operand {
 		return x86.At(frameRegister, trailsOffset+int(p.site)*int(unsafe.Sizeof(trail{}))+int(offset)).Sized(4)
 	}
-	runs, address := field(unsafe.Offsetof(trail{}.runs)), field(unsafe.Offsetof(trail{}.addresses)).Indexed(scratchRegister, 2)
+	runs := field(unsafe.Offsetof(trail{}.runs))
+	address := field(unsafe.Offsetof(trail{}.addresses)).Indexed(scratchRegister, 2)
 	wrap := func() { e.Emit(x86.MOVZXB, turn, turn.Sized(1)) } // at trailLength
 	e.Emit(x86.MOV, turn, runs)
 	e.Emit(x86.ADD, turn, x86.Imm(1))

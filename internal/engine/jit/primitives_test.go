@@ -95,7 +95,8 @@ func (w writer) instruction() {
 		setPair(oneOf(w.dice, wave.VCC, wave.VCC, wave.Exec, 0), w.condition(depth).And(w.mask).Ballot())
 	case 3:
 		old, other := ir.Pack(b.Scalar(wave.Exec), b.Scalar(wave.Exec+1)), w.uniform().u64(1)
-		setPair(wave.Exec, oneOf(w.dice, other.Or(b.U64(w.dice.mask())), old.And(other), other.Or(old), old.Or(other.Not()), old.Xor(other)))
+		setPair(wave.Exec, oneOf(w.dice,
+			other.Or(b.U64(w.dice.mask())), old.And(other), other.Or(old), old.Or(other.Not()), old.Xor(other)))
 	case 4:
 		if rounds := b.Scalar(loopCounter); w.IntN(3) == 0 {
 			b.SetScalar(loopCounter, rounds.Add(b.U32(1)))
@@ -148,7 +149,8 @@ func (w writer) rare() {
 
 func (w writer) access() {
 	b := w.b
-	place := ir.Place{Space: oneOf(w.dice, ir.Global, ir.Global, ir.Local, ir.Private), Scope: oneOf(w.dice, 0, 0, 0, ir.DeviceScope)}
+	space := oneOf(w.dice, ir.Global, ir.Global, ir.Local, ir.Private)
+	place := ir.Place{Space: space, Scope: oneOf(w.dice, 0, 0, 0, ir.DeviceScope)}
 	uniform := place.Space != ir.Private && w.IntN(6) == 0
 	if uniform {
 		w = w.everywhere().uniform()
@@ -230,7 +232,8 @@ func (w writer) indexed(base ir.U64, offset ir.U32) ir.U64 {
 		scaled, wide = ir.I32(index).Extend(), uint64(int32(bias))
 	}
 	scaled = oneOf(w.dice, scaled.Shl(b.U32(log)), scaled.Mul(b.U64(1<<log)))
-	if base = base.Sub(b.U64(wide << log)); w.IntN(2) == 0 {
+	base = base.Sub(b.U64(wide << log))
+	if w.IntN(2) == 0 {
 		return scaled.Add(base)
 	}
 	low := base.Lo().Add(scaled.Lo())
@@ -275,8 +278,8 @@ func (w writer) u32(depth int) ir.U32 {
 	}
 	switch w.IntN(kinds) {
 	case 0:
-		return oneOf(w.dice, x.MulHigh(y), ir.U32(ir.I32(x).MulHigh(ir.I32(y))), x.OnesCount(), x.LeadingZeros(), x.TrailingZeros(),
-			scrambled.LookUp(x)[w.IntN(4)])
+		return oneOf(w.dice, x.MulHigh(y), ir.U32(ir.I32(x).MulHigh(ir.I32(y))),
+			x.OnesCount(), x.LeadingZeros(), x.TrailingZeros(), scrambled.LookUp(x)[w.IntN(4)])
 	case 1:
 		wide := w.u64(depth - 1)
 		return oneOf(w.dice, wide.Lo(), wide.Hi(), wide.Hi(), wide.OnesCount(), wide.LeadingZeros(), wide.TrailingZeros())
@@ -310,8 +313,8 @@ func (w writer) laneTable() ir.U32 {
 func (w writer) u64(depth int) ir.U64 {
 	if depth <= 0 {
 		r := w.register() &^ 1
-		return oneOf(w.dice, ir.Pack(w.leaf(), w.leaf()), ir.Pack(w.leaf(), w.leaf()), ir.Pack(w.b.Scalar(r), w.b.Scalar(r+1)),
-			w.leaf().Extend(), ir.I32(w.leaf()).Extend())
+		return oneOf(w.dice, ir.Pack(w.leaf(), w.leaf()), ir.Pack(w.leaf(), w.leaf()),
+			ir.Pack(w.b.Scalar(r), w.b.Scalar(r+1)), w.leaf().Extend(), ir.I32(w.leaf()).Extend())
 	}
 	x, y := w.u64(depth-1), w.u64(w.IntN(depth))
 	switch n := w.IntN(8); {

@@ -100,7 +100,8 @@ func (s *schedule) writes(n *node) bool {
 }
 
 func (s *schedule) hasEffect(n *node) bool {
-	return s.writes(n) || n.op == opPrefetch || n.op == opSetScalar || n.op == opSetVector || n.op == opSetPC || n.op == opExit
+	return s.writes(n) || n.op == opPrefetch || n.op == opExit ||
+		n.op == opSetScalar || n.op == opSetVector || n.op == opSetPC
 }
 
 // arrange schedules g, whose last node is the exit.
@@ -143,7 +144,8 @@ func (s *schedule) markLive() {
 	live := s.live[:0]
 	for r := ref(len(s.nodes) - 1); r > 0; r-- {
 		n, f := &s.nodes[r], &s.facts[r]
-		if f.early = f.early || isGuard(n.op); f.users == 0 && !f.early && !s.hasEffect(n) {
+		f.early = f.early || isGuard(n.op)
+		if f.users == 0 && !f.early && !s.hasEffect(n) {
 			continue
 		}
 		f.floating = floats(n)
@@ -290,7 +292,8 @@ func (s *schedule) foldLoads(live []ref) {
 
 func (s *schedule) listReads(user ref) {
 	s.eachArg(user, func(used ref) {
-		if s.reads = append(s.reads, read{used, user}); s.facts[used].floating {
+		s.reads = append(s.reads, read{used, user})
+		if s.facts[used].floating {
 			s.listReads(used)
 		}
 	})

@@ -33,7 +33,8 @@ func (b *builder) accessScratch(r *request, p prediction) []ref {
 
 // scratchBounds are those of one lane.
 func (b *builder) scratchBounds() bounds {
-	size := b.binary(ir.OpMinU, b.scalar(opWaveField, ir.B64, uint64(scratchOffset+lengthOffset)), b.constant(ir.B64, maxSiteBytes))
+	length := b.scalar(opWaveField, ir.B64, uint64(scratchOffset+lengthOffset))
+	size := b.binary(ir.OpMinU, length, b.constant(ir.B64, maxSiteBytes))
 	return bounds{
 		start: b.dword(0),
 		size:  b.shr(b.low(size), bits.TrailingZeros(uint(b.lanes))),

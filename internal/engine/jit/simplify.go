@@ -146,7 +146,8 @@ func (g *graph) implies(x, y ref) bool {
 		return true
 	case g.opOf(x) == ir.OpAnd:
 		return g.arg(x, 0) == y || g.arg(x, 1) == y
-	case g.opOf(x) == ir.OpLanes && g.opOf(y) == ir.OpLanes, g.opOf(x) == ir.OpPack && g.opOf(y) == ir.OpPack && g.is(g.arg(x, 1), 0):
+	case g.opOf(x) == ir.OpLanes && g.opOf(y) == ir.OpLanes,
+		g.opOf(x) == ir.OpPack && g.opOf(y) == ir.OpPack && g.is(g.arg(x, 1), 0):
 		return g.implies(g.arg(x, 0), g.arg(y, 0))
 	}
 	return false
@@ -155,7 +156,8 @@ func (g *graph) implies(x, y ref) bool {
 func (g *graph) simplifyShift(n *node) ref {
 	x, limit := n.args[0], uint64(n.typ.Bits()-1)
 	count, constant := g.known(n.args[1])
-	switch count &= limit; {
+	count &= limit
+	switch {
 	case g.is(x, 0), constant && count == 0:
 		return x
 	case !constant:

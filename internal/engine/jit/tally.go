@@ -24,7 +24,8 @@ func (t *tally) add(run []*ir.Instruction) uintptr {
 		labels[i] = in.Label
 	}
 	unit := len(t.units)
-	if t.units = append(t.units, labels); unit%len(sheet{}) == 0 {
+	t.units = append(t.units, labels)
+	if unit%len(sheet{}) == 0 {
 		t.sheets = append(t.sheets, make([]sheet, t.workers))
 	}
 	return uintptr(unsafe.Pointer(t.counter(unit, 0)))

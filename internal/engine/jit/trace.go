@@ -40,7 +40,8 @@ func (t *translator) trace(source ir.Source, w *wave.Wave, view *vm.View) ([]*ir
 			for _, earlier := range run[rehearsed:] {
 				t.rehearsal.Step(earlier)
 			}
-			if rehearsed = len(run) + 1; !t.rehearsal.Step(in) {
+			rehearsed = len(run) + 1
+			if completed := t.rehearsal.Step(in); !completed {
 				return run, seen, len(run) > 0
 			}
 		}

@@ -46,10 +46,10 @@ func (s *Start) Exec() uint64 {
 }
 
 // An Origin is what the waves of one workgroup start with alike.
-// For the next workgroup in x, X and Unit are 1 more.
+// For the next workgroup in x, X and CU are 1 more.
 type Origin struct {
-	X, Y, Z, Unit Assignment // in this order, should they share a register
-	UnitMask      uint32     // at which Unit wraps
+	X, Y, Z, CU Assignment // in this order, should they share a register
+	CUMask      uint32     // at which CU wraps
 }
 
 // An Assignment gives a value to a scalar register.
@@ -64,7 +64,7 @@ func (w *Wave) Begin(s *Start, o *Origin) {
 	copy(w.Scalar[:], s.First[:])
 	copy(w.Scalar[firstScalars:], s.More)
 	copy(w.Scalar[LastScalarsAt:], s.Last[:])
-	for _, a := range [...]*Assignment{&o.X, &o.Y, &o.Z, &o.Unit} {
+	for _, a := range [...]*Assignment{&o.X, &o.Y, &o.Z, &o.CU} {
 		w.Scalar[a.Reg] = a.Value
 	}
 }

@@ -146,7 +146,8 @@ func (a *Assembler) Emit(op *Op, operands ...Operand) {
 	e := &op.plain
 	switch last := operands[len(operands)-1]; {
 	case last.Kind == Immediate && op.immediate.fields != "":
-		if e = &op.immediate; e.opcode == 0x81 && fitsByte(last.value) {
+		e = &op.immediate
+		if e.opcode == 0x81 && fitsByte(last.value) {
 			e = &encoding{fields: "mb", opcode: 0x83, digit: e.digit}
 		}
 	case operands[0].Kind == Memory && op.store.fields != "":

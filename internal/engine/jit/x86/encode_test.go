@@ -158,7 +158,9 @@ func (d dice) operand(letter byte, op *Op, size int) Operand {
 
 func (o Operand) decoded() x86asm.Arg {
 	register := func(kind Kind, size, n uint8) x86asm.Reg {
-		first := map[uint8]x86asm.Reg{1: x86asm.AL, 2: x86asm.AX, 4: x86asm.EAX, 8: x86asm.RAX, 16: x86asm.X0, 32: x86asm.Y0, 64: x86asm.Z0}[size]
+		first := map[uint8]x86asm.Reg{
+			1: x86asm.AL, 2: x86asm.AX, 4: x86asm.EAX, 8: x86asm.RAX, 16: x86asm.X0, 32: x86asm.Y0, 64: x86asm.Z0,
+		}[size]
 		switch {
 		case kind == Mask:
 			first = x86asm.K0
@@ -203,7 +205,8 @@ func roundTrip(op *Op, operands []Operand, size int) error {
 	}
 	for _, arg := range got.Args {
 		if m, ok := arg.(x86asm.Mem); ok {
-			if m.Disp = int64(int32(m.Disp)); m.Index == 0 {
+			m.Disp = int64(int32(m.Disp))
+			if m.Index == 0 {
 				m.Scale = 0
 			}
 			arg = m
@@ -212,7 +215,8 @@ func roundTrip(op *Op, operands []Operand, size int) error {
 			args = append(args, arg)
 		}
 	}
-	if got.Op.String() != name || !slices.Equal(args, want) || got.Broadcast != repeated || got.Zeroing != (operands[0].get(zeroing) != 0) {
+	zeroes := operands[0].get(zeroing) != 0
+	if got.Op.String() != name || !slices.Equal(args, want) || got.Broadcast != repeated || got.Zeroing != zeroes {
 		return fmt.Errorf("% x decodes as %v %v, want %s %v", code, got.Op, args, name, want)
 	}
 	return nil

@@ -124,7 +124,8 @@ func script(pairs words, items int, random *rand.Rand, rarity int) {
 			if random.IntN(rarity) == 0 {
 				act = random.Uint32N(numActs)
 			}
-			if pairs[2*wave] |= act << (actBits * round); act == endsEarly {
+			pairs[2*wave] |= act << (actBits * round)
+			if act == endsEarly {
 				delete(lanes, wave)
 			}
 			count += lanes[wave]
@@ -158,7 +159,7 @@ func TestFaultNamesItsWorkgroupAmongManyThatEnd(t *testing.T) {
 	})
 }
 
-// skipper is a tool that notes each load that faults, and goes past it.
+// skipper is a tool that records each load that faults, and goes past it.
 type skipper struct{ faults []string }
 
 func (*skipper) Instrument(plain ir.Source) ir.Source { return plain }
@@ -176,7 +177,7 @@ func (k *skipper) Run(s *TimeSlice) wave.Stop {
 	return stop
 }
 
-func TestALookoutGetsTheWaveThatFaults(t *testing.T) {
+func TestABoundsWatchGetsTheWaveThatFaults(t *testing.T) {
 	tool := new(skipper)
 	onEngines(t, Config{Tool: tool}, func(r *rig) {
 		r.run(r.dispatch(r.load(strays), r.words(1), 10000, 256))

@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"github.com/wavetank/wavetank/internal/engine/interp"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// interpreter is package interp as an [Engine].
+type interpreter struct{}
+
+func (interpreter) Kind() Kind             { return Interp }
+func (interpreter) NewMachine(int) Machine { return new(interpreterMachine) }
+
+func (interpreter) Load(source ir.Source, options Options) Program {
+	p := interp.NewProgram(source)
+	if options.CountingWorkers > 0 {
+		p.Count()
+	}
+	return interpreterProgram{p}
+}
+
+type interpreterProgram struct{ *interp.Program }
+
+func (interpreterProgram) Close() {}
+
+type interpreterMachine struct{ machine interp.Machine }
+
+func (m *interpreterMachine) Run(p Program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
+	return m.machine.Run(p.(interpreterProgram).Program, w, view, fuel)
+}
+
+// RunBatch declines, since handing over a wave costs nothing beside interpreting it.
+func (*interpreterMachine) RunBatch(Program, *Batch, *vm.View, int) (stop wave.Stop, accepted bool) {
+	return stop, false
+}
+
+func (*interpreterMachine) Tune()        {}
+func (m *interpreterMachine) Work() Work { return Work{Counts: m.machine.Counts} }
