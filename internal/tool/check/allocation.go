@@ -14,12 +14,14 @@ import (
 // Quarantine is how many freed allocations are remembered, and so should keep their addresses.
 const Quarantine = 4096
 
+// An allocation is a mapping that the checker has heard of.
 type allocation struct {
 	*vm.Mapping
-	serial           uint64
-	allocated, freed lines.Stack // either may be nil
-	marks            *marks      // nil if all of it counts as written
-	claimed, gone    bool
+	serial           uint64        // orders allocations by age
+	allocated, freed lines.Stack   // either may be nil
+	shadow           *memoryShadow // nil if all of it counts as written
+	claimed          bool          // the program holds it, and not only its runtime
+	gone             bool          // it is unmapped
 }
 
 // Allocated hears of new memory.
@@ -28,7 +30,7 @@ func (c *Checker) Allocated(m *vm.Mapping, by lines.Stack) {
 	defer c.mu.Unlock()
 	a := c.add(m, by)
 	if m.Kind == vm.Device {
-		c.markUnwritten(a)
+		c.poison(a)
 	}
 }
 
@@ -38,9 +40,10 @@ func (c *Checker) add(m *vm.Mapping, by lines.Stack) *allocation {
 	return c.live[m]
 }
 
-func (c *Checker) markUnwritten(a *allocation) {
+// poison makes all of an allocation unwritten.
+func (c *Checker) poison(a *allocation) {
 	if c.uninitialized && !c.config.Zeroed {
-		a.marks = &marks{size: len(a.Bytes)}
+		a.shadow = &memoryShadow{size: len(a.Bytes)}
 	}
 }
 
@@ -57,7 +60,7 @@ func (c *Checker) Claim(m *vm.Mapping) {
 func (c *Checker) BlockAllocated(m *vm.Mapping, by lines.Stack) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.markUnwritten(c.add(m, by))
+	c.poison(c.add(m, by))
 }
 
 // BlockRenewed hears that a graph has allocated its block once more.
@@ -65,8 +68,9 @@ func (c *Checker) BlockRenewed(m *vm.Mapping) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if a := c.live[m]; a != nil {
-		a.claimed, a.freed = true, nil
-		c.markUnwritten(a)
+		a.claimed = true
+		a.freed = nil
+		c.poison(a)
 	}
 }
 
@@ -76,7 +80,7 @@ func (c *Checker) Disowned(m *vm.Mapping, by lines.Stack) {
 	defer c.mu.Unlock()
 	if a := c.live[m]; a != nil {
 		a.claimed = false
-		a.noteFreed(by)
+		a.setFreed(by)
 	}
 }
 
@@ -88,8 +92,8 @@ func (c *Checker) IsDisowned(m *vm.Mapping) bool {
 	return a != nil && a.freed != nil
 }
 
-// noteFreed keeps the first caller, since a runtime frees a block long after the program has.
-func (a *allocation) noteFreed(by lines.Stack) {
+// setFreed keeps the first caller, since a runtime frees a block long after the program has.
+func (a *allocation) setFreed(by lines.Stack) {
 	if a.freed == nil {
 		a.freed = by
 	}
@@ -101,8 +105,9 @@ func (c *Checker) Freed(m *vm.Mapping, by lines.Stack) {
 	defer c.mu.Unlock()
 	if a := c.live[m]; a != nil {
 		delete(c.live, m)
-		a.noteFreed(by)
-		a.marks, a.gone = nil, true
+		a.setFreed(by)
+		a.shadow = nil
+		a.gone = true
 		c.freed = append(c.freed[max(len(c.freed)-Quarantine, 0):], a)
 	}
 }
@@ -115,13 +120,13 @@ func (c *Checker) Copied(root *vm.Root, to, from vm.Addr, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch dst, src := c.live[root.Find(to)], c.live[root.Find(from)]; {
-	case dst == nil || dst.marks == nil:
-	case src == nil || src.marks == nil || src.marks.allWritten(int(from-src.Addr), size):
-		dst.marks.write(int(to-dst.Addr), size)
+	case dst == nil || dst.shadow == nil:
+	case src == nil || src.shadow == nil || src.shadow.allWritten(int(from-src.Addr), size):
+		dst.shadow.write(int(to-dst.Addr), size)
 	default:
 		for i := 0; i < size; i += lineBytes {
 			n := min(size-i, lineBytes)
-			dst.marks.set(int(to-dst.Addr)+i, n, src.marks.get(int(from-src.Addr)+i, n))
+			dst.shadow.set(int(to-dst.Addr)+i, n, src.shadow.get(int(from-src.Addr)+i, n))
 		}
 	}
 }
@@ -134,12 +139,15 @@ func (c *Checker) FindLeaks() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	lost := map[*finding.Finding]uint64{}
-	for _, a := range slices.SortedFunc(maps.Values(c.live), func(a, b *allocation) int { return cmp.Compare(a.serial, b.serial) }) {
+	byAge := func(a, b *allocation) int { return cmp.Compare(a.serial, b.serial) }
+	for _, a := range slices.SortedFunc(maps.Values(c.live), byAge) {
 		if !a.leaks() {
 			continue
 		}
-		if f := c.admit(&finding.Finding{Kind: finding.Leak, Sites: []finding.Site{}, Allocation: a.describe()}); f != nil {
-			f.Count, lost[f] = f.Count+1, lost[f]+a.Extent().Size
+		f := c.addFinding(&finding.Finding{Kind: finding.Leak, Sites: []finding.Site{}, Allocation: a.describe()})
+		if f != nil {
+			f.Count++
+			lost[f] += a.Extent().Size
 			f.Message = fmt.Sprintf("%d bytes of device memory are never freed", lost[f])
 		}
 	}

@@ -8,18 +8,19 @@ import (
 // An operand is one lane of an argument.
 type operand struct {
 	value uint64
-	mark
+	poison
 }
 
 func (p *propagation) operand(r ir.Ref, lane int) operand {
 	if r == 0 {
 		return operand{}
 	}
-	return operand{p.Values.Word(r, lane), p.shadows[r].marks[lane]}
+	return operand{p.Values.Word(r, lane), p.shadows[r].poison[lane]}
 }
 
-// lanewise is exact for what moves bits, since compilers mask and pack padding together with data.
-func (p *propagation) lanewise(n *ir.Node, lane int) mark {
+// lanewise returns the poison of a result in one lane. It is exact for what moves bits, since compilers
+// mask and pack padding together with data.
+func (p *propagation) lanewise(n *ir.Node, lane int) poison {
 	x, y, z := p.operand(n.Args[0], lane), p.operand(n.Args[1], lane), p.operand(n.Args[2], lane)
 	either, both := x.bits|y.bits, computed(x.bits&y.bits)
 	switch n.Op {
@@ -31,27 +32,27 @@ func (p *propagation) lanewise(n *ir.Node, lane int) mark {
 		return p.xor(n, lane, x, y)
 	case ir.OpShl, ir.OpShrU, ir.OpShrS:
 		if moved := interp.Fold(*n, x.bits, y.value, 0); y.bits&uint64(n.Type.Bits()-1) == 0 && y.value%8 == 0 {
-			return mark{moved, interp.Fold(*n, x.computed, y.value, 0)}
+			return poison{moved, interp.Fold(*n, x.computed, y.value, 0)}
 		} else if y.bits&uint64(n.Type.Bits()-1) == 0 {
 			return computed(moved)
 		}
 	case ir.OpPack, ir.OpLow, ir.OpHigh:
-		return mark{interp.Fold(*n, x.bits, y.bits, 0), interp.Fold(*n, x.computed, y.computed, 0)}
+		return poison{interp.Fold(*n, x.bits, y.bits, 0), interp.Fold(*n, x.computed, y.computed, 0)}
 	case ir.OpSelect:
 		if z.bits != 0 {
 			return computed(either | (x.value ^ y.value))
 		} else if z.value == 0 {
-			return y.mark
+			return y.poison
 		}
-		return x.mark
+		return x.poison
 	case ir.OpAdd, ir.OpSub, ir.OpMul:
 		if n.Op == ir.OpSub && n.Args[0] == n.Args[1] || n.Op == ir.OpMul && (x == operand{} || y == operand{}) {
-			return mark{}
+			return poison{}
 		}
 		return computed(either | -either) // carries go only up
 	case ir.OpEqual:
 		if (x.value^y.value)&^either != 0 || n.Args[0] == n.Args[1] {
-			return mark{}
+			return poison{}
 		}
 	case ir.OpLessU, ir.OpLessS:
 		if n.Op == ir.OpLessS {
@@ -59,13 +60,13 @@ func (p *propagation) lanewise(n *ir.Node, lane int) mark {
 			x.value, y.value = x.value^sign, y.value^sign
 		}
 		if x.value|x.bits < y.value&^y.bits || x.value&^x.bits >= y.value|y.bits {
-			return mark{}
+			return poison{}
 		}
 	case ir.OpFNeg, ir.OpFAbs:
 		return computed(x.bits)
 	case ir.OpHalfToFloat:
 		if uint16(x.bits) == 0 {
-			return mark{}
+			return poison{}
 		}
 	case ir.OpFloatToHalf:
 		return computed(0xffff)
@@ -74,14 +75,14 @@ func (p *propagation) lanewise(n *ir.Node, lane int) mark {
 }
 
 // xor sees through (a^b)&mask ^ b, which takes each bit from a or from b.
-func (p *propagation) xor(n *ir.Node, lane int, x, y operand) mark {
+func (p *propagation) xor(n *ir.Node, lane int, x, y operand) poison {
 	if n.Args[0] == n.Args[1] {
-		return mark{}
+		return poison{}
 	}
 	and := p.Nodes[n.Args[0]]
 	if inner := p.Nodes[and.Args[0]]; and.Op == ir.OpAnd && inner.Op == ir.OpXor && inner.Args[1] == n.Args[1] {
 		mask := p.operand(and.Args[1], lane)
 		return p.operand(inner.Args[0], lane).masked(mask.value).with(y.masked(^mask.value)).with(computed(mask.bits))
 	}
-	return x.with(y.mark).with(computed(x.bits&(y.value|y.bits) | y.bits&x.value))
+	return x.with(y.poison).with(computed(x.bits&(y.value|y.bits) | y.bits&x.value))
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/wavetank/wavetank/internal/tool/probe"
 )
 
-// The search for a loop looks at so many instructions, and at each so often. Unoptimised code needs hundreds for a turn.
+// A load that waits for another wave looks like any other. This file tells them apart by symbolic execution:
+// it follows the paths from a load, and looks for one that tests the same address again.
+
+// The search looks at so many instructions, and at each so often. Unoptimised code needs hundreds for one iteration.
 const pollReach, pollVisits = 6000, 6
 
 // A symbol stands for a value. Equal numbers mean equal values.
@@ -29,6 +32,16 @@ type path struct {
 	address  uint64 // the number of the site's, once it has been passed
 	reads    int
 	branched bool // on what it read
+}
+
+// fork returns a copy that goes on at another address.
+func (p *path) fork(pc uint64) path {
+	other := *p
+	other.pc = pc
+	other.registers = maps.Clone(p.registers)
+	other.stored = maps.Clone(p.stored)
+	other.tests = maps.Clone(p.tests)
+	return other
 }
 
 var symbolSeed = maphash.MakeSeed()
@@ -51,32 +64,43 @@ const (
 
 func purposeOf(s *site) (found purpose) {
 	source := s.Block.Source
-	paths := []path{{pc: s.Block.Steps[0].PC, registers: map[probe.Register]symbol{}, stored: map[uint64]symbol{}, tests: map[uint64]int{}}}
+	paths := []path{{
+		pc:        s.Block.Steps[0].PC,
+		registers: map[probe.Register]symbol{},
+		stored:    map[uint64]symbol{},
+		tests:     map[uint64]int{},
+	}}
 	visits := map[uint64]int{}
 	for reach := pollReach; len(paths) > 0 && reach > 0; reach-- {
 		p := &paths[len(paths)-1]
 		in, err := source.Fetch(p.pc, s.Block.Mode)
-		if visits[p.pc]++; err != nil || visits[p.pc] > pollVisits || in.Event == ir.Barrier || in.Event == ir.End || in.Event == ir.Trap {
+		visits[p.pc]++
+		if err != nil || visits[p.pc] > pollVisits || endsPath(in) {
 			paths = paths[:len(paths)-1]
 			continue
 		}
-		if p.run(in, s) {
+		polled := p.run(in, s)
+		if polled {
 			return polling
-		} else if p.branched {
+		}
+		if p.branched {
 			found = branching
 		}
 		switch target := in.Nodes[in.Target]; {
 		case in.Target == 0:
 			p.pc = in.Next
-		case target.Op != ir.OpConst && len(in.Writes) > 0: // a call, which is taken to give the same result each time
-			p.pc, p.registers[0] = in.Next, symbol{number: numberOf(in.PC)}
+		case target.Op != ir.OpConst && len(in.Writes) > 0:
+			// This is a call, which is taken to give the same result each time.
+			p.registers[0] = symbol{number: numberOf(in.PC)}
+			p.pc = in.Next
 		case target.Op != ir.OpConst:
 			paths = paths[:len(paths)-1]
 		case in.Nodes[in.Taken].Op == ir.OpConst:
 			p.pc = target.Imm
 		default:
-			next := path{in.Next, maps.Clone(p.registers), maps.Clone(p.stored), maps.Clone(p.tests), p.address, p.reads, p.branched}
-			if p.pc = target.Imm; p.pc <= in.PC { // a loop goes round first
+			next := p.fork(in.Next)
+			p.pc = target.Imm
+			if p.pc <= in.PC { // a loop goes round first
 				*p, next = next, *p
 			}
 			paths = append(paths, next)
@@ -85,16 +109,24 @@ func purposeOf(s *site) (found purpose) {
 	return found
 }
 
-// run takes every lane for one, and reports whether the path has now polled.
+func endsPath(in *ir.Instruction) bool {
+	return in.Event == ir.Barrier || in.Event == ir.End || in.Event == ir.Trap
+}
+
+// run executes an instruction as if all lanes were one, and reports whether the path has now polled.
 func (p *path) run(in *ir.Instruction, s *site) (polled bool) {
 	values := make([]symbol, len(in.Nodes))
 	for i, n := range in.Nodes {
 		x, y, z := values[n.Args[0]], values[n.Args[1]], values[n.Args[2]]
-		v := symbol{number: numberOf(uint64(n.Op), n.Imm, x.number, y.number, z.number), poll: max(x.poll, y.poll, z.poll)}
+		v := symbol{
+			number: numberOf(uint64(n.Op), n.Imm, x.number, y.number, z.number),
+			poll:   max(x.poll, y.poll, z.poll),
+		}
 		switch n.Op {
 		case ir.OpScalar, ir.OpVector:
 			r := probe.RegisterOf(ir.Reg(n.Imm), n.Op == ir.OpVector)
-			if v = p.registers[r]; v.number == 0 || n.Op == ir.OpScalar && ir.Reg(n.Imm)&^1 == wave.Exec {
+			v = p.registers[r]
+			if v.number == 0 || n.Op == ir.OpScalar && ir.Reg(n.Imm)&^1 == wave.Exec {
 				v.number = numberOf(uint64(r))
 			}
 		case ir.OpReadLane:
@@ -115,7 +147,8 @@ func (p *path) run(in *ir.Instruction, s *site) (polled bool) {
 	}
 	for _, w := range in.Writes {
 		r, v := probe.RegisterOf(w.Reg, w.Vector), values[w.Value]
-		if bit := in.Nodes[in.Nodes[w.Mask].Args[0]]; in.Nodes[w.Mask].Op == ir.OpLanes && bit.Op == ir.OpShl { // one lane
+		mask := in.Nodes[w.Mask]
+		if bit := in.Nodes[mask.Args[0]]; mask.Op == ir.OpLanes && bit.Op == ir.OpShl { // one lane
 			lanes := map[uint64]symbol{}
 			maps.Copy(lanes, p.registers[r].lanes)
 			lanes[values[bit.Args[1]].number] = v
@@ -127,13 +160,16 @@ func (p *path) run(in *ir.Instruction, s *site) (polled bool) {
 	return polled
 }
 
-// access takes an instruction's first route for its only one, and the memory that the path has not written for constant.
+// access executes a memory instruction. It looks only at the first access, and takes memory that the path
+// has not written to be constant.
 func (p *path) access(in *ir.Instruction, values []symbol, s *site) {
-	a, poll := &in.Accesses[0], 0
+	a := &in.Accesses[0]
 	address := values[a.Addr].number
+	poll := 0
 	if in.PC == s.PC || a.Kind != ir.Store && address == p.address {
 		p.reads++
-		p.address, poll = address, p.reads
+		p.address = address
+		poll = p.reads
 	}
 	for i, w := range in.Writes {
 		v, found := p.stored[numberOf(address, uint64(i))]

@@ -13,59 +13,63 @@ import (
 	"github.com/wavetank/wavetank/internal/tool/probe"
 )
 
-// A touch is the part of the present access that lies in one line.
-type touch struct {
+// A lineAccess is the part of the present access that lies in one line.
+type lineAccess struct {
 	access
-	lanes
-	bytes   uint64
+	laneMap
+	bytes   uint64 // a bit for each byte of the line
 	site    *site
 	history *history
 	line    *line
-	address uint64     // of the line
-	met     []occasion // each counts once, however many lines the access has
+	address uint64       // of the line
+	judged  []findingKey // each counts once, however many lines the access has
 }
 
-// order compares an access with the earlier ones to its bytes, and adds it to them.
-func (w *tracked) order(s *site) {
-	if s.owner != w.follower {
-		w.adopt(s)
+// checkOrder compares an access with the earlier ones to its bytes, and adds it to them.
+func (w *waveState) checkOrder(s *site) {
+	if s.owner != w.probeWatch {
+		w.numberSite(s)
 	}
 	if s.synchronizes && s.class != reading {
-		w.publish()
+		w.release()
 	}
 	base, shape := s.Base(w.Wave), s.Shape(w.Wave)
 	if s.Space == ir.Global {
-		w.orderGlobal(s, base, shape)
-	} else if w.lastLocal[s.queue] = w.clock; !w.sifts(s, base, shape) {
-		w.compare(s, &w.group.history, base, shape.Runs)
+		w.checkGlobal(s, base, shape)
+	} else {
+		w.checkLocal(s, base, shape)
 	}
 	if s.class == updating && s.Used { // only now, or it would order itself after what it races with
 		w.acquired.seen = w.clock
 	}
 }
 
-// sifts reports whether the workgroup's sieve has let an access pass.
-func (w *tracked) sifts(s *site, base uint64, shape *probe.Shape) bool {
+// checkLocal takes an access to the LDS through the workgroup's filter, and to its history if that is not enough.
+func (w *waveState) checkLocal(s *site, base uint64, shape *probe.Shape) {
+	w.lastLocal[s.queue] = w.clock
 	g := w.group
-	if g.sieve.clogged {
-		return false
+	if !g.filter.flushed {
+		w.stamp(g.filter.add(base, shape), s)
+		// The history looks at some accesses even within one wave.
+		if s.queue == localQueue && (!s.synchronizes || s.class == updating) {
+			passes := g.filter.update()
+			if passes {
+				return
+			}
+		}
+		g.history.reset(max(w.LDSBytes, 1))
+		g.filter.flush(&g.history)
 	}
-	w.stamp(g.sieve.add(base, shape), s)
-	// The history looks at some accesses even within one wave.
-	if s.queue == localQueue && (!s.synchronizes || s.class == updating) && g.sieve.passes() {
-		return true
-	}
-	g.history.reset(max(w.LDSBytes, 1))
-	g.sieve.clog(&g.history)
-	return false
+	w.compare(s, &g.history, base, shape.Runs)
 }
 
-func (w *tracked) orderGlobal(s *site, base uint64, shape *probe.Shape) {
+// checkGlobal defers a whole read of a common shape if it can, and takes any other access to the history.
+func (w *waveState) checkGlobal(s *site, base uint64, shape *probe.Shape) {
 	const common = 32 // a rarer shape would take more memory than its runs
 	h := w.globalHistory()
 	if start := base + uint64(shape.Start); s.class == reading && shape.Times >= common {
 		if p := h.page(start / pageBytes); h.mayDefer(p, start, shape.End-shape.Start) {
-			d := h.postpone(p, start)
+			d := h.deferRead(p, start)
 			w.stamp(&d.access, s)
 			d.shape = shape
 			return
@@ -75,43 +79,53 @@ func (w *tracked) orderGlobal(s *site, base uint64, shape *probe.Shape) {
 }
 
 // compare takes an access through the lines that it touches.
-func (w *tracked) compare(s *site, h *history, base uint64, runs []probe.Run) {
-	t := &w.touch
-	t.site, t.history, t.met = s, h, t.met[:0]
-	w.stamp(&t.access, s)
-	class, p := s.class, h.page(base/pageBytes)
+func (w *waveState) compare(s *site, h *history, base uint64, runs []probe.Run) {
+	a := &w.present
+	a.site = s
+	a.history = h
+	a.judged = a.judged[:0]
+	w.stamp(&a.access, s)
+	class := s.class
+	p := h.page(base / pageBytes)
 	for _, run := range runs {
 		start, length := base+uint64(run.Offset), int(run.Bytes)
 		if p.number != start/pageBytes {
 			p = h.page(start / pageBytes)
 		}
 		if class == reading && h.mayDefer(p, start, int64(length)) {
-			d := h.postpone(p, start)
+			d := h.deferRead(p, start)
 			w.stamp(&d.access, s)
-			d.shape, d.bytes, d.lane, d.step = nil, uint16(length), run.Lane, run.Step
+			d.shape = nil
+			d.bytes, d.lane, d.step = uint16(length), run.Lane, run.Step
 			continue
 		}
-		for address, from := start&^(lineBytes-1), int(start%lineBytes); from+length > 0; address, from = address+lineBytes, from-lineBytes {
+		address, from := splitAtLine(start)
+		for ; from+length > 0; address, from = address+lineBytes, from-lineBytes {
 			at := address % pageBytes / lineBytes
 			if p.number != address/pageBytes || at >= uint64(len(p.lines)) {
-				if p = h.opened(address / pageBytes); at >= uint64(len(p.lines)) { // it is past the end of the LDS
+				p = h.pageWithLines(address / pageBytes)
+				if at >= uint64(len(p.lines)) { // it is past the end of the LDS
 					break
 				}
 			}
-			l, bytes := &p.lines[at], piece(from, length)
-			if class == writing || l.novel(&t.access, bytes) != 0 || l.conflicts(class, bytes) {
-				t.line, t.address, t.bytes, t.lanes = l, address, bytes, lanes{int16(from), run.Lane, run.Step}
-				w.enter(t)
+			l, bytes := &p.lines[at], clippedMask(from, length)
+			if class == writing || l.notRecent(&a.access, bytes) != 0 || l.conflicts(class, bytes) {
+				a.line, a.address, a.bytes = l, address, bytes
+				a.laneMap = laneMap{int16(from), run.Lane, run.Step}
+				w.enter(a)
 			}
 		}
 	}
 }
 
 // stamp fills in the present access. To build one and copy it would stall on the narrow stores.
-func (w *tracked) stamp(a *access, s *site) {
+func (w *waveState) stamp(a *access, s *site) {
 	now := w.clock
-	a.time, a.group, a.seat, a.site, a.class = now, uint32(w.group.index), uint8(w.seat), s.number, s.class
-	a.since, a.behind = uint32(min(now-w.barrier, math.MaxUint32)), uint16(min(now-w.queue[w.stores].done, math.MaxUint16))
+	a.time = now
+	a.group, a.wave = uint32(w.group.index), uint8(w.index)
+	a.site, a.class = s.number, s.class
+	a.since = uint32(min(now-w.barrier, math.MaxUint32))
+	a.behind = uint16(min(now-w.queue[w.stores].done, math.MaxUint16))
 }
 
 // conflicts reports whether an entry may have some bytes, and not commute with a read or an update.
@@ -119,9 +133,10 @@ func (l *line) conflicts(c class, bytes uint64) bool {
 	return (l.touched[writing]|l.touched[(updating-c)&1])&bytes != 0
 }
 
-func (w *tracked) globalHistory() *history {
+func (w *waveState) globalHistory() *history {
 	if w.global == nil {
-		w.global, w.unused = cmp.Or(w.unused, new(history)), nil
+		w.global = cmp.Or(w.idleHistory, new(history))
+		w.idleHistory = nil
 		w.global.reset(math.MaxInt32)
 	} else if w.global.full() {
 		w.global.reset(math.MaxInt32)
@@ -129,81 +144,88 @@ func (w *tracked) globalHistory() *history {
 	return w.global
 }
 
-// adopt gives a site its number in this dispatch.
-func (f *follower) adopt(s *site) {
-	if f.numbers == nil {
-		f.numbers = map[*site]uint32{}
+// numberSite gives a site its number in this dispatch.
+func (p *probeWatch) numberSite(s *site) {
+	if p.numbers == nil {
+		p.numbers = map[*site]uint32{}
 	}
-	if _, known := f.numbers[s]; !known {
-		f.numbers[s], f.sites = uint32(len(f.sites)), append(f.sites, s)
+	if _, known := p.numbers[s]; !known {
+		p.numbers[s] = uint32(len(p.sites))
+		p.sites = append(p.sites, s)
 	}
-	s.owner, s.number = f, f.numbers[s]
+	s.owner, s.number = p, p.numbers[s]
 }
 
-func (w *tracked) enter(t *touch) {
-	l, all := t.line, t.bytes
-	if t.class == writing {
-		repeats := (l.touched[reading]|l.touched[updating]|l.touched[writing])&all != 0 && w.supersede(t)
-		t.history.add(l, &t.access, t.lanes, all).repeats = repeats
+// enter judges an access against the entries of its line, and gives it an entry if it needs one.
+func (w *waveState) enter(a *lineAccess) {
+	l, all := a.line, a.bytes
+	if a.class == writing {
+		repeats := false
+		if (l.touched[reading]|l.touched[updating]|l.touched[writing])&all != 0 {
+			repeats = w.supersede(a)
+		}
+		a.history.add(l, &a.access, a.laneMap, all).repeats = repeats
 		return
 	}
-	if novel := all &^ l.recent[t.class]; l.conflicts(t.class, all) || l.touched[t.class]&novel != 0 {
-		w.join(t)
+	if fresh := all &^ l.recent[a.class]; l.conflicts(a.class, all) || l.touched[a.class]&fresh != 0 {
+		w.join(a)
 	} else {
-		t.bytes = novel
+		a.bytes = fresh
 	}
-	if l.recent[t.class] |= all; t.bytes != 0 {
-		t.history.add(l, &t.access, t.lanes, t.bytes)
+	l.recent[a.class] |= all
+	if a.bytes != 0 {
+		a.history.add(l, &a.access, a.laneMap, a.bytes)
 	}
 }
 
 // join leaves a read or an update with the bytes for which it replaces an earlier one, or is the first.
-func (w *tracked) join(t *touch) {
-	all := t.bytes
-	t.history.meet(t.line, all, func(e *entry) {
+func (w *waveState) join(a *lineAccess) {
+	all := a.bytes
+	a.history.visit(a.line, all, func(e *entry) {
 		switch {
-		case e.class != t.class:
-			w.conflict(t, e, e.bytes&all, e.repeats)
-		case w.relate(e, t.site) == ordered:
+		case e.class != a.class:
+			w.conflict(a, e, e.bytes&all, e.repeats)
+		case w.relate(e, a.site) == ordered:
 			e.bytes &^= all
 		default:
-			t.bytes &^= e.bytes
+			a.bytes &^= e.bytes
 		}
 	})
 }
 
 // supersede takes the bytes of a write from all earlier entries. It reports whether it only repeats another wave's.
-func (w *tracked) supersede(t *touch) (repeats bool) {
+func (w *waveState) supersede(a *lineAccess) (repeats bool) {
 	var repeated uint64
-	if t.line.touched[writing]&t.bytes != 0 && t.site.Kind == ir.Store {
-		t.history.meet(t.line, t.bytes, func(e *entry) {
-			if e.class == writing && (e.repeats || w.relate(e, t.site) != ordered) {
-				repeated |= w.unchanged(t, e.bytes&t.bytes)
+	if a.line.touched[writing]&a.bytes != 0 && a.site.Kind == ir.Store {
+		a.history.visit(a.line, a.bytes, func(e *entry) {
+			if e.class == writing && (e.repeats || w.relate(e, a.site) != ordered) {
+				repeated |= w.unchanged(a, e.bytes&a.bytes)
 			}
 		})
 	}
-	t.history.meet(t.line, t.bytes, func(e *entry) {
-		if common := e.bytes & t.bytes &^ repeated; common != 0 {
-			w.conflict(t, e, common, false)
+	a.history.visit(a.line, a.bytes, func(e *entry) {
+		if common := e.bytes & a.bytes &^ repeated; common != 0 {
+			w.conflict(a, e, common, false)
 		}
-		e.bytes &^= t.bytes
+		e.bytes &^= a.bytes
 	})
-	t.line.forget(t.bytes)
-	return repeated == t.bytes
+	a.line.forget(a.bytes)
+	return repeated == a.bytes
 }
 
 // unchanged returns those of some bytes in whose lanes a store changed none of them.
-func (w *tracked) unchanged(t *touch, bytes uint64) uint64 {
+func (w *waveState) unchanged(a *lineAccess, bytes uint64) uint64 {
 	same := bytes
 	for b := range probe.Bits(bytes) {
-		if lane, offset := t.laneAt(b, t.site.Size); t.site.Changed(w.Wave, lane, offset) {
-			same &^= piece(b-offset, t.site.Size)
+		if lane, offset := a.laneAt(b, a.site.Size); a.site.Changed(w.Wave, lane, offset) {
+			same &^= clippedMask(b-offset, a.site.Size)
 		}
 	}
 	return same
 }
 
-// signals reports whether a site is there to synchronise. A plain access that meets it may be a relaxed atomic, or start a loop of swaps.
+// signals reports whether a site is there to synchronise. A plain access that meets it may be
+// a relaxed atomic, or start a loop of swaps.
 func (s *site) signals() bool {
 	return s.synchronizes && s.class != updating || s.polls()
 }
@@ -216,13 +238,14 @@ func (s *site) guards(atomic *site) bool {
 }
 
 // conflict judges two accesses that do not commute.
-func (w *tracked) conflict(t *touch, e *entry, bytes uint64, doubtful bool) {
-	s, earlier := t.site, w.sites[e.site]
-	r, o := ordered, occasion{kind: finding.Race, pc: s.PC, other: earlier.PC}
+func (w *waveState) conflict(a *lineAccess, e *entry, bytes uint64, doubtful bool) {
+	s, earlier := a.site, w.sites[e.site]
+	key := findingKey{kind: finding.Race, pc: s.PC, other: earlier.PC}
+	r := ordered
 	if !s.synchronizes || !earlier.synchronizes {
 		r = w.relate(e, s)
 	}
-	// An update's entry stands for the later ones too, so there may be news in one that is ordered.
+	// An update's entry stands for the later ones too, so even one that is ordered may have more to acquire.
 	if s.Used && e.class != reading && (r != ordered || e.class == updating || s.synchronizes) && s.signals() {
 		w.acquire(e)
 	}
@@ -230,23 +253,25 @@ func (w *tracked) conflict(t *touch, e *entry, bytes uint64, doubtful bool) {
 	case r == ordered:
 		return
 	case r == unawaited:
-		o.kind, doubtful = finding.MissingWait, e.class == reading
+		key.kind = finding.MissingWait
+		doubtful = e.class == reading
 	case s.polls() || earlier.polls():
 		return
 	case s.signals() || earlier.signals() || s.guards(earlier) || earlier.guards(s):
 		doubtful = true
 	}
-	if o.doubtful = doubtful || r == unfenced; !slices.Contains(t.met, o) {
-		t.met = append(t.met, o)
-		w.report(o, func(f *finding.Finding) { w.describeRace(f, t, e, bits.TrailingZeros64(bytes), r) })
+	key.doubtful = doubtful || r == unfenced
+	if !slices.Contains(a.judged, key) {
+		a.judged = append(a.judged, key)
+		w.report(key, func(f *finding.Finding) { w.describeRace(f, a, e, bits.TrailingZeros64(bytes), r) })
 	}
 }
 
-func (w *tracked) describeRace(f *finding.Finding, t *touch, e *entry, b int, r relation) {
-	s, earlier := t.site, w.sites[e.site]
-	for _, side := range []*entry{{access: t.access, lanes: t.lanes}, e} {
+func (w *waveState) describeRace(f *finding.Finding, a *lineAccess, e *entry, b int, r relation) {
+	s, earlier := a.site, w.sites[e.site]
+	for _, side := range []*entry{{access: a.access, laneMap: a.laneMap}, e} {
 		of := w.sites[side.site]
-		who := actor{uint64(side.group), int(side.seat), wave.NoLane}
+		who := laneID{uint64(side.group), int(side.wave), wave.NoLane}
 		if !of.Uniform {
 			who.lane, _ = side.laneAt(b, of.Size)
 		}
@@ -257,18 +282,21 @@ func (w *tracked) describeRace(f *finding.Finding, t *touch, e *entry, b int, r 
 	switch r {
 	case unawaited:
 		upTo, where := w.group.barrier, "the barrier"
-		if int(e.seat) == w.seat {
+		if int(e.wave) == w.index {
 			upTo, where = w.clock-1, "this"
 		}
-		later := w.group.waves[e.seat].queue[earlier.queue].between(e.time, upTo)
+		later := w.group.waves[e.wave].queue[earlier.queue].between(e.time, upTo)
 		if earlier.queue == localQueue {
 			later = 0 // the accesses that followed it need the wait as much
 		}
-		reason = fmt.Sprintf("which is not awaited: %s before %s would do", w.remedy(earlier.queue, later), where)
+		wait := w.suggestWait(earlier.queue, later)
+		reason = fmt.Sprintf("which is not awaited: %s before %s would do", wait, where)
 	case unflushed:
 		reason = "which was signalled before it was complete: a fence is missing there"
 	case unfenced:
 		reason = "and no fence since then keeps it from reading a stale copy"
 	}
-	f.Message = fmt.Sprintf("this %s meets an %s, %s; they are at %s", actionOf(s.Access), f.Sites[1].Action, reason, w.placeOf(f, s.Space, t.address+uint64(b)))
+	place := w.placeOf(f, s.Space, a.address+uint64(b))
+	f.Message = fmt.Sprintf("this %s meets an %s, %s; they are at %s",
+		actionOf(s.Access), f.Sites[1].Action, reason, place)
 }

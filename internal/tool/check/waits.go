@@ -26,6 +26,7 @@ const (
 // queueDepth is more than a counter holds.
 const queueDepth = 64
 
+// A queue is the instructions that a wave has issued under one queueID.
 type queue struct {
 	times  [queueDepth]uint64 // of the last that were issued, in a ring
 	issued uint
@@ -48,30 +49,31 @@ func (q *queue) between(after, upTo uint64) (n int) {
 	return n
 }
 
-// queues follow what a wave has yet to wait for. Times from an earlier wave count as complete.
-type queues struct {
-	queue   [numQueues]queue
-	tickets [probe.NumRegisters]ticket
+// A scoreboard has what a wave has yet to wait for. Times from an earlier wave count as complete.
+type scoreboard struct {
+	queue     [numQueues]queue
+	lastLoads [probe.NumRegisters]lastLoad
 
 	stores       queueID // the one that its stores take
-	expectsLoads bool    // if not, no ticket is pending
+	expectsLoads bool    // if not, no load is pending
 }
 
-// A ticket says what last delivered to a register.
-type ticket struct {
+// A lastLoad says what last delivered to a register.
+type lastLoad struct {
 	time  uint64
 	queue queueID
 	by    *step
 }
 
-func (q *queues) drain(now uint64) {
-	for i := range q.queue {
-		q.queue[i].done = now
+// completeAll counts all that has been issued as complete.
+func (s *scoreboard) completeAll(now uint64) {
+	for i := range s.queue {
+		s.queue[i].done = now
 	}
-	q.expectsLoads = false
+	s.expectsLoads = false
 }
 
-func (w *tracked) checkUses(uses []use) {
+func (w *waveState) checkUses(uses []use) {
 	for _, u := range uses {
 		if w.isPending(u.register) {
 			w.reportEarlyUses(u.by)
@@ -79,9 +81,14 @@ func (w *tracked) checkUses(uses []use) {
 	}
 }
 
-func (w *tracked) await(waits []wait) {
+func (w *waveState) await(waits []wait) {
+	counters := [...]ir.Counters{
+		vectorQueue: ir.VectorCounter,
+		storeQueue:  ir.StoreCounter,
+		localQueue:  ir.LocalCounter,
+	}
 	for _, wait := range waits {
-		for id, counter := range [...]ir.Counters{vectorQueue: ir.VectorCounter, storeQueue: ir.StoreCounter, localQueue: ir.LocalCounter} {
+		for id, counter := range counters {
 			if wait.counters&counter != 0 {
 				w.queue[id].await(wait.pending)
 			}
@@ -96,50 +103,56 @@ func (w *tracked) await(waits []wait) {
 	}
 }
 
-func (w *tracked) isPending(r probe.Register) bool {
-	t := &w.tickets[r]
+func (w *waveState) isPending(r probe.Register) bool {
+	t := &w.lastLoads[r]
 	return t.time > w.queue[t.queue].done
 }
 
-// reportEarlyUses starts from the last load, since the wait for that covers those before it, and cures all that follows.
-func (w *tracked) reportEarlyUses(st *step) {
-	for _, r := range slices.SortedFunc(slices.Values(st.uses), func(a, b probe.Register) int { return cmp.Compare(w.tickets[b].time, w.tickets[a].time) }) {
-		if t := &w.tickets[r]; w.isPending(r) {
+// reportEarlyUses starts from the last load, since the wait for that covers those before it.
+// It then counts that wait as done, so that one missing wait is one finding.
+func (w *waveState) reportEarlyUses(st *step) {
+	latestFirst := func(a, b probe.Register) int { return cmp.Compare(w.lastLoads[b].time, w.lastLoads[a].time) }
+	for _, r := range slices.SortedFunc(slices.Values(st.uses), latestFirst) {
+		if t := &w.lastLoads[r]; w.isPending(r) {
 			w.reportEarlyUse(st, r, t)
 			w.queue[t.queue].done = t.time
 		}
 	}
 }
 
-// queueOf returns the queue of what counters cover. A flat access straddles that and the LDS's.
-func queueOf(c ir.Counters) (id queueID, straddles bool) {
-	straddles = c&ir.LocalCounter != 0
+// queueOf returns the queue of what counters cover. A flat access is on that and on the LDS's.
+func queueOf(c ir.Counters) (id queueID, flat bool) {
+	flat = c&ir.LocalCounter != 0
 	switch {
 	case c&ir.ScalarCounter != 0:
 		return unorderedQueue, false
 	case c&ir.VectorCounter != 0:
-		return vectorQueue, straddles
+		return vectorQueue, flat
 	case c&ir.StoreCounter != 0:
-		return storeQueue, straddles
+		return storeQueue, flat
 	}
 	return localQueue, false
 }
 
 // issue gives a memory instruction its time. One on two counters is awaited on that of the memory that it reached.
-func (w *tracked) issue(st *step) {
+func (w *waveState) issue(st *step) {
 	w.clock++
 	id := st.queue
-	if w.queue[id].push(w.clock); id == storeQueue {
+	w.queue[id].push(w.clock)
+	if id == storeQueue {
 		w.stores = id
 	}
-	if st.straddles {
+	if st.flat {
 		w.queue[localQueue].push(w.clock)
-		if !slices.ContainsFunc(st.sites, func(s *site) bool { return s.Space != ir.Local && s.Lanes(w.Wave) != 0 }) {
+		leftLDS := func(s *site) bool { return s.Space != ir.Local && s.Lanes(w.Wave) != 0 }
+		if !slices.ContainsFunc(st.sites, leftLDS) {
 			id = localQueue
 		}
 	}
 	for _, r := range st.delivers {
-		w.tickets[r], w.queue[id].loaded, w.expectsLoads = ticket{w.clock, id, st}, w.clock, true
+		w.lastLoads[r] = lastLoad{w.clock, id, st}
+		w.queue[id].loaded = w.clock
+		w.expectsLoads = true
 	}
 }
 
@@ -149,22 +162,31 @@ func (q *queue) push(time uint64) {
 	q.issued++
 }
 
-// remedy names the loosest wait that covers an instruction, once some more have been issued.
-func (w *tracked) remedy(id queueID, later int) string {
+// suggestWait names the loosest wait that covers an instruction, once some more have been issued.
+func (w *waveState) suggestWait(id queueID, later int) string {
 	waits := &w.GPU.Waits
-	return [...]target.Wait{vectorQueue: waits.Load, storeQueue: waits.Store, localQueue: waits.Local, unorderedQueue: waits.Scalar}[id].Leaving(later)
+	byQueue := [...]target.Wait{
+		vectorQueue:    waits.Load,
+		storeQueue:     waits.Store,
+		localQueue:     waits.Local,
+		unorderedQueue: waits.Scalar,
+	}
+	return byQueue[id].Leaving(later)
 }
 
-func (w *tracked) reportEarlyUse(st *step, r probe.Register, t *ticket) {
-	w.report(occasion{kind: finding.MissingWait, pc: st.PC, other: t.by.PC}, func(f *finding.Finding) {
-		later, verb := w.queue[t.queue].between(t.time, w.clock), "overwritten"
-		if t.by.straddles {
+func (w *waveState) reportEarlyUse(st *step, r probe.Register, t *lastLoad) {
+	w.report(findingKey{kind: finding.MissingWait, pc: st.PC, other: t.by.PC}, func(f *finding.Finding) {
+		later := w.queue[t.queue].between(t.time, w.clock)
+		if t.by.flat {
 			later = 0 // such instructions may pass each other
 		}
+		verb := "overwritten"
 		if st.Reads.Has(r) {
 			verb = "read"
 		}
-		f.Message = fmt.Sprintf("%v is %s before its load is awaited: %s would do", r, verb, w.remedy(t.queue, later))
-		f.Sites = []finding.Site{w.siteOf(st.Code, st.PC, "use", w.actor(wave.NoLane)), w.siteOf(t.by.Code, t.by.PC, "load", w.actor(wave.NoLane))}
+		wait := w.suggestWait(t.queue, later)
+		f.Message = fmt.Sprintf("%v is %s before its load is awaited: %s would do", r, verb, wait)
+		who := w.id(wave.NoLane)
+		f.Sites = []finding.Site{w.siteOf(st.Code, st.PC, "use", who), w.siteOf(t.by.Code, t.by.PC, "load", who)}
 	})
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/wavetank/wavetank/internal/format/lines"
 )
 
-// A Finding is one bug at one place, as it first occurred. Its JSON fields are promises: docs/checking.md describes each.
+// A Finding is one bug at one place, as it first occurred.
+// Its JSON fields are promises: docs/checking.md describes each.
 type Finding struct {
 	Kind       Kind        `json:"kind"`
 	Message    string      `json:"message"`
@@ -45,15 +46,19 @@ type Allocation struct {
 	Freed     []lines.Frame `json:"freed_at,omitempty"`
 }
 
-// Identity is equal for findings at the same place. With debug information, that is the same lines, however often they were unrolled.
+// Identity is equal for findings at the same place. With debug information, that is the same lines,
+// however often they were unrolled.
 func (f *Finding) Identity() string {
 	var places []string
 	for _, s := range f.Sites {
-		if places = append(places, s.Symbol); len(s.Frames) > 0 {
-			places[len(places)-1] = fmt.Sprint(s.Frames)
+		place := s.Symbol
+		if len(s.Frames) > 0 {
+			place = fmt.Sprint(s.Frames)
 		}
+		places = append(places, place)
 	}
-	if slices.Sort(places); f.Kind == Leak {
+	slices.Sort(places)
+	if f.Kind == Leak {
 		places = append(places, fmt.Sprint(f.Allocation.Allocated))
 	}
 	return fmt.Sprint(f.Kind, f.Doubtful, f.Kernel, places)
@@ -79,7 +84,8 @@ func Merge(all []Finding) []Finding {
 		if i, seen := places[identity]; seen {
 			merged[i].Count += f.Count
 		} else {
-			places[identity], merged = len(merged), append(merged, f)
+			places[identity] = len(merged)
+			merged = append(merged, f)
 		}
 	}
 	return merged
@@ -97,7 +103,8 @@ func (f *Finding) heading() string {
 }
 
 func (s *Site) who() string {
-	who := fmt.Sprintf("%s by workgroup (%d, %d, %d), wave %d", s.Action, s.Workgroup[0], s.Workgroup[1], s.Workgroup[2], s.Wave)
+	id := s.Workgroup
+	who := fmt.Sprintf("%s by workgroup (%d, %d, %d), wave %d", s.Action, id[0], id[1], id[2], s.Wave)
 	if s.Lane >= 0 {
 		who += fmt.Sprint(", lane ", s.Lane)
 	}
@@ -118,7 +125,8 @@ func (f *Finding) String() string {
 		text = append(text, fmt.Sprintf("    %s    (%s)", s.Instruction, s.Symbol))
 	}
 	if a := f.Allocation; a != nil && a.Allocated != nil {
-		if add(fmt.Sprintf("the %d bytes at %s were allocated", a.Size, a.Address), a.Allocated); a.Freed != nil {
+		add(fmt.Sprintf("the %d bytes at %s were allocated", a.Size, a.Address), a.Allocated)
+		if a.Freed != nil {
 			add("and freed", a.Freed)
 		}
 	}

@@ -115,7 +115,8 @@ wavetank: found nothing apart from 3 that suppressions hid`
 }
 
 func TestTheSidesOfARaceHaveNoOrder(t *testing.T) {
-	if all := Merge([]Finding{race("k", 1, 2), race("k", 2, 1), race("k", 1, 3), race("other", 1, 2)}); len(all) != 3 || all[0].Count != 2 {
+	all := Merge([]Finding{race("k", 1, 2), race("k", 2, 1), race("k", 1, 3), race("other", 1, 2)})
+	if len(all) != 3 || all[0].Count != 2 {
 		t.Errorf("got %v", all)
 	}
 }

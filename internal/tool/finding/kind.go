@@ -58,11 +58,17 @@ func (s Kinds) String() string {
 	return strings.Join(names, ",")
 }
 
-var spellings = strings.NewReplacer("_", "-", "uninitialised", string(Uninitialized), "leaks", string(Leak), "races", string(Race))
+var spellings = strings.NewReplacer(
+	"_", "-",
+	"uninitialised", string(Uninitialized),
+	"leaks", string(Leak),
+	"races", string(Race),
+)
 
 // ParseKinds reads a list of kinds, in which "all" may stand.
 func ParseKinds(text string) (set Kinds, err error) {
-	names := strings.FieldsFunc(spellings.Replace(strings.ToLower(text)), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	separates := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+	names := strings.FieldsFunc(spellings.Replace(strings.ToLower(text)), separates)
 	for _, name := range names {
 		switch {
 		case name == "all":

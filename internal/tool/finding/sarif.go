@@ -82,14 +82,16 @@ func sarifOf(r Report) sarifLog {
 			places = append(places, sarifLocationOf(s.who()+": "+s.Instruction+" at "+s.Symbol, s.Frames))
 		}
 		if a := f.Allocation; a != nil && a.Allocated != nil {
-			if places = append(places, sarifLocationOf("allocated here", a.Allocated)); a.Freed != nil {
+			places = append(places, sarifLocationOf("allocated here", a.Allocated))
+			if a.Freed != nil {
 				places = append(places, sarifLocationOf("freed here", a.Freed))
 			}
 		}
 		if i := slices.IndexFunc(places, func(l sarifLocation) bool { return l.Physical.Region.Line > 0 }); i > 0 {
 			places[0], places[i] = places[i], places[0]
 		}
-		level, first := "error", min(1, len(places))
+		first := min(1, len(places))
+		level := "error"
 		if f.Doubtful {
 			level = "warning"
 		}

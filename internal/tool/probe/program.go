@@ -1,10 +1,11 @@
 // Package probe lets a tool see every instruction and every access of a wave, at nearly the speed of generated code.
 //
-// It cuts code into blocks: straight runs of instructions under one EXEC. The engine runs a
-// whole block and stops. Before each access stands an added instruction, a note, which leaves
-// the access's addresses in registers that no kernel can name. A tool works out once what
-// a block means to it, and then has only those notes to read each time that it has run.
+// It cuts code into basic blocks, which also end where EXEC or MODE changes. The engine runs a whole block
+// and stops. Before each access stands an inserted instruction, a probe, which leaves the access's addresses
+// in registers that no kernel can name. A tool analyses a block once, and keeps the result as the block's
+// annotation. Each time that the block has run, it has only those registers to read, through a [Site].
 //
+// A tool returns a [Program] from [gpu.Tool.Instrument], and calls [Program.Run] from [gpu.Watch.Run].
 // Nothing here is safe for concurrent use, so a device with such a tool has one thread.
 package probe
 
@@ -17,7 +18,7 @@ import (
 	"github.com/wavetank/wavetank/internal/gpu"
 )
 
-// maxSteps keeps a block with its notes within one of the JIT's units.
+// maxSteps keeps a block with its probes within one of the JIT's translations.
 const maxSteps = 200
 
 // A Step is an instruction of a block.
@@ -28,29 +29,30 @@ type Step struct {
 	Sites         []*Site // one for each of its accesses
 	Reads, Writes Registers
 
-	note *ir.Instruction // nil if it has nothing to note
+	probe *ir.Instruction // runs before it; nil if it needs none
 }
 
-// A Block is entered only at its first step. Only its last may branch, raise an event, or change EXEC or MODE.
+// A Block is a basic block: it is entered only at its first step, and only its last may branch, raise an event,
+// or change EXEC or MODE.
 type Block struct {
 	Steps  []*Step
 	Mode   ir.Mode
-	Source ir.Source // without notes
+	Source ir.Source // without probes
 
 	runs  uint64 // how many have begun
 	start place
-	entry uint64 // the address of its copy with notes
-	polls int
+	entry uint64 // the address of its copy with probes
+	polls int    // how many of its steps poll
 
-	// These are the last step's, and lie nearer here.
+	// These repeat the last step's, so that running the block need not load that.
 	next     uint64
 	event    ir.Event
 	branches bool
 }
 
-func (s *Block) last() *Step { return s.Steps[len(s.Steps)-1] }
+func (b *Block) last() *Step { return b.Steps[len(b.Steps)-1] }
 
-// Annotated is a block with what a tool makes of it.
+// Annotated is a block with what a tool keeps about it.
 type Annotated[T any] struct {
 	Block
 	Annotation T
@@ -58,10 +60,10 @@ type Annotated[T any] struct {
 
 // Options say what a tool needs of blocks.
 type Options struct {
-	// Changes makes a store note which bits it changes.
+	// Changes has a store's probe save which bits the store changes, for [Site.Changed].
 	Changes bool
-	// Settled ends a block before it uses a register that it has loaded.
-	Settled bool
+	// EndAtLoadUse ends a block before it uses a register that it has loaded.
+	EndAtLoadUse bool
 }
 
 // Copies of blocks lie at addresses that no code object has.
@@ -70,15 +72,15 @@ const (
 	copySize = 2
 )
 
-// A Program is an [ir.Source] that has the blocks of a code object.
+// A Program is an [ir.Source] that has the blocks of a code object, as copies with probes.
 type Program[T any] struct {
 	Plain ir.Source
 
-	options Options
-	plan    func(*Block) T
-	blocks  map[place]*Annotated[T]
-	recent  [1 << 10]*Annotated[T] // by address, to spare most look-ups
-	copies  []copied
+	options  Options
+	annotate func(*Block) T
+	blocks   map[place]*Annotated[T]
+	recent   [1 << 10]*Annotated[T] // by address, to spare most look-ups
+	copies   []copied
 }
 
 type place struct {
@@ -89,13 +91,13 @@ type place struct {
 // copied is an instruction as the engine runs it.
 type copied struct {
 	*ir.Instruction
-	step   *Step
-	isNote bool
+	step    *Step
+	isProbe bool
 }
 
-// NewProgram returns one that plans each block when a wave first reaches it.
-func NewProgram[T any](plain ir.Source, options Options, plan func(*Block) T) *Program[T] {
-	return &Program[T]{Plain: plain, options: options, plan: plan, blocks: map[place]*Annotated[T]{}}
+// NewProgram returns one that annotates each block when a wave first reaches it.
+func NewProgram[T any](plain ir.Source, options Options, annotate func(*Block) T) *Program[T] {
+	return &Program[T]{Plain: plain, options: options, annotate: annotate, blocks: map[place]*Annotated[T]{}}
 }
 
 // Lanes returns the wave size.
@@ -112,73 +114,88 @@ func (p *Program[T]) Fetch(pc uint64, _ ir.Mode) (*ir.Instruction, error) {
 // blockAt returns the one at which a wave stands.
 func (p *Program[T]) blockAt(s *gpu.TimeSlice) (*Annotated[T], error) {
 	at := place{s.PC, s.Mode()}
-	guess := &p.recent[at.pc/4%uint64(len(p.recent))]
-	if *guess != nil && (*guess).start == at {
-		return *guess, nil
+	cached := &p.recent[at.pc/4%uint64(len(p.recent))]
+	if *cached != nil && (*cached).start == at {
+		return *cached, nil
 	}
-	if *guess = p.blocks[at]; *guess == nil {
-		planned := &Annotated[T]{Block: Block{Mode: at.mode, Source: p.Plain, start: at}}
-		if err := p.cut(&planned.Block, s.Code, at.pc); planned.Steps == nil {
+	b := p.blocks[at]
+	if b == nil {
+		b = &Annotated[T]{Block: Block{Mode: at.mode, Source: p.Plain, start: at}}
+		err := p.decode(&b.Block, s.Code, at.pc)
+		if b.Steps == nil {
 			return nil, err
 		}
-		p.install(&planned.Block)
-		planned.Annotation, p.blocks[at], *guess = p.plan(&planned.Block), planned, planned
+		p.install(&b.Block)
+		b.Annotation = p.annotate(&b.Block)
+		p.blocks[at] = b
 	}
-	return *guess, nil
+	*cached = b
+	return b, nil
 }
 
-var errCrowded = errors.New("the instruction makes too many accesses to be followed")
+var errTooManyAccesses = errors.New("the instruction makes too many accesses to be followed")
 
-// cut gives a block its steps. The error is about the instruction that follows them.
-func (p *Program[T]) cut(s *Block, code *gpu.Code, pc uint64) error {
-	notes := newNotebook(p.options.Changes)
+// decode gives a block its steps. The error is about the instruction that follows them.
+func (p *Program[T]) decode(b *Block, code *gpu.Code, pc uint64) error {
+	probes := newInstrumenter(p.options.Changes)
 	var loaded Registers
-	for ; len(s.Steps) < maxSteps; pc = s.last().Next {
-		in, err := p.Plain.Fetch(pc, s.Mode)
-		if err == nil && !notes.fits(in) {
-			err = errCrowded
-		}
+	for ; len(b.Steps) < maxSteps; pc = b.last().Next {
+		in, err := p.Plain.Fetch(pc, b.Mode)
 		if err != nil {
 			return err
 		}
-		step := &Step{Instruction: in, Code: code, Block: s}
-		if step.Reads, step.Writes = registersOf(in); loaded.Meets(&step.Reads) || loaded.Meets(&step.Writes) {
+		if !probes.fits(in) {
+			return errTooManyAccesses
+		}
+		step := &Step{Instruction: in, Code: code, Block: b}
+		step.Reads, step.Writes = registersOf(in)
+		if loaded.Intersects(&step.Reads) || loaded.Intersects(&step.Writes) {
 			break
 		}
-		if notes.annotate(step); p.options.Settled && len(in.Accesses) > 0 {
+		probes.instrument(step)
+		b.Steps = append(b.Steps, step)
+		if p.options.EndAtLoadUse && len(in.Accesses) > 0 {
 			loaded.Merge(&step.Writes)
 		}
-		if s.Steps = append(s.Steps, step); in.Polls() {
-			s.polls++
+		if in.Polls() {
+			b.polls++
 		}
-		if in.Target != 0 || in.Event != ir.Continue || slices.ContainsFunc([]ir.Reg{wave.Exec, wave.Exec + 1, wave.Mode}, step.Writes.HasScalar) {
+		if step.endsBlock() {
 			break
 		}
 	}
 	return nil
 }
 
+func (s *Step) endsBlock() bool {
+	writesState := slices.ContainsFunc([]ir.Reg{wave.Exec, wave.Exec + 1, wave.Mode}, s.Writes.HasScalar)
+	return s.Target != 0 || s.Event != ir.Continue || writesState
+}
+
 // install lays out the copy of a block. In place of a branch or an event, it stops as a wave that sleeps does.
-func (p *Program[T]) install(s *Block) {
-	add := func(in ir.Instruction, step *Step, isNote bool) *ir.Instruction {
+func (p *Program[T]) install(b *Block) {
+	add := func(in ir.Instruction, step *Step, isProbe bool) *ir.Instruction {
 		if in.Target != 0 {
-			noteTarget(&in)
+			probeTarget(&in)
 		}
 		in.PC = copiesAt + copySize*uint64(len(p.copies))
 		in.Next = in.PC + copySize
-		p.copies = append(p.copies, copied{&in, step, isNote})
+		p.copies = append(p.copies, copied{&in, step, isProbe})
 		return &in
 	}
-	s.entry = copiesAt + copySize*uint64(len(p.copies))
-	s.next, s.event, s.branches = s.last().Next, s.last().Event, s.last().Target != 0
+	b.entry = copiesAt + copySize*uint64(len(p.copies))
+	b.next = b.last().Next
+	b.event = b.last().Event
+	b.branches = b.last().Target != 0
 	var last *ir.Instruction
-	for _, step := range s.Steps {
-		if step.note != nil {
-			add(*step.note, step, true)
+	for _, step := range b.Steps {
+		if step.probe != nil {
+			add(*step.probe, step, true)
 		}
 		last = add(*step.Instruction, step, false)
 	}
-	if last.Next = 0; last.Payload == 0 {
+	last.Next = 0
+	if last.Payload == 0 {
 		last.Event = ir.Sleep
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
-// Register numbers those of both files that a kernel has.
+// A Register is one of a kernel's, in a single numbering for the vector file and then the scalar file.
 type Register uint16
 
 // NumRegisters is one more than the last.
@@ -37,19 +37,19 @@ func (r Register) String() string {
 	return fmt.Sprint("v", int(r))
 }
 
-// Registers is a set.
+// Registers is a set of registers.
 type Registers [(NumRegisters + 63) / 64]uint64
 
 // Has reports whether r is a member.
 func (s *Registers) Has(r Register) bool { return s[r/64]>>(r%64)&1 != 0 }
 
-// HasScalar is like Has.
+// HasScalar reports whether a scalar register is a member.
 func (s *Registers) HasScalar(r ir.Reg) bool { return s.Has(RegisterOf(r, false)) }
 
 // Add makes r a member.
 func (s *Registers) Add(r Register) { s[r/64] |= 1 << (r % 64) }
 
-// Remove makes it none.
+// Remove takes r out.
 func (s *Registers) Remove(r Register) { s[r/64] &^= 1 << (r % 64) }
 
 // Merge adds the members of another set.
@@ -59,8 +59,8 @@ func (s *Registers) Merge(t *Registers) {
 	}
 }
 
-// Meets reports whether two sets have a member in common.
-func (s *Registers) Meets(t *Registers) bool {
+// Intersects reports whether two sets have a member in common.
+func (s *Registers) Intersects(t *Registers) bool {
 	var common uint64
 	for i := range s {
 		common |= s[i] & t[i]
@@ -81,10 +81,13 @@ func (s *Registers) All() iter.Seq[Register] {
 	}
 }
 
-// Bits visits those of a mask, from the lowest.
+// Bits visits the numbers of the bits that are set in a mask, from the lowest.
 func Bits(mask uint64) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; mask != 0 && yield(bits.TrailingZeros64(mask)); mask &= mask - 1 {
+		for ; mask != 0; mask &= mask - 1 {
+			if !yield(bits.TrailingZeros64(mask)) {
+				return
+			}
 		}
 	}
 }
@@ -105,10 +108,12 @@ func registersOf(in *ir.Instruction) (reads, writes Registers) {
 }
 
 func registerRead(n ir.Node) (r Register, named bool) {
-	return RegisterOf(ir.Reg(n.Imm), n.Op == ir.OpVector), n.Op == ir.OpScalar && n.Args[0] == 0 || n.Op == ir.OpVector && n.Args[1] == 0
+	named = n.Op == ir.OpScalar && n.Args[0] == 0 || n.Op == ir.OpVector && n.Args[1] == 0
+	return RegisterOf(ir.Reg(n.Imm), n.Op == ir.OpVector), named
 }
 
-// AccessOperands returns the registers that a step's accesses depend on. What a load merely keeps of its destination is not among them.
+// AccessOperands returns the registers that a step's accesses depend on.
+// What a load merely keeps of its destination is not among them.
 func (s *Step) AccessOperands() (operands Registers) {
 	needed := make([]bool, len(s.Nodes))
 	for _, a := range s.Accesses {

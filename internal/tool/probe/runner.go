@@ -12,60 +12,74 @@ import (
 // A Runner runs blocks for a tool.
 type Runner struct {
 	*gpu.TimeSlice
-	Values interp.Stepper // of the last instruction that was interpreted
-	Judge  Judge          // may be nil
+	Values  interp.Stepper // of the last instruction that was interpreted
+	OnFault FaultHandler   // may be nil
 }
 
-// A Judge hears that an instruction has faulted out of bounds, and says whether it is to go on leniently.
-type Judge interface {
-	Excuse(*gpu.TimeSlice, *ir.Instruction) Verdict
+// A FaultHandler hears that an instruction has faulted out of bounds, and says how it is to go on.
+type FaultHandler interface {
+	HandleFault(*gpu.TimeSlice, *ir.Instruction) Recovery
 }
 
-// A Verdict says what becomes of an instruction that went out of bounds.
-type Verdict uint8
+// A Recovery says what becomes of an instruction that went out of bounds.
+type Recovery uint8
 
-// The verdicts.
+// The ways to recover.
 const (
-	Stop    Verdict = iota // it faults
-	Rounded                // it runs as it would unchecked
-	Lenient                // likewise, but a lane that has no memory reads zeros and stores nothing
+	Stop    Recovery = iota // it faults
+	Rounded                 // it runs as it would unchecked, when sizes are rounded up
+	Lenient                 // likewise, but a lane that has no memory reads zeros and stores nothing
 )
 
-// Run continues r's wave as an engine would. It calls follow for each block, which must have
+// Run continues r's wave as an engine would. It calls runBlock for each block, which must have
 // it run by [Program.Execute] or [Runner.Interpret], and report whether it completed.
-func (p *Program[T]) Run(r *Runner, follow func(*Annotated[T]) bool) wave.Stop {
+func (p *Program[T]) Run(r *Runner, runBlock func(*Annotated[T]) bool) wave.Stop {
 	for fuel, polls := r.Fuel, 0; fuel > 0; {
-		s, err := p.blockAt(r.TimeSlice)
-		if err != nil && errors.Is(err, ir.ErrOutside) {
-			return wave.Left
-		} else if err != nil {
-			r.Fault = wave.Fault{Kind: wave.BadInstruction, Lane: wave.NoLane, Err: err}
-			return wave.Faulted
+		b, err := p.blockAt(r.TimeSlice)
+		if err != nil {
+			return r.cannotFetch(err)
 		}
-		if s.runs++; !follow(s) {
+		b.runs++
+		completed := runBlock(b)
+		polls += b.polls
+		switch {
+		case !completed:
 			return wave.Faulted
-		} else if s.event != ir.Continue {
-			return wave.StopFor(s.event)
-		} else if polls += s.polls; polls >= wave.PollLimit {
+		case b.event != ir.Continue:
+			return wave.StopFor(b.event)
+		case polls >= wave.PollLimit:
 			return wave.Polling
 		}
-		fuel -= len(s.Steps)
+		fuel -= len(b.Steps)
 	}
 	return wave.OutOfFuel
 }
 
+func (r *Runner) cannotFetch(err error) wave.Stop {
+	if errors.Is(err, ir.ErrOutside) {
+		return wave.Left
+	}
+	r.Fault = wave.Fault{Kind: wave.BadInstruction, Lane: wave.NoLane, Err: err}
+	return wave.Faulted
+}
+
 // Execute runs a block on the engine.
-func (p *Program[T]) Execute(r *Runner, s *Block) (completed bool) {
-	for r.PC = s.entry; r.PC != 0; {
-		if r.Continue() != wave.Faulted {
+func (p *Program[T]) Execute(r *Runner, b *Block) (completed bool) {
+	r.PC = b.entry
+	for r.PC != 0 {
+		stop := r.Continue()
+		if stop != wave.Faulted {
 			continue
 		}
-		if c := p.copies[(r.PC-copiesAt)/copySize]; !r.recover(c.Instruction, c.step.Instruction, c.isNote) {
+		c := p.copies[(r.PC-copiesAt)/copySize]
+		recovered := r.recover(c.Instruction, c.step.Instruction, c.isProbe)
+		if !recovered {
 			r.PC = c.step.PC
 			return false
 		}
 	}
-	if r.PC = s.next; s.branches {
+	r.PC = b.next
+	if b.branches {
 		r.PC = r.Pair(nextPC)
 	}
 	return true
@@ -74,34 +88,41 @@ func (p *Program[T]) Execute(r *Runner, s *Block) (completed bool) {
 // Interpret runs one step, and leaves its values to be looked at.
 func (r *Runner) Interpret(step *Step) (completed bool) {
 	lanes := r.Source().Lanes()
-	if step.note != nil && !r.Values.Step(step.note, r.Wave, r.View, lanes, true) {
-		return false
+	if step.probe != nil {
+		completed = r.Values.Step(step.probe, r.Wave, r.View, lanes, true)
+		if !completed {
+			return false
+		}
 	}
 	r.PC = step.PC
-	return r.Values.Step(step.Instruction, r.Wave, r.View, lanes, false) || r.Recover(step.Instruction)
+	completed = r.Values.Step(step.Instruction, r.Wave, r.View, lanes, false)
+	if completed {
+		return true
+	}
+	return r.Recover(step.Instruction)
 }
 
-// Recover completes an instruction that has just faulted, if that is excused.
+// Recover completes an instruction that has just faulted, if the handler lets it.
 func (r *Runner) Recover(in *ir.Instruction) (completed bool) { return r.recover(in, in, false) }
 
-// recover runs a copy of an instruction, or its note. A note's fault is left for the instruction to repeat.
-func (r *Runner) recover(in, original *ir.Instruction, isNote bool) bool {
-	verdict := Stop
+// recover runs a copy of an instruction, or its probe. A probe's fault is left for the instruction to repeat.
+func (r *Runner) recover(in, original *ir.Instruction, isProbe bool) bool {
+	recovery := Stop
 	switch {
 	case !r.Fault.Kind.OutOfBounds():
-	case isNote:
-		verdict = Lenient
-	case !r.Revoked && r.Judge != nil:
-		verdict = r.Judge.Excuse(r.TimeSlice, original)
+	case isProbe:
+		recovery = Lenient
+	case !r.Revoked && r.OnFault != nil:
+		recovery = r.OnFault.HandleFault(r.TimeSlice, original)
 	}
-	if verdict == Stop {
+	if recovery == Stop {
 		return false
 	}
 	// As on hardware, what lies within the rounding of a size is still reached.
 	exact, lds, scratch := r.View.Exact(), r.LDS, r.Scratch
 	r.View.SetExact(false)
 	r.LDS, r.Scratch = lds[:cap(lds)], scratch[:cap(scratch)]
-	completed := r.Values.Step(in, r.Wave, r.View, r.Source().Lanes(), verdict == Lenient)
+	completed := r.Values.Step(in, r.Wave, r.View, r.Source().Lanes(), recovery == Lenient)
 	r.View.SetExact(exact)
 	r.LDS, r.Scratch = lds, scratch
 	return completed

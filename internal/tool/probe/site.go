@@ -5,28 +5,28 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
-// A Site is one access of a step. Its methods read the notes of a wave that has just run the block.
+// A Site is one access of a step. Its methods read what the probes left in a wave that has just run the block.
 type Site struct {
 	*Step
 	*ir.Access
 	*layout
 
-	shift   uint64 // from the address that was noted
-	changes ir.Reg // 0 for none
+	displacement uint64 // from the address that the probe saved
+	changes      ir.Reg // the first that holds which bits a store changed; 0 for none
 }
 
 // Base returns the address of the first lane.
 func (s *Site) Base(w *wave.Wave) uint64 {
-	base := w.Pair(s.scalars+2) + s.shift
+	base := w.Pair(s.scalars+2) + s.displacement
 	if !s.wide {
 		return uint64(uint32(base))
 	}
 	return base
 }
 
-// Address returns that of any.
+// Address returns the address of any lane.
 func (s *Site) Address(w *wave.Wave, lane int) uint64 {
-	return s.Base(w) + uint64(s.offset(s.spreadIn(w), lane))
+	return s.Base(w) + uint64(s.offset(s.offsetsIn(w), lane))
 }
 
 // Changed reports whether a store gave one of a lane's bytes a new value, or may have.

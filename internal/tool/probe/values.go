@@ -5,7 +5,7 @@ import "github.com/wavetank/wavetank/internal/engine/ir"
 // A valueID is the same for two values of a block only if they are sure to be equal.
 type valueID int
 
-// numbering gives those out, instruction by instruction.
+// A numbering gives those out, instruction by instruction: this is local value numbering.
 type numbering struct {
 	known    map[expression]valueID
 	last     valueID
@@ -30,13 +30,16 @@ func (n *numbering) next(step *Step) []valueID {
 		e.Args = [3]ir.Ref{}
 		pure := node.Op == ir.OpConst || node.Op == ir.OpLanes || node.Op.Lanewise()
 		if r, named := registerRead(node); named {
-			pure, e.version = true, n.versions[r]
+			pure = true
+			e.version = n.versions[r]
 		}
-		if ids[i] = n.known[e]; i > 0 && ids[i] == 0 {
-			if n.last++; pure {
+		ids[i] = n.known[e]
+		if i > 0 && ids[i] == 0 {
+			n.last++
+			ids[i] = n.last
+			if pure {
 				n.known[e] = n.last
 			}
-			ids[i] = n.last
 		}
 	}
 	for r := range step.Writes.All() {

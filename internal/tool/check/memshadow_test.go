@@ -6,16 +6,16 @@ import (
 	"testing"
 )
 
-func TestMarksAgreeWithABytewiseModel(t *testing.T) {
+func TestAMemoryShadowAgreesWithABytewiseModel(t *testing.T) {
 	const size = 200
 	type state struct{ unwritten, computed bool }
 	random := rand.New(rand.NewPCG(1, 0))
 	for range 100 {
-		m, model := marks{size: size}, slices.Repeat([]state{{unwritten: true}}, size)
+		m, model := memoryShadow{size: size}, slices.Repeat([]state{{unwritten: true}}, size)
 		inside := func(offset, n int) []state { return model[min(offset, size):min(offset+n, size)] }
 		for range 40 {
 			offset, n := random.IntN(size+10), 1+random.IntN(lineBytes)
-			if p := (patch{random.Uint64(), random.Uint64()}); random.IntN(2) == 0 {
+			if p := (byteShadow{random.Uint64(), random.Uint64()}); random.IntN(2) == 0 {
 				m.set(offset, n, p)
 				for i := range inside(offset, n) {
 					model[offset+i] = state{p.unwritten>>i&1 != 0, (p.unwritten&p.computed)>>i&1 != 0}
@@ -25,7 +25,7 @@ func TestMarksAgreeWithABytewiseModel(t *testing.T) {
 				clear(inside(offset, 2*n))
 			}
 			offset, n = random.IntN(size+10), 1+random.IntN(lineBytes)
-			var want patch
+			var want byteShadow
 			for i, s := range inside(offset, n) {
 				if s.unwritten {
 					want.unwritten |= 1 << i

@@ -9,29 +9,32 @@ import (
 	"github.com/wavetank/wavetank/internal/tool/probe"
 )
 
-// A mark has the bits of a value that depend on what was never written.
-type mark struct {
+// A poison is the bits of a value that depend on what was never written.
+type poison struct {
 	bits     uint64
 	computed uint64 // those of them that are more than a copy
 }
 
-func computed(bits uint64) mark { return mark{bits, bits} }
+func computed(bits uint64) poison { return poison{bits, bits} }
 
-func (m mark) masked(bits uint64) mark { return mark{m.bits & bits, m.computed & bits} }
+func (m poison) masked(bits uint64) poison { return poison{m.bits & bits, m.computed & bits} }
 
-func (m mark) with(other mark) mark { return mark{m.bits | other.bits, m.computed | other.computed} }
+func (m poison) with(other poison) poison {
+	return poison{m.bits | other.bits, m.computed | other.computed}
+}
 
-// A shadow has one for each lane.
+// A shadow is the poison of a value in each lane.
 type shadow struct {
-	origin *origin // nil if all are empty
-	marks  [ir.MaxLanes]mark
+	origin *origin // nil if no lane is poisoned
+	poison [ir.MaxLanes]poison
 }
 
 var clean shadow
 
+// lanes returns those that are poisoned.
 func (s *shadow) lanes() (mask uint64) {
-	for lane := range s.marks {
-		if s.marks[lane].bits != 0 {
+	for lane := range s.poison {
+		if s.poison[lane].bits != 0 {
 			mask |= 1 << lane
 		}
 	}
@@ -40,20 +43,33 @@ func (s *shadow) lanes() (mask uint64) {
 
 // A propagation works out the shadows of an instruction that has just been interpreted.
 type propagation struct {
-	*tracked
+	*waveState
 	*step
 	shadows []*shadow
 	loaded  [][]shadow // by access
 }
 
-func (w *tracked) propagate(st *step) {
-	if st.sites == nil && !w.tainted.Meets(&st.Reads) && !w.tainted.Meets(&st.Writes) && !st.Indexes() {
+// interpret runs a block one instruction at a time, and has each one's poison follow its values.
+func (w *waveState) interpret(a *analysis) (completed bool) {
+	for _, st := range a.steps {
+		completed = w.Interpret(st.Step)
+		if !completed {
+			return false
+		}
+		w.propagate(st)
+	}
+	return true
+}
+
+func (w *waveState) propagate(st *step) {
+	if st.sites == nil && !w.poisoned.Intersects(&st.Reads) && !w.poisoned.Intersects(&st.Writes) && !st.Indexes() {
 		return
 	}
 	p := propagation{w, st, make([]*shadow, len(st.Nodes)), make([][]shadow, len(st.sites))}
 	p.shadows[0] = &clean
 	for i := 1; i < len(st.Nodes); i++ {
-		if p.shadows[i] = p.evaluate(&st.Nodes[i]); p.shadows[i].origin == nil || p.shadows[i].lanes() == 0 {
+		p.shadows[i] = p.evaluate(&st.Nodes[i])
+		if p.shadows[i].origin == nil || p.shadows[i].lanes() == 0 {
 			p.shadows[i] = &clean
 		}
 	}
@@ -67,20 +83,22 @@ func (w *tracked) propagate(st *step) {
 		if s := p.shadows[write.Value]; write.Vector || !st.HoldsExec(write.Reg) {
 			w.setRegister(p.register(write.Reg, write.Index, write.Vector), s, lanes)
 		} else if s.origin != nil { // lanes part ways by leaving EXEC
-			w.reportUse(st.Step, "decides a branch", "branch", 32*int(write.Reg-wave.Exec)+bits.TrailingZeros64(s.marks[0].bits), s.origin, false)
-			p.forgive()
+			lane := 32*int(write.Reg-wave.Exec) + bits.TrailingZeros64(s.poison[0].bits)
+			w.reportUse(st.Step, "decides a branch", "branch", lane, s.origin, false)
+			p.unpoisonScalars()
 			return
 		}
 	}
 }
 
-// forgive drops the marks of the instruction's scalars, since the masks of a branch come back where its paths meet.
-func (p *propagation) forgive() {
+// unpoisonScalars clears the instruction's scalar registers after a branch has been reported, since the masks
+// of that branch come back where its paths meet.
+func (p *propagation) unpoisonScalars() {
 	touched := p.Reads
 	touched.Merge(&p.Writes)
 	for r := range touched.All() {
 		if !r.IsVector() {
-			p.tainted.Remove(r)
+			p.poisoned.Remove(r)
 		}
 	}
 }
@@ -92,7 +110,7 @@ func (p *propagation) register(r ir.Reg, index ir.Ref, vector bool) probe.Regist
 	return probe.RegisterOf(r, vector)
 }
 
-// decides reports a value that has marks in one of some lanes.
+// decides reports a value that is poisoned in one of some lanes.
 func (p *propagation) decides(what string, value ir.Ref, lanes uint64) {
 	s := p.shadows[value]
 	if s.origin == nil || s.lanes()&lanes == 0 {
@@ -105,12 +123,17 @@ func (p *propagation) decides(what string, value ir.Ref, lanes uint64) {
 	p.reportUse(p.Step, "decides "+what, "use", lane, s.origin, false)
 }
 
+// evaluate returns the shadow of a node, from those of its arguments.
 func (p *propagation) evaluate(n *ir.Node) *shadow {
 	x, y, z := p.shadows[n.Args[0]], p.shadows[n.Args[1]], p.shadows[n.Args[2]]
 	switch n.Op {
 	case ir.OpScalar, ir.OpVector:
 		vector := n.Op == ir.OpVector
-		if r := p.register(ir.Reg(n.Imm), map[bool]ir.Ref{false: n.Args[0], true: n.Args[1]}[vector], vector); p.tainted.Has(r) {
+		index := n.Args[0]
+		if vector {
+			index = n.Args[1]
+		}
+		if r := p.register(ir.Reg(n.Imm), index, vector); p.poisoned.Has(r) {
 			return new(*p.registers[r])
 		}
 		return &clean
@@ -131,9 +154,9 @@ func (p *propagation) evaluate(n *ir.Node) *shadow {
 	case result.origin == nil:
 		return &clean
 	case n.Op.Lanewise():
-		for lane := range result.marks {
-			if x.marks[lane].bits|y.marks[lane].bits|z.marks[lane].bits != 0 {
-				result.marks[lane] = p.lanewise(n, lane).masked(n.Type.Ones())
+		for lane := range result.poison {
+			if x.poison[lane].bits|y.poison[lane].bits|z.poison[lane].bits != 0 {
+				result.poison[lane] = p.lanewise(n, lane).masked(n.Type.Ones())
 			}
 		}
 	default:
@@ -143,21 +166,24 @@ func (p *propagation) evaluate(n *ir.Node) *shadow {
 }
 
 func (p *propagation) acrossLanes(n *ir.Node, result *shadow) {
-	x, y, lanes := p.shadows[n.Args[0]], p.shadows[n.Args[1]], p.TimeSlice.Source().Lanes()
-	chosen, marked := func(lane int) int { return int(p.Values.Word(n.Args[1], lane)) % lanes }, x.lanes()
-	for lane := range result.marks {
-		switch m := &result.marks[lane]; n.Op {
+	x, y := p.shadows[n.Args[0]], p.shadows[n.Args[1]]
+	lanes := p.TimeSlice.Source().Lanes()
+	chosen := func(lane int) int { return int(p.Values.Word(n.Args[1], lane)) % lanes }
+	poisoned := x.lanes()
+	for lane := range result.poison {
+		switch m := &result.poison[lane]; n.Op {
 		case ir.OpLanes:
-			*m = computed(x.marks[0].bits >> lane & 1)
+			*m = computed(x.poison[0].bits >> lane & 1)
 		case ir.OpBallot:
-			*m = computed(marked)
+			*m = computed(poisoned)
 		case ir.OpReadLane, ir.OpShuffle:
-			if *m = x.marks[chosen(lane)]; y.marks[lane].bits != 0 {
+			*m = x.poison[chosen(lane)]
+			if y.poison[lane].bits != 0 {
 				*m = computed(n.Type.Ones())
 			}
 		case ir.OpSend:
 			if p.Values.Word(n.Args[2], lane) != 0 {
-				result.marks[chosen(lane)] = x.marks[lane]
+				result.poison[chosen(lane)] = x.poison[lane]
 			}
 		}
 	}
