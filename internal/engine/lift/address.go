@@ -15,8 +15,9 @@ type transfer struct {
 	atomic bool
 }
 
-// A route is where some of an instruction's lanes go, for some of their data.
-// Where routes overlap, a lane takes at most one of them.
+// A route is one of the IR's accesses that make up a memory instruction: an address space, an address, the lanes that
+// use them, and the part of the data that they move. A flat access, for example, has a route to each of three spaces.
+// Where routes cover the same data, a lane takes at most one of them.
 type route struct {
 	ir.Place
 	addr  ir.Word
@@ -49,7 +50,9 @@ func (l *lifter) vectorPlace(space ir.Space, t transfer) ir.Place {
 	}
 	if l.gpu.Generation == target.GFX12 { // whose scopes are numbered as the IR's
 		const nonTemporal = 1
-		p.NonTemporal, p.Scope = take(&l.in.Mem.Hint) == nonTemporal && !t.atomic, ir.Scope(take(&l.in.Mem.Scope))
+		hint := take(&l.in.Mem.Hint)
+		p.NonTemporal = hint == nonTemporal && !t.atomic
+		p.Scope = ir.Scope(take(&l.in.Mem.Scope))
 		if t.atomic {
 			p.Scope = max(p.Scope, ir.DeviceScope)
 		}
@@ -173,7 +176,9 @@ func scalarRoutes(unit uint) addressing {
 		m := l.in.Mem
 		r := route{Place: ir.Place{Space: ir.Global, Counters: ir.ScalarCounter}, mask: l.allLanes(), size: t.size}
 		take(&l.in.Mem.Hint)
-		if r.Scope = ir.Scope(take(&l.in.Mem.Scope)); take(&l.in.Mem.Cache)&^isa.NV != 0 || t.atomic {
+		r.Scope = ir.Scope(take(&l.in.Mem.Scope))
+		cache := take(&l.in.Mem.Cache)
+		if cache&^isa.NV != 0 || t.atomic {
 			r.Scope = ir.DeviceScope
 		}
 		low := min(t.size, 4) - 1
@@ -189,7 +194,8 @@ func scalarRoutes(unit uint) addressing {
 		}
 		b := l.buffer()
 		addr, within := address(b.base), extent{address(l.U64(0)).Lo(), b.records.Mul(b.stride.Max(l.U32(1)))}
-		r.addr, r.mask, r.checked = addr, within.fits(t.size), true
+		r.addr, r.mask = addr, within.fits(t.size)
+		r.checked = true
 		return append([]route{r}, r.inPieces(t, r.mask.Not(), within, func(at int) U64 { return plus(addr, at) })...)
 	}
 }

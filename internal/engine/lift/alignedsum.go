@@ -57,7 +57,7 @@ func (t splitTerms) some(n, first, number, stride int) []splitProduct {
 	return tabulate(number, func(i int) splitProduct { return t(n, first+i*stride) })
 }
 
-// An alignedSum is units × 2^(exponent-keptBits).
+// An alignedSum is a number in fixed point: units × 2^(exponent-keptBits). A unit is the value of its last place.
 type alignedSum struct{ units, exponent I32 }
 
 func (p splitProduct) exact() alignedSum { return alignedSum{p.b.Mul(p.a).Truncate(), p.exponent} }

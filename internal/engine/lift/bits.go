@@ -6,14 +6,15 @@ import (
 )
 
 var bitDefs = []def{
-	unary("v_mov_b32", identity[U32]).also("v_accvgpr_read_b32", "v_accvgpr_write_b32", "v_accvgpr_mov_b32", "v_dual_mov_b32"),
+	unary("v_mov_b32", identity[U32]).
+		also("v_accvgpr_read_b32", "v_accvgpr_write_b32", "v_accvgpr_mov_b32", "v_dual_mov_b32"),
 	unary("v_mov_b16", identity[U32]).with(narrow),
 	unary("v_mov_b64", identity[U64]),
 	define("v_swap_b32", swapRegisters),
 	define("v_swap_b16", swapHalves),
 	ternary("v_cndmask_b32", secondIf).with(floatBits),
 	ternary("v_cndmask_b16", secondIf).with(floatBits | narrow),
-	ternary("v_dual_cndmask_b32", secondIf).after(func(l *lifter) { l.in.Src[2] = isa.Operand{Kind: isa.SGPR, Reg: isa.VCC} }),
+	ternary("v_dual_cndmask_b32", secondIf).after(spellOutVCC),
 
 	unary("v_not_b32", U32.Not),
 	binary("v_and_b32", U32.And).also("v_dual_and_b32"),
@@ -79,6 +80,9 @@ func swapHalves(l *lifter) {
 }
 
 func secondIf(a, b U32, c Bool) U32 { return ir.Select(c, b, a) }
+
+// spellOutVCC supplies the mask that half of a dual instruction only implies.
+func spellOutVCC(l *lifter) { l.in.Src[2] = isa.Operand{Kind: isa.SGPR, Reg: isa.VCC} }
 
 func byTruthTable(l *lifter) U32 {
 	return truthFunction(l.in.TruthTable, source[U32](l, 0), source[U32](l, 1), source[U32](l, 2))

@@ -34,12 +34,15 @@ func (l *lifter) buffer() buffer {
 		selectors: field(d[3], 0, 12), interleave: plus(field(d[3], 21, 2), 3), addsLane: hasBit(d[3], 23),
 	}
 	if l.gpu.Generation == target.GFX9 {
-		b.swizzled, b.element, b.scratch = hasBit(d[1], 31), l.U32(2), d[1].Equal(l.U32(wave.ScratchDescriptor[1]))
+		b.swizzled, b.element = hasBit(d[1], 31), l.U32(2)
+		b.scratch = d[1].Equal(l.U32(wave.ScratchDescriptor[1]))
 		b.numberFormat, b.dataFormat = field(d[3], 12, 3), field(d[3], 15, 4)
 		b.bound = nonZero(d[3].And(l.U32(0xf<<15 | 1<<23))) // it has a data format, or adds the lane
 		return b
 	}
-	b.swizzled, b.element, b.check = nonZero(shr(d[1], 30)), plus(shr(d[1], 30), 1), field(d[3], 28, 2)
+	swizzle := shr(d[1], 30)
+	b.swizzled, b.element = nonZero(swizzle), plus(swizzle, 1)
+	b.check = field(d[3], 28, 2)
 	formats := splitFormats.LookUp(shr(d[3], 12))
 	b.dataFormat, b.numberFormat = formats[0], formats[1]
 	b.bound = nonZero(d[3].And(l.U32(0x3f<<12 | 1<<23)))
@@ -71,12 +74,14 @@ type bufferAccess struct {
 
 func (l *lifter) bufferAccess(b buffer) bufferAccess {
 	m := &l.in.Mem
-	a := bufferAccess{buffer: b, scalarOffset: uniform[U32](l, m.SOffset), indexed: take(&m.IdxEn), mask: l.exec().And(b.bound)}
+	a := bufferAccess{buffer: b, scalarOffset: uniform[U32](l, m.SOffset), indexed: take(&m.IdxEn)}
+	a.mask = l.exec().And(b.bound)
 	a.offset = l.U32(uint32(m.Offset))
 	if take(&m.OffEn) {
 		a.offset = plus(l.dword(m.Addr, formatOf[U32](), int(m.Addr.Dwords)-1, l.exec()), l.offset())
 	}
-	if a.index = orZero(b.addsLane, l.Lane()); a.indexed {
+	a.index = orZero(b.addsLane, l.Lane())
+	if a.indexed {
 		a.index = a.index.Add(l.laneAddress())
 	}
 	if l.gpu.Generation == target.GFX9 {
@@ -104,8 +109,11 @@ func (a *bufferAccess) checkAsChosen() {
 	k := a.records.Const
 	check := ir.Select(a.check.Equal(k(raw)).And(a.swizzled).And(nonZero(a.stride)), k(withinRecord), a.check)
 	a.mask = a.mask.And(a.index.Less(a.records).Or(k(indexOnly).Less(check)))
-	a.room = ir.Select(check.Equal(k(raw)), subSat(a.records, a.scalarOffset),
-		ir.Select(check.Equal(k(withinRecord)), a.stride, orZero(check.Less(k(unlessEmpty)).Or(nonZero(a.records)), k(^uint32(0)))))
+
+	isRaw, restOfBuffer := check.Equal(k(raw)), subSat(a.records, a.scalarOffset)
+	isWithinRecord := check.Equal(k(withinRecord))
+	allOrNothing := orZero(check.Less(k(unlessEmpty)).Or(nonZero(a.records)), k(^uint32(0)))
+	a.room = ir.Select(isRaw, restOfBuffer, ir.Select(isWithinRecord, a.stride, allOrNothing))
 }
 
 func (a bufferAccess) start() U64 { return a.base.Add(a.scalarOffset.Extend()) }
@@ -142,7 +150,8 @@ func bufferRoutes(l *lifter, t transfer) []route {
 		frame := shr(b.base.Lo().Add(a.scalarOffset), bits.TrailingZeros(uint(l.gpu.Lanes)))
 		private := route{Place: inSpace(ir.Private, whole.Place), addr: l.dwordAddress(frame), size: t.size}
 		private.mask = l.exec().And(b.scratch)
-		routes, unusual = append(routes, private), unusual.And(b.scratch.Not())
+		routes = append(routes, private)
+		unusual = unusual.And(b.scratch.Not())
 	}
 	if t.size > 4 && !t.atomic {
 		unusual = unusual.Or(plain.And(a.fits(4)).And(a.fits(t.size).Not()))
@@ -157,7 +166,8 @@ func (r route) inPieces(t transfer, mask Bool, within extent, address func(dista
 		r.size = min(t.size, 4)
 	}
 	for at := 0; at < t.size; at += r.size {
-		r.addr, r.mask, r.first = address(at), mask.And(within.fits(at+r.size)), at/4
+		r.first = at / 4
+		r.addr, r.mask = address(at), mask.And(within.fits(at+r.size))
 		pieces = append(pieces, r)
 	}
 	return pieces

@@ -30,8 +30,8 @@ func (c component) mask() U32 { return c.width.Const(^uint32(0)).Shr(negate(c.wi
 // greatest returns the greatest integer that the component holds.
 func (c component) greatest() U32 { return c.mask().Shr(oneIf(c.signed())) }
 
-// unitsOfHalf is how far a float of 10 or 11 bits, which has no sign, is from being a half.
-func (c component) unitsOfHalf() U32 { return subSat(c.width.Const(15), c.width) }
+// shiftToHalf is how far left a float of 10 or 11 bits, which has no sign, must be shifted to become a half.
+func (c component) shiftToHalf() U32 { return subSat(c.width.Const(15), c.width) }
 
 // one returns the number 1 in a register's component of some bits.
 func (c component) one(bits int) U32 {
@@ -54,7 +54,7 @@ func (c component) decode(data []U32, bits int) U32 {
 
 	whole := ir.Select(c.signed(), ir.FloatOf[float32](I32(n)), unsignedToSingle(n))
 	fraction := larger(whole.Div(unsignedToSingle(c.greatest())), whole.Const(-1))
-	float := ir.Select(c.wider(16), F32(code), ir.FromHalf(code.Shl(c.unitsOfHalf())))
+	float := ir.Select(c.wider(16), F32(code), ir.FromHalf(code.Shl(c.shiftToHalf())))
 	x := ir.Select(c.is(floatingPoint), float, ir.Select(c.is(normalized), fraction, whole))
 	if bits == 16 {
 		half := ir.Select(c.is(floatingPoint), ir.ToHalf(x, ir.TowardZero), ir.ToHalf(x, ir.NearestEven))
@@ -76,7 +76,7 @@ func (c component) encode(register U32, bits int) U32 {
 	n = ir.Select(c.is(plainInteger), n, ir.Select(c.signed(), U32(toSigned(whole)), toUnsigned(whole)))
 	n = ir.Select(c.signed(), U32(I32(n).Min(I32(greatest)).Max(I32(greatest.Not()))), n.Min(greatest))
 
-	unsignedFloat := ir.ToHalf(ir.Select(x.Less(x.Const(0)), x.Const(0), x.Abs()), ir.TowardZero).Shr(c.unitsOfHalf())
+	unsignedFloat := ir.ToHalf(ir.Select(x.Less(x.Const(0)), x.Const(0), x.Abs()), ir.TowardZero).Shr(c.shiftToHalf())
 	float := ir.Select(c.wider(16), U32(x), ir.Select(c.wider(11), ir.ToHalf(x, ir.TowardZero), unsignedFloat))
 	return ir.Select(c.is(floatingPoint), float, n).And(c.mask())
 }

@@ -66,7 +66,8 @@ const (
 	stackEntrySize = 4
 )
 
-// branchStack returns the first register of an entry, counted from the first free one, and the MODE whose depth ends there.
+// branchStack returns the first register of an entry, counted from the first free one,
+// and the MODE whose depth ends there.
 func (l *lifter) branchStack(entry int) (ir.Reg, U32) {
 	m := uint32(l.mode) + uint32(entry)<<stackDepthAt
 	return ir.Reg(m >> stackDepthAt * stackEntrySize), l.U32(m)

@@ -50,8 +50,10 @@ var conversionDefs = []def{
 	binary("v_cvt_pk_u16_f32", pairOf(toUnsignedShort)),
 	binary("v_cvt_pknorm_i16_f32", pairOf(toNorm(-1, math.MaxInt16))).also("v_cvt_pk_norm_i16_f32"),
 	binary("v_cvt_pknorm_u16_f32", pairOf(toNorm(0, math.MaxUint16))).also("v_cvt_pk_norm_u16_f32"),
-	binary("v_cvt_pknorm_i16_f16", pairOf(toNorm(-1, math.MaxInt16))).with(narrow0 | narrow1).also("v_cvt_pk_norm_i16_f16"),
-	binary("v_cvt_pknorm_u16_f16", pairOf(toNorm(0, math.MaxUint16))).with(narrow0 | narrow1).also("v_cvt_pk_norm_u16_f16"),
+	binary("v_cvt_pknorm_i16_f16", pairOf(toNorm(-1, math.MaxInt16))).with(narrow0 | narrow1).
+		also("v_cvt_pk_norm_i16_f16"),
+	binary("v_cvt_pknorm_u16_f16", pairOf(toNorm(0, math.MaxUint16))).with(narrow0 | narrow1).
+		also("v_cvt_pk_norm_u16_f16"),
 	roundPair("v_cvt_pkrtz_f16_f32", func(l *lifter, x F32) U32 { return l.halfResult(x, ir.TowardZero) }).
 		also("v_cvt_pk_rtz_f16_f32", "s_cvt_pk_rtz_f16_f32"),
 	roundPair("v_cvt_pk_f16_f32", func(l *lifter, x F32) U32 { return l.halfResult(x, ir.NearestEven) }),
@@ -65,7 +67,8 @@ var conversionDefs = []def{
 
 // narrowDouble follows the rounding of doubles, as LLVM takes it to.
 func narrowDouble(l *lifter) F32 {
-	if l.Rounding = l.mode.rounding(64); l.Rounding != l.mode.rounding(32) {
+	l.Rounding = l.mode.rounding(64)
+	if l.Rounding != l.mode.rounding(32) {
 		l.approximation = "rounds as MODE says for f64; only LLVM says so"
 	}
 	return ir.Narrow(source[F64](l, 0))

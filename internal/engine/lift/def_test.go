@@ -114,7 +114,8 @@ func TestRandomBytesNeverPanic(t *testing.T) {
 		}
 		gpu, m := gpus[rng.IntN(len(gpus))], ir.Mode(rng.Uint32()&rng.Uint32()&rng.Uint32())
 		if mnemonic := tryLift(t, gpu, c[:min(rng.IntN(16*len(c)), len(c))], m); mnemonic != "" && !reached[mnemonic] {
-			reached[mnemonic], corpus = true, append(corpus, c)
+			reached[mnemonic] = true
+			corpus = append(corpus, c)
 		}
 	}
 	if all := len(realMnemonics()); len(reached) < all*3/4 {

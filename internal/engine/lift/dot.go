@@ -101,7 +101,8 @@ func dotHalves(l *lifter) {
 	if f == bfloat16 && !l.traits.has(narrowResult) {
 		repeatConstants(l)
 	}
-	l.mode, l.in.Clamp = l.mode.roundingToNearest().keepingDenormals(), false
+	l.mode = l.mode.roundingToNearest().keepingDenormals()
+	l.in.Clamp = false
 	l.in.Src[2].Abs = take(&l.in.Src[2].NegHi) || l.in.Src[2].Abs
 	a, b, sum := dotSources[F32](l)
 	for i := range a {
@@ -149,7 +150,8 @@ func dotEitherSign(mnemonic string, width int) def {
 // takeSignedness reports whether a factor of an integer product is signed, which neg_lo says. The hardware ignores
 // neg_hi, and both bits of the addend, and Tensile's kernels set them.
 func (l *lifter) takeSignedness(factor int) bool {
-	l.in.Src[factor].NegHi, l.in.Src[2].Neg, l.in.Src[2].NegHi = false, false, false
+	l.in.Src[factor].NegHi = false
+	l.in.Src[2].Neg, l.in.Src[2].NegHi = false, false
 	return take(&l.in.Src[factor].Neg)
 }
 

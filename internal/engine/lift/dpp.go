@@ -29,7 +29,8 @@ func (l *lifter) fromOtherLanes(dwords []U32) []U32 {
 // and may not be fetched, reads zero under bound_ctrl and otherwise is disabled.
 func (l *lifter) fetch(dpp isa.DPP, from U32, exists, enabled Bool, dwords []U32) []U32 {
 	if !dpp.BoundCtrl {
-		if enabled = enabled.And(exists); !dpp.FetchInactive {
+		enabled = enabled.And(exists)
+		if !dpp.FetchInactive {
 			enabled = enabled.And(nonZero(ir.Shuffle(oneIf(l.exec()), from)))
 		}
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // TestWorkedExamples runs testdata/examples, whose README gives the notation.
@@ -35,13 +36,16 @@ func TestWorkedExamples(t *testing.T) {
 			}
 			names = append(names, fmt.Sprintf("%s:%d", filepath.Base(file), n))
 			m := onlyOn.FindStringSubmatch(parts[0])
-			texts, filters, examples = append(texts, m[2]), append(filters, m[1]), append(examples, parts)
+			filters = append(filters, m[1])
+			texts = append(texts, m[2])
+			examples = append(examples, parts)
 		}
 	}
 	r := newRig(t)
 	for i, programs := range assembleFor(t, target.InstructionSets(), texts...) {
 		t.Run(names[i], func(t *testing.T) {
-			if programs = slices.DeleteFunc(programs, func(p program) bool { return !admits(filters[i], p.gpu) }); len(programs) == 0 {
+			programs = slices.DeleteFunc(programs, func(p program) bool { return !admits(filters[i], p.gpu) })
+			if len(programs) == 0 {
 				t.Fatalf("LLVM refuses %q", texts[i])
 			}
 			for _, p := range programs {
@@ -106,7 +110,9 @@ func (s state) reset(scc uint32) {
 	for i := range s.Scalar {
 		s.Scalar[i] = junk
 	}
-	s.Scalar[wave.SCC], s.Scalar[wave.Mode], s.Payload = scc, defaultMode, 0
+	s.Scalar[wave.SCC] = scc
+	s.Scalar[wave.Mode] = defaultMode
+	s.Payload = 0
 	s.SetPair(wave.Exec, math.MaxUint64)
 	junkRegister := wave.Register(slices.Repeat([]uint32{junk}, lanes))
 	for i := range s.Vector {
@@ -119,7 +125,8 @@ func (s state) reset(scc uint32) {
 
 func (s state) clone() state {
 	w := *s.Wave
-	w.Vector, w.LDS, w.Scratch = new(*w.Vector), slices.Clone(w.LDS), slices.Clone(w.Scratch)
+	w.Vector = new(*w.Vector)
+	w.LDS, w.Scratch = slices.Clone(w.LDS), slices.Clone(w.Scratch)
 	return state{&w, slices.Clone(s.memory), s.address, s.lanes}
 }
 
@@ -150,7 +157,7 @@ var (
 	assignment = regexp.MustCompile(`^([a-z_]+)(\d*)(?:\[([^]:]+)(:\d+)?])?=(.+)$`)
 	scalars    = map[string]int{
 		"s": 0, "vcc": int(wave.VCC), "exec": int(wave.Exec), "m": int(wave.M0),
-		"scc": int(wave.SCC), "mode": int(wave.Mode), "seat": int(wave.Index), "cu": int(wave.ComputeUnit),
+		"scc": int(wave.SCC), "mode": int(wave.Mode), "wave": int(wave.Index), "cu": int(wave.ComputeUnit),
 		"arrivals": int(wave.Arrivals),
 	}
 )
@@ -172,7 +179,8 @@ func (s state) assign(t *testing.T, assignments string) {
 			var dwords []uint32
 			for _, e := range exprs[1:] {
 				x := evaluate(t, e, names)
-				if dwords = append(dwords, uint32(x)); wide {
+				dwords = append(dwords, uint32(x))
+				if wide {
 					dwords = append(dwords, uint32(x>>32))
 				}
 				if name == "pc" {
@@ -234,9 +242,7 @@ func evaluateCall(t *testing.T, call *ast.CallExpr, names map[string]int64) int6
 		return evaluate(t, call.Args[2-evaluate(t, first, names)], names)
 	}
 	x, err := strconv.ParseFloat(types.ExprString(first), 64)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return map[string]int64{
 		"f16": int64(halfOf(x)), "f32": int64(math.Float32bits(float32(x))), "f64": int64(math.Float64bits(x)),
 	}[name]

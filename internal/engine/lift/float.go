@@ -42,10 +42,12 @@ var floatDefs = []def{
 	ternary("v_mad_legacy_f16", multiplyAddHalf).with(narrow | flushes),
 
 	binary("v_min_f16", minimum[float32]).with(ordersNaNs|narrow).also("v_min_num_f16", "s_min_f16", "s_min_num_f16"),
-	binary("v_min_f32", minimum[float32]).with(ordersNaNs).also("v_min_num_f32", "v_dual_min_f32", "v_dual_min_num_f32", "s_min_f32", "s_min_num_f32"),
+	binary("v_min_f32", minimum[float32]).with(ordersNaNs).
+		also("v_min_num_f32", "v_dual_min_f32", "v_dual_min_num_f32", "s_min_f32", "s_min_num_f32"),
 	binary("v_min_f64", minimum[float64]).with(ordersNaNs).also("v_min_num_f64"),
 	binary("v_max_f16", maximum[float32]).with(ordersNaNs|narrow).also("v_max_num_f16", "s_max_f16", "s_max_num_f16"),
-	binary("v_max_f32", maximum[float32]).with(ordersNaNs).also("v_max_num_f32", "v_dual_max_f32", "v_dual_max_num_f32", "s_max_f32", "s_max_num_f32"),
+	binary("v_max_f32", maximum[float32]).with(ordersNaNs).
+		also("v_max_num_f32", "v_dual_max_f32", "v_dual_max_num_f32", "s_max_f32", "s_max_num_f32"),
 	binary("v_max_f64", maximum[float64]).with(ordersNaNs).also("v_max_num_f64"),
 	ternary("v_min3_f16", twice(minimum[float32])).with(ordersNaNs | narrow | keepsHigh).also("v_min3_num_f16"),
 	ternary("v_min3_f32", twice(minimum[float32])).with(ordersNaNs).also("v_min3_num_f32"),

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 type floating interface{ half | float32 | float64 }
@@ -55,7 +56,9 @@ func ignoringNaN(f func(a, b float64) float64) func(a, b float64) float64 {
 
 var minNum, maxNum = ignoringNaN(math.Min), ignoringNaN(math.Max)
 
-func everyPrecision[T floating, N int16 | int32](f, i string, fma func(a, b, c float64) float64, belowOne float64) []oracle {
+func everyPrecision[T floating, N int16 | int32](
+	f, i string, fma func(a, b, c float64) float64, belowOne float64,
+) []oracle {
 	return []oracle{
 		real2[T]("v_add"+f, func(a, b float64) float64 { return a + b }),
 		real2[T]("v_mul"+f, func(a, b float64) float64 { return a * b }),
@@ -255,7 +258,8 @@ func within[T floating](ulps float64, name string, flushes bool, f func(float64)
 	o.check = func(x [3]uint64, result uint64, _ bool) string {
 		got, exact := fromBits[T](result), flush(f(flush(widen(fromBits[T](x[0])))))
 		ulp := math.Ldexp(1, max(math.Ilogb(exact), layout[0])-layout[1])
-		if canonical(got) == canonical(round[T](exact)) || exact != 0 && ulp-ulp == 0 && math.Abs(widen(got)-exact) <= ulps*ulp {
+		near := exact != 0 && ulp-ulp == 0 && math.Abs(widen(got)-exact) <= ulps*ulp
+		if near || canonical(got) == canonical(round[T](exact)) {
 			return ""
 		}
 		return fmt.Sprintf("got %g, want %g", widen(got), exact)
@@ -331,9 +335,7 @@ func TestFlushedProductsAreApproximate(t *testing.T) {
 		for _, m := range []ir.Mode{CompilersMode, flushing} {
 			p := programs[0]
 			in, err := NewSource(p.gpu, codeBase, p.code).Fetch(codeBase, m)
-			if err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, err)
 			want := m == flushing && !strings.HasPrefix(texts[i], "v_add")
 			if got := in.Label.Approximation != ""; got != want {
 				t.Errorf("%s under MODE %#x: approximate is %v, want %v", texts[i], m, got, want)

@@ -80,23 +80,24 @@ func (l *lifter) setMode(x U32, offset, width int) {
 // pairedHardwareID does as hardwareID, where a workgroup has the four SIMDs of two compute units.
 func (l *lifter) pairedHardwareID() U32 {
 	const simdAt, pairAt, arrayAt, engineAt, simdBits, pairBits = 8, 10, 16, 18, 2, 2
-	seat, pair := l.Scalar(wave.Index), shr(l.Scalar(wave.ComputeUnit), 1)
-	id := insert(insert(shr(seat, simdBits), seat, simdAt, simdBits), pair, pairAt, pairBits)
+	index, pair := l.Scalar(wave.Index), shr(l.Scalar(wave.ComputeUnit), 1)
+	id := insert(insert(shr(index, simdBits), index, simdAt, simdBits), pair, pairAt, pairBits)
 	return insert(id, shr(pair, pairBits), arrayAt, 1).Or(shl(shr(pair, pairBits+1), engineAt))
 }
 
 // hardwareID deals the waves of a workgroup to the SIMDs in turn.
 func (l *lifter) hardwareID() U32 {
 	const simdAt, cuAt, engineAt, cuBits, simdBits = 4, 8, 13, 4, 2
-	seat, cu := l.Scalar(wave.Index), l.Scalar(wave.ComputeUnit)
-	id := insert(shr(seat, simdBits), seat, simdAt, simdBits)
+	index, cu := l.Scalar(wave.Index), l.Scalar(wave.ComputeUnit)
+	id := insert(shr(index, simdBits), index, simdAt, simdBits)
 	return insert(id, cu, cuAt, cuBits).Or(shl(shr(cu, cuBits), engineAt))
 }
 
 func (l *lifter) status() U32 {
-	const trapHandler, inWorkgroup, valid = 1 << 6, 1 << 11, 1 << 16
+	const trapHandler, execZero, vccZero, inWorkgroup, valid = 1 << 6, 1 << 9, 1 << 10, 1 << 11, 1 << 16
 	l.approximation = "STATUS shows no priorities, and every wave as one of a workgroup"
-	flags := orZero(l.noLanes(wave.Exec), l.U32(1<<9)).Or(orZero(l.noLanes(wave.VCC), l.U32(1<<10))).Or(l.U32(trapHandler | inWorkgroup | valid))
+	ifEmpty := func(mask ir.Reg, flag uint32) U32 { return orZero(l.noLanes(mask), l.U32(flag)) }
+	flags := ifEmpty(wave.Exec, execZero).Or(ifEmpty(wave.VCC, vccZero)).Or(l.U32(trapHandler | inWorkgroup | valid))
 	if l.gpu.Generation == target.GFX12 { // which keeps SCC in a trap handler's register
 		return flags
 	}
@@ -108,7 +109,7 @@ func (l *lifter) readClock(megahertz int) { l.answer(l.ticks(megahertz)) }
 
 // answer delivers a value as a scalar load would.
 func (l *lifter) answer(x U64) {
-	l.unit = ir.ScalarCounter
+	l.counters = ir.ScalarCounter
 	l.write(l.in.Dst, l.allLanes(), ir.Dwords(x)[:l.in.Dst.Dwords]...)
 }
 

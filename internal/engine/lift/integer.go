@@ -23,7 +23,7 @@ var integerDefs = []def{
 	carrying("v_subrev_co_u32", subBorrowReversed, 0),
 	carryingThrough("v_addc_co_u32", chained(addCarry), math.MaxUint32).also("v_add_co_ci_u32"),
 	carryingThrough("v_subb_co_u32", chained(subBorrow), 0).also("v_sub_co_ci_u32"),
-	carryingThrough("v_subbrev_co_u32", func(a, b U32, in Bool) (U32, Bool) { return chained(subBorrow)(b, a, in) }, 0).also("v_subrev_co_ci_u32"),
+	carryingThrough("v_subbrev_co_u32", subBorrowChainedReversed, 0).also("v_subrev_co_ci_u32"),
 
 	ternary("v_add3_u32", twice(U32.Add)),
 	ternary("v_xad_u32", func(a, b, c U32) U32 { return a.Xor(b).Add(c) }),
@@ -143,6 +143,8 @@ func yieldWithCarry[T ir.Integer](l *lifter, x ir.Int[T], carry Bool, limit T) {
 }
 
 func subBorrowReversed(a, b U32) (U32, Bool) { return subBorrow(b, a) }
+
+func subBorrowChainedReversed(a, b U32, in Bool) (U32, Bool) { return chained(subBorrow)(b, a, in) }
 
 func on24Bits[T dword](f func(a, b ir.Int[T]) ir.Int[T]) func(a, b ir.Int[T]) ir.Int[T] {
 	return func(a, b ir.Int[T]) ir.Int[T] { return f(field(a, 0, 24), field(b, 0, 24)) }

@@ -23,11 +23,7 @@ var laneDefs = []def{
 	swapLanes("v_permlane32_swap_b32", 32),
 	permuteRows("v_permlane16_b32", 0, laneFromNibbles), permuteRows("v_permlanex16_b32", row, laneFromNibbles),
 	permuteRows("v_permlane16_var_b32", 0, laneFromVector), permuteRows("v_permlanex16_var_b32", row, laneFromVector),
-	define("v_permlane64_b32", func(l *lifter) {
-		if l.gpu.Lanes == 64 { // otherwise it does nothing
-			yield(l, ir.Shuffle(read[U32](l, l.in.Src[0], l.allLanes()), l.PerLane(func(lane int) uint32 { return uint32(lane ^ 32) })))
-		}
-	}),
+	define("v_permlane64_b32", fromOtherHalf),
 
 	// These use the LDS's crossbar but none of its memory. An inactive lane gives zero.
 	define("ds_bpermute_b32", func(l *lifter) {
@@ -92,9 +88,20 @@ func permuteRows(mnemonic string, across int, choose func(*lifter) U32) def {
 	})
 }
 
+// fromOtherHalf gives each lane the source of the one that is 32 lanes away. In a wave of 32 it does nothing.
+func fromOtherHalf(l *lifter) {
+	if l.gpu.Lanes != 64 {
+		return
+	}
+	x := read[U32](l, l.in.Src[0], l.allLanes())
+	partner := l.PerLane(func(lane int) uint32 { return uint32(lane ^ 32) })
+	yield(l, ir.Shuffle(x, partner))
+}
+
 // laneFromNibbles finds four bits for each lane of a row in two scalars.
 func laneFromNibbles(l *lifter) U32 {
-	nibbles := ir.Select(l.lanesWhere(func(lane int) bool { return lane%row < row/2 }), scalarSource[U32](l, 1), scalarSource[U32](l, 2))
+	inFirstHalf := l.lanesWhere(func(lane int) bool { return lane%row < row/2 })
+	nibbles := ir.Select(inFirstHalf, scalarSource[U32](l, 1), scalarSource[U32](l, 2))
 	return nibbles.Shr(l.PerLane(func(lane int) uint32 { return uint32(4 * lane % 32) }))
 }
 

@@ -26,17 +26,17 @@ type lifter struct {
 	enabled *Bool
 	// result is what a vector operation has computed for its destination.
 	result []U32
-	// unit counts an instruction that goes to a memory unit, whether or not for an access.
-	unit ir.Counters
+	// counters are those that the instruction counts on even if it makes no access, as a cache operation does.
+	counters ir.Counters
 	// approximation is set by a meaning whose results may not be the hardware's.
 	approximation approximation
 
 	address uint64 // read through [lifter.pc]
-	placed  bool   // the meaning depends on it
+	usesPC  bool   // the meaning depends on the address
 }
 
 // lift also reports whether the meaning would be another at another address.
-func lift(gpu *target.GPU, mfma MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, placed bool, err error) {
+func lift(gpu *target.GPU, mfma MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, usesPC bool, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -48,12 +48,14 @@ func lift(gpu *target.GPU, mfma MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.
 	}()
 
 	b, label := ir.NewBuilder(pc, in.Size), ir.Label{Name: in.Op.Mnemonic}
-	var unit ir.Counters
+	var counters ir.Counters
 	record := func(in isa.Inst) {
 		b.Rounding = ir.NearestEven // whatever the first of a pair has asked for
 		l := &lifter{Builder: b, gpu: gpu, mfma: mfma, address: pc, mode: modeOf(gpu, m), in: in}
 		l.record()
-		placed, unit, label.Approximation = l.placed, l.unit, cmp.Or(label.Approximation, string(l.approximation))
+		usesPC = l.usesPC
+		counters = l.counters
+		label.Approximation = cmp.Or(label.Approximation, string(l.approximation))
 	}
 	record(in)
 	if second, dual := in.Second(); dual {
@@ -61,11 +63,13 @@ func lift(gpu *target.GPU, mfma MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.
 		label.Name += " :: " + second.Op.Mnemonic
 	}
 	meaning := b.Finish()
-	meaning.Label, meaning.Narrow, meaning.Counters = label, gpu.Lanes == 32, unit
+	meaning.Label = label
+	meaning.Narrow = gpu.Lanes == 32
+	meaning.Counters = counters
 	for _, a := range meaning.Accesses {
 		meaning.Counters |= a.Counters
 	}
-	return meaning, placed, nil
+	return meaning, usesPC, nil
 }
 
 func (l *lifter) record() {
@@ -76,17 +80,19 @@ func (l *lifter) record() {
 	if l.mode.has(skipVector) && l.family() != scalarFamily {
 		return
 	}
-	if l.traits = d.traits; l.family() == "ds" {
-		l.unit = ir.LocalCounter
+	l.traits = d.traits
+	if l.family() == "ds" {
+		l.counters = ir.LocalCounter
 	}
-	if d.meaning(l); l.result != nil {
+	d.meaning(l)
+	if l.result != nil {
 		l.writeResult()
 	}
 	l.refuseLeftovers()
 }
 
 func (l *lifter) pc() uint64 {
-	l.placed = true
+	l.usesPC = true
 	return l.address
 }
 

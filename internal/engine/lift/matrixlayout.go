@@ -81,7 +81,8 @@ func (l *lifter) route(s shape, bits int, m isa.Matrix) (a, b routes) {
 				})
 			})
 		}
-		a, b, previous = append(a, toA), append(b, toB), block
+		a, b = append(a, toA), append(b, toB)
+		previous = block
 	}
 	return a, b
 }

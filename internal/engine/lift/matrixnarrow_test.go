@@ -28,7 +28,8 @@ const aAt, bAt, indicesAt, scalesAt = 0, 8, 16, 18
 func bitsOf(name string) int { return cmp.Or(typeNamed(name, target.GFX950).bits, 8) }
 
 func narrowCases() (all []narrowCase) {
-	const pattern = `^v_(mfma|smfmac|mfma_scale)_[fi]32_(\d+)x\d+x(\d+)_?(?:(\d+)b_)?(b?f16|xf32|i8|fp8|bf8|f8f6f4)(?:_(fp8|bf8)|_1k)?$`
+	const pattern = `^v_(mfma|smfmac|mfma_scale)_[fi]32_(\d+)x\d+x(\d+)_?(?:(\d+)b_)?` +
+		`(b?f16|xf32|i8|fp8|bf8|f8f6f4)(?:_(fp8|bf8)|_1k)?$`
 	for _, m := range matching(pattern) {
 		c := narrowCase{
 			mnemonic: m[0], size: numberIn(m[2], 0), depth: numberIn(m[3], 0), blocks: numberIn(m[4], 1),
@@ -48,8 +49,10 @@ func narrowCases() (all []narrowCase) {
 			formats := []string{"fp8", "bf8", "fp6", "bf6", "fp4"}
 			for i := range formats {
 				j := (2*i + 1) % len(formats)
-				c.a, c.b, c.modifiers = formats[i], formats[j], fmt.Sprintf("cbsz:%d blgp:%d", i, j)
-				if c.scaleByte = i % 4; c.scaled {
+				c.a, c.b = formats[i], formats[j]
+				c.modifiers = fmt.Sprintf("cbsz:%d blgp:%d", i, j)
+				c.scaleByte = i % 4
+				if c.scaled {
 					c.modifiers = fmt.Sprintf("op_sel:[%d,0,0] op_sel_hi:[%d,1,0] %s", i&1, i>>1&1, c.modifiers)
 				}
 				all = append(all, c)
@@ -67,7 +70,8 @@ func (c narrowCase) text() string {
 	sums, bitsOfA := registers("a", 0, 32*c.size*c.size*c.blocks/lanes), c.perLane()*bitsOf(c.a)
 	third := sums
 	if c.sparse {
-		third, bitsOfA = fmt.Sprint("v", indicesAt), bitsOfA/2
+		third = fmt.Sprint("v", indicesAt)
+		bitsOfA /= 2
 	} else if c.scaled {
 		third += fmt.Sprintf(", v%d, v%d", scalesAt, scalesAt+1)
 	}
@@ -130,7 +134,7 @@ func (c narrowCase) factors(r *rig, gpu *target.GPU, block, i, j int) (row, colu
 }
 
 // check fills A, B and C with what draw gives, and compares each element of D with sum.
-func (c narrowCase) check(t *testing.T, r *rig, p program, draw func(name string) uint32, sum func(a, b []float64, c float64) float64) {
+func (c narrowCase) check(t *testing.T, r *rig, p program, draw func(name string) uint32, sum dotModel) {
 	t.Helper()
 	sums := map[bool]string{false: "f32", true: "i32"}[c.a == "i8"]
 	for lane := range lanes {
@@ -157,7 +161,8 @@ func (c narrowCase) check(t *testing.T, r *rig, p program, draw func(name string
 			return float64(int32(r.item(wave.FirstAGPR, lane, 32, item)))
 		}
 		row, column := c.factors(before, p.gpu, block, i, j)
-		if got, want := element(r), sum(row, column, element(before)); got != want && (!math.IsNaN(got) || !math.IsNaN(want)) {
+		got, want := element(r), sum(row, column, element(before))
+		if got != want && (!math.IsNaN(got) || !math.IsNaN(want)) {
 			t.Errorf("%s on %s: D[%d][%d] of block %d is %x, want %x\nrow %x\ncolumn %x\nC %x",
 				c.text(), p.gpu, i, j, block, got, want, row, column, element(before))
 			return
@@ -288,7 +293,8 @@ func alignedModel(ofA, ofB numberType) func(a, b []float64, c float64) float64 {
 			even, ofEven := fused(a, b, 0, 2)
 			odd, ofOdd := fused(a, b, 1, 2)
 			e = max(ofEven, ofOdd)
-			if sum = keep(math.Floor, even, e, 24) + keep(math.Floor, odd, e, 24); exponent(c, 127) < e-25 {
+			sum = keep(math.Floor, even, e, 24) + keep(math.Floor, odd, e, 24)
+			if exponent(c, 127) < e-25 {
 				c = 0
 			}
 		}

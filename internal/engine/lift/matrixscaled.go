@@ -43,7 +43,8 @@ func (l *lifter) mixedFactors(s shape) (a, b factor[F32]) {
 		l.refuse(matrixModifier)
 	}
 	toA, toB := l.route(s, 32, noBroadcast)
-	return l.floatElements(formats[ofA]).read(l, l.in.Src[0], s, toA), l.floatElements(formats[ofB]).read(l, l.in.Src[1], s, toB)
+	typeA, typeB := l.floatElements(formats[ofA]), l.floatElements(formats[ofB])
+	return typeA.read(l, l.in.Src[0], s, toA), typeB.read(l, l.in.Src[1], s, toB)
 }
 
 // matrixScale reads the byte of a register that op_sel picks, or the exponent of a constant.

@@ -81,17 +81,17 @@ var memoryDefs = []def{
 	loadBy(scalarRoutes(64), 16, "s_scratch_load_dwordx4"), storeBy(scalarRoutes(64), 16, "s_scratch_store_dwordx4"),
 }
 
-// A landing says how a load of less than a dword fills its register.
-type landing uint8
+// A placement says how a load of less than a dword fills its register.
+type placement uint8
 
 const (
-	zeroExtended landing = 0
-	signExtended landing = 1 << iota
+	zeroExtended placement = 0
+	signExtended placement = 1 << iota
 	intoLow
 	intoHigh
 )
 
-func load(size int, how landing, mnemonics ...string) def {
+func load(size int, how placement, mnemonics ...string) def {
 	return def{mnemonics: mnemonics, meaning: func(l *lifter) {
 		data := l.load(byFamily, size)
 		if how&signExtended != 0 {
@@ -120,7 +120,8 @@ func (l *lifter) eachOfBlock(f func(i int, r route)) {
 	whole := byFamily(l, transfer{size: 4})[0]
 	for i := range 32 {
 		r := whole
-		if r.mask = r.mask.And(hasBit(l.Scalar(wave.M0), i)); r.Space == ir.Global {
+		r.mask = r.mask.And(hasBit(l.Scalar(wave.M0), i))
+		if r.Space == ir.Global {
 			r.addr = plus(r.addr.(U64), 4*i)
 		} else {
 			r.addr = plus(r.addr.(U32), 4*i)

@@ -15,6 +15,7 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // accessText addresses the first byte of the rig's memory, LDS or scratch.
@@ -22,8 +23,12 @@ import (
 func accessText(mnemonic, out, in string) string {
 	family, _, _ := strings.Cut(mnemonic, "_")
 	operands := map[string][]string{
-		"global": {out, "v[8:9]", in, "off"}, "flat": {out, "v[8:9]", in}, "scratch": {out, "v10", in, "off"},
-		"ds": {out, "v10", in}, "buffer": {cmp.Or(in, out), "off", "s[20:23]", "s24"}, "s": {cmp.Or(in, out), "s[20:21]", "0"},
+		"global":  {out, "v[8:9]", in, "off"},
+		"flat":    {out, "v[8:9]", in},
+		"scratch": {out, "v10", in, "off"},
+		"ds":      {out, "v10", in},
+		"buffer":  {cmp.Or(in, out), "off", "s[20:23]", "s24"},
+		"s":       {cmp.Or(in, out), "s[20:21]", "0"},
 	}[family]
 	text := mnemonic + " " + strings.Join(slices.DeleteFunc(operands, func(o string) bool { return o == "" }), ", ")
 	if strings.HasPrefix(mnemonic, "s_buffer") {
@@ -126,17 +131,20 @@ func TestLoadsAndStoresDoAsTheyAreNamed(t *testing.T) {
 
 			part := map[string][]byte{"": registers[:len(registers)-4], "_d16": registers[:2], "_d16_hi": registers[2:4]}[m[4]]
 			if m[1] == "load" || m[1] == "read" {
-				if clear(part); p.gpu.Has(target.SRAMECC) {
+				clear(part)
+				if p.gpu.Has(target.SRAMECC) {
 					clear(registers[:4])
 				}
-				for j := copy(part, memory[:size]); j < len(part) && (m[2] == "s" || m[2] == "i"); j++ {
+				loaded := copy(part, memory[:size])
+				for j := loaded; j < len(part) && (m[2] == "s" || m[2] == "i"); j++ {
 					part[j] = 0xff
 				}
 			} else {
 				copy(memory[:size], part)
 			}
 			if !slices.Equal(gotMemory, memory) || !slices.Equal(gotRegisters, registers) {
-				t.Errorf("%s on %v: memory %x and registers %x, want %x and %x", texts[i], p.gpu, gotMemory, gotRegisters, memory, registers)
+				t.Errorf("%s on %v: memory %x and registers %x, want %x and %x",
+					texts[i], p.gpu, gotMemory, gotRegisters, memory, registers)
 			}
 		}
 	}
@@ -219,7 +227,8 @@ func TestAtomicsDoAsTheyAreNamed(t *testing.T) {
 	floatAtomics[float64](oracles, "_f64")
 	oracles["csub_u32"] = onBits(func(old, x uint32) uint32 { return uint32(max(int64(old)-int64(x), 0)) })
 	oracles["cond_sub_u32"] = onBits(func(old, x uint32) uint32 { return old - x*one[uint32](old >= x) })
-	oracles["sub_clamp_u32"], oracles["swap_b32"], oracles["swap_b64"] = oracles["csub_u32"], oracles["swap"], oracles["swap_x2"]
+	oracles["sub_clamp_u32"] = oracles["csub_u32"]
+	oracles["swap_b32"], oracles["swap_b64"] = oracles["swap"], oracles["swap_x2"]
 	oracles["storexchg_b32"], oracles["storexchg_b64"] = oracles["swap"], oracles["swap_x2"]
 	oracleOf := func(m []string) atomicOracle { return oracles[strings.Replace(m[1], "_rtn", "", 1)] }
 	returns := func(mnemonic string) bool {
@@ -291,7 +300,10 @@ func ordering(in *ir.Instruction) string {
 		case ir.OpWait:
 			parts = append(parts, fmt.Sprint("wait", counters(ir.Counters(n.Imm)), " ", in.Nodes[n.Args[0]].Imm))
 		case ir.OpFence:
-			parts = append(parts, map[ir.Fence]string{ir.Acquire: "acquire", ir.Release: "release", ir.Acquire | ir.Release: "both", ir.Acquire | ir.Nearby: "nearby"}[ir.Fence(n.Imm)])
+			names := map[ir.Fence]string{
+				ir.Acquire: "acquire", ir.Release: "release", ir.Acquire | ir.Release: "both", ir.Acquire | ir.Nearby: "nearby",
+			}
+			parts = append(parts, names[ir.Fence(n.Imm)])
 		}
 	}
 	return strings.Join(slices.Compact(parts), ", ")
@@ -352,9 +364,7 @@ func TestOrdering(t *testing.T) {
 		example, want, m := examples[i], want[examples[i]], onlyOn.FindStringSubmatch(examples[i])
 		for _, p := range programs {
 			in, err := NewSource(p.gpu, 0, p.code).Fetch(0, defaultMode)
-			if err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, err)
 			if got := ordering(in); got != want && admits(m[1], p.gpu) {
 				t.Errorf("%s on %s: %q, want %q", example, p.gpu, got, want)
 			}
@@ -364,8 +374,10 @@ func TestOrdering(t *testing.T) {
 
 func TestRadeonClocksRun(t *testing.T) {
 	r := newRig(t)
-	for _, p := range assemble(t, "s_sendmsg_rtn_b64 s[0:1], 131; s_sendmsg_rtn_b32 s4, 131; s_sendmsg_rtn_b64 s[2:3], 131")[0] {
-		if r.complete(t, p); r.Pair(0) == 0 || r.Pair(2) < r.Pair(0) || r.Scalar[4]-r.Scalar[0] > r.Scalar[2]-r.Scalar[0] {
+	const threeReadings = "s_sendmsg_rtn_b64 s[0:1], 131; s_sendmsg_rtn_b32 s4, 131; s_sendmsg_rtn_b64 s[2:3], 131"
+	for _, p := range assemble(t, threeReadings)[0] {
+		r.complete(t, p)
+		if r.Pair(0) == 0 || r.Pair(2) < r.Pair(0) || r.Scalar[4]-r.Scalar[0] > r.Scalar[2]-r.Scalar[0] {
 			t.Errorf("%s read %d, %d and %d", p.gpu, r.Pair(0), r.Scalar[4], r.Pair(2))
 		}
 	}

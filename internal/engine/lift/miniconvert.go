@@ -195,7 +195,10 @@ func takePart(bits int, first, second *isa.Operand) (part int) {
 	if take(&first.OpSel) {
 		part = 1
 	}
-	if bits == 8 && take(&second.OpSel) {
+	if bits != 8 {
+		return part
+	}
+	if take(&second.OpSel) {
 		part += 2
 	}
 	return part

@@ -128,7 +128,8 @@ func (l *lifter) encode(f minifloat, x F32, seed *U32) U32 {
 	case f.specials == noSpecials:
 		return size.Min(limit).Or(sign)
 	case f.specials == negativeZero:
-		nan, sign = k(f.signBit()), orZero(nonZero(size), sign)
+		nan = k(f.signBit())
+		sign = orZero(nonZero(size), sign)
 	case f.specials == allOnes:
 		nan = k(0xff)
 	case f == e5m2:

@@ -178,9 +178,11 @@ func TestConversionsDoAsTheyAreNamed(t *testing.T) {
 	// RDNA4 has other words for a source's part, and for a byte of the result.
 	respell := strings.NewReplacer("src0_sel:BYTE_", "byte_sel:", "src0_sel:WORD_1", "op_sel:[1,0]",
 		"op_sel:[0,0,1,0]", "byte_sel:1", "op_sel:[0,0,0,1]", "byte_sel:2", "op_sel:[0,0,1,1]", "byte_sel:3")
-	respelled := assembleFor(t, []*target.GPU{target.GFX1201.WithLanes(lanes)}, strings.Split(respell.Replace(strings.Join(texts, "\n")), "\n")...)
+	respelled := strings.Split(respell.Replace(strings.Join(texts, "\n")), "\n")
+	onRDNA4 := assembleFor(t, []*target.GPU{target.GFX1201.WithLanes(lanes)}, respelled...)
 	for i, programs := range assemble(t, texts...) {
-		for _, p := range append(slices.DeleteFunc(programs, func(p program) bool { return p.gpu.Generation != target.GFX9 }), respelled[i]...) {
+		onCDNA := slices.DeleteFunc(programs, func(p program) bool { return p.gpu.Generation != target.GFX9 })
+		for _, p := range append(onCDNA, onRDNA4[i]...) {
 			for trial := range 2 + 32/all[i].count {
 				if complaint := all[i].check(t, r, p, rng, trial%2 == 1); complaint != "" {
 					t.Errorf("%s on %s, trial %d: %s", texts[i], p.gpu, trial, complaint)
@@ -214,13 +216,16 @@ func (c conversion) check(t *testing.T, r *rig, p program, rng *rand.Rand, satur
 
 	var scales [lanes]float64
 	for lane := range lanes {
-		r.Vector[resultAt][lane], r.Vector[seedAt][lane], r.Vector[valuesAt][lane] = junk, rng.Uint32(), rng.Uint32()
+		r.Vector[resultAt][lane] = junk
+		r.Vector[seedAt][lane] = rng.Uint32()
+		r.Vector[valuesAt][lane] = rng.Uint32()
 		exponent := []int{127, 120 + rng.IntN(16), rng.IntN(255)}[rng.IntN(3)]
 		r.Vector[scaleAt][lane] = uint32(exponent)<<23 | rng.Uint32()&0x807fffff
 		scales[lane] = map[bool]float64{false: 1, true: math.Ldexp(1, exponent-127)}[c.scaled]
 		for i := range c.count {
 			reg, item := place(i)
-			if r.setItem(reg, lane, from.bits, item, rng.Uint32()); from.bits > to.bits {
+			r.setItem(reg, lane, from.bits, item, rng.Uint32())
+			if from.bits > to.bits {
 				r.setItem(reg, lane, from.bits, item, drawNear(rng, from, to, scales[lane]))
 			}
 		}

@@ -25,7 +25,8 @@ func (h half) float() float64 {
 
 func halfOf(x float64) half {
 	sign := one[half](math.Signbit(x)) << 15
-	switch x = math.Abs(x); {
+	x = math.Abs(x)
+	switch {
 	case math.IsNaN(x):
 		return 0x7e00
 	case x >= 65520:

@@ -25,7 +25,8 @@ var orderDefs = []def{
 	define("s_wait_idle", func(l *lifter) { l.Wait(^ir.Counters(0), 0) }),
 	define("s_wait_samplecnt", func(*lifter) {}).also("s_wait_bvhcnt"), // only images count on these
 
-	fence("buffer_wbinvl1", ir.Acquire, ir.VectorCounter).also("buffer_wbinvl1_vol", "buffer_invl2", "buffer_inv", "buffer_gl1_inv"),
+	fence("buffer_wbinvl1", ir.Acquire, ir.VectorCounter).
+		also("buffer_wbinvl1_vol", "buffer_invl2", "buffer_inv", "buffer_gl1_inv"),
 	fence("buffer_gl0_inv", ir.Acquire|ir.Nearby, ir.VectorCounter),
 	fence("buffer_wbl2", ir.Release, ir.VectorCounter),
 	fence("s_dcache_inv", ir.Acquire, 0).also("s_dcache_inv_vol", "s_gl1_inv"),
@@ -74,18 +75,20 @@ func waitWithLDS(mnemonic string, counters ir.Counters) def {
 }
 
 // fence is a cache operation. It acts as one of the widest scope, whichever it names.
-func fence(mnemonic string, f ir.Fence, unit ir.Counters) def {
+func fence(mnemonic string, f ir.Fence, counters ir.Counters) def {
 	return define(mnemonic, func(l *lifter) {
 		l.in.Mem.Cache &^= isa.SC0 | isa.SC1
-		l.unit = unit
+		l.counters = counters
 		l.Fence(f)
 	})
 }
 
-func scopedFence(mnemonic string, f ir.Fence, unit ir.Counters) def {
+func scopedFence(mnemonic string, f ir.Fence, counters ir.Counters) def {
 	return define(mnemonic, func(l *lifter) {
-		l.in.Mem.Hint, l.unit = 0, unit
-		if ir.Scope(take(&l.in.Mem.Scope)) < ir.DeviceScope {
+		l.in.Mem.Hint = 0
+		l.counters = counters
+		scope := ir.Scope(take(&l.in.Mem.Scope))
+		if scope < ir.DeviceScope {
 			l.Fence(f | ir.Nearby)
 		} else {
 			l.Fence(f)

@@ -50,7 +50,8 @@ func (l *lifter) forEachHalf(f func()) {
 		l.in = packed
 		for i := range l.in.Src {
 			o := &l.in.Src[i]
-			if opSel, neg := take(&o.OpSelHi), take(&o.NegHi); high {
+			opSel, neg := take(&o.OpSelHi), take(&o.NegHi)
+			if high {
 				o.OpSel, o.Neg = opSel, neg
 			}
 		}
@@ -68,7 +69,8 @@ func (d def) packed16() def {
 			l.refuseLeftovers()
 			halves = append(halves, l.result...)
 		})
-		l.result, l.traits = []U32{joinHalves(halves[0], halves[1])}, l.traits&^narrowResult
+		l.result = []U32{joinHalves(halves[0], halves[1])}
+		l.traits &^= narrowResult
 	}
 	return d.with(narrow)
 }
@@ -140,7 +142,8 @@ func repeatConstant(l *lifter) {
 // mixedFMA works in single precision, on sources that may each be a half.
 func mixedFMA(l *lifter) {
 	for i := range l.in.Src {
-		if o := &l.in.Src[i]; take(&o.OpSelHi) {
+		o := &l.in.Src[i]
+		if take(&o.OpSelHi) {
 			l.traits |= narrow0 << i
 		} else {
 			take(&o.OpSel) // a single has no halves to choose from

@@ -10,7 +10,8 @@ import (
 
 // How Radeon rounds dot products and matrix products of floats. docs/matrix.md says it in words, with sources.
 
-// A dotUnit adds a few products to C at a time, and rounds to the result's format after each such step.
+// A dotUnit models the hardware's dot-product unit. It adds a few products to C at a time,
+// and rounds to the result's format after each such step.
 type dotUnit struct {
 	*lifter
 	elements elementType // those of A, which have the size and the range of B's
@@ -28,7 +29,8 @@ func (l *lifter) radeonSums(route router, elements elementType, result format, d
 
 	products, step, add := route.split(u.significand), 32/elements.bits, u.addAsRDNA3
 	if l.gpu.Matrix == target.RDNA4 {
-		step, add = min(2*step, depth), u.addAsRDNA4
+		step = min(2*step, depth)
+		add = u.addAsRDNA4
 	}
 	return func(n int, c F32) F32 {
 		for first := 0; first < depth; first += step {

@@ -8,7 +8,8 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
-// The model is the one that docs/matrix.md describes, in double precision. testdata/examples/dots.txt has values from cards.
+// The model is the one that docs/matrix.md describes, in double precision.
+// testdata/examples/dots.txt has values from cards.
 func TestRadeonRounding(t *testing.T) {
 	r, rng := newRig(t), rand.New(rand.NewPCG(25, 26))
 	eachWaveProduct(t, noSuffix, func(w waveProduct, p program) {

@@ -27,9 +27,7 @@ const (
 // lines returns a file's lines by number, without blanks and comments.
 func lines(t *testing.T, file string) map[int]string {
 	text, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	all := map[int]string{}
 	for i, line := range strings.Split(string(text), "\n") {
 		if line != "" && line[0] != '#' {
@@ -55,16 +53,15 @@ func newProgram(gpu *target.GPU, code []byte, mfma MFMA) program {
 // wideSets are the instruction sets for waves of 64 lanes, which most tests take for granted.
 var wideSets = slices.DeleteFunc(target.InstructionSets(), func(g *target.GPU) bool { return g.Lanes != lanes })
 
-// assembleFor returns each text's programs: one for each processor that has all of its instructions, which semicolons separate.
+// assembleFor returns each text's programs: one for each processor that has all of its instructions,
+// which semicolons separate.
 func assembleFor(t *testing.T, gpus []*target.GPU, texts ...string) [][]program {
 	t.Helper()
 	testenv.Tool(t, llvmmc.Tool)
 	programs := make([][]program, len(texts))
 	for _, gpu := range gpus {
 		codes, err := llvmmc.Assemble(gpu, strings.Split(strings.Join(texts, ";"), ";"))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		for i, text := range texts {
 			own := codes[:1+strings.Count(text, ";")]
 			codes = codes[len(own):]
@@ -85,9 +82,7 @@ func parseWords(t *testing.T, words string) (code []byte) {
 	t.Helper()
 	for word := range strings.FieldsSeq(words) {
 		n, err := strconv.ParseUint(word, 0, 32)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		code = enc.LittleEndian.AppendUint32(code, uint32(n))
 	}
 	return code
@@ -110,7 +105,8 @@ func assemble(t *testing.T, texts ...string) [][]program {
 
 // onePerGeneration keeps the first program of each.
 func onePerGeneration(programs []program) []program {
-	return slices.CompactFunc(slices.Clone(programs), func(a, b program) bool { return a.gpu.Generation == b.gpu.Generation })
+	sameGeneration := func(a, b program) bool { return a.gpu.Generation == b.gpu.Generation }
+	return slices.CompactFunc(slices.Clone(programs), sameGeneration)
 }
 
 // A rig is one wave on the interpreter, with some memory of each kind.
@@ -124,16 +120,13 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	root := vm.NewRoot()
 	memory, err := root.Allocate(memorySize, vm.Device)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	var spaces vm.Registry
 	snapshot, err := spaces.Snapshot(spaces.Register(root))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	r := &rig{memory: memory}
-	r.Vector, r.LDS, r.Scratch = new(wave.VectorFile), make([]byte, memorySize), make([]byte, memorySize)
+	r.Vector = new(wave.VectorFile)
+	r.LDS, r.Scratch = make([]byte, memorySize), make([]byte, memorySize)
 	r.Scalar[wave.Mode] = defaultMode
 	r.SetPair(wave.Exec, ^uint64(0))
 	r.view.Enter(snapshot)

@@ -36,8 +36,10 @@ func roundToward[T floating](direction big.RoundingMode, a, b, c float64) T {
 	if bias.Sign() != 0 {
 		x = math.Copysign(x-sign*format.normal, sign)
 	}
-	if inward := map[float64]big.RoundingMode{1: big.ToNegativeInf, -1: big.ToPositiveInf}[sign]; math.Abs(x) > format.greatest {
-		if x = sign * math.Inf(1); direction == inward || direction == big.ToZero {
+	if math.Abs(x) > format.greatest {
+		x = sign * math.Inf(1)
+		inward := map[float64]big.RoundingMode{1: big.ToNegativeInf, -1: big.ToPositiveInf}[sign]
+		if direction == inward || direction == big.ToZero {
 			x = sign * format.greatest
 		}
 	}
@@ -68,7 +70,8 @@ func TestRoundingModes(t *testing.T) {
 	for mode, d := range directions {
 		add := func(firstBit int, own []oracle) {
 			for _, o := range own {
-				if o.rounding = uint32(mode << firstBit); strings.HasPrefix(o.text, "v_cvt_f32_f64") {
+				o.rounding = uint32(mode << firstBit)
+				if strings.HasPrefix(o.text, "v_cvt_f32_f64") {
 					o.rounding |= uint32(mode << 2)
 				}
 				oracles = append(oracles, o)

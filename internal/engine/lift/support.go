@@ -15,7 +15,12 @@ type Gap struct {
 	Reason    string
 }
 
-var illegalOnPurpose = Gap{[]string{"v_illegal", "s_code_end"}, "", "Illegal on purpose: the hardware raises an exception too"}
+// excluded returns the gap of instructions that have no meaning with any operands.
+func excluded(reason string, mnemonics ...string) Gap {
+	return Gap{Mnemonics: mnemonics, Reason: reason}
+}
+
+var illegalOnPurpose = excluded("Illegal on purpose: the hardware raises an exception too", "v_illegal", "s_code_end")
 
 // IllegalOnPurpose reports whether the hardware refuses the instruction too.
 func (e *UnsupportedError) IllegalOnPurpose() bool { return illegalOnPurpose.Explains(e) }
@@ -23,16 +28,20 @@ func (e *UnsupportedError) IllegalOnPurpose() bool { return illegalOnPurpose.Exp
 // Exclusions lists every opcode that has no meaning.
 func Exclusions() []Gap {
 	return []Gap{
-		{[]string{"image_*"}, "", "Images: the device has no texture unit"},
-		{[]string{"v_cube*"}, "", "Images: coordinates in a cube map"},
-		{[]string{"ds_bvh_*"}, "", "Images: the stack for tracing rays through image_bvh_*"},
-		{[]string{"v_screen_partition_4se_b32", "s_endpgm_ordered_ps_done"}, "", "Graphics: there are no pixel shaders"},
-		{[]string{"ds_*_gs_reg_rtn", "ds_ordered_count", "global_atomic_ordered_add_b64"}, "", "Graphics: there are no geometry shaders"},
-		{[]string{"s_alloc_vgpr"}, "", "Graphics: no dispatch packet starts a wave that can change its number of registers"},
-		{[]string{"s_cbranch_cdbg*", "s_sendmsghalt", "s_setkill"}, "", "Debuggers: none can attach to flag, resume or kill a wave"},
-		{[]string{"s_rfe_*", "s_endpgm_saved", "s_get_barrier_state"}, "", "Trap handlers: a trap is reported, and no handler runs"},
-		{[]string{"v_mfma_ld_scale_b32"}, "", "Half of an instruction: it runs only as the first word of v_mfma_scale_*"},
-		{[]string{"s_subvector_loop_*", "s_barrier_init", "s_barrier_join", "s_barrier_leave"}, "", "Other generations': LLVM assembles them, but AMD's manuals do not have them"},
+		excluded("Images: the device has no texture unit", "image_*"),
+		excluded("Images: coordinates in a cube map", "v_cube*"),
+		excluded("Images: the stack for tracing rays through image_bvh_*", "ds_bvh_*"),
+		excluded("Graphics: there are no pixel shaders", "v_screen_partition_4se_b32", "s_endpgm_ordered_ps_done"),
+		excluded("Graphics: there are no geometry shaders",
+			"ds_*_gs_reg_rtn", "ds_ordered_count", "global_atomic_ordered_add_b64"),
+		excluded("Graphics: no dispatch packet starts a wave that can change its number of registers", "s_alloc_vgpr"),
+		excluded("Debuggers: none can attach to flag, resume or kill a wave",
+			"s_cbranch_cdbg*", "s_sendmsghalt", "s_setkill"),
+		excluded("Trap handlers: a trap is reported, and no handler runs",
+			"s_rfe_*", "s_endpgm_saved", "s_get_barrier_state"),
+		excluded("Half of an instruction: it runs only as the first word of v_mfma_scale_*", "v_mfma_ld_scale_b32"),
+		excluded("Other generations': LLVM assembles them, but AMD's manuals do not have them",
+			"s_subvector_loop_*", "s_barrier_init", "s_barrier_join", "s_barrier_leave"),
 		illegalOnPurpose,
 	}
 }
@@ -41,7 +50,11 @@ func Exclusions() []Gap {
 func Limits() []Gap {
 	return []Gap{
 		{[]string{"*"}, "src_pops_exiting_wave_id", "Graphics: there are no pixel shaders"},
-		{[]string{"s_sendmsg*"}, otherMessage, "All but MSG_INTERRUPT, MSG_DEALLOC_VGPRS, MSG_RTN_GET_DOORBELL and MSG_RTN_GET_REALTIME are for graphics and trap handlers"},
+		{
+			[]string{"s_sendmsg*"}, otherMessage,
+			"All but MSG_INTERRUPT, MSG_DEALLOC_VGPRS, MSG_RTN_GET_DOORBELL and MSG_RTN_GET_REALTIME " +
+				"are for graphics and trap handlers",
+		},
 		{[]string{"s_barrier_*"}, otherBarrier, "The only other one is the trap handler's"},
 		{[]string{"s_waitcnt_*"}, "a count in a register", "AMD requires null there"},
 		{[]string{"ds_*"}, "gds", "A dispatch packet cannot ask for any of the global data share"},

@@ -39,7 +39,9 @@ func operandText[T number](file byte, reg int) string {
 func newOracle[A, B, C, R number](name string, arity int, f func(A, B, C) R) oracle {
 	mnemonic, modifiers, _ := strings.Cut(name, " ")
 	file := name[0]
-	operands := []string{operandText[R](file, 0), operandText[A](file, 2), operandText[B](file, 4), operandText[C](file, 6)}
+	operands := []string{
+		operandText[R](file, 0), operandText[A](file, 2), operandText[B](file, 4), operandText[C](file, 6),
+	}
 	return oracle{
 		text:   mnemonic + " " + strings.Join(operands[:1+arity], ", ") + " " + modifiers,
 		scalar: file == 's',
@@ -77,7 +79,8 @@ func (o oracle) withSCC(want func(sources [3]uint64, result uint64) bool) oracle
 	return o
 }
 
-// twins returns the forms in which RDNA may have the same operation: on scalars, as half of a dual instruction, or without a result beside EXEC.
+// twins returns the forms in which RDNA may have the same operation: on scalars, as half of a dual instruction,
+// or without a result beside EXEC.
 func (o oracle) twins() []oracle {
 	if !strings.HasPrefix(o.text, "v_") || strings.Contains(o.text, ";") {
 		return nil
@@ -162,7 +165,8 @@ func (o oracle) run(t *testing.T, r *rig, p program, sources [][3]uint64) {
 				r.SetPair(ir.Reg(2*j), bits)
 			}
 			r.complete(t, p)
-			if verify(x, r.Pair(0)); !o.setsSCC && r.Scalar[wave.SCC] != scc {
+			verify(x, r.Pair(0))
+			if !o.setsSCC && r.Scalar[wave.SCC] != scc {
 				t.Fatalf("%s changed SCC", o.text)
 			}
 		}

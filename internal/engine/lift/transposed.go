@@ -13,7 +13,12 @@ var transposedDefs = []def{
 	loadSquares(16, "global_load_tr_b128"), loadSquares(8, "global_load_tr_b64"),
 }
 
-const unconfirmedLanes approximation = "deals elements to lanes as the 8- and 16-bit forms do; the hardware's order is not confirmed"
+const (
+	unconfirmedLanes approximation = "deals elements to lanes as the 8- and 16-bit forms do; " +
+		"the hardware's order is not confirmed"
+	unconfirmedSquares approximation = "deals elements to lanes as global_load_tr_b128 does in wave32; " +
+		"the hardware's order is not confirmed"
+)
 
 // loadTransposed takes what each 16 lanes read as one stream of elements, and deals them out to those lanes in turn.
 func loadTransposed(size, width int, mnemonic string) def {
@@ -44,7 +49,7 @@ func loadSquares(width int, mnemonic string) def {
 	const side = 8
 	return define(mnemonic, func(l *lifter) {
 		if width != 16 || l.gpu.Lanes != 32 {
-			l.approximation = "deals elements to lanes as global_load_tr_b128 does in wave32; the hardware's order is not confirmed"
+			l.approximation = unconfirmedSquares
 		}
 		running := l.noLanes(wave.Exec).Not()
 		l.active = running.And(l.lanesWhere(func(lane int) bool { return lane < 32 }))

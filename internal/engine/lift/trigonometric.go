@@ -13,7 +13,8 @@ func cosine(x F32) F32 { return sineAhead(x, 1, x.Const(0)) }
 
 var sineROM = scales{3, -21, -16, -40}.rom(sineCubics[:])
 
-// An octant is an eighth of a turn, in which the unit evaluates the sine or the cosine of the angle to the nearest axis.
+// An octant is an eighth of a turn, in which the transcendental unit evaluates the sine or the cosine of the angle
+// to the nearest axis.
 type octant struct {
 	cubic
 	isCosine, reflected Bool
@@ -31,7 +32,9 @@ func sineAhead(x F32, quarters int, sign F32) F32 {
 	backward := U32(field(I32(phase), octantBits, 1))
 	folded := phase.Xor(backward)
 	o := octant{isCosine: hasBit(folded, quarterBits), reflected: negative(backward), angle: field(folded, 0, octantBits)}
-	o.cubic, o.offset = lookUpCubic(sineROM, insert(shr(folded, offsetBits), shr(folded, quarterBits), 4, 1)), field(folded, 0, offsetBits)
+	segment := insert(shr(folded, offsetBits), shr(folded, quarterBits), 4, 1)
+	o.cubic = lookUpCubic(sineROM, segment)
+	o.offset = field(folded, 0, offsetBits)
 
 	size := o.size()
 	sign = F32(U32(sign).Xor(shl(shr(phase, quarterBits+1), 31)))
@@ -70,8 +73,9 @@ func roundWithoutCarry(offset U32, bits int) U32 {
 	return andNot(rounded, offset.Const(1<<bits-1))
 }
 
-// firstOffset gives four more bits to a scaled offset of the first segment. Completing the complement of a reflected one
-// cannot carry out of its low 20 bits, so it then stays one unit short. That unit is smaller if the offset has room.
+// firstOffset gives four more bits to a scaled offset of the first segment. Completing the complement of a reflected
+// one cannot carry out of its low 20 bits, so it then stays one unit in the last place short. That unit is smaller if
+// the offset has room.
 func (o octant) firstOffset(scaled U32) U32 {
 	k := scaled.Const
 	hasRoom := spareNibbles(scaled, offsetBits+1).Equal(k(4))

@@ -77,7 +77,8 @@ func (l *lifter) element() (e element) {
 	l.approximation = "converts formats by Direct3D's rules; the hardware's last bit is not published"
 	b := l.buffer()
 	if m := l.in.Mem; l.family() == "tbuffer" {
-		b.dataFormat, b.numberFormat, b.selectors = l.U32(uint32(m.DataFormat)), l.U32(uint32(m.NumFormat)), l.U32(inTheirOrder)
+		b.dataFormat, b.numberFormat = l.U32(uint32(m.DataFormat)), l.U32(uint32(m.NumFormat))
+		b.selectors = l.U32(inTheirOrder)
 	}
 	widths := l.U32(0)
 	for format, w := range componentWidths {

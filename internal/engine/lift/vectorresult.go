@@ -27,7 +27,8 @@ func yield[T ir.Typed](l *lifter, x T) {
 // yieldBits makes dwords the result. Output modifiers do nothing to integers
 // and bits, so an operation that saturates under clamp has to do so itself.
 func (l *lifter) yieldBits(dwords ...U32) {
-	l.result, l.in.Clamp, l.in.OMod = dwords, false, isa.NoOMod
+	l.result = dwords
+	l.in.Clamp, l.in.OMod = false, isa.NoOMod
 }
 
 // floatResult applies the output modifiers to a float that is bound for a register of the given bits.

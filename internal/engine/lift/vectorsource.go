@@ -16,7 +16,8 @@ func source[T ir.Typed](l *lifter, i int) T {
 	case f.class == laneMask:
 		return T(ir.Lanes(uniform[U64](l, *o)))
 	case i == 2 && l.traits.has(accumulates):
-		i, o = dstSlot, &isa.Operand{Kind: l.in.Dst.Kind, Reg: l.in.Dst.Reg, OpSel: l.in.Dst.OpSel && f.bits == 16}
+		i = dstSlot
+		o = &isa.Operand{Kind: l.in.Dst.Kind, Reg: l.in.Dst.Reg, OpSel: l.in.Dst.OpSel && f.bits == 16}
 	}
 	asBits := l.traits.has(floatBits)
 	if asBits {

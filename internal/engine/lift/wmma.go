@@ -49,7 +49,7 @@ func ofEitherSign(bits, source int) func(*lifter) elementType {
 
 func wmma(mnemonic string, sums format, depth int, ofA, ofB func(*lifter) elementType) def {
 	return define(mnemonic, func(l *lifter) {
-		a, b := l.stripe(0, ofA(l), depth, denseRun), l.stripe(1, ofB(l), depth, denseRun)
+		a, b := l.fragment(0, ofA(l), depth, denseRun), l.fragment(1, ofB(l), depth, denseRun)
 		l.sumInto(sums, &l.in.Src[2], a, depth, func(f func(elementType, F32) F32) terms[float32] {
 			a, b := a.converted(f), b.converted(f)
 			return func(n, k int) (_, _ F32) { return a.ofRow(n, k), b.ofColumn(k) }
@@ -62,12 +62,13 @@ func swmmac(mnemonic string, sums format, depth int, ofA, ofB func(*lifter) elem
 	return define(mnemonic, func(l *lifter) {
 		typeA, typeB, src := ofA(l), ofB(l), &l.in.Src
 		// B's signs go by the place of the term, as A's do, and those of the third source are C's.
-		src[0].Neg, src[0].NegHi = src[0].Neg != take(&src[1].Neg), src[0].NegHi != take(&src[1].NegHi)
+		src[0].Neg = src[0].Neg != take(&src[1].Neg)
+		src[0].NegHi = src[0].NegHi != take(&src[1].NegHi)
 		c := l.in.Dst
 		c.Neg, c.NegHi = take(&src[2].Neg), take(&src[2].NegHi)
 		take(&src[2].OpSelHi)
 
-		a, b := l.stripe(0, typeA, depth/2, denseRun), l.stripe(1, typeB, depth, 2*denseRun)
+		a, b := l.fragment(0, typeA, depth/2, denseRun), l.fragment(1, typeB, depth, 2*denseRun)
 		indices := shr(matrixItem[U32](l, src[2], 0), int(take(&l.in.Matrix.IndexKey))*2*len(a.items)%32)
 		l.sumInto(sums, &c, a, depth/2, func(f func(elementType, F32) F32) terms[float32] {
 			a, b := a.converted(f), b.converted(f)
@@ -83,8 +84,9 @@ func swmmac(mnemonic string, sums format, depth int, ofA, ofB func(*lifter) elem
 // denseRun is how many bits of a row a lane holds before the next group takes its turn, on RDNA4.
 const denseRun = 64
 
-// A stripe is A or B. Lane i of each group of 16 holds items of row i of A, or of column i of B.
-type stripe struct {
+// A fragment is A or B, as the lanes of a wave hold it.
+// Lane i of each group of 16 holds items of row i of A, or of column i of B.
+type fragment struct {
 	*lifter
 	elements elementType
 	items    []F32
@@ -95,16 +97,18 @@ type stripe struct {
 // first two are read, so in a wave of 64 they serve the last two as well.
 const ownCopy = -1
 
-// stripe decodes a source. On RDNA4 two groups take turns. Where there are four,
+// fragment decodes a source. On RDNA4 two groups take turns. Where there are four,
 // the last two hold the second half of the items, if there is more than a register's worth.
-func (l *lifter) stripe(source int, t elementType, depth, runBits int) stripe {
-	s, held := stripe{lifter: l, elements: t, place: func(k int) (_, _ int) { return ownCopy, k }}, depth
+func (l *lifter) fragment(source int, t elementType, depth, runBits int) fragment {
+	m := fragment{lifter: l, elements: t, place: func(k int) (_, _ int) { return ownCopy, k }}
+	held := depth
 	if l.gpu.Matrix == target.RDNA4 {
-		if held = depth / 2; l.gpu.Lanes == 64 && held*t.bits > 32 {
+		held = depth / 2
+		if l.gpu.Lanes == 64 && held*t.bits > 32 {
 			held /= 2
 		}
 		run := min(runBits/t.bits, depth/2)
-		s.place = func(k int) (group, item int) {
+		m.place = func(k int) (group, item int) {
 			item = k/run/2*run + k%run
 			return k/run%2 + item/held*2, item % held
 		}
@@ -116,37 +120,37 @@ func (l *lifter) stripe(source int, t elementType, depth, runBits int) stripe {
 		negated = [2]bool{take(&o.Neg), take(&o.NegHi)}
 	}
 	o.OpSel, o.OpSelHi = false, false // these select nothing
-	s.items = tabulate(held, func(i int) F32 {
+	m.items = tabulate(held, func(i int) F32 {
 		if negated[i%2] {
 			return t.element(dwords, i).Neg()
 		}
 		return t.element(dwords, i)
 	})
-	return s
+	return m
 }
 
 // converted applies a function to each element.
-func (s stripe) converted(f func(elementType, F32) F32) stripe {
-	s.items = convertEach(s.items, s.elements, f)
-	return s
+func (m fragment) converted(f func(elementType, F32) F32) fragment {
+	m.items = convertEach(m.items, m.elements, f)
+	return m
 }
 
 // ofRow gives each lane element k of the row of its item n of D.
-func (s stripe) ofRow(n, k int) F32 {
-	group, item := s.place(k)
-	return shuffle(s.items[item], s.rowLanes(n, group))
+func (m fragment) ofRow(n, k int) F32 {
+	group, item := m.place(k)
+	return shuffle(m.items[item], m.rowLanes(n, group))
 }
 
 // ofColumn gives each lane element k of its column.
-func (s stripe) ofColumn(k int) F32 {
-	group, item := s.place(k)
+func (m fragment) ofColumn(k int) F32 {
+	group, item := m.place(k)
 	switch {
 	case group != ownCopy:
-		return shuffle(s.items[item], s.PerLane(func(lane int) uint32 { return uint32(group*row + lane%row) }))
-	case s.gpu.Lanes > 2*row:
-		return shuffle(s.items[item], s.PerLane(func(lane int) uint32 { return uint32(lane % (2 * row)) }))
+		return shuffle(m.items[item], m.PerLane(func(lane int) uint32 { return uint32(group*row + lane%row) }))
+	case m.gpu.Lanes > 2*row:
+		return shuffle(m.items[item], m.PerLane(func(lane int) uint32 { return uint32(lane % (2 * row)) }))
 	}
-	return s.items[item]
+	return m.items[item]
 }
 
 // rowLanes names the lane of a group that has the row of each lane's item n of D.
@@ -162,13 +166,15 @@ func (l *lifter) rowLanes(n, group int) U32 {
 
 // sumInto sets D to C and the sums of some terms. RDNA4 packs items of 16 bits,
 // and RDNA3 keeps each in the half of a register that op_sel names.
-func (l *lifter) sumInto(f format, c *isa.Operand, a stripe, depth int, route router) {
+func (l *lifter) sumInto(f format, c *isa.Operand, a fragment, depth int, route router) {
 	stride, high := 32, 0
 	take(&c.OpSelHi)
-	if l.gpu.Matrix == target.RDNA4 {
-		stride, c.OpSel = f.bits, false
-	} else if f.bits == 16 && take(&c.OpSel) {
-		high = 16
+	switch {
+	case l.gpu.Matrix == target.RDNA4:
+		stride = f.bits
+		c.OpSel = false
+	case f.bits == 16:
+		high = 16 * takePart(16, c, nil)
 	}
 	add := l.addend(f, c, a.elements, depth, route)
 	d := make([]U32, l.in.Dst.Dwords)
@@ -178,7 +184,8 @@ func (l *lifter) sumInto(f format, c *isa.Operand, a stripe, depth int, route ro
 		if isVector(*c) {
 			x = shr(l.dword(*c, f, i, l.allLanes()), at)
 		}
-		switch x = add(n, x); {
+		x = add(n, x)
+		switch {
 		case f.bits < stride:
 			d[i] = insert(l.dword(l.in.Dst, f, i, l.allLanes()), x, at, f.bits)
 		case at > 0:

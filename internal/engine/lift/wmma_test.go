@@ -21,8 +21,9 @@ type waveProduct struct {
 }
 
 // The layouts are those of AMD's matrix calculator: each digit is a bit of k, from the lowest. It goes to
-// that bit of the item's number, or with a and b to the lanes' bits 4 and 5. A sparse A has a k for each that it stores.
-var stripeLayouts = map[string]string{
+// that bit of the item's number, or with a and b to the lanes' bits 4 and 5.
+// A sparse A has a k for each that it stores.
+var fragmentLayouts = map[string]string{
 	"32 16x16": "01a2", "32 8x16": "012a", "32 4x16": "012a", "32 4x32": "0123a",
 	"64 16x16": "01ab", "64 8x16": "01ba", "64 4x16": "012a", "64 4x32": "012ba",
 	"32 16x32 B": "012a3", "32 8x32 B": "0123a", "32 4x32 B": "0123a", "32 4x64 B": "01234a",
@@ -37,11 +38,12 @@ func (w waveProduct) places(depth, k int, kind string) (groups []int, item, item
 		return []int{0, 16}, k, depth // in a wave of 64, the other lanes are not read
 	}
 	lane, items := 0, 1
-	for i, to := range stripeLayouts[fmt.Sprintf("%d %dx%d%s", w.gpu.Lanes, bitsNamed(w.a), depth, kind)] {
+	for i, to := range fragmentLayouts[fmt.Sprintf("%d %dx%d%s", w.gpu.Lanes, bitsNamed(w.a), depth, kind)] {
 		if bit := k >> i & 1; to >= 'a' {
 			lane |= bit << (4 + to - 'a')
 		} else {
-			item, items = item|bit<<(to-'0'), 2*items
+			item |= bit << (to - '0')
+			items *= 2
 		}
 	}
 	return []int{lane}, item, items
@@ -76,7 +78,8 @@ func (w waveProduct) text() string {
 	_, _, itemsB := w.places(depthB, 0, kind)
 	_, last := w.sumPlace(15)
 	d := registers("v", 0, (last+1)*bitsNamed(w.sum))
-	text := fmt.Sprintf("%s %s, %s, %s, ", w.mnemonic, d, registers("v", rowsAt, itemsA*bitsNamed(w.a)), registers("v", columnsAt, itemsB*bitsNamed(w.a)))
+	a, b := registers("v", rowsAt, itemsA*bitsNamed(w.a)), registers("v", columnsAt, itemsB*bitsNamed(w.a))
+	text := fmt.Sprintf("%s %s, %s, %s, ", w.mnemonic, d, a, b)
 	if w.sparse {
 		d = fmt.Sprint("v", placesAt, strings.Repeat(" index_key:1", int(one[int64](w.second && itemsA < 16))))
 	}
@@ -105,7 +108,9 @@ func (w waveProduct) value(name string, code uint32) float64 {
 type dotModel func(a, b []float64, c float64) float64
 
 // check draws the elements of A, B and C, which are operands 0 to 2.
-func (w waveProduct) check(t *testing.T, r *rig, p program, rng *rand.Rand, draw func(operand int) uint32, model dotModel) {
+func (w waveProduct) check(
+	t *testing.T, r *rig, p program, rng *rand.Rand, draw func(operand int) uint32, model dotModel,
+) {
 	depthA, depthB, kind := w.shapes()
 	put := func(at ir.Reg, name string, depth int, kind string, i, k int, code uint32) float64 {
 		groups, item, _ := w.places(depth, k, kind)
@@ -127,7 +132,8 @@ func (w waveProduct) check(t *testing.T, r *rig, p program, rng *rand.Rand, draw
 				groups, item, items := w.places(depthA, stored, "")
 				r.setItem(placesAt, groups[0]+i, 2, (item+items*int(one[int64](w.second)))%16, uint32(k%4))
 			}
-			a[i], meets[i] = append(a[i], put(rowsAt, w.a, depthA, "", i, stored, draw(0))), append(meets[i], k)
+			a[i] = append(a[i], put(rowsAt, w.a, depthA, "", i, stored, draw(0)))
+			meets[i] = append(meets[i], k)
 		}
 	}
 	var want [16 * 16]float64
@@ -152,7 +158,10 @@ func eachWaveProduct(t *testing.T, suffix func(waveProduct) string, visit func(w
 		var all []waveProduct
 		var texts []string
 		for _, m := range matching(`^v_(wmma|swmmac)_(\w+)_16x16x(\d+)_([a-z]+\d+)_?(\w*)$`) {
-			w := waveProduct{gpu: gpu, mnemonic: m[0], sparse: m[1] == "swmmac", sum: m[2], depth: numberIn(m[3], 0), a: m[4], b: m[5]}
+			w := waveProduct{
+				gpu: gpu, mnemonic: m[0], sparse: m[1] == "swmmac",
+				sum: m[2], depth: numberIn(m[3], 0), a: m[4], b: m[5],
+			}
 			if w.b == "" {
 				w.b = w.a
 			}
