@@ -54,27 +54,21 @@ func handwritten(t testing.TB) string {
 func contents(t testing.TB, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return data
 }
 
 func store(t testing.TB, name string, data []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, data, 0o666); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(path, data, 0o666))
 	return path
 }
 
 func mustParse(t testing.TB, path string) *Object {
 	t.Helper()
 	o, err := Parse(contents(t, path))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return o
 }
 

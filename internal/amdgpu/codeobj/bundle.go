@@ -69,9 +69,10 @@ func (r *bundleReader) read(offset uint64) (entries []Entry, end uint64, err err
 		if err := b.readCompressedHeader(); err != nil {
 			return nil, 0, err
 		}
-		if r.expanded += b.size; r.expanded > freeExpansion+maxExpansion*s.size {
-			return nil, 0, fmt.Errorf("its compressed bundles expand to more than %d times their size and %d MiB: build it without --offload-compress",
-				maxExpansion, freeExpansion>>20)
+		r.expanded += b.size
+		if r.expanded > freeExpansion+maxExpansion*s.size {
+			return nil, 0, fmt.Errorf("its compressed bundles expand to more than %d times their size and %d MiB: "+
+				"build it without --offload-compress", maxExpansion, freeExpansion>>20)
 		}
 	}
 	stream, err := b.open(0, maxCompressedDirectory)
@@ -110,15 +111,18 @@ func (b *bundle) readCompressedHeader() error {
 	case 1:
 		var size uint32
 		size, err = readOne[uint32](b.file, what, at)
-		total, b.size, sizesSize = b.distanceToNext(2*uint64(size)+PageSize), uint64(size), 4
+		total, b.size = b.distanceToNext(2*uint64(size)+PageSize), uint64(size)
+		sizesSize = 4
 	case 2:
 		var sizes [2]uint32
 		sizes, err = readOne[[2]uint32](b.file, what, at)
-		total, b.size, sizesSize = uint64(sizes[0]), uint64(sizes[1]), 8
+		total, b.size = uint64(sizes[0]), uint64(sizes[1])
+		sizesSize = 8
 	case 3:
 		var sizes [2]uint64
 		sizes, err = readOne[[2]uint64](b.file, what, at)
-		total, b.size, sizesSize = sizes[0], sizes[1], 16
+		total, b.size = sizes[0], sizes[1]
+		sizesSize = 16
 	default:
 		return fmt.Errorf("%s has version %d, and Wavetank reads 1 to 3", what, h.Version)
 	}
@@ -146,7 +150,8 @@ func (b *bundle) distanceToNext(most uint64) uint64 {
 	return min(distance, b.stored)
 }
 
-// open returns the bundle's plain bytes, from an offset on. If it is compressed, the caller reads no more than size of them.
+// open returns the bundle's plain bytes, from an offset on.
+// If it is compressed, the caller reads no more than size of them.
 func (b *bundle) open(offset, size uint64) (io.ReadCloser, error) {
 	if b.compression == uncompressed {
 		return io.NopCloser(b.file.reader(b.offset+offset, b.stored-offset)), nil
@@ -171,7 +176,8 @@ func (b *bundle) decompress(end uint64) (io.ReadCloser, error) {
 		stored = b.withSmallWindow()
 	}
 	window := min(max(2*b.size, usualZstdWindow), maxZstdWindow) // the decoder allocates what the stream asks for
-	decoder, err := zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window), zstd.WithDecoderMaxMemory(window))
+	decoder, err := zstd.NewReader(stored,
+		zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window), zstd.WithDecoderMaxMemory(window))
 	if err != nil {
 		return nil, err
 	}
@@ -187,10 +193,13 @@ func (b *bundle) withSmallWindow() io.Reader {
 	)
 	var h zstd.Header
 	start, _ := b.file.read("a frame's header", b.offset, min(b.stored, zstd.HeaderMaxSize))
-	if b.size <= smallWindow || h.Decode(start) != nil || h.Skippable { // the decoder explains what is wrong
+	err := h.Decode(start)
+	if b.size <= smallWindow || err != nil || h.Skippable { // the decoder explains what is wrong
 		return b.file.reader(b.offset, b.stored)
 	}
-	return io.MultiReader(strings.NewReader(smallHeader), b.file.reader(b.offset+uint64(h.HeaderSize), b.stored-uint64(h.HeaderSize)))
+	headerSize := uint64(h.HeaderSize)
+	blocks := b.file.reader(b.offset+headerSize, b.stored-headerSize)
+	return io.MultiReader(strings.NewReader(smallHeader), blocks)
 }
 
 func damagedBundle(err error) error {
@@ -218,7 +227,8 @@ func (b *bundle) readDirectory(stream io.Reader) (entries []Entry, used uint64, 
 	case header.Count > maxBundleEntries:
 		return nil, 0, fmt.Errorf("an offload bundle has %d entries, past the limit of %d", header.Count, maxBundleEntries)
 	case header.Count > maxCompressedEntries && b.compression != uncompressed:
-		return nil, 0, fmt.Errorf("a compressed bundle has %d entries, past the limit of %d", header.Count, maxCompressedEntries)
+		return nil, 0, fmt.Errorf("a compressed bundle has %d entries, past the limit of %d",
+			header.Count, maxCompressedEntries)
 	}
 	directorySize, held := uint64(binary.Size(header)), uint64(0)
 	for range header.Count {
@@ -234,9 +244,11 @@ func (b *bundle) readDirectory(stream io.Reader) (entries []Entry, used uint64, 
 			return nil, 0, damagedBundle(err)
 		}
 		if !fits(row.Offset, row.Size, b.size) {
-			return nil, 0, fmt.Errorf("it is truncated: bundle entry %q needs %d bytes at offset %d, of %d in all", id, row.Size, row.Offset, b.size)
+			return nil, 0, fmt.Errorf("it is truncated: bundle entry %q needs %d bytes at offset %d, of %d in all",
+				id, row.Size, row.Offset, b.size)
 		}
-		if held += row.Size; held > b.size {
+		held += row.Size
+		if held > b.size {
 			return nil, 0, damagedBundle(errors.New("its entries overlap"))
 		}
 		directorySize += uint64(binary.Size(row)) + row.IDSize

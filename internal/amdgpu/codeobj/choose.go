@@ -59,7 +59,8 @@ func ChooseGPU(wish *target.GPU, program string, libraries ...string) (Choice, e
 			p.warnings = append(p.warnings, err)
 		} else if h.version > oldestVersion && p.hip.predatesVersion5() {
 			p.warnings = append(p.warnings, fmt.Errorf(
-				"%s holds code objects of version %d, which %s cannot launch: build it with -mcode-object-version=%d, or use a newer HIP",
+				"%s holds code objects of version %d, which %s cannot launch: "+
+					"build it with -mcode-object-version=%d, or use a newer HIP",
 				h.path, h.version, p.hip.path, oldestVersion))
 		}
 	}
@@ -120,7 +121,8 @@ func (p *process) inspect(path string) {
 		return
 	}
 	h := holder{path: path, targets: f.Targets()}
-	if ident, _ := f.Entries[0].head(elf.EI_NIDENT); len(ident) == elf.EI_NIDENT && bytes.HasPrefix(ident, []byte(elf64Magic)) {
+	ident, _ := f.Entries[0].head(elf.EI_NIDENT)
+	if len(ident) == elf.EI_NIDENT && bytes.HasPrefix(ident, []byte(elf64Magic)) {
 		h.version = versionOf(elf.Header64{Ident: [elf.EI_NIDENT]byte(ident)})
 	}
 	p.holders = append(p.holders, h)

@@ -63,8 +63,10 @@ func TestChooseGPU(t *testing.T) {
 		{nil, []string{older, newer, newer}, "gfx90a [FILE holds code for gfx942, but none for gfx90a"},
 		{nil, []string{cut}, "gfx90a [FILE: it is truncated"},
 		{target.GFX90A, []string{newer},
-			"error: FILE holds code for gfx942, but none for gfx90a: choose --gpu gfx942, or build it with --offload-arch=gfx90a"},
-		{nil, []string{foreign, older}, "error: FILE holds code for gfx1030, gfx906, but none for a GPU that Wavetank emulates"},
+			"error: FILE holds code for gfx942, but none for gfx90a: " +
+				"choose --gpu gfx942, or build it with --offload-arch=gfx90a"},
+		{nil, []string{foreign, older},
+			"error: FILE holds code for gfx1030, gfx906, but none for a GPU that Wavetank emulates"},
 	} {
 		c.check(t)
 	}
@@ -86,9 +88,11 @@ func TestChooseGPUKnowsTheRuntimesLimits(t *testing.T) {
 	t.Run("5.2", func(t *testing.T) {
 		hip := installedHIP(t, "HIP 5.2", "/usr/lib/*/libamdhip64.so.5.2.*")
 		chooseCase{nil, []string{version4, hip}, "gfx90a []"}.check(t)
-		chooseCase{nil, []string{version6, hip}, "gfx90a [FILE holds code objects of version 6, which FILE cannot launch"}.check(t)
+		chooseCase{nil, []string{version6, hip},
+			"gfx90a [FILE holds code objects of version 6, which FILE cannot launch"}.check(t)
 		chooseCase{nil, []string{newer, hip},
-			"error: this HIP runtime, FILE, does not know gfx942: use a newer HIP (installing.md in the manual says how), or build and run the program for gfx90a"}.check(t)
+			"error: this HIP runtime, FILE, does not know gfx942: " +
+				"use a newer HIP (installing.md in the manual says how), or build and run the program for gfx90a"}.check(t)
 	})
 	t.Run("6.3", func(t *testing.T) {
 		hip := installedHIP(t, "HIP 6.3", testenv.ROCm(t)+"/lib/libamdhip64.so.6.3.*")
@@ -113,10 +117,9 @@ a000-b000 r-xp 00000000 fe:01 14   /lib/libc.so.6
 func TestALibrarysFolderOfKernelsCounts(t *testing.T) {
 	library := store(t, "libblas.so.1.2", nil)
 	folder := filepath.Join(filepath.Dir(library), "blas", "library")
-	for _, name := range []string{"Tensile_gfx1201.co", "Tensile_lazy_gfx1201.dat", "Kernels-gfx942-xnack-.hsaco", "notes"} {
-		if err := os.MkdirAll(filepath.Join(folder, name), 0o777); err != nil {
-			t.Fatal(err)
-		}
+	names := []string{"Tensile_gfx1201.co", "Tensile_lazy_gfx1201.dat", "Kernels-gfx942-xnack-.hsaco", "notes"}
+	for _, name := range names {
+		testenv.Check(t, os.MkdirAll(filepath.Join(folder, name), 0o777))
 	}
 	program := testenv.Tool(t, "sh")
 	chooseCase{nil, []string{program, library}, "gfx942 []"}.check(t)

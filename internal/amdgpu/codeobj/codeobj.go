@@ -127,7 +127,8 @@ func (o *Object) KernelAt(offset uint64) *Kernel {
 // FunctionAt finds the function, exported or not, whose code holds an offset.
 // Assembly often states no size; such a function reaches to the next.
 func (o *Object) FunctionAt(offset uint64) (Symbol, bool) {
-	i, ok := slices.BinarySearchFunc(o.functions, offset, func(f Symbol, at uint64) int { return cmp.Compare(f.Offset, at) })
+	byOffset := func(f Symbol, at uint64) int { return cmp.Compare(f.Offset, at) }
+	i, ok := slices.BinarySearchFunc(o.functions, offset, byOffset)
 	if !ok {
 		i--
 	}

@@ -89,7 +89,7 @@ func readOne[T any](s source, what string, offset uint64) (T, error) {
 
 func sizeOf[T any]() uint64 { return uint64(binary.Size(new(T))) }
 
-func alignUp(n, unit uint64) uint64 { return (n + unit - 1) &^ (unit - 1) }
+func alignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }
 
 // elfFile is a 64-bit little-endian ELF file. It is not an [elf.File], which
 // is not meant for damaged input: that may panic, or use memory without bound.
@@ -222,7 +222,8 @@ func (f *elfFile) symbols(kind elf.SectionType, wanted func(elf.Sym64) bool) ([]
 		if !wanted(s.Sym64) {
 			continue
 		}
-		if s.name, err = names.at(s.Name); err != nil {
+		s.name, err = names.at(s.Name)
+		if err != nil {
 			return nil, err
 		}
 		// Names may share their bytes, so the table's size does not bound them.

@@ -101,7 +101,8 @@ func (e Entry) checkSize() error {
 		return nil
 	}
 	if atHand, known := hostmem.ForGo(); known && e.Size > atHand/copies {
-		return fmt.Errorf("the code for %s has %d bytes, which is more than a quarter of the memory at hand", e.Target, e.Size)
+		return fmt.Errorf("the code for %s has %d bytes, which is more than a quarter of the memory at hand",
+			e.Target, e.Size)
 	}
 	return nil
 }
@@ -173,9 +174,11 @@ func listBundles(s source) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if all, offset = append(all, entries...), end; len(all) > maxFileEntries {
+		all = append(all, entries...)
+		if len(all) > maxFileEntries {
 			return nil, fmt.Errorf("its code objects are past the limit of %d", maxFileEntries)
 		}
+		offset = end
 	}
 }
 

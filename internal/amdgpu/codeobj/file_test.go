@@ -43,7 +43,10 @@ func noise(size int) []byte {
 
 func bundlesOfEachKind(t testing.TB, first, second []byte) map[string][]byte {
 	t.Helper()
-	kinds := map[string][]byte{"plain": bundled(t, first, second), "aligned": bundled(t, first, second, "--bundle-align=4096")}
+	kinds := map[string][]byte{
+		"plain":   bundled(t, first, second),
+		"aligned": bundled(t, first, second, "--bundle-align=4096"),
+	}
 	kinds["version 1"] = version1(kinds["plain"])
 	for _, version := range []string{"2", "3"} {
 		t.Setenv("COMPRESSED_BUNDLE_FORMAT_VERSION", version)
@@ -63,8 +66,10 @@ func TestBundlesGiveBackWhatWentIn(t *testing.T) {
 		}
 		for i, e := range entries {
 			data, err := e.Data()
-			if want := []TargetID{"gfx90a:xnack-", "gfx942"}[i%2]; e.Target != want || err != nil || !bytes.Equal(data, inputs[i%2]) {
-				t.Errorf("%s, entry %d: got %d bytes for %s, %v; want %d for %s", kind, i, len(data), e.Target, err, len(inputs[i%2]), want)
+			want := []TargetID{"gfx90a:xnack-", "gfx942"}[i%2]
+			if e.Target != want || err != nil || !bytes.Equal(data, inputs[i%2]) {
+				t.Errorf("%s, entry %d: got %d bytes for %s, %v; want %d for %s",
+					kind, i, len(data), e.Target, err, len(inputs[i%2]), want)
 			}
 		}
 	}
@@ -76,9 +81,12 @@ func TestOpenFindsTheCodeInEachKindOfFile(t *testing.T) {
 		want       []TargetID
 	}{
 		{"code object", compile(t, "--offload-arch=gfx942"), []TargetID{"gfx942"}},
-		{"library", library(t, "--offload-arch=gfx942 --offload-compress", "--offload-arch=gfx90a:xnack-", "--offload-arch=gfx942"),
+		{"library",
+			library(t, "--offload-arch=gfx942 --offload-compress", "--offload-arch=gfx90a:xnack-", "--offload-arch=gfx942"),
 			[]TargetID{"gfx942", "gfx90a:xnack-", "gfx942"}},
-		{"hipcc's program", produce(t, "", "hipcc -nogpuinc testdata/kernels.hip --offload-arch=gfx90a", store(t, "main.cpp", []byte("int main() {}"))),
+		{"hipcc's program",
+			produce(t, "", "hipcc -nogpuinc testdata/kernels.hip --offload-arch=gfx90a",
+				store(t, "main.cpp", []byte("int main() {}"))),
 			[]TargetID{"gfx90a"}},
 		{"plain program", testenv.Tool(t, "sh"), nil},
 		{"text", "testdata/kernels.hip", nil},
@@ -123,10 +131,10 @@ func (c *countingReader) ReadAt(p []byte, offset int64) (int, error) {
 func TestListingReadsLittleOfALargeFile(t *testing.T) {
 	large := noise(4 << 20)
 	for kind, data := range bundlesOfEachKind(t, large, large[:100]) {
-		host := assemble(t, ".section .hip_fatbin,\"a\"\n.incbin \""+store(t, "bundle", data)+"\"", "-triple x86_64-linux")
-		s := inMemory(contents(t, host))
+		s := inMemory(hostObject(t, data))
 		counter := &countingReader{ReaderAt: s.r}
-		if entries, err := listEntries(source{r: counter, size: s.size}); err != nil || len(entries) != 2 || counter.bytes > len(large)/16 {
+		entries, err := listEntries(source{r: counter, size: s.size})
+		if err != nil || len(entries) != 2 || counter.bytes > len(large)/16 {
 			t.Errorf("%s: read %d bytes of %d to find %d entries, %v", kind, counter.bytes, s.size, len(entries), err)
 		}
 	}
@@ -145,6 +153,7 @@ func TestDamagedBundlesAreRefused(t *testing.T) {
 	kinds := bundlesOfEachKind(t, noise(300), noise(200))
 	huge := bytes.Repeat([]byte{0x7f}, 8)
 	secondRow := 32 + 24 + binary.LittleEndian.Uint64(kinds["plain"][48:])
+	secondAtStart := patched(kinds["plain"], secondRow, make([]byte, 8)...)
 	for reason, data := range map[string][]byte{
 		"entries, past the limit":            patched(kinds["plain"], 24, huge...),
 		"bytes, past the limit of 1024":      patched(kinds["plain"], 48, huge...),
@@ -155,7 +164,7 @@ func TestDamagedBundlesAreRefused(t *testing.T) {
 		"past the limit of 64 GiB":           patched(kinds["version 3"], 16, huge...),
 		"shorter than its own header":        patched(kinds["version 2"], 8, 0, 0, 0, 0),
 		"is damaged":                         patched(kinds["version 2"], 24, 0),
-		"its entries overlap":                patched(patched(kinds["plain"], secondRow, make([]byte, 8)...), secondRow+8, 0x58, 2),
+		"its entries overlap":                patched(secondAtStart, secondRow+8, 0x58, 2),
 		"something other than a bundle":      version1(noise(100)),
 	} {
 		wantError(t, readAll(data), reason)
@@ -172,8 +181,14 @@ func TestDamagedBundlesAreRefused(t *testing.T) {
 // smallFiles returns each kind of bundle, and a host's object that holds one.
 func smallFiles(t testing.TB) map[string][]byte {
 	files := bundlesOfEachKind(t, noise(50), bytes.Repeat([]byte("code"), 50))
-	files["host"] = contents(t, assemble(t, ".section .hip_fatbin,\"a\"\n.incbin \""+store(t, "bundle", files["plain"])+"\"", "-triple x86_64-linux"))
+	files["host"] = hostObject(t, files["plain"])
 	return files
+}
+
+// hostObject returns an object file for the host, which holds a bundle.
+func hostObject(t testing.TB, bundle []byte) []byte {
+	text := ".section .hip_fatbin,\"a\"\n.incbin \"" + store(t, "bundle", bundle) + "\""
+	return contents(t, assemble(t, text, "-triple x86_64-linux"))
 }
 
 func TestABundleCannotBalloon(t *testing.T) {

@@ -41,7 +41,10 @@ func readHIPRuntime(path string) hipRuntime {
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	f, err := openELF(s)
-	if err != nil || f.readSections() != nil {
+	if err != nil {
+		return hipRuntime{}
+	}
+	if err := f.readSections(); err != nil {
 		return hipRuntime{}
 	}
 	section, _, _ := f.section(".rodata")

@@ -76,7 +76,8 @@ func (o *Object) readNotes(f *elfFile) error {
 		}
 		for len(notes) > 0 {
 			var n note
-			if n, notes, err = cutNote(notes); err != nil {
+			n, notes, err = cutNote(notes)
+			if err != nil {
 				return err
 			}
 			if n.owner == metadataOwner && n.kind == metadataNoteType {
@@ -149,7 +150,8 @@ func (c *shapeCheck) check(document []byte) error {
 }
 
 func (c *shapeCheck) value(depth int) error {
-	if c.values--; c.values < 0 {
+	c.values--
+	if c.values < 0 {
 		return fmt.Errorf("it has more than %d values", maxMetadataValues)
 	}
 	if depth > maxMetadataDepth {

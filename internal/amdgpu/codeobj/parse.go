@@ -74,7 +74,8 @@ func foreign(s source) error {
 	case s.startsWith(0, elf.ELFMAG):
 		return errors.New("it is a 32-bit or big-endian ELF file, so not for an AMD GPU")
 	case isBundle(s, 0):
-		return errors.New("it is an offload bundle: unpack it with clang-offload-bundler, or compile with --no-gpu-bundle-output")
+		return errors.New("it is an offload bundle: " +
+			"unpack it with clang-offload-bundler, or compile with --no-gpu-bundle-output")
 	case s.startsWith(0, "BC\xc0\xde"):
 		return errors.New("it is LLVM bitcode: compile and link it first")
 	default:
@@ -121,7 +122,8 @@ func (*Object) checkSections(f *elfFile) error {
 		if err := f.holds(fmt.Sprintf("section %d", i), s.Off, s.Size); err != nil {
 			return err
 		}
-		if total += s.Size; total > f.size {
+		total += s.Size
+		if total > f.size {
 			return errors.New("its sections overlap")
 		}
 	}
@@ -163,7 +165,8 @@ func (o *Object) readSegments(f *elfFile) error {
 		if f.data != nil {
 			data = f.data[p.Off:][:p.Filesz:p.Filesz]
 		}
-		if stored += p.Filesz; stored > 2*f.size { // neighbours may share a page
+		stored += p.Filesz
+		if stored > 2*f.size { // neighbours may share a page
 			return errors.New("its segments overlap in the file")
 		}
 		flags := elf.ProgFlag(p.Flags)
@@ -171,7 +174,8 @@ func (o *Object) readSegments(f *elfFile) error {
 			Offset: p.Vaddr, Size: p.Memsz, Data: data,
 			Writable: flags&elf.PF_W != 0, Executable: flags&elf.PF_X != 0,
 		})
-		end, o.Align = p.Vaddr+p.Memsz, max(o.Align, p.Align)
+		end = p.Vaddr + p.Memsz
+		o.Align = max(o.Align, p.Align)
 	}
 	if end == 0 {
 		return errors.New("it has nothing to load")
@@ -229,7 +233,8 @@ func (o *Object) readFunctions(f *elfFile) error {
 
 // readLabels reads what only a listing needs.
 func (o *Object) readLabels(f *elfFile) error {
-	o.labels, o.texts = map[uint64]string{}, o.findTexts(f)
+	o.texts = o.findTexts(f)
+	o.labels = map[uint64]string{}
 	for _, table := range []elf.SectionType{elf.SHT_DYNSYM, elf.SHT_SYMTAB} {
 		untyped, err := f.symbols(table, func(s elf.Sym64) bool { return elf.ST_TYPE(s.Info) == elf.STT_NOTYPE })
 		if err != nil {
@@ -267,7 +272,8 @@ func (o *Object) readKernels(*elfFile) (err error) {
 			continue
 		}
 		k := Kernel{Name: strings.TrimSuffix(s.Name, descriptorSuffix), Offset: s.Offset, metadata: o.metadata}
-		if k.Descriptor, err = o.descriptorAt(s.Offset); err != nil {
+		k.Descriptor, err = o.descriptorAt(s.Offset)
+		if err != nil {
 			return fmt.Errorf("kernel %q: %w", k.Name, err)
 		}
 		o.Kernels = append(o.Kernels, k)

@@ -156,7 +156,8 @@ func TestDescriptorHoldsTheAssemblersDirectives(t *testing.T) {
 	}
 	for d, want := range map[*Descriptor]string{
 		plain: "sizes 0 0 0 vgprs 8 4 1 user [] 0 0 0 system [true false false] false false mode 0x3c0 false false\n",
-		busy:  "sizes 1234 48 72 vgprs 104 60 3 user [1 3 6] 2 3 8 system [false false true] true true mode 0x800239 false true\n",
+		busy: "sizes 1234 48 72 vgprs 104 60 3 user [1 3 6] 2 3 8 " +
+			"system [false false true] true true mode 0x800239 false true\n",
 	} {
 		if got := describe(d); got != want {
 			t.Errorf("got  %swant %s", got, want)
@@ -175,10 +176,11 @@ func TestFunctionWithoutSizeReachesToTheNext(t *testing.T) {
 }
 
 func TestMetadataOfEachLinkedObjectCounts(t *testing.T) {
+	const compiler = "clang-22 -c -x cl -cl-no-stdinc -nogpulib -target amdgcn-amd-amdhsa -mcpu=gfx90a -"
 	var objects []string
 	for _, name := range []string{"first", "second"} {
 		source := fmt.Sprintf(`int printf(constant char *, ...); kernel void %s(int x) { printf("%[1]s %%d", x); }`, name)
-		objects = append(objects, produce(t, source, "clang-22 -c -x cl -cl-no-stdinc -nogpulib -target amdgcn-amd-amdhsa -mcpu=gfx90a -"))
+		objects = append(objects, produce(t, source, compiler))
 	}
 	o := mustParse(t, link(t, objects...))
 	if len(o.Kernels) != 2 || o.Kernels[0].Metadata().Name != "first" || o.Kernels[1].Metadata().Name != "second" {
@@ -194,9 +196,7 @@ const base = 0x7f12_3456_0000
 func TestPlaceRelocatesPointers(t *testing.T) {
 	o := mustParse(t, compile(t, "--offload-arch=gfx90a"))
 	image := make([]byte, o.Size)
-	if err := o.Placed(image).Relocate(image, base, nil); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, o.Placed(image).Relocate(image, base, nil))
 	pointee := func(name string) uint64 {
 		s, _ := o.Lookup(name)
 		return binary.LittleEndian.Uint64(image[s.Offset:]) - base
@@ -217,9 +217,7 @@ func TestPlaceAsksForExternalSymbols(t *testing.T) {
 		t.Errorf("without the symbol: %v", err)
 	}
 	const needed = 0x1111_2222_3330
-	if err := o.Relocate(image, base, func(name string) (uint64, bool) { return needed, name == "needed" }); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, o.Relocate(image, base, func(name string) (uint64, bool) { return needed, name == "needed" }))
 	table, _ := o.Lookup("table")
 	want, _ := binary.Append(nil, binary.LittleEndian, []uint64{needed + 8, 0, base + table.Offset + 16})
 	if got := image[table.Offset:][:table.Size]; !bytes.Equal(got, want) {
@@ -232,9 +230,7 @@ func TestPlacedObjectOutlivesItsBytes(t *testing.T) {
 	path := compile(t, "--offload-arch=gfx90a")
 	want, data := mustParse(t, path), contents(t, path)
 	skimmed, err := Skim(data)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	placed := skimmed.Placed(make([]byte, skimmed.Size))
 	clear(data)
 	for i, k := range want.Kernels {
@@ -257,7 +253,9 @@ func TestSkimmingCopiesNeitherCodeNorLabels(t *testing.T) {
 }
 
 func TestDemangleAgreesWithCxxfilt(t *testing.T) {
-	names := []string{scale, "call", "_Z", "_ZN12_GLOBAL__N_16reduceISt4plusIfEEEvPKfT_", "_Z4fillPDF16_15HIP_vector_typeIfLj4EE"}
+	names := []string{
+		scale, "call", "_Z", "_ZN12_GLOBAL__N_16reduceISt4plusIfEEEvPKfT_", "_Z4fillPDF16_15HIP_vector_typeIfLj4EE",
+	}
 	want := strings.Split(string(testenv.Run(t, nil, "llvm-cxxfilt-22", names...)), "\n")
 	for i, name := range names {
 		if got := Demangle(name + ".kd"); got != want[i] {

@@ -63,7 +63,8 @@ func (o *Object) readRelocations(f *elfFile, symbols []elfSymbol) error {
 // longer refers to the bytes that were parsed, and that therefore has no routines.
 func (o *Object) Placed(image []byte) *Object {
 	placed := *o
-	placed.Segments, placed.labels = slices.Clone(o.Segments), nil
+	placed.labels = nil
+	placed.Segments = slices.Clone(o.Segments)
 	for i, s := range o.Segments {
 		copy(image[s.Offset:], s.Data)
 		placed.Segments[i].Data = nil

@@ -22,9 +22,7 @@ func patched(data []byte, offset uint64, with ...byte) []byte {
 func TestParseRefusesWithTheReason(t *testing.T) {
 	good := contents(t, compile(t, "--offload-arch=gfx90a"))
 	f, err := elf.NewFile(bytes.NewReader(good))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	var (
 		document    = f.Section(".note").Offset + 20
 		relocations = f.Section(".rela.dyn").Offset
@@ -68,8 +66,10 @@ func TestParseRefusesWithTheReason(t *testing.T) {
 
 func TestParseNamesAGPUThatIsNotEmulated(t *testing.T) {
 	for flags, reason := range map[string]string{
-		"-mcpu=gfx1030":              "holds code for gfx1030, but none for a GPU that Wavetank emulates: build it with --offload-arch=gfx90a, or for",
-		"-mcpu=gfx90a -mattr=+xnack": "gfx90a:xnack+, but none for a GPU that Wavetank emulates (the device is gfx90a:sramecc+:xnack-)",
+		"-mcpu=gfx1030": "holds code for gfx1030, but none for a GPU that Wavetank emulates: " +
+			"build it with --offload-arch=gfx90a, or for",
+		"-mcpu=gfx90a -mattr=+xnack": "gfx90a:xnack+, but none for a GPU that Wavetank emulates " +
+			"(the device is gfx90a:sramecc+:xnack-)",
 	} {
 		_, err := Parse(contents(t, link(t, assemble(t, "", flags))))
 		wantError(t, err, reason)

@@ -34,7 +34,9 @@ func (o *Object) Routines() []Routine {
 	}
 	slices.SortStableFunc(starts, func(a, b Routine) int { return cmp.Compare(a.Offset, b.Offset) })
 	// Two kernels may share their code.
-	starts = slices.CompactFunc(starts, func(later, earlier Routine) bool { return later.Offset == earlier.Offset && later.Kernel == nil })
+	starts = slices.CompactFunc(starts, func(later, earlier Routine) bool {
+		return later.Offset == earlier.Offset && later.Kernel == nil
+	})
 
 	var routines []Routine
 	end := o.Size
@@ -46,7 +48,8 @@ func (o *Object) Routines() []Routine {
 			stored := uint64(len(s.Data))
 			r.Code = s.Data[min(r.Offset-s.Offset, stored):min(end-s.Offset, stored)]
 			f, _ := o.FunctionAt(r.Offset)
-			if r.Code = trimPadding(r.Code, f.Size); len(r.Code) > 0 || r.Kernel != nil {
+			r.Code = trimPadding(r.Code, f.Size)
+			if len(r.Code) > 0 || r.Kernel != nil {
 				routines = append(routines, r)
 			}
 		}

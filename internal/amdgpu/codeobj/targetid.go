@@ -104,7 +104,8 @@ func checkTargets(holder string, targets []TargetID, g *target.GPU) error {
 	if others := Suited(target.All(), targets); len(others) > 0 {
 		remedies = append(remedies, "choose --gpu "+others[0].Name)
 	}
-	if remedies = append(remedies, "build it with --offload-arch="+wanted[0].Name); len(wanted) > 1 {
+	remedies = append(remedies, "build it with --offload-arch="+wanted[0].Name)
+	if len(wanted) > 1 {
 		remedies = append(remedies, "for "+join(wanted[1:], ", "))
 	}
 	for _, w := range wanted {

@@ -44,12 +44,14 @@ func Decode(gpu *target.GPU, code []byte) (in Inst, err error) {
 	if f.name == scaleLoader {
 		if product := t.scaledProduct(layout.Word{word[1]}); product != nil {
 			err = d.decodeScales(f, word)
-			f, d.word, in.Size = product, layout.Word{word[1]}, MaxSize
+			f, d.word = product, layout.Word{word[1]}
+			in.Size = MaxSize
 		}
 	} else if second != nil {
 		err = d.decodeDual(second)
 	}
-	if in.Op, in.form = f.op, f; err == nil {
+	in.Op, in.form = f.op, f
+	if err == nil {
 		err = d.decode()
 	}
 	if d.Size > n {
@@ -74,7 +76,8 @@ func (d *decoder) decodeDual(f *form) error {
 	in := Inst{Op: f.op, Size: d.Size, form: f}
 	second := decoder{Inst: &in, word: d.word}
 	err := second.decode()
-	d.dual, d.Size = dual{f, in.Dst, in.Src}, in.Size
+	d.dual = dual{f, in.Dst, in.Src}
+	d.Size = in.Size
 	return err
 }
 
@@ -88,8 +91,12 @@ func (d *decoder) decode() error {
 	d.Mem.LDS = f.toLDS
 	for i := range f.modifiers {
 		m := &f.modifiers[i]
-		// Most are flags that are clear, and so have no effect.
-		if v := m.Get(d.word); (v != 0 || m.Width > 1) && !d.modifier(m, v) {
+		v := m.Get(d.word)
+		if v == 0 && m.Width <= 1 {
+			continue // most are flags that are clear, and so have no effect
+		}
+		legal := d.modifier(m, v)
+		if !legal {
 			return fmt.Errorf("%w: %s cannot be %#x", ErrIllegal, m.Name(), v)
 		}
 	}
@@ -157,7 +164,9 @@ func (d *decoder) modifier(m *layout.Slot, v uint32) bool {
 	case layout.FetchInactive:
 		d.DPP.FetchInactive = true
 	case layout.DPPLanes:
-		d.DPP.Kind, d.DPP.Lanes, d.DPP.RowMask, d.DPP.BankMask, d.DPP.BoundCtrl = EightPerm, v, 0xf, 0xf, true
+		d.DPP.Kind, d.DPP.Lanes = EightPerm, v
+		d.DPP.RowMask, d.DPP.BankMask = 0xf, 0xf
+		d.DPP.BoundCtrl = true
 	case layout.DPPFetch:
 		d.DPP.FetchInactive = v == 2
 	case layout.IndexKey:

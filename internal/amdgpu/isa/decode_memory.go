@@ -27,7 +27,8 @@ func (d *decoder) memoryModifier(m *layout.Slot, v uint32) {
 	case layout.SignedOffset:
 		mem.Offset = m.Signed(d.word)
 	case layout.ScalarOffset:
-		if d.immEn = d.immEn || !d.form.has(layout.ImmEn); d.immEn {
+		d.immEn = d.immEn || !d.form.has(layout.ImmEn)
+		if d.immEn {
 			mem.Offset = m.Signed(d.word)
 		}
 	case layout.ImmEn:

@@ -56,7 +56,8 @@ func (d *decoder) operand(s *operandSlot) error {
 		return nil
 	}
 	o := d.slot(s)
-	if o.Dwords, code = d.addressing(s, code); o.Dwords == 0 {
+	o.Dwords, code = d.addressing(s, code)
+	if o.Dwords == 0 {
 		if switched && d.Mem.LDS {
 			return fmt.Errorf("%w: a load into LDS cannot name AGPRs", ErrIllegal)
 		}
@@ -71,7 +72,8 @@ func (d *decoder) operand(s *operandSlot) error {
 		d.literal(o)
 		return nil
 	case s.Field == layout.VCCIn, s.Field == layout.VCCOut, s.Coding == layout.SDWAMask && !switched:
-		o.Kind, o.Reg, o.Dwords = SGPR, VCC, uint8(d.gpu().Lanes/32)
+		o.Kind, o.Reg = SGPR, VCC
+		o.Dwords = uint8(d.gpu().Lanes / 32)
 		return nil
 	case s.Coding == layout.Partner:
 		code = vgprCode + 2*code + uint32(count(!switched))
@@ -96,7 +98,8 @@ func (d *decoder) operand(s *operandSlot) error {
 		return fmt.Errorf("%w: %s cannot be source %d", ErrIllegal, s.Name(), code)
 	}
 	if !o.fits(d.gpu(), s.odd) {
-		return fmt.Errorf("%w: no range of %d registers starts at %s", ErrRegister, o.Dwords, appendRegister(nil, d.gpu(), o.Kind, o.Reg, 1))
+		first := appendRegister(nil, d.gpu(), o.Kind, o.Reg, 1)
+		return fmt.Errorf("%w: no range of %d registers starts at %s", ErrRegister, o.Dwords, first)
 	}
 	return nil
 }
@@ -145,7 +148,8 @@ func (d *decoder) literal(o *Operand) {
 func (o *Operand) fits(gpu *target.GPU, mayBeOdd bool) bool {
 	end, ordinary := o.Reg+Reg(o.Dwords), XnackMask
 	if gpu.Generation != target.GFX9 {
-		mayBeOdd, ordinary = true, VCC
+		mayBeOdd = true
+		ordinary = VCC
 	}
 	switch {
 	case o.Dwords == 1:

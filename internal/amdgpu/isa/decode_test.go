@@ -87,7 +87,12 @@ func checkBytes(t *testing.T, gpu *target.GPU, code []byte) {
 		t.Fatalf("%x: %s depends on the bytes after it (%v)", code, in, err)
 	}
 	m, scale := in.Mem, in.Matrix.Scale
-	for _, o := range []Operand{in.Dst, in.SDst, in.Src[0], in.Src[1], in.Src[2], m.Addr, m.Data, m.Data2, m.Base, m.Resource, m.SOffset, scale[0], scale[1]} {
+	operands := []Operand{
+		in.Dst, in.SDst, in.Src[0], in.Src[1], in.Src[2],
+		m.Addr, m.Data, m.Data2, m.Base, m.Resource, m.SOffset,
+		scale[0], scale[1],
+	}
+	for _, o := range operands {
 		end := int(o.Reg) + int(o.Dwords)
 		if o.Kind == SGPR && end > ScalarRegs || (o.Kind == VGPR || o.Kind == AGPR) && end > VectorRegs {
 			t.Fatalf("%x: %s reaches outside its registers", code, in)

@@ -22,9 +22,7 @@ func TestEveryModifierHasAMeaning(t *testing.T) {
 			t.Parallel()
 			texts, errs := refusals(gpu)
 			codes, err := llvmmc.Assemble(gpu, texts)
-			if err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, err)
 			examples := map[string]map[string]string{} // by feature and mnemonic
 			for i, e := range errs {
 				if len(codes[i]) == 0 {

@@ -25,9 +25,10 @@ var narrowerClass = regexp.MustCompile(`/\*Invalid register, operand has 'S\w+' 
 // fields of v_mfma_ld_scale_b32. The decoder takes any source in both.
 var narrowerScale = regexp.MustCompile(`/\*Invalid (immediate|register, operand has 'VGPR_32' register class)\*/`)
 
-// LLVM's assembler lets a comparison write to a read-only source, a dual operation read one that RDNA3 has dropped, and a matrix be one.
-// It also gives some instructions of RDNA4 a later processor's modifiers.
-var writesSpecial = regexp.MustCompile(`^v_\w+ src_|src_lds_direct|^v_wmma.*, (null|src_)|scale_offset|^(flat|global|scratch)_.* nv$`)
+// LLVM's assembler lets a comparison write to a read-only source, a dual operation read one that RDNA3 has dropped,
+// and a matrix be one. It also gives some instructions of RDNA4 a later processor's modifiers.
+var writesSpecial = regexp.MustCompile(
+	`^v_\w+ src_|src_lds_direct|^v_wmma.*, (null|src_)|scale_offset|^(flat|global|scratch)_.* nv$`)
 
 // On gfx942, LLVM lacks these for some floating-point atomics, though it has the rest.
 var returnsFloatToAGPR = regexp.MustCompile(`^(flat|global)_atomic_\w+_f\d\d a`)
@@ -47,13 +48,12 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, codes [][]byte) map[*form]b
 		return false
 	})
 	texts, err := llvmmc.Disassemble(gpu, codes)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	failures := 0
 	fail := func(format string, args ...any) {
 		t.Errorf(format, args...)
-		if failures++; failures == 20 {
+		failures++
+		if failures == 20 {
 			t.FailNow()
 		}
 	}
@@ -85,9 +85,7 @@ func checkAgainstLLVM(t *testing.T, gpu *target.GPU, codes [][]byte) map[*form]b
 		fail("%x:\n got %s\nwant %s", d.code, d.ours, d.theirs)
 	}
 	codes, err = llvmmc.Assemble(gpu, refusedTexts)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	for i, code := range codes {
 		if len(code) > 0 && bytes.HasPrefix(refused[i], code) {
 			_, err := Decode(gpu, code)
@@ -115,9 +113,7 @@ func settle(t *testing.T, gpu *target.GPU, disputes []dispute, limit int) (lost 
 		texts = append(texts, d.theirs)
 	}
 	codes, err := llvmmc.Assemble(gpu, texts)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	for i, d := range disputes {
 		if bytes.Equal(codes[i], d.code) {
 			lost = append(lost, d)
@@ -150,15 +146,20 @@ func isGraphics(gpu *target.GPU, word layout.Word) bool {
 // crashesLLVM reports whether word is one that [llvmmc.Disassemble] warns of.
 func crashesLLVM(gpu *target.GPU, word layout.Word) bool {
 	f, _ := tableFor(gpu).lookup(word)
-	if f != nil && f.has(layout.Dst) && f.operand(layout.Dst).kinds == scalarKind && f.operand(layout.Dst).Get(word) == literalCode {
-		return true // its scalar result is in a vector slot
+	if f != nil && f.has(layout.Dst) {
+		if dst := f.operand(layout.Dst); dst.kinds == scalarKind && dst.Get(word) == literalCode {
+			return true // its scalar result is in a vector slot
+		}
 	}
+	crashes := func(s layout.Slot) bool {
+		takesConstants := s.Coding == layout.Source || s.Coding == layout.SDWASource && s.Switch.Get(word) != 0
+		isLiteral := s.Field.IsOperand() && takesConstants && s.Get(word) == literalCode
+		return isLiteral || s.Field == layout.Sel && s.Get(word) == 7
+	}
+	isBarrier := f != nil && strings.Contains(f.name, "barrier")
 	for _, e := range tableFor(gpu).encodings {
 		if e.Matches(word) {
-			return (!e.Literal || f != nil && strings.Contains(f.name, "barrier")) && slices.ContainsFunc(e.Slots, func(s layout.Slot) bool {
-				isSource := s.Field.IsOperand() && (s.Coding == layout.Source || s.Coding == layout.SDWASource && s.Switch.Get(word) != 0)
-				return isSource && s.Get(word) == literalCode || s.Field == layout.Sel && s.Get(word) == 7
-			})
+			return (!e.Literal || isBarrier) && slices.ContainsFunc(e.Slots, crashes)
 		}
 	}
 	return false
@@ -217,11 +218,13 @@ var objdumpLine = regexp.MustCompile(`(?m)^\t(.*?) *// ([0-9A-F]+):((?: [0-9A-F]
 
 func TestCompiledCodeAgreesWithObjdump(t *testing.T) {
 	forEachGPU(t, func(t *testing.T, gpu *target.GPU) {
+		waveSize := map[int]string{32: "-mno-wavefrontsize64", 64: "-mwavefrontsize64"}[gpu.Lanes]
 		for _, level := range []string{"-O0", "-O3"} {
 			object := filepath.Join(t.TempDir(), "kernels.o")
 			testenv.Run(t, nil, "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, "-nogpulib", "-cl-std=CL2.0",
-				"-ffunction-sections", level, map[int]string{32: "-mno-wavefrontsize64", 64: "-mwavefrontsize64"}[gpu.Lanes], "-c", "testdata/kernels.cl", "-o", object)
-			lines := objdumpLine.FindAllStringSubmatch(string(testenv.Run(t, nil, "llvm-objdump-22", "--mattr="+llvmmc.Attributes(gpu), "-d", object)), -1)
+				"-ffunction-sections", level, waveSize, "-c", "testdata/kernels.cl", "-o", object)
+			listing := testenv.Run(t, nil, "llvm-objdump-22", "--mattr="+llvmmc.Attributes(gpu), "-d", object)
+			lines := objdumpLine.FindAllStringSubmatch(string(listing), -1)
 			if len(lines) < 300 {
 				t.Fatalf("%s: only %d instructions", level, len(lines))
 			}
@@ -236,9 +239,7 @@ func checkObjdumpLine(t *testing.T, gpu *target.GPU, text, address, dwords, bran
 	t.Helper()
 	parse := func(s string) uint64 {
 		n, err := strconv.ParseUint(s, 16, 64)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		return n
 	}
 	var code []byte

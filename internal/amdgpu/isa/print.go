@@ -54,12 +54,13 @@ func (p *printer) operands() {
 		}
 		p.print(separator)
 		separator = ", "
+		noSOffset := s.Field == layout.SOffset && p.Mem.SOffset.Kind == None
 		switch {
 		case s.Field == layout.Imm:
 			p.print(p.immText(s.syntax))
-		case s.Field == layout.SOffset && p.Mem.SOffset.Kind == None && p.Mem.Offset == 0 && p.gpu().Generation == target.GFX11:
+		case noSOffset && p.Mem.Offset == 0 && p.gpu().Generation == target.GFX11:
 			p.print("null")
-		case s.Field == layout.Distance, s.Field == layout.SOffset && p.Mem.SOffset.Kind == None:
+		case noSOffset, s.Field == layout.Distance:
 			p.printf("%#x", p.Mem.Offset)
 		case p.slot(s).Kind != None:
 			p.operand(p.slot(s), s)
@@ -83,17 +84,18 @@ func (p *printer) operand(o *Operand, s *operandSlot) {
 	if o.Abs {
 		before, after = "|", "|"
 	}
-	switch isConstant := o.Kind == InlineInt || o.Kind == InlineFloat || o.Kind == Literal && !strings.HasPrefix(constantText(o, s.syntax), "lit"); {
+	isConstant := o.Kind == InlineInt || o.Kind == InlineFloat || o.Kind == Literal
+	switch {
 	case o.Sext:
 		before, after = "sext(", ")"
 	case !o.Neg || !p.form.decodes(layout.Neg):
-	case isConstant && !o.Abs:
+	case isConstant && !o.Abs && !strings.HasPrefix(constantText(o, s.syntax), "lit"):
 		before, after = "neg(", ")" // not to be taken for another constant
 	default:
 		before = "-" + before
 	}
 	p.print(before)
-	if o.Kind == InlineInt || o.Kind == InlineFloat || o.Kind == Literal {
+	if isConstant {
 		p.print(constantText(o, s.syntax))
 	} else {
 		p.text = appendRegister(p.text, p.gpu(), o.Kind, o.Reg, o.Dwords)
@@ -145,7 +147,8 @@ var (
 	dppNames    = [...]string{
 		RowShl: "row_shl", RowShr: "row_shr", RowRor: "row_ror",
 		WaveShl: "wave_shl", WaveRol: "wave_rol", WaveShr: "wave_shr", WaveRor: "wave_ror",
-		RowMirror: "row_mirror", RowHalfMirror: "row_half_mirror", RowBcast: "row_bcast", RowShare: "row_share", RowXMask: "row_xmask",
+		RowMirror: "row_mirror", RowHalfMirror: "row_half_mirror",
+		RowBcast: "row_bcast", RowShare: "row_share", RowXMask: "row_xmask",
 	}
 )
 
@@ -293,7 +296,8 @@ func (p *printer) hint() {
 			copy(names[4:], []string{"CASCADE_RT", "CASCADE_RT", "CASCADE_NT", "CASCADE_NT"})
 		}
 	case strings.Contains(p.form.name, "store"):
-		kind, names[bypass], names[7] = "STORE", "WB", "NT_WB"
+		kind = "STORE"
+		names[bypass], names[7] = "WB", "NT_WB"
 	}
 	if scope == system && kind != "ATOMIC" {
 		names[bypass] = "BYPASS"
@@ -315,7 +319,8 @@ func (p *printer) list(name string, f layout.Field, usual bool, bit func(*Operan
 	entries, unusual := slices.Repeat([]string{"0"}, length), false
 	for _, m := range slots {
 		on := bit(p.modified(m.Index))
-		if unusual = unusual || on != usual; on && length > 0 {
+		unusual = unusual || on != usual
+		if on && length > 0 {
 			entries[min(int(m.Index), length-1)] = "1"
 		}
 	}

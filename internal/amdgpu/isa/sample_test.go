@@ -33,9 +33,7 @@ func assemble(tb testing.TB, gpu *target.GPU, texts ...string) [][]byte {
 	tb.Helper()
 	testenv.Tool(tb, llvmmc.Tool)
 	codes, err := llvmmc.Assemble(gpu, texts)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testenv.Check(tb, err)
 	for i, code := range codes {
 		if len(code) == 0 {
 			tb.Fatalf("LLVM refuses %q for %s", texts[i], gpu)
@@ -66,7 +64,10 @@ func blanks(gpu *target.GPU) (all []blank) {
 			b := blank{form: f, word: e.Blank(uint32(op)).Or(f.match)}
 			if e.second != nil {
 				all = append(all, b.pairs(e.second)...)
-			} else if all = append(all, b); f.name == scaleLoader {
+				continue
+			}
+			all = append(all, b)
+			if f.name == scaleLoader {
 				loader = &b
 			} else if f.scaled != nil {
 				all = append(all, blank{form: f.scaled, word: b.word.Or(f.scaled.match), loader: loader})
@@ -114,7 +115,8 @@ func (r sampler) word(f *form, word layout.Word, safe bool) layout.Word {
 	}
 	for _, s := range f.operands {
 		word = s.Set(word, r.operand(s, safe))
-		if s.kinds&vectorKind != 0 && s.kinds&accumulatorKind != 0 || s.Coding == layout.SDWASource || s.Coding == layout.SDWAMask {
+		eitherFile := s.kinds&vectorKind != 0 && s.kinds&accumulatorKind != 0
+		if eitherFile || s.Coding == layout.SDWASource || s.Coding == layout.SDWAMask {
 			word = s.Switch.Set(word, r.Uint32())
 		}
 	}

@@ -18,7 +18,8 @@ func (t *table) scaledForm(product *form) *form {
 	s := *product.shape
 	s.match = s.enc.SlotsByName()["abid"].Set(s.match, 1)
 	scaled := *product
-	scaled.shape, scaled.name = &s, strings.Replace(product.name, "v_mfma_", "v_mfma_scale_", 1)
+	scaled.shape = &s
+	scaled.name = strings.Replace(product.name, "v_mfma_", "v_mfma_scale_", 1)
 	scaled.op = t.opcode(scaled.name)
 	return &scaled
 }

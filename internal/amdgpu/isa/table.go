@@ -134,7 +134,8 @@ func (t *table) lookup(word layout.Word) (first, second *form) {
 			continue
 		}
 		if e.second != nil {
-			if second = e.second.forms[e.second.Op.Get(word)]; second == nil {
+			second = e.second.forms[e.second.Op.Get(word)]
+			if second == nil {
 				break
 			}
 		}
@@ -263,7 +264,8 @@ func (s *shape) addOperand(slot layout.Slot, spec string) {
 		for _, letter := range strings.TrimSuffix(class, width) {
 			o.kinds |= 1 << strings.IndexRune(kindLetters, letter)
 		}
-		o.dwords, o.syntax = uint8(number(width)), syntaxNames[constants]
+		o.dwords = uint8(number(width))
+		o.syntax = syntaxNames[constants]
 	}
 	if f := slot.Field; f == layout.Src || f == layout.Const || f == layout.VCCIn {
 		o.Index = uint8(s.sources)

@@ -27,7 +27,8 @@ func awaitedText(counts []Count) string {
 	var all, awaited []string
 	for _, c := range counts {
 		text := fmt.Sprintf("%s(%d)", c.Name, c.Pending)
-		if all = append(all, text); c.Pending < c.Limit {
+		all = append(all, text)
+		if c.Pending < c.Limit {
 			awaited = append(awaited, text)
 		}
 	}

@@ -99,7 +99,8 @@ func place(k *codeobj.Kernel, args []Arg) (offsets []uint32, total uint64, err e
 		}
 		align := uint64(min(len(a.Bytes)&-len(a.Bytes), 8))
 		total = (total + align - 1) &^ (align - 1)
-		offsets, total = append(offsets, uint32(total)), total+uint64(len(a.Bytes))
+		offsets = append(offsets, uint32(total))
+		total += uint64(len(a.Bytes))
 	}
 	if stated := uint64(k.KernargSize()); !known && stated != 0 && (total+7)&^7 != (stated+7)&^7 {
 		return nil, 0, fmt.Errorf("it takes %d bytes of arguments, and was given %d", stated, total)
@@ -142,7 +143,8 @@ func Fill(segment []byte, k *codeobj.Kernel, args []Arg, l Launch) (lds uint64, 
 	parameters, _ := Parameters(k)
 	lds = uint64(k.Descriptor.GroupSize()) + uint64(l.SharedBytes)
 	for i, a := range args {
-		if copy(segment[offsets[i]:], a.Bytes); a.Kind == Local {
+		copy(segment[offsets[i]:], a.Bytes)
+		if a.Kind == Local {
 			align := uint64(cmp.Or(parameters[i].PointeeAlign, 16))
 			lds = (lds + align - 1) / align * align
 			binary.LittleEndian.PutUint32(segment[offsets[i]:], uint32(lds))

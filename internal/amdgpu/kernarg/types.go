@@ -40,9 +40,11 @@ func typesIn(name string) (types []string) {
 		case c == ')' || c == '>':
 			depth++
 		case depth == 1 && (c == ',' || c == '('):
-			if types, end = slices.Insert(types, 0, name[i+1:end]), i; c == '(' {
+			types = slices.Insert(types, 0, name[i+1:end])
+			if c == '(' {
 				return types
 			}
+			end = i
 		case c == '(' || c == '<':
 			depth--
 		}
@@ -53,7 +55,8 @@ func typesIn(name string) (types []string) {
 var numbers = map[string]string{
 	"char": "i8", "signed char": "i8", "short": "i16", "int": "i32", "long": "i64", "long long": "i64",
 	"uchar": "u8", "ushort": "u16", "uint": "u32", "ulong": "u64",
-	"unsigned char": "u8", "unsigned short": "u16", "unsigned int": "u32", "unsigned long": "u64", "unsigned long long": "u64",
+	"unsigned char": "u8", "unsigned short": "u16", "unsigned int": "u32",
+	"unsigned long": "u64", "unsigned long long": "u64",
 	"half": "f16", "_Float16": "f16", "__half": "f16", "float": "f32", "double": "f64",
 	"__bf16": "bf16", "std::bfloat16_t": "bf16", "hip_bfloat16": "bf16", "__hip_bfloat16": "bf16", "bool": "u8",
 }
@@ -62,7 +65,8 @@ var numbers = map[string]string{
 var vectorOf = regexp.MustCompile(`^([a-z]+)(?:2|3|4|8|16)$|^HIP_vector_type<(.*), \w+>$|^(.*) (?:__)?vector[[(]\d+.$`)
 
 func numberOf(cType string) npy.Type {
-	words := slices.DeleteFunc(strings.Fields(strings.Replace(cType, "*", " ", 1)), func(w string) bool { return w == "const" || w == "volatile" })
+	words := strings.Fields(strings.Replace(cType, "*", " ", 1))
+	words = slices.DeleteFunc(words, func(w string) bool { return w == "const" || w == "volatile" })
 	name := strings.Join(words, " ")
 	if strings.Contains(cType, "*") {
 		name = vectorOf.ReplaceAllString(name, "$1$2$3")
@@ -74,6 +78,11 @@ func numberOf(cType string) npy.Type {
 // suits reports whether numbers of one type may stand for another's. Signs do
 // not matter, bytes stand for anything, and Go has only the bits of a 16-bit float.
 func suits(given, wanted npy.Type) bool {
-	return given.Size == 0 || given == npy.U8 || wanted.Size == 0 ||
-		given.Size == wanted.Size && (given == wanted || given.Kind != npy.Float && (wanted.Kind != npy.Float || wanted.Size == 2))
+	switch {
+	case given.Size == 0, wanted.Size == 0, given == npy.U8, given == wanted:
+		return true
+	case given.Size != wanted.Size, given.Kind == npy.Float:
+		return false
+	}
+	return wanted.Kind != npy.Float || wanted.Size == 2
 }

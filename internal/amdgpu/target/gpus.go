@@ -14,7 +14,7 @@ var (
 	GFX942 = &GPU{
 		Name: "gfx942", Products: []string{"MI300X", "MI300A", "MI325X"},
 		Machine: 0x4c, ChipID: 0x74a1, Brand: instinct, Generation: GFX9, Matrix: CDNA3, Generic: "gfx9-4-generic",
-		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | Float8 | AsyncScratchReclaim,
+		Features: cdna3Features,
 		Lanes:    64, CUs: 304, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
 		MemoryBytes: 192 << 30, ClockMHz: 2100, GroupCUs: 1, Waits: cdnaWaits,
@@ -23,7 +23,7 @@ var (
 	GFX950 = &GPU{
 		Name: "gfx950", Products: []string{"MI350X", "MI355X"},
 		Machine: 0x4f, ChipID: 0x75a0, Brand: instinct, Generation: GFX9, Matrix: CDNA4, Generic: "gfx9-4-generic",
-		Features: PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | Float8 | OCPFloat8 | AsyncScratchReclaim,
+		Features: cdna3Features | OCPFloat8,
 		Lanes:    64, CUs: 256, Chiplets: 8, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 160 << 10, LDSGranule: 1280, LDSBanks: 64, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
 		MemoryBytes: 288 << 30, ClockMHz: 2200, GroupCUs: 1, Waits: cdnaWaits,
@@ -32,6 +32,9 @@ var (
 )
 
 const instinct = "Instinct"
+
+const cdna3Features = PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedScratch | ScopeBits | Float8 |
+	AsyncScratchReclaim
 
 var (
 	vmcnt     = Wait{"s_waitcnt vmcnt(%d)", 62}
@@ -87,19 +90,38 @@ var (
 		Waits: Waits{vmcnt, Wait{"s_waitcnt_vscnt null, %d", 62}, Wait{lgkmcnt0.Format, 62}, lgkmcnt0},
 	}
 	rdna4 = GPU{
-		Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic", Features: radeonFeatures | Float8 | OCPFloat8 | ArchitectedIDs | SplitBarrier,
-		Waits: Waits{Wait{"s_wait_loadcnt %d", 62}, Wait{"s_wait_storecnt %d", 62}, Wait{"s_wait_dscnt %d", 62}, Wait{"s_wait_kmcnt %d", 0}},
+		Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic",
+		Features: radeonFeatures | Float8 | OCPFloat8 | ArchitectedIDs | SplitBarrier,
+		Waits: Waits{
+			Load:   Wait{"s_wait_loadcnt %d", 62},
+			Store:  Wait{"s_wait_storecnt %d", 62},
+			Local:  Wait{"s_wait_dscnt %d", 62},
+			Scalar: Wait{"s_wait_kmcnt %d", 0},
+		},
 	}
 )
 
 // radeon completes a processor with what its family has in common, and with its mode of 64 lanes.
 func radeon(family, g GPU) *GPU {
-	g.Generation, g.Matrix, g.Generic, g.Features = family.Generation, family.Matrix, family.Generic, family.Features
-	g.Lanes, g.Chiplets, g.SIMDsPerCU, g.WavesPerCU, g.MaxWorkgroup, g.GroupCUs = 32, 1, 2, 32, 1024, 2
-	g.LDSBytes, g.LDSGranule, g.LDSBanks, g.VGPRGranule, g.SGPRs = 64<<10, 512, 32, 8, 2048
-	g.Brand, g.Waits = "Radeon", family.Waits
+	g.Brand = "Radeon"
+	g.Generation, g.Matrix = family.Generation, family.Matrix
+	g.Generic = family.Generic
+	g.Features = family.Features
+	g.Waits = family.Waits
+
+	g.Lanes = 32
+	g.Chiplets = 1
+	g.SIMDsPerCU, g.WavesPerCU = 2, 32
+	g.MaxWorkgroup = 1024
+	g.GroupCUs = 2
+	g.LDSBytes, g.LDSGranule = 64<<10, 512
+	g.LDSBanks = 32
+	g.VGPRGranule = 8
+	g.SGPRs = 2048
+
 	wide := g
-	wide.Lanes, wide.VGPRs, wide.VGPRGranule = 64, g.VGPRs/2, g.VGPRGranule/2
+	wide.Lanes = 64
+	wide.VGPRs, wide.VGPRGranule = g.VGPRs/2, g.VGPRGranule/2
 	g.otherSize, wide.otherSize = &wide, &g
 	return &g
 }

@@ -10,7 +10,8 @@ import (
 	"strings"
 )
 
-// GPU describes one processor, as it is for one size of wave. Values are shared and never modified.
+// GPU describes one processor, as it is for one size of wave. A Radeon runs waves of 32 or of 64 lanes, so it has two
+// such values: see [GPU.WithLanes]. Values are shared and never modified.
 type GPU struct {
 	Name     string   // LLVM's processor name
 	Brand    string   // of its products
@@ -169,7 +170,8 @@ func (g *GPU) InstructionSet() string {
 	return fmt.Sprintf("%s/%d", name, g.Lanes)
 }
 
-// InstructionSets lists the processors whose instructions are not those of an earlier one, with each of their wave sizes.
+// InstructionSets lists the processors whose instructions are not those of an earlier one,
+// with each of their wave sizes.
 func InstructionSets() (all []*GPU) {
 	for _, g := range All() {
 		if g.like == nil {

@@ -19,13 +19,9 @@ func TestTablesAreFresh(t *testing.T) {
 		t.Run(fileOf(generation), func(t *testing.T) {
 			t.Parallel()
 			committed, err := os.ReadFile("../" + fileOf(generation))
-			if err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, err)
 			fresh, err := generate(generation)
-			if err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, err)
 			if diff := cmp.Diff(strings.Split(string(committed), "\n"), strings.Split(fresh, "\n")); diff != "" {
 				t.Errorf("it is stale; run go generate ./internal/amdgpu/isa (-committed +fresh):\n%s", diff)
 			}

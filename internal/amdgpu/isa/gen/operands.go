@@ -81,7 +81,7 @@ func (p *probe) tryOperand(s layout.Slot) {
 		o.spec = fmt.Sprintf("%s:%s%d%s", s.Name(), kinds, dwords, constant)
 		if strings.Contains(p.token(s.Set(p.word, firstVGPR), i), ".l") {
 			o.spec += ":half"
-		} else if p.gpu.Generation == target.GFX9 && dwords > 1 && strings.Contains(kinds, "v") && p.vary(s.Set(p.word, firstVGPR+1)) != "" {
+		} else if dwords > 1 && strings.Contains(kinds, "v") && p.waivesAlignment(s) {
 			o.spec += ":odd"
 		}
 		if name := p.text.mnemonic(); s.Field == layout.Data && p.shares(s, layout.Dst) && strings.Contains(name, "atomic") {
@@ -93,6 +93,11 @@ func (p *probe) tryOperand(s layout.Slot) {
 		}
 		return
 	}
+}
+
+// waivesAlignment reports whether a range of VGPRs in a slot may start at an odd one, though CDNA mostly forbids that.
+func (p *probe) waivesAlignment(s layout.Slot) bool {
+	return p.gpu.Generation == target.GFX9 && p.vary(s.Set(p.word, firstVGPR+1)) != ""
 }
 
 // readsFirst matches the operations that read what others of their encoding

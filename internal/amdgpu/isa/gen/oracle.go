@@ -11,7 +11,7 @@ import (
 
 // oracle lets a probe ask about one word at a time, while LLVM is started only
 // for large batches. A word that is not known yet reads as illegal and is
-// noted; the probe that asked is run again once the answer is in.
+// queued; the probe that asked is run again once the answer is in.
 type oracle struct {
 	gpu    *target.GPU
 	known  map[layout.Word]text
@@ -33,13 +33,15 @@ func (o *oracle) runAll(probes []*probe, step func(*probe)) error {
 		var again []*probe
 		for _, p := range probes {
 			trial, asked := *p, len(o.wanted)
-			if step(&trial); len(o.wanted) == asked {
+			step(&trial)
+			if len(o.wanted) == asked {
 				*p = trial
 			} else {
 				again = append(again, p)
 			}
 		}
-		if probes = again; len(probes) == 0 {
+		probes = again
+		if len(probes) == 0 {
 			return nil
 		}
 		slices.SortFunc(o.wanted, func(a, b layout.Word) int { return slices.Compare(a[:], b[:]) })
@@ -98,9 +100,11 @@ func (t text) operands() []string {
 			if !more && strings.HasSuffix(word, ")") && i < len(rest) && strings.HasPrefix(string(t), "s_") {
 				continue // a list of counters is one operand
 			}
-			if list, start = append(list, word), i+1; !more {
+			list = append(list, word)
+			if !more {
 				return list
 			}
+			start = i + 1
 		}
 	}
 	return list

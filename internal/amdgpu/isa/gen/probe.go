@@ -130,7 +130,8 @@ func position(t text, s layout.Slot) int {
 
 // findModifiers keeps each modifier that changes the text as it should.
 func (p *probe) findModifiers() {
-	p.modifiers, p.lists = nil, map[layout.Field]int{}
+	p.modifiers = nil
+	p.lists = map[layout.Field]int{}
 	for _, s := range p.enc.Slots {
 		if s.Field.IsOperand() || p.used.And(s.Mask()).Any() {
 			continue

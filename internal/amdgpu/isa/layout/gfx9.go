@@ -15,7 +15,8 @@ var gfx9 = []*Encoding{
 	encoding("vopc_sdwa", 8, 0xfe00_01ff, 0x7c00_00f9, bits(17, 8), sdwaMask, sdwaSrc0, sdwaSrc1, sdwaModifiers),
 	encoding("vopc_dpp", 8, 0xfe00_01ff, 0x7c00_00fa, bits(17, 8), shortSrc1, dpp),
 	encoding("vopc", 4, 0xfe00_0000, 0x7c00_0000, bits(17, 8), src(0, 0, 9), shortSrc1),
-	encoding("vop2_sdwa", 8, 0x8000_01ff, 0x0000_00f9, bits(25, 6), shortDst, sdwaSrc0, sdwaSrc1, sdwaResult, sdwaModifiers),
+	encoding("vop2_sdwa", 8, 0x8000_01ff, 0x0000_00f9, bits(25, 6),
+		shortDst, sdwaSrc0, sdwaSrc1, sdwaResult, sdwaModifiers),
 	encoding("vop2_dpp", 8, 0x8000_01ff, 0x0000_00fa, bits(25, 6), shortDst, shortSrc1, dpp),
 	encoding("vop2", 4, 0x8000_0000, 0x0000_0000, bits(25, 6), shortDst, src(0, 0, 9), shortSrc1),
 
@@ -31,10 +32,12 @@ var gfx9 = []*Encoding{
 		at(Dst, 6, 7), at(Data, 6, 7), at(Imm, 6, 7), at(Base, 0, 6).coded(Pair), at(Resource, 0, 6).coded(Pair),
 		at(SOffset, 57, 7), flag(ImmEn, 17), flag(SOffsetEn, 14), at(ScalarOffset, 32, 21), flag(GLC, 16)),
 	encoding("ds", 8, 0xfc00_0000, 0xd800_0000, bits(17, 8),
-		vector(Dst, 56).switched(25), vector(Addr, 32).switched(25), vector(Data, 40).switched(25), vector(Data2, 48).switched(25),
+		vector(Dst, 56).switched(25), vector(Addr, 32).switched(25),
+		vector(Data, 40).switched(25), vector(Data2, 48).switched(25),
 		at(Swizzle, 0, 16), at(Offset0, 0, 8), at(Offset1, 8, 8), at(Offset, 0, 16), flag(GDS, 16)),
 	encoding("flat", 8, 0xfc00_c000, 0xdc00_0000, bits(18, 7), at(Offset, 0, 12), flat),
-	encoding("scratch", 8, 0xfc00_c000, 0xdc00_4000, bits(18, 7), at(Base, 48, 7), at(SignedOffset, 0, 13), flat, flag(AddrEn, 13)),
+	encoding("scratch", 8, 0xfc00_c000, 0xdc00_4000, bits(18, 7),
+		at(Base, 48, 7), at(SignedOffset, 0, 13), flat, flag(AddrEn, 13)),
 	encoding("global", 8, 0xfc00_c000, 0xdc00_8000, bits(18, 7), at(Base, 48, 7), at(SignedOffset, 0, 13), flat),
 	encoding("mubuf", 8, 0xfc00_0000, 0xe000_0000, bits(18, 7), buffer, flag(SLC, 17), flag(SCC, 15), flag(LDS, 16)),
 	encoding("mtbuf", 8, 0xfc00_0000, 0xe800_0000, bits(15, 4), at(Format, 19, 7), buffer, flag(SLC, 54), flag(SCC, 53)),
@@ -49,7 +52,8 @@ var (
 	sdwaSrc0      = src(0, 32, 8).coded(SDWASource).switched(55)
 	sdwaSrc1      = src(1, 9, 8).coded(SDWASource).switched(63)
 	sdwaResult    = join(flag(Clamp, 45), at(OMod, 46, 2), at(Sel, 40, 3).of(OfDst), at(Unused, 43, 2))
-	sdwaModifiers = join(at(Sel, 48, 3).of(0), at(Sel, 56, 3).of(1), each(Sext, 51, 59), each(Neg, 52, 60), each(Abs, 53, 61))
+	sdwaModifiers = join(at(Sel, 48, 3).of(0), at(Sel, 56, 3).of(1),
+		each(Sext, 51, 59), each(Neg, 52, 60), each(Abs, 53, 61))
 
 	dpp = join(src(0, 32, 8).coded(Vector), each(Neg, 52, 54), each(Sext, 52, 54), each(Abs, 53, 55),
 		at(DPPControl, 40, 9), at(RowMask, 60, 4), at(BankMask, 56, 4), flag(BoundCtrl, 51))

@@ -190,7 +190,8 @@ var fields = [...]struct {
 	Dst: {name: "dst"}, SDst: {name: "sdst"}, Src: {"src", true},
 	Addr: {name: "addr"}, Data: {name: "data"}, Data2: {name: "data2"},
 	Base: {name: "base"}, Resource: {name: "resource"}, SOffset: {name: "soffset"},
-	Imm: {name: "imm"}, Distance: {name: "distance"}, Const: {name: "const"}, VCCIn: {name: "vcc_in"}, VCCOut: {name: "vcc_out"},
+	Imm: {name: "imm"}, Distance: {name: "distance"},
+	Const: {name: "const"}, VCCIn: {name: "vcc_in"}, VCCOut: {name: "vcc_out"},
 
 	Neg: {"neg", true}, Abs: {"abs", true}, Sext: {"sext", true},
 	NegLo: {"neg_lo", true}, NegHi: {"neg_hi", true}, NegMatrix: {"neg_matrix", true},
@@ -206,5 +207,6 @@ var fields = [...]struct {
 	ImmEn: {name: "imm_en"}, SOffsetEn: {name: "soffset_en"}, AddrEn: {name: "addr_en"},
 	OffEn: {name: "offen"}, IdxEn: {name: "idxen"}, Format: {name: "format"},
 	GLC: {name: "glc"}, SLC: {name: "slc"}, SCC: {name: "scc"}, LDS: {name: "lds"}, GDS: {name: "gds"},
-	DLC: {name: "dlc"}, NV: {name: "nv"}, Hint: {name: "hint"}, Scope: {name: "scope"}, TFE: {name: "tfe"}, UnifiedFormat: {name: "unified_format"},
+	DLC: {name: "dlc"}, NV: {name: "nv"}, Hint: {name: "hint"}, Scope: {name: "scope"}, TFE: {name: "tfe"},
+	UnifiedFormat: {name: "unified_format"},
 }

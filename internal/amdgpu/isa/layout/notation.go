@@ -24,8 +24,22 @@ func each(f Field, positions ...uint8) (s slots) {
 	return s
 }
 
-func (s slots) of(index uint8) slots     { s[0].Index = index; return s }
-func (s slots) coded(c Coding) slots     { s[0].Coding = c; return s }
-func (s slots) switched(bit uint8) slots { s[0].Switch = bits(bit, 1); return s }
+func (s slots) of(index uint8) slots {
+	s[0].Index = index
+	return s
+}
 
-func (e *Encoding) withLiteral() *Encoding { e.Literal = true; return e }
+func (s slots) coded(c Coding) slots {
+	s[0].Coding = c
+	return s
+}
+
+func (s slots) switched(bit uint8) slots {
+	s[0].Switch = bits(bit, 1)
+	return s
+}
+
+func (e *Encoding) withLiteral() *Encoding {
+	e.Literal = true
+	return e
+}

@@ -5,7 +5,8 @@ import "slices"
 // gfx11 and gfx12 list the encodings of RDNA3 and RDNA4, which differ only in those for memory.
 var (
 	gfx11 = slices.Concat(rdnaALU(), []*Encoding{
-		encoding("smem", 8, 0xfc00_0000, 0xf400_0000, bits(18, 8), scalarMemory, at(ScalarOffset, 32, 21), flag(GLC, 14), flag(DLC, 13)),
+		encoding("smem", 8, 0xfc00_0000, 0xf400_0000, bits(18, 8),
+			scalarMemory, at(ScalarOffset, 32, 21), flag(GLC, 14), flag(DLC, 13)),
 		encoding("ds", 8, 0xfc00_0000, 0xd800_0000, bits(18, 8), local, flag(GDS, 17)),
 		encoding("flat", 8, 0xfc03_0000, 0xdc00_0000, bits(18, 7), at(Offset, 0, 12), flat11),
 		encoding("scratch", 8, 0xfc03_0000, 0xdc01_0000, bits(18, 7), at(SignedOffset, 0, 13), flat11, flag(AddrEn, 55)),
@@ -14,8 +15,8 @@ var (
 		encoding("mtbuf", 8, 0xfc00_0000, 0xe800_0000, bits(15, 4), at(UnifiedFormat, 19, 7), buffer11),
 	})
 	gfx12 = slices.Concat(rdnaALU(), []*Encoding{
-		encoding("smem", 8, 0xfc00_0000, 0xf400_0000, bits(13, 6), scalarMemory, at(Distance, 32, 24), at(ScalarOffset, 32, 24),
-			at(Hint, 23, 2), at(Scope, 21, 2), flag(NV, 20)),
+		encoding("smem", 8, 0xfc00_0000, 0xf400_0000, bits(13, 6),
+			scalarMemory, at(Distance, 32, 24), at(ScalarOffset, 32, 24), at(Hint, 23, 2), at(Scope, 21, 2), flag(NV, 20)),
 		encoding("ds", 8, 0xfc00_0000, 0xd800_0000, bits(18, 8), local),
 		encoding("flat", 12, 0xff00_0000, 0xec00_0000, bits(14, 8), flat12),
 		encoding("scratch", 12, 0xff00_0000, 0xed00_0000, bits(14, 8), flat12, flag(AddrEn, 49)),
@@ -30,9 +31,11 @@ func rdnaALU() []*Encoding {
 	long := join(src(1, 41, 9), src(2, 50, 9), each(Neg, 61, 62, 63), each(Sext, 61, 62, 63), each(Abs, 8, 9, 10),
 		each(OpSel, 11, 12, 13, 14), each(ByteSel, 11, 12, 13, 14), flag(Clamp, 15), at(OMod, 59, 2))
 	packed := join(vector(Dst, 0), src(1, 41, 9), src(2, 50, 9), each(OpSel, 11, 12, 13), each(OpSelHi, 59, 60, 14),
-		at(IndexKey, 11, 2), each(NegLo, 61, 62, 63), each(NegHi, 8, 9, 10), flag(Clamp, 15), each(Neg, 61, 62, 63), each(Abs, 8, 9, 10))
+		at(IndexKey, 11, 2), each(NegLo, 61, 62, 63), each(NegHi, 8, 9, 10), flag(Clamp, 15),
+		each(Neg, 61, 62, 63), each(Abs, 8, 9, 10)) // mixed precision
 
-	dual := encoding("vopd_x", 8, 0xfc00_0000, 0xc800_0000, bits(22, 4), vector(Dst, 56), src(0, 0, 9), shortSrc1).withLiteral()
+	dual := encoding("vopd_x", 8, 0xfc00_0000, 0xc800_0000, bits(22, 4),
+		vector(Dst, 56), src(0, 0, 9), shortSrc1).withLiteral()
 	dual.Second = encoding("vopd_y", 8, dual.Mask, dual.Match, bits(17, 5),
 		at(Dst, 49, 7).coded(Partner).switched(56), src(0, 32, 9), src(1, 41, 8).coded(Vector)).withLiteral()
 
@@ -68,23 +71,28 @@ func withDPP(name string, size int, mask, match uint64, op Bits, parts ...slots)
 		signs = join(each(Neg, 52, 54), each(Sext, 52, 54), each(Abs, 53, 55))
 	}
 	byRow := encoding(name+"_dpp", size+4, mask|0x1ff<<src0, match|dpp16<<src0, op, common, signs,
-		at(DPPControl, next+8, 9), at(RowMask, next+28, 4), at(BankMask, next+24, 4), flag(BoundCtrl, next+19), flag(FetchInactive, next+18))
-	byLane := encoding(name+"_dpp8", size+4, byRow.Mask, match|dpp8<<src0, op, common, at(DPPLanes, next+8, 24), at(DPPFetch, src0, 2))
+		at(DPPControl, next+8, 9), at(RowMask, next+28, 4), at(BankMask, next+24, 4),
+		flag(BoundCtrl, next+19), flag(FetchInactive, next+18))
+	byLane := encoding(name+"_dpp8", size+4, byRow.Mask, match|dpp8<<src0, op, common,
+		at(DPPLanes, next+8, 24), at(DPPFetch, src0, 2))
 	byLane.Toggle = (dpp8 ^ dpp8Fetching) << src0
 	return []*Encoding{byRow, byLane, encoding(name, size, mask, match, op, src(0, src0, 9), join(parts...)).withLiteral()}
 }
 
 var (
-	scalarMemory = join(at(Dst, 6, 7), at(Imm, 6, 7), at(Base, 0, 6).coded(Pair), at(Resource, 0, 6).coded(Pair), at(SOffset, 57, 7))
+	scalarMemory = join(at(Dst, 6, 7), at(Imm, 6, 7), at(Base, 0, 6).coded(Pair), at(Resource, 0, 6).coded(Pair),
+		at(SOffset, 57, 7))
 
 	local = join(vector(Dst, 56), vector(Addr, 32), vector(Data, 40), vector(Data2, 48),
 		at(Swizzle, 0, 16), at(Offset0, 0, 8), at(Offset1, 8, 8), at(Offset, 0, 16))
 
 	policy11 = func(glc, slc, dlc uint8) slots { return join(flag(GLC, glc), flag(SLC, slc), flag(DLC, dlc)) }
 	flat11   = join(at(Base, 48, 7), vector(Dst, 56), vector(Addr, 32), vector(Data, 40), policy11(14, 15, 13))
-	buffer11 = join(vector(Dst, 40), vector(Data, 40), vector(Addr, 32), at(Resource, 48, 5).coded(Quad), at(SOffset, 56, 8),
+	buffer11 = join(vector(Dst, 40), vector(Data, 40), vector(Addr, 32),
+		at(Resource, 48, 5).coded(Quad), at(SOffset, 56, 8),
 		flag(IdxEn, 55), flag(OffEn, 54), at(Offset, 0, 12), policy11(14, 12, 13), flag(TFE, 53))
 
 	policy12 = join(at(Hint, 52, 3), at(Scope, 50, 2))
-	flat12   = join(at(Base, 0, 7), vector(Dst, 32), vector(Addr, 64), vector(Data, 55), at(SignedOffset, 72, 24), policy12)
+	flat12   = join(at(Base, 0, 7), vector(Dst, 32), vector(Addr, 64), vector(Data, 55),
+		at(SignedOffset, 72, 24), policy12)
 )

@@ -96,7 +96,8 @@ func Assemble(gpu *target.GPU, texts []string) ([][]byte, error) {
 	codes := make([][]byte, len(lines))
 	for i, line := range lines {
 		_, list, _ := strings.Cut(line, "; encoding: [")
-		if codes[i], err = hex.DecodeString(digits.Replace(list)); err != nil {
+		codes[i], err = hex.DecodeString(digits.Replace(list))
+		if err != nil {
 			return nil, fmt.Errorf("%s: reading %q: %w", Tool, line, err)
 		}
 	}
@@ -105,16 +106,20 @@ func Assemble(gpu *target.GPU, texts []string) ([][]byte, error) {
 
 // run returns the first line of the answer to each of n questions.
 func run(gpu *target.GPU, in []byte, n int, args ...string) ([]string, error) {
-	cmd := exec.Command(Tool, append(args, "-no-warn", "-triple=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, "-mattr="+Attributes(gpu))...)
-	cmd.Stdin, cmd.Env = bytes.NewReader(in), append(os.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1")
+	args = append(args, "-no-warn", "-triple=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, "-mattr="+Attributes(gpu))
+	cmd := exec.Command(Tool, args...)
+	cmd.Stdin = bytes.NewReader(in)
+	cmd.Env = append(os.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1")
 	// The status is 1 if anything is refused, so only the output shows success.
 	out, err := cmd.Output()
 	var answers []string
 	answer := ""
 	for line := range strings.Lines(string(out)) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case strings.HasPrefix(line, markerText):
-			answers, answer = append(answers, answer), ""
+			answers = append(answers, answer)
+			answer = ""
 		case answer == "" && !strings.HasPrefix(line, "."):
 			answer = line
 		}
