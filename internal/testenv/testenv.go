@@ -62,9 +62,7 @@ func Tool(tb testing.TB, name string) string {
 func Bundler(tb testing.TB) string {
 	tb.Helper()
 	path, err := filepath.EvalSymlinks(Tool(tb, "clang-offload-bundler-22"))
-	if err != nil {
-		tb.Fatal(err)
-	}
+	Check(tb, err)
 	return path
 }
 

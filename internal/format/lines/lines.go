@@ -42,7 +42,8 @@ var systemHeader = regexp.MustCompile(`^/usr/(include|lib)|^/opt/rocm|/include/(
 
 // Own returns the innermost frame that has a line outside the system's headers, or else the innermost.
 func Own(frames []Frame) Frame {
-	if i := slices.IndexFunc(frames, func(f Frame) bool { return f.Line > 0 && !systemHeader.MatchString(f.File) }); i >= 0 {
+	isOwn := func(f Frame) bool { return f.Line > 0 && !systemHeader.MatchString(f.File) }
+	if i := slices.IndexFunc(frames, isOwn); i >= 0 {
 		return frames[i]
 	} else if len(frames) > 0 {
 		return frames[0]
@@ -71,7 +72,7 @@ func New(open func() (*elf.File, error)) *Table {
 	})}
 }
 
-// A unit is what one source file became.
+// A unit is one of DWARF's compilation units: what one source file became.
 type unit struct {
 	dir, source string // where the compiler ran, and the file as it was given
 	scope
@@ -109,7 +110,8 @@ func (s *scope) holds(address uint64) bool {
 	return slices.ContainsFunc(s.ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] })
 }
 
-// At returns the frames of an address, from the innermost inlined call out. There are none without sound debug information.
+// At returns the frames of an address, from the innermost inlined call out.
+// There are none without sound debug information.
 func (t *Table) At(address uint64) (frames []Frame) {
 	if t == nil {
 		return nil
@@ -130,7 +132,8 @@ func (t *Table) At(address uint64) (frames []Frame) {
 		if i < 0 {
 			break
 		}
-		if s = s.inner[i]; frames != nil {
+		s = s.inner[i]
+		if frames != nil {
 			frames[0].File, frames[0].Line = s.caller.File, s.caller.Line
 		}
 		frames = slices.Insert(frames, 0, Frame{Function: t.nameOf(s.entry)})
@@ -185,7 +188,8 @@ func (t *Table) unitOf(address uint64) *unit {
 			if i := attribute[int64](e, dwarf.AttrCallFile); i >= 0 && i < int64(len(files)) {
 				s.caller.File = u.path(files[i])
 			}
-			if s.ranges, _ = data.Ranges(e); e.Tag == dwarf.TagSubprogram {
+			s.ranges, _ = data.Ranges(e)
+			if e.Tag == dwarf.TagSubprogram {
 				within = &u.scope // a lambda's entry lies in another function's, and its code does not
 			}
 			if s.ranges != nil {
@@ -219,7 +223,9 @@ func (t *Table) nameOf(at dwarf.Offset) string {
 		} else if name := attribute[string](e, dwarf.AttrName); name != "" {
 			return name
 		}
-		at = cmp.Or(attribute[dwarf.Offset](e, dwarf.AttrAbstractOrigin), attribute[dwarf.Offset](e, dwarf.AttrSpecification), at)
+		function := attribute[dwarf.Offset](e, dwarf.AttrAbstractOrigin)
+		declaration := attribute[dwarf.Offset](e, dwarf.AttrSpecification)
+		at = cmp.Or(function, declaration, at)
 	}
 	return ""
 }

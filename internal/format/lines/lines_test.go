@@ -17,7 +17,8 @@ func TestFramesNameTheSourceWhereverTheCompilerRan(t *testing.T) {
 	dir := t.TempDir()
 	source, header := filepath.Join(dir, "kernel.cl"), filepath.Join(dir, "store.h")
 	testenv.Check(t, os.WriteFile(header, []byte("static void store(global int *p) { *p = 1; }\n"), 0o644))
-	testenv.Check(t, os.WriteFile(source, []byte("#include \"store.h\"\nkernel void k(global int *p) { store(p); }\n"), 0o644))
+	const kernel = "#include \"store.h\"\nkernel void k(global int *p) { store(p); }\n"
+	testenv.Check(t, os.WriteFile(source, []byte(kernel), 0o644))
 
 	for name, c := range map[string]struct{ buildDir, argument string }{
 		"in its folder":         {dir, "kernel.cl"},

@@ -50,7 +50,8 @@ func (p *Process) Caller(address uint64) (frames []Frame, file string) {
 	if i := slices.IndexFunc(m.segments, func(s elf.ProgHeader) bool { return offset-s.Off < s.Filesz }); i >= 0 {
 		offset += m.segments[i].Vaddr - m.segments[i].Off
 	}
-	if frames = m.At(offset); frames != nil {
+	frames = m.At(offset)
+	if frames != nil {
 		return frames, file
 	}
 	name := fmt.Sprintf("%s+%#x", file, offset)
@@ -65,11 +66,13 @@ func readRegions() (regions []region) {
 	for line := range strings.Lines(string(maps)) {
 		var r region
 		var access string
-		if _, err := fmt.Sscanf(line, "%x-%x %s %x", &r.start, &r.end, &access, &r.offset); err == nil && strings.Contains(access, "x") {
-			if _, path, found := strings.Cut(line, " /"); found {
-				r.path = "/" + strings.TrimSuffix(path, "\n")
-				regions = append(regions, r)
-			}
+		_, err := fmt.Sscanf(line, "%x-%x %s %x", &r.start, &r.end, &access, &r.offset)
+		if err != nil || !strings.Contains(access, "x") {
+			continue
+		}
+		if _, path, found := strings.Cut(line, " /"); found {
+			r.path = "/" + strings.TrimSuffix(path, "\n")
+			regions = append(regions, r)
 		}
 	}
 	return regions
@@ -91,7 +94,8 @@ func (p *Process) moduleAt(path string) *module {
 		}
 		all, _ := f.Symbols() // a file may lack either kind
 		exported, _ := f.DynamicSymbols()
-		m.symbols = slices.DeleteFunc(append(all, exported...), func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) != elf.STT_FUNC })
+		isNoFunction := func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) != elf.STT_FUNC }
+		m.symbols = slices.DeleteFunc(append(all, exported...), isNoFunction)
 	}
 	p.modules[path] = m
 	return m

@@ -53,7 +53,8 @@ func (s Shape) Bytes(t Type) (int, error) {
 func (s Shape) position(i int) string {
 	parts := make([]string, len(s))
 	for d, size := range slices.Backward(s) {
-		parts[d], i = strconv.Itoa(i%size), i/size
+		parts[d] = strconv.Itoa(i % size)
+		i /= size
 	}
 	return "[" + strings.Join(parts, ", ") + "]"
 }
@@ -94,7 +95,8 @@ func (a Array) As(t Type) (converted Array, err error) {
 	}
 	converted = Array{t, a.Shape, make([]byte, 0, a.Len()*t.Size+8)}
 	for i := range a.Len() {
-		if converted.Data, err = t.Append(converted.Data, a.At(i)); err != nil {
+		converted.Data, err = t.Append(converted.Data, a.At(i))
+		if err != nil {
 			return Array{}, fmt.Errorf("element %s: %w", a.Shape.position(i), err)
 		}
 	}

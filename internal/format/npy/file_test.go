@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // describe loads a file, and spells its shape and elements, or the error.
@@ -88,9 +90,7 @@ np.savez("bad.npz", a)`)
 		if err != nil || a.Shape.String() != "50x4" || !bytes.Equal(a.Data, read(t, dir, "want")) {
 			t.Fatalf("%s gives %v, %v", name, a, err)
 		}
-		if err := os.WriteFile(filepath.Join(dir, "our-"+name), a.Save(name), 0o666); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, os.WriteFile(filepath.Join(dir, "our-"+name), a.Save(name), 0o666))
 	}
 	numpy(t, dir, `
 for a in np.loadtxt("our-a.txt", "f4"), np.loadtxt("our-a.csv", "f4", delimiter=","):

@@ -32,7 +32,9 @@ func Decode(data []byte) (a Array, err error) {
 	if err != nil {
 		return a, err
 	}
-	descr, order, shape := descrPattern.FindStringSubmatch(header), orderPattern.FindStringSubmatch(header), shapePattern.FindStringSubmatch(header)
+	descr := descrPattern.FindStringSubmatch(header)
+	order := orderPattern.FindStringSubmatch(header)
+	shape := shapePattern.FindStringSubmatch(header)
 	if descr == nil || order == nil || shape == nil {
 		return a, errors.New("its header is damaged")
 	}
@@ -42,9 +44,11 @@ func Decode(data []byte) (a Array, err error) {
 		a.Type, known = TypeOf(Kind(kind[0]), size)
 	}
 	if !known {
-		return a, fmt.Errorf("its elements are not plain numbers (%+q): save integers or floats, as with astype(numpy.float32)", descr[0])
+		return a, fmt.Errorf("its elements are not plain numbers (%+q): "+
+			"save integers or floats, as with astype(numpy.float32)", descr[0])
 	}
-	if a.Shape, err = ParseShape(shape[1]); err != nil {
+	a.Shape, err = ParseShape(shape[1])
+	if err != nil {
 		return a, err
 	}
 	if size, err := a.Shape.Bytes(a.Type); err != nil {
@@ -53,7 +57,8 @@ func Decode(data []byte) (a Array, err error) {
 		return a, fmt.Errorf("it holds %d bytes, where %v elements of %v take %d", len(elements), a.Shape, a.Type, size)
 	}
 
-	if a.Data = elements; descr[1] == ">" {
+	a.Data = elements
+	if descr[1] == ">" {
 		a.Data = slices.Clone(elements)
 		for element := range slices.Chunk(a.Data, a.Type.Size) {
 			slices.Reverse(element)
@@ -96,7 +101,8 @@ func (a Array) fromFortran() []byte {
 	for i := range a.Len() {
 		from := 0
 		for _, n := range slices.Backward(a.Shape) {
-			from, i = from*n+i%n, i/n
+			from = from*n + i%n
+			i /= n
 		}
 		data = append(data, a.Data[from*size:][:size]...)
 	}
@@ -116,8 +122,10 @@ func (a Array) Encode() []byte {
 	if a.Type.Size == 1 {
 		order = '|'
 	}
-	header := fmt.Sprintf("{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%s), }", order, a.Type.Kind, a.Type.Size, sizes)
+	descr := fmt.Sprintf("%c%c%d", order, a.Type.Kind, a.Type.Size)
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, sizes)
 	const preamble, align = len(magic) + 4, 64
 	header += strings.Repeat(" ", align-1-(preamble+len(header))%align) + "\n"
-	return slices.Concat(binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(header))), []byte(header), a.Data)
+	start := binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(header)))
+	return slices.Concat(start, []byte(header), a.Data)
 }

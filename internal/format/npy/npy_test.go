@@ -25,9 +25,7 @@ func numpy(t *testing.T, dir, script string) {
 func read(t *testing.T, path ...string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(path...))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return data
 }
 
@@ -40,7 +38,9 @@ for i, kind in enumerate("i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()):
         np.save(f"{i}-{j}.npy", a)
         with open(f"{i}-{j}.npy.odd", "wb") as f:
             np.lib.format.write_array(f, a.astype(">" + kind, order="F"), version=(1 + j % 3, 0))
-for name, a in dict(complex=np.ones(2, "c8"), text=np.array(["a"]), record=np.ones(2, "i4,f4"), object=np.array([None]), date=np.zeros(1, "M8[s]")).items():
+bad = dict(complex=np.ones(2, "c8"), text=np.array(["a"]), record=np.ones(2, "i4,f4"),
+           object=np.array([None]), date=np.zeros(1, "M8[s]"))
+for name, a in bad.items():
     with open(name + ".bad", "wb") as f:
         np.save(f, a)`)
 	plain, _ := filepath.Glob(dir + "/*.npy")
@@ -77,11 +77,10 @@ for name, a in dict(complex=np.ones(2, "c8"), text=np.array(["a"]), record=np.on
 func TestRoundingAgreesWithNumPys(t *testing.T) {
 	random, dir, doubles := rand.New(rand.NewPCG(1, 2)), t.TempDir(), Array{Type: F64, Shape: Shape{20000}}
 	for range doubles.Shape[0] { // few bits make many ties
-		doubles.Data, _ = F64.Append(doubles.Data, floatNumber(math.Ldexp(float64(random.IntN(1<<13)-1<<12), random.IntN(40)-37)))
+		x := math.Ldexp(float64(random.IntN(1<<13)-1<<12), random.IntN(40)-37)
+		doubles.Data, _ = F64.Append(doubles.Data, floatNumber(x))
 	}
-	if err := os.WriteFile(filepath.Join(dir, "doubles.npy"), doubles.Encode(), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(filepath.Join(dir, "doubles.npy"), doubles.Encode(), 0o644))
 	numpy(t, dir, `np.load("doubles.npy").astype("f2").tofile("halves")`)
 	if halves, err := doubles.As(F16); err != nil || !bytes.Equal(halves.Data, read(t, dir, "halves")) {
 		t.Errorf("the halves differ: %v", err)
@@ -90,10 +89,12 @@ func TestRoundingAgreesWithNumPys(t *testing.T) {
 
 func TestNumbersAsPeopleWriteThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"i8 -128": "\x80", "i8 128": "", "u8 -1": "", "u16 0xFFfe": "\xfe\xff", "i16 1e3": "\xe8\x03", "i32 1.5": "", "i8 010": "\x0a",
-		"u64 18446744073709551615": "\xff\xff\xff\xff\xff\xff\xff\xff", "i64 -9223372036854775807": "\x01\x00\x00\x00\x00\x00\x00\x80",
-		"bf16 -1.5": "\xc0\xbf", "float16 65504": "\xff\x7b", "f16 70000": "", "f16 -inf": "\x00\xfc", "f32 -0": "\x00\x00\x00\x80",
-		"i32 nan": "", "i32 --1": "", "f32 1,5": "", "f32 ": "",
+		"i8 -128": "\x80", "i8 128": "", "u8 -1": "",
+		"u16 0xFFfe": "\xfe\xff", "i16 1e3": "\xe8\x03", "i32 1.5": "", "i8 010": "\x0a",
+		"u64 18446744073709551615": "\xff\xff\xff\xff\xff\xff\xff\xff",
+		"i64 -9223372036854775807": "\x01\x00\x00\x00\x00\x00\x00\x80",
+		"bf16 -1.5":                "\xc0\xbf", "float16 65504": "\xff\x7b", "f16 70000": "", "f16 -inf": "\x00\xfc",
+		"f32 -0": "\x00\x00\x00\x80", "i32 nan": "", "i32 --1": "", "f32 1,5": "", "f32 ": "",
 	} {
 		name, number, _ := strings.Cut(text, " ")
 		typ, _ := TypeNamed(name)
@@ -119,10 +120,12 @@ func TestDifferences(t *testing.T) {
 		return a
 	}
 	got, want := array("f32", "100", "nan", "inf", "1", "nan", "5"), array("f64", "101", "nan", "inf", "1.2", "1", "inf")
-	if count, first := got.Differences(want, Tolerance{0.01, 0.01}, 2); count != 3 || !slices.Equal(first, []string{"[1, 0] is 1, expected 1.2", "[1, 1] is NaN, expected 1"}) {
+	count, first := got.Differences(want, Tolerance{0.01, 0.01}, 2)
+	if count != 3 || !slices.Equal(first, []string{"[1, 0] is 1, expected 1.2", "[1, 1] is NaN, expected 1"}) {
 		t.Errorf("%d differ: %q", count, first)
 	}
-	if count, _ := array("i64", "9007199254740993", "-1").Differences(array("u64", "9007199254740992", "1"), Tolerance{}, 0); count != 2 {
+	got, want = array("i64", "9007199254740993", "-1"), array("u64", "9007199254740992", "1")
+	if count, _ := got.Differences(want, Tolerance{}, 0); count != 2 {
 		t.Errorf("%d integers differ", count)
 	}
 }

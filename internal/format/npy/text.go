@@ -93,7 +93,8 @@ func (t *textTable) add(line string) error {
 		return fmt.Errorf("this row has %d values, and the first has %d: make them alike, or start a title with #",
 			len(cells), t.columns)
 	}
-	t.rows, t.columns = t.rows+1, len(cells)
+	t.rows++
+	t.columns = len(cells)
 	for i, cell := range cells {
 		if err := t.addCell(cell, i > 0 && separator == ','); err != nil {
 			return fmt.Errorf("column %d: %w", i+1, err)

@@ -126,7 +126,8 @@ func (t Type) Decode(element []byte) Number {
 	return Number{float64(bits), true, bits}
 }
 
-// Append adds n as a little-endian element. A float is rounded to the nearest. It fails if n is out of range, or is no integer and must be.
+// Append adds n as a little-endian element. A float is rounded to the nearest.
+// It fails if n is out of range, or is no integer and must be.
 func (t Type) Append(data []byte, n Number) ([]byte, error) {
 	bits, fits := n.magnitude, n.whole
 	most := uint64(math.MaxUint64) >> (64 - 8*t.Size)
@@ -135,7 +136,8 @@ func (t Type) Append(data []byte, n Number) ([]byte, error) {
 		bits = t.float.Bits(n.Float)
 		fits = math.IsInf(t.float.Value(bits), 0) == math.IsInf(n.Float, 0)
 	case n.Float < 0:
-		bits, fits = -bits, fits && t.Kind == Signed && bits <= most/2+1
+		fits = fits && t.Kind == Signed && bits <= most/2+1
+		bits = -bits
 	case t.Kind == Signed:
 		fits = fits && bits <= most/2
 	default:

@@ -96,7 +96,8 @@ func (f *Format) Bits(x float64) uint64 {
 	scale := math.Float64frombits(uint64(max(bias+f.Fraction-exponent, 1)) << fraction)
 	// A significand that rounds up to the next power of two carries into the exponent.
 	bits := uint64(exponent-f.least)<<f.Fraction + uint64(math.RoundToEven(min(math.Abs(x)*scale, 1<<32)))
-	if bits = min(bits, f.greatest+1); f.Size == 1 {
+	bits = min(bits, f.greatest+1)
+	if f.Size == 1 {
 		bits = min(bits, f.greatest)
 	}
 	if math.Signbit(x) && (bits != 0 || !f.fnuz) {

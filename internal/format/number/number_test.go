@@ -14,7 +14,8 @@ func TestWorkedExamples(t *testing.T) {
 		given, stored float64
 		bits          uint64
 	}{
-		{F16, 65519, 65504, 0x7bff}, {F16, 65520, inf, 0x7c00}, {F16, -0x1p-24, -0x1p-24, 0x8001}, {F16, 0x1p-25, 0, 0}, {F16, nan, nan, 0x7e00},
+		{F16, 65519, 65504, 0x7bff}, {F16, 65520, inf, 0x7c00}, {F16, -0x1p-24, -0x1p-24, 0x8001},
+		{F16, 0x1p-25, 0, 0}, {F16, nan, nan, 0x7e00},
 		{BF16, 257, 256, 0x4380}, {BF16, 259, 260, 0x4382}, {BF16, -inf, -inf, 0xff80},
 		{E4M3, 1e9, 448, 0x7e}, {E4M3, 0x1p-9, 0x1p-9, 1}, {E4M3, nan, nan, 0x7f}, {E4M3, 1, 1, 0x38},
 		{E5M2, -inf, -57344, 0xfb}, {E5M2, 1, 1, 0x3c}, {E5M2, nan, nan, 0x7e},

@@ -5,15 +5,15 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestClaimingAFreeCPUPinsNothing(t *testing.T) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	affinity := func() (set unix.CPUSet) {
-		if err := unix.SchedGetaffinity(0, &set); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, unix.SchedGetaffinity(0, &set))
 		return set
 	}
 	allowed := affinity()

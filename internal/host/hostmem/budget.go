@@ -16,12 +16,14 @@ type Budget func() (bytes uint64, known bool)
 
 var limitPattern = regexp.MustCompile(`^([0-9]+)([KMGT]?)$`)
 
-// Capped returns a budget of at most a limit such as "64G". If that is empty, or an error is returned, nothing is capped.
+// Capped returns a budget of at most a limit such as "64G".
+// If that is empty, or an error is returned, nothing is capped.
 func (b Budget) Capped(limit string) (Budget, error) {
 	if limit == "" {
 		return b, nil
 	}
-	refusal := fmt.Errorf("%s=%q has no effect: write digits and at most one of K, M, G and T, such as 64G", LimitVariable, limit)
+	refusal := fmt.Errorf("%s=%q has no effect: write digits and at most one of K, M, G and T, such as 64G",
+		LimitVariable, limit)
 	match := limitPattern.FindStringSubmatch(strings.ToUpper(limit))
 	if match == nil {
 		return b, refusal

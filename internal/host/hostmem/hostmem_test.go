@@ -29,9 +29,12 @@ func TestAvailable(t *testing.T) {
 			"sys/fs/cgroup/a/b/memory.max":   "max\n",
 			"sys/fs/cgroup/a/b/c/memory.max": "650\n", "sys/fs/cgroup/a/b/c/memory.current": "10\n",
 		}, 600},
-		"a limit past the host's memory": {files{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "99999999\n"}, 1_024_000},
+		"a limit past the host's memory": {files{
+			"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "99999999\n",
+		}, 1_024_000},
 		"over the limit, with no mount entry": {files{
-			"proc/self/cgroup": "0::/job (deleted)\n", "sys/fs/cgroup/job/memory.max": "10\n", "sys/fs/cgroup/job/memory.current": "11\n",
+			"proc/self/cgroup":             "0::/job (deleted)\n",
+			"sys/fs/cgroup/job/memory.max": "10\n", "sys/fs/cgroup/job/memory.current": "11\n",
 		}, 0},
 		"v1 in a container": {files{
 			"proc/self/cgroup": "5:cpu:/other\n4:blkio,memory:/docker/x/job\n0::/\n",
@@ -40,7 +43,8 @@ func TestAvailable(t *testing.T) {
 			"cpu/memory.limit_in_bytes":           "1\n",
 			"my groups/memory.limit_in_bytes":     "9223372036854771712\n",
 			"my groups/job/memory.limit_in_bytes": "900\n", "my groups/job/memory.usage_in_bytes": "500\n",
-			"my groups/job/memory.stat": "active_file 400\ntotal_active_file 70\ntotal_inactive_file 50\ntotal_dirty 15\ntotal_writeback 5\n",
+			"my groups/job/memory.stat": "active_file 400\ntotal_active_file 70\ntotal_inactive_file 50\n" +
+				"total_dirty 15\ntotal_writeback 5\n",
 		}, 500},
 		"outside the mount's root": {files{
 			"proc/self/cgroup": "0::/boxes\n", "proc/self/mountinfo": "1 0 0:1 /box /cg rw - cgroup2 none rw\n",

@@ -74,10 +74,10 @@ func (l *Ledger) room(spoken uint64) uint64 {
 }
 
 func (l *Ledger) untouched() uint64 {
-	bytes, c := l.total, newCensus()
+	bytes, c := l.total, newPageCounter()
 	defer c.close()
 	for start, size := range l.granted {
-		bytes -= uint64(c.paid(start, size))
+		bytes -= uint64(c.backed(start, size))
 	}
 	return bytes
 }

@@ -8,15 +8,15 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 func TestLedgerCountsEachPageOnce(t *testing.T) {
 	const mib = 1 << 20
 	mapping := func(size int) []byte {
 		b, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		t.Cleanup(func() { _ = unix.Munmap(b) })
 		return b
 	}
@@ -46,7 +46,8 @@ func TestLedgerCountsEachPageOnce(t *testing.T) {
 	want("once more of it has been read", 264)
 
 	atHand -= 300 * mib
-	if want("after the program took memory of its own", 0); l.Grant(mapping(100 * mib)) {
+	want("after the program took memory of its own", 0)
+	if l.Grant(mapping(100 * mib)) {
 		t.Error("that memory was granted again")
 	}
 	l.Return(first)

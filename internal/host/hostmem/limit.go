@@ -69,7 +69,8 @@ func least(figure func(usage) uint64) (bytes uint64, limited bool) {
 	bytes = unlimited
 	for _, l := range limits {
 		if u, set := l.usage(); set {
-			bytes, limited = min(bytes, figure(u)), true
+			bytes = min(bytes, figure(u))
+			limited = true
 		}
 	}
 	return bytes, limited

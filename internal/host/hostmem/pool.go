@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	largeBuffer = 1 << 30
-	idleCases   = 100     // for which a smaller one is kept
-	heavyBuffer = 8 << 20 // from this size up, one is kept without its pages
+	largeBuffer = 1 << 30 // from this size up, a buffer is freed as soon as one test case does without it
+	idleCases   = 100     // for how many test cases a smaller buffer may stay idle
+	heavyBuffer = 8 << 20 // from this size up, an idle buffer is kept without its pages
 )
 
 // A Pool keeps the host buffers of one test case for the next ones. They lie outside
@@ -26,7 +26,7 @@ type Pool struct {
 
 type buffer struct {
 	mapping  []byte
-	returned int // in this case
+	returned int // the number of the test case that returned it
 }
 
 // ShortageError means that [Pool.Take] failed.
@@ -134,13 +134,20 @@ func (p *Pool) firstOfAtLeast(n int) int {
 }
 
 func (p *Pool) free(unwanted func(buffer) bool) {
-	p.idle = slices.DeleteFunc(p.idle, func(b buffer) bool { return unwanted(b) && unix.Munmap(b.mapping) == nil })
+	p.idle = slices.DeleteFunc(p.idle, func(b buffer) bool {
+		if !unwanted(b) {
+			return false
+		}
+		err := unix.Munmap(b.mapping)
+		return err == nil
+	})
 }
 
 // shedFrom gives the pages at the end of a mapping back to the system, if they are many.
 func shedFrom(mapping []byte, start int) {
 	page := os.Getpagesize()
-	if start = (start + page - 1) / page * page; len(mapping)-start >= heavyBuffer {
+	start = (start + page - 1) / page * page
+	if len(mapping)-start >= heavyBuffer {
 		_ = unix.Madvise(mapping[start:], unix.MADV_DONTNEED) // they are then only kept
 	}
 }

@@ -126,7 +126,8 @@ func TestShortage(t *testing.T) {
 	s.Return(s.take(mib))
 	s.expect("after a request that fits only without slack", mib)
 	b, err := s.Take(3 * gib / 2)
-	if _, short := errors.AsType[*ShortageError](err); !short || b != nil || err.Error() != "could not allocate 1.5 GiB of pinned host memory" {
+	_, short := errors.AsType[*ShortageError](err)
+	if !short || b != nil || err.Error() != "could not allocate 1.5 GiB of pinned host memory" {
 		t.Errorf("got %d bytes and %v", len(b), err)
 	}
 	s.Budget = unknown

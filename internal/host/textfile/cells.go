@@ -20,7 +20,8 @@ func Cells(line string) (cells []string, separator rune, err error) {
 		return strings.Fields(line), ' ', nil
 	}
 	reader := csv.NewReader(strings.NewReader(line))
-	reader.Comma, reader.LazyQuotes = separator, true
+	reader.Comma = separator
+	reader.LazyQuotes = true
 	cells, err = reader.Read()
 	for i, cell := range cells {
 		cells[i] = strings.TrimSpace(cell)

@@ -41,7 +41,8 @@ func Lines(name string, r io.Reader, limit int) iter.Seq2[Line, error] {
 				yield(line, fmt.Errorf("%s is past the limit of %d lines", name, limit))
 				return
 			}
-			if line.Text = scanner.Text(); !yield(line, nil) {
+			line.Text = scanner.Text()
+			if !yield(line, nil) {
 				return
 			}
 		}
