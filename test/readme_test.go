@@ -12,33 +12,46 @@ import (
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
-// A shown command has the lines that follow it in a transcript, if it stands in one.
-type shown struct {
-	command string
-	output  []string
+// A shownCommand is a shell command on a page of the manual.
+type shownCommand struct {
+	text         string
+	inTranscript bool     // it follows a prompt, so the page shows what it prints
+	output       []string // without blank lines
 }
 
-// commandsIn finds those of the indented blocks. In a transcript, each starts with a dollar.
-func commandsIn(page string) (all []shown) {
+// commandsOn returns the commands in a page's indented blocks. A block that starts with "$ " is a transcript, in which
+// the lines without that prompt are output. In any other block, each line is a command.
+func commandsOn(t *testing.T, page string) (commands []shownCommand) {
+	t.Helper()
 	inTranscript := false
-	for line := range strings.Lines(page) {
+	for line := range strings.Lines(string(readFile(t, page))) {
 		line, indented := strings.CutPrefix(strings.TrimRight(line, "\n"), "    ")
-		command, prompted := strings.CutPrefix(line, "$ ")
+		text, prompted := strings.CutPrefix(line, "$ ")
 		switch {
 		case line == "":
 		case !indented:
 			inTranscript = false
 		case prompted || !inTranscript:
-			all, inTranscript = append(all, shown{command: command}), prompted
+			inTranscript = prompted
+			commands = append(commands, shownCommand{text: text, inTranscript: inTranscript})
 		default:
-			all[len(all)-1].output = append(all[len(all)-1].output, line)
+			last := &commands[len(commands)-1]
+			last.output = append(last.output, line)
 		}
 	}
-	return all
+	if len(commands) < 5 {
+		t.Fatalf("%s has only the commands %v", page, commands)
+	}
+	return commands
 }
 
-// varying finds what differs between runs, and what a page leaves out.
+// varying finds addresses, times and the "..." of an omission, in text that regexp.QuoteMeta has quoted.
 var varying = regexp.MustCompile(`0x[0-9a-f]+|\d+\\\.\d+ *|\\\.\\\.\\\.`)
+
+// patternFor returns a regular expression for a page's output, with a wildcard for each part that varies.
+func patternFor(output, wildcard string) string {
+	return varying.ReplaceAllLiteralString(regexp.QuoteMeta(output), wildcard)
+}
 
 // The commands of make would start over, or install packages. Other tests run their scripts.
 func TestTheREADMEsCommands(t *testing.T) {
@@ -46,13 +59,10 @@ func TestTheREADMEsCommands(t *testing.T) {
 	testenv.Tool(t, "hipcc")
 	u := newUser(t)
 	testenv.Check(t, os.Symlink(inModule("build"), filepath.Join(u.home, "build")))
-	commands := commandsIn(string(readFile(t, inModule("README.md"))))
-	if len(commands) < 5 {
-		t.Fatalf("only %v were found", commands)
-	}
-	for i, c := range commands {
+	for i, c := range commandsOn(t, inModule("README.md")) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			command, status := c.command, 0
+			command := c.text
+			status := 0
 			switch rest, isMake := strings.CutPrefix(command, "make "); {
 			case strings.Contains(command, "hipblaslt-bench"):
 				return // it needs the root of make conformance
@@ -64,9 +74,11 @@ func TestTheREADMEsCommands(t *testing.T) {
 				status = record.StatusFault
 			}
 			o := u.types("export TMPDIR=$1; exec 2>&1; "+command, t.TempDir()) // hipcc takes no space in that
-			pattern := varying.ReplaceAllString(regexp.QuoteMeta(strings.Join(c.output, "\n")), ".*")
-			if !regexp.MustCompile(strings.ReplaceAll(pattern, "\n", `\n(?s:.*)`)).MatchString(o.stdout) || o.state.ExitCode() != status {
-				t.Errorf("want status %d and\n%s\ngot %v", status, strings.Join(c.output, "\n"), o)
+
+			want := strings.Join(c.output, "\n")
+			pattern := strings.ReplaceAll(patternFor(want, ".*"), "\n", `\n(?s:.*)`) // the README may skip lines
+			if !regexp.MustCompile(pattern).MatchString(o.stdout) || o.state.ExitCode() != status {
+				t.Errorf("want status %d and\n%s\ngot %v", status, want, o)
 			}
 		})
 	}
@@ -79,24 +91,31 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(inModule("docs", "*.md"))
 	for _, page := range append(pages, inModule("README.md"), inModule("CHANGELOG.md"), inModule("CONTRIBUTING.md")) {
 		for _, match := range link.FindAllStringSubmatch(string(readFile(t, page)), -1) {
-			target := filepath.Join(filepath.Dir(page), match[1])
-			if match[1] == "" {
+			file, anchor := match[1], match[2]
+			target := filepath.Join(filepath.Dir(page), file)
+			if file == "" {
 				target = page
 			}
-			if _, err := os.Stat(target); err != nil || match[2] != "" && !hasHeading(string(readFile(t, target)), match[2]) {
+			if _, err := os.Stat(target); err != nil || anchor != "" && !hasHeading(t, target, anchor) {
 				t.Errorf("%s: %s leads nowhere", page, match[0])
 			}
 		}
 	}
 }
 
-var notInAnchors = regexp.MustCompile(`[^a-z0-9 _-]`)
-
-func hasHeading(page, anchor string) bool {
-	for line := range strings.Lines(page) {
-		if strings.HasPrefix(line, "#") && strings.Join(strings.Fields(notInAnchors.ReplaceAllString(strings.ToLower(line), "")), "-") == anchor {
+func hasHeading(t *testing.T, page, anchor string) bool {
+	t.Helper()
+	for line := range strings.Lines(string(readFile(t, page))) {
+		if strings.HasPrefix(line, "#") && anchorOf(line) == anchor {
 			return true
 		}
 	}
 	return false
+}
+
+var notInAnchors = regexp.MustCompile(`[^a-z0-9 _-]`)
+
+func anchorOf(heading string) string {
+	words := strings.Fields(notInAnchors.ReplaceAllString(strings.ToLower(heading), ""))
+	return strings.Join(words, "-")
 }
