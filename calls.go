@@ -7,16 +7,16 @@ import (
 	"io"
 	"sync"
 
-	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/hostcall"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
+	"github.com/wavetank/wavetank/internal/run/process"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // callServer answers the kernels of one queue.
 type callServer struct {
-	runtime  *hsa.Runtime
+	runtime  *process.Runtime
 	buffer   []byte
 	doorbell *signal.Signal
 
@@ -28,7 +28,7 @@ func (q *queue) hostcallBuffer() (vm.Addr, error) {
 	if q.calls != nil {
 		return vm.AddrOf(q.calls.buffer), nil
 	}
-	d, s := q.device, q.device.runtime.Settings()
+	d, s := q.device, q.device.runtime.System()
 	waves := 2 * s.CUs * s.GPU.WavesPerCU // batches can start some beyond the device's capacity
 	doorbell, err := newSignal(d.runtime)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/host/hostmem"
-	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/run/process"
 	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/tool/progress"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -71,7 +71,7 @@ func spell[T comparable](x T) string {
 // Device is one emulated GPU. It has one address space at a time, which holds
 // its buffers and modules. Pinned memory belongs to the host, and outlasts that.
 type Device struct {
-	runtime              *hsa.Runtime
+	runtime              *process.Runtime
 	cpu, gpu             abi.Handle
 	hostPool, devicePool abi.Handle
 	stdout, stderr       io.Writer
@@ -100,11 +100,11 @@ func Open(config Config) (*Device, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a device: %w", err)
 	}
-	host := hsa.Host{LookupEnv: lookupEnv, Stderr: io.Discard, MemoryAtHand: hostmem.Unused, Stack: callerStack, PromisesZeros: true}
+	host := process.Host{LookupEnv: lookupEnv, Stderr: io.Discard, MemoryAtHand: hostmem.Unused, Stack: callerStack, PromisesZeros: true}
 	if config.Progress {
 		host.Progress = progress.OnTerminal(os.Stderr)
 	}
-	r, err := hsa.Open(host, s)
+	r, err := process.Open(host, s)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a device: %w", err)
 	}
@@ -126,7 +126,7 @@ func lookupEnv(name string) (string, bool) {
 	return os.LookupEnv(name)
 }
 
-func firstPool(r *hsa.Runtime, agent abi.Handle) abi.Handle {
+func firstPool(r *process.Runtime, agent abi.Handle) abi.Handle {
 	pools, _ := r.Pools(agent) // the runtime has just listed the agent
 	return pools[0]
 }
@@ -143,10 +143,10 @@ func (l lockedWriter) Write(p []byte) (int, error) {
 }
 
 // GPU returns the name of the processor, such as "gfx942", which is what a compiler needs.
-func (d *Device) GPU() string { return d.runtime.Settings().GPU.Name }
+func (d *Device) GPU() string { return d.runtime.System().GPU.Name }
 
 // CUs returns the number of compute units.
-func (d *Device) CUs() int { return d.runtime.Settings().CUs }
+func (d *Device) CUs() int { return d.runtime.System().CUs }
 
 // Close ends all launches with [ErrClosed], and frees everything. Closing again does nothing.
 // If the checks have found anything, it returns a [*FindingsError].

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
-	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/run/process"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -33,7 +33,7 @@ func (d *Device) LoadFile(path string) (*Module, error) {
 		return nil, err
 	}
 	defer f.Close() //nolint:errcheck // it was only read
-	gpu := d.runtime.Settings().GPU
+	gpu := d.runtime.System().GPU
 	if len(f.Entries) == 0 {
 		return nil, fmt.Errorf("%s holds no GPU code", path)
 	} else if err := f.Check(path, gpu); err != nil {
@@ -105,7 +105,7 @@ func (m *Module) add(data []byte) error {
 	return nil
 }
 
-func addressOf(r *hsa.Runtime, executable abi.Handle, name string) (vm.Addr, error) {
+func addressOf(r *process.Runtime, executable abi.Handle, name string) (vm.Addr, error) {
 	symbol, err := r.Symbol(executable, name)
 	if err != nil {
 		return 0, err

@@ -13,6 +13,7 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
+	"github.com/wavetank/wavetank/internal/run/process"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -106,7 +107,7 @@ func (d *Device) hostBytes(size int) ([]byte, error) {
 	return d.runtime.Bytes(addr), err
 }
 
-func newSignal(r *hsa.Runtime) (*signal.Signal, error) {
+func newSignal(r *process.Runtime) (*signal.Signal, error) {
 	h, err := r.CreateSignal(0, nil, 0)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 	"github.com/wavetank/wavetank/internal/format/lines"
 )
 
-var process lines.Process
+var self lines.Process
 
 // stacks takes the front's function that gives the calling thread's return addresses, and a 0 after them.
 // Only the front can find those, since C's unwinder cannot pass Go's frames.
@@ -32,7 +32,7 @@ func stacks(get pointer) func() lines.Stack {
 func programsPart(addresses []uint64) (frames []lines.Frame, asked bool) {
 	asked = true
 	for _, address := range addresses {
-		switch more, file := process.Caller(address); {
+		switch more, file := self.Caller(address); {
 		case strings.HasPrefix(file, "libamdhip64"):
 			frames, asked = nil, false
 		case strings.HasPrefix(file, "libhsa-runtime64") || strings.HasPrefix(file, "libc.so"):

@@ -16,6 +16,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/run/process"
 )
 
 // Cgo exports no type of another package, so signatures use these.
@@ -62,7 +63,7 @@ func get[T any](result pointer, f func(*hsa.Runtime) (T, error), required ...poi
 func info(call string, attribute uint32, result pointer, f func(*hsa.Runtime) (hsa.Value, error)) status {
 	return do(func(r *hsa.Runtime) error {
 		v, err := f(r)
-		library.Asked(hsa.Query{Call: call, Attribute: attribute}, err)
+		library.Asked(process.Query{Call: call, Attribute: attribute}, err)
 		copy(array[byte](result, uint64(len(v))), v)
 		return err
 	}, result)

@@ -28,7 +28,7 @@ import (
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/host/hostmem"
-	"github.com/wavetank/wavetank/internal/hsa"
+	"github.com/wavetank/wavetank/internal/run/process"
 	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/tool/progress"
 )
@@ -37,7 +37,7 @@ import (
 // Go while every worker is. Any more would wait for a worker to be preempted.
 const spareProcs = 8
 
-var library *hsa.Library
+var library *process.Library
 
 func main() {}
 
@@ -46,7 +46,7 @@ func wavetank_started(callers, showDriver pointer) {
 	if reserve, limited := hostmem.Reserve(); limited { // garbage must not take what the program's own heap needs
 		debug.SetMemoryLimit(int64(reserve / 4 * 3))
 	}
-	library = hsa.NewLibrary(hsa.Host{
+	library = process.NewLibrary(process.Host{
 		LookupEnv:    lookupEnv,
 		MemoryAtHand: hostmem.Unused,
 		Progress:     progress.OnTerminal(os.Stderr),

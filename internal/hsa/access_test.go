@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/hsatest"
 	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -19,7 +20,7 @@ func (f *fixture) prober() func(addr vm.Addr, words uint32) abi.MemoryFault {
 		done := f.signal(1)
 		testenv.Must(f.Condition(done.Handle(), abi.SIGNAL_CONDITION_EQ, 0)).Notify(func(int64) bool { ended <- abi.MemoryFault{}; return false })
 		submit(f.queue(nil), f.launch(kernels, "add_index", words, addr), done)
-		return receive(f.tb, ended)
+		return hsatest.Receive(f.tb, ended)
 	}
 }
 
@@ -29,8 +30,8 @@ func (f *fixture) wantFault(got abi.MemoryFault, addr vm.Addr, reason abi.FaultR
 	if reason != 0 {
 		want = abi.MemoryFault{Agent: f.gpu.handle, VirtualAddress: uint64(addr), FaultReasonMask: reason}
 	}
-	if got != want || len(f.aborted) > 0 {
-		f.tb.Fatalf("got %+v, want %+v\n%s", got, want, f.said())
+	if got != want || len(f.host.Aborted) > 0 {
+		f.tb.Fatalf("got %+v, want %+v\n%s", got, want, f.host.Said())
 	}
 }
 
@@ -84,8 +85,8 @@ func TestVisibleDevices(t *testing.T) {
 		for _, h := range f.Agents()[1:] {
 			got = append(got, int(decode[uint32](f.AgentInfo(h, abi.AGENT_INFO_NODE)))-1)
 		}
-		if warns := want == nil && list != "" && list != "-1"; !slices.Equal(got, want) || warns != (f.said() != "") {
-			t.Errorf("%q shows GPUs %v, want %v; it said %q", list, got, want, f.said())
+		if warns := want == nil && list != "" && list != "-1"; !slices.Equal(got, want) || warns != (f.host.Said() != "") {
+			t.Errorf("%q shows GPUs %v, want %v; it said %q", list, got, want, f.host.Said())
 		}
 	}
 }

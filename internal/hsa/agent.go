@@ -8,7 +8,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -35,38 +34,39 @@ type agent struct {
 	coherency atomic.Uint32
 }
 
-// agentPlan is what shapes the agents, beyond the settings.
-type agentPlan struct {
-	system       topology.System
-	imageHandles bool
-	overcommits  bool // the user has chosen the size of device memory
-	scratch      scratchPlan
-}
-
-func (r *Runtime) addAgents(plan agentPlan) {
-	ledger := hostmem.NewLedger(r.host.MemoryAtHand)
-	r.cpu = &agent{handle: newHandle(), memory: &budget{size: min(ledger.Room(), uint64(settings.MaxMemory))}, ledger: ledger}
-	r.cpu.attributes = r.cpuAttributes(plan.system.CPUs)
+func (r *Runtime) addAgents() {
+	system := r.config.System
+	ledger := hostmem.NewLedger(r.config.MemoryAtHand)
+	r.cpu = &agent{handle: newHandle(), memory: &budget{size: min(ledger.Room(), maxHostBytes)}, ledger: ledger}
+	r.cpu.attributes = r.cpuAttributes(system.CPUs)
 	r.agents.put(r.cpu.handle, r.cpu)
 	r.addPools(r.cpu)
-	if plan.overcommits {
+	if r.config.Overcommit {
 		ledger = nil
 	}
 
-	r.addISAs(plan.system.GPU)
-	for i, card := range r.visibleGPUs(plan.system.Cards()) {
-		a := &agent{handle: newHandle(), node: card.Node(), card: card, bit: 1 << i, memory: &budget{size: card.Memory}, ledger: ledger}
-		a.caches = r.addCaches(card.GPU.CacheBytes)
-		a.attributes, a.scratch = r.gpuAttributes(a), r.newScratch(plan.scratch, a)
-		maps.Copy(a.attributes, imageAttributes(plan.imageHandles))
-		r.gpus = append(r.gpus, a)
-		r.agents.put(a.handle, a)
-		r.addPools(a)
+	r.addISAs(system.GPU)
+	for i, card := range r.visibleGPUs(system.Cards()) {
+		r.addGPU(card, 1<<i, ledger)
 	}
 }
 
+func (r *Runtime) addGPU(card topology.Card, bit vm.Agents, ledger *hostmem.Ledger) {
+	a := &agent{
+		handle: newHandle(), node: card.Node(), card: card, bit: bit,
+		memory: &budget{size: card.Memory}, ledger: ledger,
+	}
+	a.caches = r.addCaches(card.GPU.CacheBytes)
+	a.attributes = r.gpuAttributes(a)
+	maps.Copy(a.attributes, imageAttributes(r.config.ImageHandles))
+	a.scratch = r.newScratch(a)
+	r.gpus = append(r.gpus, a)
+	r.agents.put(a.handle, a)
+	r.addPools(a)
+}
+
 func (r *Runtime) visibleGPUs(all []topology.Card) (visible []topology.Card) {
-	list, set := r.host.LookupEnv("ROCR_VISIBLE_DEVICES")
+	list, set := r.config.LookupEnv("ROCR_VISIBLE_DEVICES")
 	if !set {
 		return all
 	}
@@ -79,7 +79,7 @@ func (r *Runtime) visibleGPUs(all []topology.Card) (visible []topology.Card) {
 	}
 	// An empty list, or -1, is the usual way to hide them all.
 	if len(visible) == 0 && list != "" && list != "-1" {
-		r.journal.say(fmt.Errorf("warning: ROCR_VISIBLE_DEVICES=%q hides every GPU, and there are %d: unset it, or raise --gpus", list, len(all)))
+		r.reporter.Explain(fmt.Errorf("warning: ROCR_VISIBLE_DEVICES=%q hides every GPU, and there are %d: unset it, or raise --gpus", list, len(all)))
 	}
 	return visible
 }

@@ -11,7 +11,7 @@ import (
 
 // checkedMapping returns the mapping that starts at an address, or nil if there is none or no checker.
 func (r *Runtime) checkedMapping(addr vm.Addr) *vm.Mapping {
-	if m := r.root.Find(addr); m != nil && m.Addr == addr && r.tools.checker != nil {
+	if m := r.root.Find(addr); m != nil && m.Addr == addr && r.tools.Checker != nil {
 		return m
 	}
 	return nil
@@ -30,7 +30,7 @@ func (r *Runtime) pooledMapping(addr vm.Addr) *vm.Mapping {
 // Claim says that the program holds an allocation that came through HIP.
 func (r *Runtime) Claim(addr vm.Addr) {
 	if m := r.checkedMapping(addr); m != nil {
-		r.tools.checker.Claim(m)
+		r.tools.Checker.Claim(m)
 	}
 }
 
@@ -48,18 +48,18 @@ var errSharedMapping = errors.New("warning: this HIP keeps several blocks of a m
 // BlockAllocated says that a pool or a graph has given the program some bytes. A graph has only
 // reserved their addresses, and maps them each time that it runs.
 func (r *Runtime) BlockAllocated(addr vm.Addr, size uint64) {
-	if r.tools.checker == nil {
+	if r.tools.Checker == nil {
 		return
 	}
 	m := r.checkedMapping(addr)
 	if m == nil || size > uint64(len(m.Bytes)) {
-		r.sharedMapping.Do(func() { r.journal.say(errSharedMapping) })
+		r.sharedMapping.Do(func() { r.reporter.Explain(errSharedMapping) })
 		return
 	}
 	r.root.SetBlock(m, vm.Block{Size: size})
-	r.tools.checker.BlockAllocated(m, r.tools.caller())
+	r.tools.Checker.BlockAllocated(m, r.tools.caller())
 	if m.Kind != vm.Virtual {
-		r.tools.checker.Claim(m)
+		r.tools.Checker.Claim(m)
 	}
 }
 
@@ -67,7 +67,7 @@ func (r *Runtime) BlockAllocated(addr vm.Addr, size uint64) {
 // Work that is already in a stream may use it until [Runtime.BlockExpired].
 func (r *Runtime) BlockFreed(addr vm.Addr) (pooled bool) {
 	if m := r.checkedMapping(addr); m != nil {
-		r.tools.checker.Disowned(m, r.tools.caller())
+		r.tools.Checker.Disowned(m, r.tools.caller())
 	}
 	return r.pooledMapping(addr) != nil
 }
@@ -78,11 +78,11 @@ func (r *Runtime) BlockExpired(addr vm.Addr) {
 	r.memory.mu.Lock()
 	defer r.memory.mu.Unlock()
 	a, allocated := r.memory.allocated[addr]
-	if !allocated || r.tools.checker == nil || !r.tools.checker.IsDisowned(a.Mapping) {
+	if !allocated || r.tools.Checker == nil || !r.tools.Checker.IsDisowned(a.Mapping) {
 		return
 	}
 	// HIP does not always wait for the work that uses other memory than a pool's. It frees that afterwards.
-	if _, pooled := a.Block(); !pooled && (r.busy() || r.copying.Load() > 0) {
+	if _, pooled := a.Block(); !pooled && (r.Busy() || r.copying.Load() > 0) {
 		return
 	}
 	r.root.SetBlock(a.Mapping, vm.Block{Size: a.Extent().Size, Freed: true})
@@ -96,20 +96,20 @@ func (r *Runtime) BlockExpired(addr vm.Addr) {
 func (r *Runtime) blockMapped(m *vm.Mapping) {
 	if b, ok := m.Block(); ok {
 		r.root.SetBlock(m, vm.Block{Size: b.Size})
-		r.tools.checker.BlockRenewed(m)
+		r.tools.Checker.BlockRenewed(m)
 	}
 }
 
 func (r *Runtime) blockUnmapped(m *vm.Mapping) {
 	if b, ok := m.Block(); ok {
 		r.root.SetBlock(m, vm.Block{Size: b.Size, Freed: true})
-		r.tools.checker.Disowned(m, r.tools.caller())
+		r.tools.Checker.Disowned(m, r.tools.caller())
 	}
 }
 
 // leavesBlock reports whether some bytes start in the mapping of a block, and are not all the program's.
 func (r *Runtime) leavesBlock(addr vm.Addr, size uint64) bool {
-	if r.tools.checker == nil {
+	if r.tools.Checker == nil {
 		return false
 	}
 	m := r.root.Find(addr)

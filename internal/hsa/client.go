@@ -6,26 +6,10 @@ import (
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // What a client in Go needs beyond HSA's calls.
-
-// Open starts a runtime of its own, apart from any [Library]. Of the host it needs no way to end the process.
-func Open(host Host, s settings.Settings) (*Runtime, error) {
-	return newRuntime(NewLibrary(host), s, false)
-}
-
-// Close ends a runtime from [Open], and saves its record.
-func (r *Runtime) Close() error {
-	r.journal.findLeaks()
-	r.close()
-	return r.journal.save()
-}
-
-// Settings returns those in force, with none left to a default.
-func (r *Runtime) Settings() settings.Settings { return r.settings }
 
 // Bytes returns the allocation that starts at an address, or nil. It is the caller's until it is freed.
 func (r *Runtime) Bytes(addr vm.Addr) []byte {

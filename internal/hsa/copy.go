@@ -13,7 +13,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
-	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -42,6 +41,8 @@ func Linear(size uint64) Extent { return Extent{size, 1, 1} }
 
 func (e Extent) empty() bool { return e.Bytes == 0 || e.Rows == 0 || e.Slices == 0 }
 
+func (e Extent) total() uint64 { return e.Bytes * e.Rows * e.Slices }
+
 // transfer is a copy that has been asked for.
 type transfer struct {
 	dst, src Place
@@ -59,10 +60,10 @@ func (r *Runtime) Copy(dst, src unsafe.Pointer, size uint64) error {
 
 // refuseCopy fails a call. Under the checks that is a fault too, since HIP may copy by other means and say nothing.
 func (r *Runtime) refuseCopy(reason error) error {
-	if r.tools.checker == nil {
-		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ARGUMENT, reason)
+	if r.tools.Checker == nil {
+		return r.refuse(abi.STATUS_ERROR_INVALID_ARGUMENT, reason)
 	}
-	r.journal.fail(record.Fault, reason)
+	r.reporter.Fault(reason)
 	return refusal{reason, abi.STATUS_ERROR_INVALID_ARGUMENT}
 }
 
@@ -89,8 +90,8 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 		if err := r.moveShared(t); err == nil {
 			done.Complete(abi.Interval{Start: start, End: timestamp()})
 		} else if r.ctx.Err() == nil {
-			r.journal.fail(record.Fault, err)
-			r.host.Abort()
+			r.reporter.Fault(err)
+			r.config.Abort()
 		}
 	}
 	if pending = slices.DeleteFunc(pending, signal.Condition.Holds); len(pending) == 0 && size.Bytes*size.Rows*size.Slices <= inlineBytes {
@@ -142,7 +143,7 @@ func (r *Runtime) Fill(p unsafe.Pointer, word uint32, count uint64) error {
 		r.tools.copied(r.space.Load().root, dst, nil)
 	})
 	if err != nil {
-		return r.journal.refuse(abi.STATUS_ERROR_INVALID_ALLOCATION, err)
+		return r.refuse(abi.STATUS_ERROR_INVALID_ALLOCATION, err)
 	}
 	return nil
 }
@@ -150,8 +151,8 @@ func (r *Runtime) Fill(p unsafe.Pointer, word uint32, count uint64) error {
 // moveShared is like move, but shares a long row among threads.
 func (r *Runtime) moveShared(t transfer) error {
 	total := t.size.Bytes
-	sharers := min(total/shareBytes, uint64(r.settings.Threads), maxSharers)
-	if sharers < 2 || t.size != Linear(total) || r.tools.profiler != nil {
+	sharers := min(total/shareBytes, uint64(r.config.CopyThreads), maxSharers)
+	if sharers < 2 || t.size != Linear(total) || r.tools.Tracer != nil {
 		return r.move(t)
 	}
 	errs := make([]error, sharers)
@@ -167,8 +168,9 @@ func (r *Runtime) moveShared(t transfer) error {
 }
 
 func (r *Runtime) move(t transfer) error {
-	if p := r.tools.profiler; p != nil {
-		defer p.Start("copies", r.sideOf(t.src)+" to "+r.sideOf(t.dst), fmt.Sprint(t.size.Bytes*t.size.Rows*t.size.Slices, " bytes"))()
+	if tracer := r.tools.Tracer; tracer != nil {
+		end := tracer.BeginCopy(r.sideOf(t.src), r.sideOf(t.dst), t.size.total())
+		defer end()
 	}
 	return r.with(t, func(dst, src []byte) {
 		for z := range t.size.Slices {

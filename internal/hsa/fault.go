@@ -10,7 +10,6 @@ import (
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
-	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -41,25 +40,25 @@ func (h *eventHandlers) raise(e abi.Event) (handled bool) {
 // a program that is not told would wait for ever, and is ended instead.
 func (r *Runtime) fault(q *Queue, err error) {
 	if errors.Is(err, gpu.ErrTimeout) {
-		r.journal.fail(record.Timeout, err)
-		r.host.Exit(record.StatusTimeout)
+		r.reporter.Timeout(err)
 		return
 	}
-	failure := r.journal.fail(record.Fault, err)
-	r.journal.telling.Add(1)
-	defer r.journal.telling.Add(-1)
+	markHandled := r.reporter.Fault(err)
+	release := r.reporter.DelayExit()
+	defer release()
 	q.callbacks.Run(func() {
-		switch handled := r.tellOfFault(q, err); {
+		handled := r.deliverFault(q, err)
+		switch {
 		case !handled:
-			r.host.Abort()
+			r.config.Abort()
 		case wouldFaultOnHardware(err):
-			r.journal.handled(failure)
+			markHandled()
 		}
 	})
 }
 
-// tellOfFault calls the program. As in ROCr, a memory fault is not for a queue's callback.
-func (r *Runtime) tellOfFault(q *Queue, err error) (handled bool) {
+// deliverFault calls the program. As in ROCr, a memory fault is not for a queue's callback.
+func (r *Runtime) deliverFault(q *Queue, err error) (handled bool) {
 	status := faultStatus(err)
 	switch {
 	case status == abi.STATUS_ERROR_MEMORY_FAULT:

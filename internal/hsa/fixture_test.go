@@ -1,10 +1,7 @@
 package hsa
 
 import (
-	"bytes"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 	"unsafe"
@@ -19,42 +16,32 @@ import (
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-const (
-	patience = time.Minute           // for what must happen
-	moment   = 20 * time.Millisecond // for what must not
-)
+// Library is what the tests need of process.Library.
+type Library interface {
+	Init() error
+	ShutDown() error
+	Runtime() (*Runtime, error)
+	Exiting()
+}
+
+// NewLibrary is set by process_test.go.
+var NewLibrary func(*hsatest.Host) Library
 
 // fixture is a library in a pretended process.
 type fixture struct {
 	*Runtime
 	gpu     *agent // the first
-	atHand  atomic.Uint64
 	tb      testing.TB
-	library *Library
+	host    *hsatest.Host
+	library Library
 	records string
-	aborted chan struct{}
-	exited  chan int // the status
-
-	mu     sync.Mutex
-	stderr bytes.Buffer
 }
 
 // newProcess returns a fixture that is not initialised. Variables are written as NAME=value.
 func newProcess(tb testing.TB, variables ...string) *fixture {
-	f := &fixture{tb: tb, records: tb.TempDir(), aborted: make(chan struct{}, 1), exited: make(chan int, 1)}
-	f.atHand.Store(1 << 40)
-	env := map[string]string{record.DirVariable: f.records}
-	for _, v := range variables {
-		name, value, _ := strings.Cut(v, "=")
-		env[name] = value
-	}
-	f.library = NewLibrary(Host{
-		LookupEnv:    func(name string) (string, bool) { value, ok := env[name]; return value, ok },
-		MemoryAtHand: func() (uint64, bool) { return f.atHand.Load(), true },
-		Stderr:       f,
-		Abort:        func() { f.aborted <- struct{}{} },
-		Exit:         func(status int) { f.exited <- status },
-	})
+	f := &fixture{tb: tb, records: tb.TempDir()}
+	f.host = hsatest.NewHost(append(variables, record.DirVariable+"="+f.records)...)
+	f.library = NewLibrary(f.host)
 	tb.Cleanup(func() {
 		for f.library.ShutDown() == nil {
 		}
@@ -73,52 +60,37 @@ func start(tb testing.TB, variables ...string) *fixture {
 func (f *fixture) init() {
 	f.tb.Helper()
 	f.want(f.library.Init(), abi.STATUS_SUCCESS)
-	if f.Runtime = testenv.Must(f.library.Runtime()); len(f.gpus) > 0 {
+	f.Runtime = testenv.Must(f.library.Runtime())
+	if len(f.gpus) > 0 {
 		f.gpu = f.gpus[0]
 	}
 }
 
-func (f *fixture) Write(p []byte) (int, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.stderr.Write(p)
+// saved returns the record that the process has on disk.
+func (f *fixture) saved() record.Record {
+	records := testenv.Must(record.Collect(f.records))
+	if len(records) != 1 {
+		f.tb.Errorf("there are %d records", len(records))
+		return record.Record{}
+	}
+	return records[0]
 }
-
-func (f *fixture) said() string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.stderr.String()
-}
-
-// must is for calls whose failure is not the point of a test.
 
 func (f *fixture) want(err error, status abi.Status) {
 	f.tb.Helper()
 	if abi.StatusOf(err) != status {
-		f.tb.Fatalf("got %v, want %v\n%s", err, status, f.said())
+		f.tb.Fatalf("got %v, want %v\n%s", err, status, f.host.Said())
 	}
 }
 
 func (f *fixture) wantSaid(text string) {
 	f.tb.Helper()
-	if said := f.said(); !strings.Contains(said, text) {
-		f.tb.Errorf("standard error lacks %q:\n%s", text, said)
-	}
+	f.host.WantSaid(f.tb, text)
 }
 
 func (f *fixture) wantAbort() {
 	f.tb.Helper()
-	receive(f.tb, f.aborted)
-}
-
-func receive[T any](tb testing.TB, c <-chan T) (v T) {
-	tb.Helper()
-	select {
-	case v = <-c:
-	case <-time.After(patience):
-		tb.Fatal("timed out")
-	}
-	return v
+	hsatest.Receive(f.tb, f.host.Aborted)
 }
 
 // decode reads an attribute of type T.
@@ -152,14 +124,14 @@ func (f *fixture) signal(value int64) *signal.Signal {
 
 func (f *fixture) await(s *signal.Signal) {
 	f.tb.Helper()
-	if value := (signal.Condition{Signal: s}).Wait(patience); value != 0 {
-		f.tb.Fatalf("a signal is stuck at %d\n%s", value, f.said())
+	if value := (signal.Condition{Signal: s}).Wait(hsatest.Patience); value != 0 {
+		f.tb.Fatalf("a signal is stuck at %d\n%s", value, f.host.Said())
 	}
 }
 
 func (f *fixture) wantPending(s *signal.Signal) {
 	f.tb.Helper()
-	if (signal.Condition{Signal: s}).Wait(moment) == 0 {
+	if (signal.Condition{Signal: s}).Wait(hsatest.Moment) == 0 {
 		f.tb.Fatal("completed too early")
 	}
 }
@@ -190,7 +162,7 @@ func (f *fixture) kernels() abi.Handle {
 	f.tb.Helper()
 	e, outside := f.newExecutable(), f.words(1)
 	outside[0] = 99
-	f.want(f.load(e, kernelsFor(f.tb, f.settings.GPU.Name)), abi.STATUS_SUCCESS)
+	f.want(f.load(e, kernelsFor(f.tb, f.config.System.GPU.Name)), abi.STATUS_SUCCESS)
 	f.want(f.Define(e, "outside", addressOf(outside)), abi.STATUS_SUCCESS)
 	f.want(f.Freeze(e), abi.STATUS_SUCCESS)
 	return e

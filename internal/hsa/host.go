@@ -7,13 +7,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
+// maxHostBytes bounds the CPU's pools, and any one range of the program's own memory.
+const maxHostBytes = 16 << 40
+
 // hostBytes returns the program's own memory at p, if the process has it all.
 func hostBytes(p unsafe.Pointer, size uint64) ([]byte, error) {
-	if p == nil || size == 0 || size > uint64(settings.MaxMemory) || uint64(uintptr(p))+size < size {
+	if p == nil || size == 0 || size > maxHostBytes || uint64(uintptr(p))+size < size {
 		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	bytes := unsafe.Slice((*byte)(p), size)

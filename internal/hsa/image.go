@@ -44,10 +44,10 @@ const hip5 = "libamdhip64.so.5"
 
 var pitchedAllocators = []string{"hipMallocPitch", "hipMemAllocPitch", "hipMalloc3D"}
 
-// needsImageHandles reports whether a process with these files may ask HIP 5
+// NeedsImageHandles reports whether a process with these files may ask HIP 5
 // for pitched memory, which that refuses on a GPU without image handles. With
 // them, HIP compiles its image kernels too, and takes twice as long to start.
-func needsImageHandles(files []string) bool {
+func NeedsImageHandles(files []string) bool {
 	if !slices.ContainsFunc(files, func(path string) bool { return strings.HasPrefix(filepath.Base(path), hip5) }) {
 		return false
 	}

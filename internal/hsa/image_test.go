@@ -28,7 +28,7 @@ func TestImageHandlesAreOnlyForClientsOfHIP5ThatMayNeedThem(t *testing.T) {
 		"dlsym":   {[]string{old}, true},
 		"HIP 6":   {[]string{library("recent.so", calls("hipMallocPitch"), recent), recent}, false},
 	} {
-		if got := needsImageHandles(c.files); got != c.want {
+		if got := NeedsImageHandles(c.files); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

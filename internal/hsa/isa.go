@@ -62,7 +62,7 @@ func (r *Runtime) ISAs(agent abi.Handle) ([]abi.Handle, error) {
 	if err != nil || a == r.cpu {
 		return nil, err
 	}
-	r.journal.noteExamination()
+	r.reporter.GPUExamined()
 	if r.genericISA == 0 || codeobj.OldRuntimeIsLoaded() {
 		return []abi.Handle{r.exactISA}, nil
 	}
@@ -72,7 +72,7 @@ func (r *Runtime) ISAs(agent abi.Handle) ([]abi.Handle, error) {
 // ISAByName finds the instruction set that runs code for the named target.
 func (r *Runtime) ISAByName(name string) (abi.Handle, error) {
 	id, ok := strings.CutPrefix(name, isaPrefix)
-	switch g := r.settings.GPU; {
+	switch g := r.config.System.GPU; {
 	case !ok || !codeobj.TargetID(id).Suits(g):
 		return 0, abi.STATUS_ERROR_INVALID_ISA_NAME
 	case codeobj.TargetID(id).Processor() == g.Generic:

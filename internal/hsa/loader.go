@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -107,7 +109,7 @@ func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 	}
 	object, err := codeobj.Skim(data)
 	if err != nil {
-		return 0, r.journal.refuseCode(err)
+		return 0, r.refuseCode(err)
 	}
 	return newHandle(), r.LoadParsed(h, agent, object, data)
 }
@@ -117,15 +119,15 @@ func (r *Runtime) LoadParsed(h, agent abi.Handle, object *codeobj.Object, data [
 	return r.change(h, func(e *executable) error {
 		for _, s := range object.Symbols {
 			if s.Kind != codeobj.Function && e.find(s.Name, agent) != nil {
-				return r.journal.refuse(abi.STATUS_ERROR_VARIABLE_ALREADY_DEFINED,
+				return r.refuse(abi.STATUS_ERROR_VARIABLE_ALREADY_DEFINED,
 					fmt.Errorf("cannot load a code object: its executable already defines %q", s.Name))
 			}
 		}
 		code, err := r.device.Load(e.root, object)
 		if err != nil {
-			return r.journal.refuseCode(err)
+			return r.refuseCode(err)
 		}
-		code.Lines, e.code = r.tools.linesOf(data), append(e.code, loaded{code, agent})
+		code.Lines, e.code = r.linesOf(data), append(e.code, loaded{code, agent})
 		r.memory.setOwner(code.Mapping, agent)
 		for _, s := range object.Symbols {
 			if s.Kind != codeobj.Function {
@@ -136,7 +138,24 @@ func (r *Runtime) LoadParsed(h, agent abi.Handle, object *codeobj.Object, data [
 	})
 }
 
-func (j *journal) refuseCode(err error) error {
+// CheckModule fails for a file that HIP is about to load for a GPU, if loading it would fail. HIP's own parser gives
+// no reason, and crashes on a damaged file. A file that cannot be opened passes, since HIP reports that by itself.
+func CheckModule(path string, g *target.GPU) error {
+	err := codeobj.CheckModule(path, g)
+	if _, inaccessible := errors.AsType[*fs.PathError](err); err == nil || inaccessible {
+		return nil
+	}
+	return codeRefusal(err)
+}
+
+func (r *Runtime) refuseCode(err error) error {
+	refused := codeRefusal(err)
+	r.reporter.Explain(refused)
+	return refused
+}
+
+// codeRefusal finds the status for a code object that cannot be loaded.
+func codeRefusal(err error) error {
 	status := abi.STATUS_ERROR_INVALID_CODE_OBJECT
 	switch {
 	case errors.Is(err, codeobj.ErrIncompatible):
@@ -146,7 +165,7 @@ func (j *journal) refuseCode(err error) error {
 	case errors.Is(err, vm.ErrNoMemory):
 		status = abi.STATUS_ERROR_OUT_OF_RESOURCES
 	}
-	return j.refuse(status, fmt.Errorf("cannot load a code object: %w", err))
+	return refusal{fmt.Errorf("cannot load a code object: %w", err), status}
 }
 
 func (r *Runtime) define(e *executable, s *symbol) {
@@ -176,7 +195,7 @@ func (r *Runtime) Freeze(h abi.Handle) error {
 	return r.change(h, func(e *executable) error {
 		for _, code := range e.code {
 			if err := code.Link(func(name string) (uint64, bool) { return e.external(name, code.agent) }); err != nil {
-				return r.journal.refuseCode(err)
+				return r.refuseCode(err)
 			}
 		}
 		e.state = abi.EXECUTABLE_STATE_FROZEN

@@ -59,7 +59,7 @@ func (r *Runtime) LockToPool(host unsafe.Pointer, size uint64, agents []abi.Hand
 	if len(l.loans) == 0 || len(l.longest().direct.Bytes) < len(bytes) {
 		lent, err := r.lend(bytes, p)
 		if err != nil {
-			return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+			return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 		}
 		l.loans = append(l.loans, lent)
 		r.memory.loans[lent.direct], r.memory.loans[lent.alias] = lent, lent

@@ -63,7 +63,7 @@ func (r *Runtime) Allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 	root := r.root
 	if p.owner != r.cpu {
 		root = r.space.Load().root
-		r.journal.noteUse()
+		r.reporter.GPUUsed()
 	}
 	m, err := root.AllocateFor(p.reach(), size, p.kind)
 	if err != nil { // idle scratch takes address space too
@@ -73,7 +73,7 @@ func (r *Runtime) Allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 		m, err = root.AllocateFor(p.reach(), size, p.kind)
 	}
 	if err != nil {
-		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+		return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
 	if !p.owner.charge(m.Bytes) {
 		return 0, errors.Join(abi.STATUS_ERROR_OUT_OF_RESOURCES, root.Free(m))

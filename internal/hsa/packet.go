@@ -9,7 +9,6 @@ import (
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
-	"github.com/wavetank/wavetank/internal/tool/profile"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -29,11 +28,13 @@ func (q *Queue) run(p *abi.Packet, index uint64) (completion *signal.Signal, ran
 			return nil, ran, fmt.Errorf("%w: its completion signal %#x does not exist", errPacket, p.CompletionSignal)
 		}
 	}
-	if profiler := q.runtime.tools.profiler; profiler != nil && abi.PacketType(p.Header.Load()) != abi.PACKET_TYPE_KERNEL_DISPATCH {
-		defer profiler.Start(profile.QueueTrack(q.shared.HSAQueue.ID), "barrier", "")()
+	kind := abi.PacketType(p.Header.Load())
+	if tracer := q.runtime.tools.Tracer; tracer != nil && kind != abi.PACKET_TYPE_KERNEL_DISPATCH {
+		end := tracer.BeginBarrier(q.shared.HSAQueue.ID)
+		defer end()
 	}
 	ran.Start = timestamp()
-	switch kind, format := abi.PacketType(p.Header.Load()), as[abi.VendorHeader](p).AmdFormat; {
+	switch format := as[abi.VendorHeader](p).AmdFormat; {
 	case kind == abi.PACKET_TYPE_KERNEL_DISPATCH:
 		err = q.dispatch(as[abi.DispatchPacket](p), index)
 	case kind == abi.PACKET_TYPE_BARRIER_AND || kind == abi.PACKET_TYPE_BARRIER_OR:

@@ -45,7 +45,7 @@ func (r *Runtime) addPools(a *agent) {
 	for _, flags := range []abi.PoolFlags{coarse, fine, uncached} {
 		add(abi.AMD_SEGMENT_GLOBAL, flags, vm.Device, a.memory.size)
 	}
-	add(abi.AMD_SEGMENT_GROUP, 0, vm.Device, uint64(r.settings.GPU.LDSBytes))
+	add(abi.AMD_SEGMENT_GROUP, 0, vm.Device, uint64(r.config.System.GPU.LDSBytes))
 }
 
 // reach returns the GPUs that can use the pool's memory without being allowed to.

@@ -74,11 +74,11 @@ func (r *Runtime) CreateQueue(agent abi.Handle, size uint32, kind abi.QueueType,
 	q, err := r.newQueue(max(size, minQueueSize), kind)
 	if err != nil {
 		r.queueSlots.give(1)
-		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+		return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
 	q.agent, q.onError = a, onError
 	a.scratch.reserve()
-	r.journal.noteUse()
+	r.reporter.GPUUsed()
 	r.queues.put(q.handle(), q)
 	go q.serve()
 	return q.handle(), nil
@@ -107,8 +107,8 @@ func (r *Runtime) newQueue(size uint32, kind abi.QueueType) (*Queue, error) {
 		},
 		GroupSegmentApertureBaseHi:   uint32(target.SharedAperture >> 32),
 		PrivateSegmentApertureBaseHi: uint32(target.PrivateAperture >> 32),
-		MaxCUID:                      uint32(r.settings.CUs - 1),
-		MaxWaveID:                    uint32(r.settings.GPU.WavesPerCU - 1),
+		MaxCUID:                      uint32(r.config.System.CUs - 1),
+		MaxWaveID:                    uint32(r.config.System.GPU.WavesPerCU - 1),
 		QueueProperties:              abi.AMD_QUEUE_PROPERTIES_IS_PTR64,
 	}
 	for i := range q.ring {
@@ -172,7 +172,7 @@ func (q *Queue) CUMask(size uint32, mask []uint32) error {
 	}
 	set := q.cuMask.Load()
 	for i := range mask {
-		mask[i] = 1<<min(max(q.runtime.settings.CUs-32*i, 0), 32) - 1
+		mask[i] = 1<<min(max(q.runtime.config.System.CUs-32*i, 0), 32) - 1
 		if set != nil && len(*set) > i {
 			mask[i] &= (*set)[i]
 		} else if set != nil && len(*set) > 0 {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/hsatest"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
 	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -112,7 +113,7 @@ func (f *fixture) spinning(q *Queue) (reply, done *signal.Signal) {
 	heard := make(chan int64, 1)
 	signal.Condition{Signal: started, Value: 1}.Notify(func(v int64) bool { heard <- v; return false })
 	submit(q, f.launch(f.kernels(), "handshake", 1, value(started), value(reply)), done)
-	receive(f.tb, heard)
+	hsatest.Receive(f.tb, heard)
 	return reply, done
 }
 
@@ -138,7 +139,7 @@ func TestEndlessWorkIsAbandonedQuietly(t *testing.T) {
 	place := Place{Base: pointerTo(f.words(1)), Agent: f.gpu.handle}
 	f.want(f.CopyAsync(place, place, Linear(4), []abi.Handle{f.signal(1).Handle()}, f.signal(1).Handle()), abi.STATUS_SUCCESS)
 	f.want(f.library.ShutDown(), abi.STATUS_SUCCESS)
-	if said := f.said(); said != "" {
+	if said := f.host.Said(); said != "" {
 		t.Errorf("said %q", said)
 	}
 }
@@ -198,8 +199,8 @@ func TestErrorIsOnRecordBeforeTheCallbackHearsOfIt(t *testing.T) {
 			c.spoil(&bad)
 			submit(q, bad, nil)
 			submit(q, barrier(abi.PACKET_TYPE_BARRIER_AND), behind)
-			f.want(receive(t, heard), c.status)
-			f.want(receive(t, heard), abi.STATUS_SUCCESS)
+			f.want(hsatest.Receive(t, heard), c.status)
+			f.want(hsatest.Receive(t, heard), abi.STATUS_SUCCESS)
 			f.wantSaid(c.text)
 			if len(failures) != 1 || failures[0].Kind != record.Fault || !strings.Contains(failures[0].Message, c.text) {
 				t.Errorf("on record: %v", failures)

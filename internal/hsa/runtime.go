@@ -2,34 +2,25 @@ package hsa
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
-	"github.com/wavetank/wavetank/internal/run/settings"
-	"github.com/wavetank/wavetank/internal/tool/perfmap"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // spinTime is how long a wait spins before it sleeps.
 const spinTime = 50 * time.Microsecond
 
-// leastRoom holds the queues, signals, code and buffers of a small program. HIP would take a failure
-// to get those for a lack of devices.
-const leastRoom = 128 << 20
-
 // Runtime is a CPU and some GPUs that share one address space. It is safe for concurrent use.
 type Runtime struct {
-	journal  *journal
-	host     Host
-	settings settings.Settings
-	tools    tools
+	config   Config
+	tools    Tools    // the config's
+	reporter Reporter // likewise
 
 	ctx     context.Context // ends with the runtime
 	cancel  context.CancelFunc
@@ -40,7 +31,6 @@ type Runtime struct {
 	root    *vm.Root
 	space   atomic.Pointer[space]
 	device  *gpu.Device
-	perfMap *os.File // may be nil
 	signals *signal.Set
 	memory  *memory
 	virtual virtualMemory
@@ -70,19 +60,10 @@ type Runtime struct {
 	symbols     table[*symbol]
 }
 
-func newRuntime(l *Library, given settings.Settings, imageHandles bool) (*Runtime, error) {
-	s := given.WithDefaults()
-	scratch, err := planScratch(s, l.host.getenv)
-	if err != nil {
-		return nil, err
-	}
-	if err := hostmem.CheckMapping(leastRoom); err != nil {
-		return nil, fmt.Errorf("cannot start the GPU: %w", err)
-	}
-	r := &Runtime{journal: l.journal, host: l.host, root: vm.NewRoot()}
-	if r.tools, err = l.journal.toolsFor(s, l.host); err != nil {
-		return nil, err
-	}
+// New starts a runtime. It fails if the host cannot run the engine.
+func New(config Config) (*Runtime, error) {
+	r := &Runtime{config: config, tools: config.Tools, reporter: config.Reporter, root: vm.NewRoot()}
+	r.root.Quarantine = config.Tools.Quarantine
 	r.caches.missing = abi.STATUS_ERROR_INVALID_CACHE
 	r.wavefronts.missing = abi.STATUS_ERROR_INVALID_WAVEFRONT
 	r.queueSlots.size = maxQueues
@@ -95,35 +76,34 @@ func newRuntime(l *Library, given settings.Settings, imageHandles bool) (*Runtim
 	r.executables.missing = abi.STATUS_ERROR_INVALID_EXECUTABLE
 	r.symbols.missing = abi.STATUS_ERROR_INVALID_EXECUTABLE_SYMBOL
 
-	config := gpu.Config{
-		GPU: s.GPU, CUs: s.CUs, Threads: s.Threads, Engine: s.Engine, MFMA: s.MFMA,
-		Spaces: &r.spaces, Observer: &l.journal.work, Timeout: s.Timeout, Progress: l.host.Progress, Shuffle: uint64(s.Shuffle),
-	}
-	r.tools.attach(&config, r.root)
-	if s.PerfMap {
-		if r.perfMap, err = perfmap.Open(); err != nil {
-			return nil, fmt.Errorf("--perf-map: %w", err)
-		}
-		config.Translated = perfmap.Namer(r.perfMap)
-	}
-	if r.device, err = gpu.New(config); err != nil {
+	device := config.Device
+	device.GPU = config.System.GPU
+	device.CUs = config.System.CUs
+	device.Spaces = &r.spaces
+	var err error
+	r.device, err = gpu.New(device)
+	if err != nil {
 		return nil, err
 	}
-	s.Engine = r.device.Engine()
-	r.settings = s
-	r.journal.started(s, r.device)
 
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.space.Store(&space{r.spaces.Register(r.root), r.root})
 	r.signals = signal.NewSet(r.root, spinTime)
 	r.memory = newMemory()
-	r.virtual.reservations, r.virtual.physicals = map[*vm.Mapping]*reservation{}, map[abi.Handle]*physical{}
-	r.addAgents(agentPlan{system: s.System(l.cpus), imageHandles: imageHandles, overcommits: given.Memory != 0, scratch: scratch})
+	r.virtual.reservations = map[*vm.Mapping]*reservation{}
+	r.virtual.physicals = map[abi.Handle]*physical{}
+	r.addAgents()
 	return r, nil
 }
 
-// busy reports whether a queue has packets to run, or a fault to report.
-func (r *Runtime) busy() bool {
+// System returns the machine that the runtime emulates.
+func (r *Runtime) System() topology.System { return r.config.System }
+
+// Device returns what runs the kernels of all its GPUs.
+func (r *Runtime) Device() *gpu.Device { return r.device }
+
+// Busy reports whether a queue has packets to run, or a fault to report.
+func (r *Runtime) Busy() bool {
 	for _, q := range r.queues.all() {
 		if !q.ended.Load() && q.ReadIndex().Load() < q.WriteIndex().Load() {
 			return true
@@ -132,16 +112,18 @@ func (r *Runtime) busy() bool {
 	return false
 }
 
-// silence returns once none of the program's callbacks runs, or ever will.
-func (r *Runtime) silence() {
+// BeginShutDown raises HSA's event for that, and returns once none of the program's callbacks runs, or ever will.
+// Those may use the runtime until then. [Runtime.Close] follows.
+func (r *Runtime) BeginShutDown() {
+	r.events.raise(abi.Event{EventType: abi.AMD_SYSTEM_SHUTDOWN_EVENT})
 	r.signals.Handlers.Close()
 	for _, q := range r.queues.all() {
 		q.callbacks.Close()
 	}
 }
 
-// close abandons all work in flight, and frees everything.
-func (r *Runtime) close() {
+// Close abandons all work in flight, and frees everything.
+func (r *Runtime) Close() {
 	r.cancel()
 	_ = r.CloseSpace() // it may be closed already
 	for _, q := range r.queues.all() {
@@ -150,7 +132,6 @@ func (r *Runtime) close() {
 	r.copies.Wait()
 	r.signals.Close()
 	r.device.Close()
-	_ = r.perfMap.Close() // nothing is buffered
 	r.root.Close()
 	r.virtual.close()
 	for _, a := range r.gpus {

@@ -10,11 +10,11 @@ import (
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/scratch"
-	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -29,15 +29,17 @@ const (
 
 func mostScratch(g *target.GPU) uint64 { return uint64(g.Chiplets) * aperturePerChiplet }
 
-// scratchPlan is how each GPU's pool is made.
-type scratchPlan struct {
-	aperture uint64
-	policy   scratch.Policy
-	quiet    bool
-	async    bool // the program may change the policy's AsyncLimit
+// ScratchConfig describes each GPU's pool of scratch memory.
+type ScratchConfig struct {
+	Aperture uint64 // the size of the pool, in bytes
+
+	policy scratch.Policy
+	quiet  bool // a failed reservation gives no warning
+	async  bool // the program may change the policy's AsyncLimit
 }
 
-func planScratch(s settings.Settings, getenv func(string) string) (scratchPlan, error) {
+// ScratchFromEnv returns what ROCr would choose for a system, given its variables.
+func ScratchFromEnv(s topology.System, getenv func(string) string) (ScratchConfig, error) {
 	var errs []error
 	bytes := func(variable string, fallback uint64) uint64 {
 		text := strings.TrimSpace(getenv(variable))
@@ -53,41 +55,42 @@ func planScratch(s settings.Settings, getenv func(string) string) (scratchPlan, 
 	most := mostScratch(s.GPU)
 	perLane := cmp.Or(min(bytes("HSA_SCRATCH_MEM", 0), most), scratchPerLane)
 	perQueue := min(perLane*uint64(s.CUs*s.GPU.WavesPerCU*s.GPU.Lanes), most)
-	plan := scratchPlan{
-		aperture: min(perQueue*scratchQueues, most),
+	asyncLimit := cmp.Or(bytes("HSA_SCRATCH_SINGLE_LIMIT_ASYNC", 0), uint64(s.GPU.Chiplets)*asyncLimitPerChiplet)
+	config := ScratchConfig{
+		Aperture: min(perQueue*scratchQueues, most),
 		quiet:    getenv("HSA_ENABLE_QUEUE_FAULT_MESSAGE") == "0",
 		async:    s.GPU.Has(target.AsyncScratchReclaim) && getenv("HSA_ENABLE_SCRATCH_ASYNC_RECLAIM") != "0",
 		policy: scratch.Policy{
-			AsyncLimit:  min(cmp.Or(bytes("HSA_SCRATCH_SINGLE_LIMIT_ASYNC", 0), uint64(s.GPU.Chiplets)*asyncLimitPerChiplet), most),
+			AsyncLimit:  min(asyncLimit, most),
 			SingleLimit: min(bytes("HSA_SCRATCH_SINGLE_LIMIT", scratchSingleLimit), most),
 			NoReclaim:   getenv("HSA_NO_SCRATCH_RECLAIM") == "1",
 			NoLimiter:   getenv("HSA_NO_SCRATCH_THREAD_LIMITER") == "1",
 		},
 	}
-	if s.ScratchPool.Given {
-		plan.aperture = uint64(s.ScratchPool.Size)
-	}
-	return plan, errors.Join(errs...)
+	return config, errors.Join(errs...)
 }
 
 // agentScratch is a GPU's pool, and maps its blocks out of the GPU's memory.
 type agentScratch struct {
 	*scratch.Pool
-	owner    *agent
-	async    bool
-	complain func(error) // of a failed reservation
+	owner *agent
+	async bool
+	warn  func(error) // of a failed reservation
 }
 
-func (r *Runtime) newScratch(plan scratchPlan, a *agent) *agentScratch {
-	s := &agentScratch{owner: a, async: plan.async}
-	s.Pool = scratch.NewPool(plan.aperture, s, plan.policy)
+func (r *Runtime) newScratch(a *agent) *agentScratch {
+	config := r.config.Scratch
+	s := &agentScratch{owner: a, async: config.async}
+	s.Pool = scratch.NewPool(config.Aperture, s, config.policy)
 	var once sync.Once
-	s.complain = func(err error) {
-		if !plan.quiet {
-			once.Do(func() {
-				r.journal.say(fmt.Errorf("warning: no scratch memory is reserved on GPU %d, which matters only to kernels that need some: %w", a.card.Number, err))
-			})
+	s.warn = func(err error) {
+		if config.quiet {
+			return
 		}
+		once.Do(func() {
+			r.reporter.Explain(fmt.Errorf("warning: no scratch memory is reserved on GPU %d, "+
+				"which matters only to kernels that need some: %w", a.card.Number, err))
+		})
 	}
 	return s
 }
@@ -118,7 +121,7 @@ func (s *agentScratch) close() {
 // reserve is only an optimisation, so each new queue tries again, and none fails for it.
 func (s *agentScratch) reserve() {
 	if err := s.Reserve(s.owner.room()); err != nil {
-		s.complain(err)
+		s.warn(err)
 	}
 }
 
@@ -137,7 +140,7 @@ func (r *Runtime) SetScratchLimit(agent abi.Handle, limit uint64) error {
 
 // lendScratch serves the queue's present dispatch.
 func (q *Queue) lendScratch(ctx context.Context, need gpu.ScratchNeed) ([]byte, error) {
-	s := q.runtime.settings
+	s := q.runtime.config.System
 	wave, waves := uint64(need.WaveBytes), uint64(need.GroupWaves)
 	resident := uint64(s.CUs*s.GPU.WavesPerCU) / waves
 	request := scratch.Request{

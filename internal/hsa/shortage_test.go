@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
-	"github.com/wavetank/wavetank/internal/run/record"
+	"github.com/wavetank/wavetank/internal/hsa/hsatest"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -15,7 +15,7 @@ func (f *fixture) sumInScratch(items int) abi.Status {
 	ended, sums, done := make(chan abi.Status, 1), f.words(items), f.signal(1)
 	testenv.Must(f.Condition(done.Handle(), abi.SIGNAL_CONDITION_EQ, 0)).Notify(func(int64) bool { ended <- abi.STATUS_SUCCESS; return false })
 	submit(f.queue(func(_ abi.Handle, s abi.Status) { ended <- s }), f.launch(f.kernels(), "use_scratch", uint32(items), addressOf(sums)), done)
-	status := receive(f.tb, ended)
+	status := hsatest.Receive(f.tb, ended)
 	for i, sum := range sums {
 		if status == abi.STATUS_SUCCESS && sum != int32(2*i+255) {
 			f.tb.Fatalf("sum %d is %d", i, sum)
@@ -46,17 +46,11 @@ func TestScratchSettings(t *testing.T) {
 			f := start(t, append([]string{"WAVETANK_MEMORY=8G"}, strings.Fields(c.variables)...)...)
 			word := f.words(1)
 			f.run(f.queue(nil), f.launch(f.kernels(), "add_index", 1, addressOf(word)))
-			if got := f.sumInScratch(64 * 20); got != c.want || word[0] != 7 || strings.Count(f.said(), "no scratch memory is reserved") == 1 != c.warns {
-				t.Errorf("got %v and %d, and it said %q", got, word[0], f.said())
+			if got := f.sumInScratch(64 * 20); got != c.want || word[0] != 7 || strings.Count(f.host.Said(), "no scratch memory is reserved") == 1 != c.warns {
+				t.Errorf("got %v and %d, and it said %q", got, word[0], f.host.Said())
 			}
 		})
 	}
-}
-
-func TestBadScratchVariableEndsTheProcess(t *testing.T) {
-	f := newProcess(t, "HSA_SCRATCH_SINGLE_LIMIT=1G")
-	f.want(f.library.Init(), abi.STATUS_ERROR)
-	f.wantSaid(`HSA_SCRATCH_SINGLE_LIMIT: "1G" is not a whole number of bytes`)
 }
 
 func (f *fixture) available() uint64 {
@@ -87,9 +81,9 @@ func TestReservedScratchGivesWayLast(t *testing.T) {
 
 func TestScratchTakesNoMoreThanTheHostHasAtHand(t *testing.T) {
 	f := newProcess(t, "HSA_SCRATCH_SINGLE_LIMIT=0", "HSA_NO_SCRATCH_THREAD_LIMITER=1")
-	f.atHand.Store(100 << 20)
+	f.host.AtHand.Store(100 << 20)
 	if f.init(); f.sumInScratch(64*1500) != abi.STATUS_ERROR_OUT_OF_RESOURCES || f.sumInScratch(64*150) != abi.STATUS_SUCCESS {
-		t.Errorf("of 100 MiB of scratch and 10, only the second fits\n%s", f.said())
+		t.Errorf("of 100 MiB of scratch and 10, only the second fits\n%s", f.host.Said())
 	}
 }
 
@@ -97,14 +91,14 @@ func TestCooperativeLaunchKeepsItsOccupancy(t *testing.T) {
 	f, ended := start(t, "WAVETANK_SCRATCH_POOL=128K"), make(chan abi.Status)
 	q := testenv.Must(f.CreateQueue(f.gpu.handle, 1, abi.QUEUE_TYPE_COOPERATIVE, func(_ abi.Handle, s abi.Status) { ended <- s }))
 	submit(testenv.Must(f.Queue(q)), f.launch(f.kernels(), "use_scratch", 64*20, addressOf(f.words(64*20))), nil)
-	f.want(receive(t, ended), abi.STATUS_ERROR_OUT_OF_RESOURCES)
+	f.want(hsatest.Receive(t, ended), abi.STATUS_ERROR_OUT_OF_RESOURCES)
 }
 
 func TestGrantsNoMoreThanTheHostHasAtHand(t *testing.T) {
 	const mib = 1 << 20
 	for _, variables := range []string{"", "WAVETANK_MEMORY=1G"} {
 		f := newProcess(t, variables)
-		f.atHand.Store(400 * mib) // of which 140.5 are kept back
+		f.host.AtHand.Store(400 * mib) // of which 140.5 are kept back
 		f.init()
 		pinned := testenv.Must(f.Allocate(f.cpu.pools[0], 200*mib))
 		f.want(errorOf(f.Allocate(f.cpu.pools[0], 200*mib)), abi.STATUS_ERROR_OUT_OF_RESOURCES)
@@ -120,13 +114,4 @@ func TestGrantsNoMoreThanTheHostHasAtHand(t *testing.T) {
 		f.want(f.Free(pinned), abi.STATUS_SUCCESS)
 		f.want(errorOf(f.Allocate(f.gpu.pools[0], 200*mib)), abi.STATUS_SUCCESS)
 	}
-}
-
-func TestTimeoutEndsTheProcess(t *testing.T) {
-	f := start(t, "WAVETANK_TIMEOUT=50ms")
-	submit(f.queue(func(abi.Handle, abi.Status) { t.Error("the callback ran") }), f.launch(f.kernels(), "forever", 64), nil)
-	if status, report := receive(t, f.exited), record.Merge(testenv.Must(record.Collect(f.records))); status != 124 || report.Status() != 124 {
-		t.Errorf("exited with %d, and recorded %+v", status, report.Processes)
-	}
-	f.wantSaid("1 wave at ")
 }

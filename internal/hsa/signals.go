@@ -18,7 +18,7 @@ func (r *Runtime) CreateSignal(value int64, consumers []abi.Handle, attributes a
 	}
 	s, err := r.signals.New(value)
 	if err != nil {
-		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+		return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
 	return s.Handle(), nil
 }

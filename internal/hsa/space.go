@@ -8,7 +8,7 @@ import (
 )
 
 // space is the address space that dispatches are admitted to. At first it is
-// the runtime's own root. A replacement is a layer on that, which takes device
+// the runtime's own root. A replacement is an overlay on that, which takes device
 // memory and code, so that queues, signals and host memory outlast it.
 //
 // The methods here may be called while kernels run, but not during each other,
@@ -45,11 +45,11 @@ func (r *Runtime) ResetSpace() {
 
 func (r *Runtime) enterSpace(next *space) {
 	if old := r.space.Swap(next).root; old != r.root {
-		old.Retire(func() { r.freeLayer(old) })
+		old.Retire(func() { r.freeOverlay(old) })
 	}
 }
 
-func (r *Runtime) freeLayer(root *vm.Root) {
+func (r *Runtime) freeOverlay(root *vm.Root) {
 	for h, e := range r.executables.all() {
 		if e.root == root {
 			_ = r.DestroyExecutable(h) // nothing else does, once its space is gone
@@ -69,7 +69,7 @@ func (r *Runtime) freeLayer(root *vm.Root) {
 
 // injection counts a dispatch. If --inject names it, the hook invalidates the address space at that stage.
 func (r *Runtime) injection() (hook func(gpu.Stage)) {
-	wanted := r.settings.Inject
+	wanted := r.config.Inject
 	if wanted.Dispatch == 0 || r.dispatches.Add(1) != wanted.Dispatch {
 		return nil
 	}

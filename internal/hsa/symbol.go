@@ -81,7 +81,7 @@ func (r *Runtime) SymbolInfo(h abi.Handle, name abi.SymbolInfo) (Value, error) {
 	case abi.EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK:
 		return valueOf(k.Descriptor.DynamicStack()), nil
 	}
-	return nil, errUnknownAttribute
+	return nil, ErrUnknownAttribute
 }
 
 // Symbol finds a variable by its name, or a kernel by that of its descriptor.

@@ -5,137 +5,86 @@ import (
 	"debug/elf"
 
 	"github.com/wavetank/wavetank/internal/format/lines"
-	"github.com/wavetank/wavetank/internal/gpu"
-	"github.com/wavetank/wavetank/internal/run/record"
-	"github.com/wavetank/wavetank/internal/run/settings"
-	"github.com/wavetank/wavetank/internal/tool/check"
-	"github.com/wavetank/wavetank/internal/tool/finding"
-	"github.com/wavetank/wavetank/internal/tool/profile"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// tools holds the one that the settings ask for, if any. It outlives a runtime, as its results must.
-type tools struct {
-	checker  *check.Checker
-	profiler *profile.Profiler
-	monitor  *monitor // nil if nobody wants to know what the kernels did
-	stack    func() lines.Stack
+// Tools hear of what happens outside kernels. What watches the kernels themselves is in [Config.Device].
+// Any field may be left out.
+//
+// A tool must be safe for concurrent use. The runtime may hold its locks during a call, so a tool calls no method of
+// the runtime.
+type Tools struct {
+	Checker Checker
+	Tracer  Tracer
 
-	suppressions finding.Suppressions
+	// Stack captures the calling thread's stack, for the checker.
+	Stack func() lines.Stack
+	// Quarantine is how many more freed allocations than usual keep their addresses out of use.
+	Quarantine int
 }
 
-func newTools(s settings.Settings, host Host, j *journal) (t tools, err error) {
-	if err := s.CheckTools(); err != nil {
-		return t, err
-	}
-	t.stack = host.Stack
-	if s.Profile {
-		t.profiler = profile.New()
-	}
-	var config check.Config
-	if s.Check != 0 {
-		config, err = checkConfig(s)
-		if err != nil {
-			return t, err
-		}
-		config.Zeroed, config.Found = host.PromisesZeros, j.keepFindings
-		t.checker, t.suppressions = check.New(config), config.Suppressions
-	}
-	if s.Stats != "" || j.keeper.Collected() && (s.Reported || s.Check != 0) {
-		t.monitor = &monitor{journal: j, checks: s.Check != 0, kernels: config.Kernels, suppressions: t.suppressions}
-	}
-	return t, nil
+// A Checker follows the life of each allocation. A stack that it is given may be nil.
+type Checker interface {
+	// Allocated comes before the program learns the address.
+	Allocated(m *vm.Mapping, by lines.Stack)
+	// Freed comes while the memory is still mapped.
+	Freed(m *vm.Mapping, by lines.Stack)
+	// Copied comes once the host has copied some bytes. With a source of 0, it has filled them.
+	Copied(root *vm.Root, to, from vm.Addr, size int)
+
+	// The rest is about HIP, which stands between the program and the runtime. See blocks.go.
+
+	// Claim says that the program holds the memory, and not only HIP.
+	Claim(m *vm.Mapping)
+	// BlockAllocated says that one of HIP's pools, or a graph, has given the program a block in the mapping.
+	BlockAllocated(m *vm.Mapping, by lines.Stack)
+	// BlockRenewed says that a graph has allocated its block once more.
+	BlockRenewed(m *vm.Mapping)
+	// Disowned says that the program has freed the memory, which HIP may keep.
+	Disowned(m *vm.Mapping, by lines.Stack)
+	// IsDisowned reports whether the program has freed memory that is still mapped.
+	IsDisowned(m *vm.Mapping) bool
 }
 
-func checkConfig(s settings.Settings) (config check.Config, err error) {
-	config = check.Config{Kinds: s.Check, Strict: s.Strict}
-	if s.Kernel != "" {
-		config.Kernels, err = finding.ParsePattern(s.Kernel)
-		if err != nil {
-			return config, err
-		}
-	}
-	config.Suppressions, err = finding.ReadSuppressions(s.Suppressions)
-	if err != nil || s.Strict {
-		return config, err
-	}
-	known, err := finding.Known()
-	config.Suppressions = append(config.Suppressions, known...)
-	return config, err
+// A Tracer times the work that is no dispatch. The runtime calls end once, when that work is over.
+type Tracer interface {
+	// BeginBarrier comes as a queue starts to wait at a barrier packet.
+	BeginBarrier(queueID uint64) (end func())
+	// BeginCopy comes before a copy, each side of which is "host" or "device".
+	BeginCopy(from, to string, bytes uint64) (end func())
 }
 
-// addResults puts what the tools know so far in a record.
-func (t tools) addResults(r *record.Record) {
-	if t.monitor != nil {
-		r.Launched, r.Checked = t.monitor.dispatches()
-	}
-	if t.checker != nil {
-		r.Findings, r.Hidden = t.checker.Findings(), t.suppressions.Hits()
-	}
-	if t.profiler != nil {
-		r.Profile = t.profiler.Profile()
-	}
-}
-
-// attach gives a device its tool, which takes the observer's place, since it adds instructions of its own.
-func (t tools) attach(config *gpu.Config, root *vm.Root) {
-	if t.monitor != nil {
-		config.Monitor = t.monitor
-	}
-	switch {
-	case t.profiler != nil:
-		config.Tool, config.Observer, config.Threads = t.profiler, nil, 1
-	case t.checker != nil:
-		if config.Tool, config.Observer, root.Quarantine = t.checker, nil, check.Quarantine; t.checker.UsesProbes() {
-			config.Threads = 1
-		}
-	}
-	if config.Shuffle != 0 {
-		config.Threads = 1
-	}
-}
-
-// linesOf keeps a code object's debug information, if a tool may ask for it.
-func (t tools) linesOf(object []byte) *lines.Table {
-	if t.checker == nil && t.profiler == nil || !bytes.Contains(object, []byte("debug_line")) {
+func (t *Tools) caller() lines.Stack {
+	if t.Stack == nil {
 		return nil
 	}
-	kept := bytes.NewReader(bytes.Clone(object))
-	return lines.New(func() (*elf.File, error) { return elf.NewFile(kept) })
+	return t.Stack()
 }
 
-func (t tools) caller() lines.Stack {
-	if t.stack == nil {
-		return nil
-	}
-	return t.stack()
-}
-
-func (t tools) allocated(m *vm.Mapping) {
-	if t.checker != nil {
-		t.checker.Allocated(m, t.caller())
+func (t *Tools) allocated(m *vm.Mapping) {
+	if t.Checker != nil {
+		t.Checker.Allocated(m, t.caller())
 	}
 }
 
-func (t tools) freed(m *vm.Mapping) {
-	if t.checker != nil {
-		t.checker.Freed(m, t.caller())
+func (t *Tools) freed(m *vm.Mapping) {
+	if t.Checker != nil {
+		t.Checker.Freed(m, t.caller())
 	}
 }
 
 // copied takes no source for a fill.
-func (t tools) copied(root *vm.Root, to, from []byte) {
-	if t.checker != nil {
-		t.checker.Copied(root, vm.AddrOf(to), vm.AddrOf(from), len(to))
+func (t *Tools) copied(root *vm.Root, to, from []byte) {
+	if t.Checker != nil {
+		t.Checker.Copied(root, vm.AddrOf(to), vm.AddrOf(from), len(to))
 	}
 }
 
-// Report returns what the checks have found and hidden so far.
-func (r *Runtime) Report() finding.Report { return r.tools.report() }
-
-func (t tools) report() finding.Report {
-	if t.checker == nil {
-		return finding.Report{}
+// linesOf keeps a code object's debug information, if the device has a tool that may ask for it.
+func (r *Runtime) linesOf(object []byte) *lines.Table {
+	if r.config.Device.Tool == nil || !bytes.Contains(object, []byte("debug_line")) {
+		return nil
 	}
-	return finding.Report{Findings: t.checker.Findings(), Suppressions: t.suppressions.Uses(t.suppressions.Hits())}
+	kept := bytes.NewReader(bytes.Clone(object))
+	return lines.New(func() (*elf.File, error) { return elf.NewFile(kept) })
 }

@@ -1,6 +1,14 @@
 package hsa
 
-import "unsafe"
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+)
+
+// ErrUnknownAttribute is the answer to a query for an attribute that the runtime has never heard of.
+var ErrUnknownAttribute = fmt.Errorf("unknown attribute: %w", abi.STATUS_ERROR_INVALID_ARGUMENT)
 
 // Value is an attribute, as the bytes that its C type has in memory. Callers
 // have room for no more than that.
@@ -27,5 +35,5 @@ func (a attributes[Name]) get(name Name) (Value, error) {
 	if v, ok := a[name]; ok {
 		return v, nil
 	}
-	return nil, errUnknownAttribute
+	return nil, ErrUnknownAttribute
 }

@@ -51,7 +51,7 @@ func (r *Runtime) ReserveAddresses(size, alignment uint64) (vm.Addr, error) {
 	}
 	m, err := r.root.ReserveRange(size, max(alignment, min(uint64(1)<<(bits.Len64(size)-1), usualAlignment)))
 	if err != nil {
-		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+		return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
 	r.virtual.mu.Lock()
 	defer r.virtual.mu.Unlock()
@@ -88,7 +88,7 @@ func (r *Runtime) CreatePhysical(pool abi.Handle, size uint64, kind abi.MemoryTy
 	}
 	memory, err := vm.NewPhysical(size)
 	if err != nil {
-		return 0, r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+		return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
 	if !p.owner.charge(memory.Bytes) {
 		memory.Release()
@@ -197,7 +197,7 @@ func (r *Runtime) Map(addr vm.Addr, size, offset uint64, h abi.Handle) error {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	if err := in.Attach(uint64(addr-in.Addr), size, p.Physical); err != nil {
-		return r.journal.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+		return r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
 	p.attached++
 	r.blockMapped(in.Mapping)

@@ -1,5 +1,5 @@
-// Package hsatest finds the HSA headers and builds the kernels that the tests
-// of the runtime and of its C library share.
+// Package hsatest has what the tests of the runtime, of its process and of its C library share:
+// the HSA headers, some kernels and a pretended host.
 package hsatest
 
 import (

@@ -74,10 +74,15 @@ func (c *Checker) Instrument(plain ir.Source) ir.Source {
 	return probe.NewProgram(plain, probe.Options{Changes: c.races, EndAtLoadUse: c.uninitialized}, c.analyze)
 }
 
+// Selects reports whether a kernel is among those whose findings are reported.
+func (c *Checker) Selects(kernel *codeobj.Kernel) bool {
+	return c.config.Kernels.Regexp == nil || c.config.Kernels.MatchString(codeobj.Demangle(kernel.Name))
+}
+
 // Begin is part of [gpu.Tool].
 func (c *Checker) Begin(l gpu.Launch) gpu.Watch {
 	d := &dispatch{Checker: c, Launch: l, kernel: codeobj.Demangle(l.Kernel.Name)}
-	d.wanted = c.config.Kernels.Regexp == nil || c.config.Kernels.MatchString(d.kernel)
+	d.wanted = c.Selects(l.Kernel)
 	if !c.UsesProbes() {
 		return boundsWatch{d}
 	}

@@ -75,7 +75,7 @@ func (p *Profiler) Begin(l gpu.Launch) gpu.Watch {
 		k.Occupancy = occupancy
 	}
 	shape := fmt.Sprintf("%v workgroups of %v", l.Groups, l.Workgroup)
-	return watch{k, p.startLocked(QueueTrack(l.QueueID), k.Name, shape)}
+	return watch{k, p.startLocked(queueTrack(l.QueueID), k.Name, shape)}
 }
 
 type watch struct {
@@ -120,11 +120,19 @@ func (k *kernel) countOf(s *probe.Block) *count {
 	return k.counts[s]
 }
 
-// QueueTrack names that of a queue.
-func QueueTrack(id uint64) string { return fmt.Sprint("queue ", id) }
+func queueTrack(id uint64) string { return fmt.Sprint("queue ", id) }
 
-// Start begins a span, and returns the function that ends it.
-func (p *Profiler) Start(track, name, detail string) (end func()) {
+// BeginBarrier begins the span of a queue's wait at a barrier packet, and returns the function that ends it.
+func (p *Profiler) BeginBarrier(queueID uint64) (end func()) {
+	return p.start(queueTrack(queueID), "barrier", "")
+}
+
+// BeginCopy begins the span of a copy, and returns the function that ends it.
+func (p *Profiler) BeginCopy(from, to string, bytes uint64) (end func()) {
+	return p.start("copies", from+" to "+to, fmt.Sprint(bytes, " bytes"))
+}
+
+func (p *Profiler) start(track, name, detail string) (end func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.startLocked(track, name, detail)

@@ -1,4 +1,4 @@
-package hsa
+package process
 
 import (
 	"strings"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/tool/check"
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
@@ -25,9 +26,8 @@ const (
 // A monitor is a [gpu.Monitor] that keeps the record on disk up to date while kernels run, since a process that is
 // killed cannot save it. An idle device has no timer pending.
 type monitor struct {
-	journal      *journal
-	checks       bool
-	kernels      finding.Pattern // if set, only these are checked
+	recorder     *recorder
+	checker      *check.Checker // may be nil
 	suppressions finding.Suppressions
 
 	mu                sync.Mutex
@@ -35,13 +35,14 @@ type monitor struct {
 	launched, checked uint64 // dispatches of the program's own kernels
 	hidden            int    // findings, when the last dispatch ended
 	scheduled         bool
-	pause             time.Duration // that the last save has earned
+	pause             time.Duration // before the next save, going by how long the last one took
 }
 
 func (m *monitor) Began(kernel *codeobj.Kernel) {
-	m.journal.keeper.AddKernels(1)
-	if first := m.countBeginning(kernel); first {
-		m.journal.update()
+	m.recorder.keeper.AddKernels(1)
+	first := m.countBeginning(kernel)
+	if first {
+		m.recorder.update()
 	}
 }
 
@@ -55,7 +56,7 @@ func (m *monitor) countBeginning(kernel *codeobj.Kernel) (first bool) {
 		return false
 	}
 	m.launched++
-	if m.checks && (m.kernels.Regexp == nil || m.kernels.MatchString(codeobj.Demangle(kernel.Name))) {
+	if m.checker != nil && m.checker.Selects(kernel) {
 		m.checked++
 		return m.checked == 1
 	}
@@ -64,12 +65,13 @@ func (m *monitor) countBeginning(kernel *codeobj.Kernel) (first bool) {
 
 func (m *monitor) Ended(cutShort bool) {
 	if cutShort {
-		m.journal.noteCutShort()
+		m.recorder.markCutShort()
 	}
-	if urgent := m.countEnd(); urgent {
-		m.journal.update()
+	urgent := m.countEnd()
+	if urgent {
+		m.recorder.update()
 	}
-	m.journal.keeper.AddKernels(-1)
+	m.recorder.keeper.AddKernels(-1)
 }
 
 // countEnd reports whether the record must be saved before the program goes on.
@@ -97,11 +99,12 @@ func (m *monitor) saveInBackground() {
 	m.mu.Unlock()
 
 	began := time.Now()
-	m.journal.update()
+	m.recorder.update()
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.scheduled, m.pause = false, saveSpacing*time.Since(began)
+	m.scheduled = false
+	m.pause = saveSpacing * time.Since(began)
 	if m.running > 0 || m.ended > ended {
 		m.schedule()
 	}

@@ -1,4 +1,4 @@
-package hsa
+package process
 
 import (
 	"testing"
@@ -13,12 +13,12 @@ func (m *monitor) hasTimer() bool {
 
 func TestTheRecordCatchesUpAndThenTheMonitorRests(t *testing.T) {
 	const dispatches = 3 * eagerSaves
-	f := start(t, "WAVETANK_REPORTED=1")
-	q, kernels := f.queue(nil), f.kernels()
+	f := startProcess(t, "WAVETANK_REPORTED=1")
+	q, packet := f.queue(nil), f.launch("nothing", 64)
 	for range dispatches {
-		f.run(q, f.launch(kernels, "nothing", 64))
+		f.run(q, packet)
 	}
-	for began := time.Now(); f.library.journal.tools.monitor.hasTimer(); time.Sleep(time.Millisecond) {
+	for began := time.Now(); f.library.recorder.tools.monitor.hasTimer(); time.Sleep(time.Millisecond) {
 		if time.Since(began) > time.Minute {
 			t.Fatal("an idle device still has a timer")
 		}

@@ -1,0 +1,64 @@
+// Package hsa is an HSA runtime for the emulated GPU: agents, memory pools, signals, AQL queues, copies and the loader.
+//
+// A [Runtime] is what hsa_init starts and hsa_shut_down ends. Its methods mirror the C calls. They take handles,
+// check every one, and return errors that [abi.StatusOf] turns into statuses. A stale handle, or one of the wrong
+// type, names nothing; only those of signals and queues are addresses, and may come again.
+//
+// The runtime reads none of Wavetank's settings and builds no tool. Its [Config] hands it the machine to emulate,
+// the [Tools] that watch it, and a [Reporter] that hears what goes wrong. Package run/process puts those together.
+//
+// # Files
+//
+// The runtime as a whole:
+//
+//	config.go      what a runtime is started with
+//	runtime.go     starting and ending it
+//	report.go      the Reporter, and calls that are refused with a reason
+//	tools.go       the Checker and the Tracer
+//	table.go       handles
+//	value.go       attributes, as the bytes of their C types
+//	client.go      what the Go API needs beyond HSA's calls
+//
+// What a program can ask about:
+//
+//	system.go      the system's attributes, clock and extensions
+//	agent.go       the CPU and the GPUs; visible.go picks among those
+//	attributes.go  their attributes; image.go has those of images
+//	isa.go         instruction sets; facts.go has caches, wavefronts and rounding
+//
+// Memory:
+//
+//	pool.go        memory pools and regions; budget.go counts what is left in them
+//	memory.go      allocating, freeing and granting access; pointer.go describes an address
+//	lock.go        the program's own memory, locked for the device; host.go checks that it exists
+//	virtual.go     reserved addresses, and the memory that is mapped at them
+//	copy.go        copies and fills
+//	scratch.go     the private memory of dispatches
+//	blocks.go      the blocks of HIP's own memory pools, for the checker
+//	space.go       replacing and revoking the address space
+//
+// Code, and running it:
+//
+//	loader.go      executables; reader.go has their sources, and symbol.go their symbols
+//	signals.go     signals and waits; hostcall.go keeps HIP 5's signal for printf
+//	queue.go       AQL queues, each with a goroutine that takes its packets
+//	packet.go      running one packet; a dispatch goes on to package gpu from here
+//	fault.go       telling the program of an error that has stopped a queue
+//
+// # Lock order
+//
+//	executable.mu, hostcallDoorbell.mu, virtualMemory.mu
+//	  memory.mu
+//	    those of the Reporter and of the Tools
+//
+// None is held while the program's callbacks run.
+//
+// # Adding a call
+//
+//  1. Put its constants and structures in package abi, whose test compares them with the installed headers.
+//  2. Write it as a method of [Runtime] or [Queue], in the file of its topic. Return an [abi.Status] as the error.
+//     If the status alone would leave the user guessing, return it through Runtime.refuse, with the reason.
+//  3. In cmd/libhsa, export a function wavetank_NAME that converts the arguments and calls the method.
+//  4. Give it a row in cmd/libhsa/front/symbols.h, in place of its UNSUPPORTED row if it has one.
+//     A test there checks that the header, the row and the export agree on the number of arguments.
+package hsa

@@ -1,0 +1,17 @@
+package hsa_test
+
+import (
+	"github.com/wavetank/wavetank/internal/hsa"
+	"github.com/wavetank/wavetank/internal/hsa/hsatest"
+	"github.com/wavetank/wavetank/internal/run/process"
+)
+
+// The tests start their runtimes as the product does. Those inside package hsa cannot import package process,
+// which imports it, so they get the function from here.
+func init() {
+	hsa.NewLibrary = func(h *hsatest.Host) hsa.Library {
+		return process.NewLibrary(process.Host{
+			LookupEnv: h.LookupEnv, MemoryAtHand: h.MemoryAtHand, Stderr: h, Abort: h.Abort, Exit: h.Exit,
+		})
+	}
+}
