@@ -9,9 +9,10 @@ import (
 
 	"github.com/wavetank/wavetank/compile"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
-	"github.com/wavetank/wavetank/internal/format/filekind"
-	"github.com/wavetank/wavetank/internal/host/atomicfile"
-	"github.com/wavetank/wavetank/internal/run/outfile"
+	"github.com/wavetank/wavetank/internal/cli/cc"
+	"github.com/wavetank/wavetank/internal/cli/deviceflags"
+	"github.com/wavetank/wavetank/internal/cli/usage"
+	"github.com/wavetank/wavetank/internal/run/interrupt"
 )
 
 func newCCCommand() *cobra.Command {
@@ -27,43 +28,26 @@ it into one code object. Options after -- are clang's.`,
 	var output string
 	config := compile.Config{Warnings: os.Stderr}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the code object to `OUT`")
-	flags := addDeviceFlags(cmd, "gpu")
-	setDefaultGPU(cmd, target.Default().Name)
+	flags := deviceflags.Add(cmd, "gpu")
+	flags.DescribeDefaultGPU(target.Default().Name)
 	addCompilerFlag(cmd, &config.Compiler)
-	cmd.Flags().BoolVar(&config.NoMeasure, "no-measure", false, "refuse a back-end option that has no recorded answer, instead of trying it")
-	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-			files, config.Options = files[:dash], files[dash:]
-		}
+	cmd.Flags().BoolVar(&config.NoMeasure, "no-measure", false,
+		"refuse a back-end option that has no recorded answer, instead of trying it")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		files, options := splitAtDash(cmd, args)
+		config.Options = options
 		if len(files) == 0 || output == "" {
-			return usageError(cmd, errors.New("name a source and the output, as in 'wavetank cc saxpy.hip -o saxpy.co'"))
+			err := errors.New("name a source and the output, as in 'wavetank cc saxpy.hip -o saxpy.co'")
+			return usage.Error(cmd, err)
 		}
-		s, err := flags.settings()
+		s, err := flags.Settings()
 		if err != nil {
 			return err
 		}
 		if s.GPU != nil {
 			config.GPU = s.GPU.Name
 		}
-		return interruptibly(func(ctx context.Context) error { return compileFiles(ctx, config, files, output) })
+		return interrupt.Run(func(ctx context.Context) error { return cc.Compile(ctx, config, files, output) })
 	}
 	return cmd
-}
-
-func compileFiles(ctx context.Context, config compile.Config, files []string, output string) error {
-	err := outfile.Check([]outfile.File{{Flag: "--output", Path: output, Kind: filekind.CodeObject}}, files...)
-	if err != nil {
-		return err
-	}
-	sources := make([]compile.Source, len(files))
-	for i, file := range files {
-		if sources[i], err = compile.ReadSource(file); err != nil {
-			return err
-		}
-	}
-	object, err := compile.Build(ctx, config, sources...)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(output, object)
 }

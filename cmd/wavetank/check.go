@@ -2,13 +2,11 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/cli/deviceflags"
+	"github.com/wavetank/wavetank/internal/run/outcome"
 	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
@@ -33,35 +31,23 @@ or one was cut short, and otherwise as for run.`,
   wavetank check --leaks --suppressions known.txt --report findings.sarif ./app`,
 	}
 	var only finding.Kinds
-	cmd.Flags().Func("only", "comma-separated `KINDS` to look for (default: all, which leaves out leak)", func(text string) error {
+	const onlyHelp = "comma-separated `KINDS` to look for (default: all, which leaves out leak)"
+	cmd.Flags().Func("only", onlyHelp, func(text string) error {
 		more, err := finding.ParseKinds(text)
 		only |= more
 		return err
 	})
 	leaks := cmd.Flags().Bool("leaks", false, "look for leaks too")
-	flags := addDeviceFlags(cmd, settingsFor(settings.ForChecks, "check")...)
+	flags := deviceflags.Add(cmd, deviceflags.Names(settings.ForChecks, "check")...)
 	cmd.Flags().Lookup("stats").Hidden = true // it is refused, with the reason
-	flags.allowGPUList(cmd)
-	onProgram(cmd, flags, func(s *settings.Settings) (conclusion, error) {
-		if s.Check, s.Profile = cmp.Or(only, s.Check, finding.All), false; *leaks {
+	flags.AllowGPUList()
+	onProgram(cmd, flags, func(s *settings.Settings) outcome.Request {
+		s.Profile = false
+		s.Check = cmp.Or(only, s.Check, finding.All)
+		if *leaks {
 			s.Check |= finding.SetOf(finding.Leak)
 		}
-		return conclusion{needsKernel: true}, nil
+		return outcome.Request{NeedsKernel: true}
 	})
 	return cmd
-}
-
-// prepareChecks finds what is wrong with their settings before a long run, and lets the program change its folder.
-func prepareChecks(s *settings.Settings) (err error) {
-	if err := s.CheckTools(); err != nil || s.Check == 0 {
-		return err
-	}
-	if _, err := finding.ReadSuppressions(s.Suppressions); err != nil || s.Suppressions == "" {
-		return err
-	}
-	if s.Suppressions != os.DevNull && atomicfile.IsStream(s.Suppressions) {
-		return fmt.Errorf("the suppressions are read more than once, so %s will not do: name a file", s.Suppressions)
-	}
-	s.Suppressions, err = filepath.Abs(s.Suppressions)
-	return err
 }

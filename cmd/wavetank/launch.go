@@ -1,31 +1,16 @@
 package main
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank"
-	"github.com/wavetank/wavetank/compile"
-	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/cli/deviceflags"
+	"github.com/wavetank/wavetank/internal/cli/launch"
+	"github.com/wavetank/wavetank/internal/cli/usage"
 	"github.com/wavetank/wavetank/internal/format/npy"
 	"github.com/wavetank/wavetank/internal/run/settings"
 )
-
-type launchOptions struct {
-	file, kernel string
-	build        compile.Config
-	shape        wavetank.Shape
-	args         []string
-	results      resultOptions
-}
 
 func newLaunchCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -49,129 +34,45 @@ The exit status is 1 if a result is not as expected, 66 if the kernel faulted,
       --arg in:x.npy --arg in:y.npy --save 4:result.npy --expect 4:want.npy`,
 		DisableFlagsInUseLine: true,
 	}
-	var o launchOptions
+	var o launch.Options
 	flags := cmd.Flags()
-	flags.Func("grid", "workgroups, as `X[,Y[,Z]]` (default: 1)", dimInto(&o.shape.Grid))
-	flags.Func("block", "work-items of a workgroup, as `X[,Y[,Z]]` (default: 1)", dimInto(&o.shape.Block))
+	flags.Func("grid", "workgroups, as `X[,Y[,Z]]` (default: 1)", parseInto(&o.Shape.Grid, launch.ParseDim))
+	flags.Func("block", "work-items of a workgroup, as `X[,Y[,Z]]` (default: 1)",
+		parseInto(&o.Shape.Block, launch.ParseDim))
 	flags.Func("shared", "`SIZE` of dynamic shared memory", func(text string) error {
 		size, err := settings.ParseSize(text)
-		o.shape.SharedBytes = int(min(size, settings.TiB))
+		o.Shape.SharedBytes = int(min(size, settings.TiB))
 		return err
 	})
-	flags.StringArrayVar(&o.args, "arg", nil, "the next `ARGUMENT`")
-	o.results.addFlags(flags)
-	addCompilerFlag(cmd, &o.build.Compiler)
-	device := addOwnDeviceFlags(cmd)
+	flags.StringArrayVar(&o.Args, "arg", nil, "the next `ARGUMENT`")
+	flags.StringArrayVar(&o.Results.Save, "save", nil,
+		"write the buffer of argument N to a .npy, .csv, .txt or raw file, "+
+			"as `N:FILE`; N may be left out for the only out:")
+	flags.StringArrayVar(&o.Results.Expect, "expect", nil, "compare the buffer of argument N with a file, as `N:FILE`")
+	flags.Func("atol", "the absolute `TOLERANCE` of --expect (default: in scale with the expected values)",
+		parseInto(&o.Results.Absolute, launch.ParseTolerance))
+	flags.Func("rtol", "the relative `TOLERANCE` of --expect (default: by type, and 0 for integers)",
+		parseInto(&o.Results.Relative, launch.ParseTolerance))
+	addCompilerFlag(cmd, &o.Build.Compiler)
+	deviceFlags := deviceflags.AddInProcess(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if at := cmd.ArgsLenAtDash(); at >= 0 {
-			args, o.build.Options = args[:at], args[at:]
-		}
+		args, o.Build.Options = splitAtDash(cmd, args)
 		if len(args) == 0 {
-			return usageError(cmd, errors.New("name the file that holds the kernel, as in 'wavetank launch saxpy.hip'"))
-		} else if err := atMost(2)(cmd, args); err != nil {
+			err := errors.New("name the file that holds the kernel, as in 'wavetank launch saxpy.hip'")
+			return usage.Error(cmd, err)
+		}
+		if err := usage.AtMost(2)(cmd, args); err != nil {
 			return err
 		}
-		o.file, o.kernel = args[0], strings.Join(args[1:], "")
-		o.shape.Grid.X, o.shape.Block.X = cmp.Or(o.shape.Grid.X, 1), cmp.Or(o.shape.Block.X, 1)
-		s, err := o.settings(device)
+		o.File = args[0]
+		if len(args) > 1 {
+			o.Kernel = args[1]
+		}
+		s, err := deviceFlags.Settings()
 		if err != nil {
 			return err
 		}
-		return withDevice(s, []string{o.file}, func(d *wavetank.Device) error {
-			return o.launch(cmd.Context(), d, s, cmd.OutOrStdout())
-		})
+		return o.Run(cmd.Context(), s, cmd.OutOrStdout())
 	}
 	return cmd
-}
-
-func dimInto(d *wavetank.Dim) func(string) error {
-	return func(text string) error {
-		sizes := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",xX× ()", r) })
-		fields := []*int{&d.X, &d.Y, &d.Z}
-		*d = wavetank.Dim{}
-		for i, size := range sizes {
-			if n, err := strconv.Atoi(size); err == nil && n > 0 && i < len(fields) && (i == 0 || size[0] != '0') {
-				*fields[i] = n
-			} else {
-				sizes = nil
-			}
-		}
-		if len(sizes) == 0 {
-			return fmt.Errorf("%q is not one to three sizes from 1 up, such as 256 or 16,16", text)
-		}
-		return nil
-	}
-}
-
-// settings takes the GPU from the file, unless that is source.
-func (o *launchOptions) settings(flags deviceFlags) (settings.Settings, error) {
-	s, err := flags.settings()
-	if err != nil || compile.IsSource(o.file) {
-		return s, err
-	} else if len(o.build.Options) > 0 || o.build.Compiler != "" {
-		return s, fmt.Errorf("%s is not source, so it takes no compiler or options", o.file)
-	}
-	choice, err := codeobj.ChooseGPU(s.GPU, o.file)
-	s.GPU = choice.GPU
-	return s, err
-}
-
-func (o *launchOptions) launch(ctx context.Context, d *wavetank.Device, s settings.Settings, out io.Writer) error {
-	k, err := o.findKernel(ctx, d)
-	if err != nil {
-		return err
-	}
-	arguments, err := makeArguments(d, k, o.args)
-	if err != nil {
-		return err
-	}
-	defer freeArguments(arguments)
-	results, err := o.results.plan(arguments)
-	if err != nil {
-		return err
-	}
-	if err := checkSaves(s, results, o.file); err != nil {
-		return err
-	}
-	var args []wavetank.Arg
-	for _, a := range arguments {
-		args = append(args, a.Arg)
-	}
-	if err := k.Launch(ctx, o.shape, args...); err != nil {
-		return err
-	}
-	return deliver(results, out)
-}
-
-func (o *launchOptions) findKernel(ctx context.Context, d *wavetank.Device) (*wavetank.Kernel, error) {
-	m, err := o.load(ctx, d)
-	switch {
-	case err != nil:
-		return nil, err
-	case o.kernel != "":
-		return m.Kernel(o.kernel)
-	case len(m.Kernels()) == 1:
-		return m.Kernels()[0], nil
-	case len(m.Kernels()) == 0:
-		return nil, fmt.Errorf("%s holds no kernel", o.file)
-	}
-	_, err = m.Kernel("")
-	_, choices, _ := strings.Cut(err.Error(), "\n")
-	return nil, fmt.Errorf("%s holds several kernels: name one after it\n%s", o.file, choices)
-}
-
-func (o *launchOptions) load(ctx context.Context, d *wavetank.Device) (*wavetank.Module, error) {
-	if !compile.IsSource(o.file) {
-		return d.LoadFile(o.file)
-	}
-	source, err := compile.ReadSource(o.file)
-	if err != nil {
-		return nil, err
-	}
-	o.build.GPU, o.build.Warnings = d.GPU(), os.Stderr
-	object, err := compile.Build(ctx, o.build, source)
-	if err != nil {
-		return nil, err
-	}
-	return d.Load(object)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/run/hsalib"
 	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -60,8 +61,8 @@ func mockLibrary(t *testing.T, dir string, result int) {
 	t.Helper()
 	testenv.Check(t, os.MkdirAll(dir, 0o777))
 	testenv.Run(t, fmt.Appendf(nil, "int hsa_init(void) { return %d; }", result), "cc", "-xc", "-", "-shared", "-fPIC",
-		"-Wl,-soname,"+libraryFront, "-o", filepath.Join(dir, libraryFront))
-	testenv.Run(t, nil, "cc", "-xc", "/dev/null", "-shared", "-o", filepath.Join(dir, libraryAlias))
+		"-Wl,-soname,"+hsalib.Front, "-o", filepath.Join(dir, hsalib.Front))
+	testenv.Run(t, nil, "cc", "-xc", "/dev/null", "-shared", "-o", filepath.Join(dir, hsalib.Alias))
 }
 
 const ourLibrarysResult = 42
@@ -76,8 +77,8 @@ func installation(t *testing.T) string {
 	buildOnce.Do(func() {
 		lib := filepath.Join(prefix, "lib", "wavetank")
 		mockLibrary(t, lib, ourLibrarysResult)
-		testenv.Check(t, os.WriteFile(filepath.Join(lib, libraryCore), nil, 0o666))
-		testenv.Run(t, nil, "cc", "-xc", "/dev/null", "-shared", "-o", filepath.Join(lib, libraryDriver))
+		testenv.Check(t, os.WriteFile(filepath.Join(lib, hsalib.Core), nil, 0o666))
+		testenv.Run(t, nil, "cc", "-xc", "/dev/null", "-shared", "-o", filepath.Join(lib, hsalib.Driver))
 		testenv.Run(t, nil, "go", "build", "-o", filepath.Join(prefix, "bin", "wavetank"), ".")
 	})
 	return prefix
@@ -110,7 +111,7 @@ type script struct {
 	stderr string // a part of it; if this is empty, it must be too
 }
 
-func exit(status int) string { return fmt.Sprint("exit status ", status) }
+func exited(status int) string { return fmt.Sprint("exit status ", status) }
 
 func (s script) check(t *testing.T, env ...string) {
 	t.Helper()
@@ -138,36 +139,36 @@ func checkAll(t *testing.T, scripts []script, env ...string) {
 
 func TestMistakesOnTheCommandLine(t *testing.T) {
 	checkAll(t, []script{
-		{"wavetank rnu", exit(125), "", "Did you mean 'wavetank run'?"},
-		{"wavetank ./app -x", exit(125), "", "put 'wavetank run' before it"},
-		{"wavetank run", exit(125), "", "name the program to run"},
-		{"wavetank run --fast true", exit(125), "", "unknown flag: --fast\nSee 'wavetank run --help'"},
-		{"wavetank run --memory 8 true", exit(125), "", `--memory: "8" is out of range`},
-		{"WAVETANK_CUS=many wavetank run true", exit(125), "", `WAVETANK_CUS: "many" is not a whole number`},
-		{"wavetank check --only races,typos true", exit(125), "", `--only: "typos" is no kind of check`},
-		{"echo my_kernel >s; wavetank check --suppressions s true", exit(125), "", "s:1: write a kind, a colon and a pattern"},
-		{"wavetank check --report no/r.json true", exit(125), "", "cannot write no/r.json"},
-		{"wavetank gemm --check --stats s", exit(125), "", "--stats would count the instructions that checks and profiles add"},
-		{"wavetank profile --trace no/t true", exit(125), "", "cannot write no/t"},
-		{"wavetank run --shuffle -1 true", exit(125), "", `--shuffle: "-1" is not a whole number`},
-		{"wavetank completion bsh", exit(125), "", `unexpected argument "bsh"`},
-		{"wavetank completion bash | grep -c '^__start_wavetank'", exit(0), "1\n", ""},
-		{"echo kept >a.hip; wavetank run --stats a.hip true; cat a.hip", exit(0), "kept\n", "is the name of source"},
-		{"echo 'Tests: [M: 1]' >t; wavetank suite t --stats t", exit(125), "", "which is also an input"},
-		{"wavetank run --stats s true; wavetank run --stats s cat s", exit(125), "", "which is also an input"},
-		{"wavetank check --kernel a --kernel b true", exit(125), "", "give it once"},
-		{"wavetank check --allow-no-kernels=no --kernel typo act fine", exit(125), "", `that ran matches "typo"`},
-		{"wavetank check --stats s true", exit(125), "", "run the program twice"},
-		{"wavetank check --only race --only leak printenv WAVETANK_CHECK 2>&-", exit(0), "race,leak\n", ""},
-		{"wavetank version 2", exit(125), "", `unexpected argument "2"`},
+		{"wavetank rnu", exited(125), "", "Did you mean 'wavetank run'?"},
+		{"wavetank ./app -x", exited(125), "", "put 'wavetank run' before it"},
+		{"wavetank run", exited(125), "", "name the program to run"},
+		{"wavetank run --fast true", exited(125), "", "unknown flag: --fast\nSee 'wavetank run --help'"},
+		{"wavetank run --memory 8 true", exited(125), "", `--memory: "8" is out of range`},
+		{"WAVETANK_CUS=many wavetank run true", exited(125), "", `WAVETANK_CUS: "many" is not a whole number`},
+		{"wavetank check --only races,typos true", exited(125), "", `--only: "typos" is no kind of check`},
+		{"echo my_kernel >s; wavetank check --suppressions s true", exited(125), "", "s:1: write a kind, a colon and a pattern"},
+		{"wavetank check --report no/r.json true", exited(125), "", "cannot write no/r.json"},
+		{"wavetank gemm --check --stats s", exited(125), "", "--stats would count the instructions that checks and profiles add"},
+		{"wavetank profile --trace no/t true", exited(125), "", "cannot write no/t"},
+		{"wavetank run --shuffle -1 true", exited(125), "", `--shuffle: "-1" is not a whole number`},
+		{"wavetank completion bsh", exited(125), "", `unexpected argument "bsh"`},
+		{"wavetank completion bash | grep -c '^__start_wavetank'", exited(0), "1\n", ""},
+		{"echo kept >a.hip; wavetank run --stats a.hip true; cat a.hip", exited(0), "kept\n", "is the name of source"},
+		{"echo 'Tests: [M: 1]' >t; wavetank suite t --stats t", exited(125), "", "which is also an input"},
+		{"wavetank run --stats s true; wavetank run --stats s cat s", exited(125), "", "which is also an input"},
+		{"wavetank check --kernel a --kernel b true", exited(125), "", "give it once"},
+		{"wavetank check --allow-no-kernels=no --kernel typo act fine", exited(125), "", `that ran matches "typo"`},
+		{"wavetank check --stats s true", exited(125), "", "run the program twice"},
+		{"wavetank check --only race --only leak printenv WAVETANK_CHECK 2>&-", exited(0), "race,leak\n", ""},
+		{"wavetank version 2", exited(125), "", `unexpected argument "2"`},
 	})
 }
 
 func TestVersionAndHelp(t *testing.T) {
 	checkAll(t, []script{
-		{`[ "$(wavetank version)" = "$(wavetank --version)" ] && wavetank version | grep -c '^wavetank .* go1'`, exit(0), "1\n", ""},
-		{"wavetank | grep -c '^  run '", exit(0), "1\n", ""},
-		{"wavetank run --help | grep -o '^ *--[a-z]* [A-Z]*' | xargs", exit(0),
+		{`[ "$(wavetank version)" = "$(wavetank --version)" ] && wavetank version | grep -c '^wavetank .* go1'`, exited(0), "1\n", ""},
+		{"wavetank | grep -c '^  run '", exited(0), "1\n", ""},
+		{"wavetank run --help | grep -o '^ *--[a-z]* [A-Z]*' | xargs", exited(0),
 			"--gpu NAME --gpus N --cus N --memory SIZE --threads N --engine ENGINE --mfma ROUNDING --timeout DURATION --inject FAULT --stats FILE --shuffle SEED --wait DURATION --compiler PATH\n", ""},
 	})
 }
@@ -189,14 +190,14 @@ func programFor(t *testing.T, targets string) string {
 func TestInfo(t *testing.T) {
 	const squeezed = " | tr -s ' ' | grep "
 	checkAll(t, []script{
-		{"WAVETANK_THREADS=3 wavetank info --gpu mi300x --memory 2048m --engine interp" + squeezed + "-E '^ (GPU|Compute|Memory [0-9]|Engine |Threads)'", exit(0),
+		{"WAVETANK_THREADS=3 wavetank info --gpu mi300x --memory 2048m --engine interp" + squeezed + "-E '^ (GPU|Compute|Memory [0-9]|Engine |Threads)'", exited(0),
 			" GPU gfx942:sramecc+:xnack- (MI300X)\n Compute units 304\n Memory 2 GiB\n Engine interp\n Threads 3\n", ""},
-		{"wavetank info" + squeezed + "-c 'HSA library /.*/lib/wavetank/libhsa-runtime64.so.1$'", exit(0), "1\n", ""},
-		{`wavetank info "$APP"` + squeezed + "gfx", exit(0),
+		{"wavetank info" + squeezed + "-c 'HSA library /.*/lib/wavetank/libhsa-runtime64.so.1$'", exited(0), "1\n", ""},
+		{`wavetank info "$APP"` + squeezed + "gfx", exited(0),
 			" gfx1030 1 code object, not for this device\n gfx942 1 code object, 1 kernel\n GPU gfx942:sramecc+:xnack- (MI300X)\n", ""},
-		{`head -c 5000 "$APP" > cut; wavetank info cut`, exit(125), "", "cut: it is truncated"},
-		{"echo text > file; wavetank info file", exit(125), "", "file holds no GPU code"},
-		{"mkfifo pipe; wavetank info pipe", exit(125), "", "not a regular file"},
+		{`head -c 5000 "$APP" > cut; wavetank info cut`, exited(125), "", "cut: it is truncated"},
+		{"echo text > file; wavetank info file", exited(125), "", "file holds no GPU code"},
+		{"mkfifo pipe; wavetank info pipe", exited(125), "", "not a regular file"},
 	}, "APP="+programFor(t, "gfx942,gfx1030"))
 }
 

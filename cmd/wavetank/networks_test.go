@@ -19,8 +19,8 @@ func TestConvVerifiesNetworks(t *testing.T) {
 		MIOpenDriver convfp16 -n 2 -c 8 -H 9 -W 9 -k 8 --in_d 9 --dilation_d 2 --spatial_dim 3 -I NDHWC -f NDHWC -O NDHWC -g 2`
 	for _, gpu := range []string{"gfx90a", "gfx942"} {
 		checkAll(t, []script{
-			{`wavetank conv --from "$RESNET"` + verified, exit(0), "78\n", "26 succeeded"},
-			{`echo "$OTHERS" | wavetank conv --from -` + verified, exit(0), "15\n", "5 succeeded"},
+			{`wavetank conv --from "$RESNET"` + verified, exited(0), "78\n", "26 succeeded"},
+			{`echo "$OTHERS" | wavetank conv --from -` + verified, exited(0), "15\n", "5 succeeded"},
 		}, "WAVETANK_GPU="+gpu, "RESNET="+resNet, "OTHERS="+others)
 	}
 }

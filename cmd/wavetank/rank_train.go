@@ -2,19 +2,11 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"maps"
-	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavetank/wavetank/internal/format/filekind"
-	"github.com/wavetank/wavetank/internal/kernels/rank"
-	"github.com/wavetank/wavetank/internal/kernels/tile"
-	"github.com/wavetank/wavetank/internal/kernels/tuning"
-	"github.com/wavetank/wavetank/internal/run/outfile"
-	"github.com/wavetank/wavetank/internal/tool/progress"
+	"github.com/wavetank/wavetank/internal/cli/ranking"
+	"github.com/wavetank/wavetank/internal/cli/usage"
 )
 
 func newRankTrainCommand() *cobra.Command {
@@ -23,50 +15,20 @@ func newRankTrainCommand() *cobra.Command {
 		Short: "Fit a model to measurements",
 		Long: `Fit a model for each solver in some files of 'wavetank rank measure', or in folders of them.
 A fifth of the problems is held out of training, and the model is judged on those.`,
-		Example:               "  wavetank rank train --output models conv.csv gemm.csv\n  wavetank conv --models models --from miopen.log",
+		Example: `  wavetank rank train --output models conv.csv gemm.csv
+  wavetank conv --models models --from miopen.log`,
 		DisableFlagsInUseLine: true,
 	}
-	out := cmd.Flags().StringP("output", "o", "", "write the models to `FOLDER`")
-	seed := cmd.Flags().Uint64("seed", 1, "`NUMBER` that decides the first weights")
-	steps := cmd.Flags().Int("steps", 200, "`COUNT` of passes over the measurements")
+	var t ranking.Training
+	cmd.Flags().StringVarP(&t.Output, "output", "o", "", "write the models to `FOLDER`")
+	cmd.Flags().Uint64Var(&t.Seed, "seed", 1, "`NUMBER` that decides the first weights")
+	cmd.Flags().IntVar(&t.Steps, "steps", 200, "`COUNT` of passes over the measurements")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if *out == "" || len(paths) == 0 || *steps < 1 {
-			return usageError(cmd, errors.New("name the measurements and a folder for --output, and leave --steps above 0"))
+		if t.Output == "" || len(paths) == 0 || t.Steps < 1 {
+			err := errors.New("name the measurements and a folder for --output, and leave --steps above 0")
+			return usage.Error(cmd, err)
 		}
-		records, err := tuning.Read(paths...)
-		if err != nil {
-			return err
-		}
-		groups := tuning.BySolver(records)
-		solvers := slices.Sorted(maps.Keys(groups))
-		if err := prepareModelFolder(*out, solvers, paths); err != nil {
-			return err
-		}
-		for _, solver := range solvers {
-			meter := progress.NewMeter(os.Stderr, *steps, fmt.Sprint("steps for ", solver))
-			model, err := tuning.Fit(groups[solver], *seed, *steps, meter.Show)
-			if meter.Clear(); err == nil {
-				err = model.Save(*out)
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", solver, err)
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: %v\n", solver, tuning.Judge(groups[solver], tile.NewRanker(*out)))
-		}
-		return nil
+		return t.Run(cmd.OutOrStdout(), paths)
 	}
 	return cmd
-}
-
-func prepareModelFolder(dir string, solvers []tile.Solver, inputs []string) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return fmt.Errorf("--output takes the name of a folder to write to: %w", err)
-	}
-	var outputs []outfile.File
-	for _, solver := range solvers {
-		for _, path := range rank.Paths(dir, string(solver)) {
-			outputs = append(outputs, outfile.File{Flag: "--output", Path: path, Kind: filekind.Model})
-		}
-	}
-	return outfile.Check(outputs, inputs...)
 }

@@ -81,7 +81,7 @@ func TestSignalsReachTheProgram(t *testing.T) {
 		r.hears(s)
 	}
 	testenv.Check(t, r.Process.Signal(unix.SIGTERM))
-	r.ends("15\n", exit(9))
+	r.ends("15\n", exited(9))
 }
 
 func TestTheProgramDoesNotOutliveTheCommand(t *testing.T) {
@@ -93,7 +93,7 @@ func TestTheProgramDoesNotOutliveTheCommand(t *testing.T) {
 }
 
 func TestAnIgnoredHangUpStaysIgnored(t *testing.T) {
-	script{`trap '' HUP; wavetank run sh -c 'kill -HUP $PPID $$; echo alive'`, exit(0), "alive\n", ""}.check(t)
+	script{`trap '' HUP; wavetank run sh -c 'kill -HUP $PPID $$; echo alive'`, exited(0), "alive\n", ""}.check(t)
 }
 
 func openTerminal(t *testing.T) (keyboard, terminal *os.File) {
@@ -120,7 +120,7 @@ func TestCtrlCArrivesOnce(t *testing.T) {
 		r.hears(unix.SIGUSR1)
 	}
 	testenv.Check(t, r.Process.Signal(unix.SIGTERM))
-	r.ends("15\n", exit(9))
+	r.ends("15\n", exited(9))
 }
 
 func TestAnInterruptSentToTheCommandEndsAProgramInATerminal(t *testing.T) {

@@ -185,7 +185,8 @@ func (t *Table) parse(data []byte) error {
 
 func parseAnswer(option, llvm string, data []byte) (a Answer, err error) {
 	a.Option = option
-	if a.LLVM, err = strconv.Atoi(llvm); err != nil || a.LLVM <= 0 || strconv.Itoa(a.LLVM) != llvm {
+	a.LLVM, err = strconv.Atoi(llvm)
+	if err != nil || a.LLVM <= 0 || strconv.Itoa(a.LLVM) != llvm {
 		return a, errors.New("that is no major version")
 	}
 	fields, err := parseObject(data)

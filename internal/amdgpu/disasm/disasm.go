@@ -1,9 +1,7 @@
-// Package disasm reads the GPU code in a file without running it: to list it,
-// or to find what in it Wavetank cannot run.
+// Package disasm decodes the GPU code in a file without running it, and lists it.
 //
 // A word that is no instruction is listed as data, and decoding goes on after it. Names from the file
-// are quoted if they could steer a terminal. A [Survey] asks package lift, and so judges as a run
-// would.
+// are quoted if they could steer a terminal.
 package disasm
 
 import (
@@ -46,27 +44,29 @@ func Read(f *codeobj.File, gpu *target.GPU) iter.Seq2[Code, error] {
 	}
 }
 
-// A line is an instruction, or a word that is none.
-type line struct {
-	offset uint64
-	bytes  []byte
-	inst   isa.Inst
-	err    error
+// A Line is an instruction, or a word that is none.
+type Line struct {
+	Offset uint64
+	Bytes  []byte
+	Inst   isa.Inst
+	Err    error // why it is no instruction, if so
 }
 
 const wordSize = 4
 
-func (c Code) lines(r codeobj.Routine) iter.Seq[*line] {
+// Lines decodes a routine. It uses one Line for all of them, so a caller must copy any that it keeps.
+func (c Code) Lines(r codeobj.Routine) iter.Seq[*Line] {
 	gpu := c.GPUFor(c.GPU, r)
-	return func(yield func(*line) bool) {
-		var l line
-		for at := 0; at < len(r.Code); at += len(l.bytes) {
+	return func(yield func(*Line) bool) {
+		var l Line
+		for at := 0; at < len(r.Code); at += len(l.Bytes) {
 			code := r.Code[at:]
-			l.offset = r.Offset + uint64(at)
-			if l.inst, l.err = isa.Decode(gpu, code); l.err == nil {
-				l.bytes = code[:l.inst.Size]
+			l.Offset = r.Offset + uint64(at)
+			l.Inst, l.Err = isa.Decode(gpu, code)
+			if l.Err == nil {
+				l.Bytes = code[:l.Inst.Size]
 			} else {
-				l.bytes = code[:min(wordSize, len(code))]
+				l.Bytes = code[:min(wordSize, len(code))]
 			}
 			if !yield(&l) {
 				return
@@ -83,4 +83,5 @@ func printable(name string) string {
 	return name
 }
 
-func sourceName(r codeobj.Routine) string { return printable(codeobj.Demangle(r.Name)) }
+// SourceName returns the name that a routine has in its source, in a form that is safe to print.
+func SourceName(r codeobj.Routine) string { return printable(codeobj.Demangle(r.Name)) }

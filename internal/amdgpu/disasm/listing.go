@@ -8,15 +8,12 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
-	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
-// Select returns the routines whose name, mangled or not, matches one of some patterns. With none it returns all.
-func (c Code) Select(patterns []finding.Pattern) []codeobj.Routine {
+// Select returns the routines that have a name, mangled or not, that a filter accepts. A nil filter accepts all.
+func (c Code) Select(accepts func(name string) bool) []codeobj.Routine {
 	return slices.DeleteFunc(c.Routines(), func(r codeobj.Routine) bool {
-		return len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p finding.Pattern) bool {
-			return p.MatchString(r.Name) || p.MatchString(codeobj.Demangle(r.Name))
-		})
+		return accepts != nil && !accepts(r.Name) && !accepts(codeobj.Demangle(r.Name))
 	})
 }
 
@@ -28,17 +25,18 @@ func (c Code) WriteListing(w io.Writer, routines []codeobj.Routine) error {
 	var text []byte
 	for _, r := range routines {
 		text = append(text[:0], '\n')
-		if name := sourceName(r); name != printable(r.Name) {
+		if name := SourceName(r); name != printable(r.Name) {
 			text = fmt.Appendf(text, "// %s\n", name)
 		}
 		if r.Kernel != nil {
 			n := r.Kernel.Resources(c.GPUFor(c.GPU, r))
-			text = fmt.Appendf(text, "// SGPRs %d, VGPRs %d, AGPRs %d, LDS %d, scratch %s\n", n.SGPRs, n.VGPRs, n.AGPRs, n.LDS, scratch(n))
+			text = fmt.Appendf(text, "// SGPRs %d, VGPRs %d, AGPRs %d, LDS %d, scratch %s\n",
+				n.SGPRs, n.VGPRs, n.AGPRs, n.LDS, scratch(n))
 		}
 		text = fmt.Appendf(text, "%016x <%s>:\n", r.Offset, printable(r.Name))
-		for l := range c.lines(r) {
-			if label, ok := c.LabelAt(l.offset); ok && l.offset != r.Offset {
-				text = fmt.Appendf(text, "\n%016x <%s>:\n", l.offset, printable(label))
+		for l := range c.Lines(r) {
+			if label, ok := c.LabelAt(l.Offset); ok && l.Offset != r.Offset {
+				text = fmt.Appendf(text, "\n%016x <%s>:\n", l.Offset, printable(label))
 			}
 			text = c.appendLine(text, l)
 		}
@@ -50,32 +48,32 @@ func (c Code) WriteListing(w io.Writer, routines []codeobj.Routine) error {
 	return err
 }
 
-func (c Code) appendLine(text []byte, l *line) []byte {
-	if len(l.bytes) < wordSize {
-		for _, b := range l.bytes {
+func (c Code) appendLine(text []byte, l *Line) []byte {
+	if len(l.Bytes) < wordSize {
+		for _, b := range l.Bytes {
 			text = fmt.Appendf(text, "\t.byte %#02x\n", b)
 		}
 		return text
 	}
 	var assembly, destination string
 	switch {
-	case l.err != nil:
-		assembly = fmt.Sprintf(".long %#08x", binary.LittleEndian.Uint32(l.bytes))
-	case l.inst.Op.BranchesByOffset():
+	case l.Err != nil:
+		assembly = fmt.Sprintf(".long %#08x", binary.LittleEndian.Uint32(l.Bytes))
+	case l.Inst.Op.BranchesByOffset():
 		assembly, destination = c.branch(l)
 	default:
-		assembly = l.inst.String()
+		assembly = l.Inst.String()
 	}
-	text = fmt.Appendf(text, "\t%-59s// %012X:", assembly, l.offset)
-	for word := range slices.Chunk(l.bytes, wordSize) {
+	text = fmt.Appendf(text, "\t%-59s// %012X:", assembly, l.Offset)
+	for word := range slices.Chunk(l.Bytes, wordSize) {
 		text = fmt.Appendf(text, " %08X", binary.LittleEndian.Uint32(word))
 	}
 	return append(append(text, destination...), '\n')
 }
 
 // branch names the target by its label, or else gives its place in a function for the comment.
-func (c Code) branch(l *line) (assembly, destination string) {
-	assembly, to := l.inst.String(), l.inst.BranchTarget(l.offset)
+func (c Code) branch(l *Line) (assembly, destination string) {
+	assembly, to := l.Inst.String(), l.Inst.BranchTarget(l.Offset)
 	if label, ok := c.LabelAt(to); ok {
 		return assembly[:strings.LastIndexByte(assembly, ' ')+1] + printable(label), ""
 	}
@@ -99,7 +97,9 @@ func WriteKernelHeading(w io.Writer) error {
 func (c Code) WriteKernels(w io.Writer, routines []codeobj.Routine) error {
 	for _, r := range routines {
 		n := r.Kernel.Resources(c.GPUFor(c.GPU, r))
-		if _, err := fmt.Fprintf(w, kernelRow, c.GPU, n.SGPRs, n.VGPRs, n.AGPRs, n.LDS, scratch(n), len(r.Code), sourceName(r)); err != nil {
+		size, name := len(r.Code), SourceName(r)
+		_, err := fmt.Fprintf(w, kernelRow, c.GPU, n.SGPRs, n.VGPRs, n.AGPRs, n.LDS, scratch(n), size, name)
+		if err != nil {
 			return err
 		}
 	}

@@ -53,7 +53,8 @@ func (p Program) Read(name string, r io.Reader) ([]Command, error) {
 		}
 		line.Text = strings.TrimSpace(withoutComment(textfile.Plain(line.Text)))
 		if held.Text != "" {
-			line.Number, line.Text = held.Number, held.Text+" "+line.Text
+			line.Number = held.Number
+			line.Text = held.Text + " " + line.Text
 		}
 		held = textfile.Line{}
 		text, goesOn := strings.CutSuffix(line.Text, `\`)
@@ -163,7 +164,9 @@ func (s *scanner) addCalls(line textfile.Line, calls [][]int) {
 func (s *scanner) extend(text string, line int) {
 	d := s.open
 	words, ended, err := shellWords(text)
-	d.words, d.length, d.line = append(d.words, words...), d.length+len(text), line
+	d.words = append(d.words, words...)
+	d.length += len(text)
+	d.line = line
 	if d.length > MaxCommand {
 		err = errTooLong
 	}
@@ -186,5 +189,6 @@ func (s *scanner) finish() {
 	if d.err == nil {
 		c.args = separator + strings.Join(d.words, separator)
 	}
-	s.commands, s.size = append(s.commands, c), s.size+d.length
+	s.commands = append(s.commands, c)
+	s.size += d.length
 }

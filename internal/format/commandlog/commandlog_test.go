@@ -46,8 +46,9 @@ func TestCommandsAsPeopleKeepThem(t *testing.T) {
 		"1:02 " + clean + "\n1:03 make -j 8",
 	}
 	for _, end := range []string{
-		"", " | tee log", "|tee log", " > out", " >>$LOG 2>&1", " 2>&1 | tee my-bench.log", " &>out", " <in", ";", " ; echo $?",
-		" && next -m 9", " &&", " || exit 1", " &", " # it's fast", " #-m 9", " \\", " \\\n  | tee log", " | tee\n-a log",
+		"", " | tee log", "|tee log", " > out", " >>$LOG 2>&1", " 2>&1 | tee my-bench.log", " &>out", " <in",
+		";", " ; echo $?", " && next -m 9", " &&", " || exit 1", " &",
+		" # it's fast", " #-m 9", " \\", " \\\n  | tee log", " | tee\n-a log",
 	} {
 		logs = append(logs, clean+end)
 	}

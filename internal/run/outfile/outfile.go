@@ -1,4 +1,5 @@
-// Package outfile finds out, before a long run, whether a command can write its files and lose nothing.
+// Package outfile looks after the files that a command writes. Before a long run it finds out whether they can be
+// written without loss, and during the run it keeps them up to date.
 package outfile
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/wavetank/wavetank/internal/format/filekind"
 	"github.com/wavetank/wavetank/internal/format/npy"
 	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/run/settings"
 )
 
 // A File is one that a command means to write.
@@ -39,6 +41,15 @@ func Check(outputs []File, inputs ...string) error {
 		earlier = append(earlier, f)
 	}
 	return nil
+}
+
+// CheckWithReports is [Check] for a command's own outputs together with the reports that the settings ask for.
+func CheckWithReports(s settings.Settings, own []File, inputs ...string) error {
+	reports := []File{
+		{Flag: "--stats", Path: s.Stats, Kind: filekind.Statistics},
+		{Flag: "--report", Path: s.Report, Kind: filekind.Findings},
+	}
+	return Check(slices.Concat(reports, own), slices.Concat(inputs, []string{s.Suppressions})...)
 }
 
 func (f File) check(others []File, inputs []string) error {
