@@ -53,9 +53,12 @@ func TestTable(t *testing.T) {
 	// Against the faster peer, the first has the ratios 4, 1 and 2, and the second 8.
 	r := results{CPU: "<CPU>", Threads: 1, Comparisons: []comparison{
 		{Kernel: "first", Measurements: []measurement{
-			of("avx2", subject, 2, 4, 5), of("slow", peer, 90, 90, 90), of("fast", peer, 8, 4, 10), of("reference", interpreter, 1000),
+			of("avx2", subject, 2, 4, 5), of("slow", peer, 90, 90, 90), of("fast", peer, 8, 4, 10),
+			of("reference", interpreter, 1000),
 		}},
-		{Kernel: "second", Measurements: []measurement{of("avx2", subject, 2), of("threads", twoThreads, 1), of("fast", peer, 16)}},
+		{Kernel: "second", Measurements: []measurement{
+			of("avx2", subject, 2), of("threads", twoThreads, 1), of("fast", peer, 16),
+		}},
 	}}
 	r.Summary = r.summarise()
 	var table strings.Builder
@@ -83,7 +86,8 @@ func TestTable(t *testing.T) {
 	var chart struct {
 		Texts []string `xml:"text"`
 	}
-	if err := xml.Unmarshal(r.chart(), &chart); err != nil || !slices.Contains(chart.Texts, "second / PoCL") || !slices.Contains(chart.Texts, "8.00") {
+	err := xml.Unmarshal(r.chart(), &chart)
+	if err != nil || !slices.Contains(chart.Texts, "second / PoCL") || !slices.Contains(chart.Texts, "8.00") {
 		t.Errorf("the chart has the texts %q: %v", chart.Texts, err)
 	}
 }

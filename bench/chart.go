@@ -22,23 +22,29 @@ func (r results) chart() []byte {
 		if p == nil || c.group == launching {
 			continue
 		}
-		speed, peerName, colour := geometricMean(p), "PoCL", "#1f77b4"
+		speed := geometricMean(p)
+		peerName, colour := "PoCL", "#1f77b4"
 		if c.group == product {
 			peerName, colour = "OpenBLAS", "#d9822b"
 		}
-		fmt.Fprintf(&bars, `<text x="%d" y="%d" text-anchor="end">%s / %s</text>`+"\n", margin-10, y+12, html.EscapeString(c.Kernel), peerName)
+		label := html.EscapeString(c.Kernel) + " / " + peerName
+		fmt.Fprintf(&bars, `<text x="%d" y="%d" text-anchor="end">%s</text>`+"\n", margin-10, y+12, label)
 		fmt.Fprintf(&bars, `<path d="M%.1f %dH%.1f" stroke="%s" stroke-width="16"/>`+"\n", x(1), y+8, x(speed.Value), colour)
 		fmt.Fprintf(&bars, `<path d="M%.1f %dH%.1f" stroke="#222"/>`+"\n", x(speed.Low), y+8, x(speed.High))
 		fmt.Fprintf(&bars, `<text x="%.1f" y="%d">%.2f</text>`+"\n", x(max(speed.High, 1))+6, y+12, speed.Value)
 		y += pitch
 	}
 
-	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="12">`+"\n", width, y+28)
+	const title = "Speed of GPU machine code on Wavetank, against native code for the CPU"
+	caption := fmt.Sprintf("%s, threads: %d. Higher is faster. Lines are 95%% intervals.", r.CPU, r.Threads)
+	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d"`, width, y+28)
+	svg = fmt.Appendln(svg, ` font-family="sans-serif" font-size="12">`)
 	svg = fmt.Appendf(svg, `<rect width="100%%" height="100%%" fill="#fff"/>`+"\n")
-	svg = fmt.Appendf(svg, `<text x="12" y="22" font-size="15">Speed of GPU machine code on Wavetank, against native code for the CPU</text>`+"\n")
-	svg = fmt.Appendf(svg, `<text x="12" y="40" fill="#555">%s, threads: %d. Higher is faster. Lines are 95%% intervals.</text>`+"\n", html.EscapeString(r.CPU), r.Threads)
+	svg = fmt.Appendf(svg, `<text x="12" y="22" font-size="15">%s</text>`+"\n", title)
+	svg = fmt.Appendf(svg, `<text x="12" y="40" fill="#555">%s</text>`+"\n", html.EscapeString(caption))
 	for speed := least; speed <= most; speed *= 2 {
-		svg = fmt.Appendf(svg, `<path d="M%.1f %dV%d" stroke="#ddd"/><text x="%.1[1]f" y="%[4]d" text-anchor="middle">%g×</text>`+"\n", x(speed), top-4, y, y+16, speed)
+		svg = fmt.Appendf(svg, `<path d="M%.1f %dV%d" stroke="#ddd"/>`, x(speed), top-4, y)
+		svg = fmt.Appendf(svg, `<text x="%.1f" y="%d" text-anchor="middle">%g×</text>`+"\n", x(speed), y+16, speed)
 	}
 	return fmt.Appendf(svg, "%s</svg>\n", &bars)
 }

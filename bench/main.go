@@ -25,13 +25,14 @@ import (
 var (
 	wavetankFlag = flag.String("wavetank", "build/bin/wavetank", "the `command` to measure")
 	kernelsFlag  = flag.String("kernels", "", "comma-separated `names` of the kernels to run (default all)")
-	runnersFlag  = flag.String("runners", "", "comma-separated `names` of the engines and peers to run them on (default all)")
-	threadsFlag  = flag.Int("threads", 1, "host threads for each runner")
-	roundsFlag   = flag.Int("rounds", 9, "turns that each runner takes at each kernel")
-	periodFlag   = flag.Duration("period", 100*time.Millisecond, "how long a turn repeats its launch")
-	smallFlag    = flag.Bool("small", false, "use problems that check the results but are too small to time")
-	keepFlag     = flag.Bool("keep", false, "keep the programs and their inputs, and print each command, for a profiler")
-	outFlag      = flag.String("out", "build/bench", "the `folder` for results.json and speed.svg")
+	runnersFlag  = flag.String("runners", "",
+		"comma-separated `names` of the engines and peers to run them on (default all)")
+	threadsFlag = flag.Int("threads", 1, "host threads for each runner")
+	roundsFlag  = flag.Int("rounds", 9, "turns that each runner takes at each kernel")
+	periodFlag  = flag.Duration("period", 100*time.Millisecond, "how long a turn repeats its launch")
+	smallFlag   = flag.Bool("small", false, "use problems that check the results but are too small to time")
+	keepFlag    = flag.Bool("keep", false, "keep the programs and their inputs, and print each command, for a profiler")
+	outFlag     = flag.String("out", "build/bench", "the `folder` for results.json and speed.svg")
 )
 
 func main() {
@@ -61,11 +62,13 @@ func run(ctx context.Context) error {
 		return fmt.Errorf("-runners: %w", err)
 	}
 
-	w := &workshop{keep: *keepFlag}
-	if w.wavetank, err = filepath.Abs(*wavetankFlag); err != nil {
+	w := &workspace{keep: *keepFlag}
+	w.wavetank, err = filepath.Abs(*wavetankFlag)
+	if err != nil {
 		return err
 	}
-	if w.dir, err = os.MkdirTemp("", "wavetank-bench-"); err != nil {
+	w.dir, err = os.MkdirTemp("", "wavetank-bench-")
+	if err != nil {
 		return err
 	}
 	defer w.discard(w.dir)
@@ -81,7 +84,8 @@ func run(ctx context.Context) error {
 		}
 		fmt.Fprintln(os.Stderr, "bench: measuring", k.name())
 		if k.group == sweeping {
-			if r.Sweep, err = w.sweep(ctx, k, size, schedule{*roundsFlag, *periodFlag}); err != nil {
+			r.Sweep, err = w.sweep(ctx, k, size, schedule{*roundsFlag, *periodFlag})
+			if err != nil {
 				return err
 			}
 			continue
@@ -104,7 +108,9 @@ func (r results) save(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return errors.Join(atomicfile.Write(filepath.Join(dir, "results.json"), text), atomicfile.Write(filepath.Join(dir, "speed.svg"), r.chart()))
+	return errors.Join(
+		atomicfile.Write(filepath.Join(dir, "results.json"), text),
+		atomicfile.Write(filepath.Join(dir, "speed.svg"), r.chart()))
 }
 
 // choose returns the items that a comma-separated list names, or all for an empty list.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/wavetank/wavetank/internal/run/record"
@@ -36,8 +37,8 @@ type schedule struct {
 	period time.Duration
 }
 
-// A contender is a runner at work on a problem.
-type contender struct {
+// A task is a runner at work on a problem.
+type task struct {
 	runner
 	problem *problem
 	session *session
@@ -45,79 +46,85 @@ type contender struct {
 }
 
 // compare measures a kernel on each runner that takes it.
-func (w *workshop) compare(ctx context.Context, k kernel, size int, runners []runner, plan schedule) (comparison, error) {
+func (w *workspace) compare(
+	ctx context.Context, k kernel, size int, runners []runner, timing schedule,
+) (comparison, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel() // after an error, this ends the other launchers
 	dir := w.path(k.name())
 	defer w.discard(dir)
 
 	own := k.problem(size)
-	var contenders []*contender
+	var tasks []*task
 	for _, r := range runners {
 		if p := r.problem(k, size, &own); p != nil {
-			contenders = append(contenders, &contender{runner: r, problem: p, result: measurement{Runner: r.name, Role: r.role}})
+			tasks = append(tasks, &task{runner: r, problem: p, result: measurement{Runner: r.name, Role: r.role}})
 		}
 	}
 
-	steps := []func(*contender) error{func(c *contender) error { return c.start(ctx, w, k, filepath.Join(dir, c.name)) }}
-	for range plan.rounds {
-		steps = append(steps, func(c *contender) error { return c.round(plan.period) })
+	steps := []func(*task) error{func(t *task) error { return t.start(ctx, w, k, filepath.Join(dir, t.name)) }}
+	for range timing.rounds {
+		steps = append(steps, func(t *task) error { return t.round(timing.period) })
 	}
-	for _, step := range append(steps, (*contender).finish) {
-		for _, c := range contenders {
-			if err := step(c); err != nil {
-				return comparison{}, fmt.Errorf("%s on %s: %w", k.name(), c.name, err)
+	for _, step := range append(steps, (*task).finish) {
+		for _, t := range tasks {
+			if err := step(t); err != nil {
+				return comparison{}, fmt.Errorf("%s on %s: %w", k.name(), t.name, err)
 			}
 		}
 	}
 	result := comparison{Kernel: k.name(), Size: size, group: k.group}
-	for _, c := range contenders {
-		result.Measurements = append(result.Measurements, c.result)
+	for _, t := range tasks {
+		result.Measurements = append(result.Measurements, t.result)
 	}
 	return result, nil
 }
 
-func (c *contender) start(ctx context.Context, w *workshop, k kernel, dir string) error {
-	cmd, err := c.command(ctx, w, k)
+func (t *task) start(ctx context.Context, w *workspace, k kernel, dir string) error {
+	cmd, err := t.command(ctx, w, k)
 	if err != nil {
 		return err
 	}
-	args, err := c.problem.save(dir)
+	args, err := t.problem.save(dir)
 	if err != nil {
 		return err
 	}
-	cmd.Args, cmd.Dir = append(append(cmd.Args, k.name()), args...), dir
+	cmd.Args = slices.Concat(cmd.Args, []string{k.name()}, args)
+	cmd.Dir = dir
 	if w.keep {
 		fmt.Fprintf(os.Stderr, "bench: cd %s && %v\n", dir, cmd) // it writes its results there
 	}
-	if c.session, err = startSession(cmd); err != nil {
-		return err
-	}
-	_, err = c.session.launch() // the first launch compiles or translates
-	return err
-}
-
-func (c *contender) round(period time.Duration) error {
-	elapsed, err := c.session.sample(period)
-	c.result.Rounds = append(c.result.Rounds, elapsed)
-	return err
-}
-
-func (c *contender) finish() error {
-	resident, err := c.session.end()
+	t.session, err = startSession(cmd)
 	if err != nil {
 		return err
 	}
-	c.result.Launches, c.result.Overhead = c.session.launches, resident
-	for _, a := range c.problem.arguments {
-		c.result.Overhead -= 2 * int64(len(a.data))
+	_, err = t.session.launch() // the first launch compiles or translates
+	return err
+}
+
+func (t *task) round(period time.Duration) error {
+	elapsed, err := t.session.sample(period)
+	t.result.Rounds = append(t.result.Rounds, elapsed)
+	return err
+}
+
+func (t *task) finish() error {
+	resident, err := t.session.end()
+	if err != nil {
+		return err
 	}
-	if c.role != peer && c.role != bounded && c.role != checked {
-		if c.result.Stats, err = c.session.figures(); err != nil {
+	t.result.Launches = t.session.launches
+	t.result.Overhead = resident
+	for _, a := range t.problem.arguments {
+		t.result.Overhead -= 2 * int64(len(a.data))
+	}
+	if t.role != peer && t.role != bounded && t.role != checked {
+		t.result.Stats, err = t.session.figures()
+		if err != nil {
 			return err
 		}
 	}
-	return c.session.verify(c.problem)
+	return t.session.verify(t.problem)
 }
 
 // save writes the arguments into a new folder, and returns how to tell a launcher of the problem.

@@ -35,7 +35,9 @@ func transpose(n int) problem {
 }
 
 func gather(n int) problem {
-	indices, table, want := randomWords(n), randomFloats(2, n), make([]float32, n)
+	indices := randomWords(n)
+	table := randomFloats(2, n)
+	want := make([]float32, n)
 	for i := range indices {
 		indices[i] %= uint32(n)
 		want[i] = table[indices[i]]
@@ -45,7 +47,8 @@ func gather(n int) problem {
 
 func histogram(n int) problem {
 	const each = 64 // bytes for a work-item
-	bytes, want := encode(randomWords(n/4)), make([]uint32, 256)
+	bytes := encode(randomWords(n / 4))
+	want := make([]uint32, 256)
 	for _, b := range bytes {
 		want[b]++
 	}
@@ -53,7 +56,8 @@ func histogram(n int) problem {
 }
 
 func reduce(n int) problem {
-	in, want := randomFloats(1, n), make([]float32, n/groupSize)
+	in := randomFloats(1, n)
+	want := make([]float32, n/groupSize)
 	for i, x := range in {
 		want[i/groupSize] += x
 	}
@@ -72,7 +76,8 @@ func scan(n int) problem {
 }
 
 func softmax(n int) problem {
-	in, want := randomFloats(1, n*n), []float32{}
+	in := randomFloats(1, n*n)
+	want := []float32{}
 	for row := range slices.Chunk(in, n) {
 		var sum float64
 		for _, x := range row {
@@ -105,7 +110,8 @@ func nbody(n int) problem {
 // The conversions keep Go from fusing a product with a sum.
 func mandelbrot(n int) problem {
 	const limit = 256
-	pitch, want := 2.5/float32(n), make([]int32, n*n)
+	pitch := 2.5 / float32(n)
+	want := make([]int32, n*n)
 	for i := range want {
 		cx, cy := float32(float32(i%n)*pitch)-2, float32(float32(i/n)*pitch)-1.25
 		for x, y := float32(0), float32(0); want[i] < limit && float32(x*x)+float32(y*y) <= 4; want[i]++ {

@@ -14,7 +14,7 @@ type ratio struct {
 	High  float64 `json:"high"`
 }
 
-// pairs holds the ratio of two runners' times in each round. A slow spell of the host affects both.
+// pairs holds the ratio of two runners' times in each round. A passing load on the host affects both.
 type pairs []float64
 
 func median[T time.Duration | float64](samples []T) T {
@@ -55,7 +55,8 @@ func geometricMean(kernels ...pairs) ratio {
 		}
 		return math.Exp(sum / float64(len(kernels)))
 	}
-	random, means := rand.New(rand.NewPCG(1, 1)), make([]float64, resamples)
+	random := rand.New(rand.NewPCG(1, 1))
+	means := make([]float64, resamples)
 	for i := range means {
 		means[i] = mean(func(p pairs, _ int) float64 { return p[random.IntN(len(p))] })
 	}

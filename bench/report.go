@@ -58,7 +58,8 @@ func (r results) summarise() (figures []figure) {
 		for _, c := range r.Comparisons {
 			if each := c.translationCost(); each > 0 && slices.Contains(groups, c.group) {
 				n := float64(c.in(subject).Stats.TranslatedInstructions)
-				cost, instructions = cost+each*n, instructions+n
+				cost += each * n
+				instructions += n
 			}
 		}
 		if instructions > 0 {
@@ -83,7 +84,8 @@ func (r results) writeTable(w io.Writer) error {
 	fmt.Fprintf(w, "%s, threads: %d. Every result was verified.\n\n", r.CPU, r.Threads)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	row := func(cells ...string) { fmt.Fprintln(table, strings.Join(cells, "\t")+"\t") }
-	row("kernel", "ms", "M inst/s", "generated", "translation ms", "per inst", "extra MB", "peer", "ms", "speed", "avx2", "2 threads", "fast", "gfx1100", "bounds", "checks", "x10", "MB")
+	row("kernel", "ms", "M inst/s", "generated", "translation ms", "per inst", "extra MB", "peer", "ms", "speed",
+		"avx2", "2 threads", "fast", "gfx1100", "bounds", "checks", "x10", "MB")
 	for _, c := range r.Comparisons {
 		if c.in(subject) != nil {
 			row(c.cells()...)
@@ -117,9 +119,11 @@ func (c comparison) cells() []string {
 		c.speedup(lesser, subject), c.speedup(twoThreads, subject), c.speedup(fastSums, subject), c.speedup(radeon, instinct),
 		c.speedup(subject, bounded), c.speedup(subject, checked), c.speedup(subject, tenfold),
 	} {
-		if cells = append(cells, ""); p != nil {
-			cells[len(cells)-1] = fmt.Sprintf("%.2f", geometricMean(p).Value)
+		cell := ""
+		if p != nil {
+			cell = fmt.Sprintf("%.2f", geometricMean(p).Value)
 		}
+		cells = append(cells, cell)
 	}
 	if large := c.in(tenfold); large != nil {
 		return append(cells, megabytes(large.Overhead))

@@ -16,13 +16,17 @@ import (
 
 // A runner is a way to run kernels: on Wavetank, or on a peer.
 type runner struct {
-	name string
-	role role
-	// problem returns what it runs in place of a kernel's own problem, or nil if it sits the kernel out.
-	problem func(k kernel, size int, own *problem) *problem
-	// command returns a launcher for a kernel, with its first argument: the file to load.
-	command func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error)
+	name    string
+	role    role
+	problem problemFunc
+	command commandFunc
 }
+
+// A problemFunc returns what a runner runs in place of a kernel's own problem, or nil if it skips the kernel.
+type problemFunc func(k kernel, size int, own *problem) *problem
+
+// A commandFunc returns a launcher for a kernel, with its first argument: the file to load.
+type commandFunc func(ctx context.Context, w *workspace, k kernel) (*exec.Cmd, error)
 
 // A role says what a runner's times are for. Of several with one role, the fastest counts.
 type role string
@@ -45,40 +49,29 @@ const statsFile = "stats.json"
 
 // runners lists all that this host has.
 func runners(threads int) []runner {
-	where := func(wanted func(k kernel) bool) func(kernel, int, *problem) *problem {
-		return func(k kernel, _ int, own *problem) *problem {
-			if wanted(k) {
-				return own
-			}
-			return nil
-		}
-	}
 	engines := gpu.Engines()
 	best := engines[0]
-	all := []runner{{best.String(), subject, where(func(kernel) bool { return true }), onWavetank(processor, best, threads)}}
+	onBest := func(command ...string) commandFunc { return onWavetank(processor, best, threads, command...) }
+
+	all := []runner{{best.String(), subject, ownProblem, onBest()}}
 	if best == engine.AVX512 {
-		all = append(all, runner{"avx2", lesser, all[0].problem, onWavetank(processor, engine.AVX2, threads)})
+		all = append(all, runner{"avx2", lesser, ownProblem, onWavetank(processor, engine.AVX2, threads)})
 	}
 	if threads == 1 && runtime.NumCPU() > 1 {
-		all = append(all, runner{"threads", twoThreads, where(func(k kernel) bool { return k.traits&computeBound != 0 }), onWavetank(processor, best, 2)})
+		isComputeBound := where(func(k kernel) bool { return k.traits&computeBound != 0 })
+		all = append(all, runner{"threads", twoThreads, isComputeBound, onWavetank(processor, best, 2)})
 	}
-	all = append(all,
-		runner{"bounds", bounded, all[0].problem, onWavetank(processor, best, threads, "check", "--only", "out-of-bounds,use-after-free")},
-		runner{"checks", checked, all[0].problem, onWavetank(processor, best, threads, "check")},
-		runner{"tenfold", tenfold, func(k kernel, size int, _ *problem) *problem {
-			if k.traits&scalable == 0 {
-				return nil
-			}
-			return new(k.problem(10 * size))
-		}, onWavetank(processor, best, threads)},
-		runner{"reference", interpreter, func(k kernel, _ int, _ *problem) *problem { return new(k.problem(k.small)) }, onWavetank(processor, engine.Interp, threads)},
-	)
-
 	isPortable := where(func(k kernel) bool { return k.group == portable })
-	all = append(all, runner{"gfx942", instinct, isPortable, onWavetank("gfx942", best, threads)}, runner{"gfx1100", radeon, isPortable, onWavetank("gfx1100", best, threads)})
-
 	isProduct := where(func(k kernel) bool { return k.group == product })
-	all = append(all, runner{"fast", fastSums, isProduct, onWavetank(processor, best, threads, "run", "--stats", statsFile, "--mfma", "fast")})
+	all = append(all,
+		runner{"bounds", bounded, ownProblem, onBest("check", "--only", "out-of-bounds,use-after-free")},
+		runner{"checks", checked, ownProblem, onBest("check")},
+		runner{"tenfold", tenfold, tenfoldProblem, onBest()},
+		runner{"reference", interpreter, smallProblem, onWavetank(processor, engine.Interp, threads)},
+		runner{"gfx942", instinct, isPortable, onWavetank("gfx942", best, threads)},
+		runner{"gfx1100", radeon, isPortable, onWavetank("gfx1100", best, threads)},
+		runner{"fast", fastSums, isProduct, onBest("run", "--stats", statsFile, "--mfma", "fast")},
+	)
 
 	inOpenCL := where(func(k kernel) bool { return k.group == portable || k.group == launching })
 	all = append(all, runner{"pocl-debian", peer, inOpenCL, onPoCL("/etc/OpenCL/vendors", threads)})
@@ -86,12 +79,34 @@ func runners(threads int) []runner {
 		all = append(all, runner{"pocl-conda", peer, inOpenCL, onPoCL(vendors, threads)})
 	}
 	// OpenBLAS picks a slow core type for a CPU that is newer than itself.
-	for engine, core := range map[engine.Kind]string{engine.Interp: "", engine.AVX2: "Haswell", engine.AVX512: "SkylakeX"} {
+	cores := map[engine.Kind]string{engine.Interp: "", engine.AVX2: "Haswell", engine.AVX512: "SkylakeX"}
+	for engine, core := range cores {
 		if slices.Contains(engines, engine) {
 			all = append(all, runner{"openblas" + core, peer, plainProduct, onOpenBLAS(core, threads)})
 		}
 	}
 	return all
+}
+
+// where runs the own problem of each kernel that is wanted.
+func where(wanted func(k kernel) bool) problemFunc {
+	return func(k kernel, _ int, own *problem) *problem {
+		if wanted(k) {
+			return own
+		}
+		return nil
+	}
+}
+
+func ownProblem(_ kernel, _ int, own *problem) *problem { return own }
+
+func smallProblem(k kernel, _ int, _ *problem) *problem { return new(k.problem(k.small)) }
+
+func tenfoldProblem(k kernel, size int, _ *problem) *problem {
+	if k.traits&scalable == 0 {
+		return nil
+	}
+	return new(k.problem(10 * size))
 }
 
 func plainProduct(k kernel, size int, _ *problem) *problem {
@@ -102,11 +117,11 @@ func plainProduct(k kernel, size int, _ *problem) *problem {
 }
 
 // onWavetank takes the name of a GPU, and the start of the command line, if that is not a plain run's.
-func onWavetank(name string, engine engine.Kind, threads int, command ...string) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
+func onWavetank(name string, engine engine.Kind, threads int, command ...string) commandFunc {
 	if command == nil {
 		command = []string{"run", "--stats", statsFile}
 	}
-	return func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error) {
+	return func(ctx context.Context, w *workspace, k kernel) (*exec.Cmd, error) {
 		program, err := w.program(ctx, k, name)
 		if err != nil {
 			return nil, err
@@ -126,21 +141,22 @@ func condaPoCL() string {
 	return vendors
 }
 
-func onPoCL(vendors string, threads int) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
-	return func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error) {
+func onPoCL(vendors string, threads int) commandFunc {
+	return func(ctx context.Context, w *workspace, k kernel) (*exec.Cmd, error) {
 		launcher, err := w.launcher(ctx, "opencl", "-lOpenCL")
 		if err != nil {
 			return nil, err
 		}
 		cmd := exec.CommandContext(ctx, launcher, w.source(k))
-		cmd.Env = append(os.Environ(), "OCL_ICD_VENDORS="+filepath.Join(vendors, "pocl.icd"), "POCL_CACHE_DIR="+w.path("pocl-cache"),
+		cmd.Env = append(os.Environ(),
+			"OCL_ICD_VENDORS="+filepath.Join(vendors, "pocl.icd"), "POCL_CACHE_DIR="+w.path("pocl-cache"),
 			fmt.Sprint("POCL_MAX_PTHREAD_COUNT=", threads), fmt.Sprint("POCL_CPU_MAX_CU_COUNT=", threads)) // PoCL 4 renamed it
 		return cmd, nil
 	}
 }
 
-func onOpenBLAS(core string, threads int) func(context.Context, *workshop, kernel) (*exec.Cmd, error) {
-	return func(ctx context.Context, w *workshop, k kernel) (*exec.Cmd, error) {
+func onOpenBLAS(core string, threads int) commandFunc {
+	return func(ctx context.Context, w *workspace, k kernel) (*exec.Cmd, error) {
 		launcher, err := w.launcher(ctx, "blas", "-lopenblas")
 		if err != nil {
 			return nil, err

@@ -38,7 +38,8 @@ func startSession(cmd *exec.Cmd) (*session, error) {
 
 // launch runs the kernel once, and returns the time from its launch to its end.
 func (s *session) launch() (elapsed time.Duration, err error) {
-	if _, err = fmt.Fprintln(s.input); err == nil {
+	_, err = fmt.Fprintln(s.input)
+	if err == nil {
 		_, err = fmt.Fscanln(s.output, &elapsed)
 	}
 	if err != nil {
@@ -63,7 +64,8 @@ func (s *session) sample(period time.Duration) (time.Duration, error) {
 
 // end lets the launcher save its results and exit. It returns the most bytes that were resident.
 func (s *session) end() (resident int64, err error) {
-	if err = s.input.Close(); err == nil {
+	err = s.input.Close()
+	if err == nil {
 		_, err = fmt.Fscanln(s.output, &resident)
 	}
 	return resident, errors.Join(err, s.cmd.Wait())

@@ -33,7 +33,8 @@ type Config struct {
 	Compiler  string // as for package compile
 	Models    string // a folder that 'wavetank rank train' wrote, in place of the embedded models
 	PlainRule bool   // turns learned ranking off
-	// Log is warned when there is no usable model, and gets the hits of the ranker's caches at the debug level. Default: [slog.Default].
+	// Log is warned when there is no usable model, and gets the hits of the ranker's caches at the debug level.
+	// Default: [slog.Default].
 	Log *slog.Logger
 }
 
@@ -76,11 +77,14 @@ func (l *Library) solutions(p *Problem, most int) (solutions []Solution, err err
 	listed := make([]bool, len(f.Kernels))
 	for _, c := range l.chooser.Choose(f, p.work(&args), l.kernels.Device.CUs()) {
 		s := Solution{Index: c.Kernel, SplitK: c.SplitK}
-		if _, err = l.partition(f, p, s); err != nil || listed[s.Index] {
+		_, err = l.partition(f, p, s)
+		if err != nil || listed[s.Index] {
 			continue
 		}
-		s.Name, listed[s.Index] = f.Kernels[s.Index].Name(), true
-		if solutions = append(solutions, s); len(solutions) == most {
+		listed[s.Index] = true
+		s.Name = f.Kernels[s.Index].Name()
+		solutions = append(solutions, s)
+		if len(solutions) == most {
 			break
 		}
 	}

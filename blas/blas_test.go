@@ -32,7 +32,9 @@ func TestUsualTypesNeedNoCompiler(t *testing.T) {
 		d := open(t, gpu.Name)
 		library := blas.New(d, blas.Config{Compiler: "/no/compiler"})
 		var group sync.WaitGroup
-		for typ, threeAndNine := range map[blas.Type][2]uint32{blas.F32: {0x40400000, 0x41100000}, blas.F16: {0x4200, 0x4880}, blas.BF16: {0x4040, 0x4110}} {
+		for typ, threeAndNine := range map[blas.Type][2]uint32{
+			blas.F32: {0x40400000, 0x41100000}, blas.F16: {0x4200, 0x4880}, blas.BF16: {0x4040, 0x4110},
+		} {
 			group.Go(func() {
 				p, out := squaring(d, typ, threeAndNine[0])
 				if err := library.Multiply(t.Context(), p); err != nil || must(out.Read())[0] != threeAndNine[1] {
@@ -51,10 +53,11 @@ func TestIndicesHave64Bits(t *testing.T) {
 	testenv.Tool(t, "clang-22")
 	const far = 1<<32 + 8
 	d := open(t, "gfx942")
-	a, b, out := must(wavetank.Alloc[int8](d, far+1)), must(wavetank.Upload(d, []int8{2, 3})), must(wavetank.Alloc[int32](d, 2))
-	if err := errors.Join(a.Slice(0, 1).Write([]int8{5}), a.Slice(far, far+1).Write([]int8{7})); err != nil {
-		t.Fatal(err)
-	}
+	a := must(wavetank.Alloc[int8](d, far+1))
+	b := must(wavetank.Upload(d, []int8{2, 3}))
+	out := must(wavetank.Alloc[int32](d, 2))
+	testenv.Check(t, a.Slice(0, 1).Write([]int8{5}))
+	testenv.Check(t, a.Slice(far, far+1).Write([]int8{7}))
 	for _, c := range []struct {
 		p    blas.Problem
 		want []int32
@@ -64,9 +67,13 @@ func TestIndicesHave64Bits(t *testing.T) {
 		{blas.Problem{M: 1, K: 1, Batch: 2, A: blas.Matrix{Stride: far}}, []int32{10, 14}},
 	} {
 		p := c.p
-		p.N, p.Alpha, p.A.Data, p.A.Type = 1, 1, a, blas.I8
-		p.B, p.D = blas.Matrix{Data: b, Type: blas.I8}, blas.Matrix{Data: out, Type: blas.I32, Stride: 1}
-		if err := errors.Join(out.Write([]int32{0, 0}), blas.New(d, blas.Config{}).Multiply(t.Context(), p)); err != nil || !slices.Equal(must(out.Read()), c.want) {
+		p.N, p.Alpha = 1, 1
+		p.A.Data, p.A.Type = a, blas.I8
+		p.B = blas.Matrix{Data: b, Type: blas.I8}
+		p.D = blas.Matrix{Data: out, Type: blas.I32, Stride: 1}
+		testenv.Check(t, out.Write([]int32{0, 0}))
+		err := blas.New(d, blas.Config{}).Multiply(t.Context(), p)
+		if err != nil || !slices.Equal(must(out.Read()), c.want) {
 			t.Errorf("%+v: got %v, %v; want %v", c.p.A, must(out.Read()), err, c.want)
 		}
 	}
@@ -103,7 +110,8 @@ func TestRefusals(t *testing.T) {
 	} {
 		p, _ := squaring(d, blas.F32, float32(1))
 		spoil(&p)
-		if err := blas.New(d, blas.Config{}).Multiply(t.Context(), p); !errors.Is(err, blas.ErrProblem) || !strings.Contains(err.Error(), want) {
+		err := blas.New(d, blas.Config{}).Multiply(t.Context(), p)
+		if !errors.Is(err, blas.ErrProblem) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -18,7 +18,9 @@ const (
 	I32
 )
 
-var typeNames = [...]string{F64: "f64", F32: "f32", F16: "f16", BF16: "bf16", FP8: "fp8", BF8: "bf8", I8: "i8", I32: "i32"}
+var typeNames = [...]string{
+	F64: "f64", F32: "f32", F16: "f16", BF16: "bf16", FP8: "fp8", BF8: "bf8", I8: "i8", I32: "i32",
+}
 
 func (t Type) String() string {
 	if t.Size() == 0 {

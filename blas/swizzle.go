@@ -25,7 +25,8 @@ func Swizzle(to, from []byte, t Type, rows, k, rowStep, kStep int) error {
 	size := t.Size()
 	last, fits := spanOf([2]int{rows, rowStep}, [2]int{k, kStep})
 	if size == 0 || !fits || last > len(from)/size || SwizzledLen(t, rows, k) > len(to)/size {
-		return fmt.Errorf("%w: cannot swizzle %d by %d of %v from %d bytes into %d", ErrProblem, rows, k, t, len(from), len(to))
+		return fmt.Errorf("%w: cannot swizzle %d by %d of %v from %d bytes into %d",
+			ErrProblem, rows, k, t, len(from), len(to))
 	}
 	clear(to[:SwizzledLen(t, rows, k)*size])
 	run, depth := swizzleBytes/size, swizzledDepth(t, k)

@@ -4,9 +4,9 @@ import "bytes"
 
 func (s Source) isBitcode() bool { return bytes.HasPrefix(s.Text, []byte("BC\xc0\xde")) }
 
-// wishesInBitcode looks for the attributes anywhere in a module, since COMGR
+// preferencesInBitcode looks for the attributes anywhere in a module, since COMGR
 // cannot turn one back into text. So the module's name stands for its functions'.
-func wishesInBitcode(s Source) (functions []function) {
+func preferencesInBitcode(s Source) (functions []function) {
 	named := func(attribute string) int { return countInBitcode(s.Text, attribute+"\x00") }
 	valued := func(attribute, value string) int { return named(attribute + "\x00" + value) }
 	if named(formAttribute) > valued(formAttribute, "false")+valued(formAttribute, "0") {

@@ -80,7 +80,10 @@ func (c cache) get(k key) (entry, bool) {
 func (c cache) put(k key, e entry) {
 	body := slices.Concat(binary.AppendUvarint(nil, uint64(len(e.log))), []byte(e.log), e.data)
 	file := append(entryHeader(k, body), body...)
-	if c.dir == "" || int64(len(file)) > c.maxBytes || os.MkdirAll(c.dir, 0o700) != nil {
+	if c.dir == "" || int64(len(file)) > c.maxBytes {
+		return
+	}
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return
 	}
 	_ = atomicfile.Write(c.path(k), file)
@@ -109,7 +112,8 @@ func (c cache) trim() {
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for i, info := range entries {
-		if total += info.Size(); total > c.maxBytes || i >= c.maxEntries {
+		total += info.Size()
+		if total > c.maxBytes || i >= c.maxEntries {
 			_ = os.Remove(filepath.Join(c.dir, info.Name()))
 		}
 	}

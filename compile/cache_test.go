@@ -80,7 +80,8 @@ func TestRacingUsersSeeOnlyWholeEntries(t *testing.T) {
 
 func TestOnlyAbandonedDraftsAreRemoved(t *testing.T) {
 	c := openCache(t.TempDir())
-	abandoned, fresh := writeFile(t, filepath.Join(c.dir, ".wavetank-OLD"), ""), writeFile(t, filepath.Join(c.dir, ".wavetank-NEW"), "")
+	abandoned := writeFile(t, filepath.Join(c.dir, ".wavetank-OLD"), "")
+	fresh := writeFile(t, filepath.Join(c.dir, ".wavetank-NEW"), "")
 	testenv.Check(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-24*time.Hour)))
 	c.put(keyOf("k"), entry{})
 	if exists(abandoned) || !exists(fresh) {

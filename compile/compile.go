@@ -16,7 +16,8 @@ import (
 
 // Config says how to compile. Its zero value is ready to use.
 type Config struct {
-	GPU      string   // a processor, a card or a generic target, as in "gfx942", "mi300x" or "gfx11-generic"; gfx90a if empty
+	// GPU is a processor, a card or a generic target, as in "gfx942", "mi300x" or "gfx11-generic"; gfx90a if empty.
+	GPU      string
 	Compiler string   // as for [FindCompiler]
 	Options  []string // as clang spells them; they follow -O3
 
@@ -39,7 +40,7 @@ func Build(ctx context.Context, c Config, sources ...Source) ([]byte, error) {
 	if err := j.admit(ctx); err != nil {
 		return nil, err
 	}
-	return j.run(ctx, j.planModule)
+	return j.run(ctx, j.modulePipeline)
 }
 
 // BuildProgram compiles a HIP program, host code included, into an executable
@@ -52,7 +53,7 @@ func BuildProgram(ctx context.Context, c Config, source Source) ([]byte, error) 
 	if err := j.admit(ctx); err != nil {
 		return nil, err
 	}
-	return j.run(ctx, j.planProgram)
+	return j.run(ctx, j.programPipeline)
 }
 
 // Check returns the error with which [Build] would refuse the options, those
@@ -79,27 +80,32 @@ type job struct {
 
 func newJob(c Config, sources []Source) (j *job, err error) {
 	if len(sources) > maxSources {
-		return nil, fmt.Errorf("%d sources are more than the limit of %d: build several code objects", len(sources), maxSources)
+		return nil, fmt.Errorf("%d sources are more than the limit of %d: build several code objects",
+			len(sources), maxSources)
 	}
 	j = &job{config: c, gpu: target.Default(), sources: slices.Clone(sources), cache: openCache(c.Cache)}
 	if c.GPU != "" {
-		if j.gpu, err = target.LookupForBuild(c.GPU); err != nil {
+		j.gpu, err = target.LookupForBuild(c.GPU)
+		if err != nil {
 			return nil, err
 		}
 	}
 	for i, s := range sources {
-		if j.sources[i], err = s.resolved(); err != nil {
+		j.sources[i], err = s.resolved()
+		if err != nil {
 			return nil, err
 		}
 	}
-	if j.options, err = parseOptions(c.Options); err != nil {
+	j.options, err = parseOptions(c.Options)
+	if err != nil {
 		return nil, j.named(err)
 	}
 	return j, j.addRequests()
 }
 
-// A plan is the work of a build, and the ways to learn what its result depends on besides the job.
-type plan struct {
+// A pipeline holds the stages of a build. Its first three fields find out which
+// files and commands the result depends on, for the cache's key. The others do the work.
+type pipeline struct {
 	files      []string                 // libraries that no dry run names
 	dryRuns    [][]string               // arguments for which clang's driver lists the build's commands
 	preprocess func() ([][]byte, error) // the sources with all that they include
@@ -110,7 +116,7 @@ type plan struct {
 }
 
 // run takes a result from the cache, or builds it.
-func (j *job) run(ctx context.Context, makePlan func(*workshop) (plan, error)) ([]byte, error) {
+func (j *job) run(ctx context.Context, newPipeline func(*workspace) (pipeline, error)) ([]byte, error) {
 	if len(j.sources) == 0 {
 		return nil, errors.New("there is nothing to compile: name a source")
 	}
@@ -118,25 +124,25 @@ func (j *job) run(ctx context.Context, makePlan func(*workshop) (plan, error)) (
 	if err != nil {
 		return nil, err
 	}
-	w, err := openWorkshop(ctx, compiler, j.gpu, j.sources)
+	w, err := openWorkspace(ctx, compiler, j.gpu, j.sources)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close()
-	p, err := makePlan(w)
+	p, err := newPipeline(w)
 	if err != nil {
 		return nil, err
 	}
 
-	data, err := j.follow(w, p)
+	data, err := j.runCached(w, p)
 	if err == nil && j.config.Warnings != nil {
 		fmt.Fprint(j.config.Warnings, w.log.String())
 	}
 	return data, err
 }
 
-// follow carries out a plan, and leaves its warnings in the workshop's log.
-func (j *job) follow(w *workshop, p plan) ([]byte, error) {
+// runCached runs a pipeline, but takes what it can from the cache. It leaves the warnings in the workspace's log.
+func (j *job) runCached(w *workspace, p pipeline) ([]byte, error) {
 	k, _, cacheable := j.key(w, p)
 	w.log.Reset() // preprocessing said nothing that building will not
 	if !cacheable {
@@ -160,10 +166,10 @@ func (j *job) follow(w *workshop, p plan) ([]byte, error) {
 
 // dependsOnlyOn reports whether what has just been built may be stored under a key.
 // A header that was edited meanwhile must not leave new code under the old one.
-func (j *job) dependsOnlyOn(k key, w *workshop, p plan) bool {
-	after, s, cacheable := j.key(w, p)
+func (j *job) dependsOnlyOn(k key, w *workspace, p pipeline) bool {
+	after, deps, cacheable := j.key(w, p)
 	for _, source := range j.sources {
-		s.texts = append(s.texts, source.Text)
+		deps.texts = append(deps.texts, source.Text)
 	}
-	return cacheable && after == k && !slices.ContainsFunc(s.texts, assemblerMayInclude)
+	return cacheable && after == k && !slices.ContainsFunc(deps.texts, assemblerMayInclude)
 }

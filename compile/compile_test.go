@@ -18,15 +18,19 @@ func countingClang(t *testing.T) mock {
 	t.Helper()
 	testenv.Tool(t, "ld.lld-22")
 	dir := t.TempDir()
-	script := "#!/bin/sh\ncase \"$*\" in *--no-undefined*) echo link >> \"$0.log\" ;; esac\nexec " + testenv.Tool(t, "clang-22") + " \"$@\"\n"
-	return mock{Config{Cache: filepath.Join(dir, "cache"), Compiler: writeFile(t, filepath.Join(dir, "clang"), script)}, filepath.Join(dir, "clang.log")}
+	clang := writeFile(t, filepath.Join(dir, "clang"), `#!/bin/sh
+case "$*" in *--no-undefined*) echo link >> "$0.log" ;; esac
+exec `+testenv.Tool(t, "clang-22")+` "$@"
+`)
+	return mock{Config{Cache: filepath.Join(dir, "cache"), Compiler: clang}, clang + ".log"}
 }
 
 func TestTheCacheFollowsAllThatMatters(t *testing.T) {
 	m, dir, headers := countingClang(t), t.TempDir(), t.TempDir()
 	var warnings strings.Builder
 	m.Warnings = &warnings
-	source := Source{Name: filepath.Join(dir, "k.cl"), Text: []byte("#include \"name.h\"\n#warning heed\nkernel void NAME(void) {}\n")}
+	const text = "#include \"name.h\"\n#warning heed\nkernel void NAME(void) {}\n"
+	source := Source{Name: filepath.Join(dir, "k.cl"), Text: []byte(text)}
 	options := "-nogpulib -I" + headers
 	expect := func(kernel string, target codeobj.TargetID, links int) {
 		t.Helper()

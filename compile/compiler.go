@@ -55,12 +55,13 @@ func (j *job) findCompiler(ctx context.Context) (Compiler, error) {
 		return s.Language.preprocessed() || s.Language == LLVMIR && callsLibraries(s.Text)
 	})
 	return findCompiler(ctx, j.config.Compiler, func(c Compiler) bool {
-		return !needsLibraries || !c.isCOMGR() && findKit(c, j.gpu, j.options).libraries != ""
+		return !needsLibraries || !c.isCOMGR() && findToolchain(c, j.gpu, j.options).libraries != ""
 	})
 }
 
 func findCompiler(ctx context.Context, pin string, preferred func(Compiler) bool) (Compiler, error) {
-	if pin = cmp.Or(pin, os.Getenv("WAVETANK_COMPILER")); pin != "" {
+	pin = cmp.Or(pin, os.Getenv("WAVETANK_COMPILER"))
+	if pin != "" {
 		return identify(ctx, pin)
 	}
 	var fallback Compiler
@@ -134,7 +135,8 @@ var identified sync.Map // from a file's stamp to its Compiler
 var sharedLibrary = regexp.MustCompile(`\.so(\.\d+)*$`)
 
 func identify(ctx context.Context, name string) (c Compiler, err error) {
-	path, read := name, identifyCOMGR
+	path := name
+	read := identifyCOMGR
 	if sharedLibrary.MatchString(name) {
 		_, err = os.Stat(name)
 	} else {
@@ -153,7 +155,8 @@ func identify(ctx context.Context, name string) (c Compiler, err error) {
 	}
 	limited, cancel := context.WithTimeout(ctx, queryLimit)
 	defer cancel()
-	if c, err = read(limited, path); err != nil {
+	c, err = read(limited, path)
+	if err != nil {
 		return Compiler{}, cmp.Or(ctx.Err(), err)
 	}
 	identified.Store(version, c)
@@ -170,7 +173,8 @@ func identifyClang(ctx context.Context, path string) (Compiler, error) {
 	}
 	c := Compiler{Path: path, Version: strings.TrimSpace(match[0])}
 	c.LLVM, _ = strconv.Atoi(match[1])
-	if said, err = execute(ctx, "", path, "--target="+triple, "-print-prog-name=ld.lld"); err == nil {
+	said, err = execute(ctx, "", path, "--target="+triple, "-print-prog-name=ld.lld")
+	if err == nil {
 		c.linker, _ = exec.LookPath(strings.TrimSpace(said))
 	}
 	return c, ctx.Err()
@@ -180,20 +184,25 @@ var (
 	comgrVersion = regexp.MustCompile(`(?m)^COMGR \d+\.\d+$`)
 	llvmVersion  = regexp.MustCompile(`(?m)^version ([1-9]\d{0,2}) (\d+) (\d+)$`)
 	// COMGR 2.4 tells its LLVM's version in no other way.
-	versionMacros = Source{Name: "version", Language: OpenCL, Text: []byte("version __clang_major__ __clang_minor__ __clang_patchlevel__\n")}
+	versionMacros = Source{
+		Name: "version", Language: OpenCL,
+		Text: []byte("version __clang_major__ __clang_minor__ __clang_patchlevel__\n"),
+	}
 )
 
 func identifyCOMGR(ctx context.Context, path string) (Compiler, error) {
 	child, err := wavetankCommand()
 	if err != nil {
-		return Compiler{}, fmt.Errorf("%w: only the wavetank command loads %s: put it on PATH, or use clang", ErrNoCompiler, path)
+		return Compiler{}, fmt.Errorf("%w: only the wavetank command loads %s: put it on PATH, or use clang",
+			ErrNoCompiler, path)
 	}
 	c := Compiler{Path: path, child: child}
 	said, err := execute(ctx, "", child, c.childArgs("version")...)
-	if c.Version = comgrVersion.FindString(said); err != nil || c.Version == "" {
+	c.Version = comgrVersion.FindString(said)
+	if err != nil || c.Version == "" {
 		return Compiler{}, unreadable(path, said, err)
 	}
-	w, err := openWorkshop(ctx, c, target.GFX90A, []Source{versionMacros})
+	w, err := openWorkspace(ctx, c, target.GFX90A, []Source{versionMacros})
 	if err != nil {
 		return Compiler{}, err
 	}

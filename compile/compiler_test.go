@@ -17,10 +17,13 @@ func TestTheNewestClangIsFoundAndCOMGRNeedsTheCommand(t *testing.T) {
 	t.Setenv("WAVETANK_COMPILER", "")
 	_, err := FindCompiler(t.Context(), writeFile(t, filepath.Join(bin, "libamd_comgr.so.2"), ""))
 	mustSay(t, err, "only the wavetank command loads")
-	for name, version := range map[string]string{"clang": "clang version 14.0.0", "clang-20": "clang version 20.1.0", "clang-31": "broken"} {
+	for name, version := range map[string]string{
+		"clang": "clang version 14.0.0", "clang-20": "clang version 20.1.0", "clang-31": "broken",
+	} {
 		testenv.Check(t, os.Symlink(newMock(t, version).Compiler, filepath.Join(bin, name)))
 	}
-	if got, err := FindCompiler(t.Context(), ""); err != nil || got.LLVM != 20 && !strings.HasPrefix(got.Path, "/opt/rocm/") {
+	got, err := FindCompiler(t.Context(), "")
+	if err != nil || got.LLVM != 20 && !strings.HasPrefix(got.Path, "/opt/rocm/") {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -32,7 +35,11 @@ func TestAPinGoesBeforeTheVariableAndThatBeforeROCm(t *testing.T) {
 	testenv.Check(t, os.Symlink(newMock(t, "AMD clang version 18.0.0git").Compiler, rocms))
 	t.Setenv("ROCM_PATH", root)
 	first, second := newMock(t, "clang version 16.0.0").Compiler, newMock(t, "clang version 17.0.0").Compiler
-	for _, c := range []struct{ pin, variable, want string }{{first, second, first}, {"", second, second}, {"", "", rocms}} {
+	for _, c := range []struct{ pin, variable, want string }{
+		{first, second, first},
+		{"", second, second},
+		{"", "", rocms},
+	} {
 		t.Setenv("WAVETANK_COMPILER", c.variable)
 		if got, err := FindCompiler(t.Context(), c.pin); err != nil || got.Path != c.want {
 			t.Errorf("%+v: got %v, %v", c, got, err)

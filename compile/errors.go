@@ -57,13 +57,16 @@ func (e *OptionError) Error() string {
 	}
 	switch e.Reason {
 	case NotAccepted:
-		fmt.Fprintf(&text, "%v does not accept -mllvm %s: choose a compiler that does ('wavetank options' may show one), or stop asking for it\n%s",
+		fmt.Fprintf(&text, "%v does not accept -mllvm %s: "+
+			"choose a compiler that does ('wavetank options' may show one), or stop asking for it\n%s",
 			e.Compiler, e.Option, e.Detail)
 	case Unmeasured:
-		fmt.Fprintf(&text, "it is not known whether %v accepts -mllvm %s: run\n  wavetank options measure --compiler %s -- -mllvm %s",
+		fmt.Fprintf(&text, "it is not known whether %v accepts -mllvm %s: run\n"+
+			"  wavetank options measure --compiler %s -- -mllvm %s",
 			e.Compiler, e.Option, shellWord(e.Compiler.Path), shellWord(e.Option))
 	case Unclear:
-		fmt.Fprintf(&text, "%v makes no object of an empty kernel with -mllvm %s: leave the option out\n%s", e.Compiler, e.Option, e.Detail)
+		fmt.Fprintf(&text, "%v makes no object of an empty kernel with -mllvm %s: leave the option out\n%s",
+			e.Compiler, e.Option, e.Detail)
 	default:
 		fmt.Fprintf(&text, "option %.100q %s", e.Option, e.Detail)
 	}

@@ -33,7 +33,8 @@ func (j *job) admit(ctx context.Context) error {
 			return j.named(&OptionError{Reason: Unmeasured, Option: option, Compiler: compiler})
 		}
 		if !known {
-			if answer, err = probe(ctx, compiler, option); err != nil {
+			answer, err = probe(ctx, compiler, option)
+			if err != nil {
 				return j.named(err)
 			}
 			j.cache.remember(compiler, answer)
@@ -45,19 +46,23 @@ func (j *job) admit(ctx context.Context) error {
 	return nil
 }
 
-var emptyKernel = Source{Name: "an empty kernel", Language: LLVMIR, Text: []byte("define amdgpu_kernel void @probe() {\n  ret void\n}\n")}
+var emptyKernel = Source{
+	Name: "an empty kernel", Language: LLVMIR,
+	Text: []byte("define amdgpu_kernel void @probe() {\n  ret void\n}\n"),
+}
 
 // probe compiles an empty kernel with one option. Only an object means yes,
 // since -help ends with status 0; only a complaint about that option means no.
 func probe(ctx context.Context, compiler Compiler, option string) (Answer, error) {
 	limited, cancel := context.WithTimeout(ctx, queryLimit)
 	defer cancel()
-	w, err := openWorkshop(limited, compiler, target.GFX90A, []Source{emptyKernel})
+	w, err := openWorkspace(limited, compiler, target.GFX90A, []Source{emptyKernel})
 	if err != nil {
 		return Answer{}, err
 	}
 	defer w.close()
-	object, err := w.read(w.do(step{generate, LLVMIR, w.inputs, []string{"-O3", "-Wno-override-module", "-mllvm", option}}))
+	args := []string{"-O3", "-Wno-override-module", "-mllvm", option}
+	object, err := w.read(w.do(step{generate, LLVMIR, w.inputs, args}))
 	answer := Answer{Option: option, LLVM: compiler.LLVM, Compiler: compiler.Version}
 	if err == nil && bytes.HasPrefix(object, []byte(elf.ELFMAG)) {
 		answer.Accepted = true

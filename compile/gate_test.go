@@ -90,9 +90,11 @@ func TestUnknownAnswersAreMeasuredOnce(t *testing.T) {
 	}
 	m.mustHaveCompiled(t, 0)
 
-	for _, m.NoMeasure = range []bool{false, true} {
+	for _, noMeasure := range []bool{false, true} {
+		m.NoMeasure = noMeasure
 		testenv.Check(t, Check(t.Context(), m.with("-mllvm -good")))
-		mustSay(t, mustRefuse(t, Check(t.Context(), m.with("-mllvm -bad")), NotAccepted), "Unknown command line argument '-bad'")
+		refusal := mustRefuse(t, Check(t.Context(), m.with("-mllvm -bad")), NotAccepted)
+		mustSay(t, refusal, "Unknown command line argument '-bad'")
 		m.mustHaveCompiled(t, 2)
 	}
 

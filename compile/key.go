@@ -14,8 +14,8 @@ import (
 	"sync"
 )
 
-// recipe changes whenever this package would build or key the same job otherwise.
-const recipe = "build 3"
+// keyVersion changes whenever this package would build or key the same job otherwise.
+const keyVersion = "build 3"
 
 // A key names an entry of the cache.
 type key [sha256.Size]byte
@@ -55,23 +55,24 @@ func digestOf(path string) string {
 	return string(digest.Sum(nil))
 }
 
-// A survey is what the tools say that a build will read. Since they search anew each time,
-// it shows a new file that hides an old one, and all that variables and configuration files do.
-type survey struct {
+// dependencies are what the tools say that a build will read. Since they search anew each time,
+// these show a new file that hides an old one, and all that variables and configuration files do.
+type dependencies struct {
 	texts    [][]byte  // the sources, with all that they include
 	commands []command // that clang's driver would run
 }
 
-func (w *workshop) survey(p plan) (s survey, err error) {
-	listed, errs := make([][]command, len(p.dryRuns)), make([]error, len(p.dryRuns))
+func (w *workspace) scanDependencies(p pipeline) (deps dependencies, err error) {
+	listed := make([][]command, len(p.dryRuns))
+	errs := make([]error, len(p.dryRuns))
 	var drivers sync.WaitGroup
 	for i, args := range p.dryRuns {
 		drivers.Go(func() { listed[i], errs[i] = w.listCommands(args) })
 	}
-	s.texts, err = p.preprocess()
+	deps.texts, err = p.preprocess()
 	drivers.Wait()
-	s.commands = slices.Concat(listed...)
-	return s, errors.Join(err, errors.Join(errs...))
+	deps.commands = slices.Concat(listed...)
+	return deps, errors.Join(err, errors.Join(errs...))
 }
 
 var (
@@ -87,26 +88,30 @@ func anyStarts(words []string, prefixes ...string) bool {
 	})
 }
 
-// key digests all that the result of a plan's build depends on. Where that cannot be told, the result is not cached.
-func (j *job) key(w *workshop, p plan) (k key, s survey, cacheable bool) {
+// key digests all that the result of a pipeline's build depends on.
+// Where that cannot be told, the result is not cached.
+func (j *job) key(w *workspace, p pipeline) (k key, deps dependencies, cacheable bool) {
 	if j.cache.dir == "" {
-		return k, s, false
+		return k, deps, false
 	}
-	s, err := w.survey(p)
+	deps, err := w.scanDependencies(p)
 	if err != nil {
-		return k, s, false // building will say why
+		return k, deps, false // building will say why
 	}
 	args := j.options.all()
-	parts := []string{recipe, w.compiler.identity(), j.gpu.Name, fmt.Sprintf("%q", args), fmt.Sprintf("%q", s.commands)}
+	parts := []string{
+		keyVersion, w.compiler.identity(), j.gpu.Name, fmt.Sprintf("%q", args), fmt.Sprintf("%q", deps.commands),
+	}
 	var words []string
 	if w.compiler.isCOMGR() { // which lists no commands
 		words = args
 	}
-	for _, c := range s.commands {
-		parts, words = append(parts, stamp(c.tool)), slices.Concat(words, c.args)
+	for _, c := range deps.commands {
+		parts = append(parts, stamp(c.tool))
+		words = slices.Concat(words, c.args)
 	}
 	if anyStarts(slices.Concat(args, words), searchingOptions...) {
-		return k, s, false
+		return k, deps, false
 	}
 	if anyStarts(args, "-g") || anyStarts(words, recordingOptions...) {
 		folder, _ := os.Getwd()
@@ -116,8 +121,9 @@ func (j *job) key(w *workshop, p plan) (k key, s survey, cacheable bool) {
 		parts = append(parts, source.Name, source.Language.String(), string(source.Text))
 	}
 	files := slices.Concat(p.files, possiblePaths(words))
-	for _, text := range s.texts {
-		parts, files = append(parts, string(text)), append(files, headersOf(text)...)
+	for _, text := range deps.texts {
+		parts = append(parts, string(text))
+		files = append(files, headersOf(text)...)
 	}
 	slices.Sort(files)
 	for _, path := range slices.Compact(files) {
@@ -125,7 +131,7 @@ func (j *job) key(w *workshop, p plan) (k key, s survey, cacheable bool) {
 			parts = append(parts, path, digest)
 		}
 	}
-	return keyOf(parts...), s, true
+	return keyOf(parts...), deps, true
 }
 
 // possiblePaths returns some words, and each value that is joined to an option among them.

@@ -15,33 +15,36 @@ import (
 // bitcode, since code that calls into another object cannot know how many
 // registers and how much stack it needs.
 type moduleBuild struct {
-	*workshop
-	kit     kit
-	options options
-	fronts  []step   // for each source, if it is preprocessed
-	linkIn  []string // the device libraries, if LLVM IR calls them
-	version string   // of code object, for which linkIn was chosen
+	*workspace
+	toolchain toolchain
+	options   options
+	fronts    []step   // for each source, if it is preprocessed
+	linkIn    []string // the device libraries, if LLVM IR calls them
+	version   string   // of code object, for which linkIn was chosen
 
 	selfContained bool // the linker has read no library, script or object of the user's
 }
 
-func (j *job) planModule(w *workshop) (p plan, err error) {
+func (j *job) modulePipeline(w *workspace) (p pipeline, err error) {
 	if err := w.compiler.checkLinker(); err != nil {
 		return p, err
 	}
-	b := &moduleBuild{workshop: w, kit: findKit(w.compiler, j.gpu, j.options), options: j.options, fronts: make([]step, len(j.sources))}
+	b := &moduleBuild{
+		workspace: w, toolchain: findToolchain(w.compiler, j.gpu, j.options),
+		options: j.options, fronts: make([]step, len(j.sources)),
+	}
 	for i, s := range j.sources {
 		switch {
 		case s.Language.preprocessed():
 			b.fronts[i], err = b.front(i)
 		case s.Language == LLVMIR && callsLibraries(s.Text) && !j.options.has(noLibraries...):
-			err = b.chooseLibraries(versionOfIR(s, b.kit.objectVersion))
+			err = b.chooseLibraries(versionOfIR(s, b.toolchain.objectVersion))
 		}
 		if err != nil {
 			return p, fmt.Errorf("cannot compile %s: %w", s.Name, err)
 		}
 	}
-	p = plan{
+	p = pipeline{
 		dryRuns: b.dryRuns(), preprocess: b.preprocess, whole: b.build,
 		finish: func(built []byte) ([]byte, error) { return built, nil },
 		build: func() ([]byte, bool, error) {
@@ -50,7 +53,7 @@ func (j *job) planModule(w *workshop) (p plan, err error) {
 		},
 	}
 	if b.linkIn != nil || w.compiler.isCOMGR() {
-		p.files = b.kit.files()
+		p.files = b.toolchain.files()
 	}
 	return p, nil
 }
@@ -75,7 +78,7 @@ func callsLibraries(ir []byte) bool {
 
 func (b *moduleBuild) chooseLibraries(version string) (err error) {
 	b.version = version
-	b.linkIn, err = b.kit.chooseLibraries(version)
+	b.linkIn, err = b.toolchain.chooseLibraries(version)
 	return err
 }
 
@@ -91,13 +94,13 @@ func versionOfIR(s Source, otherwise string) string {
 
 // with puts the user's options after a step's own, so that theirs win.
 func (b *moduleBuild) with(own ...string) []string {
-	return slices.Concat(b.kit.commonOptions(), own, b.options.all())
+	return slices.Concat(b.toolchain.commonOptions(), own, b.options.all())
 }
 
 // front returns the step that turns a source into bitcode.
 func (b *moduleBuild) front(i int) (step, error) {
 	s := b.sources[i]
-	own, err := b.kit.frontOptions(b.workshop, s)
+	own, err := b.toolchain.frontOptions(b.workspace, s)
 	if s.Language == HIP {
 		own = append(own, fmt.Sprint("-cuid=", i))
 		if len(b.sources) > 1 {
@@ -105,7 +108,7 @@ func (b *moduleBuild) front(i int) (step, error) {
 		}
 	}
 	a := translate
-	if b.kit.usesCOMGRsLibraries(s.Language) {
+	if b.toolchain.usesCOMGRsLibraries(s.Language) {
 		a = translateWhole
 	}
 	return step{a, s.Language, b.inputs[i : i+1], b.with(own...)}, err
@@ -116,7 +119,8 @@ func (b *moduleBuild) preprocess() (texts [][]byte, err error) {
 		if front.action == "" {
 			continue
 		}
-		front.action, front.options = preprocess, append(slices.Clone(front.options), "-nogpulib")
+		front.action = preprocess
+		front.options = append(slices.Clone(front.options), "-nogpulib")
 		text, err := b.read(b.do(front))
 		if err != nil {
 			return nil, err
@@ -151,13 +155,13 @@ func (b *moduleBuild) build() ([]byte, error) {
 		}
 		objects = append(objects, object)
 	}
-	dependencies := b.newOutput(".d")
-	own := []string{quiet, "-Wl,--no-undefined", toLinker, "--dependency-file=" + dependencies}
+	dependencyFile := b.newOutput(".d")
+	own := []string{quiet, "-Wl,--no-undefined", toLinker, "--dependency-file=" + dependencyFile}
 	data, err := b.read(b.do(step{link, 0, objects, append(own, b.options.driver...)}))
 	if err != nil {
 		return nil, err
 	}
-	b.selfContained = linkedOnly(len(objects), dependencies)
+	b.selfContained = linkedOnly(len(objects), dependencyFile)
 	switch object, err := codeobj.Parse(data); {
 	case err != nil:
 		return nil, b.failure(fmt.Sprintf("it made no code object that can be loaded: %v", err))
@@ -174,14 +178,16 @@ func (b *moduleBuild) build() ([]byte, error) {
 }
 
 func (b *moduleBuild) generate(modules []string) (object string, err error) {
-	module, own := modules[0], []string{"-Wno-override-module"}
+	module := modules[0]
+	own := []string{"-Wno-override-module"}
 	if b.compiler.LLVM >= llvmWithIRLinking {
 		own = append(own, linkOptions(b.linkIn)...)
 	} else {
 		modules = slices.Concat(modules, b.linkIn)
 	}
 	if len(modules) > 1 {
-		if module, err = b.do(step{merge, LLVMIR, modules, nil}); err != nil {
+		module, err = b.do(step{merge, LLVMIR, modules, nil})
+		if err != nil {
 			return "", err
 		}
 	}

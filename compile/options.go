@@ -47,7 +47,8 @@ var honouredCarriers = []string{"", toFrontEnd, "-Xpreprocessor", "-Xarch_device
 
 func parseOptions(args []string) (o options, err error) {
 	var files responseReader
-	if args, err = files.expand(args, 0); err != nil {
+	args, err = files.expand(args, 0)
+	if err != nil {
 		return o, err
 	}
 	words, err := splitWords(args, &files)
@@ -65,7 +66,8 @@ func parseOptions(args []string) (o options, err error) {
 			continue
 		}
 		if !joined {
-			if i++; i == len(words) || words[i].carrier != w.carrier {
+			i++
+			if i == len(words) || words[i].carrier != w.carrier {
 				return o, malformed(strings.Join(w.spelled(), " "), "has no option after it: add one, or remove it")
 			}
 			value = words[i].text
@@ -96,13 +98,15 @@ func splitWords(args []string, files *responseReader) (words []word, err error) 
 		case strings.HasPrefix(arg, "-X") && strings.Contains(arg, "="):
 			carrier, texts[0], _ = strings.Cut(arg, "=")
 		case strings.HasPrefix(arg, "-X") || arg == "--for-linker":
-			if i++; i == len(args) {
+			i++
+			if i == len(args) {
 				return nil, malformed(arg, "has no option after it: add one, or remove it")
 			}
 			carrier, texts = strings.Replace(arg, "--for-linker", toLinker, 1), args[i:i+1]
 		}
 		if carrier != "" { // each tool reads response files of its own
-			if texts, err = files.expand(texts, 0); err != nil {
+			texts, err = files.expand(texts, 0)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -48,7 +48,8 @@ func TestEverySpellingIsRead(t *testing.T) {
 		"-Xclang -mllvm -Xclang=-x=1", "-Xclang -mllvm=-x=1", "-mllvm @alone", "-mllvm=@alone", "@pair", "@nested",
 		"-Wl,-mllvm,-x=1", "-Wl,-mllvm=-x=1", "-Wl,--mllvm=-x=1", "-Xlinker -mllvm -Xlinker -x=1", "-Xlinker -mllvm -Wl,-x=1",
 		"-Wl,-plugin-opt=-x=1", "-Wl,--plugin-opt,-x=1", "--for-linker=-mllvm --for-linker -x=1", "-Wl,@pair",
-		"-Xoffload-linker -mllvm=-x=1", "-Xarch_device -mllvm=-x=1", "-Wp,-mllvm,-x=1", "-Xpreprocessor -mllvm -Xpreprocessor -x=1",
+		"-Xoffload-linker -mllvm=-x=1", "-Xarch_device -mllvm=-x=1",
+		"-Wp,-mllvm,-x=1", "-Xpreprocessor -mllvm -Xpreprocessor -x=1",
 	} {
 		o, err := parseOptions(strings.Fields("-O1 " + list + " -DA=-mllvm"))
 		if want := []string{"-O1", "-DA=-mllvm", "-mllvm", "-x=1"}; err != nil || !slices.Equal(o.all(), want) {
@@ -81,7 +82,8 @@ func TestMalformedListsAreRefused(t *testing.T) {
 	for list, want := range map[string]string{
 		"-mllvm": "no option after it", "-Xclang -mllvm": "no option after it", "-Xclang": "no option after it",
 		"-Wl,-mllvm -x": "no option after it", "-Xclang -mllvm -O2": "no option after it",
-		"-mllvm=": "names no option", "@empty": "names no option", "-mllvm x": "names no option", "-mllvm --": "names no option",
+		"-mllvm=": "names no option", "@empty": "names no option",
+		"-mllvm x": "names no option", "-mllvm --": "names no option",
 		"-mllvm -a\x00b": "NUL", "@nul": "NUL",
 		"--mllvm -x": "write -mllvm", "-Wa,-mllvm,-x": "write -mllvm", "-Xarch_gfx90a -mllvm=-x": "write -mllvm",
 		"-Xarch_device -Wl,-mllvm,-x": "write -mllvm", "-ofile": "what is read or written",

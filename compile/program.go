@@ -12,11 +12,12 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
-func (j *job) planProgram(w *workshop) (p plan, err error) {
+func (j *job) programPipeline(w *workspace) (p pipeline, err error) {
 	source := j.sources[0]
 	switch {
 	case source.Language != HIP:
-		return p, fmt.Errorf("%s is %v, which has no host code: run its kernels with 'wavetank launch'", source.Name, source.Language)
+		return p, fmt.Errorf("%s is %v, which has no host code: run its kernels with 'wavetank launch'",
+			source.Name, source.Language)
 	case w.compiler.isCOMGR():
 		return p, fmt.Errorf("%v cannot compile the host code of %s: install clang and lld", w.compiler, source.Name)
 	}
@@ -27,18 +28,18 @@ func (j *job) planProgram(w *workshop) (p plan, err error) {
 	if err != nil {
 		return p, err
 	}
-	k := findKit(w.compiler, j.gpu, j.options)
+	t := findToolchain(w.compiler, j.gpu, j.options)
 	if strings.HasSuffix(hip, ".so.5") {
-		k.objectVersion = "4" // it launches no other
+		t.objectVersion = "4" // it launches no other
 	}
-	front, err := k.frontOptions(w, source)
+	front, err := t.frontOptions(w, source)
 	if err != nil {
 		return p, fmt.Errorf("cannot compile %s: %w", source.Name, err)
 	}
 	args := func(input, output string, own ...string) []string {
 		return slices.Concat(
 			[]string{"--driver-mode=g++", "--offload-arch=" + j.gpu.Name, "-cuid=0", "-pthread", input, "-o", output},
-			k.commonOptions(), front, j.options.all(), own)
+			t.commonOptions(), front, j.options.all(), own)
 	}
 	clang := func(input string, own ...string) ([]byte, error) {
 		output := w.newOutput("")
@@ -50,7 +51,7 @@ func (j *job) planProgram(w *workshop) (p plan, err error) {
 		linking = append(linking, "-no-hip-rt") // it would add the one beside the headers
 	}
 	// Only the object is cached. Linking is quick, and no linker tells of the files that it looked for in vain.
-	return plan{
+	return pipeline{
 		dryRuns: [][]string{args(w.inputs[0], w.newOutput(""), "-c")},
 		preprocess: func() ([][]byte, error) {
 			text, err := clang(w.inputs[0], "-E") // for the GPU and for the host
@@ -92,5 +93,6 @@ func findHIPRuntime(gpu *target.GPU) (string, error) {
 		}
 		unsuited = cmp.Or(unsuited, fmt.Errorf("%w; 'wavetank launch' runs a kernel without HIP", err))
 	}
-	return "", cmp.Or(unsuited, errors.New("the HIP runtime is missing: install it (on Debian, libamdhip64-dev), or set ROCM_PATH"))
+	missing := errors.New("the HIP runtime is missing: install it (on Debian, libamdhip64-dev), or set ROCM_PATH")
+	return "", cmp.Or(unsuited, missing)
 }

@@ -19,7 +19,7 @@ type command struct {
 }
 
 // listCommands asks clang's driver what it would do with some arguments. It may run beside other methods.
-func (w *workshop) listCommands(args []string) (commands []command, err error) {
+func (w *workspace) listCommands(args []string) (commands []command, err error) {
 	said, err := execute(w.ctx, w.dir, w.compiler.Path, append([]string{"-###"}, args...)...)
 	if err != nil {
 		return nil, err

@@ -12,28 +12,28 @@ import (
 // vgprForm keeps the results of matrix instructions out of the accumulation registers.
 const vgprForm = "-amdgpu-mfma-vgpr-form"
 
-// A wish is what a function's attributes say about accumulation registers.
-type wish int
+// A preference is what a function's attributes say about accumulation registers.
+type preference int
 
 const (
-	indifferent wish = iota
-	needsNone        // a least allocation of 0, which LLVM also infers
+	indifferent preference = iota
+	needsNone              // a least allocation of 0, which LLVM also infers
 	wantsVGPRs
 	wantsAGPRs
 )
 
 type function struct {
-	name string
-	wish wish
+	name       string
+	preference preference
 }
 
 // addRequests adds the options that kernels ask for. An option holds for a
 // whole build, so it is refused where it would change another kernel.
 func (j *job) addRequests() error {
-	first := map[wish]string{}
+	first := map[preference]string{}
 	for _, s := range j.sources {
-		for _, f := range s.wishes() {
-			first[f.wish] = cmp.Or(first[f.wish], f.name)
+		for _, f := range s.preferences() {
+			first[f.preference] = cmp.Or(first[f.preference], f.name)
 		}
 	}
 	asker := first[wantsVGPRs]
@@ -45,8 +45,10 @@ func (j *job) addRequests() error {
 	}
 	j.askers = map[string]string{vgprForm: asker}
 	for _, option := range j.options.backend {
-		if name, value, _ := strings.Cut(option, "="); name == vgprForm && (value == "0" || strings.EqualFold(value, "false")) {
-			return &OptionError{Reason: Malformed, Option: option, Kernel: asker, Detail: "turns off the VGPR form that it asks for: leave the option out"}
+		name, value, _ := strings.Cut(option, "=")
+		if name == vgprForm && (value == "0" || strings.EqualFold(value, "false")) {
+			return &OptionError{Reason: Malformed, Option: option, Kernel: asker,
+				Detail: "turns off the VGPR form that it asks for: leave the option out"}
 		}
 	}
 	switch {
@@ -90,18 +92,18 @@ func (s Source) kernelNames() (names []string) {
 	return names
 }
 
-func (s Source) wishes() []function {
+func (s Source) preferences() []function {
 	switch {
 	case s.VGPRForm:
 		return []function{{abridged(s.kernelNames()), wantsVGPRs}}
 	case s.Language != LLVMIR:
 		return nil
 	case s.isBitcode():
-		return wishesInBitcode(s)
+		return preferencesInBitcode(s)
 	case !bytes.Contains(s.Text, []byte(formAttribute)) && !bytes.Contains(s.Text, []byte(allocAttribute)):
 		return nil
 	default:
-		return wishesInIR(string(s.Text))
+		return preferencesInIR(string(s.Text))
 	}
 }
 
@@ -119,7 +121,7 @@ var (
 	irAlloc           = regexp.MustCompile(`"` + allocAttribute + `"\s*=\s*"([^"]*)"`)
 )
 
-func wishesInIR(text string) (functions []function) {
+func preferencesInIR(text string) (functions []function) {
 	text = irStringOrComment.ReplaceAllStringFunc(text, func(token string) string {
 		if token[0] == ';' {
 			return ""
@@ -132,7 +134,7 @@ func wishesInIR(text string) (functions []function) {
 	}
 	for _, match := range irDefinition.FindAllStringSubmatchIndex(text, -1) {
 		header := irGroupUse.ReplaceAllStringFunc(headerOf(text[match[1]:]), func(use string) string { return groups[use] })
-		functions = append(functions, function{strings.Trim(text[match[2]:match[3]], `"`), wishOf(header)})
+		functions = append(functions, function{strings.Trim(text[match[2]:match[3]], `"`), preferenceOf(header)})
 	}
 	return functions
 }
@@ -156,7 +158,7 @@ func headerOf(text string) string {
 	return text
 }
 
-func wishOf(attributes string) wish {
+func preferenceOf(attributes string) preference {
 	if form := irForm.FindStringSubmatch(attributes); form != nil && form[1] != "false" && form[1] != "0" {
 		return wantsVGPRs
 	}

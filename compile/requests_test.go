@@ -9,7 +9,8 @@ import (
 )
 
 func kernelWith(name, attributes string) string {
-	return fmt.Sprintf("define amdgpu_kernel void @%s({i32, i32} %%pair,\n i32 %%n) %s {\n ret void\n}\n", name, attributes)
+	const format = "define amdgpu_kernel void @%s({i32, i32} %%pair,\n i32 %%n) %s {\n ret void\n}\n"
+	return fmt.Sprintf(format, name, attributes)
 }
 
 const (
@@ -51,16 +52,17 @@ func TestContraryRequestsAreRefused(t *testing.T) {
 
 func TestBitcodeAsksToo(t *testing.T) {
 	t.Parallel()
-	for attributes, want := range map[string]wish{
+	for attributes, want := range map[string]preference{
 		noAGPRs: wantsVGPRs, someAGPRs: wantsAGPRs, `"amdgpu-mfma-vgpr-form"`: wantsVGPRs,
 		`"amdgpu-mfma-vgpr-form"="false"`: indifferent, "nounwind": indifferent,
 		`"amdgpu-agpr-alloc"="0"`: needsNone, `"amdgpu-agpr-alloc"="0,8"`: wantsAGPRs,
 	} {
-		for _, padding := range []string{"", `"a"`, `"a"="b"`, `"a" "a0"="b"`, `"a"="b" "a0"="bc" nounwind`} { // for other bit offsets
+		// Padding moves the attributes to other bit offsets.
+		for _, padding := range []string{"", `"a"`, `"a"="b"`, `"a" "a0"="b"`, `"a"="b" "a0"="bc" nounwind`} {
 			module := testenv.Run(t, []byte(kernelWith("k", padding+" "+attributes)), "llvm-as-22", "-o", "-")
 			got := indifferent
-			for _, f := range (Source{Name: "m.bc", Text: module, Language: LLVMIR}).wishes() {
-				got = f.wish
+			for _, f := range (Source{Name: "m.bc", Text: module, Language: LLVMIR}).preferences() {
+				got = f.preference
 			}
 			if got != want {
 				t.Errorf("%s %s: got %v, want %v", padding, attributes, got, want)

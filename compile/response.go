@@ -18,7 +18,8 @@ type responseReader struct{ words, bytes int }
 
 func (r *responseReader) expand(args []string, depth int) (expanded []string, err error) {
 	for _, arg := range args {
-		r.words, r.bytes = r.words+1, r.bytes+len(arg)
+		r.words++
+		r.bytes += len(arg)
 		path, isFile := strings.CutPrefix(arg, "@")
 		switch {
 		case strings.ContainsRune(arg, 0):
@@ -40,7 +41,8 @@ func (r *responseReader) expand(args []string, depth int) (expanded []string, er
 		if !closed {
 			return nil, malformed(arg, "ends inside a quotation: close it")
 		}
-		if words, err = r.expand(words, depth+1); err != nil {
+		words, err = r.expand(words, depth+1)
+		if err != nil {
 			return nil, err
 		}
 		expanded = append(expanded, words...)
@@ -63,13 +65,15 @@ func splitResponse(text string) (words []string, closed bool) {
 		case quote != 0 && c == quote:
 			quote = 0
 		case quote == 0 && (c == '"' || c == '\''):
-			if quote = c; current == nil {
+			quote = c
+			if current == nil {
 				current = []byte{}
 			}
 		case quote != 0 || !strings.ContainsRune(" \t\r\n", rune(c)):
 			current = append(current, c)
 		case current != nil:
-			words, current = append(words, string(current)), nil
+			words = append(words, string(current))
+			current = nil
 		}
 	}
 	if current != nil {

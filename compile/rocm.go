@@ -124,7 +124,8 @@ func findHIPHeaders() (root, version string) {
 // findClangResources returns the folder of the built-in headers that suit a COMGR, or "".
 func findClangResources(c Compiler) string {
 	lib := filepath.Dir(c.Path)
-	for _, parent := range []string{lib + "/llvm/lib", lib + "/../llvm/lib", lib, fmt.Sprintf("/usr/lib/llvm-%d/lib", c.LLVM), "/usr/lib"} {
+	debian := fmt.Sprintf("/usr/lib/llvm-%d/lib", c.LLVM)
+	for _, parent := range []string{lib + "/llvm/lib", lib + "/../llvm/lib", lib, debian, "/usr/lib"} {
 		for _, dir := range filesIn(filepath.Join(parent, "clang"), fmt.Sprint(c.LLVM, "*")) {
 			if exists(dir, "include", "opencl-c-base.h") {
 				return dir

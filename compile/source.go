@@ -19,7 +19,9 @@ const (
 	Assembly                     // .s, which is not preprocessed
 )
 
-var extensions = map[string]Language{".hip": HIP, ".cu": HIP, ".cl": OpenCL, ".ll": LLVMIR, ".bc": LLVMIR, ".s": Assembly}
+var extensions = map[string]Language{
+	".hip": HIP, ".cu": HIP, ".cl": OpenCL, ".ll": LLVMIR, ".bc": LLVMIR, ".s": Assembly,
+}
 
 func (l Language) String() string {
 	switch l {

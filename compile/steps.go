@@ -29,7 +29,7 @@ var outputExtensions = map[action]string{
 }
 
 // do takes a step in a child process, and returns the file that it made.
-func (w *workshop) do(s step) (string, error) {
+func (w *workspace) do(s step) (string, error) {
 	if w.compiler.isCOMGR() {
 		return w.doWithCOMGR(s)
 	}
@@ -40,7 +40,7 @@ func (w *workshop) do(s step) (string, error) {
 	return w.make(output, w.compiler.Path, w.clangArgs(s, output))
 }
 
-func (w *workshop) clangArgs(s step, output string) []string {
+func (w *workspace) clangArgs(s step, output string) []string {
 	args := []string{"--target=" + triple, "-mcpu=" + w.gpu.Name}
 	switch s.language {
 	case HIP:
@@ -60,7 +60,7 @@ func (w *workshop) clangArgs(s step, output string) []string {
 }
 
 // mergeWithClang links modules into an empty one, since llvm-link is seldom installed with clang.
-func (w *workshop) mergeWithClang(s step) (string, error) {
+func (w *workspace) mergeWithClang(s step) (string, error) {
 	untouched := []string{"-Xclang", "-disable-llvm-passes", "-Wno-override-module"}
 	output := w.newOutput(".bc")
 	args := append([]string{"--target=" + triple, "-mcpu=" + w.gpu.Name, "-nogpulib", "-c", "-emit-llvm",
@@ -68,7 +68,8 @@ func (w *workshop) mergeWithClang(s step) (string, error) {
 	for _, input := range s.inputs {
 		if slices.Contains(w.inputs, input) { // it may be text, or lack a data layout
 			var err error
-			if input, err = w.do(step{translate, LLVMIR, []string{input}, untouched}); err != nil {
+			input, err = w.do(step{translate, LLVMIR, []string{input}, untouched})
+			if err != nil {
 				return "", err
 			}
 		}
@@ -83,7 +84,7 @@ func (c Compiler) childArgs(a action) []string {
 
 var comgrLanguages = map[Language]string{HIP: "hip", OpenCL: "cl"}
 
-func (w *workshop) doWithCOMGR(s step) (string, error) {
+func (w *workspace) doWithCOMGR(s step) (string, error) {
 	output := w.newOutput(outputExtensions[s.action])
 	args := append(w.compiler.childArgs(s.action),
 		"--isa="+triple+"--"+w.gpu.Name, "--language="+comgrLanguages[s.language], "--output="+output)

@@ -29,7 +29,8 @@ func (j *job) runBatch(ctx context.Context, cases []testCase) ([]result, error) 
 	b := &batch{job: j, cases: cases, wanted: map[string]bool{}, verdicts: map[string]result{}}
 	var names []string
 	for _, c := range cases {
-		names, b.wanted[c.name] = append(names, c.name), true
+		names = append(names, c.name)
+		b.wanted[c.name] = true
 	}
 	process, kill := context.WithCancel(ctx)
 	defer kill()
@@ -122,7 +123,9 @@ func (b *batch) judge(name string, v verdict, reason string) {
 	if v > b.verdicts[name].verdict {
 		b.verdicts[name] = result{testCase{b.cases[0].program, name}, v, reason}
 	}
-	b.running, b.idle, b.said = "", false, nil
+	b.running = ""
+	b.idle = false
+	b.said = nil
 }
 
 // conclude blames a case for the way in which the process ended, unless its verdicts explain that.
@@ -132,7 +135,8 @@ func (b *batch) conclude(ending error, timedOut bool) {
 	if len(b.cases) == 1 || len(results) == len(b.cases) {
 		culprit = cmp.Or(culprit, b.cases[len(b.cases)-1].name)
 	}
-	explained := slices.ContainsFunc(results, func(r result) bool { return r.verdict > passed }) && len(results) == len(b.cases)
+	someDidNotPass := slices.ContainsFunc(results, func(r result) bool { return r.verdict > passed })
+	explained := someDidNotPass && len(results) == len(b.cases)
 	switch {
 	case culprit == "" || explained:
 	case timedOut:

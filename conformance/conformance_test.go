@@ -22,7 +22,9 @@ for last; do :; done
 if [ "$last" = --gtest_list_tests ]; then
 	echo 'Query device success: there are 1 devices.'
 	echo 'a/0.  # TypeParam = int'
-	for name in passes skips idles DISABLED_never fails crashes hangs lacks faults warns vanishes passes_last; do echo "  $name  # GetParam() = 1"; done
+	for name in passes skips idles DISABLED_never fails crashes hangs lacks faults warns vanishes passes_last; do
+		echo "  $name  # GetParam() = 1"
+	done
 	exit
 fi
 status=0
@@ -49,7 +51,8 @@ func TestEveryCaseGetsItsVerdict(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "mock")
 	testenv.Check(t, os.WriteFile(program, []byte(mockSuite), 0o777))
 	s := &suite{name: "mock", programs: program, framework: googleTest{}, cases: 1, skipMark: ", SKIPPED"}
-	j := &job{config: &config{wavetank: program, logs: t.TempDir(), width: math.Inf(1), limit: 2 * time.Second}, suite: s, gpu: target.GFX90A}
+	c := &config{wavetank: program, logs: t.TempDir(), width: math.Inf(1), limit: 2 * time.Second}
+	j := &job{config: c, suite: s, gpu: target.GFX90A}
 	j.run(t.Context())
 	j.took = 0
 
@@ -86,7 +89,8 @@ func TestFrameworksReadTheirOutput(t *testing.T) {
 		{thrustTest{}, "[PASS]     11.207 ms TestSortBool", "TestSortBool", passed},
 		{thrustTest{}, "[FAILURE]            TestRemove", "TestRemove", failed},
 		{backendOps{}, "  SQR(type=f16,ne=[10,5,4,3]): OK", "SQR(type=f16,ne=[10,5,4,3])", passed},
-		{backendOps{}, "[SQR] ERR = 0.5 > 0.0000001   SQR(type=f16,ne=[7,1,5,3]): FAIL", "SQR(type=f16,ne=[7,1,5,3])", failed},
+		{backendOps{}, "[SQR] ERR = 0.5 > 0.0000001   SQR(type=f16,ne=[7,1,5,3]): FAIL",
+			"SQR(type=f16,ne=[7,1,5,3])", failed},
 		{backendOps{}, "  Backend ROCm0: OK", "", none},
 		{miopenDriver{}, "Forward Convolution Verifies OK on GPU reference (0.0003 < 0.0082)", "", passed},
 		{miopenDriver{}, "Forward Convolution FAILED: 0.404603 > 0.0082", "", failed},
@@ -99,7 +103,8 @@ func TestFrameworksReadTheirOutput(t *testing.T) {
 }
 
 func TestAWiderSampleHoldsANarrowerOne(t *testing.T) {
-	candidates := slices.Concat(slices.Repeat([]candidate{{"large", true}}, 90), []candidate{{"slow", false}, {"small", true}})
+	candidates := slices.Repeat([]candidate{{"large", true}}, 90)
+	candidates = append(candidates, candidate{"slow", false}, candidate{"small", true})
 	take := func(size float64) []int { return sample(candidates, size, rand.New(rand.NewPCG(1, 2))) }
 	const slow, small = 90, 91
 	if !slices.Contains(take(2), small) || slices.Contains(take(91), slow) || len(take(math.Inf(1))) != len(candidates) {

@@ -34,7 +34,8 @@ func (d *dataFile) read(s *suite) error {
 	if err != nil {
 		return err
 	}
-	if d.file, err = os.Open(paths[0]); err != nil {
+	d.file, err = os.Open(paths[0])
+	if err != nil {
 		return err
 	}
 	in := bufio.NewReaderSize(d.file, longestHeader)
@@ -86,7 +87,8 @@ func (d *dataFile) writeSample(path string, j *job) error {
 	if d.err != nil {
 		return d.err
 	}
-	data, record := bytes.Clone(d.header), make([]byte, d.recordSize())
+	data := bytes.Clone(d.header)
+	record := make([]byte, d.recordSize())
 	for _, i := range sample(d.records, j.sampleSize(), j.random()) {
 		if _, err := d.file.ReadAt(record, int64(len(d.header)+i*len(record))); err != nil {
 			return err

@@ -59,7 +59,8 @@ func (j *job) logPath() string { return filepath.Join(j.logs, j.suite.name+"-"+j
 
 func (j *job) sampleSize() float64 { return j.suite.sampleSize(j.gpu, j.width) }
 
-// startLimit is the time that a program may take for its first case. One that reads all its data takes minutes to start.
+// startLimit is the time that a program may take for its first case.
+// One that reads all its data takes minutes to start.
 func (j *job) startLimit() time.Duration {
 	if j.suite.data != nil {
 		return j.limit + 20*time.Minute
@@ -80,7 +81,8 @@ func (j *job) runSample(ctx context.Context) error {
 	}
 	defer log.Close() //nolint:errcheck // no verdict depends on it
 	j.log = log
-	if j.folder, err = os.MkdirTemp("", "wavetank-conformance-"); err != nil {
+	j.folder, err = os.MkdirTemp("", "wavetank-conformance-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(j.folder) //nolint:errcheck // it is in the temporary folder anyway
@@ -188,7 +190,8 @@ func (j *job) command(ctx context.Context, program string, args []string) *exec.
 	} else if s.data != nil {
 		args = append([]string{"--data", j.dataPath()}, args...)
 	}
-	cmd := exec.CommandContext(ctx, j.wavetank, slices.Concat([]string{"run", "--gpu", j.gpu.Name}, s.flags, []string{program}, s.args, args)...)
+	line := slices.Concat([]string{"run", "--gpu", j.gpu.Name}, s.flags, []string{program}, s.args, args)
+	cmd := exec.CommandContext(ctx, j.wavetank, line...)
 	cmd.Dir = j.folder
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GTEST_") })
 	cmd.Env = append(cmd.Env, variables...)

@@ -48,12 +48,14 @@ func parseKnownFailure(line string) (f knownFailure, err error) {
 	if len(fields) < 3 {
 		return f, fmt.Errorf("%q lacks a suite, GPUs or a pattern", line)
 	}
-	if f.suite, err = lookUpSuite(fields[0]); err != nil {
+	f.suite, err = lookUpSuite(fields[0])
+	if err != nil {
 		return f, err
 	}
 	f.gpus = target.All()
 	if fields[1] != "all" {
-		if f.gpus, err = parseList(fields[1], target.Lookup); err != nil {
+		f.gpus, err = parseList(fields[1], target.Lookup)
+		if err != nil {
 			return f, err
 		}
 	}

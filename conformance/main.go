@@ -98,7 +98,7 @@ func conform(ctx context.Context, c *config) error {
 	if err != nil {
 		return fmt.Errorf("known.txt: %w", err)
 	}
-	jobs, err := c.plan()
+	jobs, err := c.listJobs()
 	if err != nil {
 		return err
 	}
@@ -122,8 +122,8 @@ func conform(ctx context.Context, c *config) error {
 	return errors.Join(report(os.Stdout, jobs, known), ctx.Err())
 }
 
-// plan pairs each suite with the GPUs that it has code for.
-func (c *config) plan() (jobs []*job, err error) {
+// listJobs pairs each suite with the GPUs that it has code for.
+func (c *config) listJobs() (jobs []*job, err error) {
 	for _, s := range c.suites {
 		gpus, err := s.runsOn(c.gpus)
 		if err != nil {

@@ -66,7 +66,8 @@ func report(out io.Writer, jobs []*job, known knownFailures) error {
 		fmt.Fprintf(&rows, "%s\t%v\t%v\t%.0f\n", j.suite.name, j.gpu, row, j.took.Seconds())
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\nSuite\tGPU\tPassed\tFailed\tKnown\tSkipped\tUnsupported\tUnfinished\tSeconds\n%vAll\t\t%v\t\n", &rows, total)
+	fmt.Fprint(table, "\nSuite\tGPU\tPassed\tFailed\tKnown\tSkipped\tUnsupported\tUnfinished\tSeconds\n")
+	fmt.Fprintf(table, "%vAll\t\t%v\t\n", &rows, total)
 	if total.failed > 0 {
 		errs = append(errs, fmt.Errorf("%d cases failed, and their output is in %s", total.failed, jobs[0].logs))
 	}

@@ -18,7 +18,8 @@ type candidate struct {
 // largest groups do not crowd out the rest, and all quick cases first. A larger sample holds each smaller one.
 func sample(candidates []candidate, size float64, random *rand.Rand) []int {
 	order := random.Perm(len(candidates))
-	taken, turn := map[candidate]int{}, make([]int, len(candidates))
+	taken := map[candidate]int{}
+	turn := make([]int, len(candidates))
 	for _, i := range order {
 		turn[i] = taken[candidates[i]]
 		taken[candidates[i]]++

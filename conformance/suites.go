@@ -61,7 +61,8 @@ var (
 var suites = []*suite{
 	{
 		name: "hipBLASLt", programs: tests + "libhipblaslt1-tests/hipblaslt-test", framework: googleTest{},
-		code: tests + "libhipblaslt1-tests/hipblaslt-test", data: &dataFile{path: "/usr/share/hipblaslt/*/test/hipblaslt_gtest.data", mark: "HIPblaslT"},
+		code:  tests + "libhipblaslt1-tests/hipblaslt-test",
+		data:  &dataFile{path: "/usr/share/hipblaslt/*/test/hipblaslt_gtest.data", mark: "HIPblaslT"},
 		cases: 500, quick: re(`smoke|quick`), settings: []string{everyLine},
 	},
 	{
@@ -72,7 +73,8 @@ var suites = []*suite{
 	},
 	{
 		name: "rocSPARSE", programs: tests + "librocsparse1-tests/rocsparse-test", framework: googleTest{},
-		code: libraries + "librocsparse.so.1", data: &dataFile{path: "/usr/share/librocsparse1-tests/data/rocsparse_test.data", mark: "ROCsparse"},
+		code: libraries + "librocsparse.so.1",
+		data: &dataFile{path: "/usr/share/librocsparse1-tests/data/rocsparse_test.data", mark: "ROCsparse"},
 		// It takes any file after --data for YAML.
 		dataVariable: "ROCSPARSE_CLIENTS_TEST_DATA_DIR",
 		cases:        1500, quick: re(`quick`), slow: re(`csric0_extra`), settings: []string{everyLine},
@@ -124,14 +126,16 @@ var suites = []*suite{
 	},
 	{
 		name: "RCCL", programs: tests + "librccl1-tests/rccl-UnitTests", framework: googleTest{},
-		code: libraries + "librccl.so.1", cases: 2, alone: true, flags: fewCUs, settings: []string{"NCCL_SOCKET_IFNAME=lo", "UT_DATATYPES=ncclFloat32,ncclInt8"},
+		code: libraries + "librccl.so.1", cases: 2, alone: true, flags: fewCUs,
+		settings: []string{"NCCL_SOCKET_IFNAME=lo", "UT_DATATYPES=ncclFloat32,ncclInt8"},
 	},
 	{
 		name: "rocrtst", programs: rocrtst + "rocrtst64", framework: googleTest{},
 		code: rocrtst, cases: 40, alone: true, never: re(`Max_Reference_Count|Memory_Alignment`),
 		lacks: map[string]string{"Memory_Async_Copy": "the GPU is not in /sys/bus/pci, where hwloc looks for it"},
 		// By default the free memory follows the host's, and a case expects it to change only with its allocations.
-		flags: []string{"--allow-handled-faults", "--memory", "4G"}, settings: []string{"LD_LIBRARY_PATH=/opt/rocrtst", "ROCRTST_KERNELS_PATH=" + rocrtst},
+		flags:    []string{"--allow-handled-faults", "--memory", "4G"},
+		settings: []string{"LD_LIBRARY_PATH=/opt/rocrtst", "ROCRTST_KERNELS_PATH=" + rocrtst},
 	},
 }
 

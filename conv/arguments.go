@@ -53,10 +53,11 @@ func (l *lowering) checkMemory() error {
 	return nil
 }
 
-// tabulate appends the first few words of the Place in a tensor of each turn of a nest.
+// tabulate appends, for each iteration of a nest, the first few words of its Place in a tensor.
 func (l *lowering) tabulate(table []uint32, n nest, r role, words int) []uint32 {
 	placeOf := func(dimension, coordinate int) (place [placeWords]uint32) {
-		if place[0] = uint32(coordinate * l.tensors[r].strides[dimension]); dimension >= spatial {
+		place[0] = uint32(coordinate * l.tensors[r].strides[dimension])
+		if dimension >= spatial {
 			place[1+dimension-spatial] = uint32(coordinate)
 		}
 		return place
@@ -72,9 +73,10 @@ func (l *lowering) tabulate(table []uint32, n nest, r role, words int) []uint32 
 			table[start+w] += first[w]
 		}
 	}
-	// Each further turn of a loop repeats what the loops within it made, one step on.
+	// Each further iteration of a loop repeats what the loops within it made, one step on.
 	for _, of := range n {
-		step, inner := placeOf(of.in[r].dimension, of.in[r].step), len(table)-start
+		step := placeOf(of.in[r].dimension, of.in[r].step)
+		inner := len(table) - start
 		for i := range (of.count - 1) * inner {
 			table = append(table, table[start+i]+step[i&(words-1)])
 		}
@@ -99,7 +101,9 @@ func (l *lowering) launch(ctx context.Context, kernels *tile.Library, p product,
 	}
 	operand := func(r role, rows nest) operandArgument {
 		t := &l.tensors[r]
-		a := operandArgument{data: t.Data.Addr(), rows: table(rows, r, placeWords), steps: table(p.depth, r, placeWords), groupStride: uint32(t.groupStride)}
+		a := operandArgument{data: t.Data.Addr(), groupStride: uint32(t.groupStride)}
+		a.rows = table(rows, r, placeWords)
+		a.steps = table(p.depth, r, placeWords)
 		for i := range a.extents {
 			a.extents[i] = uint32(t.extents[spatial+i])
 		}
@@ -112,7 +116,8 @@ func (l *lowering) launch(ctx context.Context, kernels *tile.Library, p product,
 	args := arguments{
 		a: operand(p.a, p.rows), b: operand(p.b, p.columns),
 		result: result.Data.Addr(), rowOffsets: table(p.rows, l.result, 1), columnOffsets: table(p.columns, l.result, 1),
-		groupStride: uint32(result.groupStride), typ: l.Type, m: uint32(size.Rows), n: uint32(size.Columns), k: uint32(size.Depth),
+		groupStride: uint32(result.groupStride), typ: l.Type,
+		m: uint32(size.Rows), n: uint32(size.Columns), k: uint32(size.Depth),
 	}
 	if err := tables.Write(contents); err != nil {
 		return err

@@ -29,7 +29,8 @@ var (
 type Config struct {
 	Models    string // a folder that 'wavetank rank train' wrote, in place of the embedded models
 	PlainRule bool   // turns learned ranking off
-	// Log is warned when there is no usable model, and gets the hits of the ranker's caches at the debug level. Default: [slog.Default].
+	// Log is warned when there is no usable model, and gets the hits of the ranker's caches at the debug level.
+	// Default: [slog.Default].
 	Log *slog.Logger
 }
 
@@ -44,7 +45,10 @@ type Library struct {
 func New(d *wavetank.Device, config Config) *Library {
 	gpu, _ := target.Lookup(d.GPU())         // a device has a known one
 	files, _ := fs.Sub(prebuilt, "prebuilt") // the name is valid
-	return &Library{gpu, tile.Library{Device: d, Problem: source, Prebuilt: files}, tile.NewChooser(config.Models, config.PlainRule, config.Log)}
+	return &Library{
+		gpu, tile.Library{Device: d, Problem: source, Prebuilt: files},
+		tile.NewChooser(config.Models, config.PlainRule, config.Log),
+	}
 }
 
 // A Solution is a kernel with a split.
@@ -107,10 +111,12 @@ func (l *Library) lower(p *Problem) (*lowering, *tile.Family, error) {
 func (l *Library) solutions(low *lowering, f *tile.Family, most int) (solutions []Solution, err error) {
 	for _, c := range l.chooser.Choose(f, low.work(), l.kernels.Device.CUs()) {
 		s := Solution{Index: c.Kernel, SplitK: c.SplitK, Name: f.Name(c)}
-		if _, err = l.partitions(low, f, s); err != nil {
+		_, err = l.partitions(low, f, s)
+		if err != nil {
 			continue
 		}
-		if solutions = append(solutions, s); len(solutions) == most {
+		solutions = append(solutions, s)
+		if len(solutions) == most {
 			break
 		}
 	}
@@ -124,21 +130,27 @@ func (l *Library) solutions(low *lowering, f *tile.Family, most int) (solutions 
 func (l *Library) partitions(low *lowering, f *tile.Family, s Solution) ([]tile.Partition, error) {
 	partitions := make([]tile.Partition, len(low.products))
 	for i, p := range low.products {
-		var err error
-		if partitions[i], err = f.Partition(s.Index, low.size(p), tile.Tuning{SplitK: s.SplitK}, l.kernels.Device.CUs()); err != nil {
+		partition, err := f.Partition(s.Index, low.size(p), tile.Tuning{SplitK: s.SplitK}, l.kernels.Device.CUs())
+		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrProblem, err)
 		}
+		partitions[i] = partition
 	}
 	return partitions, nil
 }
 
 func (l *Library) run(ctx context.Context, low *lowering, f *tile.Family, s Solution) error {
 	partitions, err := l.partitions(low, f, s)
-	if err == nil {
-		err = low.checkMemory()
+	if err != nil {
+		return err
 	}
-	for i := 0; err == nil && i < len(partitions); i++ {
-		err = low.launch(ctx, &l.kernels, low.products[i], partitions[i])
+	if err := low.checkMemory(); err != nil {
+		return err
 	}
-	return err
+	for i, partition := range partitions {
+		if err := low.launch(ctx, &l.kernels, low.products[i], partition); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -33,7 +33,10 @@ func randomProblem(r *rand.Rand) conv.Problem {
 		t.Layout = conv.Layout(r.IntN(2))
 	}
 	for axes := upTo(3); len(p.Axes) < axes; {
-		a := conv.Axis{Input: upTo(24 / axes), Filter: upTo(6 - axes), Pad: r.IntN(upTo(4)), Stride: upTo(upTo(6)), Dilation: upTo(upTo(4))}
+		a := conv.Axis{
+			Input: upTo(24 / axes), Filter: upTo(6 - axes),
+			Pad: r.IntN(upTo(4)), Stride: upTo(upTo(6)), Dilation: upTo(upTo(4)),
+		}
 		if (a.Filter-1)*a.Dilation < a.Input+2*a.Pad {
 			p.Axes = append(p.Axes, a)
 		}
@@ -61,7 +64,10 @@ func TestEverySolution(t *testing.T) {
 		library := conv.New(d, conv.Config{})
 		for i, typ := range types {
 			p := conv.Problem{Direction: conv.Direction(i), Type: typ, Batch: 2, Channels: 38, Filters: 70, Groups: 2}
-			p.Axes = []conv.Axis{{Input: 9, Filter: 3, Pad: 1, Stride: 1, Dilation: 1}, {Input: 8, Filter: 3, Pad: 2, Stride: 1, Dilation: 2}}
+			p.Axes = []conv.Axis{
+				{Input: 9, Filter: 3, Pad: 1, Stride: 1, Dilation: 1},
+				{Input: 8, Filter: 3, Pad: 2, Stride: 1, Dilation: 2},
+			}
 			s, solutions := newSum(t, d, p, random), must(library.Solutions(p))
 			if !slices.ContainsFunc(solutions, func(s conv.Solution) bool { return s.SplitK > 1 }) {
 				t.Errorf("none splits: %v", solutions)
@@ -78,7 +84,9 @@ func line(d *wavetank.Device, x ...float32) (conv.Problem, *wavetank.Buffer[floa
 	y := must(wavetank.Alloc[float32](d, 3))
 	return conv.Problem{
 		Type: conv.F32, Batch: 1, Channels: 1, Filters: 1, Axes: []conv.Axis{{Input: 3, Filter: 1}},
-		X: conv.Tensor{Data: must(wavetank.Upload(d, x))}, W: conv.Tensor{Data: must(wavetank.Upload(d, []float32{2}))}, Y: conv.Tensor{Data: y},
+		X: conv.Tensor{Data: must(wavetank.Upload(d, x))},
+		W: conv.Tensor{Data: must(wavetank.Upload(d, []float32{2}))},
+		Y: conv.Tensor{Data: y},
 	}, y
 }
 
@@ -86,7 +94,8 @@ func line(d *wavetank.Device, x ...float32) (conv.Problem, *wavetank.Buffer[floa
 func TestAnInfinityStaysInItsPlace(t *testing.T) {
 	d, infinity := open(t, "gfx942"), float32(math.Inf(1))
 	p, y := line(d, 1, infinity, 3)
-	if err := conv.New(d, conv.Config{}).Convolve(t.Context(), p); err != nil || !slices.Equal(must(y.Read()), []float32{2, infinity, 6}) {
+	err := conv.New(d, conv.Config{}).Convolve(t.Context(), p)
+	if err != nil || !slices.Equal(must(y.Read()), []float32{2, infinity, 6}) {
 		t.Errorf("got %v, %v", must(y.Read()), err)
 	}
 }
@@ -107,7 +116,8 @@ func TestRefusals(t *testing.T) {
 		"W has no Data":              func(p *conv.Problem) { p.W.Data = nil },
 		"Y overlaps X":               func(p *conv.Problem) { p.Y = p.X },
 		"make more than 65536 phases": func(p *conv.Problem) {
-			p.Direction, p.Axes[0] = conv.BackwardData, conv.Axis{Input: 1e5, Filter: 1e5, Stride: 1e5}
+			p.Direction = conv.BackwardData
+			p.Axes[0] = conv.Axis{Input: 1e5, Filter: 1e5, Stride: 1e5}
 		},
 	} {
 		p, _ := line(d, 1, 2, 3)
@@ -134,7 +144,8 @@ func TestFallsBackToThePlainRuleAndSaysSoOnce(t *testing.T) {
 		library := conv.New(d, c.config)
 		p, y := line(d, 1, 2, 3)
 		err := errors.Join(library.Convolve(t.Context(), p), library.Convolve(t.Context(), p))
-		if err != nil || !slices.Equal(must(y.Read()), []float32{2, 4, 6}) || strings.Count(log.String(), "a plain rule chooses") != c.warnings {
+		warnings := strings.Count(log.String(), "a plain rule chooses")
+		if err != nil || !slices.Equal(must(y.Read()), []float32{2, 4, 6}) || warnings != c.warnings {
 			t.Errorf("%+v: got %v, %v, and the log %q", c.config, must(y.Read()), err, &log)
 		}
 	}

@@ -38,7 +38,7 @@ type tensor struct {
 	elements         int
 }
 
-// A move puts the ith turn of a loop at first + i*step in one dimension of a tensor.
+// A move puts the ith iteration of a loop at first + i*step in one dimension of a tensor.
 type move struct{ dimension, first, step int }
 
 type loop struct {
@@ -119,9 +119,11 @@ func (l *lowering) layOut() error {
 			ChannelsLast:  {channel, spatial + 2, spatial + 1, spatial, outer},
 		}[t.Layout] {
 			if t.extents[d] > math.MaxInt32/t.elements {
-				return invalid("%v has the shape %v, and must have fewer than 2^31 elements", r, slices.Clone(t.extents[:spatial+len(l.Axes)]))
+				shape := slices.Clone(t.extents[:spatial+len(l.Axes)])
+				return invalid("%v has the shape %v, and must have fewer than 2^31 elements", r, shape)
 			}
-			t.strides[d], t.elements = t.elements, t.elements*t.extents[d]
+			t.strides[d] = t.elements
+			t.elements *= t.extents[d]
 		}
 		grouped := [roles]int{theX: channel, theW: outer, theY: channel}[r]
 		t.groupStride = t.extents[grouped] / l.groups() * t.strides[grouped]
@@ -132,13 +134,16 @@ func (l *lowering) layOut() error {
 // addPhases lowers the way back to X. With a stride, each position of X meets only some taps of the
 // filter. The positions that meet the same ones are a phase, and get a product of their own.
 func (l *lowering) addPhases(common nest) error {
-	nests, whole, reached := []nest{common}, common, true
+	nests := []nest{common}
+	whole := common
+	reached := true
 	for i, a := range l.Axes {
 		period := a.stride() / gcd(a.stride(), a.dilation()) // in taps, of the phase that a tap meets
 		if len(nests)*min(period, a.Filter) > maxProducts {
 			return invalid("its strides and its filter make more than %d phases", maxProducts)
 		}
-		d, phases := spatial+i, 0
+		d := spatial + i
+		phases := 0
 		var longer []nest
 		for tap := range min(period, a.Filter) {
 			offset := tap*a.dilation() - a.Pad
@@ -147,7 +152,9 @@ func (l *lowering) addPhases(common nest) error {
 				continue
 			}
 			phases++
-			positions := loop{divideUp(a.Input-first, a.stride()), theW, [roles]move{theX: {d, first, a.stride()}, theY: {d, 0, 1}}}
+			positions := loop{divideUp(a.Input-first, a.stride()), theW, [roles]move{
+				theX: {d, first, a.stride()}, theY: {d, 0, 1},
+			}}
 			taps := loop{divideUp(a.Filter-tap, period), theX, [roles]move{
 				theW: {d, tap, period}, theY: {d, (first - offset) / a.stride(), -period * a.dilation() / a.stride()},
 			}}
@@ -155,7 +162,8 @@ func (l *lowering) addPhases(common nest) error {
 				longer = append(longer, append(slices.Clip(n), positions, taps))
 			}
 		}
-		nests, reached = longer, reached && phases == min(a.stride(), a.Input)
+		nests = longer
+		reached = reached && phases == min(a.stride(), a.Input)
 		whole = append(slices.Clip(whole), loop{a.Input, theW, [roles]move{theX: {d, 0, 1}}})
 	}
 	if !reached { // a product without depth clears all, for the sake of the positions that meet no tap
@@ -176,7 +184,7 @@ func gcd(a, b int) int {
 	return a
 }
 
-// stride returns the elements of a tensor between two turns of a loop.
+// stride returns the elements of a tensor between two iterations of a loop.
 func (l *lowering) stride(of loop, r role) int {
 	return of.in[r].step * l.tensors[r].strides[of.in[r].dimension]
 }
@@ -184,12 +192,12 @@ func (l *lowering) stride(of loop, r role) int {
 // without returns the loops that leave one tensor out, in the order in which another lies in memory.
 func (l *lowering) without(loops nest, absent, by role) nest {
 	n := slices.DeleteFunc(slices.Clone(loops), func(of loop) bool { return of.absent != absent })
-	strides := &l.tensors[by].strides
-	slices.SortStableFunc(n, func(a, b loop) int { return cmp.Compare(strides[a.in[by].dimension], strides[b.in[by].dimension]) })
+	stride := func(of loop) int { return l.tensors[by].strides[of.in[by].dimension] }
+	slices.SortStableFunc(n, func(a, b loop) int { return cmp.Compare(stride(a), stride(b)) })
 	return n
 }
 
-// run returns how many turns of a nest, from the first, lie side by side in a tensor.
+// run returns how many iterations of a nest, from the first, lie side by side in a tensor.
 func (l *lowering) run(n nest, r role) int {
 	run := 1
 	for _, of := range n {
@@ -203,11 +211,13 @@ func (l *lowering) run(n nest, r role) int {
 
 func (l *lowering) add(loops nest) {
 	const narrowest = 16 // of the tiles, which are more often tall than wide
-	a, b := [roles]role{theX: theY, theW: theX, theY: theX}[l.result], [roles]role{theX: theW, theW: theY, theY: theW}[l.result]
+	a := [roles]role{theX: theY, theW: theX, theY: theX}[l.result]
+	b := [roles]role{theX: theW, theW: theY, theY: theW}[l.result]
 	rows, columns := l.without(loops, b, l.result), l.without(loops, a, l.result)
 	// Lanes run down the rows, so those should be what lies side by side in the result.
 	if run := l.run(columns, l.result); run >= narrowest && run > l.run(rows, l.result) {
-		a, b, rows, columns = b, a, columns, rows
+		a, b = b, a
+		rows, columns = columns, rows
 	}
 	l.products = append(l.products, product{a, b, rows, columns, l.without(loops, l.result, a)})
 }

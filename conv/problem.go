@@ -118,7 +118,8 @@ func (p *Problem) check() error {
 	case len(p.Axes) < 1 || len(p.Axes) > maxAxes:
 		return invalid("it has %d axes, and must have from 1 to %d", len(p.Axes), maxAxes)
 	case min(p.Batch, p.Channels, p.Filters, p.groups()) < 1:
-		return invalid("the batch, channels, filters and groups must be at least 1, and are %d, %d, %d and %d", p.Batch, p.Channels, p.Filters, p.groups())
+		return invalid("the batch, channels, filters and groups must be at least 1, and are %d, %d, %d and %d",
+			p.Batch, p.Channels, p.Filters, p.groups())
 	case p.Channels%p.groups() != 0 || p.Filters%p.groups() != 0:
 		return invalid("%d groups do not divide both %d channels and %d filters", p.Groups, p.Channels, p.Filters)
 	}

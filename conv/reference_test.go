@@ -65,15 +65,18 @@ type sum struct {
 }
 
 func newSum(t *testing.T, d *wavetank.Device, p conv.Problem, random *rand.Rand) *sum {
-	s := &sum{Problem: p, format: map[conv.Type]*number.Format{conv.F32: number.F32, conv.F16: number.F16, conv.BF16: number.BF16}[p.Type]}
+	formats := map[conv.Type]*number.Format{conv.F32: number.F32, conv.F16: number.F16, conv.BF16: number.BF16}
+	s := &sum{Problem: p, format: formats[p.Type]}
 	s.x = array{Tensor: &s.X, shape: []int{p.Batch, p.Channels}}
 	s.w = array{Tensor: &s.W, shape: []int{p.Filters, p.Channels / p.Groups}}
 	s.y = array{Tensor: &s.Y, shape: []int{p.Batch, p.Filters}}
 	for _, a := range p.Axes {
 		outputs := (a.Input+2*a.Pad-(a.Filter-1)*a.Dilation-1)/a.Stride + 1
-		s.x.shape, s.w.shape, s.y.shape = append(s.x.shape, a.Input), append(s.w.shape, a.Filter), append(s.y.shape, outputs)
+		s.x.shape = append(s.x.shape, a.Input)
+		s.w.shape = append(s.w.shape, a.Filter)
+		s.y.shape = append(s.y.shape, outputs)
 	}
-	s.result = map[conv.Direction]*array{conv.Forward: &s.y, conv.BackwardData: &s.x, conv.BackwardWeights: &s.w}[p.Direction]
+	s.result = [...]*array{conv.Forward: &s.y, conv.BackwardData: &s.x, conv.BackwardWeights: &s.w}[p.Direction]
 	for _, a := range []*array{&s.x, &s.w, &s.y} {
 		a.values = make([]float64, volume(a.shape))
 		for i := 0; a != s.result && i < len(a.values); i++ {

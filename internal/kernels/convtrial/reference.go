@@ -9,10 +9,12 @@ import (
 // reference computes the result straight from the definition. It shares nothing with the library's lowering.
 func (t *Trial) reference() {
 	t.result.values = make([]float32, t.result.len())
-	p, blas := &t.problem, blas32.Implementation()
-	n, filtersEach := t.w.channels, p.Filters/max(p.Groups, 1)
+	p := &t.problem
+	blas := blas32.Implementation()
+	n := t.w.channels
+	filtersEach := p.Filters / max(p.Groups, 1)
 	for image := range p.Batch {
-		meet(p.Axes, image, 0, image, func(input, tap, output int) {
+		forEachTerm(p.Axes, image, 0, image, func(input, tap, output int) {
 			for k := range p.Filters {
 				x, w := t.x.values[input*p.Channels+k/filtersEach*n:], t.w.values[(k*t.w.positions+tap)*n:]
 				switch y := &t.y.values[output*p.Filters+k]; p.Direction {
@@ -28,8 +30,8 @@ func (t *Trial) reference() {
 	}
 }
 
-// meet visits the positions of X, W and Y that share a term. Those along the axes before are given.
-func meet(axes []conv.Axis, input, tap, output int, visit func(input, tap, output int)) {
+// forEachTerm visits the positions of X, W and Y that share a term. Those along the axes before are given.
+func forEachTerm(axes []conv.Axis, input, tap, output int, visit func(input, tap, output int)) {
 	if len(axes) == 0 {
 		visit(input, tap, output)
 		return
@@ -38,7 +40,7 @@ func meet(axes []conv.Axis, input, tap, output int, visit func(input, tap, outpu
 	for o := range outputs {
 		for t := range a.Filter {
 			if i := o*max(a.Stride, 1) + t*max(a.Dilation, 1) - a.Pad; i >= 0 && i < a.Input {
-				meet(axes[1:], input*a.Input+i, tap*a.Filter+t, output*outputs+o, visit)
+				forEachTerm(axes[1:], input*a.Input+i, tap*a.Filter+t, output*outputs+o, visit)
 			}
 		}
 	}

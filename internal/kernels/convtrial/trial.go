@@ -19,7 +19,7 @@ import (
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
-// Library is what is on trial: a [conv.Library].
+// Library is what a trial runs and checks: a [conv.Library].
 type Library interface {
 	Describe(conv.Problem) (string, error)
 	Run(context.Context, conv.Problem, conv.Solution) error
@@ -28,10 +28,10 @@ type Library interface {
 // The data are eighths, from -1 to 1. Every type holds those, and their sums are exact in
 // any order, so a right result is the host's to the last bit, and one wrong term shows.
 const (
-	unit = 8
+	denominator = 8
 
 	// Tolerance is half the least difference between two sums.
-	Tolerance = 0.5 / (unit * unit)
+	Tolerance = 0.5 / (denominator * denominator)
 )
 
 var formats = map[conv.Type]*number.Format{conv.F32: number.F32, conv.F16: number.F16, conv.BF16: number.BF16}
@@ -78,13 +78,16 @@ func Start(d *wavetank.Device, library Library, p conv.Problem) (*Trial, error) 
 	t.w = tensor{Tensor: &t.problem.W, outer: p.Filters, channels: p.Channels / max(p.Groups, 1), positions: 1}
 	t.y = tensor{Tensor: &t.problem.Y, outer: p.Batch, channels: p.Filters, positions: 1}
 	for _, a := range p.Axes {
-		t.x.positions, t.w.positions, t.y.positions = t.x.positions*a.Input, t.w.positions*a.Filter, t.y.positions*a.Output()
+		t.x.positions *= a.Input
+		t.w.positions *= a.Filter
+		t.y.positions *= a.Output()
 	}
 	t.result = [...]*tensor{conv.Forward: &t.y, conv.BackwardData: &t.x, conv.BackwardWeights: &t.w}[p.Direction]
 	// Each element is on the device, in a float, and in a copy on its way.
 	need := uint64((t.x.len() + t.w.len() + t.y.len()) * (2*p.Type.Size() + 4))
 	if atHand, known := hostmem.Available(); known && need > atHand {
-		return nil, fmt.Errorf("%w: the tensors need %s, and %s is at hand", wavetank.ErrOutOfMemory, hostmem.GiB(need), hostmem.GiB(atHand))
+		return nil, fmt.Errorf("%w: the tensors need %s, and %s is at hand",
+			wavetank.ErrOutOfMemory, hostmem.GiB(need), hostmem.GiB(atHand))
 	}
 	for seed, each := range []*tensor{&t.x, &t.w, &t.y} {
 		if err := t.fill(d, each, uint64(seed)); err != nil {
@@ -96,21 +99,24 @@ func Start(d *wavetank.Device, library Library, p conv.Problem) (*Trial, error) 
 }
 
 func (t *Trial) fill(d *wavetank.Device, each *tensor, seed uint64) (err error) {
-	if each.buffer, err = wavetank.Alloc[byte](d, each.len()*t.format.Size); err != nil {
+	each.buffer, err = wavetank.Alloc[byte](d, each.len()*t.format.Size)
+	if err != nil {
 		return err
 	}
-	if each.Data = each.buffer; each == t.result {
+	each.Data = each.buffer
+	if each == t.result {
 		return nil
 	}
-	var bits [2*unit + 1]uint64
+	var bits [2*denominator + 1]uint64
 	for i := range bits {
-		bits[i] = t.format.Bits(float64(i-unit) / unit)
+		bits[i] = t.format.Bits(float64(i-denominator) / denominator)
 	}
-	random, data := rand.New(rand.NewPCG(seed, 0)), make([]byte, each.buffer.Len())
+	random := rand.New(rand.NewPCG(seed, 0))
+	data := make([]byte, each.buffer.Len())
 	each.values = make([]float32, each.len())
 	for i := range each.values {
 		drawn := random.IntN(len(bits))
-		each.values[i] = float32(drawn-unit) / unit
+		each.values[i] = float32(drawn-denominator) / denominator
 		t.format.Put(data[each.place(i)*t.format.Size:], bits[drawn])
 	}
 	return each.buffer.Write(data)
@@ -147,7 +153,8 @@ func (t *Trial) Time(ctx context.Context, s conv.Solution, runs int) (time.Durat
 	return time.Since(start) / time.Duration(runs), nil
 }
 
-// Verify runs a solution, and returns the greatest difference from the host's result. An element that is not written makes that NaN.
+// Verify runs a solution, and returns the greatest difference from the host's result.
+// An element that is not written makes that NaN.
 func (t *Trial) Verify(ctx context.Context, s conv.Solution) (float64, error) {
 	data := slices.Repeat([]byte{0xff}, t.result.buffer.Len()) // NaNs, in each type
 	err := t.result.buffer.Write(data)

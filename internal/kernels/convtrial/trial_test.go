@@ -10,6 +10,7 @@ import (
 	"github.com/wavetank/wavetank"
 	"github.com/wavetank/wavetank/conv"
 	"github.com/wavetank/wavetank/internal/kernels/convtrial"
+	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 // faulty solves another problem than the one that it is given, or none.
@@ -19,7 +20,8 @@ type faulty struct {
 }
 
 func (f faulty) Run(ctx context.Context, p conv.Problem, s conv.Solution) error {
-	if p.Axes = slices.Clone(p.Axes); !f.spoil(&p) {
+	p.Axes = slices.Clone(p.Axes)
+	if runs := f.spoil(&p); !runs {
 		return nil
 	}
 	return f.Library.Run(ctx, p, s)
@@ -27,9 +29,7 @@ func (f faulty) Run(ctx context.Context, p conv.Problem, s conv.Solution) error 
 
 func open(t *testing.T, config wavetank.Config) (*wavetank.Device, *conv.Library) {
 	d, err := wavetank.Open(config)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = d.Close() })
 	return d, conv.New(d, conv.Config{})
 }
@@ -45,9 +45,7 @@ func TestVerifyAllowsForDrift(t *testing.T) {
 	d, library := open(t, wavetank.Config{GPU: "gfx1100"})
 	p := conv.Problem{Type: conv.BF16, Batch: 1, Channels: 40, Filters: 32, Axes: []conv.Axis{{Input: 200, Filter: 3}}}
 	trial, err := convtrial.Start(d, library, p)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	defer trial.Close()
 	if difference, err := trial.Verify(t.Context(), conv.Solution{}); err != nil || difference != 0 {
 		t.Errorf("got %v, %v", difference, err)
@@ -66,12 +64,12 @@ func verifyEachFault(t *testing.T, gpu string) {
 		for _, typ := range []conv.Type{conv.F32, conv.F16, conv.BF16} {
 			for direction := range conv.BackwardWeights + 1 {
 				p := conv.Problem{Direction: direction, Type: typ, Batch: 2, Channels: 6, Filters: 4, Groups: 2}
-				p.Axes, p.W.Layout = []conv.Axis{{Input: 7, Filter: 3, Pad: 1}, {Input: 8, Filter: 2, Stride: 3}}, conv.ChannelsLast
+				p.Axes = []conv.Axis{{Input: 7, Filter: 3, Pad: 1}, {Input: 8, Filter: 2, Stride: 3}}
+				p.W.Layout = conv.ChannelsLast
 				trial, err := convtrial.Start(d, faulty{library, spoil}, p)
-				if err != nil {
-					t.Fatal(err)
-				}
-				if difference, err := trial.Verify(t.Context(), conv.Solution{}); err != nil || (difference < convtrial.Tolerance) != (fault == "") {
+				testenv.Check(t, err)
+				difference, err := trial.Verify(t.Context(), conv.Solution{})
+				if err != nil || (difference < convtrial.Tolerance) != (fault == "") {
 					t.Errorf("with the fault %q in %+v, got %v, %v", fault, p, difference, err)
 				}
 				trial.Close()
@@ -82,7 +80,8 @@ func verifyEachFault(t *testing.T, gpu string) {
 
 func TestShortageIsAnError(t *testing.T) {
 	d, library := open(t, wavetank.Config{Memory: 64 << 20})
-	p := conv.Problem{Type: conv.F32, Batch: 1, Channels: 1, Filters: 1, Axes: []conv.Axis{{Input: math.MaxInt32, Filter: 1}}}
+	p := conv.Problem{Type: conv.F32, Batch: 1, Channels: 1, Filters: 1}
+	p.Axes = []conv.Axis{{Input: math.MaxInt32, Filter: 1}}
 	if _, err := convtrial.Start(d, library, p); !errors.Is(err, wavetank.ErrOutOfMemory) {
 		t.Errorf("got %v", err)
 	}

@@ -15,15 +15,15 @@ func FuzzModel(f *testing.F) {
 	const solver = "plus"
 	files := modelFiles(f, solver)
 	deep, err := net.NewTower(rand.New(rand.NewPCG(1, 2)), 2, 2, 1, 2).Format(net.Zeros(1, 2))
-	if err != nil {
-		f.Fatal(err)
-	}
+	testenv.Check(f, err)
 	f.Add(files[solver+metadataFile].Data, files[solver+problemFile].Data)
 	f.Add(files[solver+metadataFile].Data, deep)
 	f.Fuzz(func(t *testing.T, metadata, network []byte) {
-		files[solver+metadataFile], files[solver+problemFile] = &fstest.MapFile{Data: metadata}, &fstest.MapFile{Data: network}
+		files[solver+metadataFile] = &fstest.MapFile{Data: metadata}
+		files[solver+problemFile] = &fstest.MapFile{Data: network}
 		testenv.Frugally(t, func() {
-			if _, err := (rank.Folder{Name: "models", Files: files}).Load(solver, schema); err != nil && !strings.HasPrefix(err.Error(), "models/"+solver) {
+			_, err := rank.Folder{Name: "models", Files: files}.Load(solver, schema)
+			if err != nil && !strings.HasPrefix(err.Error(), "models/"+solver) {
 				t.Fatalf("the error names no file: %v", err)
 			}
 			// A model takes only the network whose digest it holds, so others are tried alone.

@@ -41,13 +41,15 @@ func NewList(kernels []Kernel) *List {
 			row := append(slices.Clone(k.Features), float32(math.Log2(float64(split))))
 			return candidate{Choice{Kernel: i, SplitK: split}, row, bitsOf(row)}
 		}
-		if l.whole = append(l.whole, with(1)); len(k.Splits) == 0 {
+		l.whole = append(l.whole, with(1))
+		if len(k.Splits) == 0 {
 			l.split = append(l.split, l.whole[i])
 		}
 		contents = append(binary.AppendUvarint(contents, uint64(len(k.Features))), bitsOf(k.Features)...)
 		contents = binary.AppendUvarint(contents, uint64(len(k.Splits)))
 		for _, split := range k.Splits {
-			l.split, contents = append(l.split, with(split)), binary.AppendVarint(contents, int64(split))
+			l.split = append(l.split, with(split))
+			contents = binary.AppendVarint(contents, int64(split))
 		}
 	}
 	l.identity = unique.Make(string(contents))

@@ -83,12 +83,16 @@ func (t tower) embed(rows [][]float32) net.Batch { return t.Apply(t.scale(rows))
 
 // check says why the model cannot answer a request.
 func (m *Model) check(req Request) error {
+	untrained := func(known []string, asked string) error {
+		return fmt.Errorf("%s: the model was trained on %s, and not on %s", m.source, strings.Join(known, ", "), asked)
+	}
+	hasOtherWidth := func(c candidate) bool { return len(c.row) != m.kernel.Inputs() }
 	switch {
 	case !slices.Contains(m.GPUs, req.GPU):
-		return fmt.Errorf("%s: the model was trained on %s, and not on %s", m.source, strings.Join(m.GPUs, ", "), req.GPU)
+		return untrained(m.GPUs, req.GPU)
 	case !slices.Contains(m.Precisions, req.Precision):
-		return fmt.Errorf("%s: the model was trained on %s, and not on %s", m.source, strings.Join(m.Precisions, ", "), req.Precision)
-	case len(req.Problem) != m.problem.Inputs() || slices.ContainsFunc(req.candidates(), func(c candidate) bool { return len(c.row) != m.kernel.Inputs() }):
+		return untrained(m.Precisions, req.Precision)
+	case len(req.Problem) != m.problem.Inputs() || slices.ContainsFunc(req.candidates(), hasOtherWidth):
 		return fmt.Errorf("%s: the model takes other features", m.source)
 	}
 	return nil

@@ -36,7 +36,8 @@ func linear(t testing.TB, weights, bias []float32) (*fstest.MapFile, string) {
 		data, _ := binary.Append(nil, binary.LittleEndian, values)
 		return base64.StdEncoding.EncodeToString(data)
 	}
-	text := fmt.Appendf(nil, `{"architecture": {"config": {"input_layers": [["in", 0, 0]], "output_layers": [["out", 0, 0]], "layers": [
+	text := fmt.Appendf(nil, `{"architecture": {"config": {
+		"input_layers": [["in", 0, 0]], "output_layers": [["out", 0, 0]], "layers": [
 		{"class_name": "InputLayer", "name": "in"},
 		{"class_name": "Dense", "name": "out", "config": {"units": %d}, "inbound_nodes": [[["in", 0, 0, {}]]]}]}},
 		"input_shapes": [[%d]], "output_shapes": [[%[1]d]], "trainable_params": {"out": {"weights": [%[3]q], "bias": [%q]}}}`,
@@ -48,16 +49,24 @@ func linear(t testing.TB, weights, bias []float32) (*fstest.MapFile, string) {
 	return &fstest.MapFile{Data: text}, n.Digest()
 }
 
-// modelFiles returns a model whose score is p*x*sign + q*(y - log2(split)). Its layers undo the scaling of the features.
+// modelFiles returns a model whose score is p*x*sign + q*(y - log2(split)).
+// Its layers undo the scaling of the features.
 func modelFiles(t testing.TB, solver string) fstest.MapFS {
 	sign := signs[solver]
 	problem, problemDigest := linear(t, []float32{1, 0, 0, 1}, []float32{1, 1})
 	kernel, kernelDigest := linear(t, []float32{sign, 0, 0, 1, 0, -2}, []float32{sign, -1})
 	metadata := fmt.Appendf(nil, `{"version": 1, "solver": %q, "architectures": ["one", "two"], "precisions": ["f32"],
-		"input_encoder": {"digest": %q, "features": [{"name": "p", "least": 0, "greatest": 2}, {"name": "q", "least": 0, "greatest": 2}]},
-		"kernel_config_encoder": {"digest": %q, "features": [{"name": "x", "least": 0, "greatest": 2}, {"name": "y", "least": 0, "greatest": 2}, {"name": "log_split_k", "least": 0, "greatest": 4}]}}`,
+		"input_encoder": {"digest": %q, "features": [
+			{"name": "p", "least": 0, "greatest": 2}, {"name": "q", "least": 0, "greatest": 2}]},
+		"kernel_config_encoder": {"digest": %q, "features": [
+			{"name": "x", "least": 0, "greatest": 2}, {"name": "y", "least": 0, "greatest": 2},
+			{"name": "log_split_k", "least": 0, "greatest": 4}]}}`,
 		solver, problemDigest, kernelDigest)
-	return fstest.MapFS{solver + metadataFile: {Data: metadata}, solver + problemFile: problem, solver + kernelFile: kernel}
+	return fstest.MapFS{
+		solver + metadataFile: {Data: metadata},
+		solver + problemFile:  problem,
+		solver + kernelFile:   kernel,
+	}
 }
 
 func TestABadFileIsNamed(t *testing.T) {
@@ -65,6 +74,7 @@ func TestABadFileIsNamed(t *testing.T) {
 		return func(f *fstest.MapFile) { f.Data = bytes.Replace(f.Data, []byte(from), []byte(to), 1) }
 	}
 	cut := func(f *fstest.MapFile) { f.Data = f.Data[:len(f.Data)/2] }
+	swap := func(f *fstest.MapFile) { *f = *modelFiles(t, "minus")["minus"+kernelFile] }
 	for _, c := range []struct {
 		file  string
 		spoil func(*fstest.MapFile)
@@ -82,7 +92,7 @@ func TestABadFileIsNamed(t *testing.T) {
 		{problemFile, replace(`"units": 2`, `"units": 3`), "needs 6 and 3"},
 		{problemFile, func(f *fstest.MapFile) { f.Mode = fs.ModeNamedPipe }, "not a file"},
 		{kernelFile, func(f *fstest.MapFile) { f.Data = make([]byte, 16<<20+1) }, "up to 16 MiB"},
-		{kernelFile, func(f *fstest.MapFile) { *f = *modelFiles(t, "minus")["minus"+kernelFile] }, "not the network that plus_metadata.tn.model describes"},
+		{kernelFile, swap, "not the network that plus_metadata.tn.model describes"},
 	} {
 		files := modelFiles(t, "plus")
 		if c.spoil == nil {
@@ -91,7 +101,8 @@ func TestABadFileIsNamed(t *testing.T) {
 			c.spoil(files["plus"+c.file])
 		}
 		_, err := rank.Folder{Name: "models", Files: files}.Load("plus", schema)
-		if err == nil || !strings.HasPrefix(err.Error(), "models/plus"+c.file+": ") || !strings.Contains(err.Error(), c.want) {
+		prefix := "models/plus" + c.file + ": "
+		if err == nil || !strings.HasPrefix(err.Error(), prefix) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q of %s", err, c.want, c.file)
 		}
 	}

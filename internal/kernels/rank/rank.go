@@ -67,7 +67,10 @@ type Counts struct{ ResultHits, ResultMisses, KernelHits, KernelMisses int }
 
 // Counts returns those of all requests so far.
 func (r *Ranker) Counts() Counts {
-	return Counts{int(r.resultHits.Load()), int(r.resultMisses.Load()), int(r.kernelHits.Load()), int(r.kernelMisses.Load())}
+	return Counts{
+		ResultHits: int(r.resultHits.Load()), ResultMisses: int(r.resultMisses.Load()),
+		KernelHits: int(r.kernelHits.Load()), KernelMisses: int(r.kernelMisses.Load()),
+	}
 }
 
 // String describes one request.
@@ -99,7 +102,8 @@ func (r *Ranker) Rank(req Request) ([]Choice, Counts, error) {
 	r.kernelHits.Add(int64(counts.KernelHits))
 	r.kernelMisses.Add(int64(counts.KernelMisses))
 
-	problem, choices := m.problem.embed([][]float32{req.Problem}).Values, req.Candidates()
+	problem := m.problem.embed([][]float32{req.Problem}).Values
+	choices := req.Candidates()
 	for i, kernel := range kernels {
 		choices[i].Score = dot(problem, kernel)
 	}
@@ -130,10 +134,12 @@ func (r *Ranker) embed(m *Model, s scope, candidates []candidate) (embeddings []
 	var missing []int
 	var rows [][]float32
 	for i, c := range candidates {
-		var hit bool
-		if embeddings[i], hit = r.embeddings.Get(embeddingKey{s, c.bits}); !hit {
-			missing, rows = append(missing, i), append(rows, c.row)
+		if embedding, hit := r.embeddings.Get(embeddingKey{s, c.bits}); hit {
+			embeddings[i] = embedding
+			continue
 		}
+		missing = append(missing, i)
+		rows = append(rows, c.row)
 	}
 	var batch net.Batch
 	if rows != nil {

@@ -29,7 +29,11 @@ func kernel(x, y float32, splits ...int) rank.Kernel {
 }
 
 func ask(x, y float32, kernels ...rank.Kernel) question {
-	return question{rank.Request{GPU: "one", Solver: "plus", Precision: "f32", Problem: []float32{x, y}, Kernels: rank.NewList(kernels), SplitK: true}, kernels}
+	request := rank.Request{
+		GPU: "one", Solver: "plus", Precision: "f32",
+		Problem: []float32{x, y}, Kernels: rank.NewList(kernels), SplitK: true,
+	}
+	return question{request, kernels}
 }
 
 func (q question) with(change func(*rank.Request)) question {
@@ -64,7 +68,12 @@ func (q question) check(t *testing.T, r *rank.Ranker) rank.Counts {
 
 func TestWorkedExample(t *testing.T) {
 	got, _, err := newRanker(t).Rank(ask(2, 1, kernel(0.5, 1), kernel(2, 0, 2, 4), kernel(1, 0)).Request)
-	want := []rank.Choice{{Kernel: 1, SplitK: 2, Score: 3}, {Kernel: 0, SplitK: 1, Score: 2}, {Kernel: 1, SplitK: 4, Score: 2}, {Kernel: 2, SplitK: 1, Score: 2}}
+	want := []rank.Choice{
+		{Kernel: 1, SplitK: 2, Score: 3},
+		{Kernel: 0, SplitK: 1, Score: 2},
+		{Kernel: 1, SplitK: 4, Score: 2},
+		{Kernel: 2, SplitK: 1, Score: 2},
+	}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -73,6 +82,7 @@ func TestWorkedExample(t *testing.T) {
 func TestCaches(t *testing.T) {
 	a, b, c, d := kernel(0.5, 1), kernel(2, 0.25), kernel(1, 2), kernel(1.5, 1.5, 2, 8)
 	first, next := ask(1, 2, a, b, c), math.Nextafter32(0.75, 1)
+	noSplitK := func(r *rank.Request) { r.SplitK = false }
 	r := newRanker(t)
 	var total rank.Counts
 	for _, step := range []struct {
@@ -87,7 +97,7 @@ func TestCaches(t *testing.T) {
 		{"another order", ask(1, 2, c, a, b), "3/3 kernels hit, encoding 0"},
 		{"fewer kernels", ask(1, 2, a, b), "2/2 kernels hit, encoding 0"},
 		{"an overlap", ask(1, 2, kernel(0, 0), c, d, a), "2/5 kernels hit, encoding 3"},
-		{"without split-K", ask(1, 2, kernel(0, 0), c, d, a).with(func(r *rank.Request) { r.SplitK = false }), "3/4 kernels hit, encoding 1"},
+		{"without split-K", ask(1, 2, kernel(0, 0), c, d, a).with(noSplitK), "3/4 kernels hit, encoding 1"},
 		{"with it again", ask(1, 2, kernel(0, 0), c, d, a), "result hit"},
 		{"other splits", ask(1, 2, kernel(0, 0), c, kernel(1.5, 1.5, 2, 4), a), "4/5 kernels hit, encoding 1"},
 		{"a row", ask(1, 0, kernel(0.75, 1)), "0/1 kernels hit, encoding 1"},
@@ -105,8 +115,10 @@ func TestCaches(t *testing.T) {
 			if counts.String() != step.want {
 				t.Errorf("got %q, want %q", counts, step.want)
 			}
-			total.ResultHits, total.ResultMisses = total.ResultHits+counts.ResultHits, total.ResultMisses+counts.ResultMisses
-			total.KernelHits, total.KernelMisses = total.KernelHits+counts.KernelHits, total.KernelMisses+counts.KernelMisses
+			total.ResultHits += counts.ResultHits
+			total.ResultMisses += counts.ResultMisses
+			total.KernelHits += counts.KernelHits
+			total.KernelMisses += counts.KernelMisses
 		})
 	}
 	if r.Counts() != total {
@@ -125,7 +137,8 @@ func TestAHitRunsNoInference(t *testing.T) {
 func TestAListKeepsItsOwnCopy(t *testing.T) {
 	k := kernel(1, 1, 2)
 	q := ask(1, 1, k)
-	k.Features[0], k.Splits[0], q.kernels = 2, 4, []rank.Kernel{kernel(1, 1, 2)}
+	k.Features[0], k.Splits[0] = 2, 4
+	q.kernels = []rank.Kernel{kernel(1, 1, 2)}
 	q.check(t, newRanker(t))
 }
 
@@ -162,7 +175,8 @@ func TestConcurrentRequests(t *testing.T) {
 			}
 		})
 	}
-	if group.Wait(); r.Counts().ResultHits == 0 || r.Counts().KernelHits == 0 {
+	group.Wait()
+	if r.Counts().ResultHits == 0 || r.Counts().KernelHits == 0 {
 		t.Errorf("nothing was shared: %#v", r.Counts())
 	}
 }

@@ -87,6 +87,7 @@ func (f Folder) contents(name string) ([]byte, error) {
 
 func (m *metadata) parse(text []byte, solver string, schema Schema) error {
 	named := func(f feature, name string) bool { return f.Name == name && f.Least <= f.Greatest }
+	has := func(e encoder, names []string) bool { return slices.EqualFunc(e.Features, names, named) }
 	switch err := json.Unmarshal(text, m); {
 	case m.Version > version:
 		return fmt.Errorf("it has version %d, and this Wavetank reads version %d", m.Version, version)
@@ -96,17 +97,19 @@ func (m *metadata) parse(text []byte, solver string, schema Schema) error {
 		return errors.New("it has no version, so it is not the metadata of one of Wavetank's models")
 	case m.Solver != solver:
 		return fmt.Errorf("it is for the solver %q", m.Solver)
-	case !slices.EqualFunc(m.Problem.Features, schema.Problem, named) || !slices.EqualFunc(m.Kernel.Features, schema.row(), named):
+	case !has(m.Problem, schema.Problem) || !has(m.Kernel, schema.row()):
 		return errors.New("its features are not those that this Wavetank computes, each with its range")
 	}
 	return nil
 }
 
 func (t *tower) parse(text []byte, e encoder, metadata string) (err error) {
-	if t.Network, _, err = net.Parse(text); err != nil {
+	t.Network, _, err = net.Parse(text)
+	if err != nil {
 		return err
 	}
-	if t.features = e.Features; t.Inputs() != len(e.Features) || t.Digest() != e.Digest {
+	t.features = e.Features
+	if t.Inputs() != len(e.Features) || t.Digest() != e.Digest {
 		return fmt.Errorf("it is not the network that %s describes", metadata)
 	}
 	return nil

@@ -29,28 +29,34 @@ const (
 	firstRate, weightDecay = 0.01, 0.1
 )
 
-// A lesson is a sample as training needs it.
-type lesson []struct {
+// An example is a sample as training needs it: for each candidate, the score that it should get.
+type example []struct {
 	row            int // among the distinct ones of all samples
 	target, weight float32
 }
 
 // Train fits a model to at least one sample of one solver. It reports each step that it has taken.
 func Train(samples []Sample, schema Schema, how Training, progress func(steps int)) *Model {
-	m := &Model{source: "the new model", metadata: metadata{Version: version, Solver: samples[0].Solver, Predicts: "emulator time", Training: how}}
+	m := &Model{
+		source:   "the new model",
+		metadata: metadata{Version: version, Solver: samples[0].Solver, Predicts: "emulator time", Training: how},
+	}
 	var problems, rows [][]float32
-	var lessons []lesson
+	var examples []example
 	places := map[string]int{}
 	for _, s := range samples {
-		l := newLesson(s.Times)
+		e := newExample(s.Times)
 		for i, c := range s.candidates() {
 			if _, known := places[c.bits]; !known {
-				places[c.bits], rows = len(rows), append(rows, c.row)
+				places[c.bits] = len(rows)
+				rows = append(rows, c.row)
 			}
-			l[i].row = places[c.bits]
+			e[i].row = places[c.bits]
 		}
-		problems, lessons = append(problems, s.Problem), append(lessons, l)
-		m.GPUs, m.Precisions = append(m.GPUs, s.GPU), append(m.Precisions, s.Precision)
+		problems = append(problems, s.Problem)
+		examples = append(examples, e)
+		m.GPUs = append(m.GPUs, s.GPU)
+		m.Precisions = append(m.Precisions, s.Precision)
 	}
 	slices.Sort(m.GPUs)
 	slices.Sort(m.Precisions)
@@ -59,10 +65,11 @@ func Train(samples []Sample, schema Schema, how Training, progress func(steps in
 	random := rand.New(rand.NewPCG(how.Seed, 0))
 	problem := net.NewTower(random, len(schema.Problem), towerWidth, towerBlocks, embeddingWidth)
 	kernel := net.NewTower(random, len(schema.row()), towerWidth, towerBlocks, embeddingWidth)
-	m.problem, m.kernel = tower{rangesOf(schema.Problem, problems), problem.Network}, tower{rangesOf(schema.row(), rows), kernel.Network}
+	m.problem = tower{rangesOf(schema.Problem, problems), problem.Network}
+	m.kernel = tower{rangesOf(schema.row(), rows), kernel.Network}
 	problemInputs, kernelInputs := m.problem.scale(problems), m.kernel.scale(rows)
 	for step := range how.Steps {
-		byProblem, byKernel := gradients(lessons, problem.Forward(problemInputs), kernel.Forward(kernelInputs))
+		byProblem, byKernel := gradients(examples, problem.Forward(problemInputs), kernel.Forward(kernelInputs))
 		rate := firstRate * float32(how.Steps-step) / float32(how.Steps)
 		problem.Descend(byProblem, rate, weightDecay)
 		kernel.Descend(byKernel, rate, weightDecay)
@@ -72,36 +79,38 @@ func Train(samples []Sample, schema Schema, how Training, progress func(steps in
 	return m
 }
 
-// newLesson weighs the fast candidates most, since only their order matters.
-func newLesson(times []time.Duration) lesson {
-	l, best := make(lesson, len(times)), slices.Min(times)
+// newExample weighs the fast candidates most, since only their order matters.
+func newExample(times []time.Duration) example {
+	e := make(example, len(times))
+	best := slices.Min(times)
 	var total float32
 	for i, t := range times {
 		speed := float64(best) / float64(t)
-		l[i].target, l[i].weight = float32(math.Log(speed)), float32(speed*speed)
-		total += l[i].weight
+		e[i].target, e[i].weight = float32(math.Log(speed)), float32(speed*speed)
+		total += e[i].weight
 	}
-	for i := range l {
-		l[i].weight /= total
+	for i := range e {
+		e[i].weight /= total
 	}
-	return l
+	return e
 }
 
 // gradients returns those of the weighted squared error of the scores, by each embedding.
 // What all scores of a problem have in common changes no order, and is no error.
-func gradients(lessons []lesson, problems, kernels net.Batch) (byProblem, byKernel net.Batch) {
+func gradients(examples []example, problems, kernels net.Batch) (byProblem, byKernel net.Batch) {
 	byProblem, byKernel = net.Zeros(problems.Len(), problems.Width), net.Zeros(kernels.Len(), kernels.Width)
 	var errs []float32
-	for i, l := range lessons {
+	for i, e := range examples {
 		problem, dProblem := problems.Row(i), byProblem.Row(i)
 		var mean float32
 		errs = errs[:0]
-		for j, c := range l {
+		for j, c := range e {
 			errs = append(errs, dot(problem, kernels.Row(c.row))-c.target)
 			mean += c.weight * errs[j]
 		}
-		for j, c := range l {
-			slope, dKernel := c.weight*(errs[j]-mean), byKernel.Row(c.row)
+		for j, c := range e {
+			slope := c.weight * (errs[j] - mean)
+			dKernel := byKernel.Row(c.row)
 			for k, x := range kernels.Row(c.row) {
 				dProblem[k] += slope * x
 				dKernel[k] += slope * problem[k]

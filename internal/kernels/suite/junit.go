@@ -48,9 +48,14 @@ func (results Results) JUnit() []byte {
 		case Skipped:
 			c.Skipped = &junitReason{r.Reason}
 		}
-		cases, seconds = append(cases, c), seconds+r.Time.Seconds()
+		cases = append(cases, c)
+		seconds += r.Time.Seconds()
 	}
-	totals := junitTotals{Name, len(results), results.Count(Failed), 0, results.Count(Skipped), fmt.Sprintf("%.3f", seconds)}
-	text, _ := xml.MarshalIndent(junitSuites{junitTotals: totals, Suite: junitSuite{totals, cases}}, "", " ") // these types always marshal
+	totals := junitTotals{
+		Name: Name, Tests: len(results), Failures: results.Count(Failed), Skipped: results.Count(Skipped),
+		Seconds: fmt.Sprintf("%.3f", seconds),
+	}
+	suites := junitSuites{junitTotals: totals, Suite: junitSuite{totals, cases}}
+	text, _ := xml.MarshalIndent(suites, "", " ") // these types always marshal
 	return slices.Concat([]byte(xml.Header), text, []byte("\n"))
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
-// Print writes a result's line. Unless all are wanted, there is none for a pass, for another GPU's case, or for what the summary lists.
+// Print writes a result's line. Unless all are wanted, there is none for a pass, for another GPU's case,
+// or for what the summary lists.
 func (r Result) Print(w io.Writer, all bool) {
 	switch {
 	case r.Outcome == Failed:
@@ -36,7 +37,8 @@ func (results Results) Count(o Outcome) (n int) {
 
 // Summarise ends a run's output. The tags for memory are hipBLASLt's, which CI scripts parse.
 func (results Results) Summarise(w io.Writer) {
-	skips, short := map[string]int{}, Results{}
+	skips := map[string]int{}
+	short := Results{}
 	for _, r := range results {
 		if r.Kind == noMemory {
 			short = append(short, r)
@@ -56,5 +58,6 @@ func (results Results) Summarise(w io.Writer) {
 	if _, peak := hostmem.Resident(); peak > 0 {
 		fmt.Fprintf(w, "[ PEAK RSS ] %s of host memory\n", hostmem.GiB(peak))
 	}
-	fmt.Fprintf(w, "%d passed, %d failed, %d skipped\n", results.Count(Passed), results.Count(Failed), results.Count(Skipped))
+	passed, failed, skipped := results.Count(Passed), results.Count(Failed), results.Count(Skipped)
+	fmt.Fprintf(w, "%d passed, %d failed, %d skipped\n", passed, failed, skipped)
 }

@@ -56,7 +56,8 @@ func (r Runner) Run(ctx context.Context, t Test) Result {
 		result.Outcome, result.Reason = Failed, err.Error()
 	}
 	if _, short := errors.AsType[*trial.MemoryError](err); short {
-		if result.Kind = noMemory; !r.FailOnMemory {
+		result.Kind = noMemory
+		if !r.FailOnMemory {
 			result.Outcome = Skipped
 		}
 	}
@@ -78,7 +79,8 @@ func (r Runner) try(ctx context.Context, args trial.Arguments) error {
 	}
 	defer t.Close()
 	for _, s := range t.Solutions {
-		if err = t.Reset(); err == nil {
+		err := t.Reset()
+		if err == nil {
 			_, err = t.Time(ctx, s, 1)
 		}
 		if err == nil {
@@ -86,7 +88,8 @@ func (r Runner) try(ctx context.Context, args trial.Arguments) error {
 		}
 		if _, short := errors.AsType[*trial.MemoryError](err); short {
 			return err
-		} else if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		}
+		if err := cmp.Or(context.Cause(ctx), err); err != nil {
 			return fmt.Errorf("solution %d (%s): %w", s.Index, s.Name, err)
 		}
 	}

@@ -38,7 +38,8 @@ var Tiers = map[string][]string{
 	"stress":        {"stress"},
 }
 
-// Selection says which cases to run. A field that is left out excludes none, but known bugs run only if their category is named.
+// Selection says which cases to run. A field that is left out excludes none,
+// but known bugs run only if their category is named.
 type Selection struct {
 	Categories []string
 	Filter     string // as GoogleTest's; a pattern without wildcards may match any part of a name
@@ -65,7 +66,8 @@ func (s Selection) Apply(cases []*spec.Case, gpu *target.GPU) ([]Test, error) {
 		{func(t Test) bool { return s.MaxFlops == 0 || t.Flops() <= s.MaxFlops }, "every case is above --max-flops"},
 		{func(t Test) bool { return s.Sample == 0 || !t.Foreign && t.Lack(gpu) == nil }, "no case can run on " + gpu.Name},
 	} {
-		if tests = slices.DeleteFunc(tests, func(t Test) bool { return !step.keeps(t) }); len(tests) == 0 {
+		tests = slices.DeleteFunc(tests, func(t Test) bool { return !step.keeps(t) })
+		if len(tests) == 0 {
 			return nil, errors.New("the selection is empty, since " + step.empty)
 		}
 	}
@@ -82,7 +84,8 @@ func (s Selection) Apply(cases []*spec.Case, gpu *target.GPU) ([]Test, error) {
 
 // name also moves the cases that have a known bug on this GPU to that category.
 func name(cases []*spec.Case, gpu *target.GPU) (tests []Test) {
-	uses, foreign := map[string]int{}, map[string]bool{}
+	uses := map[string]int{}
+	foreign := map[string]bool{}
 	for _, c := range cases {
 		if isListed(c.BuggyOn, gpu) {
 			c = new(*c)
@@ -92,7 +95,8 @@ func name(cases []*spec.Case, gpu *target.GPU) (tests []Test) {
 			foreign[c.GPUs] = !selects(c.GPUs, gpu)
 		}
 		t := Test{identifier.ReplaceAllString(c.Category+"_"+c.Name, "_") + "_" + c.Suffix(), c, foreign[c.GPUs]}
-		if uses[t.Name]++; uses[t.Name] > 1 {
+		uses[t.Name]++
+		if uses[t.Name] > 1 {
 			t.Name += fmt.Sprint("_t", uses[t.Name])
 		}
 		tests = append(tests, t)
@@ -130,7 +134,8 @@ func filterFor(filter string) func(Test) bool {
 	wanted, unwanted, _ := strings.Cut(filter, "-")
 	fits := func(patterns string, t Test) bool {
 		for pattern := range strings.SplitSeq(patterns, ":") {
-			if pattern = strings.TrimSpace(pattern); pattern != "" && !strings.ContainsAny(pattern, "*?") {
+			pattern = strings.TrimSpace(pattern)
+			if pattern != "" && !strings.ContainsAny(pattern, "*?") {
 				pattern = "*" + pattern + "*"
 			}
 			short, _ := path.Match(pattern, t.Name) // a bad pattern fits nothing

@@ -29,6 +29,8 @@ func (s Shard) Of(tests []Test) (own []Test) {
 // Auto is the text of --shard that leaves the choice to a scheduler.
 const Auto = "auto"
 
+var errSlurmGaps = errors.New("the Slurm array has gaps: give --shards N, and number its tasks from 0 to N-1")
+
 // FindShard takes the text of --shard, or else GoogleTest's variables. Slurm and Kubernetes number their tasks for
 // many purposes, so theirs count only with [Auto], or with a count that is not 0, which overrides the scheduler's.
 func FindShard(flag string, count int, getenv func(string) string) (Shard, error) {
@@ -56,15 +58,21 @@ func FindShard(flag string, count int, getenv func(string) string) (Shard, error
 			failure = cmp.Or(failure, fmt.Errorf("--shard %s: I goes from 1 to N", flag))
 		}
 	case getenv("GTEST_SHARD_INDEX") != "" || getenv("GTEST_TOTAL_SHARDS") != "":
-		s = Shard{number("GTEST_SHARD_INDEX", getenv("GTEST_SHARD_INDEX")), cmp.Or(count, variable("GTEST_TOTAL_SHARDS", 0)), "GTEST_SHARD_INDEX"}
+		index := number("GTEST_SHARD_INDEX", getenv("GTEST_SHARD_INDEX"))
+		s = Shard{index, cmp.Or(count, variable("GTEST_TOTAL_SHARDS", 0)), "GTEST_SHARD_INDEX"}
 	case flag != Auto && count == 0: // all cases
 	case getenv("SLURM_ARRAY_TASK_ID") != "" && count != 0:
 		s = Shard{variable("SLURM_ARRAY_TASK_ID", 0), count, "SLURM_ARRAY_TASK_ID"}
 	case getenv("SLURM_ARRAY_TASK_ID") != "":
-		tasks, first, step := variable("SLURM_ARRAY_TASK_COUNT", 0), variable("SLURM_ARRAY_TASK_MIN", 0), max(variable("SLURM_ARRAY_TASK_STEP", 1), 1)
+		tasks := variable("SLURM_ARRAY_TASK_COUNT", 0)
+		first := variable("SLURM_ARRAY_TASK_MIN", 0)
+		step := max(variable("SLURM_ARRAY_TASK_STEP", 1), 1)
 		s = Shard{(variable("SLURM_ARRAY_TASK_ID", 0) - first) / step, tasks, "SLURM_ARRAY_TASK_ID"}
-		if last := first + (tasks-1)*step; tasks > 0 && variable("SLURM_ARRAY_TASK_MAX", last) != last {
-			failure = cmp.Or(failure, errors.New("the Slurm array has gaps: give --shards N, and number its tasks from 0 to N-1"))
+		if tasks > 0 {
+			last := first + (tasks-1)*step
+			if given := variable("SLURM_ARRAY_TASK_MAX", last); given != last {
+				failure = cmp.Or(failure, errSlurmGaps)
+			}
 		}
 	case getenv("JOB_COMPLETION_INDEX") != "":
 		s = Shard{variable("JOB_COMPLETION_INDEX", 0), count, "JOB_COMPLETION_INDEX"}
@@ -76,7 +84,8 @@ func FindShard(flag string, count int, getenv func(string) string) (Shard, error
 	case failure != nil:
 		return s, failure
 	case s.Count <= 0:
-		return s, fmt.Errorf("%s is set, and nothing tells how many shards there are: give --shards N, or --shard 1/1 for all cases", s.From)
+		return s, fmt.Errorf("%s is set, and nothing tells how many shards there are: "+
+			"give --shards N, or --shard 1/1 for all cases", s.From)
 	case s.Index < 0 || s.Index >= s.Count:
 		return s, fmt.Errorf("%s gives the shard %d, and there are only 0 to %d", s.From, s.Index, s.Count-1)
 	}

@@ -13,43 +13,34 @@ import (
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
-func check[T any](x T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return x
-	}
-}
-
 func newRunner(t testing.TB, gpu *target.GPU) Runner {
-	d := check(wavetank.Open(wavetank.Config{GPU: gpu.Name}))(t)
-	r := Runner{Rig: trial.Rig{Device: d, Library: blas.New(d, blas.Config{}), Pool: &hostmem.Pool{Budget: hostmem.Available}}}
+	d := testenv.Must(wavetank.Open(wavetank.Config{GPU: gpu.Name}))
+	pool := &hostmem.Pool{Budget: hostmem.Available}
+	r := Runner{Rig: trial.Rig{Device: d, Library: blas.New(d, blas.Config{}), Pool: pool}}
 	t.Cleanup(func() { r.Pool.Empty(); _ = d.Close() })
 	return r
 }
 
 func passAll(t testing.TB, cases []*spec.Case, s Selection, gpu *target.GPU) {
 	r := newRunner(t, gpu)
-	for _, test := range check(s.Apply(cases, gpu))(t) {
+	for _, test := range testenv.Must(s.Apply(cases, gpu)) {
 		if result := r.Run(t.Context(), test); result.Outcome != Passed && !test.Foreign {
 			t.Errorf("%v: %s: %s", gpu, test.Name, result.Reason)
 		}
 	}
 }
 
-func ownCases(t testing.TB) []*spec.Case {
-	return check(spec.Read("../../../examples/gemm.yaml"))(t).Cases
+func ownCases() []*spec.Case {
+	return testenv.Must(spec.Read("../../../examples/gemm.yaml")).Cases
 }
 
 func TestOwnCases(t *testing.T) {
 	testenv.Tool(t, "clang-22")
 	for _, gpu := range testenv.Extent([]*target.GPU{target.GFX90A, target.GFX942, target.GFX1201}, target.Families()) {
-		passAll(t, ownCases(t), Selection{Categories: []string{"smoke"}}, gpu)
+		passAll(t, ownCases(), Selection{Categories: []string{"smoke"}}, gpu)
 	}
 	for _, gpu := range testenv.Extent([]*target.GPU{target.GFX942}, target.Families()) {
-		passAll(t, ownCases(t), Selection{Categories: []string{"quick"}, Sample: testenv.Extent(8, 0), Seed: 1}, gpu)
+		passAll(t, ownCases(), Selection{Categories: []string{"quick"}, Sample: testenv.Extent(8, 0), Seed: 1}, gpu)
 	}
 }
 
@@ -57,7 +48,7 @@ func TestOldCompilersBuildTheKernels(t *testing.T) {
 	for _, compiler := range []string{"clang-15", "clang-19"} {
 		r := newRunner(t, target.GFX90A)
 		r.Library = blas.New(r.Device, blas.Config{Compiler: testenv.Tool(t, compiler)})
-		for _, test := range check(Selection{Filter: "other_types_i8"}.Apply(ownCases(t), target.GFX90A))(t) {
+		for _, test := range testenv.Must(Selection{Filter: "other_types_i8"}.Apply(ownCases(), target.GFX90A)) {
 			if result := r.Run(t.Context(), test); result.Outcome != Passed {
 				t.Fatalf("%s: %s: %s", compiler, test.Name, result.Reason)
 			}
@@ -66,14 +57,14 @@ func TestOldCompilersBuildTheKernels(t *testing.T) {
 }
 
 func BenchmarkSmallCases(b *testing.B) {
-	for cases := ownCases(b); b.Loop(); {
+	for cases := ownCases(); b.Loop(); {
 		passAll(b, cases, Selection{Filter: "layouts"}, target.GFX942)
 	}
 }
 
 func TestHipBLASLtsCases(t *testing.T) {
 	testenv.Tool(t, "clang-22")
-	cases := check(spec.Read(testenv.Upstream(t, "hipblaslt/matmul_gtest.yaml")))(t).Cases
+	cases := testenv.Must(spec.Read(testenv.Upstream(t, "hipblaslt/matmul_gtest.yaml"))).Cases
 	// hipBLASLt's own generator makes 57,901. It drops 128 more, since to it the default bias_type is f32_r.
 	if len(cases) != 57901+128 {
 		t.Errorf("there are %d cases", len(cases))
@@ -81,7 +72,7 @@ func TestHipBLASLtsCases(t *testing.T) {
 	selection := Selection{Categories: []string{"quick", "pre_checkin"}, MaxFlops: 1e9}
 	lacking := map[string]bool{}
 	for _, gpu := range testenv.Extent([]*target.GPU{target.GFX90A, target.GFX942}, target.Families()) {
-		for _, test := range check(selection.Apply(cases, gpu))(t) {
+		for _, test := range testenv.Must(selection.Apply(cases, gpu)) {
 			if lack := test.Lack(gpu); lack != nil && !test.Foreign {
 				lacking[lack.Feature] = true
 			}
@@ -100,8 +91,8 @@ func TestHipBLASLtsCases(t *testing.T) {
 
 func TestEachCaseHasAnAddressSpaceOfItsOwn(t *testing.T) {
 	r := newRunner(t, target.GFX90A)
-	earlier := check(wavetank.Alloc[byte](r.Device, 1))(t)
-	r.Run(t.Context(), check(Selection{}.Apply(ownCases(t), target.GFX90A))(t)[0])
+	earlier := testenv.Must(wavetank.Alloc[byte](r.Device, 1))
+	r.Run(t.Context(), testenv.Must(Selection{}.Apply(ownCases(), target.GFX90A))[0])
 	if _, err := earlier.Read(); err == nil {
 		t.Error("a buffer from before the case is still there")
 	}
@@ -109,8 +100,8 @@ func TestEachCaseHasAnAddressSpaceOfItsOwn(t *testing.T) {
 
 func TestUnderALimitOfZeroEveryCaseSkipsAndNothingIsHeld(t *testing.T) {
 	r := newRunner(t, target.GFX942)
-	r.Pool.Budget = check(r.Pool.Budget.Capped("0"))(t)
-	for _, test := range check(Selection{}.Apply(ownCases(t), target.GFX942))(t) {
+	r.Pool.Budget = testenv.Must(r.Pool.Budget.Capped("0"))
+	for _, test := range testenv.Must(Selection{}.Apply(ownCases(), target.GFX942)) {
 		if result := r.Run(t.Context(), test); result.Outcome != Skipped || result.Kind != noMemory || r.Pool.Idle() != nil {
 			t.Errorf("%s: %+v, and the pool has %v", test.Name, result, r.Pool.Idle())
 		}

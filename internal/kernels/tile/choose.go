@@ -16,7 +16,8 @@ var splits = [...]int{2, 4, 8, 16}
 func (f *Family) listWith(few int) *rank.List {
 	kernels := make([]rank.Kernel, len(f.Kernels))
 	for i, k := range f.Kernels {
-		if kernels[i].Features = featuresOf(kernelTraits, member{k, f}); k.Schedule == SplitK {
+		kernels[i].Features = valuesOf(kernelFeatures, member{k, f})
+		if k.Schedule == SplitK {
 			kernels[i].Splits = splits[:few]
 		}
 	}
@@ -39,7 +40,7 @@ func (f *Family) Request(w Work) rank.Request {
 	}
 	return rank.Request{
 		GPU: f.gpu.Name, Solver: string(f.solver), Precision: precision,
-		Problem: featuresOf(problemTraits, w), Kernels: f.lists[few](), SplitK: w.Tiles(64) <= mostTiles,
+		Problem: valuesOf(problemFeatures, w), Kernels: f.lists[few](), SplitK: w.Tiles(64) <= mostTiles,
 	}
 }
 

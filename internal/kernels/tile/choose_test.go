@@ -22,7 +22,10 @@ func work(typ string, rows, columns, depth int) Work {
 
 func TestEmbeddedModelsRankEveryFamily(t *testing.T) {
 	r := NewRanker("")
-	for solver, types := range map[Solver][]string{Conv: {"f32", "f16", "bf16"}, GEMM: {"f64", "f32", "f16", "bf16", "fp8", "bf8", "i8"}} {
+	for solver, types := range map[Solver][]string{
+		Conv: {"f32", "f16", "bf16"},
+		GEMM: {"f64", "f32", "f16", "bf16", "fp8", "bf8", "i8"},
+	} {
 		for _, gpu := range target.All() {
 			for _, typ := range types {
 				if _, has := coreFor(gpu, typ, typ); !has || !measuredOn(gpu) {

@@ -55,7 +55,8 @@ func NewChooser(models string, plainRule bool, log *slog.Logger) *Chooser {
 	return c
 }
 
-// Rank returns the candidates by their scores. Without a usable model it returns the reason, and the plain rule's order.
+// Rank returns the candidates by their scores.
+// Without a usable model it returns the reason, and the plain rule's order.
 func (c *Chooser) Rank(f *Family, w Work, cus int) ([]rank.Choice, error) {
 	if c.ranker == nil || c.ranker == sharedRanker() && !measuredOn(f.gpu) {
 		return f.ByRule(w, cus), nil
@@ -67,7 +68,8 @@ func (c *Chooser) Rank(f *Family, w Work, cus int) ([]rank.Choice, error) {
 	if c.log.Enabled(context.Background(), slog.LevelDebug) {
 		all := c.ranker.Counts()
 		c.log.Debug(fmt.Sprintf("%s on %v: %v", f.solver, f.gpu, counts),
-			"result_hits", all.ResultHits, "result_misses", all.ResultMisses, "kernel_hits", all.KernelHits, "kernel_misses", all.KernelMisses)
+			"result_hits", all.ResultHits, "result_misses", all.ResultMisses,
+			"kernel_hits", all.KernelHits, "kernel_misses", all.KernelMisses)
 	}
 	return choices, nil
 }

@@ -78,15 +78,19 @@ func (c core) definition(gpu *target.GPU, side int) string {
 	if c.kind == plain {
 		return fmt.Sprintf("using Core%d = PlainCore<%s, %s>;", side, c.element, c.sum)
 	}
-	operand, call, piecesDeep, run := c.piece, "(x, y, c, 0, 0, 0)", gpu.Lanes/side, 4
+	operand, call := c.piece, "(x, y, c, 0, 0, 0)"
+	piecesDeep, run := gpu.Lanes/side, 4
 	switch {
 	case c.kind == wmma:
 		// On RDNA3 a lane holds a whole row, and on RDNA4 half of one.
 		held, suffix := 4, "_w32"
-		if piecesDeep, run = 4, 1; gpu.Matrix == target.RDNA4 {
-			held, suffix, run = 2, "_w32_gfx12", 8
+		piecesDeep, run = 4, 1
+		if gpu.Matrix == target.RDNA4 {
+			held, suffix = 2, "_w32_gfx12"
+			run = 8
 		}
-		operand, call = fmt.Sprint(c.piece, held), suffix+"(x, y, c)"
+		operand = fmt.Sprint(c.piece, held)
+		call = suffix + "(x, y, c)"
 		if c.element == "ushort" {
 			operand = fmt.Sprint(c.piece[:len(c.piece)-1], held*c.pieceLength)
 		} else if c.sum == "int" {

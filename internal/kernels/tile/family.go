@@ -1,9 +1,10 @@
-// Package tile has the kernels that matrix products and convolutions run on: their one
-// source, the choices that make it a family, and the ranking, building and launching of them.
+// Package tile has the kernels that matrix products and convolutions run on. All come from one source,
+// tile.h, and differ in the size of their tiles, their instruction and their schedule. The variants for
+// one pair of types on one GPU are a [Family]. This package ranks, builds and launches them.
 //
-// A family never changes. Parts of a tile are added in one order, so no result depends on timing. An
-// embedded file is named by a digest of its source, so a stale one is never used. Without a usable
-// model, a plain rule chooses.
+// When workgroups share a tile, their parts are added in a fixed order, so no result depends on timing.
+// A prebuilt file is named by a digest of its source, so a stale one is never used. A learned model
+// chooses among the kernels, or a plain estimate of their cost where no model is usable.
 package tile
 
 import (
@@ -42,7 +43,8 @@ type Kernel struct {
 
 // Name is that of its entry point.
 func (k Kernel) Name() string {
-	return fmt.Sprintf("tile%dx%dx%d_%s%d_%s", k.Rows, k.Columns, k.Depth, k.core, k.Side, strings.ToLower(k.Schedule.String()))
+	schedule := strings.ToLower(k.Schedule.String())
+	return fmt.Sprintf("tile%dx%dx%d_%s%d_%s", k.Rows, k.Columns, k.Depth, k.core, k.Side, schedule)
 }
 
 // A Solver is a use of the tiles, with kernels and a model of its own.
@@ -117,9 +119,11 @@ func (f *Family) depths() []int {
 }
 
 func (f *Family) addGEMMKernels() {
-	sides, widest := f.sides(), 128*4/f.sumSize()
+	sides := f.sides()
+	widest := 128 * 4 / f.sumSize()
 	// The usual kernels are each tile at the least depth, which is most often the fastest, and three that split.
-	side, depths := sides[0], f.depths()
+	side := sides[0]
+	depths := f.depths()
 	tiles := [][2]int{{64, 64}, {128, 64}, {64, 128}, {128, 128}, {64, 32}, {32, 64}, {128, 32}, {32, 128}, {32, 32}}
 	for _, tile := range tiles {
 		if tile[0]*tile[1] <= 128*widest {
@@ -127,7 +131,9 @@ func (f *Family) addGEMMKernels() {
 		}
 	}
 	f.Kernels = append(f.Kernels,
-		f.kernel([2]int{64, 64}, depths[0], side, SplitK), f.kernel([2]int{128, 32}, depths[0], side, SplitK), f.kernel([2]int{32, 32}, depths[2], side, SplitK))
+		f.kernel([2]int{64, 64}, depths[0], side, SplitK),
+		f.kernel([2]int{128, 32}, depths[0], side, SplitK),
+		f.kernel([2]int{32, 32}, depths[2], side, SplitK))
 	f.Usual = len(f.Kernels)
 	for _, tile := range tiles {
 		for _, depth := range depths {
@@ -145,10 +151,16 @@ func (f *Family) addGEMMKernels() {
 
 // addConvKernels makes few, so that all can be embedded. The narrow tiles are for small groups.
 func (f *Family) addConvKernels() {
-	for _, tile := range [][2]int{{64, 64}, {128, 64}, {64, 128}, {128, 128}, {64, 32}, {128, 32}, {32, 32}, {32, 64}, {64, 16}, {128, 16}, {16, 16}} {
-		side, depths := min(tile[0], tile[1], f.sides()[0]), f.depths()
+	for _, tile := range [][2]int{
+		{64, 64}, {128, 64}, {64, 128}, {128, 128}, {64, 32}, {128, 32}, {32, 32}, {32, 64},
+		{64, 16}, {128, 16}, {16, 16},
+	} {
+		side := min(tile[0], tile[1], f.sides()[0])
+		depths := f.depths()
 		f.Kernels = append(f.Kernels,
-			f.kernel(tile, depths[1], side, Whole), f.kernel(tile, depths[2], side, Whole), f.kernel(tile, depths[2], side, SplitK))
+			f.kernel(tile, depths[1], side, Whole),
+			f.kernel(tile, depths[2], side, Whole),
+			f.kernel(tile, depths[2], side, SplitK))
 	}
 	f.Usual = len(f.Kernels)
 }
@@ -180,7 +192,8 @@ func (f *Family) text(problem string, kernels []Kernel) []byte {
 			text = fmt.Appendln(text, f.definition(f.gpu, k.Side))
 		}
 		down, across := f.waves(k)
-		text = fmt.Appendf(text, "KERNEL(%s, Core%d, %d, %d, %d, %d, %d, %v)\n", k.Name(), k.Side, k.Rows, k.Columns, k.Depth, down, across, k.Schedule)
+		text = fmt.Appendf(text, "KERNEL(%s, Core%d, %d, %d, %d, %d, %d, %v)\n",
+			k.Name(), k.Side, k.Rows, k.Columns, k.Depth, down, across, k.Schedule)
 	}
 	return text
 }

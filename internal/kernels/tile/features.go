@@ -7,8 +7,8 @@ import (
 	"github.com/wavetank/wavetank/internal/kernels/rank"
 )
 
-// A trait is one feature of a T.
-type trait[T any] struct {
+// A feature is one number that the ranker is told about a T.
+type feature[T any] struct {
 	name string
 	of   func(T) float64
 }
@@ -29,9 +29,9 @@ var typeSizes = map[string]int{"f64": 8, "f32": 4, "f16": 2, "bf16": 2, "fp8": 1
 
 // A change to either list needs new models, and no new measurements.
 var (
-	problemTraits = func() []trait[Work] {
+	problemFeatures = func() []feature[Work] {
 		const longRun, manyTiles = 64, 16 // more make no difference
-		traits := []trait[Work]{
+		features := []feature[Work]{
 			{"log_rows", func(w Work) float64 { return log2(w.Rows) }},
 			{"log_columns", func(w Work) float64 { return log2(w.Columns) }},
 			{"log_depth", func(w Work) float64 { return log2(w.Depth) }},
@@ -41,21 +41,22 @@ var (
 			{"integers", func(w Work) float64 { return indicator(w.A == "i8") }},
 		}
 		for i, name := range []string{"a", "b"} {
-			traits = append(traits,
-				trait[Work]{"log_run_" + name, func(w Work) float64 { return log2(min(w.Runs[i], longRun)) }},
-				trait[Work]{"padded_" + name, func(w Work) float64 { return indicator(w.Padded[i]) }})
+			features = append(features,
+				feature[Work]{"log_run_" + name, func(w Work) float64 { return log2(min(w.Runs[i], longRun)) }},
+				feature[Work]{"padded_" + name, func(w Work) float64 { return indicator(w.Padded[i]) }})
 		}
 		for _, unit := range []int{16, 32, 64, 128} {
-			traits = append(traits,
-				trait[Work]{fmt.Sprint("row_waste_", unit), func(w Work) float64 { return waste(w.Rows, unit) }},
-				trait[Work]{fmt.Sprint("column_waste_", unit), func(w Work) float64 { return waste(w.Columns, unit) }},
-				trait[Work]{fmt.Sprint("depth_waste_", unit), func(w Work) float64 { return waste(w.Depth, unit) }},
-				trait[Work]{fmt.Sprint("log_tiles_", unit), func(w Work) float64 { return math.Log2(min(w.Tiles(unit), manyTiles)) }})
+			logTiles := func(w Work) float64 { return math.Log2(min(w.Tiles(unit), manyTiles)) }
+			features = append(features,
+				feature[Work]{fmt.Sprint("row_waste_", unit), func(w Work) float64 { return waste(w.Rows, unit) }},
+				feature[Work]{fmt.Sprint("column_waste_", unit), func(w Work) float64 { return waste(w.Columns, unit) }},
+				feature[Work]{fmt.Sprint("depth_waste_", unit), func(w Work) float64 { return waste(w.Depth, unit) }},
+				feature[Work]{fmt.Sprint("log_tiles_", unit), logTiles})
 		}
-		return traits
+		return features
 	}()
 
-	kernelTraits = []trait[member]{
+	kernelFeatures = []feature[member]{
 		{"log_rows", func(m member) float64 { return log2(m.Rows) }},
 		{"log_columns", func(m member) float64 { return log2(m.Columns) }},
 		{"log_depth", func(m member) float64 { return log2(m.Depth) }},
@@ -68,7 +69,7 @@ var (
 	}
 
 	// Schema names the features.
-	Schema = rank.Schema{Problem: namesOf(problemTraits), Kernel: namesOf(kernelTraits)}
+	Schema = rank.Schema{Problem: namesOf(problemFeatures), Kernel: namesOf(kernelFeatures)}
 )
 
 type member struct {
@@ -76,17 +77,17 @@ type member struct {
 	family *Family
 }
 
-func namesOf[T any](traits []trait[T]) (names []string) {
-	for _, t := range traits {
-		names = append(names, t.name)
+func namesOf[T any](features []feature[T]) (names []string) {
+	for _, f := range features {
+		names = append(names, f.name)
 	}
 	return names
 }
 
-func featuresOf[T any](traits []trait[T], x T) []float32 {
-	features := make([]float32, len(traits))
-	for i, t := range traits {
-		features[i] = float32(t.of(x))
+func valuesOf[T any](features []feature[T], x T) []float32 {
+	values := make([]float32, len(features))
+	for i, f := range features {
+		values[i] = float32(f.of(x))
 	}
-	return features
+	return values
 }

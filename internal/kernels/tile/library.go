@@ -29,7 +29,8 @@ type Library struct {
 	modules map[moduleKey]*module
 }
 
-// Kernels are built in fixed batches, which spares most of the compiler's start-up, and lets any request find them in the cache.
+// Kernels are built in fixed batches, which spares most of the compiler's start-up,
+// and lets any request find them in the cache.
 const batchSize = 12
 
 type moduleKey struct {
@@ -84,7 +85,8 @@ func (l *Library) locked(ctx context.Context, f *Family, index int) (*module, er
 	l.modules[key] = m
 	l.mu.Unlock()
 
-	if m.mu.Lock(); m.object != nil {
+	m.mu.Lock()
+	if m.object != nil {
 		return m, nil
 	}
 	packed, err := fs.ReadFile(l.Prebuilt, f.PrebuiltName(l.Problem))
@@ -109,16 +111,19 @@ func (l *Library) Build(ctx context.Context, f *Family, indices []int) error {
 			firsts = append(firsts, first)
 		}
 	}
-	errs, turns := make([]error, len(firsts)), make(chan struct{}, runtime.GOMAXPROCS(0))
+	errs := make([]error, len(firsts))
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	var group sync.WaitGroup
 	for i, first := range firsts {
 		group.Go(func() {
-			turns <- struct{}{}
-			defer func() { <-turns }()
-			var m *module
-			if m, errs[i] = l.locked(ctx, f, first); m != nil {
-				m.mu.Unlock()
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			m, err := l.locked(ctx, f, first)
+			if err != nil {
+				errs[i] = err
+				return
 			}
+			m.mu.Unlock()
 		})
 	}
 	group.Wait()
@@ -133,7 +138,8 @@ func (l *Library) kernel(ctx context.Context, p Partition) (*wavetank.Kernel, er
 	}
 	defer m.mu.Unlock()
 	if m.loaded == nil || errors.Is(m.loaded.Kernels()[0].Check(wavetank.Shape{}), wavetank.ErrClosed) {
-		if m.loaded, err = l.Device.Load(m.object); err != nil {
+		m.loaded, err = l.Device.Load(m.object)
+		if err != nil {
 			return nil, err
 		}
 	}

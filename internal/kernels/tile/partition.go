@@ -36,7 +36,8 @@ type argument struct {
 // leastPart is about the depth at which a part of a tile takes as long to compute as to hand in.
 const leastPart = 256
 
-var errTooLarge = errors.New("it has too many tiles or steps for one launch of this kernel: divide the problem, or take a solution with larger tiles")
+var errTooLarge = errors.New("it has too many tiles or steps for one launch of this kernel: " +
+	"divide the problem, or take a solution with larger tiles")
 
 func divideUp(n, unit int) int { return (n + unit - 1) / unit }
 
@@ -51,17 +52,22 @@ func (f *Family) Partition(index int, size Size, tuning Tuning, cus int) (Partit
 		return Partition{}, fmt.Errorf("solution %d cannot have a Band of %d", index, tuning.Band)
 	}
 	k := f.Kernels[index]
-	down, across, steps := divideUp(size.Rows, k.Rows), divideUp(size.Columns, k.Columns), max(divideUp(size.Depth, k.Depth), 1)
+	down, across := divideUp(size.Rows, k.Rows), divideUp(size.Columns, k.Columns)
+	steps := max(divideUp(size.Depth, k.Depth), 1)
 	if down*across > math.MaxInt32/size.Batch {
 		return Partition{}, errTooLarge
 	}
-	p, share := Partition{family: f, index: index, size: size, tiles: down * across * size.Batch}, steps
+	p := Partition{family: f, index: index, size: size, tiles: down * across * size.Batch}
+	share := steps
 	total := p.tiles // whole tiles count no steps
-	switch p.groups = p.tiles; k.Schedule {
+	switch k.Schedule {
+	case Whole:
+		p.groups = p.tiles
 	case SplitK:
 		share = divideUp(steps, min(max(tuning.SplitK, 1), steps))
 		steps = divideUp(steps, share) * share
-		total, p.groups = p.tiles*steps, p.tiles*steps/share
+		total = p.tiles * steps
+		p.groups = total / share
 	case StreamK:
 		total = p.tiles * steps
 		share = max(divideUp(total, cus), leastPart/k.Depth)
@@ -102,7 +108,8 @@ func (p Partition) Cost() float64 {
 	)
 	k := p.kernel()
 	area := float64(k.Rows * k.Columns)
-	work := float64(p.tiles)*float64(p.size.Depth)*(area+staging*float64(k.Rows+k.Columns)) + float64(p.groups)*area*finishing
+	perTerm := area + staging*float64(k.Rows+k.Columns)
+	work := float64(p.tiles)*float64(p.size.Depth)*perTerm + float64(p.groups)*area*finishing
 	if k.Schedule != Whole {
 		work += float64(p.groups) * area * leastPart
 	}

@@ -18,14 +18,17 @@ type Work struct {
 const workFormat = "%s %s m=%d n=%d k=%d batch=%d launches=%d runs=%d/%d padded=%t/%t"
 
 func (w Work) String() string {
-	return fmt.Sprintf(workFormat, w.A, w.B, w.Rows, w.Columns, w.Depth, w.Batch, w.Launches, w.Runs[0], w.Runs[1], w.Padded[0], w.Padded[1])
+	return fmt.Sprintf(workFormat, w.A, w.B, w.Rows, w.Columns, w.Depth, w.Batch,
+		w.Launches, w.Runs[0], w.Runs[1], w.Padded[0], w.Padded[1])
 }
 
 // ParseWork reads what [Work.String] wrote.
 func ParseWork(text string) (w Work, err error) {
-	_, err = fmt.Sscanf(text, workFormat, &w.A, &w.B, &w.Rows, &w.Columns, &w.Depth, &w.Batch, &w.Launches, &w.Runs[0], &w.Runs[1], &w.Padded[0], &w.Padded[1])
-	if err != nil || w.String() != text || min(w.Rows, w.Columns, w.Depth+1, w.Batch, w.Launches, w.Runs[0], w.Runs[1]) < 1 ||
-		max(w.Rows, w.Columns, w.Depth, w.Batch) > math.MaxInt32 {
+	_, err = fmt.Sscanf(text, workFormat, &w.A, &w.B, &w.Rows, &w.Columns, &w.Depth, &w.Batch,
+		&w.Launches, &w.Runs[0], &w.Runs[1], &w.Padded[0], &w.Padded[1])
+	tooSmall := min(w.Rows, w.Columns, w.Depth+1, w.Batch, w.Launches, w.Runs[0], w.Runs[1]) < 1
+	tooLarge := max(w.Rows, w.Columns, w.Depth, w.Batch) > math.MaxInt32
+	if err != nil || w.String() != text || tooSmall || tooLarge {
 		return Work{}, fmt.Errorf("%.80q describes no problem", text)
 	}
 	return w, nil

@@ -41,7 +41,8 @@ func Fit(records []Record, seed uint64, steps int, progress func(steps int)) (*r
 	if samples == nil {
 		return nil, errors.New("every problem is among those that are held out of training: measure more")
 	}
-	return rank.Train(samples, tile.Schema, rank.Training{Seed: seed, Steps: steps, Measurements: Digest(records)}, progress), nil
+	how := rank.Training{Seed: seed, Steps: steps, Measurements: Digest(records)}
+	return rank.Train(samples, tile.Schema, how, progress), nil
 }
 
 // Figures compare ways to choose on the problems that were held out. Each is the geometric
@@ -57,7 +58,8 @@ func (f Figures) String() string {
 	if f.Problems == 0 {
 		return "there are too few problems to judge the model by"
 	}
-	return fmt.Sprintf("on %d problems held out, the first choice takes %.3f times as long as the fastest; by the plain rule %.3f; the best single configuration %.3f",
+	return fmt.Sprintf("on %d problems held out, the first choice takes %.3f times as long as the fastest; "+
+		"by the plain rule %.3f; the best single configuration %.3f",
 		f.Problems, f.Learned, f.Plain, f.Single)
 }
 
@@ -80,7 +82,8 @@ func Judge(records []Record, ranker *rank.Ranker) Figures {
 	return Figures{f.Problems, mean(f.Learned), mean(f.Plain), mean(f.Single)}
 }
 
-// loss returns the logarithm of a choice's time over the best. A split that is too large for the problem gives way to the nearest.
+// loss returns the logarithm of a choice's time over the best.
+// A split that is too large for the problem gives way to the nearest.
 func (r *Record) loss(c rank.Choice) float64 {
 	at := -1
 	for i, other := range r.Candidates() {
@@ -108,7 +111,8 @@ func bestSingles(records []Record) map[string]rank.Choice {
 				total += r.loss(c)
 			}
 			if total < least {
-				least, singles[precision] = total, c
+				least = total
+				singles[precision] = c
 			}
 		}
 	}

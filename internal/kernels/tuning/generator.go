@@ -31,13 +31,20 @@ func (g Generator) GEMM(precision string) []string {
 	if sum == "" {
 		sum = "f32"
 	}
-	return strings.Fields(fmt.Sprintf("-m %d -n %d -k %d --batch_count %d --transA %s --transB %s --a_type %s_r --b_type %[7]s_r --c_type %s_r --d_type %[8]s_r --compute_type %s_r",
-		g.size(8, 2048), g.size(8, 2048), g.size(8, 4096), oneOf(g, 1, 1, 1, g.size(2, 32)), oneOf(g, "N", "T"), oneOf(g, "N", "T"), in, out, sum))
+	m, n, k := g.size(8, 2048), g.size(8, 2048), g.size(8, 4096)
+	batch := oneOf(g, 1, 1, 1, g.size(2, 32))
+	transA, transB := oneOf(g, "N", "T"), oneOf(g, "N", "T")
+	line := fmt.Sprintf("-m %d -n %d -k %d --batch_count %d --transA %s --transB %s", m, n, k, batch, transA, transB)
+	line += fmt.Sprintf(" --a_type %s_r --b_type %[1]s_r --c_type %s_r --d_type %[2]s_r", in, out)
+	line += fmt.Sprintf(" --compute_type %s_r", sum)
+	return strings.Fields(line)
 }
 
 // Conv returns the arguments for one direction of a convolution.
 func (g Generator) Conv(precision string) []string {
-	channels, filters, groups := oneOf(g, 3, g.size(4, 1024), g.size(16, 1024), g.size(16, 1024)), g.size(8, 1024), 1
+	channels := oneOf(g, 3, g.size(4, 1024), g.size(16, 1024), g.size(16, 1024))
+	filters := g.size(8, 1024)
+	groups := 1
 	switch g.IntN(8) {
 	case 0:
 		groups = g.size(8, 128)
@@ -46,13 +53,22 @@ func (g Generator) Conv(precision string) []string {
 		groups = g.size(2, 32)
 		channels, filters = groups*g.size(2, 64), groups*g.size(2, 64)
 	}
-	filter, stride, dilation := oneOf(g, 1, 1, 1, 3, 3, 3, 5, 7), oneOf(g, 1, 1, 1, 2), oneOf(g, 1, 1, 1, 1, 1, 2)
-	side, pad, space := g.size(5, 230), oneOf(g, 0, 1, 1, 1)*dilation*(filter/2), "HW"
-	line := fmt.Sprintf("%s -F %d -n %d -c %d -k %d -g %d -H %d -W %[7]d -y %d -x %[8]d -p %d -q %[9]d -u %d -v %[10]d -l %d -j %[11]d",
-		map[string]string{"f32": "conv", "f16": "convfp16", "bf16": "convbfp16"}[precision],
-		oneOf(g, 1, 2, 4), oneOf(g, 1, g.size(1, 16)), channels, filters, groups, side, filter, pad, stride, dilation)
+	filter := oneOf(g, 1, 1, 1, 3, 3, 3, 5, 7)
+	stride := oneOf(g, 1, 1, 1, 2)
+	dilation := oneOf(g, 1, 1, 1, 1, 1, 2)
+	side := g.size(5, 230)
+	pad := oneOf(g, 0, 1, 1, 1) * dilation * (filter / 2)
+	direction := oneOf(g, 1, 2, 4)
+	batch := oneOf(g, 1, g.size(1, 16))
+
+	command := map[string]string{"f32": "conv", "f16": "convfp16", "bf16": "convbfp16"}[precision]
+	line := fmt.Sprintf("%s -F %d -n %d -c %d -k %d -g %d", command, direction, batch, channels, filters, groups)
+	line += fmt.Sprintf(" -H %d -W %[1]d -y %d -x %[2]d -p %d -q %[3]d -u %d -v %[4]d -l %d -j %[5]d",
+		side, filter, pad, stride, dilation)
+	space := "HW"
 	if g.IntN(6) == 0 {
-		line, space = line+fmt.Sprintf(" --spatial_dim 3 --in_d %d --fil_d 3 --pad_d 1", g.size(2, 16)), "DHW"
+		line += fmt.Sprintf(" --spatial_dim 3 --in_d %d --fil_d 3 --pad_d 1", g.size(2, 16))
+		space = "DHW"
 	}
 	return strings.Fields(line + fmt.Sprintf(" -I %s -f %[1]s -O %[1]s", oneOf(g, "NC"+space, "N"+space+"C")))
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Measure fills in the best of up to some runs for each candidate. In a round they take turns, in a new order.
-// Those that are clearly behind drop out, so the rounds get short, and the rest see the same spells of the host.
+// Those that are clearly behind drop out, so the rounds get short, and the rest meet the same load on the host.
 func (r *Record) Measure(rounds int, random *rand.Rand, run func(rank.Choice) (time.Duration, error)) error {
 	const (
 		translation = 10 * time.Millisecond // which a first run may include
@@ -19,7 +19,8 @@ func (r *Record) Measure(rounds int, random *rand.Rand, run func(rank.Choice) (t
 	candidates := r.Candidates()
 	r.Times = slices.Repeat([]time.Duration{math.MaxInt64}, len(candidates))
 	// The best run is a matter of luck at first, so a candidate is judged by all of its own.
-	left, logs := random.Perm(len(candidates)), make([]float64, len(candidates))
+	left := random.Perm(len(candidates))
+	logs := make([]float64, len(candidates))
 	for round := range rounds {
 		random.Shuffle(len(left), func(i, j int) { left[i], left[j] = left[j], left[i] })
 		least := math.Inf(1)
@@ -28,12 +29,14 @@ func (r *Record) Measure(rounds int, random *rand.Rand, run func(rank.Choice) (t
 			if err != nil {
 				return err
 			}
-			if r.Times[i] = min(r.Times[i], t); round > 0 {
+			r.Times[i] = min(r.Times[i], t)
+			if round > 0 {
 				logs[i] += math.Log(float64(min(t, 2*r.Times[i]))) // a longer run was interrupted
 				least = min(least, logs[i])
 			}
 		}
-		best, n := slices.Min(r.Times), float64(round)
+		best := slices.Min(r.Times)
+		n := float64(round)
 		left = slices.DeleteFunc(left, func(i int) bool {
 			return r.Times[i] > 3*best+translation || logs[i]-least > near*n+noise*math.Sqrt(n)
 		})

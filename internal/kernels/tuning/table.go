@@ -1,4 +1,5 @@
-// Package tuning measures kernels on the emulator, keeps the measurements, and judges the models that are fitted to them.
+// Package tuning measures kernels on the emulator, keeps the measurements, and judges the models that
+// are fitted to them.
 //
 // A record has a time for every candidate. Whether a problem is held out depends on its size alone,
 // and the same records and seed give the same model on one kind of CPU.
@@ -43,13 +44,16 @@ type Record struct {
 // NewRecord returns one without times, for a problem as its library describes it.
 func NewRecord(s Setting, description string) (r Record, err error) {
 	r.Setting = s
-	if r.Work, err = tile.ParseWork(description); err != nil {
+	r.Work, err = tile.ParseWork(description)
+	if err != nil {
 		return r, err
 	}
-	if r.Family, err = tile.FamilyOf(s.Solver, s.GPU, r.Work.A, r.Work.B); err == nil {
-		r.Request = r.Family.Request(r.Work)
+	r.Family, err = tile.FamilyOf(s.Solver, s.GPU, r.Work.A, r.Work.B)
+	if err != nil {
+		return r, err
 	}
-	return r, err
+	r.Request = r.Family.Request(r.Work)
+	return r, nil
 }
 
 // A table is CSV with these columns, and then one of microseconds for each candidate.
@@ -64,18 +68,23 @@ const (
 
 // Format returns the table of some records.
 func Format(records []Record) []byte {
-	cells, names := make([]map[string]string, len(records)), map[string]bool{}
+	cells := make([]map[string]string, len(records))
+	names := map[string]bool{}
 	for i, r := range records {
 		cells[i] = map[string]string{}
 		for j, c := range r.Candidates() {
 			name := r.Family.Name(c)
-			names[name], cells[i][name] = true, strconv.FormatInt(max(r.Times[j].Microseconds(), 1), 10)
+			names[name] = true
+			cells[i][name] = strconv.FormatInt(max(r.Times[j].Microseconds(), 1), 10)
 		}
 	}
 	candidates := slices.Sorted(maps.Keys(names))
 	rows := [][]string{slices.Concat(leading, candidates)}
 	for i, r := range records {
-		row := []string{strconv.Itoa(version), string(r.Solver), r.GPU.Name, strconv.Itoa(r.CUs), strconv.Itoa(r.Threads), r.Work.String()}
+		row := []string{
+			strconv.Itoa(version), string(r.Solver),
+			r.GPU.Name, strconv.Itoa(r.CUs), strconv.Itoa(r.Threads), r.Work.String(),
+		}
 		for _, name := range candidates {
 			row = append(row, cells[i][name])
 		}
@@ -98,7 +107,8 @@ func Read(paths ...string) (records []Record, err error) {
 		}
 		before := len(records)
 		for _, file := range files {
-			if records, err = appendTable(records, file); err != nil {
+			records, err = appendTable(records, file)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -166,10 +176,12 @@ func parseRecord(header, cells []string) (r Record, err error) {
 	if s.Solver != tile.GEMM && s.Solver != tile.Conv {
 		return r, fmt.Errorf("the solver %.20q is neither %s nor %s", s.Solver, tile.GEMM, tile.Conv)
 	}
-	if s.GPU, err = target.Lookup(named["gpu"]); err != nil {
+	s.GPU, err = target.Lookup(named["gpu"])
+	if err != nil {
 		return r, err
 	}
-	if r, err = NewRecord(s, named["problem"]); err != nil {
+	r, err = NewRecord(s, named["problem"])
+	if err != nil {
 		return r, err
 	}
 	r.CUs, r.Threads = count("cus"), count("threads")

@@ -29,10 +29,12 @@ func TestEmbeddedModelsChooseWell(t *testing.T) {
 	for _, solver := range []tile.Solver{tile.Conv, tile.GEMM} {
 		metadata, err := os.ReadFile("../tile/models/" + string(solver) + "_metadata.tn.model")
 		if err != nil || !bytes.Contains(metadata, []byte(Digest(groups[solver]))) {
-			t.Errorf("the model for %s is not made from the measurements: run go generate ./internal/kernels/tile (%v)", solver, err)
+			t.Errorf("the model for %s is not made from the measurements: "+
+				"run go generate ./internal/kernels/tile (%v)", solver, err)
 		}
 		f := Judge(groups[solver], tile.NewRanker(""))
-		if t.Logf("%s: %v", solver, f); f.Problems < 50 || f.Learned > 1.15 || f.Learned >= min(f.Plain, f.Single) {
+		t.Logf("%s: %v", solver, f)
+		if f.Problems < 50 || f.Learned > 1.15 || f.Learned >= min(f.Plain, f.Single) {
 			t.Errorf("the model for %s chooses badly", solver)
 		}
 	}
@@ -61,7 +63,8 @@ func TestTrainingNeverSeesWhatIsHeldOut(t *testing.T) {
 	}
 }
 
-// The first kernel takes 2 ms in training, and each other one 3. On what is held out, all take 8 but for the last, which takes 1.
+// The first kernel takes 2 ms in training, and each other one 3.
+// On what is held out, all take 8 but for the last, which takes 1.
 func TestTheBestSingleIsChosenWithoutHindsight(t *testing.T) {
 	records := mustRead(t, "measurements/conv-gfx950.csv")
 	for _, r := range records {
@@ -86,13 +89,18 @@ func TestMeasureInterleavesAndKeepsTheBest(t *testing.T) {
 	runs := make([]int, len(candidates))
 	err := r.Measure(3, rand.New(rand.NewPCG(1, 0)), func(c rank.Choice) (time.Duration, error) {
 		i := slices.Index(candidates, c)
-		if order, runs[i] = append(order, i), runs[i]+1; i == 0 {
+		order = append(order, i)
+		runs[i]++
+		if i == 0 {
 			return time.Second, nil
 		}
 		return time.Duration([]int{3, 1, 2}[runs[i]-1]) * time.Millisecond, nil
 	})
 	first := slices.Compact(slices.Sorted(slices.Values(order[:len(candidates)])))
-	if err != nil || len(first) != len(candidates) || runs[0] != 1 || runs[1] != 3 || r.Times[0] != time.Second || slices.Max(r.Times[1:]) != time.Millisecond {
+	interleaved := len(first) == len(candidates)
+	slowDroppedOut := runs[0] == 1 && runs[1] == 3
+	bestKept := r.Times[0] == time.Second && slices.Max(r.Times[1:]) == time.Millisecond
+	if err != nil || !interleaved || !slowDroppedOut || !bestKept {
 		t.Errorf("got the times %v from the turns %v, %v", r.Times, order, err)
 	}
 }

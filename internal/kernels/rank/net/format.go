@@ -89,7 +89,8 @@ func (a *array) UnmarshalJSON(text []byte) error {
 	}
 	for word := range slices.Chunk(data, 4) {
 		x := math.Float32frombits(binary.LittleEndian.Uint32(word))
-		if *a = append(*a, x); x-x != 0 {
+		*a = append(*a, x)
+		if x-x != 0 {
 			return fmt.Errorf("an array holds %v", x)
 		}
 	}

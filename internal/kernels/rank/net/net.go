@@ -79,7 +79,8 @@ func (n *Network) Outputs() int { return n.layers[len(n.layers)-1].width }
 func (n *Network) Digest() string {
 	digest := sha256.New()
 	for _, l := range n.layers {
-		fmt.Fprintln(digest, l.class, l.inputs, l.width, l.epsilon, array(l.weights.Values).pieces(), array(l.bias.Values).pieces())
+		weights, bias := array(l.weights.Values).pieces(), array(l.bias.Values).pieces()
+		fmt.Fprintln(digest, l.class, l.inputs, l.width, l.epsilon, weights, bias)
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }

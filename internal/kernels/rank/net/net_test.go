@@ -15,17 +15,13 @@ import (
 
 func TestMIOpensNetwork(t *testing.T) {
 	text, err := os.ReadFile(testenv.Upstream(t, "miopen/gfx942.tn.model"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	n, tests, err := Parse(text)
 	if err != nil || tests == 0 {
 		t.Fatalf("got %d test vectors, %v", tests, err)
 	}
 	var f file
-	if err := json.Unmarshal(text, &f); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, json.Unmarshal(text, &f))
 	n.layers[slices.IndexFunc(n.layers, func(l layer) bool { return l.class == relu })].class = add
 	if f.Tests[0].check(n) == nil {
 		t.Error("its test vector holds without a ReLU too")
@@ -40,11 +36,15 @@ func stored(values ...float32) string {
 // keras3 names its inputs as that version does. (1, 7) is normalised to (-0.6, 0.6) by a deviation of
 // sqrt(9 + 16), and then becomes (-2, 7). The dense layer makes (0, 24) of that, and the input is added.
 var keras3 = strings.NewReplacer(
-	"<", `{"class_name": "__keras_tensor__", "config": {"shape": [null, 2], "dtype": "float32", "keras_history": ["`, ">", `", 0, 0]}}`,
-).Replace(fmt.Sprintf(`{"architecture": {"config": {"input_layers": ["x", 0, 0], "output_layers": ["sum", 0, 0], "layers": [
+	"<", `{"class_name": "__keras_tensor__", "config": {"shape": [null, 2], "dtype": "float32", "keras_history": ["`,
+	">", `", 0, 0]}}`,
+).Replace(fmt.Sprintf(`{"architecture": {"config": {
+	"input_layers": ["x", 0, 0], "output_layers": ["sum", 0, 0], "layers": [
 	{"class_name": "InputLayer", "name": "x", "config": {"batch_shape": [null, 2]}, "inbound_nodes": []},
-	{"class_name": "LayerNormalization", "name": "norm", "config": {"epsilon": 16}, "inbound_nodes": [{"args": [<x>], "kwargs": {}}]},
-	{"class_name": "Dense", "name": "dense", "config": {"units": 2, "activation": "relu", "use_bias": false}, "inbound_nodes": [{"args": [<norm>]}]},
+	{"class_name": "LayerNormalization", "name": "norm", "config": {"epsilon": 16},
+		"inbound_nodes": [{"args": [<x>], "kwargs": {}}]},
+	{"class_name": "Dense", "name": "dense", "config": {"units": 2, "activation": "relu", "use_bias": false},
+		"inbound_nodes": [{"args": [<norm>]}]},
 	{"class_name": "Add", "name": "sum", "inbound_nodes": [{"args": [[<dense>, <x>]]}]}]}},
 	"input_shapes": [[2]], "output_shapes": [[2]],
 	"trainable_params": {"norm": {"gamma": %s, "beta": %s}, "dense": {"weights": %s}},
@@ -57,9 +57,7 @@ func TestWorkedExampleSurvivesBeingStored(t *testing.T) {
 		t.Fatalf("got %d test vectors, %v", tests, err)
 	}
 	text, err := n.Format(Batch{2, []float32{1, 7, 3, -2}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	if again, tests, err := Parse(text); err != nil || tests != 2 || again.Digest() != n.Digest() {
 		t.Errorf("got %d test vectors, %v, from %s", tests, err, text)
 	}
@@ -82,7 +80,8 @@ func TestRefusals(t *testing.T) {
 		{`"layers": [`, `"layers": [` + strings.Repeat("{},", maxLayers), "more than 128 layers"},
 		{keras3, strings.Repeat("[", 1e5), "exceeded max depth"},
 	} {
-		if _, _, err := Parse([]byte(strings.Replace(keras3, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+		_, _, err := Parse([]byte(strings.Replace(keras3, c[0], c[1], 1)))
+		if err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("got %v, want %q", err, c[2])
 		}
 	}
@@ -127,7 +126,8 @@ func TestGradientsAreFiniteDifferences(t *testing.T) {
 		for _, pair := range [][2]Batch{{n.layers[i].weights, g.weights}, {n.layers[i].bias, g.bias}} {
 			for j, value := range pair[0].Values {
 				p := &pair[0].Values[j]
-				if want := (lossAt(p, value+step) - lossAt(p, value-step)) / (2 * step); math.Abs(float64(pair[1].Values[j]-want)) > 1e-3 {
+				want := (lossAt(p, value+step) - lossAt(p, value-step)) / (2 * step)
+				if math.Abs(float64(pair[1].Values[j]-want)) > 1e-3 {
 					t.Errorf("layer %d, parameter %d: got %v, want %v", i, j, pair[1].Values[j], want)
 				}
 			}

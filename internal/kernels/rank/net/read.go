@@ -22,10 +22,11 @@ func Parse(text []byte) (n *Network, tests int, err error) {
 		return nil, 0, fmt.Errorf("it is no network in frugally-deep's format: %w", err)
 	}
 	graph := f.Architecture.Config
+	takesOneVector := len(graph.Inputs) == 1 && len(f.InputShapes) == 1 && len(f.InputShapes[0]) == 1
 	switch {
 	case len(graph.Layers) > maxLayers || len(f.Tests) > maxTests:
 		return nil, 0, fmt.Errorf("it has more than %d layers or %d test vectors", maxLayers, maxTests)
-	case len(graph.Layers) == 0 || len(graph.Inputs) != 1 || len(graph.Outputs) != 1 || len(f.InputShapes) != 1 || len(f.InputShapes[0]) != 1:
+	case len(graph.Layers) == 0 || !takesOneVector || len(graph.Outputs) != 1:
 		return nil, 0, errors.New("it is no network from one vector to another, in frugally-deep's format")
 	}
 	r := reader{file: &f, places: map[string]int{}}
@@ -35,7 +36,8 @@ func Parse(text []byte) (n *Network, tests int, err error) {
 		}
 	}
 	last, found := r.places[graph.Outputs[0]]
-	if n = (&Network{r.layers[:last+1]}); !found || len(f.OutputShapes) != 1 || !slices.Equal(f.OutputShapes[0], []int{n.Outputs()}) {
+	n = &Network{r.layers[:last+1]}
+	if !found || len(f.OutputShapes) != 1 || !slices.Equal(f.OutputShapes[0], []int{n.Outputs()}) {
 		return nil, 0, fmt.Errorf("it has no layer %q of the shape %v", graph.Outputs[0], f.OutputShapes)
 	}
 	for i, test := range f.Tests {
@@ -53,21 +55,26 @@ type reader struct {
 }
 
 func (r *reader) read(stored storedLayer) error {
-	l, config := layer{class: stored.Class, width: r.InputShapes[0][0]}, stored.Config
+	l := layer{class: stored.Class, width: r.InputShapes[0][0]}
+	config := stored.Config
 	for i, name := range stored.Inbound {
 		place, found := r.places[name]
 		if !found || i > 0 && r.layers[place].width != l.width {
 			return fmt.Errorf("it takes %q, which is no earlier layer or has another width", name)
 		}
-		l.inputs, l.width = append(l.inputs, place), r.layers[place].width
+		l.inputs = append(l.inputs, place)
+		l.width = r.layers[place].width
 	}
-	if first := r.layers == nil; first != (l.class == input) || !first && (l.inputs == nil || l.class != add && len(l.inputs) > 1) {
+	isFirst := r.layers == nil
+	hasItsInputs := len(l.inputs) == 1 || l.class == add && len(l.inputs) > 1
+	if isFirst != (l.class == input) || !isFirst && !hasItsInputs {
 		return fmt.Errorf("a %s with %d inputs cannot stand here", l.class, len(l.inputs))
 	}
 	if err := l.configure(config, r.Parameters[stored.Name]); err != nil {
 		return err
 	}
-	if r.layers = append(r.layers, l); config.Activation == "relu" {
+	r.layers = append(r.layers, l)
+	if config.Activation == "relu" {
 		r.layers = append(r.layers, layer{class: relu, inputs: []int{len(r.layers) - 1}, width: l.width})
 	}
 	r.places[stored.Name] = len(r.layers) - 1
@@ -92,23 +99,28 @@ func (l *layer) configure(config layerConfig, p parameters) error {
 	case input, relu, add:
 		return nil
 	case dense:
-		if l.weights, l.bias = (Batch{l.width, p.Weights}), (Batch{l.width, p.Bias}); config.UseBias != nil && !*config.UseBias {
+		l.weights, l.bias = Batch{l.width, p.Weights}, Batch{l.width, p.Bias}
+		if config.UseBias != nil && !*config.UseBias {
 			l.bias = Zeros(1, l.width)
 		}
 	case normalize:
-		rows, l.weights, l.bias, l.epsilon = 1, Batch{l.width, p.Gamma}, Batch{l.width, p.Beta}, config.Epsilon
+		rows = 1
+		l.weights, l.bias = Batch{l.width, p.Gamma}, Batch{l.width, p.Beta}
+		l.epsilon = config.Epsilon
 	default:
 		return fmt.Errorf("the class %q is not supported: %s, %s, %s and %s are", l.class, dense, relu, add, normalize)
 	}
 	if len(l.weights.Values) != rows*l.width || len(l.bias.Values) != l.width {
-		return fmt.Errorf("it has %d weights and %d offsets, and needs %d and %d", len(l.weights.Values), len(l.bias.Values), rows*l.width, l.width)
+		return fmt.Errorf("it has %d weights and %d offsets, and needs %d and %d",
+			len(l.weights.Values), len(l.bias.Values), rows*l.width, l.width)
 	}
 	return nil
 }
 
 func (t testVector) check(n *Network) error {
 	const tolerance = 1e-4 // frugally-deep's
-	if len(t.Inputs) != 1 || len(t.Outputs) != 1 || len(t.Inputs[0].Values) != n.Inputs() || len(t.Outputs[0].Values) != n.Outputs() {
+	hasOne := func(tensors []tensor, width int) bool { return len(tensors) == 1 && len(tensors[0].Values) == width }
+	if !hasOne(t.Inputs, n.Inputs()) || !hasOne(t.Outputs, n.Outputs()) {
 		return errors.New("its shape is not the network's")
 	}
 	for i, got := range n.Apply(Batch{n.Inputs(), t.Inputs[0].Values}).Values {

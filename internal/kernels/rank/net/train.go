@@ -25,9 +25,11 @@ func NewTower(random *rand.Rand, inputs, width, blocks, outputs int) *Trainer {
 		return len(n.layers) - 1
 	}
 	project := func(x, width int) int {
-		y, from := join(dense, x), n.layers[x].width
+		y := join(dense, x)
+		from := n.layers[x].width
 		l := &n.layers[y]
-		l.width, l.weights, l.bias = width, Zeros(from, width), Zeros(1, width)
+		l.width = width
+		l.weights, l.bias = Zeros(from, width), Zeros(1, width)
 		for i := range l.weights.Values {
 			l.weights.Values[i] = (2*random.Float32() - 1) / float32(math.Sqrt(float64(from)))
 		}
@@ -74,7 +76,8 @@ func (t *Trainer) gradients(last Batch) []layer {
 			for row := range dy.Len() {
 				g.bias.add(Batch{l.width, dy.Row(row)})
 			}
-			if gradients[i] = g; l.inputs[0] != 0 {
+			gradients[i] = g
+			if l.inputs[0] != 0 {
 				dx.addProduct(blas.NoTrans, dy, transposed(l.weights))
 			}
 		case relu:

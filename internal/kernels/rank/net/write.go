@@ -14,7 +14,8 @@ func (n *Network) Format(tests Batch) ([]byte, error) {
 	}
 	name := func(i int) string { return fmt.Sprintf("%s_%d", strings.ToLower(string(n.layers[i].class)), i) }
 	graph := &f.Architecture.Config
-	f.Architecture.Class, graph.Inputs, graph.Outputs = "Functional", references{name(0)}, references{name(len(n.layers) - 1)}
+	f.Architecture.Class = "Functional"
+	graph.Inputs, graph.Outputs = references{name(0)}, references{name(len(n.layers) - 1)}
 	for i, l := range n.layers {
 		stored := storedLayer{Class: l.class, Name: name(i), Config: layerConfig{Name: name(i), Epsilon: l.epsilon}}
 		for _, from := range l.inputs {
@@ -24,7 +25,9 @@ func (n *Network) Format(tests Batch) ([]byte, error) {
 		case input:
 			config.Shape = []*int{nil, &l.width}
 		case dense:
-			config.Units, config.Activation, config.UseBias = l.width, "linear", new(true)
+			config.Units = l.width
+			config.Activation = "linear"
+			config.UseBias = new(true)
 			f.Parameters[name(i)] = parameters{Weights: l.weights.Values, Bias: l.bias.Values}
 		case normalize:
 			f.Parameters[name(i)] = parameters{Gamma: l.weights.Values, Beta: l.bias.Values}
@@ -33,7 +36,10 @@ func (n *Network) Format(tests Batch) ([]byte, error) {
 	}
 	outputs := n.Apply(tests)
 	for i := range tests.Len() {
-		f.Tests = append(f.Tests, testVector{[]tensor{{f.InputShapes[0], tests.Row(i)}}, []tensor{{f.OutputShapes[0], outputs.Row(i)}}})
+		f.Tests = append(f.Tests, testVector{
+			Inputs:  []tensor{{f.InputShapes[0], tests.Row(i)}},
+			Outputs: []tensor{{f.OutputShapes[0], outputs.Row(i)}},
+		})
 	}
 	text, err := json.MarshalIndent(f, "", " ")
 	return append(text, '\n'), err

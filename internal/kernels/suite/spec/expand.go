@@ -28,15 +28,20 @@ func (t test) with(entries ...entry) test {
 	result := make(test, len(t)+len(entries))
 	maps.Copy(result, t)
 	for _, e := range entries {
-		if result[e.key] = e.value; e.kind == 0 {
+		if e.kind == 0 {
 			delete(result, e.key)
+		} else {
+			result[e.key] = e.value
 		}
 	}
 	return result
 }
 
 // groupsFirst orders the keys whose mappings are merged into a test. The later of two wins.
-var groupsFirst = []string{"grouped_gemm", "arguments", "transA_transB", "alpha_beta", "matrix_size", "precision", "function", "threads_streams"}
+var groupsFirst = []string{
+	"grouped_gemm", "arguments", "transA_transB", "alpha_beta",
+	"matrix_size", "precision", "function", "threads_streams",
+}
 
 // An expander makes the cases of one document.
 type expander struct {
@@ -59,7 +64,8 @@ func newExpander(s *Suite, src *source) *expander {
 	x.setters = map[string]func(string) error{
 		"name": text(&x.current.Name), "category": text(&x.current.Category), "known_bug_platforms": text(&x.current.BuggyOn),
 		"gpu_arch": func(pattern string) (err error) {
-			if x.current.GPUs = pattern; pattern != "" {
+			x.current.GPUs = pattern
+			if pattern != "" {
 				_, err = regexp.Compile(pattern)
 			}
 			return err
@@ -124,7 +130,8 @@ func (t test) nextGroup() (next string, found bool) {
 	return next, found
 }
 
-// choices returns a list's items. The sizes of a grouped product are the members of one case, so the first stands for all.
+// choices returns a list's items.
+// The sizes of a grouped product are the members of one case, so the first stands for all.
 func (t test) choices(key string) []*value {
 	items := t[key].list()
 	isSize := slices.Contains([]string{"matrix_size", "M", "N", "K"}, key)
@@ -158,7 +165,8 @@ func (v *value) scalar(key string) scalar {
 // cross adds a case for each combination of the values in a test's lists and ranges.
 func (x *expander) cross(t test) error {
 	x.current = Case{Name: "matmul", Category: "nightly", Arguments: trial.Defaults()}
-	x.current.Data, x.current.Checks.Unit = trial.Integers, true
+	x.current.Data = trial.Integers
+	x.current.Checks.Unit = true
 	var axes []axis
 	for _, key := range slices.Sorted(maps.Keys(t)) {
 		if x.setters[key] == nil {
@@ -210,7 +218,8 @@ func (x *expander) set(key string, v scalar) error {
 	return nil
 }
 
-// unknown deals with a key that is none of ours. hipBLASLt drops those that it does not declare, and its own files have some.
+// unknown deals with a key that is none of ours.
+// hipBLASLt drops those that it does not declare, and its own files have some.
 func (x *expander) unknown(key string, v *value) error {
 	usual := x.defaults[key]
 	isUsual := usual == v || usual != nil && v.kind == yaml.ScalarNode && usual.plain == v.plain
@@ -253,7 +262,8 @@ func (x *expander) meantBy(key string) (meant string) {
 }
 
 func (x *expander) emit() error {
-	if x.made++; x.made > MaxCases {
+	x.made++
+	if x.made > MaxCases {
 		return fmt.Errorf("%s: it expands to more than %d cases: shorten its lists or ranges", x.origins[0].file, MaxCases)
 	}
 	pending := x.current
@@ -275,9 +285,11 @@ func (x *expander) emit() error {
 	return nil
 }
 
-// matches reports whether giving the current case a bug's arguments changes nothing. It leaves the bug's platforms there.
+// matches reports whether giving the current case a bug's arguments changes nothing.
+// It leaves the bug's platforms there.
 func (x *expander) matches(bug *value) (bool, error) {
-	before, platforms := x.current, ""
+	before := x.current
+	platforms := ""
 	for _, e := range bug.entries {
 		switch {
 		case e.key == "known_bug_platforms":
@@ -296,7 +308,8 @@ func (x *expander) matches(bug *value) (bool, error) {
 		default:
 			err := x.set(e.key, e.list()[0].scalar(e.key))
 			if e.key == "precision" { // a case may have named its types one by one
-				x.current.A.Type, x.current.Precision = x.current.Precision, before.Precision
+				x.current.A.Type = x.current.Precision
+				x.current.Precision = before.Precision
 			}
 			if err != nil || x.current != before {
 				return false, err

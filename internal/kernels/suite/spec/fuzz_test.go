@@ -12,12 +12,11 @@ import (
 
 func FuzzSuite(f *testing.F) {
 	example, err := os.ReadFile("../../../../examples/gemm.yaml")
-	if err != nil {
-		f.Fatal(err)
-	}
+	testenv.Check(f, err)
 	f.Add(string(example), "")
 	f.Add("include: inner\nTests:\n- {M: *size, K: 3..7..4, <<: *d, function: [{matmul: [{a_type: s}]}]}\n",
-		"Definitions: [&size [1, 2], &d {gpu_arch: '9[45]'}]\nArguments: [new: c_int]\nDefaults: {new: 0}\nKnown bugs: [{M: 2, known_bug_platforms: gfx90a}]")
+		"Definitions: [&size [1, 2], &d {gpu_arch: '9[45]'}]\nArguments: [new: c_int]\nDefaults: {new: 0}\n"+
+			"Known bugs: [{M: 2, known_bug_platforms: gfx90a}]")
 	doubling := []byte("a0: &a0 {}\n")
 	for i := range 40 {
 		doubling = fmt.Appendf(doubling, "a%d: &a%[1]d {function: {x: *a%d, y: *a%[2]d}}\n", i+1, i)
@@ -27,14 +26,14 @@ func FuzzSuite(f *testing.F) {
 	f.Fuzz(func(t *testing.T, outer, inner string) {
 		t.Chdir(dir)
 		for name, text := range map[string]string{"outer": outer, "inner": inner} {
-			if err := os.WriteFile(name, []byte(strings.ReplaceAll(text, "/", "_")), 0o666); err != nil { // no other folder is named
-				t.Fatal(err)
-			}
+			text = strings.ReplaceAll(text, "/", "_") // so that no other folder is named
+			testenv.Check(t, os.WriteFile(name, []byte(text), 0o666))
 		}
 		testenv.Frugally(t, func() {
 			const room = 500 // a million cases would be slow
 			s := &Suite{seen: map[uint64]*Case{}, count: MaxCases - room, made: MaxCases - room}
-			if err := s.read("outer"); err != nil && !strings.HasPrefix(err.Error(), "outer") && !strings.HasPrefix(err.Error(), "inner") {
+			err := s.read("outer")
+			if err != nil && !strings.HasPrefix(err.Error(), "outer") && !strings.HasPrefix(err.Error(), "inner") {
 				t.Fatalf("the error names no file: %v", err)
 			}
 			if len(s.Cases) > room {

@@ -15,8 +15,11 @@ func plainNumber(node *yaml.Node) string {
 	if n, err := strconv.Atoi(strings.ReplaceAll(text, "_", "")); err == nil {
 		return strconv.Itoa(n)
 	}
+	if tag := node.ShortTag(); tag != "!!int" && tag != "!!float" {
+		return text
+	}
 	var x float64
-	if tag := node.ShortTag(); tag != "!!int" && tag != "!!float" || node.Decode(&x) != nil {
+	if err := node.Decode(&x); err != nil {
 		return text
 	}
 	if math.Abs(x) < 1<<63 {
@@ -33,7 +36,8 @@ func rangeIn(text string) (r intRange, ok bool) {
 	if !strings.Contains(text, "..") {
 		return r, false
 	}
-	parts, numbers := strings.Split(text, ".."), [...]int{2: 1}
+	parts := strings.Split(text, "..")
+	numbers := [...]int{2: 1}
 	if len(parts) > len(numbers) {
 		return r, false
 	}

@@ -75,12 +75,14 @@ func (s *source) add(line textfile.Line) error {
 	match := includeLine.FindStringSubmatch(line.Text)
 	if match == nil {
 		s.text.WriteString(textfile.Plain(line.Text) + "\n")
-		if s.origins = append(s.origins, origin{line.File, line.Number}); s.text.Len() > maxBytes {
+		s.origins = append(s.origins, origin{line.File, line.Number})
+		if s.text.Len() > maxBytes {
 			return fmt.Errorf("the text is past the limit of %d MiB, with its includes", maxBytes>>20)
 		}
 		return nil
 	}
-	if s.includes++; s.includes > maxIncludes {
+	s.includes++
+	if s.includes > maxIncludes {
 		return fmt.Errorf("there are more than %d includes", maxIncludes)
 	}
 	switch path := match[1]; {

@@ -74,8 +74,10 @@ func (s *Suite) read(path string) error {
 	if err := src.read(path); err != nil {
 		return err
 	}
-	before, c := s.count, converter{src, map[*yaml.Node]*value{}}
-	for decoder := yaml.NewDecoder(strings.NewReader(src.text.String())); ; {
+	before := s.count
+	c := converter{src, map[*yaml.Node]*value{}}
+	decoder := yaml.NewDecoder(strings.NewReader(src.text.String()))
+	for {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			break
@@ -126,8 +128,10 @@ func (s *Suite) add(src *source, top *value) error {
 		for _, v := range x.defaults.with(test.entries...) {
 			count *= v.count
 		}
-		if s.count += count; s.count > MaxCases {
-			return src.errorf(test.line, "this test expands to %.6g cases, and the limit for all is %d: shorten its lists or ranges", count, MaxCases)
+		s.count += count
+		if s.count > MaxCases {
+			return src.errorf(test.line, "this test expands to %.6g cases, and the limit for all is %d: "+
+				"shorten its lists or ranges", count, MaxCases)
 		}
 	}
 	for _, test := range tests {

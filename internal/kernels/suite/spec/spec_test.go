@@ -22,33 +22,54 @@ func read(t *testing.T, texts ...string) string {
 	}
 	lines := s.Warnings
 	for _, c := range s.Cases {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %dx%d/%d %s %s%s", c.Category, c.A.Type, c.M, c.K, c.A.Leading, c.Function, c.BuggyOn, c.Unknown)))
+		line := fmt.Sprintf("%s %s %dx%d/%d %s %s%s",
+			c.Category, c.A.Type, c.M, c.K, c.A.Leading, c.Function, c.BuggyOn, c.Unknown)
+		lines = append(lines, strings.TrimSpace(line))
 	}
 	return strings.ReplaceAll(strings.Join(lines, "; "), " matmul", "")
 }
 
 func TestExpansion(t *testing.T) {
-	for text, want := range map[string]string{
-		`Tests: [{M: [1, 2, 1], K: 3..7..4}]`:                                    "nightly f16_r 1x3/1; nightly f16_r 2x3/2; nightly f16_r 1x7/1; nightly f16_r 2x7/2",
-		`Tests: [{M: 9, matrix_size: [{M: 0}, {K: [[2], [3]], transA: T}]}]`:     "nightly f16_r 0x128/1; nightly f16_r 9x2/2; nightly f16_r 9x3/3",
-		`Tests: [{function: [{other: [{a_type: s}, {a_type: bf16_r}]}]}]`:        "nightly f32_r 128x128/128 other; nightly bf16_r 128x128/128 other",
-		`{Defaults: &d {M: 2, K: 3}, Tests: [{K: 4, <<: *d}]}`:                   "nightly f16_r 2x4/2",
-		`Tests: [{M: [1, 2], matrix_size: [{K: 1}, {K: 2}], grouped_gemm: [2]}]`: "nightly f16_r 1x1/1",
+	for _, c := range []struct{ text, want string }{
+		{
+			`Tests: [{M: [1, 2, 1], K: 3..7..4}]`,
+			"nightly f16_r 1x3/1; nightly f16_r 2x3/2; nightly f16_r 1x7/1; nightly f16_r 2x7/2",
+		},
+		{
+			`Tests: [{M: 9, matrix_size: [{M: 0}, {K: [[2], [3]], transA: T}]}]`,
+			"nightly f16_r 0x128/1; nightly f16_r 9x2/2; nightly f16_r 9x3/3",
+		},
+		{
+			`Tests: [{function: [{other: [{a_type: s}, {a_type: bf16_r}]}]}]`,
+			"nightly f32_r 128x128/128 other; nightly bf16_r 128x128/128 other",
+		},
+		{`{Defaults: &d {M: 2, K: 3}, Tests: [{K: 4, <<: *d}]}`, "nightly f16_r 2x4/2"},
+		{`Tests: [{M: [1, 2], matrix_size: [{K: 1}, {K: 2}], grouped_gemm: [2]}]`, "nightly f16_r 1x1/1"},
 
-		`Tests: [{matrix_size: , M: 1, N: 2, K: 3}]`:                            "nightly f16_r 1x3/1",
-		`Tests: [{M: 1_024, K: 0x40, lda: 2e3, category: 1e3, c_equal_d: 0.0}]`: "1e3 f16_r 1024x64/2000",
-		`Tests: [{scaleA: none, scaleB: Vector}]`:                               "nightly f16_r 128x128/128",
-		`Tests: [{M: 64.0, K: 010, lda: +0o100}]`:                               "nightly f16_r 64x10/64",
-		`{Tests: [M: 1_000..1e3..0x10], Known bugs: [M: 1.0e+3]}`:               "known_bug f16_r 1000x128/1000",
+		{`Tests: [{matrix_size: , M: 1, N: 2, K: 3}]`, "nightly f16_r 1x3/1"},
+		{`Tests: [{M: 1_024, K: 0x40, lda: 2e3, category: 1e3, c_equal_d: 0.0}]`, "1e3 f16_r 1024x64/2000"},
+		{`Tests: [{scaleA: none, scaleB: Vector}]`, "nightly f16_r 128x128/128"},
+		{`Tests: [{M: 64.0, K: 010, lda: +0o100}]`, "nightly f16_r 64x10/64"},
+		{`{Tests: [M: 1_000..1e3..0x10], Known bugs: [M: 1.0e+3]}`, "known_bug f16_r 1000x128/1000"},
 
-		`{Tests: [{M: 1..3}], Known bugs: [{lda: 1, function: mat*}, {M: 2, known_bug_platforms: gfx90a}, {M: 3, K: 3}]}`: "known_bug f16_r 1x128/1; nightly f16_r 2x128/2 gfx90a; nightly f16_r 3x128/3",
-
-		`{Tests: [{a_type: [f32_r, f16_r]}], Known bugs: [{precision: f32_r, known_bug_platforms: [one, two]}, {known_bug_platforms: all}]}`: "nightly f32_r 128x128/128 one two all; nightly f16_r 128x128/128 all",
-
-		`{Arguments: [new: c_int], Defaults: {new: 0}, Tests: [{}, {new: 1, old: [1, 2]}]}`: `0.yaml:1: "old" has no effect, since it is not among the Arguments; nightly f16_r 128x128/128; nightly f16_r 128x128/128 new`,
+		{
+			`{Tests: [{M: 1..3}], ` +
+				`Known bugs: [{lda: 1, function: mat*}, {M: 2, known_bug_platforms: gfx90a}, {M: 3, K: 3}]}`,
+			"known_bug f16_r 1x128/1; nightly f16_r 2x128/2 gfx90a; nightly f16_r 3x128/3",
+		},
+		{
+			`{Tests: [{a_type: [f32_r, f16_r]}], ` +
+				`Known bugs: [{precision: f32_r, known_bug_platforms: [one, two]}, {known_bug_platforms: all}]}`,
+			"nightly f32_r 128x128/128 one two all; nightly f16_r 128x128/128 all",
+		},
+		{
+			`{Arguments: [new: c_int], Defaults: {new: 0}, Tests: [{}, {new: 1, old: [1, 2]}]}`,
+			`0.yaml:1: "old" has no effect, since it is not among the Arguments; ` +
+				"nightly f16_r 128x128/128; nightly f16_r 128x128/128 new",
+		},
 	} {
-		if got := read(t, text); got != want {
-			t.Errorf("%s\n got %s\nwant %s", text, got, want)
+		if got := read(t, c.text); got != c.want {
+			t.Errorf("%s\n got %s\nwant %s", c.text, got, c.want)
 		}
 	}
 }

@@ -114,7 +114,8 @@ func (c converter) pair(v *value, node *yaml.Node, isDocument bool) error {
 		}
 	}
 	own = slices.DeleteFunc(own, func(e entry) bool { return e.key == mergeKey })
-	v.items, v.entries = nil, slices.Concat(merged, own)
+	v.items = nil
+	v.entries = slices.Concat(merged, own)
 	for i, e := range v.entries {
 		if !slices.ContainsFunc(v.entries[i+1:], func(later entry) bool { return later.key == e.key }) {
 			v.count *= e.count

@@ -106,7 +106,10 @@ type shape struct {
 }
 
 func (a *Arguments) shapes() []shape {
-	shapes := []shape{{&a.A, "a", a.M, a.K}, {&a.B, "b", a.K, a.N}, {&a.C, "c", a.M, a.N}, {&a.D, "d", a.M, a.N}, {&a.E, "e", a.M, a.N}}
+	shapes := []shape{
+		{&a.A, "a", a.M, a.K}, {&a.B, "b", a.K, a.N},
+		{&a.C, "c", a.M, a.N}, {&a.D, "d", a.M, a.N}, {&a.E, "e", a.M, a.N},
+	}
 	for i, s := range shapes {
 		if s.Transposed {
 			shapes[i].rows, shapes[i].columns = s.columns, s.rows
@@ -119,7 +122,8 @@ func (a *Arguments) shapes() []shape {
 func (a *Arguments) Complete() {
 	a.E.Type = cmp.Or(a.E.Type, a.D.Type)
 	for _, s := range a.shapes() {
-		if s.Type = cmp.Or(s.Type, a.Precision); s.Leading == unset {
+		s.Type = cmp.Or(s.Type, a.Precision)
+		if s.Leading == unset {
 			s.Leading = max(s.rows, 1)
 		}
 		if s.Stride == unset {
@@ -201,13 +205,17 @@ func (a *Arguments) Suffix() string {
 	return strings.Join([]string{
 		string(a.A.Type + a.B.Type + a.C.Type + a.D.Type), a.Compute, when(a.Activation != "none", "_"+a.Activation),
 		when(a.HasBias, "_BIASd_"+string(a.BiasType())), when(a.Gradient, "_GRAD"), when(a.HasE && !a.Gradient, "_AUX"),
-		fmt.Sprintf("_%s%s_%d_%d_%d_%v_%d_%d_%v_%d_%d", a.A.Op(), a.B.Op(), a.M, a.N, a.K, a.Alpha, a.A.Leading, a.B.Leading, a.Beta, a.C.Leading, a.D.Leading),
-		when(a.HasE, fmt.Sprint("_", a.E.Leading)), fmt.Sprint("_", a.Batch), scaled(a.ScaleA, "_SA"), scaled(a.ScaleB, "_SB"),
+		fmt.Sprintf("_%s%s_%d_%d_%d", a.A.Op(), a.B.Op(), a.M, a.N, a.K),
+		fmt.Sprintf("_%v_%d_%d_%v_%d_%d", a.Alpha, a.A.Leading, a.B.Leading, a.Beta, a.C.Leading, a.D.Leading),
+		when(a.HasE, fmt.Sprint("_", a.E.Leading)), fmt.Sprint("_", a.Batch),
+		scaled(a.ScaleA, "_SA"), scaled(a.ScaleB, "_SB"),
 		when(a.ScaleC, "_SC"), when(a.ScaleD, "_SD"), when(a.ScaleE, "_SAux"), when(a.ScaleAlpha, "_SAV"),
-		when(a.AmaxA, "_ASA"), when(a.AmaxB, "_ASB"), when(a.AmaxD, "_AMaxD"), when(a.Groups > 0, fmt.Sprint("_GG", a.Groups)),
+		when(a.AmaxA, "_ASA"), when(a.AmaxB, "_ASB"), when(a.AmaxD, "_AMaxD"),
+		when(a.Groups > 0, fmt.Sprint("_GG", a.Groups)),
 		when(a.A.Swizzled, "_SwizzleA"), when(a.B.Swizzled, "_SwizzleB"), when(a.InPlace, "_C_EQUAL_D"),
 		when(a.Extension, "_APIExt"), when(a.ExtensionProblem, "_APIExtSet"),
-		when(a.Method == ByIndex, "_APIAlgoIndex"), when(a.Method == All, "_APIFindAllAlgo"), when(a.UserArguments, "_UserArgs"),
+		when(a.Method == ByIndex, "_APIAlgoIndex"), when(a.Method == All, "_APIFindAllAlgo"),
+		when(a.UserArguments, "_UserArgs"),
 		when(a.SplitK > 0, fmt.Sprint("_GSU", a.SplitK)), when(a.Band > 0, fmt.Sprint("_WGM", a.Band)),
 	}, "")
 }

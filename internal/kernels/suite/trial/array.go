@@ -9,7 +9,8 @@ import (
 	"github.com/wavetank/wavetank/internal/format/number"
 )
 
-// An array is a batch of matrices on the host, and on the device between guards. One that the product does not have is nil.
+// An array is a batch of matrices on the host, and on the device between guards.
+// One that the product does not have is nil.
 type array struct {
 	name string
 	Matrix
@@ -85,7 +86,10 @@ func (a *array) distinct() int {
 
 func (a *array) matrix() (m blas.Matrix) {
 	if a != nil {
-		m = blas.Matrix{Type: types[a.Type].blas, Leading: a.Leading, Stride: a.Stride, Transposed: a.Transposed, Swizzled: a.Swizzled}
+		m = blas.Matrix{
+			Type: types[a.Type].blas, Leading: a.Leading, Stride: a.Stride,
+			Transposed: a.Transposed, Swizzled: a.Swizzled,
+		}
 		if a.data != nil {
 			m.Data = a.data
 		}

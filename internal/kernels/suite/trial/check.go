@@ -139,13 +139,15 @@ func (c *comparison) compare(a *array, batch int) {
 
 // judgeMatrix takes the Frobenius norms of a matrix's error, and of what is expected.
 func (c *comparison) judgeMatrix(a *array, batch int, errorNorm, norm float64) {
-	checks, relative := c.args.Checks, errorNorm/norm
+	checks := c.args.Checks
+	relative := errorNorm / norm
 	c.normError += relative
 	limit, noise := c.normLimit(a)
 	root := math.Sqrt(float64(a.rows * a.columns))
 	tolerable := relative <= limit || errorNorm/root <= noise
 	if checks.Norm && !checks.NormOnlyShown && !tolerable {
-		c.note(mismatch("norm_check", "the error of %s in matrix %d is %.3g, and the limit %.3g", a.name, batch, relative, limit))
+		c.note(mismatch("norm_check", "the error of %s in matrix %d is %.3g, and the limit %.3g",
+			a.name, batch, relative, limit))
 	}
 	// A fixed atol would let zeros pass for a matrix of small elements.
 	if c.farthest.atol() > max(closeness*norm/root, noise) {
@@ -207,7 +209,7 @@ func (t *Trial) boundDrift() float64 {
 
 // terms returns how many of those in a sum are not zero, at most.
 func (t *Trial) terms() float64 {
-	if perRow := t.palette().perRow; perRow > 0 {
+	if perRow := t.distribution().perRow; perRow > 0 {
 		return float64(min(t.args.K, perRow))
 	}
 	return float64(t.args.K)

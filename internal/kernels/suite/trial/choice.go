@@ -19,7 +19,8 @@ type Choice struct {
 }
 
 func (t *Trial) choose() error {
-	p, args := t.problem(), &t.args
+	p := t.problem()
+	args := &t.args
 	all, err := t.rig.Library.Solutions(p)
 	if err != nil {
 		return err
@@ -38,8 +39,10 @@ func (t *Trial) choose() error {
 		}
 		s.SplitK, s.Band = cmp.Or(args.SplitK, s.SplitK), args.Band
 		// The library refuses a split to the kernels that have none.
-		if workspace, err := t.rig.Library.Workspace(p, s); err == nil && (args.Workspace == 0 || workspace <= args.Workspace) {
-			t.Solutions, t.workspace = append(t.Solutions, s), max(t.workspace, workspace)
+		workspace, err := t.rig.Library.Workspace(p, s)
+		if err == nil && (args.Workspace == 0 || workspace <= args.Workspace) {
+			t.Solutions = append(t.Solutions, s)
+			t.workspace = max(t.workspace, workspace)
 		}
 	}
 	if t.Solutions == nil {

@@ -26,18 +26,20 @@ func oneOf(values ...float64) draw {
 	return func(r *rand.Rand) float64 { return values[r.IntN(len(values))] }
 }
 
-type palette struct {
+// A distribution says how the elements of each operand are drawn.
+type distribution struct {
 	a, b, c draw // the last is for the bias too
-	// largestTerm is that of a sum if the numbers are small integers, whose sums are exact in any order. Otherwise it is 0.
+	// largestTerm is that of a sum if the numbers are small integers, whose sums are exact in any order.
+	// Otherwise it is 0.
 	largestTerm float64
 	perRow      int // if not 0, all but so many elements in a row of A are zero
 }
 
-func alike(d draw, largestTerm float64) palette { return palette{d, d, d, largestTerm, 0} }
+func alike(d draw, largestTerm float64) distribution { return distribution{d, d, d, largestTerm, 0} }
 
-func (p palette) isIntegral() bool { return p.largestTerm > 0 }
+func (d distribution) isIntegral() bool { return d.largestTerm > 0 }
 
-var palettes = map[Data]palette{
+var distributions = map[Data]distribution{
 	Integers:        alike(between(-3, 3), 9),
 	"integer_exact": {between(0, 2), between(-2, 2), between(0, 2), 4, 0},
 	"sparse_k":      {between(1, 2), between(-2, 2), between(0, 2), 4, 17},
@@ -53,16 +55,17 @@ var palettes = map[Data]palette{
 // gapFiller lies between the columns of an input, and spoils any sum that takes it in.
 const gapFiller = 40
 
-func (t *Trial) palette() palette {
-	if p := palettes[cmp.Or(t.args.Pattern, t.args.Data)]; p.isIntegral() || !t.sum.IsInteger() {
+func (t *Trial) distribution() distribution {
+	if p := distributions[cmp.Or(t.args.Pattern, t.args.Data)]; p.isIntegral() || !t.sum.IsInteger() {
 		return p
 	}
-	return palettes[Integers]
+	return distributions[Integers]
 }
 
 // generate fills the inputs, in the same way each time.
 func (t *Trial) generate() {
-	random, p := rand.New(rand.NewPCG(1, 1)), t.palette()
+	random := rand.New(rand.NewPCG(1, 1))
+	p := t.distribution()
 	if t.args.Alpha.Poison {
 		p.a, p.b = oneOf(math.NaN()), oneOf(math.NaN())
 	}
@@ -121,7 +124,8 @@ func (o operand) scatter(random *rand.Rand, d draw, perRow int) {
 	for batch := range o.distinct() * min(len(o.host), 1) {
 		for i := range rows * perRow {
 			x := d(random)
-			o.format.Put(o.host[(batch*o.Stride+i/perRow*rowStep+random.IntN(depth)*depthStep)*o.format.Size:], o.format.Bits(x))
+			at := batch*o.Stride + i/perRow*rowStep + random.IntN(depth)*depthStep
+			o.format.Put(o.host[at*o.format.Size:], o.format.Bits(x))
 			o.largest = max(o.largest, x)
 		}
 	}

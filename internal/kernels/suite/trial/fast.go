@@ -17,7 +17,8 @@ type residue uint64
 const prime = 1<<61 - 1
 
 func (a residue) plus(b residue) residue {
-	if a += b; a >= prime {
+	a += b
+	if a >= prime {
 		return a - prime
 	}
 	return a
@@ -42,8 +43,9 @@ func (t *Trial) fastBytes() int {
 
 // declineFast says why fast_check would not be exact, if it is wanted.
 func (t *Trial) declineFast() error {
-	args, p := &t.args, t.palette()
-	const largest = 3 // in any integral palette
+	args := &t.args
+	p := t.distribution()
+	const largest = 3 // in any integral distribution
 	limit := math.Ldexp(1, t.sum.Fraction+1)
 	if t.sum.IsInteger() {
 		limit = 1 << 31
@@ -59,7 +61,8 @@ func (t *Trial) declineFast() error {
 	case args.Activation != "none" || args.HasE || len(t.scales()) > 0:
 		return errors.New("fast_check cannot check an activation, E or scales: use unit_check or norm_check")
 	case bound >= limit:
-		return fmt.Errorf("fast_check is exact below %.0f, and a sum could reach %.0f: set integer_exact_pattern to sparse_k or ternary", limit, bound)
+		return fmt.Errorf("fast_check is exact below %.0f, and a sum could reach %.0f: "+
+			"set integer_exact_pattern to sparse_k or ternary", limit, bound)
 	}
 	return nil
 }
@@ -93,7 +96,9 @@ func scaled(x []residue, by float64) []residue {
 
 func (t *Trial) checkFast(batch int) error {
 	args := &t.args
-	random, x, total := rand.New(rand.NewPCG(2, uint64(batch))), make([]residue, args.N), residue(0)
+	random := rand.New(rand.NewPCG(2, uint64(batch)))
+	x := make([]residue, args.N)
+	var total residue
 	for i := range x {
 		x[i] = residue(random.Uint64N(prime))
 		total = total.plus(x[i])
@@ -120,9 +125,11 @@ func (t *Trial) checkFast(batch int) error {
 	return err
 }
 
-// resultTimes returns D·x. An element that may have been rounded or saturated is checked by itself, and counts with its exact value.
+// resultTimes returns D·x. An element that may have been rounded or saturated is checked by itself,
+// and counts with its exact value.
 func (t *Trial) resultTimes(x []residue, batch int) (y []residue, err error) {
-	y, format := make([]residue, t.args.M), t.d.format
+	y = make([]residue, t.args.M)
+	format := t.d.format
 	exactBelow := math.Ldexp(1, format.Fraction+1)
 	if format.IsInteger() {
 		exactBelow = format.Round(math.Inf(1))
@@ -133,7 +140,8 @@ func (t *Trial) resultTimes(x []residue, batch int) (y []residue, err error) {
 		for i, v := range values[:r.length] {
 			whole := math.Round(v)
 			if !(math.Abs(v) < exactBelow) || math.Abs(v-whole) > t.drift {
-				if whole, err = t.checkOne(r.plus(i)); err != nil {
+				whole, err = t.checkOne(r.plus(i))
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -168,7 +176,8 @@ func (t *Trial) checkOne(at run) (exact float64, err error) {
 	if t.bias != nil {
 		exact += t.bias.at(at.batch, at.row, 0)
 	}
-	got, round := t.d.at(at.batch, at.row, at.column), t.d.format.Round
+	got := t.d.at(at.batch, at.row, at.column)
+	round := t.d.format.Round
 	if !(round(exact-t.drift) <= got && got <= round(exact+t.drift)) {
 		return 0, mismatch("fast_check", "D has %v in %v, where the host has %v", got, at, round(exact))
 	}

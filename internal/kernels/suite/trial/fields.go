@@ -22,6 +22,15 @@ type Value struct {
 	IsIdle   bool // it changes nothing on an emulator
 }
 
+var (
+	methods = map[string]Method{
+		"heuristic": Heuristic, "all": All, "index": ByIndex,
+		"0": Heuristic, "1": All, "2": ByIndex,
+	}
+	patterns        = map[string]Data{"": "", "standard": "", "ternary": "ternary", "sparse_k": "sparse_k"}
+	activationNames = []string{"none", "relu", "gelu", "sigmoid", "swish", "clamp"}
+)
+
 // Fields lists those that set a.
 func (a *Arguments) Fields() []Field {
 	const most = math.MaxInt32
@@ -34,17 +43,20 @@ func (a *Arguments) Fields() []Field {
 		{"beta", "beta", factor(&a.Beta), "`FACTOR` of C (default 0)"},
 		{"transA", "transA", transposition(&a.A.Transposed), "`N|T`"},
 		{"transB", "transB", transposition(&a.B.Transposed), "`N|T`"},
-		{"precision", "precision,r", typeName(&a.Precision), "`TYPE` of A to D: f64_r, f32_r, f16_r (default), bf16_r, f8_r, bf8_r, i8_r"},
+		{"precision", "precision,r", typeName(&a.Precision),
+			"`TYPE` of A to D: f64_r, f32_r, f16_r (default), bf16_r, f8_r, bf8_r, i8_r"},
 	}
 	for _, s := range a.shapes() {
 		name, typeKey := strings.ToUpper(s.letter), s.letter+"_type"
 		if s.Matrix == &a.E {
 			typeKey = "aux_type"
 		}
+		leadingKey, strideKey := "ld"+s.letter, "stride_"+s.letter
+		leading, stride := whole(&s.Leading, 0, tooMany), whole(&s.Stride, 0, tooMany)
 		fields = append(fields,
 			Field{typeKey, typeKey, typeName(&s.Type), "`TYPE` of " + name},
-			Field{"ld" + s.letter, "ld" + s.letter, whole(&s.Leading, 0, tooMany), "`ELEMENTS` from one column of " + name + " to the next"},
-			Field{"stride_" + s.letter, "stride_" + s.letter, whole(&s.Stride, 0, tooMany), "`ELEMENTS` from one " + name + " of a batch to the next"})
+			Field{leadingKey, leadingKey, leading, "`ELEMENTS` from one column of " + name + " to the next"},
+			Field{strideKey, strideKey, stride, "`ELEMENTS` from one " + name + " of a batch to the next"})
 	}
 	fields = append(fields, []Field{
 		{"compute_type", "compute_type", computing(&a.Compute), "`TYPE` of the sums (default: what suits A)"},
@@ -55,7 +67,7 @@ func (a *Arguments) Fields() []Field {
 		{"bias_vector", "bias_vector", toggle(&a.HasBias), "add a number to each row"},
 		{"bias_type", "bias_type", typeName(&a.Bias.Type), "`TYPE` of those (default: D's, or a wider one)"},
 		{"bias_stride", "bias_stride", whole(&a.Bias.Stride, 0, tooMany), "`ELEMENTS` from one bias of a batch to the next"},
-		{"activation_type", "activation_type", word(&a.Activation, "none", "relu", "gelu", "sigmoid", "swish", "clamp"), "`none|relu|gelu`"},
+		{"activation_type", "activation_type", word(&a.Activation, activationNames...), "`none|relu|gelu`"},
 		{"use_e", "use_e", toggle(&a.HasE), "store the result before the activation too, in E"},
 		{"scaleA", "scaleA", scaling(&a.ScaleA), "scale A by `s|v`, a scalar or a vector"},
 		{"scaleB", "scaleB", scaling(&a.ScaleB), "scale B by `s|v`"},
@@ -63,11 +75,14 @@ func (a *Arguments) Fields() []Field {
 		{"scaleD", "scaleD", toggle(&a.ScaleD), "scale D"},
 		{"scaleE", "scaleE", toggle(&a.ScaleE), "scale E"},
 		{"scaleAlpha_vector", "scaleAlpha_vector", toggle(&a.ScaleAlpha), "scale each row of the product"},
-		{"initialization", "initialization", word(&a.Data, slices.Sorted(maps.Keys(palettes))...), "`DATA`: hpl (default), rand_int, trig_float, zero and others"},
-		{"algo_method", "algo_method", choice(&a.Method, map[string]Method{"heuristic": Heuristic, "all": All, "index": ByIndex, "0": Heuristic, "1": All, "2": ByIndex}), "`heuristic|all|index`"},
-		{"requested_solution_num", "requested_solution", whole(&a.Requested, -1, most), "`COUNT` of solutions to run; -1 for all"},
+		{"initialization", "initialization", word(&a.Data, slices.Sorted(maps.Keys(distributions))...),
+			"`DATA`: hpl (default), rand_int, trig_float, zero and others"},
+		{"algo_method", "algo_method", choice(&a.Method, methods), "`heuristic|all|index`"},
+		{"requested_solution_num", "requested_solution", whole(&a.Requested, -1, most),
+			"`COUNT` of solutions to run; -1 for all"},
 		{"solution_index", "solution_index", whole(&a.Index, -1, most), "`INDEX` of the solution to run"},
-		{"user_allocated_workspace", "workspace", whole(&a.Workspace, 0, tooMany), "`BYTES` that a solution may take (default: any)"},
+		{"user_allocated_workspace", "workspace", whole(&a.Workspace, 0, tooMany),
+			"`BYTES` that a solution may take (default: any)"},
 		{Key: "gsu_vector", Value: whole(&a.SplitK, 0, MaxTuning)},
 		{Key: "wgm_vector", Value: whole(&a.Band, 0, MaxTuning)},
 
@@ -76,7 +91,7 @@ func (a *Arguments) Fields() []Field {
 		{Key: "norm_check_assert", Value: opposite(&a.Checks.NormOnlyShown)},
 		{Key: "allclose_check", Value: toggle(&a.Checks.Close)},
 		{Key: "fast_check", Value: toggle(&a.Checks.Fast)},
-		{Key: "integer_exact_pattern", Value: choice(&a.Pattern, map[string]Data{"": "", "standard": "", "ternary": "ternary", "sparse_k": "sparse_k"})},
+		{Key: "integer_exact_pattern", Value: choice(&a.Pattern, patterns)},
 		{Key: "pad", Value: whole(&a.Pad, 0, 8192)},
 		{Key: "use_ext", Value: toggle(&a.Extension)},
 		{Key: "use_ext_setproblem", Value: toggle(&a.ExtensionProblem)},
@@ -99,9 +114,12 @@ func (a *Arguments) Fields() []Field {
 		{Key: "devices", Value: whole(&a.Devices, 0, most)},
 	}...)
 
-	// These concern a real GPU's caches and timers, hipBLASLt's interfaces, and types and activations that the library lacks.
+	// These concern a real GPU's caches and timers, hipBLASLt's interfaces,
+	// and types and activations that the library lacks.
 	anything := Value{Set: func(string) error { return nil }, IsIdle: true}
-	for _, name := range []string{"api_method", "rotating", "alphai", "betai", "activation_arg1", "activation_arg2", "skip_slow_solution_ratio"} {
+	for _, name := range []string{
+		"api_method", "rotating", "alphai", "betai", "activation_arg1", "activation_arg2", "skip_slow_solution_ratio",
+	} {
 		fields = append(fields, Field{Key: name, Flag: name, Value: anything})
 	}
 	for _, name := range []string{"flush", "use_gpu_timer"} {

@@ -11,7 +11,8 @@ const guardByte = 0xa5
 
 func (a *array) allocate(d *wavetank.Device, pad int) (err error) {
 	guard := bytes.Repeat([]byte{guardByte}, pad*a.format.Size)
-	if a.whole, err = wavetank.Alloc[byte](d, len(a.contents())+2*len(guard)); err != nil {
+	a.whole, err = wavetank.Alloc[byte](d, len(a.contents())+2*len(guard))
+	if err != nil {
 		return err
 	}
 	a.data = a.whole.Slice(len(guard), a.whole.Len()-len(guard))
@@ -32,7 +33,8 @@ func (a *array) checkGuards() error {
 			return err
 		}
 		if intact := bytes.Count(got, []byte{guardByte}); intact < len(got) {
-			return mismatch("guard padding", "%d bytes %s %s have changed", len(got)-intact, []string{"before", "after"}[i], a.name)
+			side := []string{"before", "after"}[i]
+			return mismatch("guard padding", "%d bytes %s %s have changed", len(got)-intact, side, a.name)
 		}
 	}
 	return nil

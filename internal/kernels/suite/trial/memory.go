@@ -46,7 +46,8 @@ func (t *Trial) Need() (host, device uint64) {
 	}
 	host += uint64(t.referenceBytes() + t.fastBytes())
 	for _, a := range append(t.inputs(), t.outputs()...) {
-		if device += uint64(2 * t.args.Pad * a.format.Size); !a.Swizzled {
+		device += uint64(2 * t.args.Pad * a.format.Size)
+		if !a.Swizzled {
 			device += uint64(a.hostSize())
 		}
 	}
@@ -85,7 +86,8 @@ func (t *Trial) preflight() error {
 // allocate gets all memory before any is touched.
 func (t *Trial) allocate() (err error) {
 	for _, r := range t.requests() {
-		if *r.into, err = t.rig.Pool.Take(r.size); err != nil {
+		*r.into, err = t.rig.Pool.Take(r.size)
+		if err != nil {
 			return err
 		}
 	}

@@ -34,7 +34,8 @@ func (o operand) swizzle() error {
 	rows, depth, rowStep, depthStep := o.swizzling()
 	for batch := range o.distinct() * min(len(o.staging), 1) {
 		to := o.staging[batch*o.swizzledLen()*o.format.Size:]
-		if err := blas.Swizzle(to, o.host[batch*o.Stride*o.format.Size:], types[o.Type].blas, rows, depth, rowStep, depthStep); err != nil {
+		from := o.host[batch*o.Stride*o.format.Size:]
+		if err := blas.Swizzle(to, from, types[o.Type].blas, rows, depth, rowStep, depthStep); err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,7 @@ func (a *Arguments) Lack(gpu *target.GPU) *LackError {
 	converted := func(m Matrix, to Type) bool { return cmp.Or(to, m.Type) != m.Type }
 	narrowed, isFast := strings.CutPrefix(a.Compute, "f32_")
 	isFast = isFast && narrowed != "r"
+	copies := max(a.Threads, a.Streams, a.Devices)
 
 	for _, need := range []struct {
 		is bool
@@ -47,12 +48,13 @@ func (a *Arguments) Lack(gpu *target.GPU) *LackError {
 		{converted(a.B, a.ConvertB), LackError{"inputs converted before the product", "compute_input_typeB"}},
 		{isFast && Type(narrowed) != a.A.Type, LackError{"inputs converted before the product", "compute_type"}},
 		{!isFast && Type(a.Compute) != sum, LackError{fmt.Sprintf("sums of %s in %s", a.A.Type, a.Compute), "compute_type"}},
-		{cmp.Or(a.ScaleType, sum) != sum, LackError{fmt.Sprintf("factors of %s for sums in %s", a.ScaleType, sum), "scale_type"}},
+		{cmp.Or(a.ScaleType, sum) != sum,
+			LackError{fmt.Sprintf("factors of %s for sums in %s", a.ScaleType, sum), "scale_type"}},
 		{max(a.ScaleA, a.ScaleB) > ByVector, LackError{"scales for blocks", "scaleA, scaleB"}},
 		{!activates, LackError{"the activation " + a.Activation, "activation_type"}},
 		{a.PointerBatch, LackError{"batches as arrays of pointers", "batch_mode"}},
 		{a.Managed, LackError{"managed memory", "HMM"}},
-		{max(a.Threads, a.Streams, a.Devices) > 1, LackError{"running a case many times at once", "threads, streams, devices"}},
+		{copies > 1, LackError{"running a case many times at once", "threads, streams, devices"}},
 	} {
 		if need.is {
 			return &need.LackError

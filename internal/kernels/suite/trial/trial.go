@@ -21,7 +21,7 @@ import (
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
-// Library is what is on trial: a [blas.Library].
+// Library is what a trial runs and checks: a [blas.Library].
 type Library interface {
 	Solutions(blas.Problem) ([]blas.Solution, error)
 	Describe(blas.Problem) (string, error)
@@ -30,7 +30,7 @@ type Library interface {
 	Run(context.Context, blas.Problem, blas.Solution) error
 }
 
-// Rig is what trials run on, one at a time.
+// A Rig holds the device, the library and the host memory that trials use, one trial at a time.
 type Rig struct {
 	Device  *wavetank.Device
 	Library Library
@@ -59,7 +59,8 @@ type Trial struct {
 	drift    float64       // see [Trial.boundDrift]
 }
 
-// Start prepares a trial of complete arguments. It fails with a [*LackError], a [*MemoryError] or another, and then holds nothing.
+// Start prepares a trial of complete arguments.
+// It fails with a [*LackError], a [*MemoryError] or another, and then holds nothing.
 func (r Rig) Start(ctx context.Context, args Arguments) (*Trial, error) {
 	if lack := args.Lack(r.GPU()); lack != nil {
 		return nil, lack
@@ -81,7 +82,8 @@ func (r Rig) Work(args Arguments) (string, error) {
 }
 
 func (r Rig) describe(args Arguments) *Trial {
-	gpu, sumType := r.GPU(), args.A.Type.sum()
+	gpu := r.GPU()
+	sumType := args.A.Type.sum()
 	matrix := func(present bool, name string, m Matrix, rows, columns int) *array {
 		if !present {
 			return nil
@@ -94,7 +96,9 @@ func (r Rig) describe(args Arguments) *Trial {
 		}
 		return matrix(s != Unscaled, name, Matrix{Type: sumType, Leading: length}, length, 1)
 	}
-	shapes, ifAny := args.shapes(), map[bool]Scaling{true: ByScalar}
+	shapes := args.shapes()
+	ifAny := map[bool]Scaling{true: ByScalar}
+	bias := Matrix{Type: args.BiasType(), Leading: args.M, Stride: args.Bias.Stride}
 	return &Trial{
 		rig: r, args: args, sum: sumType.formatOn(gpu),
 		a: operand{matrix(true, "A", args.A, shapes[0].rows, shapes[0].columns), args.A.Transposed},
@@ -103,10 +107,13 @@ func (r Rig) describe(args Arguments) *Trial {
 		d: matrix(true, "D", args.D, args.M, args.N),
 		e: matrix(args.HasE, "E", args.E, args.M, args.N),
 
-		bias:   matrix(args.HasBias, "the bias", Matrix{Type: args.BiasType(), Leading: args.M, Stride: args.Bias.Stride}, args.M, 1),
-		scaleA: scale("A's scale", args.ScaleA, args.M), scaleB: scale("B's scale", args.ScaleB, args.N),
-		scaleC: scale("C's scale", ifAny[args.ScaleC], 1), scaleD: scale("D's scale", ifAny[args.ScaleD], 1),
-		scaleE: scale("E's scale", ifAny[args.ScaleE], 1), scaleAlpha: scale("alpha's scale", ifAny[args.ScaleAlpha]*ByVector, args.M),
+		bias:       matrix(args.HasBias, "the bias", bias, args.M, 1),
+		scaleA:     scale("A's scale", args.ScaleA, args.M),
+		scaleB:     scale("B's scale", args.ScaleB, args.N),
+		scaleC:     scale("C's scale", ifAny[args.ScaleC], 1),
+		scaleD:     scale("D's scale", ifAny[args.ScaleD], 1),
+		scaleE:     scale("E's scale", ifAny[args.ScaleE], 1),
+		scaleAlpha: scale("alpha's scale", ifAny[args.ScaleAlpha]*ByVector, args.M),
 	}
 }
 
@@ -182,7 +189,8 @@ func (t *Trial) validate() error {
 
 // Time returns the mean time of some runs of a solution.
 func (t *Trial) Time(ctx context.Context, s blas.Solution, runs int) (time.Duration, error) {
-	p, start := t.problem(), time.Now()
+	p := t.problem()
+	start := time.Now()
 	for range runs {
 		if err := cmp.Or(t.rig.Library.Run(ctx, p, s), context.Cause(ctx)); err != nil {
 			return 0, asMemoryError(err)

@@ -1,7 +1,6 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,9 +17,7 @@ import (
 
 func newRig(t *testing.T, config wavetank.Config) Rig {
 	d, err := wavetank.Open(config)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	r := Rig{d, blas.New(d, blas.Config{}), &hostmem.Pool{Budget: hostmem.Available}}
 	t.Cleanup(func() { r.Pool.Empty(); _ = d.Close() })
 	return r
@@ -35,9 +32,7 @@ func parse(t *testing.T, pairs string) Arguments {
 	}
 	for pair := range strings.FieldsSeq(pairs) {
 		key, text, _ := strings.Cut(pair, "=")
-		if err := setters[key](text); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, setters[key](text))
 	}
 	a.Complete()
 	return a
@@ -50,14 +45,17 @@ func try(ctx context.Context, r Rig, a Arguments) error {
 	}
 	defer t.Close()
 	for _, s := range t.Solutions {
-		if err = cmp.Or(err, t.Reset()); err == nil {
-			_, err = t.Time(ctx, s, 1)
+		if err := t.Reset(); err != nil {
+			return err
 		}
-		if err == nil {
-			_, err = t.Check(ctx)
+		if _, err := t.Time(ctx, s, 1); err != nil {
+			return err
+		}
+		if _, err := t.Check(ctx); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // The first sixteen solutions are two batches of kernels, with every schedule and both instruction shapes.
@@ -68,10 +66,12 @@ func TestRandomProducts(t *testing.T) {
 		r := newRig(t, wavetank.Config{GPU: gpu, CUs: 7})
 		for index := range testenv.Extent(16, 48) {
 			m, n, k := 1+random.IntN(150), 1+random.IntN(150), random.IntN(700)
-			pairs := fmt.Appendf(nil, "precision=%s unit_check=1 algo_method=index solution_index=%d M=%d N=%d K=%d", precision, index%16, m, n, k)
+			pairs := fmt.Appendf(nil, "precision=%s unit_check=1 algo_method=index solution_index=%d M=%d N=%d K=%d",
+				precision, index%16, m, n, k)
 			for _, option := range []string{
-				"transA=T", "transB=T", "alpha=-2", "beta=3", "batch_count=3", "lda=701", "ldb=702", "ldc=153", "ldd=154", "c_equal_d=1", "swizzle_a=1",
-				"swizzle_b=1", "bias_vector=1", "activation_type=relu", "use_e=1", "scaleA=v", "scaleB=v", "scaleD=1", "wgm_vector=2",
+				"transA=T", "transB=T", "alpha=-2", "beta=3", "batch_count=3",
+				"lda=701", "ldb=702", "ldc=153", "ldd=154", "c_equal_d=1", "swizzle_a=1", "swizzle_b=1",
+				"bias_vector=1", "activation_type=relu", "use_e=1", "scaleA=v", "scaleB=v", "scaleD=1", "wgm_vector=2",
 			} {
 				if random.IntN(3) == 0 {
 					pairs = fmt.Append(pairs, " ", option)
@@ -116,20 +116,20 @@ func (l plain) Run(ctx context.Context, p blas.Problem, _ blas.Solution) error {
 
 func TestEachCheckCatchesWrongKernels(t *testing.T) {
 	r := newRig(t, wavetank.Config{})
-	object, err := compile.Build(t.Context(), compile.Config{GPU: r.Device.GPU(), Compiler: testenv.Tool(t, "clang-22"), Options: []string{"-nogpulib"}},
-		compile.Source{Name: "k.cl", Text: []byte(plainKernel)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	config := compile.Config{GPU: r.Device.GPU(), Compiler: testenv.Tool(t, "clang-22"), Options: []string{"-nogpulib"}}
+	object, err := compile.Build(t.Context(), config, compile.Source{Name: "k.cl", Text: []byte(plainKernel)})
+	testenv.Check(t, err)
 	module, err := r.Device.Load(object)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	for _, check := range []string{"unit_check", "norm_check", "allclose_check", "fast_check"} {
-		for bug, want := range []string{"", check, check, check, "guard padding: a gap", "guard padding: 4 bytes before D", "guard padding: 4 bytes after A"} {
+		for bug, want := range []string{
+			"", check, check, check,
+			"guard padding: a gap", "guard padding: 4 bytes before D", "guard padding: 4 bytes after A",
+		} {
 			r.Library = plain{r.Library, module.Kernels()[0], bug}
 			err := try(t.Context(), r, parse(t, "precision=f32_r M=20 N=9 K=6 ldd=23 "+check+"=1"))
-			if _, wrong := errors.AsType[*MismatchError](err); want == "" && err != nil || want != "" && (!wrong || !strings.HasPrefix(err.Error(), want)) {
+			_, wrong := errors.AsType[*MismatchError](err)
+			if want == "" && err != nil || want != "" && (!wrong || !strings.HasPrefix(err.Error(), want)) {
 				t.Errorf("bug %d under %s: got %v, want %q", bug, check, err, want)
 			}
 		}
@@ -147,8 +147,11 @@ func (l zeroing) Run(ctx context.Context, p blas.Problem, s blas.Solution) error
 func TestZerosDoNotPassForSmallResults(t *testing.T) {
 	testenv.Tool(t, "clang-22")
 	right := newRig(t, wavetank.Config{})
-	for _, small := range []string{"precision=f32_r alpha=5e-7", "precision=f16_r alpha=5e-7", "precision=f64_r alpha=1e-200"} {
-		tellsApart(t, right, zeroing{right.Library}, "M=20 N=9 K=60 initialization=hpl "+small, "norm_check", "allclose_check")
+	for _, small := range []string{
+		"precision=f32_r alpha=5e-7", "precision=f16_r alpha=5e-7", "precision=f64_r alpha=1e-200",
+	} {
+		problem := "M=20 N=9 K=60 initialization=hpl " + small
+		tellsApart(t, right, zeroing{right.Library}, problem, "norm_check", "allclose_check")
 	}
 }
 
@@ -171,11 +174,13 @@ func tellsApart(t *testing.T, right Rig, faulty Library, problem string, checks 
 func TestRightResultsPassWhereTermsCancelOrAreMany(t *testing.T) {
 	r := newRig(t, wavetank.Config{})
 	for k := 100; k < 400; k++ {
-		if err := try(t.Context(), r, parse(t, fmt.Sprint("precision=f32_r initialization=hpl norm_check=1 allclose_check=1 M=1 N=1 K=", k))); err != nil {
+		cancelling := fmt.Sprint("precision=f32_r initialization=hpl norm_check=1 allclose_check=1 M=1 N=1 K=", k)
+		if err := try(t.Context(), r, parse(t, cancelling)); err != nil {
 			t.Errorf("K=%d: %v", k, err)
 		}
 	}
-	if err := try(t.Context(), r, parse(t, "precision=f32_r initialization=uniform_01 norm_check=1 M=2 N=2 K=1000000")); err != nil {
+	const many = "precision=f32_r initialization=uniform_01 norm_check=1 M=2 N=2 K=1000000"
+	if err := try(t.Context(), r, parse(t, many)); err != nil {
 		t.Error(err)
 	}
 }
@@ -230,7 +235,8 @@ func TestNeedCountsBothMemories(t *testing.T) {
 	if host>>30 != 20 || device>>30 != 12 {
 		t.Errorf("got %d and %d bytes, want five and three matrices of 4 GiB", host, device)
 	}
-	if _, short := errors.AsType[*MemoryError](try(t.Context(), r, parse(t, "M=2147483647 N=2147483647 K=2147483647 batch_count=2147483647"))); !short {
+	greatest := parse(t, "M=2147483647 N=2147483647 K=2147483647 batch_count=2147483647")
+	if _, short := errors.AsType[*MemoryError](try(t.Context(), r, greatest)); !short {
 		t.Error("the greatest sizes were no matter of memory")
 	}
 }

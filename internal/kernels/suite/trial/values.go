@@ -26,7 +26,8 @@ func factor(f *Factor) Value {
 			return nil
 		}
 		x, err := strconv.ParseFloat(text, 64)
-		if *f = (Factor{Value: x}); err != nil || math.IsInf(x, 0) || math.IsNaN(x) {
+		*f = Factor{Value: x}
+		if err != nil || math.IsInf(x, 0) || math.IsNaN(x) {
 			return fmt.Errorf("%q is not a finite number, such as -1.5", text)
 		}
 		return nil
@@ -36,7 +37,8 @@ func factor(f *Factor) Value {
 func choice[T comparable](into *T, choices map[string]T) Value {
 	return Value{Set: func(text string) error {
 		x, known := choices[strings.ToLower(text)]
-		if *into = x; !known {
+		*into = x
+		if !known {
 			return fmt.Errorf("%q is none of %s", text, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
 		}
 		return nil
@@ -91,10 +93,14 @@ func usualName[T ~string](into *T, v Value) Value {
 		if usual, known := synonyms[name]; known {
 			name = usual
 		}
-		if *into = ""; name == "" {
+		*into = ""
+		if name == "" {
 			return nil
-		} else if v.Set(name) == nil || v.Set(name+"_r") == nil {
-			return nil
+		}
+		for _, spelling := range []string{name, name + "_r"} {
+			if err := v.Set(spelling); err == nil {
+				return nil
+			}
 		}
 		return v.Set(text)
 	}}

@@ -27,7 +27,8 @@ func CheckPrebuilt(t *testing.T, solver tile.Solver, source string) {
 				t.Fatal(err)
 			}
 			name := filepath.Join("prebuilt", f.PrebuiltName(source))
-			if want = append(want, name); *update && !slices.Contains(have, name) {
+			want = append(want, name)
+			if *update && !slices.Contains(have, name) {
 				data, err := f.Prebuild(t.Context(), source, "clang-22")
 				if err != nil {
 					t.Fatal(err)
@@ -41,7 +42,8 @@ func CheckPrebuilt(t *testing.T, solver tile.Solver, source string) {
 			errs = append(errs, os.Remove(name))
 		}
 	}
-	if slices.Sort(want); !*update && !slices.Equal(have, want) || errors.Join(errs...) != nil {
+	slices.Sort(want)
+	if !*update && !slices.Equal(have, want) || errors.Join(errs...) != nil {
 		t.Errorf("run go generate: there are %v, want %v (%v)", have, want, errors.Join(errs...))
 	}
 }

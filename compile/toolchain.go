@@ -12,8 +12,9 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
-// A kit is what a compiler needs beside itself. A part that is missing matters only when a source needs it.
-type kit struct {
+// A toolchain is a compiler with the headers and device libraries that it needs for one GPU.
+// A part that is missing matters only when a source needs it.
+type toolchain struct {
 	compiler      Compiler
 	gpu           *target.GPU
 	options       options
@@ -37,65 +38,69 @@ var (
 	noHeaders   = []string{"-nogpuinc", "--no-offload-inc"}
 )
 
-func findKit(c Compiler, gpu *target.GPU, o options) kit {
-	k := kit{compiler: c, gpu: gpu, options: o, libraries: findDeviceLibraries(c, gpu), objectVersion: "5", lanes: gpu.Lanes}
-	oldLibraries := k.libraries != "" && !c.isCOMGR() && !areRecent(k.libraries)
+func findToolchain(c Compiler, gpu *target.GPU, o options) toolchain {
+	t := toolchain{
+		compiler: c, gpu: gpu, options: o,
+		libraries: findDeviceLibraries(c, gpu), objectVersion: "5", lanes: gpu.Lanes,
+	}
+	oldLibraries := t.libraries != "" && !c.isCOMGR() && !areRecent(t.libraries)
 	if c.LLVM < llvmWithVersion5 || oldLibraries {
-		k.objectVersion = "4"
+		t.objectVersion = "4"
 	}
 	if gpu.Name == gpu.Generic {
-		k.objectVersion = "6" // the first that has generic targets
+		t.objectVersion = "6" // the first that has generic targets
 	}
 	for _, arg := range o.driver {
 		switch name, value, _ := strings.Cut(arg, "="); name {
 		case "-mwavefrontsize64":
-			k.lanes = 64
+			t.lanes = 64
 		case "-mno-wavefrontsize64":
-			k.lanes = gpu.Lanes
+			t.lanes = gpu.Lanes
 		case "-mcode-object-version":
-			k.objectVersion = value
+			t.objectVersion = value
 		case "--rocm-device-lib-path", "--hip-device-lib-path":
-			k.libraries = value
+			t.libraries = value
 		}
 	}
-	return k
+	return t
 }
 
-func (k kit) files() []string {
-	if k.libraries == "" {
+func (t toolchain) files() []string {
+	if t.libraries == "" {
 		return nil
 	}
-	return filesIn(k.libraries, "*.bc")
+	return filesIn(t.libraries, "*.bc")
 }
 
-func (k kit) commonOptions() []string {
-	return []string{"-O3", quiet, "-mcode-object-version=" + k.objectVersion}
+func (t toolchain) commonOptions() []string {
+	return []string{"-O3", quiet, "-mcode-object-version=" + t.objectVersion}
 }
 
 // usesCOMGRsLibraries reports whether a language gets the device libraries that
 // COMGR carries. Version 2.4 leaves them out for HIP, even when asked.
-func (k kit) usesCOMGRsLibraries(l Language) bool {
-	return k.compiler.isCOMGR() && !k.options.has(noLibraries...) && (l == OpenCL || k.compiler.LLVM >= llvmWithVersion5)
+func (t toolchain) usesCOMGRsLibraries(l Language) bool {
+	return t.compiler.isCOMGR() && !t.options.has(noLibraries...) && (l == OpenCL || t.compiler.LLVM >= llvmWithVersion5)
 }
 
-func (k kit) checkLibraries() error {
-	if k.libraries == "" {
+func (t toolchain) checkLibraries() error {
+	if t.libraries == "" {
 		return target.UnsupportedError{Cause: fmt.Errorf("there are no device libraries for %s that suit LLVM %d: "+
-			"install rocm-device-libs (from LLVM %d on, those of ROCm 6 or later: see installing.md in the manual), set ROCM_PATH, or pass -nogpulib to do without",
-			k.gpu.Name, k.compiler.LLVM, llvmWithLateLinking)}
+			"install rocm-device-libs (from LLVM %d on, those of ROCm 6 or later: see installing.md in the manual), "+
+			"set ROCM_PATH, or pass -nogpulib to do without",
+			t.gpu.Name, t.compiler.LLVM, llvmWithLateLinking)}
 	}
 	return nil
 }
 
 // chooseLibraries lists the device libraries for a build in which the driver will not choose them.
-func (k kit) chooseLibraries(objectVersion string, more ...string) (paths []string, err error) {
-	waveSize := map[int]string{32: "oclc_wavefrontsize64_off", 64: "oclc_wavefrontsize64_on"}[k.lanes]
+func (t toolchain) chooseLibraries(objectVersion string, more ...string) (paths []string, err error) {
+	waveSize := map[int]string{32: "oclc_wavefrontsize64_off", 64: "oclc_wavefrontsize64_on"}[t.lanes]
 	names := append(slices.Clone(more), "ocml", "ockl", "oclc_daz_opt_off", "oclc_unsafe_math_off", "oclc_finite_only_off",
-		"oclc_correctly_rounded_sqrt_on", waveSize, isaLibrary(k.gpu), "oclc_abi_version_"+objectVersion+"00")
+		"oclc_correctly_rounded_sqrt_on", waveSize, isaLibrary(t.gpu), "oclc_abi_version_"+objectVersion+"00")
 	for _, name := range names {
-		paths = append(paths, filesIn(k.libraries, name+".bc")...) // releases differ in which they have
+		paths = append(paths, filesIn(t.libraries, name+".bc")...) // releases differ in which they have
 	}
-	return paths, k.checkLibraries()
+	return paths, t.checkLibraries()
 }
 
 func linkOptions(libraries []string) (args []string) {
@@ -111,21 +116,22 @@ func folderOf(s Source) string {
 }
 
 // frontOptions returns the options that give HIP or OpenCL C its headers and libraries.
-func (k kit) frontOptions(w *workshop, s Source) ([]string, error) {
-	headers, err := k.headerOptions(w, s)
+func (t toolchain) frontOptions(w *workspace, s Source) ([]string, error) {
+	headers, err := t.headerOptions(w, s)
 	if err != nil {
 		return nil, err
 	}
 	var libraries []string
 	switch {
-	case k.options.has(noLibraries...), k.usesCOMGRsLibraries(s.Language):
-	case k.compiler.isCOMGR():
+	case t.options.has(noLibraries...), t.usesCOMGRsLibraries(s.Language):
+	case t.compiler.isCOMGR():
 		var paths []string
-		paths, err = k.chooseLibraries(k.objectVersion, "hip")
+		paths, err = t.chooseLibraries(t.objectVersion, "hip")
 		libraries = linkOptions(paths)
 	default:
-		libraries, err = []string{"--rocm-device-lib-path=" + k.libraries}, k.checkLibraries()
-		if s.Language == OpenCL && k.compiler.LLVM >= llvmWithLateLinking { // printf turns into calls late
+		err = t.checkLibraries()
+		libraries = []string{"--rocm-device-lib-path=" + t.libraries}
+		if s.Language == OpenCL && t.compiler.LLVM >= llvmWithLateLinking { // printf turns into calls late
 			libraries = append(libraries, "-Xclang", "-mlink-builtin-bitcode-postopt")
 		}
 	}
@@ -137,22 +143,26 @@ var runtimeHeader []byte
 
 var includesRuntime = regexp.MustCompile(`(?m)^\s*#\s*include\s*[<"]hip/hip_runtime\.h`)
 
-func (k kit) headerOptions(w *workshop, s Source) (args []string, err error) {
-	if k.compiler.isCOMGR() {
-		resources := findClangResources(k.compiler)
+func (t toolchain) headerOptions(w *workspace, s Source) (args []string, err error) {
+	if t.compiler.isCOMGR() {
+		resources := findClangResources(t.compiler)
 		if resources == "" {
-			return nil, fmt.Errorf("%v lacks clang's own headers: install them (on Debian, libclang-common-%d-dev)", k.compiler, k.compiler.LLVM)
+			return nil, fmt.Errorf("%v lacks clang's own headers: install them (on Debian, libclang-common-%d-dev)",
+				t.compiler, t.compiler.LLVM)
 		}
 		args = []string{"-resource-dir", resources, "-isystem", filepath.Join(resources, "include", "cuda_wrappers")}
 		if s.Language == OpenCL {
-			args = []string{"-isystem", filepath.Join(resources, "include"), "-Xclang", "-finclude-default-header", "-Xclang", "-fdeclare-opencl-builtins"}
+			args = []string{
+				"-isystem", filepath.Join(resources, "include"),
+				"-Xclang", "-finclude-default-header", "-Xclang", "-fdeclare-opencl-builtins",
+			}
 		}
 	}
 	if s.Language == OpenCL {
 		return append(args, "-cl-std=CL2.0"), nil
 	}
 	args = append(args, "-std=c++17")
-	if k.options.has(noHeaders...) {
+	if t.options.has(noHeaders...) {
 		return args, nil
 	}
 	root, version := findHIPHeaders()
@@ -164,11 +174,11 @@ func (k kit) headerOptions(w *workshop, s Source) (args []string, err error) {
 		return nil, err
 	}
 	args = append(args, "-isystem", filepath.Dir(filepath.Dir(wrapper)),
-		"-D__HIP_PLATFORM_AMD__", fmt.Sprint("-D__WAVETANK_LANES=", k.lanes))
+		"-D__HIP_PLATFORM_AMD__", fmt.Sprint("-D__WAVETANK_LANES=", t.lanes))
 	if root != systemRoot { // whose headers would otherwise win
 		args = append(args, "-isystem", filepath.Join(root, "include"))
 	}
-	if k.compiler.isCOMGR() { // whose driver finds no HIP, so it is told what clang's would add
+	if t.compiler.isCOMGR() { // whose driver finds no HIP, so it is told what clang's would add
 		args = append(args, "-nogpuinc", "-include", "__clang_hip_runtime_wrapper.h")
 	} else {
 		args = append(args, "--rocm-path="+root, "--hip-version="+version)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,8 +20,8 @@ import (
 	"github.com/wavetank/wavetank/internal/host/atomicfile"
 )
 
-// A workshop is a temporary folder in which a compiler works on copies of some sources.
-type workshop struct {
+// A workspace is a temporary folder in which a compiler works on copies of some sources.
+type workspace struct {
 	ctx      context.Context
 	compiler Compiler
 	gpu      *target.GPU
@@ -36,7 +37,7 @@ type workshop struct {
 // COMGR 2.4 takes the text of LLVM IR only under the name of bitcode.
 var inputExtensions = map[Language]string{HIP: ".hip", OpenCL: ".cl", LLVMIR: ".bc", Assembly: ".s"}
 
-func openWorkshop(ctx context.Context, compiler Compiler, gpu *target.GPU, sources []Source) (*workshop, error) {
+func openWorkspace(ctx context.Context, compiler Compiler, gpu *target.GPU, sources []Source) (*workspace, error) {
 	dir, err := filepath.Abs(os.TempDir())
 	if err == nil {
 		dir, err = os.MkdirTemp(dir, "wavetank-")
@@ -44,14 +45,15 @@ func openWorkshop(ctx context.Context, compiler Compiler, gpu *target.GPU, sourc
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the temporary folder: %w; set TMPDIR to a writable folder", err)
 	}
-	w := &workshop{ctx: ctx, compiler: compiler, gpu: gpu, sources: sources, top: dir}
+	w := &workspace{ctx: ctx, compiler: compiler, gpu: gpu, sources: sources, top: dir}
 	depth := 0
 	for _, s := range sources {
 		depth = max(depth, strings.Count(folderOf(s), "/"))
 	}
 	dir += strings.Repeat("/_", depth)
 	w.dir = dir
-	w.ownPaths = regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(dir, "?")) + `(?:/comgr-[^/]*/\w+)?(?:/wavetank-input-(\d+)[.a-z]*)?`)
+	const within = `(?:/comgr-[^/]*/\w+)?(?:/wavetank-input-(\d+)[.a-z]*)?`
+	w.ownPaths = regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(dir, "?")) + within)
 	for i, s := range sources {
 		text := s.Text
 		if s.Language.preprocessed() { // so that __FILE__ and debug information name the original
@@ -68,9 +70,9 @@ func openWorkshop(ctx context.Context, compiler Compiler, gpu *target.GPU, sourc
 	return w, nil
 }
 
-func (w *workshop) close() { _ = os.RemoveAll(w.top) }
+func (w *workspace) close() { _ = os.RemoveAll(w.top) }
 
-func (w *workshop) write(name string, data []byte) (path string, err error) {
+func (w *workspace) write(name string, data []byte) (path string, err error) {
 	path = filepath.Join(w.dir, name)
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
 		return "", fmt.Errorf("cannot write to the temporary folder: %w; free some space, or set TMPDIR", err)
@@ -78,13 +80,13 @@ func (w *workshop) write(name string, data []byte) (path string, err error) {
 	return path, nil
 }
 
-func (w *workshop) newOutput(extension string) string {
+func (w *workspace) newOutput(extension string) string {
 	w.outputs++
 	return filepath.Join(w.dir, fmt.Sprint("output-", w.outputs, extension))
 }
 
-// read takes the results of [workshop.do].
-func (w *workshop) read(path string, err error) ([]byte, error) {
+// read takes the results of [workspace.do].
+func (w *workspace) read(path string, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +94,7 @@ func (w *workshop) read(path string, err error) ([]byte, error) {
 }
 
 // withOriginalNames removes the folder's name, which differs each time, from text.
-func (w *workshop) withOriginalNames(text []byte) []byte {
+func (w *workspace) withOriginalNames(text []byte) []byte {
 	return w.ownPaths.ReplaceAllFunc(text, func(path []byte) []byte {
 		if i, err := strconv.Atoi(string(w.ownPaths.FindSubmatch(path)[1])); err == nil && i < len(w.sources) {
 			return []byte(w.sources[i].Name)
@@ -102,10 +104,11 @@ func (w *workshop) withOriginalNames(text []byte) []byte {
 }
 
 // LLVM warns of each module that it merges with one that leaves its data layout to the compiler.
-var noLayoutWarning = regexp.MustCompile(`(?mi)^warning: Linking two modules of different data layouts: .* is ''(?: whereas .*)?\n+`)
+var noLayoutWarning = regexp.MustCompile(
+	`(?mi)^warning: Linking two modules of different data layouts: .* is ''(?: whereas .*)?\n+`)
 
 // make runs a command that should write output.
-func (w *workshop) make(output, program string, args []string) (string, error) {
+func (w *workspace) make(output, program string, args []string) (string, error) {
 	said, err := execute(w.ctx, w.dir, program, args...)
 	if w.ctx.Err() != nil {
 		return "", w.ctx.Err()
@@ -117,13 +120,13 @@ func (w *workshop) make(output, program string, args []string) (string, error) {
 	}
 	if err == nil {
 		said += "it ended without making anything"
-	} else if exit, ok := err.(*exec.ExitError); !ok || !exit.Exited() || said == "" { //nolint:errorlint // it is not wrapped
+	} else if exit, ok := errors.AsType[*exec.ExitError](err); !ok || !exit.Exited() || said == "" {
 		said += err.Error()
 	}
 	return "", w.failure(said)
 }
 
-func (w *workshop) failure(diagnostics string) error {
+func (w *workspace) failure(diagnostics string) error {
 	e := &Error{Compiler: w.compiler, Diagnostics: strings.TrimSpace(w.log.String() + diagnostics)}
 	for _, s := range w.sources {
 		e.Sources = append(e.Sources, s.Name)
@@ -143,7 +146,8 @@ func execute(ctx context.Context, temporary, program string, args ...string) (st
 		cmd.Env = append(cmd.Env, "TMPDIR="+temporary)
 	}
 	var said limitedText
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &said, &said, time.Second
+	cmd.Stdout, cmd.Stderr = &said, &said
+	cmd.WaitDelay = time.Second
 	err := cmd.Run()
 	return string(said), err
 }

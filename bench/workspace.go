@@ -18,36 +18,37 @@ var sources embed.FS
 // processor is the one that Debian's HIP and libraries know.
 const processor = "gfx90a"
 
-// A workshop is a folder that holds the sources, and what is built from them.
-type workshop struct {
+// A workspace is a folder that holds the sources, and what is built from them.
+type workspace struct {
 	dir      string
 	wavetank string
 	keep     bool // it stays, and so do the problems
 }
 
-func (w *workshop) path(elem ...string) string { return filepath.Join(w.dir, filepath.Join(elem...)) }
+func (w *workspace) path(elem ...string) string { return filepath.Join(w.dir, filepath.Join(elem...)) }
 
-func (w *workshop) discard(dir string) {
+func (w *workspace) discard(dir string) {
 	if !w.keep {
 		_ = os.RemoveAll(dir) // it is in the temporary folder anyway
 	}
 }
 
-func (w *workshop) source(k kernel) string { return w.path("kernels", k.file) }
+func (w *workspace) source(k kernel) string { return w.path("kernels", k.file) }
 
-func (w *workshop) launcher(ctx context.Context, runtime, library string) (string, error) {
-	return w.build(ctx, runtime+"-launcher", "cc", "-O2", w.path("launcher", "main.c"), w.path("launcher", runtime+".c"), library)
+func (w *workspace) launcher(ctx context.Context, runtime, library string) (string, error) {
+	main, backEnd := w.path("launcher", "main.c"), w.path("launcher", runtime+".c")
+	return w.build(ctx, runtime+"-launcher", "cc", "-O2", main, backEnd, library)
 }
 
 // program returns the launcher of a kernel for the GPU, and the file that it is to load.
-func (w *workshop) program(ctx context.Context, k kernel, gpu string) ([]string, error) {
+func (w *workspace) program(ctx context.Context, k kernel, gpu string) ([]string, error) {
 	if k.group == library {
 		main, err := w.build(ctx, "main.o", "cc", "-O2", "-c", "-fPIC", w.path("launcher", "main.c"))
 		if err != nil {
 			return nil, err
 		}
-		args := []string{"--offload-arch=" + processor, "-O3", "-std=c++17", main, w.source(k), "-Wl,--as-needed", "-lrocrand"}
-		launcher, err := w.build(ctx, k.name()+"-launcher", "hipcc", args...)
+		launcher, err := w.build(ctx, k.name()+"-launcher", "hipcc",
+			"--offload-arch="+processor, "-O3", "-std=c++17", main, w.source(k), "-Wl,--as-needed", "-lrocrand")
 		return []string{launcher, os.DevNull}, err
 	}
 	launcher, err := w.launcher(ctx, "hsa", "-lhsa-runtime64")
@@ -58,8 +59,9 @@ func (w *workshop) program(ctx context.Context, k kernel, gpu string) ([]string,
 	return []string{launcher, object}, err
 }
 
-// codeObject compiles a kernel with the clang that is behind Debian's hipcc. For GPUs that it does not know well, a later one does.
-func (w *workshop) codeObject(ctx context.Context, k kernel, gpu string) (string, error) {
+// codeObject compiles a kernel with the clang that is behind Debian's hipcc.
+// For GPUs that it does not know well, a later one does.
+func (w *workspace) codeObject(ctx context.Context, k kernel, gpu string) (string, error) {
 	if gpu != processor {
 		path := w.path(k.name() + "-" + gpu + ".co")
 		source, err := compile.ReadSource(w.source(k))
@@ -67,19 +69,21 @@ func (w *workshop) codeObject(ctx context.Context, k kernel, gpu string) (string
 			return "", err
 		}
 		// The launcher fills in none of the hidden arguments that later versions have.
-		object, err := compile.Build(ctx, compile.Config{GPU: gpu, Compiler: "clang-22", Options: []string{"-mcode-object-version=4"}}, source)
+		config := compile.Config{GPU: gpu, Compiler: "clang-22", Options: []string{"-mcode-object-version=4"}}
+		object, err := compile.Build(ctx, config, source)
 		return path, errors.Join(err, os.WriteFile(path, object, 0o644))
 	}
 	libraries, _ := filepath.Glob("/usr/lib/*/amdgcn/bitcode") // the pattern is well formed
 	if len(libraries) == 0 {
 		return "", errors.New("the device libraries are missing (Debian's rocm-device-libs)")
 	}
-	return w.build(ctx, k.name()+".co", "clang-15", "-O3", "-cl-std=CL1.2", "-target", "amdgcn-amd-amdhsa", "-mcpu="+processor,
+	return w.build(ctx, k.name()+".co", "clang-15",
+		"-O3", "-cl-std=CL1.2", "-target", "amdgcn-amd-amdhsa", "-mcpu="+processor,
 		"--rocm-device-lib-path="+libraries[0], w.source(k))
 }
 
 // build compiles a file, once.
-func (w *workshop) build(ctx context.Context, name, compiler string, args ...string) (string, error) {
+func (w *workspace) build(ctx context.Context, name, compiler string, args ...string) (string, error) {
 	path := w.path(name)
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
