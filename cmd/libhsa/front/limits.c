@@ -23,20 +23,6 @@ static const struct limit {
 	{RLIMIT_DATA, "VmData", "-d", "data", 256 * MIB},
 };
 
-uint64_t status_field(const char *name) {
-	uint64_t value = 0;
-	size_t length = strlen(name);
-	char line[256];
-	FILE *status = fopen("/proc/self/status", "re");
-	if (!status)
-		return 0;
-	while (fgets(line, sizeof line, status))
-		if (strncmp(line, name, length) == 0 && line[length] == ':')
-			value = strtoull(line + length + 1, NULL, 10);
-	fclose(status);
-	return value;
-}
-
 static uint64_t stacks(void) {
 	enum { OTHER_THREADS = 18 };
 	size_t stack = 0;
@@ -45,7 +31,8 @@ static uint64_t stacks(void) {
 	pthread_attr_getstacksize(&defaults, &stack);
 	pthread_attr_destroy(&defaults);
 	cpu_set_t cpus;
-	int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+	int failed = sched_getaffinity(0, sizeof cpus, &cpus);
+	int count = failed ? CPU_SETSIZE : CPU_COUNT(&cpus);
 	return (uint64_t)stack * (count + OTHER_THREADS);
 }
 
@@ -54,23 +41,28 @@ static uint64_t needed(const struct limit *limit) {
 	return (status_field(limit->field) * 1024 + limit->core + stacks()) / 4 * 5;
 }
 
+// fits_limits reports whether the core has room. If not, it writes the reason.
 bool fits_limits(char *reason, size_t size) {
 	const uint64_t step = 64 * MIB;
 	for (const struct limit *limit = limits; limit < limits + sizeof limits / sizeof *limits; limit++) {
-		struct rlimit allowed;
-		if (getrlimit(limit->resource, &allowed) != 0 || allowed.rlim_cur == RLIM_INFINITY)
+		uint64_t allowed = limit_on(limit->resource);
+		if (allowed == RLIM_INFINITY)
 			continue;
-		uint64_t least = needed(limit), ample = (least / step + 2) * step;
-		if (allowed.rlim_cur < least) {
-			snprintf(reason, size,
-				 "the process needs %.3g GiB of %s, and its limit is %.3g GiB: raise that with 'ulimit %s %ju'",
-				 (double)ample / GIB, limit->what, (double)allowed.rlim_cur / GIB, limit->flag,
-				 (uintmax_t)ample / 1024);
-			return false;
-		}
-		// malloc would take 64 MiB of addresses for each of Go's threads.
-		if (limit->resource == RLIMIT_AS && !getenv("MALLOC_ARENA_MAX"))
-			mallopt(M_ARENA_MAX, 1 + allowed.rlim_cur / (4 * GIB));
+		uint64_t least = needed(limit);
+		if (allowed >= least)
+			continue;
+		uint64_t ample = (least / step + 2) * step;
+		snprintf(reason, size,
+			 "the process needs %.3g GiB of %s, and its limit is %.3g GiB: raise that with 'ulimit %s %ju'",
+			 (double)ample / GIB, limit->what, (double)allowed / GIB, limit->flag, (uintmax_t)ample / 1024);
+		return false;
 	}
 	return true;
+}
+
+// malloc would take 64 MiB of addresses for each of Go's threads.
+void limit_malloc_arenas(void) {
+	uint64_t allowed = limit_on(RLIMIT_AS);
+	if (allowed != RLIM_INFINITY && !getenv("MALLOC_ARENA_MAX"))
+		mallopt(M_ARENA_MAX, 1 + allowed / (4 * GIB));
 }

@@ -20,7 +20,7 @@
 	VALUE(name##_scacq_screl, name, n) VALUE(name##_acq_rel, name, n)
 
 // System
-// init is in hip.c, since it asks who calls.
+// init is in hip/devices.c, since it asks who calls.
 STATUS(shut_down, 0)
 STATUS(status_string, 2)
 STATUS(system_get_info, 2)
@@ -106,7 +106,7 @@ UNSUPPORTED(amd_sdma_queue_get_info)
 UNSUPPORTED(amd_sdma_queue_ring_doorbell)
 
 // Signals
-// signal_create is in hip.c, since it asks who calls.
+// signal_create is in hip/doorbell.c, since it asks who calls.
 STATUS(signal_destroy, 1)
 LOAD(signal_load, 1)
 LOAD(signal_wait, 5)

@@ -1,22 +1,16 @@
-// Under the checks, the front tells the core of the blocks that HIP hands out
-// from its memory pools and its graphs, since HSA hears nothing of those.
-//
-// A pool keeps a freed block and soon gives it out again, which would hide a
-// stale pointer. So the program gets each block only once. The pool is trimmed
-// before each allocation, which sends the blocks whose streams are done with
-// them to the core's quarantine. One that it still offers is set aside.
+// A pool of HIP's keeps a freed block and soon gives it out again, which would hide a stale pointer. So under
+// the checks, the program gets each block only once. The pool is trimmed before each allocation, which sends
+// the blocks whose streams are done with them to the core's quarantine. One that it still offers is set aside.
 
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "front.h"
+#include "hip.h"
 
 enum {
-	HIP_ERROR_OUT_OF_MEMORY = 2,
 	HIP_CAPTURE_STATUS_NONE = 0,
-	HIP_GRAPH_NODE_TYPE_MEM_ALLOC = 10,
 	HIP_POOL_USED_MEMORY = 7, // hipMemPoolAttrUsedMemCurrent
 };
 
@@ -24,9 +18,7 @@ enum {
 // them and with gigabytes of addresses to spare. It reads its variables after
 // this runs, since it depends on us.
 __attribute__((constructor)) static void keep_blocks_apart(void) {
-	struct rlimit addresses;
-	bool limited = getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY;
-	if (checks_are_wanted() || limited)
+	if (checks_are_wanted() || limit_on(RLIMIT_AS) != RLIM_INFINITY)
 		setenv("DEBUG_HIP_MEM_POOL_VMHEAP", "0", checks_are_wanted());
 }
 
@@ -82,9 +74,13 @@ static int free_spares(struct spare *list, word stream) {
 	return count;
 }
 
+// free_spares_of returns to their pool those that were held for a block, and tells how many there were.
+int free_spares_of(word block, word stream) { return free_spares(take_spares(block), stream); }
+
 static bool runs_its_commands(word stream) {
 	int capture;
-	return CALL_HIP(hipStreamIsCapturing, stream, &capture) == HIP_SUCCESS && capture == HIP_CAPTURE_STATUS_NONE;
+	int status = CALL_HIP(hipStreamIsCapturing, stream, &capture);
+	return status == HIP_SUCCESS && capture == HIP_CAPTURE_STATUS_NONE;
 }
 
 // allocate_unused gets a block that the program has never had. It lists the others that it meets.
@@ -119,12 +115,6 @@ static int allocate_block(word *memory, word size, word pool, word stream) {
 	return status;
 }
 
-static int allocated(int status, const word *memory, word size) {
-	if (status == HIP_SUCCESS && checking && size > 0 && *memory)
-		hsa_block_allocated(*memory, size);
-	return watched(status);
-}
-
 // In a stream that is being captured, these two add a node to its graph.
 
 int hipMallocFromPoolAsync(word *memory, word size, word pool, word stream) {
@@ -155,31 +145,11 @@ int hipFreeAsync(word memory, word stream) {
 	hsa_block_freed(memory);
 	CALL_HIP(hipStreamAddCallback, stream, stream_has_reached_free, memory, 0);
 	int status = CALL_HIP(hipFreeAsync, memory, stream);
-	if (free_spares(take_spares(memory), stream) > MOST_SPARES)
+	int spare_count = free_spares_of(memory, stream);
+	if (spare_count > MOST_SPARES)
 		CALL_HIP(hipStreamSynchronize, stream);
 	return status;
 }
-
-// HIP keeps the memory of any allocator while a command or a graph refers to it.
-static int freed(int status, word memory) {
-	if (checking && status == HIP_SUCCESS) {
-		hsa_block_expired(memory);
-		free_spares(take_spares(memory), 0);
-	}
-	return status;
-}
-
-// HIP 7.2 promises to wait for the device, and does not if the memory is a pool's.
-#define DEALLOCATOR(name)                                         \
-	int name(word memory) {                                   \
-		if (checking && (uint8_t)hsa_block_freed(memory)) \
-			CALL_HIP(hipDeviceSynchronize);           \
-		return freed(CALL_HIP(name, memory), memory);     \
-	}
-
-DEALLOCATOR(hipFree)
-DEALLOCATOR(hipHostFree)
-DEALLOCATOR(hipFreeHost)
 
 // The program does not use the spares.
 int hipMemPoolGetAttribute(word pool, int attribute, uint64_t *value) {
@@ -192,26 +162,4 @@ int hipMemPoolGetAttribute(word pool, int attribute, uint64_t *value) {
 			*value -= s->size;
 	pthread_mutex_unlock(&spares_lock);
 	return status;
-}
-
-// These two follow hipMemAllocNodeParams and hipGraphNodeParams.
-struct allocation_node {
-	word pool_properties[11], accesses, access_count, size, memory;
-};
-
-struct node {
-	int type, reserved[3];
-	struct allocation_node allocation;
-};
-
-int hipGraphAddMemAllocNode(LIST4(word), struct allocation_node *node) {
-	int status = CALL_HIP(hipGraphAddMemAllocNode, LIST4(), node);
-	return status == HIP_SUCCESS ? allocated(status, &node->memory, node->size) : status;
-}
-
-int hipGraphAddNode(LIST4(word), struct node *node) {
-	int status = CALL_HIP(hipGraphAddNode, LIST4(), node);
-	if (status != HIP_SUCCESS || node->type != HIP_GRAPH_NODE_TYPE_MEM_ALLOC)
-		return status;
-	return allocated(status, &node->allocation.memory, node->allocation.size);
 }
