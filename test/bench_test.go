@@ -25,7 +25,9 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 	goTool(t, nil, "build", "-o", bench, "./bench")
 	out := t.TempDir()
 	kernels := testenv.Extent(plainKernels(t), "")
-	execute(t, nil, bench, "-wavetank", wavetank(t), "-kernels", kernels, "-small", "-rounds=1", "-period=0", "-out", out).mustSucceed(t)
+	o := execute(t, nil, bench, "-wavetank", wavetank(t), "-kernels", kernels, "-out", out,
+		"-small", "-rounds=1", "-period=0")
+	o.mustSucceed(t)
 
 	type measurement struct {
 		Runner, Role string
@@ -41,15 +43,20 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 	if len(results.Comparisons) == 0 {
 		t.Fatal("no kernel ran")
 	}
+	isPoCL := func(m measurement) bool { return strings.HasPrefix(m.Runner, "pocl") }
 	for _, c := range results.Comparisons {
 		// A kernel that PoCL can run never waits for another workgroup, so its count does not depend on timing.
-		steady := slices.ContainsFunc(c.Measurements, func(m measurement) bool { return strings.HasPrefix(m.Runner, "pocl") })
+		steady := slices.ContainsFunc(c.Measurements, isPoCL)
 		for _, m := range c.Measurements {
 			if m.Stats != nil && m.Role != "interpreter" && m.Stats.NativeShare < 0.99 {
-				t.Errorf("%s on %s: %.1f%% ran as generated code, want 99%%", c.Kernel, m.Runner, 100*m.Stats.NativeShare)
+				t.Errorf("%s on %s: %.1f%% ran as generated code, want 99%%",
+					c.Kernel, m.Runner, 100*m.Stats.NativeShare)
 			}
-			if first := c.Measurements[0]; steady && m.Role == "interpreter" && m.Stats.WaveInstructions != first.Stats.WaveInstructions {
-				t.Errorf("%s: %d wave-instructions, but the interpreter counts %d", c.Kernel, first.Stats.WaveInstructions, m.Stats.WaveInstructions)
+			if !steady || m.Role != "interpreter" {
+				continue
+			}
+			if got, want := c.Measurements[0].Stats.WaveInstructions, m.Stats.WaveInstructions; got != want {
+				t.Errorf("%s: %d wave-instructions, but the interpreter counts %d", c.Kernel, got, want)
 			}
 		}
 	}

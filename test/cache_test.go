@@ -103,7 +103,7 @@ func TestCodeObjectsSeeEveryChange(t *testing.T) {
 
 func TestEachCompilerUsesTheCache(t *testing.T) {
 	onEachCompiler(t, func(t *testing.T, compiler string, _ int) {
-		d := newDesk(t).withROCm()
+		d := newWorkDir(t).withROCm()
 		testenv.Check(t, os.Mkdir(d.path("elsewhere"), 0o777))
 		for _, folder := range []string{d.dir, d.path("elsewhere")} {
 			cc := []string{"cc", d.path("roots.cl"), d.path("mark.s"), "-o", "out.co", "--compiler", compiler}

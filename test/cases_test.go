@@ -57,7 +57,9 @@ func TestWaiting(t *testing.T) {
 		cases        []string
 	}{
 		{"1", "8", []string{"look_back_scan", "spin_lock"}},
-		{"8", "1", []string{"look_back_scan", "wait_for_higher_workgroup", "wait_for_higher_wave", "streams_overlap", "printf"}},
+		{"8", "1", []string{
+			"look_back_scan", "wait_for_higher_workgroup", "wait_for_higher_wave", "streams_overlap", "printf",
+		}},
 	}
 	onPlatforms(t, families, func(t *testing.T, p platform) {
 		program := p.compile(t, casesSource, "-O3")

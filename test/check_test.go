@@ -33,7 +33,8 @@ func check(t *testing.T, stdin string, args ...string) (outcome, []finding.Findi
 
 func mustBeClean(t *testing.T, stdin string, args ...string) {
 	t.Helper()
-	if o, found := check(t, stdin, args...); len(found) > 0 || strings.Contains(o.stdout, "FAIL") || !strings.Contains(o.stderr, "found nothing") {
+	o, found := check(t, stdin, args...)
+	if len(found) > 0 || strings.Contains(o.stdout, "FAIL") || !strings.Contains(o.stderr, "found nothing") {
 		t.Errorf("not clean: %v", o)
 	}
 }
@@ -45,7 +46,8 @@ func markedLines(t *testing.T, p platform) map[string]string {
 	t.Helper()
 	files, err := filepath.Glob("testdata/bugs/*")
 	testenv.Check(t, err)
-	marks, mark := map[string]string{}, regexp.MustCompile(`; +// (finds .*|allocates|frees)$`)
+	marks := map[string]string{}
+	mark := regexp.MustCompile(`; +// (finds .*|allocates|frees)$`)
 	for _, file := range files {
 		for i, line := range strings.Split(string(readFile(t, file)), "\n") {
 			if match := mark.FindStringSubmatch(line); match != nil && (!p.radeon() || !strings.Contains(line, "CDNA")) {
@@ -73,11 +75,13 @@ func TestFaultyProgramsAreReportedAtTheirLines(t *testing.T) {
 			for _, f := range found {
 				expect := func(at lines.Frame, want string) {
 					mark, remedy, _ := strings.Cut(marks[placeOf(at)], ", with ")
-					if delete(unseen, placeOf(at)); mark != want || !strings.Contains(f.Message, remedy) {
+					delete(unseen, placeOf(at))
+					if mark != want || !strings.Contains(f.Message, remedy) {
 						t.Errorf("%s says %q of\n%v", placeOf(at), marks[placeOf(at)], &f)
 					}
 				}
-				switch expect(f.Where(), "finds "+string(f.Kind)); f.Kind {
+				expect(f.Where(), "finds "+string(f.Kind))
+				switch f.Kind {
 				case finding.Race:
 					expect(lines.Own(f.Sites[1].Frames), "finds race")
 				case finding.UseAfterFree:
@@ -103,11 +107,13 @@ func TestARaceGivesBothSides(t *testing.T) {
 		t.Fatalf("got %v", found)
 	}
 	race, overrun := found[0], found[1]
-	if a, b := race.Sites[0], race.Sites[1]; race.Kernel != "void reverse<false>(int*)" || 64*(a.Wave+b.Wave)+a.Lane+b.Lane != 255 || race.Count != 4 ||
+	a, b := race.Sites[0], race.Sites[1]
+	if race.Kernel != "void reverse<false>(int*)" || 64*(a.Wave+b.Wave)+a.Lane+b.Lane != 255 || race.Count != 4 ||
 		!strings.HasPrefix(a.Instruction, "ds_") || a.Instruction == b.Instruction {
 		t.Errorf("got %v", &race)
 	}
-	if s := overrun.Sites[0]; s.Lane != 10 || overrun.Count != 2 || overrun.Allocation.Size != 40 || len(s.Frames) != 2 || s.Frames[0].Function != "atomicAdd" {
+	if s := overrun.Sites[0]; s.Lane != 10 || overrun.Count != 2 || overrun.Allocation.Size != 40 ||
+		len(s.Frames) != 2 || s.Frames[0].Function != "atomicAdd" {
 		t.Errorf("got %v", &overrun)
 	}
 }
@@ -115,7 +121,8 @@ func TestARaceGivesBothSides(t *testing.T) {
 func TestNoFalseReports(t *testing.T) {
 	all := func(t *testing.T, program string, args ...string) {
 		names := listCases(t, program)
-		mustBeClean(t, strings.Join(testenv.Extent(withoutLarge(names), names), "\n"), append(args, "--leaks", program)...)
+		names = testenv.Extent(withoutLarge(names), names)
+		mustBeClean(t, strings.Join(names, "\n"), append(args, "--leaks", program)...)
 	}
 	onEachBuild(t, func(t *testing.T, p platform, level, program string) {
 		all(t, program)
@@ -133,8 +140,11 @@ func TestNoFalseReports(t *testing.T) {
 
 func TestNarrowingFindings(t *testing.T) {
 	t.Parallel()
-	program, suppressions := gfx90a.compile(t, bugsSource, "-O2", "-g"), filepath.Join(t.TempDir(), "known")
-	testenv.Check(t, os.WriteFile(suppressions, []byte("\ufeff# known\r\n\r\nrace : bugs/races.hip:5$ # one side\r\nall,leak:never_freed\r\nrace:accumulate\r\n"), 0o666))
+	program := gfx90a.compile(t, bugsSource, "-O2", "-g")
+	const known = "\ufeff# known\r\n\r\n" +
+		"race : bugs/races.hip:5$ # one side\r\nall,leak:never_freed\r\nrace:accumulate\r\n"
+	suppressions := filepath.Join(t.TempDir(), "known")
+	testenv.Check(t, os.WriteFile(suppressions, []byte(known), 0o666))
 	for flags, want := range map[string]string{
 		"":                                       "out-of-bounds race uninitialized",
 		"--leaks":                                "out-of-bounds race uninitialized leak",
@@ -143,7 +153,8 @@ func TestNarrowingFindings(t *testing.T) {
 		"--kernel rev*<false":                    "race",
 		"--leaks --suppressions " + suppressions: "out-of-bounds uninitialized",
 	} {
-		_, found := check(t, "", append(strings.Fields(flags), program, "one_too_far", "reverse", "accumulate", "never_freed")...)
+		args := append(strings.Fields(flags), program, "one_too_far", "reverse", "accumulate", "never_freed")
+		_, found := check(t, "", args...)
 		var kinds []string
 		for _, f := range found {
 			kinds = append(kinds, string(f.Kind))
@@ -152,10 +163,13 @@ func TestNarrowingFindings(t *testing.T) {
 			t.Errorf("with %q, got %v, want %s", flags, kinds, want)
 		}
 	}
-	if _, found := check(t, "", "--only", "use-after-free", "sh", "-c", `"$0" read_freed; "$0" read_freed one_too_far`, program); len(found) != 1 || found[0].Count != 2 {
+	const twice = `"$0" read_freed; "$0" read_freed one_too_far`
+	_, found := check(t, "", "--only", "use-after-free", "sh", "-c", twice, program)
+	if len(found) != 1 || found[0].Count != 2 {
 		t.Errorf("two processes gave %v", found)
 	}
-	if _, found := check(t, "", "--strict", program, "peek_and_swap"); len(found) == 0 || slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Doubtful }) {
+	_, found = check(t, "", "--strict", program, "peek_and_swap")
+	if len(found) == 0 || slices.ContainsFunc(found, func(f finding.Finding) bool { return !f.Doubtful }) {
 		t.Errorf("--strict gave %v", found)
 	}
 }
@@ -163,8 +177,9 @@ func TestNarrowingFindings(t *testing.T) {
 // The first lane to go out of bounds lands in padding, and the next in no memory at all.
 func TestAnAccessThatIsNotReportedStillFaults(t *testing.T) {
 	t.Parallel()
-	newUser(t).sees("memory fault", `echo 'kernel void k(global int *p) { p[1 + (__builtin_amdgcn_workitem_id_x() << 11)] = 1; }' >k.cl; echo all:k >known
-		! wavetank launch k.cl --block 2 --arg out:i32:1 --check --suppressions known -- -nogpulib 2>&1`)
+	const kernel = `kernel void k(global int *p) { p[1 + (__builtin_amdgcn_workitem_id_x() << 11)] = 1; }`
+	newUser(t).sees("memory fault", `echo "$1" >k.cl; echo all:k >known
+		! wavetank launch k.cl --block 2 --arg out:i32:1 --check --suppressions known -- -nogpulib 2>&1`, kernel)
 }
 
 func TestSARIF(t *testing.T) {
@@ -188,7 +203,8 @@ func TestSARIF(t *testing.T) {
 	}
 	testenv.Check(t, json.Unmarshal(readFile(t, path), &log))
 	file := "file://" + inModule("test", "testdata", "bugs", "lifetime.hip")
-	if got, want := fmt.Sprint(log), fmt.Sprintf("{2.1.0 [{[{use-after-free [{{{%s} {2}}}] [{{{%[1]s} {6}}} {{{%[1]s} {8}}}]}]}]}", file); got != want {
+	want := fmt.Sprintf("{2.1.0 [{[{use-after-free [{{{%s} {2}}}] [{{{%[1]s} {6}}} {{{%[1]s} {8}}}]}]}]}", file)
+	if got := fmt.Sprint(log); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

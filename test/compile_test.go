@@ -24,7 +24,8 @@ const (
 func onEachCompiler(t *testing.T, test func(t *testing.T, compiler string, llvm int)) {
 	t.Helper()
 	t.Parallel()
-	for name, llvm := range map[string]int{"clang-15": 15, "clang-19": 19, "clang-22": 22, "comgr-2.4": 15, "comgr-2.8": 19} {
+	versions := map[string]int{"clang-15": 15, "clang-19": 19, "clang-22": 22, "comgr-2.4": 15, "comgr-2.8": 19}
+	for name, llvm := range versions {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, findCompiler(t, name), llvm)
@@ -51,16 +52,16 @@ func findCompiler(t *testing.T, name string) string {
 	}
 }
 
-// A desk is a folder to compile in, with a cache of its own.
-type desk struct {
+// A workDir is a folder to compile in, with a cache of its own.
+type workDir struct {
 	t   *testing.T
 	dir string
 	env []string
 }
 
-func newDesk(t *testing.T) *desk {
+func newWorkDir(t *testing.T) *workDir {
 	t.Helper()
-	d := &desk{t: t, dir: t.TempDir()}
+	d := &workDir{t: t, dir: t.TempDir()}
 	testenv.Check(t, os.CopyFS(d.dir, os.DirFS("testdata/compile")))
 	testenv.Check(t, os.Mkdir(d.path("tmp"), 0o777))
 	d.env = []string{"WAVETANK_CACHE=" + d.path("cache"), "TMPDIR=" + d.path("tmp")}
@@ -68,35 +69,41 @@ func newDesk(t *testing.T) *desk {
 }
 
 // withROCm adds the headers and device libraries.
-func (d *desk) withROCm() *desk {
+func (d *workDir) withROCm() *workDir {
 	d.t.Helper()
 	testenv.Tool(d.t, "hipcc")
 	d.env = append(d.env, "ROCM_PATH="+testenv.ROCm(d.t))
 	return d
 }
 
-func (d *desk) path(name string) string { return filepath.Join(d.dir, name) }
+func (d *workDir) path(name string) string { return filepath.Join(d.dir, name) }
 
-func (d *desk) write(name, text string) {
+func (d *workDir) write(name, text string) {
 	d.t.Helper()
 	testenv.Check(d.t, os.WriteFile(d.path(name), []byte(text), 0o666))
 }
 
 // wavetank runs the command, with arguments that hold no spaces.
-func (d *desk) wavetank(args ...string) outcome {
+func (d *workDir) wavetank(args ...string) outcome {
 	d.t.Helper()
-	return execute(d.t, nil, "env", slices.Concat([]string{"-C", d.dir}, d.env, []string{wavetank(d.t)}, strings.Fields(strings.Join(args, " ")))...)
+	return d.execute(wavetank(d.t), strings.Fields(strings.Join(args, " "))...)
+}
+
+// execute runs a program in the folder, with its variables.
+func (d *workDir) execute(program string, args ...string) outcome {
+	d.t.Helper()
+	return execute(d.t, nil, "env", slices.Concat([]string{"-C", d.dir}, d.env, []string{program}, args)...)
 }
 
 // cc compiles into out.co, and returns that code object.
-func (d *desk) cc(args ...string) []byte {
+func (d *workDir) cc(args ...string) []byte {
 	d.t.Helper()
 	d.wavetank(append([]string{"cc -o out.co"}, args...)...).mustSucceed(d.t)
 	return readFile(d.t, d.path("out.co"))
 }
 
 // refuses requires that cc ends in an orderly way, and leaves nothing behind.
-func (d *desk) refuses(args string, patterns ...string) {
+func (d *workDir) refuses(args string, patterns ...string) {
 	d.t.Helper()
 	o := d.wavetank("cc -o refused.co", args)
 	o.mustFail(d.t, patterns...)
@@ -115,17 +122,19 @@ func firstKernel(t *testing.T, data []byte) codeobj.KernelMetadata {
 
 func TestEachSpellingGivesTheObjectOrARefusal(t *testing.T) {
 	spellings := []string{
-		"-mllvm X", "-mllvm=X", "-mllvm -X", "-Xclang -mllvm -Xclang X", "-Xclang=-mllvm -Xclang=X", "-mllvm @alone", "@pair",
+		"-mllvm X", "-mllvm=X", "-mllvm -X", "-Xclang -mllvm -Xclang X", "-Xclang=-mllvm -Xclang=X",
+		"-mllvm @alone", "@pair",
 		"-Wl,-mllvm,X", "-Wl,-mllvm=X", "-Xlinker -mllvm -Xlinker X", "-Wl,-plugin-opt=X", "-Wp,-mllvm,X",
 		"-Xpreprocessor -mllvm -Xpreprocessor X",
 	}
 	onEachCompiler(t, func(t *testing.T, compiler string, _ int) {
-		d := newDesk(t)
+		d := newWorkDir(t)
 		d.env = append(d.env, "CCC_OVERRIDE_OPTIONS=+-mllvm +-overridden")
 		spell := func(spelling, option string) string {
 			d.write("alone", option)
 			d.write("pair", "-mllvm "+option)
-			return "product.ll --compiler " + compiler + " -- " + regexp.MustCompile(`X$`).ReplaceAllString(spelling, option)
+			flags := regexp.MustCompile(`X$`).ReplaceAllString(spelling, option)
+			return "product.ll --compiler " + compiler + " -- " + flags
 		}
 		// Every version has this option, which adds a wait after each instruction.
 		const known = "-amdgpu-waitcnt-forcezero"
@@ -139,7 +148,8 @@ func TestEachSpellingGivesTheObjectOrARefusal(t *testing.T) {
 			if size := codeSize(spell(spelling, known)); size <= plain {
 				t.Errorf("%s had no effect: %d bytes of code, and %d without it", spelling, size, plain)
 			}
-			d.refuses(spell(spelling, "-no-such-option"), "cannot compile product: .* does not accept -mllvm -no-such-option", "Unknown command line argument")
+			d.refuses(spell(spelling, "-no-such-option"),
+				"cannot compile product: .* does not accept -mllvm -no-such-option", "Unknown command line argument")
 		}
 		for list, pattern := range map[string]string{
 			"-mllvm -amdgpu-early-inline-all=maybe": "does not accept .*\n.*'maybe' is invalid",
@@ -158,15 +168,16 @@ func TestEachSpellingGivesTheObjectOrARefusal(t *testing.T) {
 
 func TestVGPRFormIsBuiltOrRefused(t *testing.T) {
 	onEachCompiler(t, func(t *testing.T, compiler string, llvm int) {
-		d := newDesk(t)
+		d := newWorkDir(t)
 		text := string(readFile(t, d.path("product.ll")))
 		d.write("attribute.ll", strings.Replace(text, `"16,256"`, `"16,256" "amdgpu-mfma-vgpr-form"`, 1))
 		d.write("zero.ll", strings.Replace(text, "16,256", "0,0", 1))
 		pin := "--gpu gfx942 --compiler " + compiler
 		requests := []string{pin + " attribute.ll", pin + " zero.ll", pin + " product.ll -- -mllvm " + vgprForm}
 		if llvm < 22 {
+			refusal := "cannot compile product: " + regexp.QuoteMeta(compiler) + " .* does not accept -mllvm " + vgprForm
 			for _, request := range requests {
-				d.refuses(request, "cannot compile product: "+regexp.QuoteMeta(compiler)+" .* does not accept -mllvm "+vgprForm)
+				d.refuses(request, refusal)
 			}
 			return
 		}
@@ -187,7 +198,8 @@ func checkProduct(t *testing.T, l launcher, object string) {
 	for lane := range a {
 		a[lane], b[lane] = float32(lane+1), float32(100-3*lane)
 	}
-	l.run(t, launch{object, []string{"product"}, 64, 64, []kernelArgument{readOnly(a), readOnly(b), updated(c)}}, "--gpu", "gfx942")
+	job := launch{object, []string{"product"}, 64, 64, []kernelArgument{readOnly(a), readOnly(b), updated(c)}}
+	l.run(t, job, "--gpu", "gfx942")
 	for at, got := range c {
 		lane, register := at/16, at%16
 		i, j := register/4*8+lane/32*4+register%4, lane%32
@@ -199,7 +211,8 @@ func checkProduct(t *testing.T, l launcher, object string) {
 
 func TestEachLanguageAlone(t *testing.T) {
 	onEachCompiler(t, func(t *testing.T, compiler string, _ int) {
-		d, launcher := newDesk(t).withROCm(), hsaLauncher(t)
+		d := newWorkDir(t).withROCm()
+		launcher := hsaLauncher(t)
 		d.env = append(d.env, "WAVETANK_CACHE=off") // which spares the preprocessor
 		testenv.Run(t, nil, "llvm-as-15", d.path("roots.ll"))
 		for _, file := range []string{"roots.hip", "roots.cl", "roots.ll", "roots.bc", "roots.s"} {
@@ -218,7 +231,7 @@ func TestEachLanguageAlone(t *testing.T) {
 // The size of a workgroup is in the dispatch packet up to version 4, and among the hidden arguments after it.
 func TestBitcodeGetsTheLibrariesOfItsVersion(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t).withROCm()
+	d := newWorkDir(t).withROCm()
 	for _, version := range []string{"400", "600"} {
 		d.write("size.ll", strings.Replace(string(readFile(t, "testdata/compile/size.ll")), "400", version, 1))
 		testenv.Run(t, nil, "llvm-as-22", d.path("size.ll"))
@@ -232,15 +245,15 @@ func TestBitcodeGetsTheLibrariesOfItsVersion(t *testing.T) {
 
 func TestAllLanguagesLinkIntoOneObject(t *testing.T) {
 	onEachCompiler(t, func(t *testing.T, compiler string, llvm int) {
-		d := newDesk(t).withROCm()
+		d := newWorkDir(t).withROCm()
 		gpu := map[int]string{15: "gfx90a", 19: "gfx942", 22: "gfx950"}[llvm]
 		d.cc("reverse.hip halve.ll offset.cl mark.s --gpu", gpu, "--compiler", compiler)
 		x, want := make([]float32, 64), make([]float32, 64)
 		for i := range x {
 			x[i], want[i] = float32(i*i), float32(63-i)/2+float32(int(1)<<(i%4))
 		}
-		launcher := hsaLauncher(t)
-		launcher.run(t, launch{d.path("out.co"), []string{"reverse", "offset"}, 64, 64, []kernelArgument{updated(x)}}, "--gpu", gpu)
+		job := launch{d.path("out.co"), []string{"reverse", "offset"}, 64, 64, []kernelArgument{updated(x)}}
+		hsaLauncher(t).run(t, job, "--gpu", gpu)
 		if !slices.Equal(x, want) {
 			t.Errorf("got  %v\nwant %v", x, want)
 		}
@@ -252,9 +265,10 @@ func TestAllLanguagesLinkIntoOneObject(t *testing.T) {
 
 func TestCompileErrorsShowTheDiagnostics(t *testing.T) {
 	onEachCompiler(t, func(t *testing.T, compiler string, _ int) {
-		d := newDesk(t).withROCm()
+		d := newWorkDir(t).withROCm()
 		d.write("bad.cl", "kernel void k(global int *x) {\n  *x = missing;\n}\n")
-		d.refuses("bad.cl --compiler "+compiler, `(?m)^bad.cl:2:8: error: use of undeclared identifier 'missing'\n.*\*x = missing;`)
+		d.refuses("bad.cl --compiler "+compiler,
+			`(?m)^bad.cl:2:8: error: use of undeclared identifier 'missing'\n.*\*x = missing;`)
 		d.write("bad.ll", "\ndefine nonsense")
 		d.refuses("bad.ll --compiler "+compiler, `(?m)^bad.ll:2:8: error`)
 	})
@@ -262,7 +276,8 @@ func TestCompileErrorsShowTheDiagnostics(t *testing.T) {
 
 func TestDevicePrintfUsesHostcall(t *testing.T) {
 	t.Parallel()
-	kernel := firstKernel(t, newDesk(t).withROCm().cc("program.hip --gpu gfx950 --compiler", findCompiler(t, "clang-22"), "-- -DFACTOR=1"))
+	d := newWorkDir(t).withROCm()
+	kernel := firstKernel(t, d.cc("program.hip --gpu gfx950 --compiler", findCompiler(t, "clang-22"), "-- -DFACTOR=1"))
 	if !slices.ContainsFunc(kernel.Args, func(a codeobj.Arg) bool { return a.Kind == "hidden_hostcall_buffer" }) {
 		t.Errorf("the arguments are %v", kernel.Args)
 	}
@@ -271,12 +286,13 @@ func TestDevicePrintfUsesHostcall(t *testing.T) {
 func TestRunCompilesSource(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, p platform) {
 		findCompiler(t, "clang-22")
-		d := newDesk(t).withROCm()
+		d := newWorkDir(t).withROCm()
 		d.env = append(d.env, "WAVETANK_CFLAGS=-DFACTOR=5")
 		var entries []os.FileInfo
 		for _, n := range []int{2, 4} {
 			o := d.wavetank("run --gpu", p.gpu, "program.hip", fmt.Sprint(n))
-			if want := fmt.Sprintf("device: %d %.2f\n", 5*n, 1/float64(n)); o.state.ExitCode() != 3 || o.stdout != want || o.stderr != "" {
+			want := fmt.Sprintf("device: %d %.2f\n", 5*n, 1/float64(n))
+			if o.state.ExitCode() != 3 || o.stdout != want || o.stderr != "" {
 				t.Fatalf("want %q: %v", want, o)
 			}
 			paths, _ := filepath.Glob(d.path("cache/*"))
@@ -294,10 +310,10 @@ func TestRunCompilesSource(t *testing.T) {
 
 func TestProcessesShareTheCache(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newWorkDir(t)
 	d.env = append(d.env, "WAVETANK_COMPILER="+findCompiler(t, "clang-22"))
 	const race = `for i in 1 2 3 4 5 6; do "$0" cc product.ll -o $i.co -- -mllvm -unroll-threshold=7 & done; wait`
-	if o := execute(t, nil, "env", slices.Concat([]string{"-C", d.dir}, d.env, []string{"sh", "-c", race, wavetank(t)})...); o.stderr != "" {
+	if o := d.execute("sh", "-c", race, wavetank(t)); o.stderr != "" {
 		t.Fatal(o)
 	}
 	want := d.cc("product.ll --no-measure -- -mllvm -unroll-threshold=7")
@@ -313,7 +329,7 @@ func TestProcessesShareTheCache(t *testing.T) {
 
 func TestTheCommandThatARefusalNamesCuresIt(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newWorkDir(t)
 	request := "product.ll --no-measure --compiler " + findCompiler(t, "clang-19") + " -- -mllvm -unroll-threshold=7"
 	o := d.wavetank("cc -o out.co", request)
 	o.mustFail(t, "it is not known whether")
@@ -324,15 +340,17 @@ func TestTheCommandThatARefusalNamesCuresIt(t *testing.T) {
 
 func TestOptionsCheckFindsDrift(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
-	d.write("table.json", `{"version": 1, "options": {"`+vgprForm+`": {"19": {"accepted": true, "diagnostic": "", "compiler": "a fork"}}}}`)
-	d.wavetank("options check --table table.json --compiler", findCompiler(t, "clang-19")).
-		mustFail(t, "table.json: it says that LLVM 19 accepts "+vgprForm+", but .*clang-19 .* refuses it", "wavetank options measure")
+	d := newWorkDir(t)
+	const row = `{"19": {"accepted": true, "diagnostic": "", "compiler": "a fork"}}`
+	d.write("table.json", `{"version": 1, "options": {"`+vgprForm+`": `+row+`}}`)
+	o := d.wavetank("options check --table table.json --compiler", findCompiler(t, "clang-19"))
+	o.mustFail(t, "table.json: it says that LLVM 19 accepts "+vgprForm+", but .*clang-19 .* refuses it",
+		"wavetank options measure")
 }
 
 func TestMistakesWithSources(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t).withROCm()
+	d := newWorkDir(t).withROCm()
 	d.env = append(d.env, "WAVETANK_COMPILER="+findCompiler(t, "clang-19"))
 	d.write("libnone.so", "text")
 	for args, pattern := range map[string]string{
@@ -357,7 +375,7 @@ func TestMistakesWithSources(t *testing.T) {
 
 func TestTheCommittedTableIsWhatCompilersSay(t *testing.T) {
 	onEachCompiler(t, func(t *testing.T, compiler string, llvm int) {
-		d := newDesk(t)
+		d := newWorkDir(t)
 		d.wavetank("options check --compiler", compiler).mustSucceed(t)
 
 		committed := readFile(t, inModule("internal", "optiontable", "options.json"))

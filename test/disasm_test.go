@@ -31,12 +31,14 @@ func checkDisassembly(t *testing.T, library string, step int) {
 	defer f.Close() //nolint:errcheck // it was only read
 
 	var objects []string
-	dir, seen := t.TempDir(), 0
+	dir := t.TempDir()
+	seen := 0
 	for _, e := range f.Entries {
 		if !e.Target.Suits(target.GFX90A) {
 			continue
 		}
-		if seen++; seen%step == 0 {
+		seen++
+		if seen%step == 0 {
 			data, err := e.Data()
 			testenv.Check(t, err)
 			objects = append(objects, filepath.Join(dir, strconv.Itoa(seen)))
@@ -51,7 +53,8 @@ func checkDisassembly(t *testing.T, library string, step int) {
 			total += compareDisassembly(t, target.GFX90A, object, object)
 		}
 	}
-	if t.Logf("%d instructions agree", total); total < 10_000 {
+	t.Logf("%d instructions agree", total)
+	if total < 10_000 {
 		t.Error("that is too few for this library")
 	}
 }
@@ -64,10 +67,12 @@ func compareDisassembly(t *testing.T, gpu *target.GPU, file string, objects ...s
 	ours := instructionsFrom(t, wavetank(t), "disasm", "--gpu", gpu.Name, file)
 	mine := ours()
 	for _, object := range objects {
-		theirs := instructionsFrom(t, testenv.Tool(t, "llvm-objdump-22"), "--mattr="+llvmmc.Attributes(gpu), "-d", object)
+		objdump := testenv.Tool(t, "llvm-objdump-22")
+		theirs := instructionsFrom(t, objdump, "--mattr="+llvmmc.Attributes(gpu), "-d", object)
 		for want := theirs(); want != ""; want = theirs() {
 			if mine == want {
-				mine, total = ours(), total+1
+				mine = ours()
+				total++
 			} else if !padding.MatchString(want) {
 				t.Fatalf("after %d instructions:\n got %s\nwant %s", total, mine, want)
 			}
@@ -115,7 +120,8 @@ func TestLabelledDisassembly(t *testing.T) {
 		return strings.TrimSpace(text)
 	}
 	want := fromFirstHeading(execute(t, nil, testenv.Tool(t, "llvm-objdump-22"), "-d", object))
-	if got := fromFirstHeading(execute(t, nil, wavetank(t), "disasm", object)); got != want || !strings.Contains(got, "<again>:") {
+	got := fromFirstHeading(execute(t, nil, wavetank(t), "disasm", object))
+	if got != want || !strings.Contains(got, "<again>:") {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

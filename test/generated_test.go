@@ -21,7 +21,8 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "seed of the first generated program")
 	programs  = flag.Uint64("programs", 1, "how many programs to generate")
-	levels    = flag.String("levels", testenv.Extent("-O3", "-O0,-O1,-O3"), "the optimisation levels of generated programs")
+	optLevels = flag.String("levels", testenv.Extent("-O3", "-O0,-O1,-O3"),
+		"the optimisation levels of generated programs")
 )
 
 const (
@@ -41,10 +42,9 @@ func TestGeneratedPrograms(t *testing.T) {
 			testenv.Check(t, os.WriteFile(source, []byte(cgen.Program(seed, generatedFunctions)), 0o644))
 			want := resultsOnHost(t, name, source, input)
 			onEachTarget(t, func(t *testing.T, gpu *target.GPU) {
-				for level := range strings.SplitSeq(*levels, ",") {
+				for level := range strings.SplitSeq(*optLevels, ",") {
 					t.Run(level[1:], func(t *testing.T) {
-						object := compileGenerated(t, fmt.Sprintf("%s-%v-%d%s.co", name, gpu, gpu.Lanes, level), "clang-22", source, level,
-							"--target=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, waveSizeFlag(gpu.Lanes), "-nogpulib", "-fno-math-errno", "-mllvm", "-amdgpu-codegenprepare-mul24=0")
+						object := compileForGPU(t, name, source, gpu, level)
 						onEachEngine(t, func(t *testing.T, engine string) {
 							checkGenerated(t, l, object, input, want, "--gpu", gpu.Name, "--engine", engine)
 						})
@@ -68,13 +68,23 @@ func generatedInput(seed uint64) []uint64 {
 
 func compileGenerated(t *testing.T, name, compiler, source string, flags ...string) string {
 	t.Helper()
-	return build(t, name, compiler, source, append(flags, "-w", "-ffp-contract=off", fmt.Sprint("-DITEMS=", generatedItems))...)
+	flags = append(flags, "-w", "-ffp-contract=off", fmt.Sprint("-DITEMS=", generatedItems))
+	return build(t, name, compiler, source, flags...)
+}
+
+func compileForGPU(t *testing.T, name, source string, gpu *target.GPU, level string) string {
+	t.Helper()
+	object := fmt.Sprintf("%s-%v-%d%s.co", name, gpu, gpu.Lanes, level)
+	return compileGenerated(t, object, "clang-22", source, level,
+		"--target=amdgcn-amd-amdhsa", "-mcpu="+gpu.Name, waveSizeFlag(gpu.Lanes),
+		"-nogpulib", "-fno-math-errno", "-mllvm", "-amdgpu-codegenprepare-mul24=0")
 }
 
 // resultsOnHost uses another compiler than the GPU's, and its sanitizer shows that the program is well defined.
 func resultsOnHost(t *testing.T, name, source string, input []uint64) []uint64 {
 	t.Helper()
-	program := compileGenerated(t, name+"-host", "gcc", source, "-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error", "-lm")
+	program := compileGenerated(t, name+"-host", "gcc", source,
+		"-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error", "-lm")
 	stdin, err := binary.Append(nil, binary.LittleEndian, input)
 	testenv.Check(t, err)
 	results := make([]uint64, generatedFunctions*generatedItems)
@@ -86,7 +96,8 @@ func resultsOnHost(t *testing.T, name, source string, input []uint64) []uint64 {
 func checkGenerated(t *testing.T, l launcher, object string, input, want []uint64, flags ...string) {
 	t.Helper()
 	got := make([]uint64, len(want))
-	job := launch{object: object, items: generatedItems, group: generatedItems, arguments: []kernelArgument{readOnly(input), updated(got)}}
+	arguments := []kernelArgument{readOnly(input), updated(got)}
+	job := launch{object: object, items: generatedItems, group: generatedItems, arguments: arguments}
 	for n := range generatedFunctions {
 		job.kernels = append(job.kernels, fmt.Sprint("k", n))
 	}

@@ -16,7 +16,9 @@ import (
 
 var (
 	gfx950         = platform{"gfx950", 64, hip72}
-	hip72Platforms = []platform{{"gfx90a", 64, hip72}, {"gfx942", 64, hip72}, gfx950, {"gfx1100", 32, hip72}, {"gfx1201", 32, hip72}}
+	hip72Platforms = []platform{
+		{"gfx90a", 64, hip72}, {"gfx942", 64, hip72}, gfx950, {"gfx1100", 32, hip72}, {"gfx1201", 32, hip72},
+	}
 )
 
 func TestCasesOnHIP72(t *testing.T) {
@@ -75,18 +77,32 @@ func TestToolsOnHIP72(t *testing.T) {
 	t.Parallel()
 	wavetank(t)
 	for name, c := range map[string]struct{ script, want string }{
-		"source":       {`wavetank run --gpu gfx950 "$1"`, "^1000 of 1000 are right on AMD Instinct MI350X"},
-		"AMD's layout": {amdLayout + "\n" + `wavetank run --gpu gfx1201 "$1" 2>&1`, `(?s)/amd/lib/llvm/lib/clang/\d+/lib/amdgcn/bitcode/ocml.bc.*1000 of 1000`},
-		"cc":           {`wavetank cc --gpu gfx942 "$1" -o k.co && wavetank isa k.co`, "on gfx942: 1 kernel.*all supported"},
-		"COMGR 3":      {`wavetank cc --compiler /usr/lib/*/libamd_comgr.so.3 --gpu gfx950 "$1" -o k.co && wavetank isa k.co`, "on gfx950: 1 kernel"},
-		"check":        {`wavetank check --leaks --gpu gfx942 "$1" 2>&1`, "found nothing"},
-		"rocminfo":     {`wavetank run --gpu gfx1100 --gpus 2 rocminfo`, `(?s)ROCk module .* is loaded(.*Name: +gfx1100 .*--gfx11-generic){2}.*\*\*\* Done`},
+		"source": {`wavetank run --gpu gfx950 "$1"`, "^1000 of 1000 are right on AMD Instinct MI350X"},
+		"AMD's layout": {
+			amdLayout + "\n" + `wavetank run --gpu gfx1201 "$1" 2>&1`,
+			`(?s)/amd/lib/llvm/lib/clang/\d+/lib/amdgcn/bitcode/ocml.bc.*1000 of 1000`,
+		},
+		"cc": {
+			`wavetank cc --gpu gfx942 "$1" -o k.co && wavetank isa k.co`,
+			"on gfx942: 1 kernel.*all supported",
+		},
+		"COMGR 3": {
+			`wavetank cc --compiler /usr/lib/*/libamd_comgr.so.3 --gpu gfx950 "$1" -o k.co && wavetank isa k.co`,
+			"on gfx950: 1 kernel",
+		},
+		"check": {`wavetank check --leaks --gpu gfx942 "$1" 2>&1`, "found nothing"},
+		"rocminfo": {
+			`wavetank run --gpu gfx1100 --gpus 2 rocminfo`,
+			`(?s)ROCk module .* is loaded(.*Name: +gfx1100 .*--gfx11-generic){2}.*\*\*\* Done`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			line := inTheRoot(t, "env", "WAVETANK_CACHE="+t.TempDir(), "sh", "-ec", c.script, "sh", inModule("examples", "saxpy.hip"))
+			source := inModule("examples", "saxpy.hip")
+			line := inTheRoot(t, "env", "WAVETANK_CACHE="+t.TempDir(), "sh", "-ec", c.script, "sh", source)
 			o := execute(t, nil, line[0], line[1:]...)
-			if o.mustSucceed(t); !regexp.MustCompile(c.want).MatchString(o.stdout) || o.stderr != "" {
+			o.mustSucceed(t)
+			if !regexp.MustCompile(c.want).MatchString(o.stdout) || o.stderr != "" {
 				t.Errorf("want %#q, and no message: %v", c.want, o)
 			}
 		})
@@ -99,14 +115,17 @@ func TestARootIsWholeOrMissing(t *testing.T) {
 	for name, c := range map[string]struct{ tool, script, want string }{
 		"no namespaces": {"bwrap", "echo 'No permissions to create new namespace' >&2; exit 1", "no user namespaces"},
 		"no space":      {"df", "echo; echo disk 9G 8G 1G", "takes 3 GB, and .* has 1 GB free"},
-		"cut short":     {"mmdebstrap", "echo 'the mirror went away' >&2; exit 1", "(?s)the mirror went away.*could not be made"},
+		"cut short": {
+			"mmdebstrap", "echo 'the mirror went away' >&2; exit 1", "(?s)the mirror went away.*could not be made",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bin, roots := t.TempDir(), t.TempDir()
 			testenv.Check(t, os.WriteFile(filepath.Join(bin, c.tool), []byte("#!/bin/sh\n"+c.script), 0o777))
 			testenv.Check(t, os.MkdirAll(filepath.Join(roots, "hip", "usr"), 0o777)) // as if that had been killed
 			script := func(args string) outcome {
-				env := []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "WAVETANK_TEST_ROOTS=" + roots, testenv.RootScript()}
+				path := "PATH=" + bin + ":" + os.Getenv("PATH")
+				env := []string{path, "WAVETANK_TEST_ROOTS=" + roots, testenv.RootScript()}
 				return execute(t, nil, "env", append(env, strings.Fields(args)...)...)
 			}
 			script("make hip").mustFail(t, c.want)

@@ -15,7 +15,8 @@ import (
 func (u user) runsOnTheJIT(command string) {
 	u.t.Helper()
 	u.sees(saxpyIsRight, command+` run --stats stats.json "$1"`, example(u.t, "saxpy"))
-	if totals := readReport(u.t, filepath.Join(u.home, "stats.json")).Totals; totals.NativeWaveInstructions == 0 && gpu.Engines()[0] != engine.Interp {
+	totals := readReport(u.t, filepath.Join(u.home, "stats.json")).Totals
+	if totals.NativeWaveInstructions == 0 && gpu.Engines()[0] != engine.Interp {
 		u.t.Errorf("%s ran no generated code: %+v", command, totals)
 	}
 }
@@ -27,8 +28,10 @@ func TestInstallAndUninstall(t *testing.T) {
 	u := newUser(t)
 	u.sees("installed as", `"$1" "$2" '~/.local'`, inModule("scripts", "install"), inModule("build"))
 	u.runsOnTheJIT(".local/bin/wavetank")
-	u.sees("wavetank rank train --output FOLDER", "man --warnings -M .local/share/man wavetank 2>warnings && ! grep . warnings")
-	u.sees("complete -o default -F __start_wavetank wavetank", `bash -c '. .local/share/bash-completion/completions/wavetank; complete -p wavetank'`)
+	u.sees("wavetank rank train --output FOLDER",
+		"man --warnings -M .local/share/man wavetank 2>warnings && ! grep . warnings")
+	u.sees("complete -o default -F __start_wavetank wavetank",
+		`bash -c '. .local/share/bash-completion/completions/wavetank; complete -p wavetank'`)
 	u.sees("gfx1201\n", ".local/bin/wavetank __complete run --gpu ''")
 	u.sees("removed", `"$1" --remove .local && ! find .local -type f | grep .`, inModule("scripts", "install"))
 }
@@ -47,7 +50,9 @@ func TestTheCommandBuildsItsLibrary(t *testing.T) {
 	u.isTold("absent-cc is missing", "CC=absent-cc wavetank run true")
 	u.isTold("cannot build the HSA library", "CC=false wavetank run true")
 	u.isTold("set XDG_CACHE_HOME", "HOME=/dev/null/home wavetank run true")
-	u.sees("1\n", `export GOCACHE="$1" GOMODCACHE="$2"; for i in 1 2 3 4 5 6 7 8; do wavetank run true & done 2>&1 | grep -c .`, strings.Split(string(caches), "\n")...)
+	const eightAtOnce = `export GOCACHE="$1" GOMODCACHE="$2"
+		for i in 1 2 3 4 5 6 7 8; do wavetank run true & done 2>&1 | grep -c .`
+	u.sees("1\n", eightAtOnce, strings.Split(string(caches), "\n")...)
 	u.runsOnTheJIT("CC=absent-cc wavetank")
 	u.sees("1\n", "ls .cache/wavetank/library | wc -l")
 }

@@ -16,7 +16,10 @@ import (
 // onEachTarget runs a test for each instruction set, whether or not a HIP knows it, in parallel.
 func onEachTarget(t *testing.T, test func(t *testing.T, gpu *target.GPU)) {
 	t.Helper()
-	usual := []*target.GPU{target.GFX90A, target.GFX942, target.GFX950, target.GFX1100, target.GFX1150.WithLanes(64), target.GFX1201}
+	usual := []*target.GPU{
+		target.GFX90A, target.GFX942, target.GFX950,
+		target.GFX1100, target.GFX1150.WithLanes(64), target.GFX1201,
+	}
 	for _, gpu := range testenv.Extent(usual, target.InstructionSets()) {
 		t.Run(fmt.Sprint(gpu, "-", gpu.Lanes), func(t *testing.T) {
 			t.Parallel()
@@ -43,7 +46,8 @@ func buildLauncher(t *testing.T, runtime string, flags ...string) launcher {
 	testenv.Tool(t, "hipcc") // it comes with the headers and libraries
 	testenv.Check(t, dependOn("bench", "test/testdata"))
 	path := filepath.Join(t.TempDir(), "launcher")
-	testenv.Run(t, nil, "cc", append([]string{"-I../bench/launcher", "../bench/launcher/main.c", runtime, "-o", path}, flags...)...)
+	args := []string{"-I../bench/launcher", "../bench/launcher/main.c", runtime, "-o", path}
+	testenv.Run(t, nil, "cc", append(args, flags...)...)
 	return launcher(path)
 }
 
@@ -72,7 +76,8 @@ func (l launcher) run(t *testing.T, job launch, flags ...string) {
 	t.Helper()
 	dir := t.TempDir()
 	args := slices.Concat([]string{"-C", dir, wavetank(t), "run"}, flags, []string{
-		string(l), job.object, strings.Join(job.kernels, ","), fmt.Sprint(job.items, ",1,1"), fmt.Sprint(job.group, ",1,1"),
+		string(l), job.object, strings.Join(job.kernels, ","),
+		fmt.Sprint(job.items, ",1,1"), fmt.Sprint(job.group, ",1,1"),
 	})
 	for i, a := range job.arguments {
 		data, err := binary.Append(nil, binary.LittleEndian, a.data)
@@ -83,7 +88,8 @@ func (l launcher) run(t *testing.T, job launch, flags ...string) {
 	execute(t, []byte("\n"), "env", args...).mustSucceed(t)
 	for i, a := range job.arguments {
 		if a.kind == "out" {
-			_, err := binary.Decode(readFile(t, filepath.Join(dir, fmt.Sprint("result-", i))), binary.LittleEndian, a.data)
+			result := readFile(t, filepath.Join(dir, fmt.Sprint("result-", i)))
+			_, err := binary.Decode(result, binary.LittleEndian, a.data)
 			testenv.Check(t, err)
 		}
 	}

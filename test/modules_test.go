@@ -10,7 +10,7 @@ import (
 // moduleRunner builds testdata/modules.cpp, which has no GPU code of its own.
 func (p platform) moduleRunner(t *testing.T) string {
 	t.Helper()
-	return build(t, "modules-"+p.String(), "c++", "testdata/modules.cpp", append(p.linkFlags(t), "-D__HIP_PLATFORM_AMD__")...)
+	return p.buildHostProgram(t, "modules", "testdata/modules.cpp")
 }
 
 func TestModuleAtAFreedModulesAddress(t *testing.T) {

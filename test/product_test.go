@@ -40,8 +40,9 @@ func dependOn(folders ...string) error {
 	if _, err := os.ReadDir(inModule()); err != nil {
 		return err
 	}
+	look := func(_ string, _ fs.DirEntry, err error) error { return err }
 	for _, folder := range folders {
-		if err := filepath.WalkDir(inModule(folder), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+		if err := filepath.WalkDir(inModule(folder), look); err != nil {
 			return err
 		}
 	}
@@ -60,9 +61,7 @@ func wavetank(t *testing.T) string {
 	t.Helper()
 	testenv.Tool(t, "make")
 	testenv.Tool(t, "cc")
-	if err := buildProduct(); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, buildProduct())
 	return inModule("build", "bin", "wavetank")
 }
 
@@ -143,18 +142,14 @@ func runWithStats(t *testing.T, args ...string) (outcome, record.Report) {
 
 func readReport(t *testing.T, path string) (report record.Report) {
 	t.Helper()
-	if err := json.Unmarshal(readFile(t, path), &report); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, json.Unmarshal(readFile(t, path), &report))
 	return report
 }
 
 func readFile(t *testing.T, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return data
 }
 
@@ -171,7 +166,8 @@ func (o outcome) mustFail(t *testing.T, patterns ...string) {
 	if o.state.Success() {
 		t.Fatalf("succeeded: %v", o)
 	}
-	unsaid := slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return regexp.MustCompile(p).MatchString(o.stderr) })
+	said := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(o.stderr) }
+	unsaid := slices.DeleteFunc(slices.Clone(patterns), said)
 	if len(unsaid) > 0 {
 		t.Fatalf("the message lacks %#q: %v", unsaid, o)
 	}

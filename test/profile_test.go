@@ -45,13 +45,15 @@ func TestProfileCounts(t *testing.T) {
 	}
 	for mnemonic, counts := range want {
 		times := map[bool]int64{false: 1, true: 3}[mnemonic == "v_lshlrev_b32"]
-		if counts["instructions"] = times * waves; !strings.HasPrefix(mnemonic, "s_") {
+		counts["instructions"] = times * waves
+		if !strings.HasPrefix(mnemonic, "s_") {
 			counts["active_lanes"], counts["idle_lanes"] = times*items, times*(64*waves-items)
 		}
 	}
 	onEachEngine(t, func(t *testing.T, engine string) {
-		o, file, _ := profiled(t, "--gpu", "gfx942", "--engine", engine, wavetank(t), "launch", inModule("test", "testdata", "counts.s"),
-			"--grid", "2", "--block", "96", "--arg", "out:u8:65536")
+		source := inModule("test", "testdata", "counts.s")
+		o, file, _ := profiled(t, "--gpu", "gfx942", "--engine", engine,
+			wavetank(t), "launch", source, "--grid", "2", "--block", "96", "--arg", "out:u8:65536")
 		p, err := profile.Parse(bytes.NewReader(readFile(t, file)))
 		testenv.Check(t, err)
 		got := map[string]map[string]int64{}
@@ -89,7 +91,8 @@ func TestProfileCounts(t *testing.T) {
 func TestProfileOfAProgram(t *testing.T) {
 	t.Parallel()
 	_, pprof, trace := profiled(t, gfx90a.compile(t, bugsSource, "-O2", "-g"), "--fixed", "reverse")
-	listing := string(testenv.Run(t, nil, "go", "tool", "pprof", "-top", "-lines", "-sample_index=bytes_written", "-focus=reverse", pprof))
+	listing := string(testenv.Run(t, nil, "go", "tool", "pprof",
+		"-top", "-lines", "-sample_index=bytes_written", "-focus=reverse", pprof))
 	if !strings.Contains(listing, "1kB") || !strings.Contains(listing, "bugs/races.hip:7") {
 		t.Errorf("pprof shows\n%s", listing)
 	}

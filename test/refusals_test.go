@@ -20,9 +20,18 @@ func TestProgramThatCannotRun(t *testing.T) {
 		flags    []string
 		patterns []string
 	}{
-		{"no code for the chosen GPU", gfx942, []string{"--gpu", "gfx90a"}, []string{`holds code for gfx942`, `none for gfx90a`, `--gpu gfx942`}},
-		{"no code for any GPU", platform{"gfx1030", 32, hip52}, nil, []string{`holds code for gfx1030`, `--offload-arch=gfx90a`}},
-		{"a GPU that HIP does not know", platform{"gfx942", 64, hip52}, nil, []string{`libamdhip64`, `does not know gfx942`, `newer HIP`}},
+		{
+			"no code for the chosen GPU", gfx942, []string{"--gpu", "gfx90a"},
+			[]string{`holds code for gfx942`, `none for gfx90a`, `--gpu gfx942`},
+		},
+		{
+			"no code for any GPU", platform{"gfx1030", 32, hip52}, nil,
+			[]string{`holds code for gfx1030`, `--offload-arch=gfx90a`},
+		},
+		{
+			"a GPU that HIP does not know", platform{"gfx942", 64, hip52}, nil,
+			[]string{`libamdhip64`, `does not know gfx942`, `newer HIP`},
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			program := c.built.compile(t, exampleSource, "-O3")
@@ -38,10 +47,12 @@ func TestTruncatedProgram(t *testing.T) {
 	bundle := bytes.Index(whole, []byte("__CLANG_OFFLOAD_BUNDLE__"))
 	runCut := func(size int) outcome {
 		// A file that this process wrote could still be open in a parallel test's fork, and so not executable.
-		return execute(t, whole[:size], "sh", "-c", `cat > cut && chmod +x cut && exec "$0" run ./cut none`, wavetank(t))
+		const script = `cat > cut && chmod +x cut && exec "$0" run ./cut none`
+		return execute(t, whole[:size], "sh", "-c", script, wavetank(t))
 	}
 	for _, size := range []int{100, bundle + 10, bundle + 5000} {
-		if o := runCut(size); o.state.ExitCode() != record.StatusFailed || !strings.Contains(o.stderr, "./cut is truncated") {
+		o := runCut(size)
+		if o.state.ExitCode() != record.StatusFailed || !strings.Contains(o.stderr, "./cut is truncated") {
 			t.Errorf("cut at %d: want status %d, and the reason: %v", size, record.StatusFailed, o)
 		}
 	}

@@ -20,7 +20,8 @@ func TestDemo(t *testing.T) {
 	o.mustSucceed(t)
 	lines := strings.Split(strings.TrimSpace(o.stdout), "\n")
 	ending := strings.Join(lines[max(0, len(lines)-2):], "\n")
-	if fastest := gpu.Engines()[0].String(); !strings.HasPrefix(ending, "Verified: ") || !strings.Contains(ending, fastest) {
+	fastest := gpu.Engines()[0].String()
+	if !strings.HasPrefix(ending, "Verified: ") || !strings.Contains(ending, fastest) {
 		t.Errorf("the demo does not end with a result verified on %s: %v", fastest, o)
 	}
 }
@@ -37,7 +38,9 @@ func TestThroughAShell(t *testing.T) {
 		for _, process := range report.Processes {
 			gpus = append(gpus, process.GPU)
 		}
-		if slices.Sort(gpus); !slices.Equal(gpus, []string{gfx90a.gpu, gfx942.gpu}) || strings.Count(o.stdout, "the kernel succeeded") != 2 {
+		slices.Sort(gpus)
+		succeeded := strings.Count(o.stdout, "the kernel succeeded")
+		if !slices.Equal(gpus, []string{gfx90a.gpu, gfx942.gpu}) || succeeded != 2 {
 			t.Errorf("processes ran on %v: %v", gpus, o)
 		}
 	})
@@ -48,7 +51,8 @@ func TestThroughAShell(t *testing.T) {
 		}
 	})
 	t.Run("input and status pass through", func(t *testing.T) {
-		o := execute(t, []byte("none\n"), wavetank(t), "run", "sh", "-c", `read -r fault && "$0" "$fault" && exit 42`, first)
+		const script = `read -r fault && "$0" "$fault" && exit 42`
+		o := execute(t, []byte("none\n"), wavetank(t), "run", "sh", "-c", script, first)
 		if o.state.ExitCode() != 42 || o.stderr != "" {
 			t.Errorf("want status 42, and no message: %v", o)
 		}

@@ -22,7 +22,8 @@ func TestSeveralGPUs(t *testing.T) {
 		program := p.compile(t, runtimeSource, "-O3")
 		run(t, "--gpus", "3", program, "peer_copies", "peer_access").mustSucceed(t)
 		run(t, "--gpus", "4", "env", "ROCR_VISIBLE_DEVICES=3,1,0", program, "peer_copies").mustSucceed(t)
-		run(t, "--gpus", "2", program, "peer_without_access").mustFail(t, "this GPU has no access", "hipDeviceEnablePeerAccess")
+		o := run(t, "--gpus", "2", program, "peer_without_access")
+		o.mustFail(t, "this GPU has no access", "hipDeviceEnablePeerAccess")
 	})
 }
 
@@ -40,20 +41,23 @@ func TestVirtualMemory(t *testing.T) {
 
 func TestManyHostThreads(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, p platform) {
-		run(t, "env", fmt.Sprint("MILLISECONDS=", soak.Milliseconds()), p.compile(t, runtimeSource, "-O3"), "many_threads").mustSucceed(t)
+		program := p.compile(t, runtimeSource, "-O3")
+		run(t, "env", fmt.Sprint("MILLISECONDS=", soak.Milliseconds()), program, "many_threads").mustSucceed(t)
 	})
 }
 
 func TestEmptyScratchPool(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, p platform) {
 		run(t, "--scratch-pool", "0", p.compile(t, runtimeSource, "-O3"), "one_launch").mustSucceed(t)
-		run(t, "--scratch-pool", "0", p.compile(t, faultsSource, "-O3"), "deep_recursion").mustFail(t, "out of scratch memory", "--scratch-pool")
+		o := run(t, "--scratch-pool", "0", p.compile(t, faultsSource, "-O3"), "deep_recursion")
+		o.mustFail(t, "out of scratch memory", "--scratch-pool")
 	})
 }
 
 func TestInjectedRevocation(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, p platform) {
-		run(t, "--inject", "revoke:1", p.compile(t, runtimeSource, "-O3"), "one_launch").mustFail(t, "kernel scale.*was revoked")
+		o := run(t, "--inject", "revoke:1", p.compile(t, runtimeSource, "-O3"), "one_launch")
+		o.mustFail(t, "kernel scale.*was revoked")
 	})
 }
 
@@ -61,7 +65,8 @@ func TestTimeout(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, p platform) {
 		for _, script := range []string{`exec "$0" endless`, `"$0" endless; true`} {
 			o := run(t, "--timeout", "0.5", "sh", "-c", script, p.compile(t, runtimeSource, "-O3"))
-			if o.mustFail(t, `kernel runaway\(.* passed the time limit of 500ms`, `1 wave at s_`); o.state.ExitCode() != 124 {
+			o.mustFail(t, `kernel runaway\(.* passed the time limit of 500ms`, `1 wave at s_`)
+			if o.state.ExitCode() != 124 {
 				t.Errorf("want status 124: %v", o)
 			}
 		}
@@ -79,7 +84,8 @@ func TestInterruptDuringAKernel(t *testing.T) {
 		testenv.Check(t, cmd.Start())
 		line, _ := bufio.NewReader(out).ReadString('\n')
 		testenv.Check(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
-		if _ = cmd.Wait(); line != "started\n" || cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGINT {
+		_ = cmd.Wait() // judged by its state
+		if line != "started\n" || cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGINT {
 			t.Errorf("printed %q, and ended with %v", line, cmd.ProcessState)
 		}
 	})
@@ -88,16 +94,17 @@ func TestInterruptDuringAKernel(t *testing.T) {
 func TestProgressOnATerminal(t *testing.T) {
 	t.Parallel()
 	line := fmt.Sprintf("TERM=xterm %q run --timeout 3 %q endless", wavetank(t), gfx90a.compile(t, runtimeSource, "-O3"))
-	if o := execute(t, nil, testenv.Tool(t, "script"), "-qc", line, "/dev/null"); !strings.Contains(o.stdout, "0% after 2s, 0 of 1 workgroups of runaway(") {
+	o := execute(t, nil, testenv.Tool(t, "script"), "-qc", line, "/dev/null")
+	if !strings.Contains(o.stdout, "0% after 2s, 0 of 1 workgroups of runaway(") {
 		t.Errorf("no progress was shown: %v", o)
 	}
 }
 
 func TestARefusedModuleIsTheLastError(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, p platform) {
-		flags := append(p.linkFlags(t), "-D__HIP_PLATFORM_AMD__")
-		program := build(t, "last_error-"+p.String(), "c++", "testdata/last_error.cpp", flags...)
-		const script = `head -c 500 "$3" >cut.co; for file in "$3" cut.co; do wavetank run --gpu $2 "$1" "$file"; done`
+		program := p.buildHostProgram(t, "last_error", "testdata/last_error.cpp")
+		const script = `head -c 500 "$3" >cut.co
+			for file in "$3" cut.co; do wavetank run --gpu $2 "$1" "$file"; done`
 		newUser(t).sees("loaded\nrefused\n", script, program, p.gpu, compileModule(t, p.gpu, 4, 1))
 	})
 }

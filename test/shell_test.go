@@ -27,7 +27,13 @@ func newUser(t *testing.T) user {
 // types runs a shell command at home. $1 and so on are the further arguments.
 func (u user) types(script string, args ...string) outcome {
 	u.t.Helper()
-	env := []string{"-C", u.home, "-u", "XDG_CACHE_HOME", "HOME=" + u.home, "TMPDIR=" + filepath.Join(u.home, "tmp"), "PATH=" + u.bin + ":" + os.Getenv("PATH")}
+	env := []string{
+		"-C", u.home,
+		"-u", "XDG_CACHE_HOME",
+		"HOME=" + u.home,
+		"TMPDIR=" + filepath.Join(u.home, "tmp"),
+		"PATH=" + u.bin + ":" + os.Getenv("PATH"),
+	}
 	return execute(u.t, nil, "env", append(append(env, "sh", "-c", script, "sh"), args...)...)
 }
 

@@ -45,7 +45,9 @@ func (g gemm) check(t *testing.T, l launcher, gpu string, flags ...string) {
 	t.Helper()
 	lda, ldb, ldc := g.k+g.padding, g.n+2*g.padding, g.n+3*g.padding
 	random := rand.New(rand.NewPCG(1, 2))
-	a, b, c := paddedMatrix(random, g.m, g.k, lda), paddedMatrix(random, g.k, g.n, ldb), paddedMatrix(random, g.m, g.n, ldc)
+	a := paddedMatrix(random, g.m, g.k, lda)
+	b := paddedMatrix(random, g.k, g.n, ldb)
+	c := paddedMatrix(random, g.m, g.n, ldc)
 	want := slices.Clone(c)
 	for row := range g.m {
 		sums := make([]float32, g.n)
@@ -69,7 +71,8 @@ func (g gemm) check(t *testing.T, l launcher, gpu string, flags ...string) {
 		arguments = append(arguments, byValue(int32(size)))
 	}
 	arguments = append(arguments, byValue(g.alpha), byValue(g.beta), byValue(int32(g.groups)))
-	l.run(t, launch{assembleStreamK(t, gpu), []string{"streamk"}, 256 * g.groups, 256, arguments}, append(flags, "--gpu", gpu)...)
+	job := launch{assembleStreamK(t, gpu), []string{"streamk"}, 256 * g.groups, 256, arguments}
+	l.run(t, job, append(flags, "--gpu", gpu)...)
 
 	for i := range want {
 		if c[i] != want[i] && math.Float32bits(c[i]) != math.Float32bits(want[i]) {
@@ -142,8 +145,9 @@ func TestStreamKHoldsItsIdioms(t *testing.T) {
 			"computed branch":           `s_getpc_b64 .*\n(.*\n){4}\ts_setpc_b64 `,
 			"scalar store":              `s_store_dword `,
 			"division by a reciprocal":  `v_rcp_iflag_f32`,
-			"spin on a scalar load":     `s_load_dword .* glc\n\ts_waitcnt .*\n\ts_cmp_.*\n\ts_cbranch_scc1 65531\n`, // 5 words back
-			"product in AGPRs":          `v_mfma_f32_32x32x2_?f32 a\[`,
+			// Its branch goes 5 words back.
+			"spin on a scalar load": `s_load_dword .* glc\n\ts_waitcnt .*\n\ts_cmp_.*\n\ts_cbranch_scc1 65531\n`,
+			"product in AGPRs":      `v_mfma_f32_32x32x2_?f32 a\[`,
 		} {
 			if !regexp.MustCompile(pattern).Match(listing) {
 				t.Errorf("no %s: nothing matches %#q", idiom, pattern)
@@ -158,7 +162,8 @@ func TestStreamKHoldsItsIdioms(t *testing.T) {
 		defer func() { testenv.Check(t, file.Close()) }()
 		symbols, err := file.DynamicSymbols()
 		testenv.Check(t, err)
-		if !slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Size == 0 }) {
+		isEmptyFunction := func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Size == 0 }
+		if !slices.ContainsFunc(symbols, isEmptyFunction) {
 			t.Errorf("no function of size 0 among %v", symbols)
 		}
 	})

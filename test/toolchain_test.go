@@ -86,10 +86,16 @@ func (p platform) linkFlags(t *testing.T) []string {
 // compile builds a HIP program, and returns its path.
 func (p platform) compile(t *testing.T, source, level string, more ...string) string {
 	t.Helper()
-	// Without contraction, the host and the GPU round at the same places.
-	flags := []string{"--offload-arch=" + p.gpu, level, "-std=c++17", "-ffp-contract=off", "-pthread", `-DTARGET="` + p.gpu + `"`}
-	flags = slices.Concat(flags, []string{fmt.Sprint("-DLANES=", p.lanes), "-DGENERATION=" + p.gpu[len("gfx"):len(p.gpu)-2], waveSizeFlag(p.lanes)}, more)
-	name := fmt.Sprintf("%s-%v%s%s", strings.TrimSuffix(filepath.Base(source), ".hip"), p, level, strings.Join(more, ""))
+	generation := p.gpu[len("gfx") : len(p.gpu)-2]
+	flags := append([]string{
+		"--offload-arch=" + p.gpu, level, "-std=c++17",
+		"-ffp-contract=off", // so that the host and the GPU round at the same places
+		"-pthread",
+		`-DTARGET="` + p.gpu + `"`, fmt.Sprint("-DLANES=", p.lanes), "-DGENERATION=" + generation,
+		waveSizeFlag(p.lanes),
+	}, more...)
+	stem := strings.TrimSuffix(filepath.Base(source), ".hip")
+	name := fmt.Sprintf("%s-%v%s%s", stem, p, level, strings.Join(more, ""))
 	if p.hip == hip72 || p.hip == hip52 && p.gpu != gfx942.gpu { // hipcc's clang is older than gfx942
 		return build(t, name, "hipcc", source, flags...)
 	}
@@ -97,6 +103,13 @@ func (p platform) compile(t *testing.T, source, level string, more ...string) st
 		"-include", "testdata/compat.h", "--rocm-path=/usr", "--hip-version=5.2.21153", "-no-hip-rt",
 		"--rocm-device-lib-path=" + filepath.Join(testenv.ROCm(t), "lib", "amdgcn", "bitcode"),
 	})...)
+}
+
+// buildHostProgram compiles C++ that calls HIP, and holds no GPU code.
+func (p platform) buildHostProgram(t *testing.T, name, source string, flags ...string) string {
+	t.Helper()
+	flags = slices.Concat([]string{"-D__HIP_PLATFORM_AMD__"}, p.linkFlags(t), flags)
+	return build(t, name+"-"+p.String(), "g++", source, flags...)
 }
 
 // compileModule builds testdata/module.cl into a bare code object, and returns its path.
@@ -163,7 +176,8 @@ func fingerprint(t *testing.T, compiler, source string, args []string) []byte {
 	testenv.Check(t, err)
 	digest := sha256.New()
 	fmt.Fprintln(digest, tool.ModTime().Unix(), args)
-	for _, pattern := range []string{source, filepath.Dir(source) + "/*.h", strings.TrimSuffix(source, filepath.Ext(source)) + "/*"} {
+	ownFolder := strings.TrimSuffix(source, filepath.Ext(source))
+	for _, pattern := range []string{source, filepath.Dir(source) + "/*.h", ownFolder + "/*"} {
 		files, err := filepath.Glob(pattern)
 		testenv.Check(t, err)
 		for _, file := range files {

@@ -67,7 +67,8 @@ func (g *generator) line(format string, args ...any) {
 // So some of it runs on the scalar unit, and some branches diverge.
 func (g *generator) function(name, attributes string, statements int) {
 	g.line("\nstatic %s u64 %s(u64 a, u64 b, u64 u) {", attributes, name)
-	g.nested, g.arrays, g.variables = 1, nil, nil
+	g.nested = 1
+	g.arrays, g.variables = nil, nil
 	for i := range 3 + g.IntN(6) {
 		v := variable{name: fmt.Sprint("v", i), kind: pick(g, kinds...)}
 		g.line("%s %s = %s;", v.kind.name, v.name, g.input(v.kind))

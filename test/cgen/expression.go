@@ -29,15 +29,18 @@ var typeName = regexp.MustCompile(`([_(])T\b`)
 // In an operation, T stands for the type, and each $ for an operand of it. The names are those of prelude.h.
 var (
 	integerOperations = []string{
-		"ADD(T, $, $)", "(u64)$ - (u64)$", "(u64)$ * (u64)$", "(u64)$ * (u64)$ + (u64)$", "-(u64)$", "div_T($, $)", "rem_T($, $)",
-		"$ & $", "$ | $", "$ ^ $", "~$", "($ & $) | ($ & ~$)", "(u64)$ << COUNT(T, $)", "$ >> COUNT(T, $)", "($ >> COUNT(T, $)) & 0x3f",
+		"ADD(T, $, $)", "(u64)$ - (u64)$", "(u64)$ * (u64)$", "(u64)$ * (u64)$ + (u64)$", "-(u64)$",
+		"div_T($, $)", "rem_T($, $)",
+		"$ & $", "$ | $", "$ ^ $", "~$", "($ & $) | ($ & ~$)",
+		"(u64)$ << COUNT(T, $)", "$ >> COUNT(T, $)", "($ >> COUNT(T, $)) & 0x3f",
 		"min_T($, $)", "max_T($, $)", "max_T(min_T($, $), $)", "high_T($, $)", "saturated_T($, $)", "rotate_T($, $)",
-		"__builtin_popcountll((u64)$)", "leading_T($)", "__builtin_ctzll((u64)$ | 1ull << 63)", "__builtin_bswap32((u32)$)",
-		"(u32)($ & 0xffffff) * (u32)($ & 0xffffff)",
+		"__builtin_popcountll((u64)$)", "leading_T($)", "__builtin_ctzll((u64)$ | 1ull << 63)",
+		"__builtin_bswap32((u32)$)", "(u32)($ & 0xffffff) * (u32)($ & 0xffffff)",
 	}
 	floatOperations = []string{
 		"$ + $", "$ - $", "$ * $", "div_T($, $)", "-$", "min_T($, $)", "max_T($, $)", "fused_T($, $, $)",
-		"MATH_T(fabs)($)", "MATH_T(sqrt)($)", "MATH_T(floor)($)", "MATH_T(ceil)($)", "MATH_T(trunc)($)", "MATH_T(rint)($)",
+		"MATH_T(fabs)($)", "MATH_T(sqrt)($)",
+		"MATH_T(floor)($)", "MATH_T(ceil)($)", "MATH_T(trunc)($)", "MATH_T(rint)($)",
 	}
 )
 
@@ -60,8 +63,9 @@ func (g *generator) expression(k kind, depth int) string {
 			operations = floatOperations
 		}
 		parts := strings.Split(typeName.ReplaceAllString(pick(g, operations...), "${1}"+k.name), "$")
-		for text = parts[0]; len(parts) > 1; parts = parts[1:] {
-			text += g.expression(k, depth-1) + parts[1]
+		text = parts[0]
+		for _, part := range parts[1:] {
+			text += g.expression(k, depth-1) + part
 		}
 	}
 	return fmt.Sprintf("((%s)(%s))", k.name, text)
@@ -80,7 +84,8 @@ func (g *generator) leaf(k kind) string {
 		return g.constant(k)
 	}
 	all := slices.Concat(g.variables, g.counters)
-	if same := slices.DeleteFunc(slices.Clone(all), func(v variable) bool { return v.kind != k }); len(same) > 0 && g.IntN(4) > 0 {
+	same := slices.DeleteFunc(slices.Clone(all), func(v variable) bool { return v.kind != k })
+	if len(same) > 0 && g.IntN(4) > 0 {
 		return pick(g, same...).name
 	}
 	v := pick(g, all...)
@@ -116,5 +121,8 @@ func (g *generator) condition(depth int) string {
 		return fmt.Sprintf("(%s %s %s)", g.condition(depth-1), pick(g, "&&", "||", "!="), g.condition(depth-1))
 	}
 	k := pick(g, g.variables...).kind
-	return fmt.Sprintf("(%s %s %s)", g.expression(k, depth), pick(g, "<", "<=", ">", ">=", "==", "!="), g.expression(k, depth))
+	left := g.expression(k, depth)
+	comparison := pick(g, "<", "<=", ">", ">=", "==", "!=")
+	right := g.expression(k, depth)
+	return fmt.Sprintf("(%s %s %s)", left, comparison, right)
 }
