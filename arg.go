@@ -21,7 +21,8 @@ type Arg interface {
 // be the parameter's, so C's int needs an int32.
 func Value[T any](x T) Arg {
 	v := value{Arg: kernarg.Arg{Kind: kernarg.Value, Number: numberType[T]()}}
-	if _, v.err = sizeFor[T](1); v.err == nil {
+	_, v.err = sizeFor[T](1)
+	if v.err == nil {
 		v.Bytes = bytesOf([]T{x})
 	}
 	return v

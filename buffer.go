@@ -73,7 +73,8 @@ func Alloc[T any](d *Device, n int) (*Buffer[T], error) {
 	}
 	b := &Buffer[T]{allocation: &allocation{device: d}}
 	err = d.use(nil, func() (err error) {
-		if b.space = d.space; size > 0 {
+		b.space = d.space
+		if size > 0 {
 			b.addr, err = d.allocate(d.devicePool, size)
 			b.bytes = d.runtime.Bytes(b.addr)
 		}
@@ -103,9 +104,11 @@ func (b *Buffer[T]) Size() int { return len(b.bytes) }
 // Addr returns the device address of the first element, for a structure that points to it.
 func (b *Buffer[T]) Addr() uint64 { return uint64(b.addr) + uint64(b.offset) }
 
-// Slice returns the elements from start up to end, in the same memory. Like Go's slices, it panics if they are out of range.
+// Slice returns the elements from start up to end, in the same memory.
+// Like Go's slices, it panics if they are out of range.
 func (b *Buffer[T]) Slice(start, end int) *Buffer[T] {
-	return &Buffer[T]{b.allocation, b.bytes[start*sizeOf[T]() : end*sizeOf[T]() : len(b.bytes)], b.offset + start*sizeOf[T]()}
+	from, to := start*sizeOf[T](), end*sizeOf[T]()
+	return &Buffer[T]{b.allocation, b.bytes[from:to:len(b.bytes)], b.offset + from}
 }
 
 // Write copies data over the whole buffer. It does not wait for any stream.
@@ -134,14 +137,16 @@ func (b *Buffer[T]) copy(to, from []byte, n int) error {
 		if b.freed.Load() {
 			return errFreed
 		}
-		return b.device.runtime.Copy(unsafe.Pointer(unsafe.SliceData(to)), unsafe.Pointer(unsafe.SliceData(from)), uint64(len(to)))
+		dst, src := unsafe.Pointer(unsafe.SliceData(to)), unsafe.Pointer(unsafe.SliceData(from))
+		return b.device.runtime.Copy(dst, src, uint64(len(to)))
 	})
 }
 
 // Free frees the memory, with all slices of it. A kernel that still uses it faults. Freeing again does nothing.
 func (b *Buffer[T]) Free() {
 	_ = b.device.use(b.space, func() error { // otherwise it has gone with its address space
-		if b.freed.Swap(true) {
+		wasFreed := b.freed.Swap(true)
+		if wasFreed {
 			return nil
 		}
 		return b.device.runtime.Free(b.addr)

@@ -43,7 +43,8 @@ func (q *queue) hostcallBuffer() (vm.Addr, error) {
 		Stdout: output{q, d.stdout}, Stderr: output{q, d.stderr}, Allocate: q.allocateForKernel, Free: q.freeForKernel,
 	})
 	calls := q.calls
-	signal.Condition{Signal: doorbell, Compare: abi.SIGNAL_CONDITION_NE}.Notify(func(int64) bool { return calls.serve(q.stop) })
+	rung := signal.Condition{Signal: doorbell, Compare: abi.SIGNAL_CONDITION_NE}
+	rung.Notify(func(int64) bool { return calls.serve(q.stop) })
 	return vm.AddrOf(buffer), nil
 }
 
@@ -109,7 +110,8 @@ func (q *queue) inSpace(f func(*space)) error {
 
 func (q *queue) allocateForKernel(size uint64) (addr vm.Addr) {
 	err := q.inSpace(func(s *space) {
-		if addr, _ = q.device.runtime.Allocate(q.device.devicePool, size); addr != 0 {
+		addr, _ = q.device.runtime.Allocate(q.device.devicePool, size)
+		if addr != 0 {
 			s.slabs.Store(addr, nil)
 		}
 	})

@@ -31,7 +31,8 @@ type Config struct {
 	MFMA    string        // "exact" or "fast"
 	Timeout time.Duration // for one launch
 
-	// Check lists the kinds of bug to look for, as 'wavetank check --only' takes them, or is "all". See [Device.Findings].
+	// Check lists the kinds of bug to look for, as 'wavetank check --only' takes them, or is "all".
+	// See [Device.Findings].
 	Check  string
 	Strict bool // report doubtful findings too
 	// Shuffle, unless it is 0, seeds a random order of waves and workgroups.
@@ -45,9 +46,9 @@ type Config struct {
 
 func (c Config) settings() (settings.Settings, error) {
 	given := map[string]string{
-		"gpu": c.GPU, "cus": spell(c.CUs), "memory": spell(c.Memory), "threads": spell(c.Threads),
-		"engine": c.Engine, "mfma": c.MFMA, "timeout": spell(c.Timeout), "gpus": "1",
-		"check": c.Check, "strict": spell(c.Strict), "shuffle": spell(c.Shuffle),
+		"gpu": c.GPU, "cus": textOf(c.CUs), "memory": textOf(c.Memory), "threads": textOf(c.Threads),
+		"engine": c.Engine, "mfma": c.MFMA, "timeout": textOf(c.Timeout), "gpus": "1",
+		"check": c.Check, "strict": textOf(c.Strict), "shuffle": textOf(c.Shuffle),
 	}
 	byVariable := map[string]string{}
 	for _, o := range settings.Options() {
@@ -61,7 +62,8 @@ func (c Config) settings() (settings.Settings, error) {
 	return settings.FromEnv(func(name string) string { return cmp.Or(byVariable[name], os.Getenv(name)) })
 }
 
-func spell[T comparable](x T) string {
+// textOf returns no text for a field that is left out.
+func textOf[T comparable](x T) string {
 	if x == *new(T) {
 		return ""
 	}
@@ -100,7 +102,10 @@ func Open(config Config) (*Device, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a device: %w", err)
 	}
-	host := process.Host{LookupEnv: lookupEnv, Stderr: io.Discard, MemoryAtHand: hostmem.Unused, Stack: callerStack, PromisesZeros: true}
+	host := process.Host{
+		LookupEnv: lookupEnv, Stderr: io.Discard, Stack: callerStack,
+		MemoryAtHand: hostmem.Unused, PromisesZeros: true,
+	}
 	if config.Progress {
 		host.Progress = progress.OnTerminal(os.Stderr)
 	}
@@ -110,7 +115,8 @@ func Open(config Config) (*Device, error) {
 	}
 	agents, printing := r.Agents(), new(sync.Mutex)
 	d := &Device{
-		runtime: r, cpu: agents[0], gpu: agents[1], hostPool: firstPool(r, agents[0]), devicePool: firstPool(r, agents[1]),
+		runtime: r, cpu: agents[0], gpu: agents[1],
+		hostPool: firstPool(r, agents[0]), devicePool: firstPool(r, agents[1]),
 		stdout: lockedWriter{printing, cmp.Or(config.Stdout, io.Writer(os.Stdout))},
 		stderr: lockedWriter{printing, cmp.Or(config.Stderr, io.Writer(os.Stderr))},
 	}
@@ -152,7 +158,12 @@ func (d *Device) CUs() int { return d.runtime.System().CUs }
 // If the checks have found anything, it returns a [*FindingsError].
 func (d *Device) Close() error {
 	d.cancel(errDeviceClosed)
-	if d.change(func() error { d.closed, d.space = true, nil; return nil }) != nil {
+	err := d.change(func() error {
+		d.closed = true
+		d.space = nil
+		return nil
+	})
+	if err != nil {
 		return nil //nolint:nilerr // it was closed already
 	}
 	d.launches.Wait()
@@ -161,7 +172,8 @@ func (d *Device) Close() error {
 	}
 	if err := d.runtime.Close(); err != nil {
 		return err
-	} else if found := d.Findings(); found != nil {
+	}
+	if found := d.Findings(); found != nil {
 		return &FindingsError{found}
 	}
 	return nil

@@ -26,7 +26,8 @@ func TestReplacingTheAddressSpace(t *testing.T) {
 	f.want(errorOf(g.word.Read()), wavetank.ErrClosed)
 	f.want(old.Launch(t.Context(), one, g.flags, nil), wavetank.ErrClosed)
 	f.want(f.fill(), wavetank.ErrOutOfMemory) // the kernel still has the old space
-	if f.check(g.open()); g.flags.Data[2] != 7 {
+	f.check(g.open())
+	if g.flags.Data[2] != 7 {
 		t.Errorf("the kernel read %d", g.flags.Data[2])
 	}
 	f.check(f.fill())
@@ -45,7 +46,8 @@ func TestRevokingTheAddressSpace(t *testing.T) {
 	start := func(revoke func() error) gate {
 		g := f.startGate(wavetank.NewStream(t.Context()))
 		f.check(revoke())
-		if f.want(g.open(), wavetank.ErrRevoked); g.flags.Data[2] != 0 {
+		f.want(g.open(), wavetank.ErrRevoked)
+		if g.flags.Data[2] != 0 {
 			t.Error("the kernel stored after its revocation")
 		}
 		return g
@@ -99,9 +101,11 @@ func TestMistakesAreErrors(t *testing.T) {
 func TestFromAnotherModuleWithoutCgo(t *testing.T) {
 	testenv.Tool(t, "clang-22")
 	dir, example := t.TempDir(), string(testenv.Must(os.ReadFile("example_test.go")))
+	const module = "github.com/wavetank/wavetank"
+	goMod := strings.Replace(string(testenv.Must(os.ReadFile("go.mod"))), "module "+module, "module outside", 1)
+	goMod += "\nrequire " + module + " v0.0.0\nreplace " + module + " => " + strconv.Quote(testenv.Must(os.Getwd()))
 	for name, text := range map[string]string{
-		"go.mod": strings.Replace(string(testenv.Must(os.ReadFile("go.mod"))), "module github.com/wavetank/wavetank", "module outside", 1) +
-			"\nrequire github.com/wavetank/wavetank v0.0.0\nreplace github.com/wavetank/wavetank => " + strconv.Quote(testenv.Must(os.Getwd())),
+		"go.mod":  goMod,
 		"go.sum":  string(testenv.Must(os.ReadFile("go.sum"))),
 		"main.go": strings.Replace(example, "package wavetank_test", "package main", 1) + "\nfunc main() { Example() }\n",
 	} {
@@ -110,7 +114,8 @@ func TestFromAnotherModuleWithoutCgo(t *testing.T) {
 		}
 	}
 	cmd := exec.CommandContext(t.Context(), "go", "run", ".")
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "[12 24 36]\n" {
 		t.Errorf("%v: %s", err, out)
 	}

@@ -77,7 +77,8 @@ func (e *UnknownKernelError) Error() string {
 	if len(e.Kernels) == 0 {
 		return fmt.Sprintf("no kernel is named %q: the module has none", e.Name)
 	}
-	text := fmt.Sprintf("%s named %q: choose from\n  %s", problem, e.Name, strings.Join(e.Kernels[:min(len(e.Kernels), maxListed)], "\n  "))
+	listed := strings.Join(e.Kernels[:min(len(e.Kernels), maxListed)], "\n  ")
+	text := fmt.Sprintf("%s named %q: choose from\n  %s", problem, e.Name, listed)
 	if len(e.Kernels) > maxListed {
 		text += fmt.Sprintf("\n  and %d more", len(e.Kernels)-maxListed)
 	}
@@ -90,10 +91,13 @@ type marked struct{ cause, mark error }
 func (m marked) Error() string   { return m.cause.Error() }
 func (m marked) Unwrap() []error { return []error{m.mark, m.cause} }
 
-// publish puts what stopped a queue in this package's terms.
-func publish(err error) error {
+// publicError puts what stopped a queue in this package's terms.
+func publicError(err error) error {
 	if f, ok := errors.AsType[*gpu.FaultError](err); ok {
-		return &FaultError{faultKinds[f.Kind], f.Kernel, f.Instruction, uint64(f.Addr), dimOf(f.Workgroup), dimOf(f.WorkItem), f}
+		return &FaultError{
+			Kind: faultKinds[f.Kind], Kernel: f.Kernel, Instruction: f.Instruction, Address: uint64(f.Addr),
+			Workgroup: dimOf(f.Workgroup), WorkItem: dimOf(f.WorkItem), report: f,
+		}
 	}
 	for _, shape := range []error{gpu.ErrGrid, gpu.ErrWorkgroup, gpu.ErrLDS, gpu.ErrRegisters} {
 		if errors.Is(err, shape) {

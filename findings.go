@@ -94,7 +94,8 @@ func callerStack() lines.Stack {
 	return func() (frames []lines.Frame, asked bool) {
 		for callers, more := runtime.CallersFrames(addresses), true; more; {
 			var f runtime.Frame
-			if f, more = callers.Next(); frames == nil && ownFunction.MatchString(f.Function) {
+			f, more = callers.Next()
+			if frames == nil && ownFunction.MatchString(f.Function) {
 				asked = asked || strings.Contains(f.Function, "wavetank.Alloc[")
 			} else if !strings.HasPrefix(f.Function, "runtime.") {
 				frames = append(frames, lines.Frame{Function: f.Function, File: f.File, Line: f.Line})

@@ -43,7 +43,12 @@ func (f *fixture) load() {
 	if f.GPU() != "gfx90a" {
 		testenv.ROCm(f) // for its device libraries
 	}
-	f.module = testenv.Must(f.Load(testenv.Must(compile.Build(f.Context(), compile.Config{GPU: f.GPU()}, testenv.Must(compile.ReadSource("testdata/kernels.hip"))))))
+	f.module = f.compile(testenv.Must(compile.ReadSource("testdata/kernels.hip")))
+}
+
+func (f *fixture) compile(source compile.Source) *wavetank.Module {
+	object := testenv.Must(compile.Build(f.Context(), compile.Config{GPU: f.GPU()}, source))
+	return testenv.Must(f.Load(object))
 }
 
 func (f *fixture) check(err error) {
@@ -75,8 +80,13 @@ type gate struct {
 }
 
 func (f *fixture) startGate(s *wavetank.Stream) gate {
-	g := gate{testenv.Must(wavetank.AllocPinned[uint32](f.Device, 3)), testenv.Must(wavetank.Upload(f.Device, []uint32{7})), s}
-	for s.Launch(f.kernel("gate"), one, g.flags, g.word); atomic.LoadUint32(&g.flags.Data[0]) == 0; {
+	g := gate{
+		flags:  testenv.Must(wavetank.AllocPinned[uint32](f.Device, 3)),
+		word:   testenv.Must(wavetank.Upload(f.Device, []uint32{7})),
+		Stream: s,
+	}
+	s.Launch(f.kernel("gate"), one, g.flags, g.word)
+	for atomic.LoadUint32(&g.flags.Data[0]) == 0 {
 		runtime.Gosched()
 	}
 	return g

@@ -45,7 +45,8 @@ type Parameter struct {
 	Name      string // often empty
 	Size      int    // of a value, or of a pointer
 	IsPointer bool
-	// Type is that of the value or of what is pointed to, such as "f32" or "u8". It is empty unless that is known to be a number.
+	// Type is that of the value or of what is pointed to, such as "f32" or "u8".
+	// It is empty unless that is known to be a number.
 	Type string
 }
 
@@ -54,7 +55,8 @@ func (k *Kernel) Parameters() []Parameter {
 	all, _ := kernarg.Parameters(&k.code)
 	var described []Parameter
 	for _, p := range all {
-		described = append(described, Parameter{p.Name, int(p.Size), kernarg.Kind(p.Kind) != kernarg.Value, p.Number.Name})
+		isPointer := kernarg.Kind(p.Kind) != kernarg.Value
+		described = append(described, Parameter{p.Name, int(p.Size), isPointer, p.Number.Name})
 	}
 	return described
 }
@@ -129,7 +131,8 @@ func (k *Kernel) prepare(shape Shape, args []Arg) (l launch, err error) {
 	if err := kernarg.Check(&k.code, l.args); err != nil {
 		return l, marked{err, ErrArguments}
 	}
-	if l.Launch, err = k.fit(shape); err != nil {
+	l.Launch, err = k.fit(shape)
+	if err != nil {
 		return l, marked{err, ErrArguments}
 	}
 	return l, nil
@@ -140,11 +143,14 @@ func (k *Kernel) fit(shape Shape) (l kernarg.Launch, err error) {
 	grid, block, items := sizes(shape.Grid), sizes(shape.Block), 1
 	most := int(cmp.Or(k.code.Metadata().MaxWorkgroup, math.MaxUint16))
 	for i := range grid {
-		if items *= min(block[i], most+1); block[i] < 1 || items > most {
-			return l, fmt.Errorf("a block of %d x %d x %d, where it allows from 1 to %d work-items", block[0], block[1], block[2], most)
+		items *= min(block[i], most+1)
+		if block[i] < 1 || items > most {
+			return l, fmt.Errorf("a block of %d x %d x %d, where it allows from 1 to %d work-items",
+				block[0], block[1], block[2], most)
 		}
 		if grid[i] < 0 || grid[i] > math.MaxUint32/block[i] {
-			return l, fmt.Errorf("a grid of %d x %d x %d blocks, where each dimension holds fewer than 2^32 work-items", grid[0], grid[1], grid[2])
+			return l, fmt.Errorf("a grid of %d x %d x %d blocks, where each dimension holds fewer than 2^32 work-items",
+				grid[0], grid[1], grid[2])
 		}
 		l.Grid[i], l.Block[i] = uint32(grid[i]), uint32(block[i])
 	}

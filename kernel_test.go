@@ -24,28 +24,35 @@ func TestHiddenArgumentsAndServices(t *testing.T) {
 			Low  int16
 			High float64
 		}{20, 300}
-		shape := wavetank.Shape{Grid: wavetank.Dim{X: 2, Y: 3, Z: 4}, Block: wavetank.Dim{X: 5, Y: 6, Z: 7}, SharedBytes: 400}
+		shape := wavetank.Shape{
+			Grid: wavetank.Dim{X: 2, Y: 3, Z: 4}, Block: wavetank.Dim{X: 5, Y: 6, Z: 7}, SharedBytes: 400,
+		}
 		f.check(f.kernel("describe").Launch(t.Context(), shape, wavetank.Value[int8](1), wavetank.Value(pair), out))
 		if got := testenv.Must(out.Read()); !slices.Equal(got, []uint32{2, 3, 4, 5, 6, 7, 321}) {
 			t.Errorf("%v: the kernel saw %v", gpu, got)
 		}
 
-		f.check(f.kernel("greet").Launch(t.Context(), wavetank.Cover(40*128, 128), testenv.Must(wavetank.Upload(f.Device, []byte("lane\x00")))))
+		word := testenv.Must(wavetank.Upload(f.Device, []byte("lane\x00")))
+		f.check(f.kernel("greet").Launch(t.Context(), wavetank.Cover(40*128, 128), word))
 		var want []string
 		for i := range 40 * 3 {
-			want = append(want, fmt.Sprintf("lane %d of block %d has %.2f, and more than fits in one packet\n", i%3*63, i/3, float64(i%3*63)/4))
+			const format = "lane %d of block %d has %.2f, and more than fits in one packet\n"
+			lane := i % 3 * 63
+			want = append(want, fmt.Sprintf(format, lane, i/3, float64(lane)/4))
 		}
 		if got := slices.Sorted(strings.Lines(stdout.String())); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			t.Errorf("%v printed %q", gpu, got)
 		}
 
 		sums := testenv.Must(wavetank.AllocPinned[int32](f.Device, 128))
-		if f.check(f.kernel("borrow").Launch(t.Context(), wavetank.Cover(128, 128), sums)); sums.Data[1] != 1 || sums.Data[127] != 127 {
+		f.check(f.kernel("borrow").Launch(t.Context(), wavetank.Cover(128, 128), sums))
+		if sums.Data[1] != 1 || sums.Data[127] != 127 {
 			t.Errorf("%v: malloc gave %v", gpu, sums.Data)
 		}
 
 		err := f.kernel("insist").Launch(t.Context(), one, wavetank.Value[int32](0))
-		if fault, ok := errors.AsType[*wavetank.FaultError](err); !ok || fault.Kind != wavetank.Trap || !strings.Contains(stderr.String(), "`truth'") {
+		fault, ok := errors.AsType[*wavetank.FaultError](err)
+		if !ok || fault.Kind != wavetank.Trap || !strings.Contains(stderr.String(), "`truth'") {
 			t.Errorf("%v: an assertion printed %q, and gave %v", gpu, stderr.String(), err)
 		}
 	}
@@ -53,23 +60,26 @@ func TestHiddenArgumentsAndServices(t *testing.T) {
 
 func TestArgumentsAreChecked(t *testing.T) {
 	f := open(t, wavetank.Config{})
-	n, factor, singles := wavetank.Value[int32](2), wavetank.Value[float32](3), testenv.Must(wavetank.Upload(f.Device, []float32{1, 2, 3}))
-	freed, other := testenv.Must(wavetank.Alloc[float32](f.Device, 1)), open(t, wavetank.Config{})
+	n, factor := wavetank.Value[int32](2), wavetank.Value[float32](3)
+	singles := testenv.Must(wavetank.Upload(f.Device, []float32{1, 2, 3}))
+	doubles := testenv.Must(wavetank.Alloc[float64](f.Device, 2))
+	foreign := testenv.Must(wavetank.Alloc[float32](open(t, wavetank.Config{}).Device, 2))
+	freed := testenv.Must(wavetank.Alloc[float32](f.Device, 1))
 	freed.Free()
 	k := f.kernel("scale<float>")
-	for text, args := range map[string][]wavetank.Arg{
-		"it takes 3 arguments (a value of type i32, a value of type f32, a buffer of f32), and was given 2": {n, factor},
-		"argument 1 must be a value of type i32, not a value of type i64":                                   {wavetank.Value(2), factor, singles},
-		"argument 2 must be a value of type f32, not a value of type i32":                                   {n, n, singles},
-		"argument 2 must be a value of type f32, not a value of 3 bytes":                                    {n, wavetank.Bytes("abc"), singles},
-		"argument 3 must be a buffer of f32, not a buffer of f64":                                           {n, factor, testenv.Must(wavetank.Alloc[float64](f.Device, 2))},
-		"argument 3 must be a buffer of f32, not a value of type u64":                                       {n, factor, wavetank.Value(singles.Addr())},
-		"argument 3: the buffer is closed":                                                                  {n, factor, freed},
-		"another device's":                                                                                  {n, factor, testenv.Must(wavetank.Alloc[float32](other.Device, 2))},
-		"cannot use the type *int":                                                                          {n, factor, wavetank.Value(new(int))},
-	} {
+	refused := func(text string, args ...wavetank.Arg) {
+		t.Helper()
 		f.want(k.Launch(t.Context(), one, args...), wavetank.ErrArguments, "math::scale<float>", text)
 	}
+	refused("it takes 3 arguments (a value of type i32, a value of type f32, a buffer of f32), and was given 2", n, factor)
+	refused("argument 1 must be a value of type i32, not a value of type i64", wavetank.Value(2), factor, singles)
+	refused("argument 2 must be a value of type f32, not a value of type i32", n, n, singles)
+	refused("argument 2 must be a value of type f32, not a value of 3 bytes", n, wavetank.Bytes("abc"), singles)
+	refused("argument 3 must be a buffer of f32, not a buffer of f64", n, factor, doubles)
+	refused("argument 3 must be a buffer of f32, not a value of type u64", n, factor, wavetank.Value(singles.Addr()))
+	refused("argument 3: the buffer is closed", n, factor, freed)
+	refused("another device's", n, factor, foreign)
+	refused("cannot use the type *int", n, factor, wavetank.Value(new(int)))
 	for text, shape := range map[string]wavetank.Shape{
 		"from 1 to 1024 work-items": wavetank.Cover(1, 1025),
 		"a block of 0 x 1 x 1":      {},
@@ -83,7 +93,8 @@ func TestArgumentsAreChecked(t *testing.T) {
 	if end := singles.Slice(1, 3).Slice(2, 2); end.Addr() != singles.Addr()+12 {
 		t.Errorf("the end is at %#x, and the start at %#x", end.Addr(), singles.Addr())
 	}
-	if f.check(k.Launch(t.Context(), wavetank.Cover(2, 64), n, factor, singles.Slice(1, 3))); !slices.Equal(testenv.Must(singles.Read()), []float32{1, 6, 9}) {
+	f.check(k.Launch(t.Context(), wavetank.Cover(2, 64), n, factor, singles.Slice(1, 3)))
+	if !slices.Equal(testenv.Must(singles.Read()), []float32{1, 6, 9}) {
 		t.Errorf("got %v", testenv.Must(singles.Read()))
 	}
 }
@@ -98,7 +109,8 @@ func TestFindingAKernel(t *testing.T) {
 	}
 	for name, choices := range map[string]int{"scale": 2, "scal": 7, "": 7, "double": 7} {
 		_, err := f.module.Kernel(name)
-		if unknown, ok := errors.AsType[*wavetank.UnknownKernelError](err); !ok || len(unknown.Kernels) != choices || !strings.Contains(err.Error(), full) {
+		unknown, ok := errors.AsType[*wavetank.UnknownKernelError](err)
+		if !ok || len(unknown.Kernels) != choices || !strings.Contains(err.Error(), full) {
 			t.Errorf("%q gives %v", name, err)
 		}
 	}
@@ -107,17 +119,20 @@ func TestFindingAKernel(t *testing.T) {
 func TestOtherLanguages(t *testing.T) {
 	f := open(t, wavetank.Config{GPU: "gfx942"})
 	load := func(name, text string) *wavetank.Kernel {
-		return testenv.Must(f.Load(testenv.Must(compile.Build(t.Context(), compile.Config{GPU: f.GPU()}, compile.Source{Name: name, Text: []byte(text)})))).Kernels()[0]
+		return f.compile(compile.Source{Name: name, Text: []byte(text)}).Kernels()[0]
 	}
 	out := testenv.Must(wavetank.Alloc[int32](f.Device, 2))
-	swap := load("swap.cl", `kernel __attribute__((reqd_work_group_size(2, 1, 1))) void swap(local char *a, local int *b, global int *out) {
+	swap := load("swap.cl", `kernel __attribute__((reqd_work_group_size(2, 1, 1)))
+	void swap(local char *a, local int *b, global int *out) {
 		int i = get_local_id(0);
 		a[i] = 1 + i, b[i] = 10 * get_global_size(0);
 		barrier(CLK_LOCAL_MEM_FENCE);
 		out[i] = a[1 - i] + b[1 - i];
 	}`)
-	f.want(swap.Launch(t.Context(), one, wavetank.Local(2), wavetank.Local(8), out), wavetank.ErrArguments, "requires a block of 2 x 1 x 1")
-	if f.check(swap.Launch(t.Context(), wavetank.Cover(2, 2), wavetank.Local(2), wavetank.Local(8), out)); !slices.Equal(testenv.Must(out.Read()), []int32{22, 21}) {
+	args := []wavetank.Arg{wavetank.Local(2), wavetank.Local(8), out}
+	f.want(swap.Launch(t.Context(), one, args...), wavetank.ErrArguments, "requires a block of 2 x 1 x 1")
+	f.check(swap.Launch(t.Context(), wavetank.Cover(2, 2), args...))
+	if !slices.Equal(testenv.Must(out.Read()), []int32{22, 21}) {
 		t.Errorf("OpenCL gave %v", testenv.Must(out.Read()))
 	}
 
@@ -141,7 +156,8 @@ func TestOtherLanguages(t *testing.T) {
 		.amdhsa_accum_offset 4
 		.end_amdhsa_kernel`)
 	f.want(bare.Launch(t.Context(), one, out), wavetank.ErrArguments, "takes 16 bytes of arguments, and was given 8")
-	if f.check(bare.Launch(t.Context(), one, wavetank.Value[int32](5), out)); testenv.Must(out.Read())[0] != 5 {
+	f.check(bare.Launch(t.Context(), one, wavetank.Value[int32](5), out))
+	if testenv.Must(out.Read())[0] != 5 {
 		t.Errorf("assembly without metadata gave %v", testenv.Must(out.Read()))
 	}
 }
@@ -149,13 +165,18 @@ func TestOtherLanguages(t *testing.T) {
 func TestAFaultEndsOnlyItsStream(t *testing.T) {
 	f := open(t, wavetank.Config{})
 	values, k := testenv.Must(wavetank.Alloc[float32](f.Device, 1024)), f.kernel("scale<float>")
-	bystander, faulty, waiter := f.startGate(wavetank.NewStream(t.Context())), wavetank.NewStream(t.Context()), wavetank.NewStream(t.Context())
+	bystander := f.startGate(wavetank.NewStream(t.Context()))
+	faulty, waiter := wavetank.NewStream(t.Context()), wavetank.NewStream(t.Context())
 	faulty.Launch(k, wavetank.Cover(1025, 256), wavetank.Value[int32](1025), wavetank.Value[float32](1), values)
 	waiter.WaitFor(faulty.Record())
 	for _, s := range []*wavetank.Stream{faulty, waiter} {
-		s.Do(func(context.Context) error { t.Error("work ran after the fault"); return nil })
+		s.Do(func(context.Context) error {
+			t.Error("work ran after the fault")
+			return nil
+		})
 		fault, ok := errors.AsType[*wavetank.FaultError](s.Wait())
-		if !ok || fault.Kind != wavetank.BadAddress || fault.Address != values.Addr()+4096 || fault.Workgroup.X != 4 || fault.Kernel != k.Name() {
+		if !ok || fault.Kind != wavetank.BadAddress || fault.Address != values.Addr()+4096 ||
+			fault.Workgroup.X != 4 || fault.Kernel != k.Name() {
 			t.Fatalf("got %#v", s.Wait())
 		}
 	}
@@ -167,7 +188,10 @@ func TestEventsOrderStreams(t *testing.T) {
 	first, second := f.startGate(wavetank.NewStream(t.Context())), wavetank.NewStream(t.Context())
 	opened, seen := first.Record(), uint32(0)
 	second.WaitFor(opened)
-	second.Do(func(context.Context) error { seen = first.flags.Data[2]; return nil })
+	second.Do(func(context.Context) error {
+		seen = first.flags.Data[2]
+		return nil
+	})
 	brief, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	after := second.Record()

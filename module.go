@@ -1,7 +1,6 @@
 package wavetank
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -74,7 +73,8 @@ func (m *Module) add(data []byte) error {
 		return fmt.Errorf("cannot load a code object: %w", err)
 	}
 	r := m.device.runtime
-	e, err := r.CreateExecutable(abi.PROFILE_BASE, abi.DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, abi.EXECUTABLE_STATE_UNFROZEN)
+	const rounding = abi.DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT
+	e, err := r.CreateExecutable(abi.PROFILE_BASE, rounding, abi.EXECUTABLE_STATE_UNFROZEN)
 	if err != nil {
 		return err
 	}
@@ -90,19 +90,32 @@ func (m *Module) add(data []byte) error {
 		if err != nil {
 			return err
 		}
-		m.kernels = append(m.kernels, &Kernel{module: m, code: k, name: codeobj.Demangle(k.Name), descriptor: uint64(descriptor)})
+		name := codeobj.Demangle(k.Name)
+		m.kernels = append(m.kernels, &Kernel{module: m, code: k, name: name, descriptor: uint64(descriptor)})
 	}
-	// HIP reaches a __managed__ variable through a pointer, which is the runtime's to set.
 	for _, s := range object.Symbols {
-		if name, managed := strings.CutSuffix(s.Name, ".managed"); managed {
-			variable, err := addressOf(r, e, s.Name)
-			pointer, missing := addressOf(r, e, name)
-			if err := cmp.Or(err, missing, r.Write(pointer, binary.LittleEndian.AppendUint64(nil, uint64(variable)))); err != nil {
+		if name, managed := strings.CutSuffix(s.Name, managedSuffix); managed {
+			if err := pointToManaged(r, e, name); err != nil {
 				return fmt.Errorf("cannot set up the managed variable %s: %w", name, err)
 			}
 		}
 	}
 	return nil
+}
+
+const managedSuffix = ".managed"
+
+// pointToManaged sets the pointer through which HIP reaches a __managed__ variable, as that is the runtime's job.
+func pointToManaged(r *process.Runtime, executable abi.Handle, name string) error {
+	variable, err := addressOf(r, executable, name+managedSuffix)
+	if err != nil {
+		return err
+	}
+	pointer, err := addressOf(r, executable, name)
+	if err != nil {
+		return err
+	}
+	return r.Write(pointer, binary.LittleEndian.AppendUint64(nil, uint64(variable)))
 }
 
 func addressOf(r *process.Runtime, executable abi.Handle, name string) (vm.Addr, error) {
@@ -127,8 +140,10 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 		if k.name == name || k.code.Name == name {
 			return k, nil
 		}
-		if all = append(all, k.name); abbreviates(name, k.name) && !slices.Contains(fitting, k.name) {
-			found, fitting = k, append(fitting, k.name)
+		all = append(all, k.name)
+		if abbreviates(name, k.name) && !slices.Contains(fitting, k.name) {
+			found = k
+			fitting = append(fitting, k.name)
 		}
 	}
 	switch len(fitting) {
@@ -140,7 +155,8 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 	return nil, &UnknownKernelError{name, fitting, true}
 }
 
-// abbreviates reports whether short is a demangled name less its result, outer scopes, template arguments or parameters.
+// abbreviates reports whether short is a demangled name without its result, outer scopes,
+// template arguments or parameters.
 func abbreviates(short, full string) bool {
 	full = strings.TrimPrefix(strings.ReplaceAll(full, "(anonymous namespace)::", ""), "void ")
 	short, full = strings.ReplaceAll(short, " ", ""), strings.ReplaceAll(full, " ", "")
@@ -168,7 +184,8 @@ func (m *Module) Close() {
 }
 
 func (m *Module) unload() {
-	if !m.closed.Swap(true) {
+	wasClosed := m.closed.Swap(true)
+	if !wasClosed {
 		for _, e := range m.executables {
 			_ = m.device.runtime.DestroyExecutable(e) // nothing else does while its space lasts
 		}

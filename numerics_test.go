@@ -37,7 +37,8 @@ func (e enumeration) of(instructions string) func(first uint32) []uint32 {
 		__asm volatile(%q : "+v"(y) : "v"(first + i));
 		results[i] = y;
 	}`, instructions)
-	object := testenv.Must(compile.Build(e.Context(), compile.Config{GPU: e.GPU()}, compile.Source{Name: "apply.cl", Text: text}))
+	source := compile.Source{Name: "apply.cl", Text: text}
+	object := testenv.Must(compile.Build(e.Context(), compile.Config{GPU: e.GPU()}, source))
 	kernel := testenv.Must(testenv.Must(e.Load(object)).Kernel("apply"))
 	return func(first uint32) []uint32 {
 		e.check(kernel.Launch(e.Context(), wavetank.Cover(len(e.results.Data), 256), wavetank.Value(first), e.results))

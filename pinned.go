@@ -39,7 +39,8 @@ func AllocPinned[T any](d *Device, n int) (*Pinned[T], error) {
 		if _, err := d.runtime.Lock(start, size, nil); err != nil {
 			return fmt.Errorf("cannot pin %d bytes: %w", size, err)
 		}
-		p.Data, p.start = unsafe.Slice((*T)(start), n), start
+		p.Data = unsafe.Slice((*T)(start), n)
+		p.start = start
 		d.pinned.Store(start, nil)
 		return nil
 	})

@@ -79,27 +79,34 @@ func (d *Device) giveQueue(q *queue, sound bool) {
 
 func (q *queue) open() (err error) {
 	r := q.device.runtime
-	if q.args, err = q.device.hostBytes(kernarg.MaxBytes + printfBytes); err != nil {
+	q.args, err = q.device.hostBytes(kernarg.MaxBytes + printfBytes)
+	if err != nil {
 		return err
 	}
 	q.printf = q.args[kernarg.MaxBytes:]
-	if q.done, err = newSignal(r); err != nil {
+	q.done, err = newSignal(r)
+	if err != nil {
 		return err
 	}
-	if q.handle, err = r.CreateQueue(q.device.gpu, 1, abi.QUEUE_TYPE_SINGLE, nil); err != nil {
+	q.handle, err = r.CreateQueue(q.device.gpu, 1, abi.QUEUE_TYPE_SINGLE, nil)
+	if err != nil {
 		return err
 	}
-	if q.Queue, err = r.Queue(q.handle); err != nil {
+	q.Queue, err = r.Queue(q.handle)
+	if err != nil {
 		return err
 	}
-	q.Serve(hsa.Client{Failed: func(err error) { q.stop(publish(err)) }, Reached: func(s gpu.Stage) {
-		if s == gpu.Running {
-			q.mu.Lock()
-			defer q.mu.Unlock()
-			q.admitted()
-		}
-	}})
+	q.Serve(hsa.Client{Reached: q.reached, Failed: func(err error) { q.stop(publicError(err)) }})
 	return nil
+}
+
+// reached hears of each stage of the present launch.
+func (q *queue) reached(s gpu.Stage) {
+	if s == gpu.Running {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.admitted()
+	}
 }
 
 func (d *Device) hostBytes(size int) ([]byte, error) {
@@ -141,10 +148,16 @@ func (q *queue) run(ctx context.Context, l launch, admitted func()) error {
 	defer fail(nil)
 	defer context.AfterFunc(q.device.ctx, func() { fail(errDeviceClosed) })()
 	q.mu.Lock()
-	q.ended, q.fail, q.admitted, q.space = ctx.Done(), fail, admitted, l.module.space
+	q.ended = ctx.Done()
+	q.fail = fail
+	q.admitted = admitted
+	q.space = l.module.space
 	q.mu.Unlock()
 
-	l.Queue, l.Printf, l.Hostcall, l.Heap = vm.Addr(q.handle), vm.AddrOf(q.printf), q.hostcallBuffer, l.module.space.heap
+	l.Queue = vm.Addr(q.handle)
+	l.Printf = vm.AddrOf(q.printf)
+	l.Hostcall = q.hostcallBuffer
+	l.Heap = l.module.space.heap
 	binary.LittleEndian.PutUint64(q.printf, (printfBytes-8)<<32) // the bytes used, and the room
 	lds, err := kernarg.Fill(q.args, &l.code, l.args, l.Launch)
 	if err != nil {
@@ -158,12 +171,15 @@ func (q *queue) run(ctx context.Context, l launch, admitted func()) error {
 		PrivateSegmentSize: l.code.Descriptor.PrivateSize(), GroupSegmentSize: uint32(min(lds, math.MaxUint32)),
 		KernelObject: l.descriptor, KernargAddress: uint64(vm.AddrOf(q.args)), CompletionSignal: q.done.Handle(),
 	})
+	completed := q.Await(ctx.Done(), q.done)
 	// A stop comes first, since the kernel may have gone on without what it asked for.
-	if !q.Await(ctx.Done(), q.done) || q.stopped.Load() {
+	if !completed || q.stopped.Load() {
 		q.Inactivate()
 		return context.Cause(ctx)
-	} else if binary.LittleEndian.Uint32(q.printf) != 0 {
-		return fmt.Errorf("what %s printed is lost: its printf writes to a buffer, as OpenCL's does, and only HIP's usual printf is served", l.name)
+	}
+	if binary.LittleEndian.Uint32(q.printf) != 0 {
+		return fmt.Errorf("what %s printed is lost: its printf writes to a buffer, as OpenCL's does, "+
+			"and only HIP's usual printf is served", l.name)
 	}
 	return nil
 }

@@ -50,7 +50,8 @@ func (s *Stream) Do(f func(context.Context) error) {
 func (s *Stream) Record() *Event {
 	e := &Event{done: make(chan struct{})}
 	s.add(func(context.Context) error {
-		e.err, e.time = s.err, time.Now()
+		e.err = s.err
+		e.time = time.Now()
 		close(e.done)
 		return s.err
 	})
@@ -66,7 +67,8 @@ func (s *Stream) Wait() error { return s.Record().Wait(context.WithoutCancel(s.c
 func (s *Stream) add(step func(context.Context) error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pending = append(s.pending, step); !s.busy {
+	s.pending = append(s.pending, step)
+	if !s.busy {
 		s.busy = true
 		go s.drain()
 	}
@@ -77,7 +79,8 @@ func (s *Stream) drain() {
 	for {
 		s.mu.Lock()
 		steps := s.pending
-		s.pending, s.busy = nil, len(steps) > 0
+		s.pending = nil
+		s.busy = len(steps) > 0
 		s.mu.Unlock()
 		if len(steps) == 0 {
 			return

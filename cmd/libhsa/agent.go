@@ -27,7 +27,9 @@ func wavetank_agent_extension_supported(extension uint16, agent handle, major, m
 }
 
 //export wavetank_agent_major_extension_supported
-func wavetank_agent_major_extension_supported(extension uint16, agent handle, major uint16, minor, result pointer) status {
+func wavetank_agent_major_extension_supported(
+	extension uint16, agent handle, major uint16, minor, result pointer,
+) status {
 	return get(result, func(r *hsa.Runtime) (bool, error) {
 		return r.AgentSupports(abi.Handle(agent), abi.Extension(extension))
 	}, minor)

@@ -21,8 +21,10 @@ var self lines.Process
 func stacks(get pointer) func() lines.Stack {
 	return func() lines.Stack {
 		var addresses []uint64
-		for p := C.callers(get); *p != 0; p = (*C.uintptr_t)(unsafe.Add(pointer(p), unsafe.Sizeof(*p))) {
+		p := C.callers(get)
+		for *p != 0 {
 			addresses = append(addresses, uint64(*p))
+			p = (*C.uintptr_t)(unsafe.Add(pointer(p), unsafe.Sizeof(*p)))
 		}
 		return func() ([]lines.Frame, bool) { return programsPart(addresses) }
 	}
@@ -32,12 +34,14 @@ func stacks(get pointer) func() lines.Stack {
 func programsPart(addresses []uint64) (frames []lines.Frame, asked bool) {
 	asked = true
 	for _, address := range addresses {
-		switch more, file := self.Caller(address); {
+		more, file := self.Caller(address)
+		switch {
 		case strings.HasPrefix(file, "libamdhip64"):
 			frames, asked = nil, false
 		case strings.HasPrefix(file, "libhsa-runtime64") || strings.HasPrefix(file, "libc.so"):
 		default:
-			if frames = append(frames, more...); frames[len(frames)-1].Function == "main" {
+			frames = append(frames, more...)
+			if frames[len(frames)-1].Function == "main" {
 				return frames, asked
 			}
 		}

@@ -39,7 +39,8 @@ func TestClient(t *testing.T) {
 	headers, dir := hsatest.System(t), t.TempDir()
 	client, code := filepath.Join(dir, "client"), filepath.Join(dir, "kernels.co")
 	testenv.Check(t, os.WriteFile(code, hsatest.Kernels(t, "gfx90a"), 0o644))
-	testenv.Run(t, nil, "cc", "-I"+headers.Include, "testdata/client.c", build(t, dir, frontName), "-Wl,-rpath,"+dir, "-o", client)
+	front := build(t, dir, frontName)
+	testenv.Run(t, nil, "cc", "-I"+headers.Include, "testdata/client.c", front, "-Wl,-rpath,"+dir, "-o", client)
 
 	type outcome struct {
 		ending, stdout string
@@ -54,10 +55,12 @@ func TestClient(t *testing.T) {
 		var stdout, stderr strings.Builder
 		records := t.TempDir()
 		cmd := exec.CommandContext(ctx, client, name, code)
-		cmd.Env, cmd.Stdout, cmd.Stderr = append([]string{record.DirVariable + "=" + records}, variables...), &stdout, &stderr
+		cmd.Env = append([]string{record.DirVariable + "=" + records}, variables...)
+		cmd.Stdout, cmd.Stderr = &stdout, &stderr
 		_ = cmd.Run() // judged by its state
 
-		got := outcome{ending: strings.TrimSuffix(cmd.ProcessState.String(), " (core dumped)"), stdout: stdout.String(), stderr: stderr.String()}
+		ending := strings.TrimSuffix(cmd.ProcessState.String(), " (core dumped)")
+		got := outcome{ending: ending, stdout: stdout.String(), stderr: stderr.String()}
 		if want.stderr != "" && strings.Contains(got.stderr, want.stderr) && !strings.Contains(got.stderr, "goroutine") {
 			got.stderr = want.stderr
 		}
@@ -75,18 +78,20 @@ func TestClient(t *testing.T) {
 	}
 
 	t.Run("without the core", func(t *testing.T) {
-		run(t, "signals", outcome{ending: "exit status 1", stdout: "failed: hsa_init()\n", stderr: "libwavetank-core.so", failures: 1})
+		want := outcome{ending: "exit status 1", stdout: "failed: hsa_init()\n", stderr: "libwavetank-core.so", failures: 1}
+		run(t, "signals", want)
 	})
 	build(t, dir, "libwavetank-core.so")
 	t.Run("hipModuleLoad", func(t *testing.T) { testModuleLoad(t, dir, code) })
 	const passed, aborted = "exit status 0", "signal: aborted"
+	const forked = "forked after its parent first used the GPU"
 	for name, want := range map[string]outcome{
 		"dispatch":          {ending: passed, stdout: "ok\n", dispatches: 1}, // saved without hsa_shut_down
 		"pointer_info":      {ending: passed, stdout: "ok\n"},
 		"signals":           {ending: passed, stdout: "ok\n"},
 		"errors":            {ending: passed, stdout: "ok\n", stderr: "hsa_amd_ipc_memory_detach is not supported"},
 		"manners":           {ending: passed, stdout: "ok\n"},
-		"forks":             {ending: passed, stdout: "ok\n", stderr: "forked after its parent first used the GPU", failures: 1},
+		"forks":             {ending: passed, stdout: "ok\n", stderr: forked, failures: 1},
 		"descriptions":      {ending: passed, stdout: "ok\n"},
 		"trap":              {ending: aborted, stdout: "buffered\n", stderr: "s_trap 2", failures: 1, dispatches: 1},
 		"wild_pointer":      {ending: aborted, stdout: "buffered\n", stderr: "null pointer", failures: 1, dispatches: 1},
@@ -105,6 +110,7 @@ func TestClient(t *testing.T) {
 		run(t, "few_addresses", want, "WAVETANK_GPUS=8", "WAVETANK_MEMORY=8G")
 	})
 	completed := outcome{ending: passed, stdout: "completed\nok\n", dispatches: 1}
+	violated := outcome{passed, "violation\nok\n", "after the address space was revoked", 1, 2}
 	for _, engine := range gpu.Engines() {
 		for stage, c := range map[string]struct {
 			name, inject string
@@ -113,7 +119,7 @@ func TestClient(t *testing.T) {
 			"queued": {"revoked_data", "revoke:1:queued", completed},
 			"set-up": {"revoked_data", "revoke:1:setup", completed},
 			"fetch":  {"revoked_fetch", "revoke:1", completed},
-			"data":   {"revoked_data", "revoke:1", outcome{passed, "violation\nok\n", "after the address space was revoked", 1, 2}},
+			"data":   {"revoked_data", "revoke:1", violated},
 			"later":  {"revoked_data", "revoke:2", completed},
 		} {
 			t.Run(fmt.Sprintf("revoked/%s/%v", stage, engine), func(t *testing.T) {

@@ -46,7 +46,9 @@ func wavetank_executable_destroy(executable handle) status {
 }
 
 //export wavetank_executable_load_agent_code_object
-func wavetank_executable_load_agent_code_object(executable, agent, reader handle, options pointer, result *handle) status {
+func wavetank_executable_load_agent_code_object(
+	executable, agent, reader handle, options pointer, result *handle,
+) status {
 	return do(func(r *hsa.Runtime) error {
 		loaded, err := r.Load(abi.Handle(executable), abi.Handle(agent), abi.Handle(reader))
 		if err == nil && result != nil {
@@ -91,7 +93,9 @@ func wavetank_executable_validate_alt(executable handle, options, result pointer
 }
 
 //export wavetank_executable_get_symbol
-func wavetank_executable_get_symbol(executable handle, module, name pointer, agent handle, convention int32, result pointer) status {
+func wavetank_executable_get_symbol(
+	executable handle, module, name pointer, agent handle, convention int32, result pointer,
+) status {
 	return wavetank_executable_get_symbol_by_name(executable, name, pointer(&agent), result)
 }
 
@@ -125,5 +129,7 @@ func wavetank_executable_iterate_program_symbols(executable handle, callback poi
 
 //export wavetank_executable_symbol_get_info
 func wavetank_executable_symbol_get_info(symbol handle, name uint32, result pointer) status {
-	return info("hsa_executable_symbol_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) { return r.SymbolInfo(abi.Handle(symbol), abi.SymbolInfo(name)) })
+	return info("hsa_executable_symbol_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
+		return r.SymbolInfo(abi.Handle(symbol), abi.SymbolInfo(name))
+	})
 }

@@ -74,7 +74,8 @@ func iterate(callback pointer, data address, list func(*hsa.Runtime) ([]abi.Hand
 	return do(func(r *hsa.Runtime) error {
 		items, err := list(r)
 		for _, item := range items {
-			if s := abi.Status(call(callback, append(before, uint64(item), data)...)); s != abi.STATUS_SUCCESS {
+			s := abi.Status(call(callback, append(before, uint64(item), data)...))
+			if s != abi.STATUS_SUCCESS {
 				return s
 			}
 		}

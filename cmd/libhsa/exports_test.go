@@ -99,7 +99,8 @@ func declaredArguments(header string) map[string]int {
 	counts := map[string]int{}
 	inner := regexp.MustCompile(`\([^()]*\)`) // of a callback
 	for _, match := range regexp.MustCompile(`\b(hsa_\w+)\(([^;{]*)\);`).FindAllStringSubmatch(header, -1) {
-		counts[match[1]] = len(strings.FieldsFunc(inner.ReplaceAllString(match[2], ""), func(c rune) bool { return c == ',' }))
+		parameters := inner.ReplaceAllString(match[2], "")
+		counts[match[1]] = len(strings.FieldsFunc(parameters, func(c rune) bool { return c == ',' }))
 	}
 	return counts
 }

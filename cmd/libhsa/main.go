@@ -1,7 +1,7 @@
 // Libhsa is the core of libhsa-runtime64.so.1, built as a C shared library.
 // The front library, in the folder front, loads it and forwards each call of
 // hsa_x to wavetank_x. Here the arguments are converted for package hsa, which
-// decides everything.
+// decides everything. Package process starts and ends that runtime.
 //
 // No Go pointer is handed to C. A null pointer that a call needs is a bad argument, and a call that
 // has no status ends the process on a bad handle.
@@ -43,7 +43,8 @@ func main() {}
 
 //export wavetank_started
 func wavetank_started(callers, showDriver pointer) {
-	if reserve, limited := hostmem.Reserve(); limited { // garbage must not take what the program's own heap needs
+	reserve, limited := hostmem.Reserve()
+	if limited { // garbage must not take what the program's own heap needs
 		debug.SetMemoryLimit(int64(reserve / 4 * 3))
 	}
 	library = process.NewLibrary(process.Host{
@@ -55,7 +56,8 @@ func wavetank_started(callers, showDriver pointer) {
 		ShowDriver:   driverShower(showDriver),
 		Configured:   func(s settings.Settings) { runtime.GOMAXPROCS(s.Threads + spareProcs) },
 		Abort:        func() { C.abort() },
-		Exit:         func(status int) { C._Exit(C.int(status)) }, // exit would run HIP's destructors in the midst of its start
+		// Plain exit would run HIP's destructors in the midst of its start.
+		Exit: func(status int) { C._Exit(C.int(status)) },
 	})
 }
 
@@ -67,7 +69,7 @@ func driverShower(show pointer) func(folder string) {
 	if show == nil {
 		return nil
 	}
-	return func(folder string) { call(show, uint64(uintptr(pointer(lasting(folder))))) }
+	return func(folder string) { call(show, uint64(uintptr(pointer(staticString(folder))))) }
 }
 
 // lookupEnv sees what the program has set, which os.LookupEnv does not.

@@ -49,7 +49,9 @@ func wavetank_amd_agent_iterate_memory_pools(agent handle, callback pointer, dat
 
 //export wavetank_amd_memory_pool_get_info
 func wavetank_amd_memory_pool_get_info(pool handle, name uint32, result pointer) status {
-	return info("hsa_amd_memory_pool_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) { return r.PoolInfo(abi.Handle(pool), abi.PoolInfo(name)) })
+	return info("hsa_amd_memory_pool_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
+		return r.PoolInfo(abi.Handle(pool), abi.PoolInfo(name))
+	})
 }
 
 //export wavetank_amd_agent_memory_pool_get_info
@@ -90,7 +92,9 @@ func wavetank_amd_memory_lock(host pointer, size uint64, agents pointer, count i
 }
 
 //export wavetank_amd_memory_lock_to_pool
-func wavetank_amd_memory_lock_to_pool(host pointer, size uint64, agents pointer, count int32, pool handle, flags uint32, result pointer) status {
+func wavetank_amd_memory_lock_to_pool(
+	host pointer, size uint64, agents pointer, count int32, pool handle, flags uint32, result pointer,
+) status {
 	return get(result, func(r *hsa.Runtime) (vm.Addr, error) {
 		if (agents == nil) != (count == 0) {
 			return 0, errArgument
@@ -116,8 +120,10 @@ func wavetank_amd_pointer_info(p, result, allocate pointer, count *uint32, list 
 		if allocate == nil || count == nil || list == nil {
 			return nil
 		}
-		*count, *list = uint32(len(agents)), call(allocate, uint64(len(agents))*uint64(unsafe.Sizeof(agents[0])))
-		if copy(array[abi.Handle](*(*pointer)(pointer(list)), *count), agents) < len(agents) {
+		*count = uint32(len(agents))
+		*list = call(allocate, uint64(len(agents))*uint64(unsafe.Sizeof(agents[0])))
+		copied := copy(array[abi.Handle](*(*pointer)(pointer(list)), *count), agents)
+		if copied < len(agents) {
 			return abi.STATUS_ERROR_OUT_OF_RESOURCES
 		}
 		return nil
@@ -135,7 +141,9 @@ func wavetank_amd_pointer_info_set_userdata(p, data address) status {
 func wavetank_amd_register_deallocation_callback(p, callback pointer, data address) status {
 	return do(func(r *hsa.Runtime) error {
 		return r.AddNotifier(hsa.Notifier{
-			Addr: vm.Addr(uintptr(p)), Identity: uintptr(callback), Notify: func() { call(callback, uint64(uintptr(p)), data) },
+			Addr:     vm.Addr(uintptr(p)),
+			Identity: uintptr(callback),
+			Notify:   func() { call(callback, uint64(uintptr(p)), data) },
 		})
 	}, p, callback)
 }
@@ -165,7 +173,10 @@ func wavetank_amd_memory_fill(p pointer, word uint32, count uint64) status {
 }
 
 //export wavetank_amd_memory_async_copy
-func wavetank_amd_memory_async_copy(dst pointer, dstAgent handle, src pointer, srcAgent handle, size uint64, count uint32, dependencies pointer, completion handle) status {
+func wavetank_amd_memory_async_copy(
+	dst pointer, dstAgent handle, src pointer, srcAgent handle, size uint64,
+	count uint32, dependencies pointer, completion handle,
+) status {
 	return do(func(r *hsa.Runtime) error {
 		after, err := handles(dependencies, count)
 		if err != nil {
@@ -177,18 +188,29 @@ func wavetank_amd_memory_async_copy(dst pointer, dstAgent handle, src pointer, s
 }
 
 //export wavetank_amd_memory_async_copy_on_engine
-func wavetank_amd_memory_async_copy_on_engine(dst pointer, dstAgent handle, src pointer, srcAgent handle, size uint64, count uint32, dependencies pointer, completion handle, engine uint32, force uint8) status {
-	if s := do(func(*hsa.Runtime) error { return hsa.CheckEngine(engine) }); s != statusOf(nil) {
+func wavetank_amd_memory_async_copy_on_engine(
+	dst pointer, dstAgent handle, src pointer, srcAgent handle, size uint64,
+	count uint32, dependencies pointer, completion handle,
+	engine uint32, force uint8,
+) status {
+	s := do(func(*hsa.Runtime) error { return hsa.CheckEngine(engine) })
+	if s != statusOf(nil) {
 		return s
 	}
 	return wavetank_amd_memory_async_copy(dst, dstAgent, src, srcAgent, size, count, dependencies, completion)
 }
 
 //export wavetank_amd_memory_async_copy_rect
-func wavetank_amd_memory_async_copy_rect(dst, dstOffset, src, srcOffset, size pointer, agent handle, direction, count uint32, dependencies pointer, completion handle) status {
+func wavetank_amd_memory_async_copy_rect(
+	dst, dstOffset, src, srcOffset, size pointer, agent handle,
+	direction, count uint32, dependencies pointer, completion handle,
+) status {
 	place := func(pitched, offset pointer) hsa.Place {
 		p := (*abi.PitchedPtr)(pitched)
-		return hsa.Place{Base: p.Base, Pitch: p.Pitch, Slice: p.Slice, Offset: *(*abi.Dim3)(offset), Agent: abi.Handle(agent)}
+		return hsa.Place{
+			Base: p.Base, Pitch: p.Pitch, Slice: p.Slice,
+			Offset: *(*abi.Dim3)(offset), Agent: abi.Handle(agent),
+		}
 	}
 	return do(func(r *hsa.Runtime) error {
 		after, err := handles(dependencies, count)
@@ -208,5 +230,7 @@ func wavetank_amd_memory_copy_engine_status(dst, src handle, result pointer) sta
 
 //export wavetank_amd_memory_get_preferred_copy_engine
 func wavetank_amd_memory_get_preferred_copy_engine(dst, src handle, result pointer) status {
-	return get(result, func(r *hsa.Runtime) (uint32, error) { return r.PreferredCopyEngines(abi.Handle(dst), abi.Handle(src)) })
+	return get(result, func(r *hsa.Runtime) (uint32, error) {
+		return r.PreferredCopyEngines(abi.Handle(dst), abi.Handle(src))
+	})
 }

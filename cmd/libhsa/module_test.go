@@ -18,17 +18,22 @@ import (
 func testModuleLoad(t *testing.T, dir, good string) {
 	compile := func(name, source string, flags ...string) string {
 		path := filepath.Join(dir, name)
-		testenv.Run(t, []byte(source), "cc", append([]string{"-x", "c", "-", "-x", "none", "-fPIC", "-o", path}, flags...)...)
+		args := append([]string{"-x", "c", "-", "-x", "none", "-fPIC", "-o", path}, flags...)
+		testenv.Run(t, []byte(source), "cc", args...)
 		return path
 	}
 	// Its table of targets is what tells the library which GPUs a HIP knows.
-	hip := compile("libamdhip64.so.6", `const char targets[] = "gfx90a:sramecc+:xnack-\0gfx90a"; int hipModuleLoad() { return 42; }`, "-shared")
+	hip := compile("libamdhip64.so.6", `const char targets[] = "gfx90a:sramecc+:xnack-\0gfx90a";
+		int hipModuleLoad() { return 42; }`, "-shared")
 	const user = `#include <stdio.h>
 		int hipModuleLoad(void *, const char *);
 		int main(int argc, char **argv) { printf("%d", hipModuleLoad(&argc, argv[1])); return 0; }`
 	linked := compile("linked", user, hip)
 	opener := compile("opener", `#include <dlfcn.h>
-		int main(int argc, char **argv) { return ((int (*)(int, char **))dlsym(dlopen(argv[2], RTLD_NOW | RTLD_LOCAL), "main"))(argc, argv); }`, "-ldl")
+		int main(int argc, char **argv) {
+			void *plugin = dlopen(argv[2], RTLD_NOW | RTLD_LOCAL);
+			return ((int (*)(int, char **))dlsym(plugin, "main"))(argc, argv);
+		}`, "-ldl")
 	plugin := compile("plugin.so", user, "-shared", hip)
 
 	whole, err := os.ReadFile(good)
@@ -49,9 +54,12 @@ func testModuleLoad(t *testing.T, dir, good string) {
 		for _, program := range []string{linked, opener} {
 			var stderr strings.Builder
 			cmd := exec.CommandContext(t.Context(), program, path, plugin)
-			cmd.Env, cmd.Stderr = []string{"LD_PRELOAD=" + filepath.Join(dir, frontName)}, &stderr
+			cmd.Env = []string{"LD_PRELOAD=" + filepath.Join(dir, frontName)}
+			cmd.Stderr = &stderr
 			answer, err := cmd.Output()
-			if said := stderr.String(); err != nil || string(answer) != want.answer || !strings.Contains(said, want.reason) || (said == "") != (want.reason == "") {
+			said := stderr.String()
+			saidReason := strings.Contains(said, want.reason) && (said == "") == (want.reason == "")
+			if err != nil || string(answer) != want.answer || !saidReason {
 				t.Errorf("%s: got %q, %q and %v, want %+v", cmd, answer, said, err, want)
 			}
 		}

@@ -28,7 +28,9 @@ func onGivenQueue(h handle, f func(*hsa.Queue) error) status {
 }
 
 //export wavetank_queue_create
-func wavetank_queue_create(agent handle, size, kind uint32, callback pointer, data address, privateHint, groupHint uint32, result pointer) status {
+func wavetank_queue_create(
+	agent handle, size, kind uint32, callback pointer, data address, privateHint, groupHint uint32, result pointer,
+) status {
 	var onError func(abi.Handle, abi.Status)
 	if callback != nil {
 		onError = func(queue abi.Handle, s abi.Status) { call(callback, uint64(s), uint64(queue), data) }
@@ -72,8 +74,10 @@ func wavetank_queue_add_write_index(queue handle, n uint64) uint64 {
 
 //export wavetank_queue_cas_write_index
 func wavetank_queue_cas_write_index(queue handle, expected, value uint64) uint64 {
-	for index := queueOf(queue).WriteIndex(); ; {
-		if old := index.Load(); old != expected || index.CompareAndSwap(old, value) {
+	index := queueOf(queue).WriteIndex()
+	for {
+		old := index.Load()
+		if old != expected || index.CompareAndSwap(old, value) {
 			return old
 		}
 	}

@@ -32,7 +32,9 @@ func wavetank_hip5_signal_create(value int64, result pointer) status {
 }
 
 //export wavetank_amd_signal_create
-func wavetank_amd_signal_create(value int64, count uint32, consumers pointer, attributes uint64, result pointer) status {
+func wavetank_amd_signal_create(
+	value int64, count uint32, consumers pointer, attributes uint64, result pointer,
+) status {
 	return get(result, func(r *hsa.Runtime) (abi.Handle, error) {
 		agents, err := handles(consumers, count)
 		if err != nil {
@@ -95,7 +97,9 @@ func wavetank_signal_wait(s handle, compare uint32, value int64, timeout uint64,
 }
 
 //export wavetank_amd_signal_wait_any
-func wavetank_amd_signal_wait_any(count uint32, signals, compares, values pointer, timeout uint64, hint uint32, result *int64) uint32 {
+func wavetank_amd_signal_wait_any(
+	count uint32, signals, compares, values pointer, timeout uint64, hint uint32, result *int64,
+) uint32 {
 	return must("signals at", handle(uintptr(signals)), func(r *hsa.Runtime, _ abi.Handle) (uint32, error) {
 		index, value, err := r.WaitAny(array[abi.Handle](signals, count),
 			array[abi.Comparison](compares, count), array[int64](values, count), hsa.Timeout(timeout))
@@ -107,7 +111,9 @@ func wavetank_amd_signal_wait_any(count uint32, signals, compares, values pointe
 }
 
 //export wavetank_amd_signal_wait_all
-func wavetank_amd_signal_wait_all(count uint32, signals, compares, values pointer, timeout uint64, hint uint32, results pointer) uint32 {
+func wavetank_amd_signal_wait_all(
+	count uint32, signals, compares, values pointer, timeout uint64, hint uint32, results pointer,
+) uint32 {
 	satisfying := must("signals at", handle(uintptr(signals)), func(r *hsa.Runtime, _ abi.Handle) ([]int64, error) {
 		return r.WaitAll(array[abi.Handle](signals, count),
 			array[abi.Comparison](compares, count), array[int64](values, count), hsa.Timeout(timeout))
@@ -120,7 +126,9 @@ func wavetank_amd_signal_wait_all(count uint32, signals, compares, values pointe
 }
 
 //export wavetank_signal_group_create
-func wavetank_signal_group_create(count uint32, signals pointer, consumerCount uint32, consumers, result pointer) status {
+func wavetank_signal_group_create(
+	count uint32, signals pointer, consumerCount uint32, consumers, result pointer,
+) status {
 	return get(result, func(r *hsa.Runtime) (abi.Handle, error) {
 		return r.CreateGroup(array[abi.Handle](signals, count), array[abi.Handle](consumers, consumerCount))
 	})
@@ -132,7 +140,9 @@ func wavetank_signal_group_destroy(group handle) status {
 }
 
 //export wavetank_signal_group_wait_any
-func wavetank_signal_group_wait_any(group handle, compares, values pointer, hint uint32, which *handle, result *int64) status {
+func wavetank_signal_group_wait_any(
+	group handle, compares, values pointer, hint uint32, which *handle, result *int64,
+) status {
 	return do(func(r *hsa.Runtime) error {
 		signals, err := r.Group(abi.Handle(group))
 		if err != nil {
@@ -179,7 +189,9 @@ func wavetank_amd_async_function(function pointer, data address) status {
 
 //export wavetank_amd_profiling_get_dispatch_time
 func wavetank_amd_profiling_get_dispatch_time(agent, s handle, result pointer) status {
-	return get(result, func(r *hsa.Runtime) (abi.Interval, error) { return r.DispatchTime(abi.Handle(agent), abi.Handle(s)) })
+	return get(result, func(r *hsa.Runtime) (abi.Interval, error) {
+		return r.DispatchTime(abi.Handle(agent), abi.Handle(s))
+	})
 }
 
 //export wavetank_amd_profiling_get_async_copy_time

@@ -26,20 +26,21 @@ func wavetank_gpu_is_unused() bool { return library.GPUIsUnused() }
 //export wavetank_hip_has_no_device
 func wavetank_hip_has_no_device() { library.HIPHasNoDevice() }
 
-// HIP calls this under AMD_LOG_LEVEL. ROCr would log the work of the hardware's queues and copy engines, and there is none.
+// HIP calls this under AMD_LOG_LEVEL. ROCr would log the work of the hardware's queues and copy engines,
+// and there is none.
 //
 //export wavetank_amd_enable_logging
 func wavetank_amd_enable_logging(flags, file pointer) status {
 	return do(func(*hsa.Runtime) error { return nil }, flags)
 }
 
-// lastingTexts holds the C strings handed out so far, which must last for ever.
-var lastingTexts sync.Map
+// staticStrings holds the C strings handed out so far, which must last for ever.
+var staticStrings sync.Map
 
-func lasting(text string) *C.char {
-	kept, ok := lastingTexts.Load(text)
+func staticString(text string) *C.char {
+	kept, ok := staticStrings.Load(text)
 	if !ok {
-		kept, _ = lastingTexts.LoadOrStore(text, C.CString(text))
+		kept, _ = staticStrings.LoadOrStore(text, C.CString(text))
 	}
 	return kept.(*C.char)
 }
@@ -50,7 +51,7 @@ func wavetank_status_string(code status, result **C.char) status {
 	if result == nil || !s.Known() {
 		return statusOf(errArgument)
 	}
-	*result = lasting(s.Error())
+	*result = staticString(s.Error())
 	return statusOf(nil)
 }
 
@@ -58,7 +59,7 @@ func wavetank_status_string(code status, result **C.char) status {
 func wavetank_extension_get_name(extension uint16, result pointer) status {
 	return get(result, func(r *hsa.Runtime) (*C.char, error) {
 		name, err := r.ExtensionName(abi.Extension(extension))
-		return lasting(name), err
+		return staticString(name), err
 	})
 }
 
@@ -76,7 +77,9 @@ func wavetank_amd_register_system_event_handler(callback pointer, data address) 
 
 //export wavetank_system_get_info
 func wavetank_system_get_info(name uint32, result pointer) status {
-	return info("hsa_system_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) { return r.SystemInfo(abi.SystemInfo(name)) })
+	return info("hsa_system_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
+		return r.SystemInfo(abi.SystemInfo(name))
+	})
 }
 
 //export wavetank_system_extension_supported

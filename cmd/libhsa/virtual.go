@@ -14,7 +14,9 @@ func wavetank_amd_vmem_address_reserve(result pointer, size uint64, hint address
 }
 
 //export wavetank_amd_vmem_address_reserve_align
-func wavetank_amd_vmem_address_reserve_align(result pointer, size uint64, hint address, alignment, flags uint64) status {
+func wavetank_amd_vmem_address_reserve_align(
+	result pointer, size uint64, hint address, alignment, flags uint64,
+) status {
 	return get(result, func(r *hsa.Runtime) (vm.Addr, error) {
 		return r.ReserveAddresses(size, alignment)
 	})

@@ -15,10 +15,13 @@ import (
 func (f *fixture) prober() func(addr vm.Addr, words uint32) abi.MemoryFault {
 	ended, kernels := make(chan abi.MemoryFault, 1), f.kernels()
 	f.OnEvent(func(abi.Event) bool { return false })
-	f.OnEvent(func(e abi.Event) bool { ended <- e.MemoryFault; return true })
+	f.OnEvent(func(e abi.Event) bool {
+		ended <- e.MemoryFault
+		return true
+	})
 	return func(addr vm.Addr, words uint32) abi.MemoryFault {
 		done := f.signal(1)
-		testenv.Must(f.Condition(done.Handle(), abi.SIGNAL_CONDITION_EQ, 0)).Notify(func(int64) bool { ended <- abi.MemoryFault{}; return false })
+		f.whenZero(done, func() { ended <- abi.MemoryFault{} })
 		submit(f.queue(nil), f.launch(kernels, "add_index", words, addr), done)
 		return hsatest.Receive(f.tb, ended)
 	}
@@ -47,7 +50,8 @@ func TestAPeerNeedsAccess(t *testing.T) {
 	theirs := f.words(1)
 	addr := addressOf(theirs)
 	f.wantFault(f.prober()(addr, 1), 0, 0) // which leaves the range in the worker's cache
-	f.gpu, f.events.all = f.gpus[1], nil
+	f.gpu = f.gpus[1]
+	f.events.all = nil
 	probe := f.prober()
 	f.wantFault(probe(addr, 1), addr, abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT)
 	f.wantSaid("hipDeviceEnablePeerAccess")
@@ -68,7 +72,9 @@ func TestEachGPUHasItsOwnCopyOfAnExecutable(t *testing.T) {
 		f.want(f.load(e, kernelsFor(t, "gfx90a")), abi.STATUS_SUCCESS)
 		s := testenv.Must(f.Symbol(e, "bias", f.gpu.handle))
 		addr := decode[vm.Addr](f.SymbolInfo(s, abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS))
-		if info, _ := f.PointerInfo(addr); addresses[addr] || info.AgentOwner != f.gpu.handle || !slices.Contains(testenv.Must(f.AgentSymbols(e, f.gpu.handle)), s) {
+		info, _ := f.PointerInfo(addr)
+		listed := slices.Contains(testenv.Must(f.AgentSymbols(e, f.gpu.handle)), s)
+		if addresses[addr] || info.AgentOwner != f.gpu.handle || !listed {
 			t.Errorf("the variable at %v is not the GPU's own: %+v", addr, info)
 		}
 		addresses[addr] = true
@@ -95,7 +101,9 @@ func TestVirtualMemory(t *testing.T) {
 	const ok, piece, absent = abi.STATUS_SUCCESS, 1 << 16, abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT
 	f := start(t, "WAVETANK_MEMORY=64M", "HSA_SCRATCH_SINGLE_LIMIT=0")
 	base := testenv.Must(f.ReserveAddresses(3*piece, 1<<24))
-	first, second := testenv.Must(f.CreatePhysical(f.gpu.pools[0], piece, 0)), testenv.Must(f.CreatePhysical(f.gpu.pools[0], piece, 0))
+	first := testenv.Must(f.CreatePhysical(f.gpu.pools[0], piece, 0))
+	second := testenv.Must(f.CreatePhysical(f.gpu.pools[0], piece, 0))
+	access := func(addr vm.Addr) abi.Permission { return testenv.Must(f.Access(addr, f.gpu.handle)) }
 	allow := func(addr vm.Addr, size uint64, p abi.Permission) error {
 		return f.SetAccess(addr, size, []abi.AccessDescription{{Permissions: p, AgentHandle: f.gpu.handle}})
 	}
@@ -105,17 +113,20 @@ func TestVirtualMemory(t *testing.T) {
 	}
 	f.want(f.ReleasePhysical(second), ok) // it lasts while it is mapped
 	f.wantFault(probe(base, 1), base, absent)
-	if info, _ := f.PointerInfo(base); info.Type != abi.EXT_POINTER_TYPE_HSA_VMEM || testenv.Must(f.Access(base, f.gpu.handle)) != abi.ACCESS_PERMISSION_NONE {
+	info, _ := f.PointerInfo(base)
+	if info.Type != abi.EXT_POINTER_TYPE_HSA_VMEM || access(base) != abi.ACCESS_PERMISSION_NONE {
 		t.Errorf("a new mapping is %+v, or gives access", info)
 	}
 	spare := testenv.Must(f.ReserveAddresses(piece, 0))
 	f.want(errorOf(f.Access(spare, f.gpu.handle)), abi.STATUS_ERROR_INVALID_ALLOCATION)
-	if info, _ := f.PointerInfo(spare + 9); info.Type != abi.EXT_POINTER_TYPE_RESERVED_ADDR || info.HostBaseAddress != uint64(spare) {
+	info, _ = f.PointerInfo(spare + 9)
+	if info.Type != abi.EXT_POINTER_TYPE_RESERVED_ADDR || info.HostBaseAddress != uint64(spare) {
 		t.Errorf("reserved addresses are %+v", info)
 	}
 	words, all := make([]int32, 3*piece/4), pointerTo(f.root.Find(base).Bytes)
 	f.want(f.Copy(all, pointerTo(words), piece), ok) // the CPU needs no GPU's access
-	if info, _ := f.PointerInfo(base + piece + 5); info.AgentBaseAddress != uint64(base+piece) || info.SizeInBytes != piece {
+	info, _ = f.PointerInfo(base + piece + 5)
+	if info.AgentBaseAddress != uint64(base+piece) || info.SizeInBytes != piece {
 		t.Errorf("the second piece is %+v", info)
 	}
 	f.want(allow(base, 3*piece, abi.ACCESS_PERMISSION_RO), ok)
@@ -129,7 +140,7 @@ func TestVirtualMemory(t *testing.T) {
 
 	// One copy spans all pieces, of which the first and the last are the same memory.
 	f.want(f.Copy(pointerTo(words), all, 3*piece), ok)
-	if base%(1<<24) != 0 || words[0] != 8 || words[2*piece/4-1] != 7 || testenv.Must(f.Access(base+5, f.gpu.handle)) != abi.ACCESS_PERMISSION_RW {
+	if base%(1<<24) != 0 || words[0] != 8 || words[2*piece/4-1] != 7 || access(base+5) != abi.ACCESS_PERMISSION_RW {
 		t.Errorf("at %v there are %d and %d", base, words[0], words[2*piece/4-1])
 	}
 

@@ -79,7 +79,8 @@ func (r *Runtime) visibleGPUs(all []topology.Card) (visible []topology.Card) {
 	}
 	// An empty list, or -1, is the usual way to hide them all.
 	if len(visible) == 0 && list != "" && list != "-1" {
-		r.reporter.Explain(fmt.Errorf("warning: ROCR_VISIBLE_DEVICES=%q hides every GPU, and there are %d: unset it, or raise --gpus", list, len(all)))
+		r.reporter.Explain(fmt.Errorf("warning: ROCR_VISIBLE_DEVICES=%q hides every GPU, and there are %d: "+
+			"unset it, or raise --gpus", list, len(all)))
 	}
 	return visible
 }
@@ -132,7 +133,7 @@ func (r *Runtime) Coherency(agent abi.Handle) (abi.Coherency, error) {
 	return abi.Coherency(a.coherency.Load()), nil
 }
 
-// SetCoherency notes how coherent a GPU's memory needs to be. It always is.
+// SetCoherency records how coherent a GPU's memory needs to be. It always is.
 func (r *Runtime) SetCoherency(agent abi.Handle, c abi.Coherency) error {
 	a, err := r.gpuOf(agent)
 	switch {

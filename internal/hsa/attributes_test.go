@@ -15,7 +15,8 @@ import (
 func TestSettingsShapeTheGPU(t *testing.T) {
 	f := start(t, "WAVETANK_GPU=gfx942", "WAVETANK_CUS=3")
 	isa := testenv.Must(f.ISAs(f.gpu.handle))[0]
-	if name := string(testenv.Must(f.ISAInfo(isa, abi.ISA_INFO_NAME, 0))); name != "amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-\x00" {
+	name := string(testenv.Must(f.ISAInfo(isa, abi.ISA_INFO_NAME, 0)))
+	if name != "amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-\x00" {
 		t.Errorf("the instruction set is %q", name)
 	}
 	if cus := decode[uint32](f.AgentInfo(f.gpu.handle, abi.AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT)); cus != 3 {
@@ -37,7 +38,8 @@ func TestFactsOfAnMI300X(t *testing.T) {
 	}
 	var isas []string
 	for _, isa := range testenv.Must(f.ISAs(gpu)) {
-		isas = append(isas, strings.Trim(strings.TrimPrefix(string(testenv.Must(f.ISAInfo(isa, abi.ISA_INFO_NAME, 0))), isaPrefix), "\x00"))
+		name := string(testenv.Must(f.ISAInfo(isa, abi.ISA_INFO_NAME, 0)))
+		isas = append(isas, strings.Trim(strings.TrimPrefix(name, isaPrefix), "\x00"))
 	}
 	got := fmt.Sprintln(
 		decode[uint32](f.AgentInfo(gpu, abi.AMD_AGENT_INFO_NUM_XCC)),
@@ -45,7 +47,8 @@ func TestFactsOfAnMI300X(t *testing.T) {
 		decode[[4]uint32](f.AgentInfo(gpu, abi.AGENT_INFO_CACHE_SIZE)),
 		decode[abi.Dim3](f.AgentInfo(gpu, abi.AGENT_INFO_GRID_MAX_DIM)),
 		link(f.cpu).NUMADistance, link(f.gpus[1]).NUMADistance, isas)
-	const want = "8 32 [32768 33554432 268435456 0] {2147483647 65535 65535} 20 15 [gfx942:sramecc+:xnack- gfx9-4-generic:sramecc+:xnack-]\n"
+	const want = "8 32 [32768 33554432 268435456 0] {2147483647 65535 65535} 20 15 " +
+		"[gfx942:sramecc+:xnack- gfx9-4-generic:sramecc+:xnack-]\n"
 	if got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
@@ -56,7 +59,8 @@ func TestClockCountersReadTheSystemsClock(t *testing.T) {
 	now := func() uint64 { return decode[uint64](f.SystemInfo(abi.SYSTEM_INFO_TIMESTAMP)) }
 	before := now()
 	c := decode[abi.ClockCounters](f.AgentInfo(f.gpu.handle, abi.AMD_AGENT_INFO_CLOCK_COUNTERS))
-	if c.SystemClockCounter < before || c.SystemClockCounter > now() || c.SystemClockFrequency != 1e9 || c.GPUClockCounter != c.SystemClockCounter/10 {
+	inTime := before <= c.SystemClockCounter && c.SystemClockCounter <= now()
+	if !inTime || c.SystemClockFrequency != 1e9 || c.GPUClockCounter != c.SystemClockCounter/10 {
 		t.Errorf("got %+v just after %d", c, before)
 	}
 }
@@ -87,7 +91,8 @@ func TestNoCopyEngineIsPreferred(t *testing.T) {
 
 var (
 	documented = regexp.MustCompile(`(?s)/\*\*((?:[^*]|\*[^/])*)\*/\s*(HSA_\w+_INFO_\w+)`)
-	statedType = regexp.MustCompile(`type of this attribute is (?:an? )?(?:NUL-terminated )?(?:::)?(bool(?:\[\d+\])?|char\[\d+\]|\w+_t(?:\[\d+\])?)`)
+	statedType = regexp.MustCompile(`type of this attribute is (?:an? )?(?:NUL-terminated )?(?:::)?` +
+		`(bool(?:\[\d+\])?|char\[\d+\]|\w+_t(?:\[\d+\])?)`)
 )
 
 // A value that is too wide overwrites the caller's stack. Only the headers' comments give the widths.

@@ -31,14 +31,21 @@ func (b *budget) give(n uint64) { b.used.Add(-n) }
 
 // charge takes a fresh mapping out of a's memory, if there is room for it. Idle scratch gives way.
 func (a *agent) charge(mapping []byte) bool {
-	if taken := a.take(mapping); taken || a.scratch == nil {
+	taken := a.take(mapping)
+	if taken || a.scratch == nil {
 		return taken
 	}
-	if a.scratch.Trim(); a.take(mapping) {
+	a.scratch.Trim()
+	taken = a.take(mapping)
+	if taken {
 		return true
 	}
 	size := wholePages(uint64(len(mapping)))
-	return a.scratch.Unreserve(size-min(size, a.room())) && a.take(mapping)
+	unreserved := a.scratch.Unreserve(size - min(size, a.room()))
+	if !unreserved {
+		return false
+	}
+	return a.take(mapping)
 }
 
 func (a *agent) take(mapping []byte) bool {

@@ -32,7 +32,7 @@ func (r *Runtime) Write(addr vm.Addr, data []byte) error {
 
 // Await waits until a packet's completion signal is 0, or cancel is closed. It reports which.
 func (q *Queue) Await(cancel <-chan struct{}, completion *signal.Signal) (zero bool) {
-	defer q.handovers.Load()
+	defer q.happensBefore.Load()
 	return q.runtime.signals.WaitAll(cancel, signal.Condition{Signal: completion})
 }
 
@@ -61,11 +61,16 @@ func (c Client) stages(other func(gpu.Stage)) func(gpu.Stage) {
 	}
 }
 
+// AnyPacket is a kind of packet that a queue runs.
+type AnyPacket interface {
+	abi.DispatchPacket | abi.BarrierPacket | abi.BarrierValuePacket
+}
+
 // Submit writes a packet with the number that the write index gave, and rings the doorbell. The queue must have room.
-func Submit[P abi.DispatchPacket | abi.BarrierPacket | abi.BarrierValuePacket](q *Queue, index uint64, packet P) {
+func Submit[P AnyPacket](q *Queue, index uint64, packet P) {
 	slot, words := &q.ring[index%uint64(len(q.ring))], (*[16]uint32)(unsafe.Pointer(&packet))
 	copy(as[[16]uint32](slot)[1:], words[1:])
-	q.handovers.Add(1)
+	q.happensBefore.Add(1)
 	slot.Header.Store(words[0])
 	q.doorbell.Swap(int64(index))
 }

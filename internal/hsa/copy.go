@@ -19,10 +19,10 @@ import (
 const (
 	// A copy of up to inlineBytes takes less time than handing it to another thread.
 	inlineBytes = 256 << 10
-	// A long copy is shared by up to maxSharers threads, which get at least
+	// A long copy is shared by up to maxCopyThreads, which get at least
 	// shareBytes each. One alone cannot use all of the memory's bandwidth.
-	shareBytes = 2 << 20
-	maxSharers = 8
+	shareBytes     = 2 << 20
+	maxCopyThreads = 8
 )
 
 // Place is one end of a copy: rows of bytes, in slices of rows.
@@ -94,7 +94,8 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 			r.config.Abort()
 		}
 	}
-	if pending = slices.DeleteFunc(pending, signal.Condition.Holds); len(pending) == 0 && size.Bytes*size.Rows*size.Slices <= inlineBytes {
+	pending = slices.DeleteFunc(pending, signal.Condition.Holds)
+	if len(pending) == 0 && size.total() <= inlineBytes {
 		run()
 		return nil
 	}
@@ -151,14 +152,14 @@ func (r *Runtime) Fill(p unsafe.Pointer, word uint32, count uint64) error {
 // moveShared is like move, but shares a long row among threads.
 func (r *Runtime) moveShared(t transfer) error {
 	total := t.size.Bytes
-	sharers := min(total/shareBytes, uint64(r.config.CopyThreads), maxSharers)
-	if sharers < 2 || t.size != Linear(total) || r.tools.Tracer != nil {
+	threads := min(total/shareBytes, uint64(r.config.CopyThreads), maxCopyThreads)
+	if threads < 2 || t.size != Linear(total) || r.tools.Tracer != nil {
 		return r.move(t)
 	}
-	errs := make([]error, sharers)
+	errs := make([]error, threads)
 	var group sync.WaitGroup
-	for i := range sharers {
-		start, end := total*i/sharers, total*(i+1)/sharers
+	for i := range threads {
+		start, end := total*i/threads, total*(i+1)/threads
 		share := transfer{t.dst, t.src, Linear(end - start)}
 		share.dst.Base, share.src.Base = unsafe.Add(t.dst.Base, start), unsafe.Add(t.src.Base, start)
 		group.Go(func() { errs[i] = r.move(share) })
@@ -185,7 +186,8 @@ func (r *Runtime) move(t transfer) error {
 }
 
 func (r *Runtime) sideOf(p Place) string {
-	if m := r.space.Load().root.Find(vm.Addr(uintptr(p.Base))); m == nil || m.Kind == vm.Pinned || m.Kind == vm.Registered {
+	m := r.space.Load().root.Find(vm.Addr(uintptr(p.Base)))
+	if m == nil || m.Kind == vm.Pinned || m.Kind == vm.Registered {
 		return "host"
 	}
 	return "device"
@@ -231,7 +233,8 @@ func (r *Runtime) with(t transfer, use func(dst, src []byte)) (err error) {
 	return nil
 }
 
-// enter opens a view on a snapshot, which the caller releases. Nothing has been copied yet, so a revoked one can be replaced.
+// enter opens a view on a snapshot, which the caller releases.
+// Nothing has been copied yet, so a revoked snapshot can be replaced.
 func (r *Runtime) enter(view *vm.View) (*vm.Snapshot, error) {
 	for {
 		snapshot, err := r.spaces.Snapshot(r.space.Load().handle)
@@ -261,10 +264,11 @@ func (r *Runtime) resolve(view *vm.View, p Place, size Extent) (bytes []byte, wr
 			return bytes, true, nil
 		}
 	}
-	return nil, false, fmt.Errorf("the %d bytes at %v are not all in one allocation: they start %v", span, addr, root.Nearest(addr))
+	return nil, false, fmt.Errorf("the %d bytes at %v are not all in one allocation: they start %v",
+		span, addr, root.Nearest(addr))
 }
 
-// hostMayReach reports whether an address is the CPU's own affair: the device
+// hostMayReach reports whether an address may be ordinary memory of the program's: the device
 // knows nothing of it or only part, or it is mapped for whom the program chose.
 func hostMayReach(root *vm.Root, addr vm.Addr) bool {
 	m := root.Find(addr)

@@ -61,7 +61,8 @@ func (r *Runtime) WavefrontInfo(h abi.Handle, name abi.WavefrontInfo) (Value, er
 	return a.get(name)
 }
 
-// AgentExceptionPolicies returns the mask of those that an agent supports. Exception flags are not kept, so there are none.
+// AgentExceptionPolicies returns the mask of those that an agent supports.
+// Exception flags are not kept, so there are none.
 func (r *Runtime) AgentExceptionPolicies(agent abi.Handle, p abi.Profile) (uint16, error) {
 	return 0, checkProfile(r.agents.check(agent), p)
 }
@@ -81,7 +82,9 @@ func checkProfile(err error, p abi.Profile) error {
 // RoundMethod says how often a multiply-add rounds.
 func (r *Runtime) RoundMethod(isa abi.Handle, t abi.FloatType, flush abi.FlushMode) (abi.RoundMethod, error) {
 	err := r.isas.check(isa)
-	if err == nil && (bits.OnesCount32(uint32(t)) != 1 || t > abi.FP_TYPE_64 || flush != abi.FLUSH_MODE_FTZ && flush != abi.FLUSH_MODE_NON_FTZ) {
+	oneType := bits.OnesCount32(uint32(t)) == 1 && t <= abi.FP_TYPE_64
+	knownFlush := flush == abi.FLUSH_MODE_FTZ || flush == abi.FLUSH_MODE_NON_FTZ
+	if err == nil && (!oneType || !knownFlush) {
 		err = abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	return abi.ROUND_METHOD_SINGLE, err

@@ -19,7 +19,8 @@ type eventHandlers struct {
 	all []func(abi.Event) (handled bool)
 }
 
-// OnEvent adds a handler for memory faults, and for the end of the runtime. Unless one handles a fault, the process aborts.
+// OnEvent adds a handler for memory faults, and for the end of the runtime.
+// Unless one handles a fault, the process aborts.
 func (r *Runtime) OnEvent(handler func(abi.Event) (handled bool)) {
 	r.events.mu.Lock()
 	defer r.events.mu.Unlock()
@@ -31,7 +32,8 @@ func (h *eventHandlers) raise(e abi.Event) (handled bool) {
 	all := slices.Clone(h.all)
 	h.mu.Unlock()
 	for _, handler := range all {
-		handled = handler(e) || handled
+		accepted := handler(e)
+		handled = handled || accepted
 	}
 	return handled
 }
@@ -77,9 +79,13 @@ func wouldFaultOnHardware(err error) bool {
 }
 
 func memoryEvent(a *agent, err error) abi.Event {
-	info := abi.MemoryFault{Agent: a.handle, FaultReasonMask: abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT | abi.AMD_MEMORY_FAULT_IMPRECISE}
+	info := abi.MemoryFault{
+		Agent:           a.handle,
+		FaultReasonMask: abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT | abi.AMD_MEMORY_FAULT_IMPRECISE,
+	}
 	if fault, ok := errors.AsType[*gpu.FaultError](err); ok && fault.Near != nil {
-		info.VirtualAddress, info.FaultReasonMask = uint64(fault.Addr), abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT
+		info.VirtualAddress = uint64(fault.Addr)
+		info.FaultReasonMask = abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT
 		if fault.Kind == wave.ReadOnly {
 			info.FaultReasonMask = abi.AMD_MEMORY_FAULT_READ_ONLY
 		}

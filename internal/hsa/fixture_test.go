@@ -129,6 +129,14 @@ func (f *fixture) await(s *signal.Signal) {
 	}
 }
 
+// whenZero has a function called once the signal is 0.
+func (f *fixture) whenZero(s *signal.Signal, then func()) {
+	testenv.Must(f.Condition(s.Handle(), abi.SIGNAL_CONDITION_EQ, 0)).Notify(func(int64) bool {
+		then()
+		return false
+	})
+}
+
 func (f *fixture) wantPending(s *signal.Signal) {
 	f.tb.Helper()
 	if (signal.Condition{Signal: s}).Wait(hsatest.Moment) == 0 {
@@ -148,7 +156,8 @@ func kernelsFor(tb testing.TB, gpu string) []byte {
 }
 
 func (f *fixture) newExecutable() abi.Handle {
-	return testenv.Must(f.CreateExecutable(abi.PROFILE_BASE, abi.DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, abi.EXECUTABLE_STATE_UNFROZEN))
+	const rounding = abi.DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT
+	return testenv.Must(f.CreateExecutable(abi.PROFILE_BASE, rounding, abi.EXECUTABLE_STATE_UNFROZEN))
 }
 
 func (f *fixture) load(executable abi.Handle, object []byte) error {
@@ -172,9 +181,10 @@ func (f *fixture) kernels() abi.Handle {
 func (f *fixture) launch(executable abi.Handle, kernel string, items uint32, args ...vm.Addr) abi.DispatchPacket {
 	kernarg := f.words(256)
 	copy(unsafe.Slice((*vm.Addr)(pointerTo(kernarg)), len(args)), args)
+	symbol := testenv.Must(f.Symbol(executable, kernel+".kd"))
 	return abi.DispatchPacket{
 		Header: uint16(abi.PACKET_TYPE_KERNEL_DISPATCH), Setup: 1, WorkgroupSizeX: 64, GridSizeX: items,
-		KernelObject:   decode[uint64](f.SymbolInfo(testenv.Must(f.Symbol(executable, kernel+".kd")), abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT)),
+		KernelObject:   decode[uint64](f.SymbolInfo(symbol, abi.EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT)),
 		KernargAddress: uint64(addressOf(kernarg)),
 	}
 }
@@ -184,7 +194,7 @@ func (f *fixture) queue(onError func(abi.Handle, abi.Status)) *Queue {
 }
 
 // submit enqueues a packet as a producer does. completion may be nil.
-func submit[P abi.DispatchPacket | abi.BarrierPacket | abi.BarrierValuePacket](q *Queue, packet P, completion *signal.Signal) {
+func submit[P AnyPacket](q *Queue, packet P, completion *signal.Signal) {
 	index := q.WriteIndex().Add(1) - 1
 	for index-q.ReadIndex().Load() >= uint64(len(q.ring)) {
 		time.Sleep(time.Microsecond)

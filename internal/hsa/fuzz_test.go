@@ -19,18 +19,20 @@ func FuzzPacket(f *testing.F) {
 	sound := process.launch(kernels, "nothing", 1)
 
 	// A fuzzer cannot guess a handle, so a word that is less than their number stands for one.
-	handles := []uint64{0, uint64(ready.Handle()), uint64(pending.Handle()), process.launch(kernels, "nothing", 1, addressOf(data)).KernargAddress}
+	kernarg := process.launch(kernels, "nothing", 1, addressOf(data)).KernargAddress
+	handles := []uint64{0, uint64(ready.Handle()), uint64(pending.Handle()), kernarg}
 	for _, name := range []string{"add_index", "use_scratch", "describe", "use_registers", "trap"} {
 		handles = append(handles, process.launch(kernels, name, 1).KernelObject)
 	}
 	for kernel := 4; kernel < len(handles); kernel++ {
 		f.Add(bytesOf(abi.DispatchPacket{
-			Header: uint16(abi.PACKET_TYPE_KERNEL_DISPATCH), Setup: 2, WorkgroupSizeX: 64, WorkgroupSizeY: 2, GridSizeX: 130, GridSizeY: 3,
+			Header: uint16(abi.PACKET_TYPE_KERNEL_DISPATCH), Setup: 2,
+			WorkgroupSizeX: 64, WorkgroupSizeY: 2, GridSizeX: 130, GridSizeY: 3,
 			KernelObject: uint64(kernel), KernargAddress: 3, CompletionSignal: 2,
 		}))
 	}
 	f.Add(bytesOf(abi.BarrierPacket{Header: uint16(abi.PACKET_TYPE_BARRIER_OR), DepSignal: [5]abi.Handle{2, 1}}))
-	f.Add(append([]byte{byte(abi.PACKET_TYPE_VENDOR_SPECIFIC), 0, byte(abi.AMD_PACKET_TYPE_BARRIER_VALUE), 0, 0, 0, 0, 0}, 1))
+	f.Add([]byte{byte(abi.PACKET_TYPE_VENDOR_SPECIFIC), 0, byte(abi.AMD_PACKET_TYPE_BARRIER_VALUE), 0, 0, 0, 0, 0, 1})
 
 	bystander := process.queue(nil)
 	f.Fuzz(func(t *testing.T, given []byte) {

@@ -6,5 +6,8 @@ import "golang.org/x/sys/unix"
 // write it. Before Linux 5.14 it cannot tell, and reports false.
 func isReadOnly(b []byte) bool {
 	last := b[len(b)-1:]
-	return !onPages(unix.SYS_MADVISE, last, unix.MADV_POPULATE_WRITE) && onPages(unix.SYS_MADVISE, last, unix.MADV_POPULATE_READ)
+	if onPages(unix.SYS_MADVISE, last, unix.MADV_POPULATE_WRITE) {
+		return false
+	}
+	return onPages(unix.SYS_MADVISE, last, unix.MADV_POPULATE_READ)
 }

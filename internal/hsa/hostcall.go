@@ -30,7 +30,8 @@ func (r *Runtime) CreateSignalForHIP5(value int64, variable *abi.Handle) error {
 	}
 	h, err := r.CreateSignal(value, nil, 0)
 	if err == nil {
-		*variable, d.signal, d.variable = h, h, variable
+		*variable = h
+		d.signal, d.variable = h, variable
 	}
 	return err
 }

@@ -55,8 +55,9 @@ func NeedsImageHandles(files []string) bool {
 	for _, path := range files {
 		calls = append(calls, importsOfClient(path, hip5)...)
 	}
+	allocatesPitched := func(s elf.ImportedSymbol) bool { return slices.Contains(pitchedAllocators, s.Name) }
 	// With no client in sight, HIP is used through dlsym, and any call may come.
-	return len(calls) == 0 || slices.ContainsFunc(calls, func(s elf.ImportedSymbol) bool { return slices.Contains(pitchedAllocators, s.Name) })
+	return len(calls) == 0 || slices.ContainsFunc(calls, allocatesPitched)
 }
 
 // importsOfClient returns all that a file imports, if it can be read and is linked to library.

@@ -87,7 +87,8 @@ func (r *Runtime) ISAInfo(h abi.Handle, name abi.ISAInfo, convention uint32) (Va
 	if err != nil {
 		return nil, err
 	}
-	ofConvention := name == abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONT_SIZE || name == abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONTS_PER_COMPUTE_UNIT
+	ofConvention := name == abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONT_SIZE ||
+		name == abi.ISA_INFO_CALL_CONVENTION_INFO_WAVEFRONTS_PER_COMPUTE_UNIT
 	if ofConvention && convention != 0 {
 		return nil, abi.STATUS_ERROR_INVALID_INDEX
 	}

@@ -49,12 +49,12 @@ func (e *executable) find(name string, agent abi.Handle) *symbol {
 }
 
 // CreateExecutable returns an empty executable.
-func (r *Runtime) CreateExecutable(profile abi.Profile, rounding abi.Rounding, state abi.ExecutableState) (abi.Handle, error) {
-	if profile > abi.PROFILE_FULL || rounding > abi.DEFAULT_FLOAT_ROUNDING_MODE_NEAR || state > abi.EXECUTABLE_STATE_FROZEN {
+func (r *Runtime) CreateExecutable(p abi.Profile, round abi.Rounding, state abi.ExecutableState) (abi.Handle, error) {
+	if p > abi.PROFILE_FULL || round > abi.DEFAULT_FLOAT_ROUNDING_MODE_NEAR || state > abi.EXECUTABLE_STATE_FROZEN {
 		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	return r.executables.add(&executable{
-		root: r.space.Load().root, profile: profile, rounding: rounding, state: state, byName: map[symbolName]*symbol{},
+		root: r.space.Load().root, profile: p, rounding: round, state: state, byName: map[symbolName]*symbol{},
 	}), nil
 }
 
@@ -127,11 +127,13 @@ func (r *Runtime) LoadParsed(h, agent abi.Handle, object *codeobj.Object, data [
 		if err != nil {
 			return r.refuseCode(err)
 		}
-		code.Lines, e.code = r.linesOf(data), append(e.code, loaded{code, agent})
+		code.Lines = r.linesOf(data)
+		e.code = append(e.code, loaded{code, agent})
 		r.memory.setOwner(code.Mapping, agent)
 		for _, s := range object.Symbols {
 			if s.Kind != codeobj.Function {
-				r.define(e, &symbol{Symbol: s, agent: agent, addr: code.Base + vm.Addr(s.Offset), kernel: object.KernelAt(s.Offset)})
+				addr := code.Base + vm.Addr(s.Offset)
+				r.define(e, &symbol{Symbol: s, agent: agent, addr: addr, kernel: object.KernelAt(s.Offset)})
 			}
 		}
 		return nil
@@ -171,7 +173,8 @@ func codeRefusal(err error) error {
 func (r *Runtime) define(e *executable, s *symbol) {
 	s.handle = newHandle()
 	r.symbols.put(s.handle, s)
-	e.symbols, e.byName[symbolName{s.Name, s.agent}] = append(e.symbols, s), s
+	e.symbols = append(e.symbols, s)
+	e.byName[symbolName{s.Name, s.agent}] = s
 }
 
 // Define gives an address to a variable that an executable's code only

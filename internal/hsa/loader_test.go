@@ -54,7 +54,8 @@ func TestSymbols(t *testing.T) {
 	if !slices.Equal(kernels, want) {
 		t.Errorf("got the kernels %v, want %v", kernels, want)
 	}
-	if size := decode[uint32](f.SymbolInfo(testenv.Must(f.Symbol(e, "bias")), abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE)); size != 4 {
+	bias := testenv.Must(f.Symbol(e, "bias"))
+	if size := decode[uint32](f.SymbolInfo(bias, abi.EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE)); size != 4 {
 		t.Errorf("an int has %d bytes", size)
 	}
 	f.want(errorOf(f.Symbol(e, "missing")), abi.STATUS_ERROR_INVALID_SYMBOL_NAME)

@@ -11,15 +11,15 @@ import (
 // lock is all that the program has locked at one host address. Unlocking names
 // no size, so nothing is given back until every lock has been undone.
 type lock struct {
-	count int
-	loans []loan // each longer than the last
+	count  int
+	ranges []lockedRange // each longer than the last
 }
 
-func (l lock) longest() loan { return l.loans[len(l.loans)-1] }
+func (l lock) longest() lockedRange { return l.ranges[len(l.ranges)-1] }
 
-// loan is host memory that the device can use. Programs pass kernels its own
+// A lockedRange is host memory that the device can use. Programs pass kernels its own
 // address, while HIP 5.2 insists on being told another, so it has both.
-type loan struct {
+type lockedRange struct {
 	direct, alias *vm.Mapping
 	pool          *pool
 }
@@ -38,7 +38,7 @@ func (r *Runtime) Lock(host unsafe.Pointer, size uint64, agents []abi.Handle) (v
 	return r.LockToPool(host, size, agents, r.cpu.pools[0])
 }
 
-// LockToPool lends the program's own memory to the device, and returns an
+// LockToPool maps the program's own memory for the device, and returns an
 // address at which only the device can reach it.
 func (r *Runtime) LockToPool(host unsafe.Pointer, size uint64, agents []abi.Handle, pool abi.Handle) (vm.Addr, error) {
 	p, err := r.pools.get(pool)
@@ -56,32 +56,32 @@ func (r *Runtime) LockToPool(host unsafe.Pointer, size uint64, agents []abi.Hand
 	r.memory.mu.Lock()
 	defer r.memory.mu.Unlock()
 	l := r.memory.locks[vm.AddrOf(bytes)]
-	if len(l.loans) == 0 || len(l.longest().direct.Bytes) < len(bytes) {
-		lent, err := r.lend(bytes, p)
+	if len(l.ranges) == 0 || len(l.longest().direct.Bytes) < len(bytes) {
+		locked, err := r.mapLocked(bytes, p)
 		if err != nil {
 			return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 		}
-		l.loans = append(l.loans, lent)
-		r.memory.loans[lent.direct], r.memory.loans[lent.alias] = lent, lent
+		l.ranges = append(l.ranges, locked)
+		r.memory.ranges[locked.direct], r.memory.ranges[locked.alias] = locked, locked
 	}
 	l.count++
 	r.memory.locks[vm.AddrOf(bytes)] = l
 	return l.longest().alias.Addr, nil
 }
 
-func (r *Runtime) lend(host []byte, p *pool) (loan, error) {
+func (r *Runtime) mapLocked(host []byte, p *pool) (lockedRange, error) {
 	alias, err := r.root.MapAlias(host)
 	if err != nil {
-		return loan{}, err
+		return lockedRange{}, err
 	}
 	direct, err := r.root.MapHost(host)
 	if err != nil {
-		return loan{}, errors.Join(err, r.root.Free(alias))
+		return lockedRange{}, errors.Join(err, r.root.Free(alias))
 	}
 	if isReadOnly(host) { // a store must fault on the device, and not on the host
 		err = errors.Join(r.root.ProtectAll(alias), r.root.ProtectAll(direct))
 	}
-	return loan{direct, alias, p}, err
+	return lockedRange{direct, alias, p}, err
 }
 
 // Unlock undoes one lock of the memory at a host address. A pool's memory is
@@ -96,15 +96,16 @@ func (r *Runtime) Unlock(host vm.Addr) error {
 		}
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
-	if l.count--; l.count > 0 {
+	l.count--
+	if l.count > 0 {
 		r.memory.locks[host] = l
 		return nil
 	}
 	delete(r.memory.locks, host)
 	var err error
-	for _, lent := range l.loans {
-		for _, m := range []*vm.Mapping{lent.direct, lent.alias} {
-			delete(r.memory.loans, m)
+	for _, locked := range l.ranges {
+		for _, m := range []*vm.Mapping{locked.direct, locked.alias} {
+			delete(r.memory.ranges, m)
 			delete(r.memory.userData, m)
 			err = errors.Join(err, r.root.Free(m))
 		}

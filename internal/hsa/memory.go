@@ -13,9 +13,9 @@ import (
 type memory struct {
 	mu        sync.Mutex
 	allocated map[vm.Addr]allocation
-	locks     map[vm.Addr]lock           // by host address
-	loans     map[*vm.Mapping]loan       // by either of their mappings
-	owners    map[*vm.Mapping]abi.Handle // of code objects, which are in no pool
+	locks     map[vm.Addr]lock            // by host address
+	ranges    map[*vm.Mapping]lockedRange // by either of their mappings
+	owners    map[*vm.Mapping]abi.Handle  // of code objects, which are in no pool
 	userData  map[*vm.Mapping]uint64
 	notifiers map[*vm.Mapping][]Notifier
 }
@@ -42,8 +42,12 @@ func (a allocation) refund() {
 
 func newMemory() *memory {
 	return &memory{
-		allocated: map[vm.Addr]allocation{}, locks: map[vm.Addr]lock{}, loans: map[*vm.Mapping]loan{},
-		owners: map[*vm.Mapping]abi.Handle{}, userData: map[*vm.Mapping]uint64{}, notifiers: map[*vm.Mapping][]Notifier{},
+		allocated: map[vm.Addr]allocation{},
+		locks:     map[vm.Addr]lock{},
+		ranges:    map[*vm.Mapping]lockedRange{},
+		owners:    map[*vm.Mapping]abi.Handle{},
+		userData:  map[*vm.Mapping]uint64{},
+		notifiers: map[*vm.Mapping][]Notifier{},
 	}
 }
 
@@ -75,7 +79,8 @@ func (r *Runtime) Allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 	if err != nil {
 		return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
-	if !p.owner.charge(m.Bytes) {
+	charged := p.owner.charge(m.Bytes)
+	if !charged {
 		return 0, errors.Join(abi.STATUS_ERROR_OUT_OF_RESOURCES, root.Free(m))
 	}
 	r.tools.allocated(m)
@@ -180,11 +185,13 @@ func (r *Runtime) Assign(addr vm.Addr, agent abi.Handle, p abi.Permission) error
 	return r.AllowAccess(addr, agent)
 }
 
-// setOwner notes whose a code object is, or with no owner forgets it.
+// setOwner records whose a code object is, or with no owner forgets it.
 func (m *memory) setOwner(code *vm.Mapping, owner abi.Handle) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.owners[code] = owner; owner == 0 {
+	if owner == 0 {
 		delete(m.owners, code)
+	} else {
+		m.owners[code] = owner
 	}
 }

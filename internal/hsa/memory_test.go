@@ -51,8 +51,9 @@ func TestLockedMemoryHasTwoAddressesUntilItsLastUnlock(t *testing.T) {
 		t.Errorf("%v, locked at %v, holds %d and %d", addressOf(host), long, host[0], host[19996])
 	}
 	want := abi.PointerInfo{
-		Type: abi.EXT_POINTER_TYPE_LOCKED, Registered: true, AgentBaseAddress: uint64(long), HostBaseAddress: uint64(addressOf(host)),
-		SizeInBytes: 20000, AgentOwner: f.cpu.handle, GlobalFlags: abi.AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED,
+		Type: abi.EXT_POINTER_TYPE_LOCKED, Registered: true,
+		AgentBaseAddress: uint64(long), HostBaseAddress: uint64(addressOf(host)), SizeInBytes: 20000,
+		AgentOwner: f.cpu.handle, GlobalFlags: abi.AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED,
 	}
 	for _, addr := range []vm.Addr{long + 50, addressOf(host[50:])} {
 		if got, _ := f.PointerInfo(addr); got != want {
@@ -136,7 +137,8 @@ func TestRectangularCopy(t *testing.T) {
 		t.Errorf("got %v, want %v", dst, want)
 	}
 	from.Pitch = 1 << 63
-	f.want(f.CopyAsync(to, from, Extent{Bytes: 8, Rows: 3, Slices: 1}, nil, done.Handle()), abi.STATUS_ERROR_INVALID_ARGUMENT)
+	rows := Extent{Bytes: 8, Rows: 3, Slices: 1}
+	f.want(f.CopyAsync(to, from, rows, nil, done.Handle()), abi.STATUS_ERROR_INVALID_ARGUMENT)
 }
 
 func TestCopyStaysInsideLiveAllocations(t *testing.T) {

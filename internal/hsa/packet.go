@@ -24,7 +24,8 @@ func as[T any](p *abi.Packet) *T { return (*T)(unsafe.Pointer(p)) }
 // run carries out the packet with the given number, all but its completion.
 func (q *Queue) run(p *abi.Packet, index uint64) (completion *signal.Signal, ran abi.Interval, err error) {
 	if p.CompletionSignal != 0 {
-		if completion, err = q.runtime.Signal(p.CompletionSignal); err != nil {
+		completion, err = q.runtime.Signal(p.CompletionSignal)
+		if err != nil {
 			return nil, ran, fmt.Errorf("%w: its completion signal %#x does not exist", errPacket, p.CompletionSignal)
 		}
 	}
@@ -53,12 +54,15 @@ func (q *Queue) run(p *abi.Packet, index uint64) (completion *signal.Signal, ran
 func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 	r := q.runtime
 	d := gpu.Dispatch{
-		Space: r.space.Load().handle, Agent: q.agent.bit, Kernel: vm.Addr(p.KernelObject), Kernarg: vm.Addr(p.KernargAddress),
+		Space: r.space.Load().handle, Agent: q.agent.bit,
+		Kernel: vm.Addr(p.KernelObject), Kernarg: vm.Addr(p.KernargAddress),
 		Grid:      [3]uint32{p.GridSizeX, p.GridSizeY, p.GridSizeZ},
 		Workgroup: [3]uint16{p.WorkgroupSizeX, p.WorkgroupSizeY, p.WorkgroupSizeZ},
 		GroupSize: p.GroupSegmentSize, PrivateSize: p.PrivateSegmentSize,
-		Packet: vm.Addr(uintptr(unsafe.Pointer(p))), Queue: q.mapping.Addr, ID: index, QueueID: q.shared.HSAQueue.ID,
-		Interrupt: q.interrupt, Pulse: r.signals.KernelRunning, Scratch: q.lendScratch, Reached: q.client.stages(r.injection()),
+		Packet: vm.Addr(uintptr(unsafe.Pointer(p))), ID: index,
+		Queue: q.mapping.Addr, QueueID: q.shared.HSAQueue.ID,
+		Interrupt: q.interrupt, Pulse: r.signals.KernelRunning,
+		Scratch: q.scratchFor, Reached: q.client.stages(r.injection()),
 	}
 	if q.cooperative {
 		d.SyncWords = q.mapping.Addr + syncOffset

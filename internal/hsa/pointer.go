@@ -13,8 +13,8 @@ func (r *Runtime) SetUserData(addr vm.Addr, data uint64) error {
 	defer r.memory.mu.Unlock()
 	if a, ok := r.memory.allocated[addr]; ok {
 		r.memory.userData[a.Mapping] = data
-	} else if lent, ok := r.memory.loans[r.space.Load().root.Find(addr)]; ok {
-		r.memory.userData[lent.direct], r.memory.userData[lent.alias] = data, data
+	} else if locked, ok := r.memory.ranges[r.space.Load().root.Find(addr)]; ok {
+		r.memory.userData[locked.direct], r.memory.userData[locked.alias] = data, data
 	} else {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
@@ -29,7 +29,10 @@ func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
 		return abi.PointerInfo{Type: abi.EXT_POINTER_TYPE_UNKNOWN}, nil
 	case m.Kind == vm.Virtual && attached == nil:
 		return abi.PointerInfo{
-			Type: abi.EXT_POINTER_TYPE_RESERVED_ADDR, HostBaseAddress: uint64(m.Addr), SizeInBytes: uint64(len(m.Bytes)), Registered: true,
+			Type:            abi.EXT_POINTER_TYPE_RESERVED_ADDR,
+			HostBaseAddress: uint64(m.Addr),
+			SizeInBytes:     uint64(len(m.Bytes)),
+			Registered:      true,
 		}, nil
 	}
 	r.memory.mu.Lock()
@@ -48,9 +51,13 @@ func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
 	if attached != nil {
 		start := uint64(attached.start)
 		info.Type = abi.EXT_POINTER_TYPE_HSA_VMEM
-		info.AgentBaseAddress, info.HostBaseAddress, info.SizeInBytes, from = start, start, uint64(attached.end)-start, attached.memory.pool
-	} else if lent, ok := r.memory.loans[m]; ok {
-		info.Type, info.AgentBaseAddress, from = abi.EXT_POINTER_TYPE_LOCKED, uint64(lent.alias.Addr), lent.pool
+		info.AgentBaseAddress, info.HostBaseAddress = start, start
+		info.SizeInBytes = uint64(attached.end) - start
+		from = attached.memory.pool
+	} else if locked, ok := r.memory.ranges[m]; ok {
+		info.Type = abi.EXT_POINTER_TYPE_LOCKED
+		info.AgentBaseAddress = uint64(locked.alias.Addr)
+		from = locked.pool
 	} else if a, ok := r.allocationAt(addr); ok {
 		from = a.pool
 	}

@@ -150,8 +150,9 @@ func (r *Runtime) AgentPoolInfo(agent, pool abi.Handle, name abi.AgentPoolInfo) 
 		// Otherwise HIP would copy to the device by itself, unseen by us.
 		access = abi.AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED
 	default:
-		link := linkInfo(topology.LinkBetween(a.node, p.owner.node))
-		access, hops, links = abi.AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT, 1, valueOf(link)
+		access = abi.AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT
+		hops = 1
+		links = valueOf(linkInfo(topology.LinkBetween(a.node, p.owner.node)))
 	}
 	return attributes[abi.AgentPoolInfo]{
 		abi.AMD_AGENT_MEMORY_POOL_INFO_ACCESS:        valueOf(access),

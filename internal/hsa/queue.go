@@ -48,8 +48,9 @@ type Queue struct {
 	scratch *scratch.Block           // the goroutine's; may be nil
 	cuMask  atomic.Pointer[[]uint32] // nil for all
 
-	// handovers shows Go's race detector the order that packets and signals, which it cannot see, bring about.
-	handovers atomic.Uint32
+	// Go's race detector cannot see the order that packets and signals bring about. Updating and then loading
+	// happensBefore shows it that order.
+	happensBefore atomic.Uint32
 
 	ctx     context.Context // ends when the queue is to stop
 	cancel  context.CancelFunc
@@ -59,7 +60,9 @@ type Queue struct {
 
 // CreateQueue starts a queue of at least size packets. Its handle is the
 // address of its hsa_queue_t. onError hears of a packet that stops it.
-func (r *Runtime) CreateQueue(agent abi.Handle, size uint32, kind abi.QueueType, onError func(abi.Handle, abi.Status)) (abi.Handle, error) {
+func (r *Runtime) CreateQueue(
+	agent abi.Handle, size uint32, kind abi.QueueType, onError func(abi.Handle, abi.Status),
+) (abi.Handle, error) {
 	a, err := r.agents.get(agent)
 	switch {
 	case err != nil:
@@ -68,7 +71,9 @@ func (r *Runtime) CreateQueue(agent abi.Handle, size uint32, kind abi.QueueType,
 		return 0, abi.STATUS_ERROR_INVALID_QUEUE_CREATION
 	case bits.OnesCount32(size) != 1 || size > maxQueueSize || kind > abi.QUEUE_TYPE_COOPERATIVE:
 		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
-	case !r.queueSlots.take(1):
+	}
+	hasSlot := r.queueSlots.take(1)
+	if !hasSlot {
 		return 0, abi.STATUS_ERROR_OUT_OF_RESOURCES
 	}
 	q, err := r.newQueue(max(size, minQueueSize), kind)
@@ -76,7 +81,8 @@ func (r *Runtime) CreateQueue(agent abi.Handle, size uint32, kind abi.QueueType,
 		r.queueSlots.give(1)
 		return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
-	q.agent, q.onError = a, onError
+	q.agent = a
+	q.onError = onError
 	a.scratch.reserve()
 	r.reporter.GPUUsed()
 	r.queues.put(q.handle(), q)
@@ -155,7 +161,7 @@ func (q *Queue) SetPriority(p abi.QueuePriority) error {
 	return nil
 }
 
-// SetCUMask notes a mask of compute units, which has size bits. Workgroups run
+// SetCUMask records a mask of compute units, which has size bits. Workgroups run
 // on host threads, so it changes nothing else.
 func (q *Queue) SetCUMask(size uint32, mask []uint32) error {
 	if size != 32*uint32(len(mask)) {
@@ -212,15 +218,16 @@ func (q *Queue) runPackets() error {
 		p := &q.ring[slot]
 		// The header is enough to go by, but only the doorbell wakes us.
 		written := func() bool { return abi.PacketType(p.Header.Load()) != abi.PACKET_TYPE_INVALID }
-		if !q.doorbell.Await(q.ctx.Done(), written) || q.ctx.Err() != nil {
+		ready := q.doorbell.Await(q.ctx.Done(), written)
+		if !ready || q.ctx.Err() != nil {
 			return context.Canceled
 		}
-		q.handovers.Load()
+		q.happensBefore.Load()
 		completion, ran, err := q.run(p, index)
 		if err != nil {
 			return err
 		}
-		q.handovers.Add(1)
+		q.happensBefore.Add(1)
 		p.Header.Store(uint32(abi.PACKET_TYPE_INVALID))
 		q.ReadIndex().Store(index + 1)
 		if completion != nil {

@@ -43,7 +43,8 @@ func TestKernelSeesItsPacketAndQueue(t *testing.T) {
 	out := f.words(3)
 	f.run(f.queue(nil), f.launch(f.kernels(), "describe", 37, addressOf(out)))
 	if out[0] != 37 || out[1] != out[2] || out[2] == 0 {
-		t.Errorf("the kernel saw a grid of %d, and LDS at %#x by its queue but at %#x by the hardware", out[0], out[1], out[2])
+		t.Errorf("the kernel saw a grid of %d, and LDS at %#x by its queue but at %#x by the hardware",
+			out[0], out[1], out[2])
 	}
 }
 
@@ -111,7 +112,10 @@ func (f *fixture) spinning(q *Queue) (reply, done *signal.Signal) {
 	value := func(s *signal.Signal) vm.Addr { return vm.Addr(s.Handle()) + 8 }
 	started, reply, done := f.signal(0), f.signal(0), f.signal(1)
 	heard := make(chan int64, 1)
-	signal.Condition{Signal: started, Value: 1}.Notify(func(v int64) bool { heard <- v; return false })
+	signal.Condition{Signal: started, Value: 1}.Notify(func(v int64) bool {
+		heard <- v
+		return false
+	})
 	submit(q, f.launch(f.kernels(), "handshake", 1, value(started), value(reply)), done)
 	hsatest.Receive(f.tb, heard)
 	return reply, done
@@ -137,7 +141,8 @@ func TestEndlessWorkIsAbandonedQuietly(t *testing.T) {
 	f.spinning(f.queue(nil))
 	submit(f.queue(nil), barrier(abi.PACKET_TYPE_BARRIER_AND, f.signal(1)), nil)
 	place := Place{Base: pointerTo(f.words(1)), Agent: f.gpu.handle}
-	f.want(f.CopyAsync(place, place, Linear(4), []abi.Handle{f.signal(1).Handle()}, f.signal(1).Handle()), abi.STATUS_SUCCESS)
+	never := []abi.Handle{f.signal(1).Handle()}
+	f.want(f.CopyAsync(place, place, Linear(4), never, f.signal(1).Handle()), abi.STATUS_SUCCESS)
 	f.want(f.library.ShutDown(), abi.STATUS_SUCCESS)
 	if said := f.host.Said(); said != "" {
 		t.Errorf("said %q", said)
@@ -167,6 +172,15 @@ func TestQueueCreationIsChecked(t *testing.T) {
 // The statuses are those of ROCr's queue error handler.
 func TestErrorIsOnRecordBeforeTheCallbackHearsOfIt(t *testing.T) {
 	type packet = abi.DispatchPacket
+	const (
+		incompatible = abi.STATUS_ERROR_INCOMPATIBLE_ARGUMENTS
+		argument     = abi.STATUS_ERROR_INVALID_ARGUMENT
+		allocation   = abi.STATUS_ERROR_INVALID_ALLOCATION
+		code         = abi.STATUS_ERROR_INVALID_CODE_OBJECT
+		resources    = abi.STATUS_ERROR_OUT_OF_RESOURCES
+		registers    = abi.STATUS_ERROR_OUT_OF_REGISTERS
+		format       = abi.STATUS_ERROR_INVALID_PACKET_FORMAT
+	)
 	for name, c := range map[string]struct {
 		kernel string
 		spoil  func(*packet)
@@ -175,16 +189,16 @@ func TestErrorIsOnRecordBeforeTheCallbackHearsOfIt(t *testing.T) {
 	}{
 		"trap":         {"trap", func(*packet) {}, abi.STATUS_ERROR_EXCEPTION, "trap"},
 		"instruction":  {"illegal", func(*packet) {}, abi.STATUS_ERROR_ILLEGAL_INSTRUCTION, "illegal"},
-		"dimensions":   {"nothing", func(p *packet) { p.Setup = 0 }, abi.STATUS_ERROR_INCOMPATIBLE_ARGUMENTS, "dimensions"},
-		"workgroup":    {"nothing", func(p *packet) { p.WorkgroupSizeX = 2000 }, abi.STATUS_ERROR_INVALID_ARGUMENT, "workgroup"},
-		"group memory": {"nothing", func(p *packet) { p.GroupSegmentSize = 1 << 20 }, abi.STATUS_ERROR_INVALID_ALLOCATION, "group memory"},
-		"kernel":       {"nothing", func(p *packet) { p.KernelObject = 0 }, abi.STATUS_ERROR_INVALID_CODE_OBJECT, "kernel object"},
-		"scratch":      {"nothing", func(p *packet) { p.PrivateSegmentSize = 1 << 20 }, abi.STATUS_ERROR_OUT_OF_RESOURCES, "allows 131056"},
-		"registers":    {"use_registers", func(p *packet) { p.WorkgroupSizeX = 1024 }, abi.STATUS_ERROR_OUT_OF_REGISTERS, "vector registers"},
-		"completion":   {"nothing", func(p *packet) { p.CompletionSignal = 64 }, abi.STATUS_ERROR_INVALID_PACKET_FORMAT, "signal 0x40"},
-		"type":         {"nothing", func(p *packet) { p.Header = 4 }, abi.STATUS_ERROR_INVALID_PACKET_FORMAT, "type 4"},
-		"vendor":       {"nothing", func(p *packet) { p.Header = 0 }, abi.STATUS_ERROR_INVALID_PACKET_FORMAT, "format 1"},
-		"dependency":   {"nothing", func(p *packet) { p.Header = 3 }, abi.STATUS_ERROR_INVALID_PACKET_FORMAT, "barrier's signals"},
+		"dimensions":   {"nothing", func(p *packet) { p.Setup = 0 }, incompatible, "dimensions"},
+		"workgroup":    {"nothing", func(p *packet) { p.WorkgroupSizeX = 2000 }, argument, "workgroup"},
+		"group memory": {"nothing", func(p *packet) { p.GroupSegmentSize = 1 << 20 }, allocation, "group memory"},
+		"kernel":       {"nothing", func(p *packet) { p.KernelObject = 0 }, code, "kernel object"},
+		"scratch":      {"nothing", func(p *packet) { p.PrivateSegmentSize = 1 << 20 }, resources, "allows 131056"},
+		"registers":    {"use_registers", func(p *packet) { p.WorkgroupSizeX = 1024 }, registers, "vector registers"},
+		"completion":   {"nothing", func(p *packet) { p.CompletionSignal = 64 }, format, "signal 0x40"},
+		"type":         {"nothing", func(p *packet) { p.Header = 4 }, format, "type 4"},
+		"vendor":       {"nothing", func(p *packet) { p.Header = 0 }, format, "format 1"},
+		"dependency":   {"nothing", func(p *packet) { p.Header = 3 }, format, "barrier's signals"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
@@ -217,7 +231,8 @@ func TestFaultThatNoCallbackHearsOfAborts(t *testing.T) {
 	e, freed := f.kernels(), addressOf(f.words(64))
 	f.want(f.Free(freed), abi.STATUS_SUCCESS)
 	done := f.signal(1)
-	submit(f.queue(func(abi.Handle, abi.Status) { t.Error("a memory fault reached the callback") }), f.launch(e, "add_index", 1, freed), done)
+	q := f.queue(func(abi.Handle, abi.Status) { t.Error("a memory fault reached the callback") })
+	submit(q, f.launch(e, "add_index", 1, freed), done)
 	f.wantAbort()
 	f.wantSaid("freed 256-byte device allocation")
 	submit(f.queue(nil), f.launch(e, "trap", 1), done)

@@ -35,11 +35,15 @@ func TestNoCallbackOutlivesItsOwner(t *testing.T) {
 		q, end := f.queue(func(abi.Handle, abi.Status) { slow() }), f.library.ShutDown
 		if ending == "handler shut down" {
 			f.Go(slow)
-		} else if submit(q, f.launch(f.kernels(), "trap", 1), nil); ending == "queue destroyed" {
+		} else {
+			submit(q, f.launch(f.kernels(), "trap", 1), nil)
+		}
+		if ending == "queue destroyed" {
 			end = q.Destroy
 		}
 		hsatest.Receive(t, began)
-		if f.want(end(), abi.STATUS_SUCCESS); !ended {
+		f.want(end(), abi.STATUS_SUCCESS)
+		if !ended {
 			t.Errorf("%s: the callback did not end first", ending)
 		}
 	}
@@ -63,7 +67,8 @@ func TestWaitAllGivesEachSatisfyingValue(t *testing.T) {
 	early, late := f.signal(7), f.signal(9)
 	wait := func(timeout time.Duration) []int64 {
 		const below = abi.SIGNAL_CONDITION_LT
-		return testenv.Must(f.WaitAll([]abi.Handle{late.Handle(), 0, early.Handle()}, []abi.Comparison{below, below, below}, []int64{8, 0, 8}, timeout))
+		signals := []abi.Handle{late.Handle(), 0, early.Handle()}
+		return testenv.Must(f.WaitAll(signals, []abi.Comparison{below, below, below}, []int64{8, 0, 8}, timeout))
 	}
 	if got := wait(hsatest.Moment); got != nil {
 		t.Errorf("got %v too early", got)

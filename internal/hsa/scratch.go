@@ -100,7 +100,8 @@ func (s *agentScratch) Map(b *scratch.Block) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !s.owner.take(pages) {
+	taken := s.owner.take(pages)
+	if !taken {
 		pages.Release()
 		return nil, abi.STATUS_ERROR_OUT_OF_RESOURCES
 	}
@@ -138,28 +139,34 @@ func (r *Runtime) SetScratchLimit(agent abi.Handle, limit uint64) error {
 	return nil
 }
 
-// lendScratch serves the queue's present dispatch.
-func (q *Queue) lendScratch(ctx context.Context, need gpu.ScratchNeed) ([]byte, error) {
-	s := q.runtime.config.System
-	wave, waves := uint64(need.WaveBytes), uint64(need.GroupWaves)
-	resident := uint64(s.CUs*s.GPU.WavesPerCU) / waves
+// scratchFor returns the scratch memory for the queue's present dispatch.
+func (q *Queue) scratchFor(ctx context.Context, need gpu.ScratchNeed) ([]byte, error) {
+	system := &q.runtime.config.System
+	waveBytes, groupWaves := uint64(need.WaveBytes), uint64(need.GroupWaves)
+	deviceWaves := uint64(system.CUs * system.GPU.WavesPerCU)
+	residentGroups := min(need.Groups, deviceWaves/groupWaves)
 	request := scratch.Request{
-		Group: waves * wave, Dispatch: min(need.Groups, resident) * waves * wave, Device: uint64(s.CUs*s.GPU.WavesPerCU) * wave,
+		Group:       groupWaves * waveBytes,
+		Dispatch:    residentGroups * groupWaves * waveBytes,
+		Device:      deviceWaves * waveBytes,
 		Cooperative: q.cooperative,
 	}
-	if q.scratch == nil || uint64(len(q.scratch.Bytes)) < request.Dispatch {
-		q.releaseScratch()
-		var err error
-		if q.scratch, err = q.agent.scratch.Acquire(ctx, request); errors.Is(err, scratch.ErrExhausted) {
-			if limit := hostmem.CheckMapping(request.Group); limit != nil {
-				return nil, fmt.Errorf("%w; %w", err, limit)
-			}
-			return nil, fmt.Errorf("%w; give it more with --scratch-pool, or free some device memory", err)
-		} else if err != nil {
-			return nil, err
-		}
+	if q.scratch != nil && uint64(len(q.scratch.Bytes)) >= request.Dispatch {
+		return q.scratch.Bytes, nil
 	}
-	return q.scratch.Bytes, nil
+	q.releaseScratch()
+	block, err := q.agent.scratch.Acquire(ctx, request)
+	if errors.Is(err, scratch.ErrExhausted) {
+		if limit := hostmem.CheckMapping(request.Group); limit != nil {
+			return nil, fmt.Errorf("%w; %w", err, limit)
+		}
+		return nil, fmt.Errorf("%w; give it more with --scratch-pool, or free some device memory", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	q.scratch = block
+	return block.Bytes, nil
 }
 
 func (q *Queue) releaseScratch() {

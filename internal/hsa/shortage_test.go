@@ -13,8 +13,9 @@ import (
 func (f *fixture) sumInScratch(items int) abi.Status {
 	f.tb.Helper()
 	ended, sums, done := make(chan abi.Status, 1), f.words(items), f.signal(1)
-	testenv.Must(f.Condition(done.Handle(), abi.SIGNAL_CONDITION_EQ, 0)).Notify(func(int64) bool { ended <- abi.STATUS_SUCCESS; return false })
-	submit(f.queue(func(_ abi.Handle, s abi.Status) { ended <- s }), f.launch(f.kernels(), "use_scratch", uint32(items), addressOf(sums)), done)
+	f.whenZero(done, func() { ended <- abi.STATUS_SUCCESS })
+	q := f.queue(func(_ abi.Handle, s abi.Status) { ended <- s })
+	submit(q, f.launch(f.kernels(), "use_scratch", uint32(items), addressOf(sums)), done)
 	status := hsatest.Receive(f.tb, ended)
 	for i, sum := range sums {
 		if status == abi.STATUS_SUCCESS && sum != int32(2*i+255) {
@@ -46,7 +47,9 @@ func TestScratchSettings(t *testing.T) {
 			f := start(t, append([]string{"WAVETANK_MEMORY=8G"}, strings.Fields(c.variables)...)...)
 			word := f.words(1)
 			f.run(f.queue(nil), f.launch(f.kernels(), "add_index", 1, addressOf(word)))
-			if got := f.sumInScratch(64 * 20); got != c.want || word[0] != 7 || strings.Count(f.host.Said(), "no scratch memory is reserved") == 1 != c.warns {
+			got := f.sumInScratch(64 * 20)
+			warned := strings.Count(f.host.Said(), "no scratch memory is reserved") == 1
+			if got != c.want || word[0] != 7 || warned != c.warns {
 				t.Errorf("got %v and %d, and it said %q", got, word[0], f.host.Said())
 			}
 		})
@@ -61,7 +64,8 @@ func TestIdleScratchGivesWayToAllocations(t *testing.T) {
 	f := start(t, "WAVETANK_MEMORY=64M")
 	f.want(f.sumInScratch(64*500), abi.STATUS_SUCCESS)
 	free := f.available()
-	if f.want(errorOf(f.Allocate(f.gpu.pools[0], free)), abi.STATUS_SUCCESS); free < 63<<20 {
+	f.want(errorOf(f.Allocate(f.gpu.pools[0], free)), abi.STATUS_SUCCESS)
+	if free < 63<<20 {
 		t.Errorf("only %d bytes were free", free)
 	}
 }
@@ -73,7 +77,8 @@ func TestReservedScratchGivesWayLast(t *testing.T) {
 	f.queue(nil)
 	first := testenv.Must(f.Allocate(f.gpu.pools[0], 2*reserved))
 	f.want(errorOf(f.Allocate(f.gpu.pools[0], all)), abi.STATUS_ERROR_OUT_OF_RESOURCES)
-	if f.want(f.Free(first), abi.STATUS_SUCCESS); f.available() != all-reserved {
+	f.want(f.Free(first), abi.STATUS_SUCCESS)
+	if f.available() != all-reserved {
 		t.Errorf("%d bytes are free", f.available())
 	}
 	f.want(errorOf(f.Allocate(f.gpu.pools[0], all)), abi.STATUS_SUCCESS)
@@ -82,14 +87,18 @@ func TestReservedScratchGivesWayLast(t *testing.T) {
 func TestScratchTakesNoMoreThanTheHostHasAtHand(t *testing.T) {
 	f := newProcess(t, "HSA_SCRATCH_SINGLE_LIMIT=0", "HSA_NO_SCRATCH_THREAD_LIMITER=1")
 	f.host.AtHand.Store(100 << 20)
-	if f.init(); f.sumInScratch(64*1500) != abi.STATUS_ERROR_OUT_OF_RESOURCES || f.sumInScratch(64*150) != abi.STATUS_SUCCESS {
+	f.init()
+	large := f.sumInScratch(64 * 1500)
+	small := f.sumInScratch(64 * 150)
+	if large != abi.STATUS_ERROR_OUT_OF_RESOURCES || small != abi.STATUS_SUCCESS {
 		t.Errorf("of 100 MiB of scratch and 10, only the second fits\n%s", f.host.Said())
 	}
 }
 
 func TestCooperativeLaunchKeepsItsOccupancy(t *testing.T) {
 	f, ended := start(t, "WAVETANK_SCRATCH_POOL=128K"), make(chan abi.Status)
-	q := testenv.Must(f.CreateQueue(f.gpu.handle, 1, abi.QUEUE_TYPE_COOPERATIVE, func(_ abi.Handle, s abi.Status) { ended <- s }))
+	onError := func(_ abi.Handle, s abi.Status) { ended <- s }
+	q := testenv.Must(f.CreateQueue(f.gpu.handle, 1, abi.QUEUE_TYPE_COOPERATIVE, onError))
 	submit(testenv.Must(f.Queue(q)), f.launch(f.kernels(), "use_scratch", 64*20, addressOf(f.words(64*20))), nil)
 	f.want(hsatest.Receive(t, ended), abi.STATUS_ERROR_OUT_OF_RESOURCES)
 }

@@ -9,8 +9,8 @@ import (
 )
 
 // CreateSignal returns a new signal. Any agent may wait for it, whichever the consumers are.
-func (r *Runtime) CreateSignal(value int64, consumers []abi.Handle, attributes abi.SignalAttributes) (abi.Handle, error) {
-	if attributes&abi.AMD_SIGNAL_IPC != 0 {
+func (r *Runtime) CreateSignal(value int64, consumers []abi.Handle, flags abi.SignalAttributes) (abi.Handle, error) {
+	if flags&abi.AMD_SIGNAL_IPC != 0 {
 		return 0, abi.STATUS_ERROR // as for every call that shares with another process
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(consumers)))) < len(consumers) {
@@ -59,13 +59,16 @@ func (r *Runtime) Condition(h abi.Handle, compare abi.Comparison, value int64) (
 
 // WaitAny waits until the condition on one of the signals holds, and returns
 // its index and value. After a timeout the index is -1.
-func (r *Runtime) WaitAny(signals []abi.Handle, compares []abi.Comparison, values []int64, timeout time.Duration) (index int, value int64, err error) {
+func (r *Runtime) WaitAny(
+	signals []abi.Handle, compares []abi.Comparison, values []int64, timeout time.Duration,
+) (index int, value int64, err error) {
 	if len(signals) == 0 || len(compares) != len(signals) || len(values) != len(signals) {
 		return -1, 0, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	conditions := make([]signal.Condition, len(signals))
 	for i, h := range signals {
-		if conditions[i], err = r.Condition(h, compares[i], values[i]); err != nil {
+		conditions[i], err = r.Condition(h, compares[i], values[i])
+		if err != nil {
 			return -1, 0, err
 		}
 	}
@@ -75,7 +78,9 @@ func (r *Runtime) WaitAny(signals []abi.Handle, compares []abi.Comparison, value
 
 // WaitAll waits until the condition on each of the signals has held, and returns the values for which
 // they did. After a timeout it returns nil. As in ROCr, what is no signal counts as satisfied, by 0.
-func (r *Runtime) WaitAll(signals []abi.Handle, compares []abi.Comparison, values []int64, timeout time.Duration) ([]int64, error) {
+func (r *Runtime) WaitAll(
+	signals []abi.Handle, compares []abi.Comparison, values []int64, timeout time.Duration,
+) ([]int64, error) {
 	if len(compares) != len(signals) || len(values) != len(signals) {
 		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}

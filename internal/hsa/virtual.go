@@ -90,7 +90,8 @@ func (r *Runtime) CreatePhysical(pool abi.Handle, size uint64, kind abi.MemoryTy
 	if err != nil {
 		return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
 	}
-	if !p.owner.charge(memory.Bytes) {
+	charged := p.owner.charge(memory.Bytes)
+	if !charged {
 		memory.Release()
 		return 0, abi.STATUS_ERROR_OUT_OF_RESOURCES
 	}
@@ -159,13 +160,15 @@ func (r *Runtime) attachedIn(addr vm.Addr, size uint64) (*reservation, []*attach
 	if in == nil || size == 0 || size > uint64(len(in.Bytes))-uint64(addr-in.Addr) {
 		return nil, nil
 	}
-	end, _ := slices.BinarySearchFunc(in.attachments, addr+vm.Addr(size), func(a *attachment, at vm.Addr) int { return cmp.Compare(a.start, at) })
+	byStart := func(a *attachment, at vm.Addr) int { return cmp.Compare(a.start, at) }
+	end, _ := slices.BinarySearchFunc(in.attachments, addr+vm.Addr(size), byStart)
 	return in, in.attachments[in.firstPast(addr):end]
 }
 
 // firstPast returns the index of the first attachment that ends past an address.
 func (in *reservation) firstPast(addr vm.Addr) int {
-	i, _ := slices.BinarySearchFunc(in.attachments, addr+1, func(a *attachment, at vm.Addr) int { return cmp.Compare(a.end, at) })
+	byEnd := func(a *attachment, at vm.Addr) int { return cmp.Compare(a.end, at) }
+	i, _ := slices.BinarySearchFunc(in.attachments, addr+1, byEnd)
 	return i
 }
 
@@ -193,7 +196,10 @@ func (r *Runtime) Map(addr vm.Addr, size, offset uint64, h abi.Handle) error {
 	defer r.virtual.mu.Unlock()
 	in, taken := r.attachedIn(addr, size)
 	p := r.virtual.held(h)
-	if in == nil || len(taken) > 0 || p == nil || offset != 0 || size > uint64(len(p.Bytes)) || !wholeHostPages(uint64(addr), size) {
+	if in == nil || len(taken) > 0 || p == nil {
+		return abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	if offset != 0 || size > uint64(len(p.Bytes)) || !wholeHostPages(uint64(addr), size) {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
 	if err := in.Attach(uint64(addr-in.Addr), size, p.Physical); err != nil {
@@ -201,7 +207,8 @@ func (r *Runtime) Map(addr vm.Addr, size, offset uint64, h abi.Handle) error {
 	}
 	p.attached++
 	r.blockMapped(in.Mapping)
-	in.attachments = slices.Insert(in.attachments, in.firstPast(addr), &attachment{addr, addr + vm.Addr(size), p, map[*agent]abi.Permission{}})
+	attached := &attachment{addr, addr + vm.Addr(size), p, map[*agent]abi.Permission{}}
+	in.attachments = slices.Insert(in.attachments, in.firstPast(addr), attached)
 	return nil
 }
 
@@ -234,9 +241,10 @@ func (r *Runtime) SetAccess(addr vm.Addr, size uint64, changes []abi.AccessDescr
 		if err != nil {
 			return err
 		}
-		if wanted[a] = c.Permissions; c.Permissions > abi.ACCESS_PERMISSION_RW {
+		if c.Permissions > abi.ACCESS_PERMISSION_RW {
 			return abi.STATUS_ERROR_INVALID_ARGUMENT
 		}
+		wanted[a] = c.Permissions
 	}
 	if len(wanted) == 0 {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT

@@ -12,9 +12,11 @@ import (
 func listedGPUs(list string, uuids []string) (numbers []int) {
 	for entry := range strings.SplitSeq(list, ",") {
 		entry = strings.ToUpper(strings.TrimSpace(entry))
+		number, err := strconv.Atoi(entry)
 		var named []int
 		for i, uuid := range uuids {
-			if n, err := strconv.Atoi(entry); err == nil && n == i || len(entry) > len("GPU-") && strings.HasPrefix(strings.ToUpper(uuid), entry) {
+			byUUID := len(entry) > len("GPU-") && strings.HasPrefix(strings.ToUpper(uuid), entry)
+			if err == nil && number == i || byUUID {
 				named = append(named, i)
 			}
 		}

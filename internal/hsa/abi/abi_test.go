@@ -30,7 +30,8 @@ func TestAgreesWithHeaders(t *testing.T) {
 	within := func(t *testing.T, headers hsatest.Headers, except ...string) []claim {
 		text := headers.CC(t, "", "-E")
 		return slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
-			return !strings.Contains(text, c.name) || strings.Contains(c.expression, "hsa_amd_clock_counters_t") || slices.Contains(except, c.name)
+			ofClockCounters := strings.Contains(c.expression, "hsa_amd_clock_counters_t")
+			return !strings.Contains(text, c.name) || ofClockCounters || slices.Contains(except, c.name)
 		})
 	}
 	t.Run("ROCm 6.3", func(t *testing.T) { check(t, hsatest.ROCm(t), within(t, hsatest.ROCm(t), "registered")) })

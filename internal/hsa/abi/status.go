@@ -62,14 +62,10 @@ var statusTexts = map[Status]string{
 	STATUS_SUCCESS:                          "HSA_STATUS_SUCCESS: the call succeeded",
 	STATUS_INFO_BREAK:                       "HSA_STATUS_INFO_BREAK: a callback ended the iteration early",
 	STATUS_ERROR_INVALID_MEMORY_POOL:        "HSA_STATUS_ERROR_INVALID_MEMORY_POOL: no such memory pool",
-	STATUS_ERROR_MEMORY_APERTURE_VIOLATION:  "HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION: a kernel used an address outside every aperture",
-	STATUS_ERROR_ILLEGAL_INSTRUCTION:        "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION: a kernel ran an illegal or unsupported instruction",
 	STATUS_ERROR_MEMORY_FAULT:               "HSA_STATUS_ERROR_MEMORY_FAULT: a kernel touched memory that it may not",
 	STATUS_CU_MASK_REDUCED:                  "HSA_STATUS_CU_MASK_REDUCED: the mask of compute units was narrowed",
-	STATUS_ERROR_OUT_OF_REGISTERS:           "HSA_STATUS_ERROR_OUT_OF_REGISTERS: a kernel needs more registers than there are",
 	STATUS_ERROR:                            "HSA_STATUS_ERROR: the call failed",
 	STATUS_ERROR_INVALID_ARGUMENT:           "HSA_STATUS_ERROR_INVALID_ARGUMENT: an argument is not valid",
-	STATUS_ERROR_INVALID_QUEUE_CREATION:     "HSA_STATUS_ERROR_INVALID_QUEUE_CREATION: the agent has no queues of this kind",
 	STATUS_ERROR_INVALID_ALLOCATION:         "HSA_STATUS_ERROR_INVALID_ALLOCATION: the allocation is not possible",
 	STATUS_ERROR_INVALID_AGENT:              "HSA_STATUS_ERROR_INVALID_AGENT: no such agent",
 	STATUS_ERROR_INVALID_REGION:             "HSA_STATUS_ERROR_INVALID_REGION: no such region",
@@ -80,14 +76,12 @@ var statusTexts = map[Status]string{
 	STATUS_ERROR_RESOURCE_FREE:              "HSA_STATUS_ERROR_RESOURCE_FREE: a resource could not be released",
 	STATUS_ERROR_NOT_INITIALIZED:            "HSA_STATUS_ERROR_NOT_INITIALIZED: hsa_init has not been called",
 	STATUS_ERROR_REFCOUNT_OVERFLOW:          "HSA_STATUS_ERROR_REFCOUNT_OVERFLOW: there are too many references",
-	STATUS_ERROR_INCOMPATIBLE_ARGUMENTS:     "HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS: the arguments do not suit each other",
 	STATUS_ERROR_INVALID_INDEX:              "HSA_STATUS_ERROR_INVALID_INDEX: the index is out of range",
 	STATUS_ERROR_INVALID_ISA:                "HSA_STATUS_ERROR_INVALID_ISA: no such instruction set",
 	STATUS_ERROR_INVALID_CODE_OBJECT:        "HSA_STATUS_ERROR_INVALID_CODE_OBJECT: the code object is not valid",
 	STATUS_ERROR_INVALID_EXECUTABLE:         "HSA_STATUS_ERROR_INVALID_EXECUTABLE: no such executable",
 	STATUS_ERROR_FROZEN_EXECUTABLE:          "HSA_STATUS_ERROR_FROZEN_EXECUTABLE: the executable is frozen",
 	STATUS_ERROR_INVALID_SYMBOL_NAME:        "HSA_STATUS_ERROR_INVALID_SYMBOL_NAME: no symbol has this name",
-	STATUS_ERROR_VARIABLE_ALREADY_DEFINED:   "HSA_STATUS_ERROR_VARIABLE_ALREADY_DEFINED: the variable already has a definition",
 	STATUS_ERROR_VARIABLE_UNDEFINED:         "HSA_STATUS_ERROR_VARIABLE_UNDEFINED: a variable has no definition",
 	STATUS_ERROR_EXCEPTION:                  "HSA_STATUS_ERROR_EXCEPTION: a kernel trapped",
 	STATUS_ERROR_INVALID_ISA_NAME:           "HSA_STATUS_ERROR_INVALID_ISA_NAME: no instruction set has this name",
@@ -98,8 +92,22 @@ var statusTexts = map[Status]string{
 	STATUS_ERROR_INVALID_CACHE:              "HSA_STATUS_ERROR_INVALID_CACHE: no such cache",
 	STATUS_ERROR_INVALID_WAVEFRONT:          "HSA_STATUS_ERROR_INVALID_WAVEFRONT: no such wavefront",
 	STATUS_ERROR_INVALID_SIGNAL_GROUP:       "HSA_STATUS_ERROR_INVALID_SIGNAL_GROUP: no such signal group",
-	STATUS_ERROR_INVALID_RUNTIME_STATE:      "HSA_STATUS_ERROR_INVALID_RUNTIME_STATE: the runtime cannot serve this process",
 	STATUS_ERROR_FATAL:                      "HSA_STATUS_ERROR_FATAL: the process cannot go on",
+
+	STATUS_ERROR_MEMORY_APERTURE_VIOLATION: "HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION: " +
+		"a kernel used an address outside every aperture",
+	STATUS_ERROR_ILLEGAL_INSTRUCTION: "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION: " +
+		"a kernel ran an illegal or unsupported instruction",
+	STATUS_ERROR_OUT_OF_REGISTERS: "HSA_STATUS_ERROR_OUT_OF_REGISTERS: " +
+		"a kernel needs more registers than there are",
+	STATUS_ERROR_INVALID_QUEUE_CREATION: "HSA_STATUS_ERROR_INVALID_QUEUE_CREATION: " +
+		"the agent has no queues of this kind",
+	STATUS_ERROR_INCOMPATIBLE_ARGUMENTS: "HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS: " +
+		"the arguments do not suit each other",
+	STATUS_ERROR_VARIABLE_ALREADY_DEFINED: "HSA_STATUS_ERROR_VARIABLE_ALREADY_DEFINED: " +
+		"the variable already has a definition",
+	STATUS_ERROR_INVALID_RUNTIME_STATE: "HSA_STATUS_ERROR_INVALID_RUNTIME_STATE: " +
+		"the runtime cannot serve this process",
 }
 
 // Known reports whether s is one of the statuses above.

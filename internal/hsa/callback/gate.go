@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// patience bounds the wait for a callback, which may itself be waiting for whoever closes the gate.
-const patience = 5 * time.Second
+// closeTimeout bounds the wait for a callback, which may itself be waiting for whoever closes the gate.
+const closeTimeout = 5 * time.Second
 
 // A Gate lets callbacks through one at a time, until it is closed.
 type Gate struct {
@@ -38,12 +38,13 @@ func (g *Gate) Run(f func()) {
 
 // Close lets no callback start, and waits for one that runs, unless that is the caller.
 func (g *Gate) Close() {
-	if g.closed.Swap(true) || g.thread.Load() == threadID() {
+	wasClosed := g.closed.Swap(true)
+	if wasClosed || g.thread.Load() == threadID() {
 		return
 	}
 	select {
 	case g.turn <- struct{}{}:
 		<-g.turn
-	case <-time.After(patience):
+	case <-time.After(closeTimeout):
 	}
 }

@@ -19,24 +19,30 @@ const (
 type arguments []uint64
 
 func (a *arguments) word() (x uint64, ok bool) {
-	if ok = len(*a) > 0; ok {
-		x, *a = (*a)[0], (*a)[1:]
+	if len(*a) == 0 {
+		return 0, false
 	}
-	return x, ok
+	x = (*a)[0]
+	*a = (*a)[1:]
+	return x, true
 }
 
 func (a *arguments) text() (string, bool) {
 	var text []byte
-	for x, ok := a.word(); ok; x, ok = a.word() {
+	for len(*a) > 0 {
+		x, _ := a.word()
 		part, _, ended := bytes.Cut(binary.LittleEndian.AppendUint64(nil, x), []byte{0})
-		if text = append(text, part...); ended {
+		text = append(text, part...)
+		if ended {
 			return string(text), true
 		}
 	}
 	return "", false
 }
 
-var conversionPattern = regexp.MustCompile(`%([-+ #0]*)(\*|[0-9]*)(\.\*|\.[0-9]*)?(hh|h|ll|l|j|z|t|L)?([diouxXfFeEgGaAcsp%])`)
+var conversionPattern = regexp.MustCompile(`%([-+ #0]*)` + // flags
+	`(\*|[0-9]*)(\.\*|\.[0-9]*)?` + // width and precision
+	`(hh|h|ll|l|j|z|t|L)?([diouxXfFeEgGaAcsp%])`) // length and verb
 
 // format does what C's printf does, with a message that starts with the format.
 // A conversion that C lacks, that has no argument, or that comes after maxOutput bytes, stays as it is written.
@@ -49,14 +55,17 @@ func format(message arguments) []byte {
 		}
 		m := conversionPattern.FindStringSubmatch(written)
 		c := conversion{flags: m[1], length: m[4], verb: m[5][0], precision: -1}
-		if c.width = message.field(m[2]); c.width < 0 {
-			c.width, c.flags = -c.width, c.flags+"-"
+		c.width = message.field(m[2])
+		if c.width < 0 {
+			c.width = -c.width
+			c.flags += "-"
 		}
 		if m[3] != "" {
 			c.precision = message.field(m[3][1:])
 		}
 		converted, ok := c.convert(&message)
-		if room -= len(converted); ok {
+		room -= len(converted)
+		if ok {
 			return converted
 		}
 		return written
@@ -108,17 +117,20 @@ func (c conversion) convert(args *arguments) (string, bool) {
 
 func (c conversion) integer(x uint64) string {
 	unused := map[string]int{"hh": 56, "h": 48, "": 32}[c.length]
-	x, prefix, base := x<<unused>>unused, "", 10
+	x = x << unused >> unused
+	prefix, base := "", 10
 	switch c.verb {
 	case 'd', 'i':
 		signed := int64(x<<unused) >> unused
-		if prefix = c.sign(signed < 0); signed < 0 {
+		prefix = c.sign(signed < 0)
+		if signed < 0 {
 			x = uint64(-signed)
 		}
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; c.has('#') && x != 0 {
+		base = 16
+		if c.has('#') && x != 0 {
 			prefix = "0x"
 		}
 	}
@@ -135,7 +147,8 @@ func (c conversion) integer(x uint64) string {
 
 func (c conversion) float(x float64) string {
 	sign, verb := c.sign(math.Signbit(x)), c.verb|0x20
-	switch x = math.Abs(x); {
+	x = math.Abs(x)
+	switch {
 	case math.IsNaN(x):
 		return c.inCase(c.pad(sign, "nan", false))
 	case math.IsInf(x, 0):

@@ -22,10 +22,18 @@ func words(text string) (w []uint64) {
 
 func TestFormatAgreesWithTheCLibrary(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pick := func(choices string) string { all := strings.Split(choices, "|"); return all[random.IntN(len(all))] }
-	floats := []float64{0, math.Copysign(0, -1), 1, 0.5, 2.5, -1e-5, 0.0001234, 123456.789, 1e6, 999999.5, 1e100, math.Inf(-1), math.NaN()}
+	pick := func(choices string) string {
+		all := strings.Split(choices, "|")
+		return all[random.IntN(len(all))]
+	}
+	floats := []float64{
+		0, math.Copysign(0, -1), 1, 0.5, 2.5, -1e-5, 0.0001234, 123456.789, 1e6, 999999.5, 1e100,
+		math.Inf(-1), math.NaN(),
+	}
 	integers := []uint64{0, 1, 255, 1 << 15, 1 << 31, 1<<32 - 7, 1 << 63, math.MaxUint64}
-	program, got := "#include <stdio.h>\nstatic double d(unsigned long x) { return *(double *)&x; }\nint main() {\n", []string{}
+	var program strings.Builder
+	program.WriteString("#include <stdio.h>\nstatic double d(unsigned long x) { return *(double *)&x; }\nint main() {\n")
+	var got []string
 	for range 3000 {
 		verb := pick("d|i|o|u|x|X|f|F|e|E|g|G|a|A|c|s|p")
 		var length, sharp, inC string
@@ -38,12 +46,14 @@ func TestFormatAgreesWithTheCLibrary(t *testing.T) {
 			args, inC = []uint64{'q'}, "'q'"
 		case "f", "F", "e", "E", "g", "G", "a", "A":
 			args = []uint64{math.Float64bits(floats[random.IntN(len(floats))])}
-			if inC = fmt.Sprintf("d(%#xul)", args[0]); !strings.ContainsAny(verb, "aAgG") {
+			inC = fmt.Sprintf("d(%#xul)", args[0])
+			if !strings.ContainsAny(verb, "aAgG") {
 				sharp = pick("|#")
 			}
 		default:
 			args = []uint64{integers[random.IntN(len(integers))]}
-			if inC = fmt.Sprintf("%#xul", args[0]); verb != "p" {
+			inC = fmt.Sprintf("%#xul", args[0])
+			if verb != "p" {
 				length, sharp = pick("||hh|h|l|ll|z"), pick("|#")
 			}
 		}
@@ -62,11 +72,11 @@ func TestFormatAgreesWithTheCLibrary(t *testing.T) {
 		}
 		spec := "%" + flags + sharp + width + precision + length + verb
 		text := strings.ReplaceAll(spec, "%", "%%") + " [" + spec + "]\n"
-		program += fmt.Sprintf("printf(%q, %s);\n", text, inC)
+		fmt.Fprintf(&program, "printf(%q, %s);\n", text, inC)
 		got = append(got, string(format(slices.Concat(words(text), args))))
 	}
 	path := filepath.Join(t.TempDir(), "printf")
-	testenv.Run(t, []byte(program+"}"), "cc", "-w", "-xc", "-", "-o", path)
+	testenv.Run(t, []byte(program.String()+"}"), "cc", "-w", "-xc", "-", "-o", path)
 	for i, want := range slices.Collect(strings.Lines(string(testenv.Run(t, nil, path)))) {
 		if got[i] != want {
 			t.Errorf("got %q, want %q", got[i], want)
@@ -75,14 +85,16 @@ func TestFormatAgreesWithTheCLibrary(t *testing.T) {
 }
 
 func TestFormatKeepsWhatItCannotConvert(t *testing.T) {
-	if got := string(format(append(words("%y %d %n %s %999999999999999999999"), 5))); got != "%y 5 %n %s %999999999999999999999" {
+	got := string(format(append(words("%y %d %n %s %999999999999999999999"), 5)))
+	if got != "%y 5 %n %s %999999999999999999999" {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestFormatCannotBalloon(t *testing.T) {
 	const fields = 100_000
-	if got := format(append(words(strings.Repeat("%65536d", fields)), make([]uint64, fields)...)); len(got) > 2*maxOutput {
+	message := append(words(strings.Repeat("%65536d", fields)), make([]uint64, fields)...)
+	if got := format(message); len(got) > 2*maxOutput {
 		t.Errorf("it gave %d bytes", len(got))
 	}
 }
@@ -97,8 +109,9 @@ func TestADamagedBufferIsAnError(t *testing.T) {
 	} {
 		s := NewServer(make([]byte, BufferSize(3)), 3, 0, Services{})
 		s.control.ready.Store(1)
-		s.headers[1].next, s.headers[1].lanes, s.headers[1].service = 0, 1, printService
-		if damage(s); s.Serve() == nil {
+		s.headers[1] = header{lanes: 1, service: printService}
+		damage(s)
+		if s.Serve() == nil {
 			t.Errorf("%s: no error", name)
 		}
 	}

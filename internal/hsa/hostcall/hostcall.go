@@ -72,7 +72,9 @@ func NewServer(buffer []byte, waves int, doorbell uint64, services Services) *Se
 		payloads: unsafe.Slice((*payload)(unsafe.Pointer(&payloads[0])), waves),
 	}
 	c, firstTag := s.control, uint64(1)<<bits.Len(uint(waves))
-	c.headers, c.payloads, c.doorbell, c.indexMask = uint64(vm.AddrOf(headers)), uint64(vm.AddrOf(payloads)), doorbell, firstTag-1
+	c.headers, c.payloads = uint64(vm.AddrOf(headers)), uint64(vm.AddrOf(payloads))
+	c.doorbell = doorbell
+	c.indexMask = firstTag - 1
 	for i := range s.headers { // the tag keeps packet 0 apart from the end of the stack
 		s.headers[i].next = c.free.Swap(firstTag | uint64(i))
 	}
@@ -84,7 +86,8 @@ var errDamaged = errors.New("the kernel has overwritten the buffer of its reques
 // Serve answers the packets that are ready. After an error, waves may wait for ever.
 func (s *Server) Serve() error {
 	mask := uint64(1)<<bits.Len(uint(len(s.headers))) - 1
-	for next, served := s.control.ready.Swap(0), 0; next != 0; served++ {
+	next := s.control.ready.Swap(0)
+	for served := 0; next != 0; served++ {
 		i := next & mask
 		if i >= uint64(len(s.headers)) || served == len(s.headers) {
 			return errDamaged
@@ -159,17 +162,22 @@ func (m *messages) add(lane *slots) (whole []uint64, err error) {
 			m.open = map[uint64][]uint64{}
 		}
 		m.lastID++
-		id, m.open[m.lastID] = m.lastID, []uint64{}
+		id = m.lastID
+		m.open[id] = []uint64{}
 		m.words++
 	}
 	message, ok := m.open[id]
-	if m.words += len(part); !ok {
+	m.words += len(part)
+	if !ok {
 		return nil, errDamaged
-	} else if m.words > maxOpenWords {
+	}
+	if m.words > maxOpenWords {
 		return nil, fmt.Errorf("the kernel's unfinished calls of printf are past the limit of %d MiB", maxOpenWords*8>>20)
 	}
-	if message = append(message, part...); descriptor&ends == 0 {
-		m.open[id], lane[0] = message, id<<idAt
+	message = append(message, part...)
+	if descriptor&ends == 0 {
+		m.open[id] = message
+		lane[0] = id << idAt
 		return nil, nil
 	}
 	delete(m.open, id)

@@ -46,9 +46,8 @@ func Newest(tb testing.TB) Headers {
 		return ROCm(tb)
 	}
 	include := tb.TempDir() // without the root's C library
-	if err := os.Symlink(filepath.Join(testenv.HIPRoot(tb), "usr", "include", "hsa"), filepath.Join(include, "hsa")); err != nil {
-		tb.Fatal(err)
-	}
+	headers := filepath.Join(testenv.HIPRoot(tb), "usr", "include", "hsa")
+	testenv.Check(tb, os.Symlink(headers, filepath.Join(include, "hsa")))
 	return Headers{include}
 }
 

@@ -39,7 +39,8 @@ func (h *heap) takeHigh(size uint64) (span, bool) {
 }
 
 func (h *heap) cut(i int, taken, left span) span {
-	if h.free[i] = left; left.size() == 0 {
+	h.free[i] = left
+	if left.size() == 0 {
 		h.free = slices.Delete(h.free, i, i+1)
 	}
 	h.used += taken.size()

@@ -49,7 +49,7 @@ type Block struct {
 	at span
 	// These are guarded by Pool.mu.
 	large, lent bool
-	doomed      bool // it is to be unmapped when it comes back
+	stale       bool // it is to be unmapped when it comes back
 }
 
 // Size returns how many bytes are to be mapped.
@@ -85,7 +85,8 @@ func (p *Pool) Reserve(free uint64) error {
 		return nil
 	}
 	var err error
-	if p.reserved, err = p.carve(p.policy.SingleLimit, false); err == nil {
+	p.reserved, err = p.allocate(p.policy.SingleLimit, false)
+	if err == nil {
 		p.reserved.large = true // so that queues take turns with it
 	}
 	return err
@@ -104,9 +105,9 @@ func (p *Pool) SetAsyncLimit(limit uint64) {
 	defer p.mu.Unlock()
 	p.policy.AsyncLimit = limit
 	for _, b := range p.blocks {
-		b.doomed = b.doomed || b.at.size() > limit
+		b.stale = b.stale || b.at.size() > limit
 	}
-	p.unmap(func(b *Block) bool { return b.doomed })
+	p.unmap(func(b *Block) bool { return b.stale })
 }
 
 // Unreserve unmaps the reserved block, if that is idle and has at least some bytes. It reports whether it did.
@@ -149,7 +150,7 @@ func (p *Pool) Acquire(ctx context.Context, r Request) (*Block, error) {
 // lend finds room for the whole request, by ever more costly means.
 func (p *Pool) lend(r Request) *Block {
 	size, large := r.Device, false
-	if !p.policy.NoReclaim && (size > min(p.policy.SingleLimit, p.policy.AsyncLimit) || p.heap.used-p.idleBytes()-p.idleReserve()+size > p.heap.size/8) {
+	if !p.policy.NoReclaim && p.isTooLarge(size) {
 		size, large = r.Dispatch, true
 	}
 	if b := p.lookUp(size, large); b != nil {
@@ -164,6 +165,16 @@ func (p *Pool) lend(r Request) *Block {
 	return p.lendReserved(size)
 }
 
+// isTooLarge reports whether a block is more than a queue may keep: past a limit, or past an eighth of the pool
+// together with those in use.
+func (p *Pool) isTooLarge(size uint64) bool {
+	if size > min(p.policy.SingleLimit, p.policy.AsyncLimit) {
+		return true
+	}
+	inUse := p.heap.used - p.idleBytes() - p.idleReserve()
+	return inUse+size > p.heap.size/8
+}
+
 // lendLess lowers the occupancy, by halves, down to one workgroup.
 func (p *Pool) lendLess(r Request) *Block {
 	if p.policy.NoReclaim || p.policy.NoLimiter {
@@ -172,7 +183,8 @@ func (p *Pool) lendLess(r Request) *Block {
 	for groups := r.Dispatch / r.Group; groups > 0; groups /= 2 {
 		if b := p.lendNew(groups*r.Group, true); b != nil {
 			return b
-		} else if b := p.lendReserved(groups * r.Group); b != nil || r.Cooperative {
+		}
+		if b := p.lendReserved(groups * r.Group); b != nil || r.Cooperative {
 			return b
 		}
 	}
@@ -188,17 +200,19 @@ func (p *Pool) lookUp(size uint64, large bool) (best *Block) {
 		}
 	}
 	if best != nil {
-		best.lent, best.large = true, large
+		best.lent = true
+		best.large = large
 	}
 	return best
 }
 
 func (p *Pool) lendNew(size uint64, large bool) *Block {
-	b, err := p.carve(size, large)
+	b, err := p.allocate(size, large)
 	if err != nil {
 		return nil
 	}
-	b.lent, b.large = true, large || !p.policy.NoReclaim && b.at.start > p.heap.highSplit()
+	b.lent = true
+	b.large = large || !p.policy.NoReclaim && b.at.start > p.heap.highSplit()
 	p.blocks = append(p.blocks, b)
 	return b
 }
@@ -211,7 +225,7 @@ func (p *Pool) lendReserved(size uint64) *Block {
 	return p.reserved
 }
 
-func (p *Pool) carve(size uint64, high bool) (*Block, error) {
+func (p *Pool) allocate(size uint64, high bool) (*Block, error) {
 	take := p.heap.takeLow
 	if high {
 		take = p.heap.takeHigh
@@ -222,7 +236,8 @@ func (p *Pool) carve(size uint64, high bool) (*Block, error) {
 	}
 	b := &Block{at: at}
 	var err error
-	if b.Bytes, err = p.backing.Map(b); err != nil {
+	b.Bytes, err = p.backing.Map(b)
+	if err != nil {
 		p.heap.give(at)
 		return nil, fmt.Errorf("mapping %d bytes: %w", size, err)
 	}
@@ -233,7 +248,7 @@ func (p *Pool) carve(size uint64, high bool) (*Block, error) {
 func (p *Pool) Keeps(b *Block) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return !b.large && !b.doomed
+	return !b.large && !b.stale
 }
 
 // Release takes a block back.
@@ -241,7 +256,7 @@ func (p *Pool) Release(b *Block) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	b.lent = false
-	p.unmap(func(b *Block) bool { return b.doomed })
+	p.unmap(func(b *Block) bool { return b.stale })
 	close(p.returned)
 	p.returned = make(chan struct{})
 }
@@ -258,7 +273,7 @@ func (p *Pool) trim() { p.unmap(func(*Block) bool { return true }) }
 func (p *Pool) trimAll() {
 	p.trim()
 	for _, b := range p.blocks {
-		b.doomed = true
+		b.stale = true
 	}
 }
 
@@ -301,7 +316,10 @@ func (p *Pool) idleReserve() uint64 {
 }
 
 func (p *Pool) hasLentLarge() bool {
-	return p.reserved != nil && p.reserved.lent || slices.ContainsFunc(p.blocks, func(b *Block) bool { return b.lent && b.large })
+	if p.reserved != nil && p.reserved.lent {
+		return true
+	}
+	return slices.ContainsFunc(p.blocks, func(b *Block) bool { return b.lent && b.large })
 }
 
 func roundUp(size uint64) uint64 { return (size + Granule - 1) &^ (Granule - 1) }

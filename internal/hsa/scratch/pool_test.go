@@ -36,12 +36,14 @@ func (r *rig) Map(b *Block) ([]byte, error) {
 	if size > r.memory {
 		return nil, errors.New("no memory")
 	}
-	r.memory, r.log = r.memory-size, append(r.log, "map "+r.name(b))
+	r.memory -= size
+	r.log = append(r.log, "map "+r.name(b))
 	return make([]byte, b.Size()), nil
 }
 
 func (r *rig) Unmap(b *Block) {
-	r.memory, r.log = r.memory+b.Size()/Granule, append(r.log, "unmap "+r.name(b))
+	r.memory += b.Size() / Granule
+	r.log = append(r.log, "unmap "+r.name(b))
 }
 
 func request(dispatch, device uint64) Request {
@@ -116,15 +118,21 @@ func TestWaitsForLargeBlocksBeforeLoweringOccupancy(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		results := make(chan error, 2)
 		for _, ctx := range []context.Context{ctx, t.Context()} {
-			go func() { _, err := r.Acquire(ctx, request(8, 99)); results <- err }()
+			go func() {
+				_, err := r.Acquire(ctx, request(8, 99))
+				results <- err
+			}()
 		}
-		if synctest.Wait(); len(results) > 0 {
+		synctest.Wait()
+		if len(results) > 0 {
 			t.Fatal("a request did not wait")
 		}
-		if cancel(); !errors.Is(<-results, context.Canceled) {
+		cancel()
+		if !errors.Is(<-results, context.Canceled) {
 			t.Error("a wait outlasted its context")
 		}
-		if r.Release(first); <-results != nil || !slices.Equal(r.log, []string{"unmap 4..10", "map 2..10"}) {
+		r.Release(first)
+		if <-results != nil || !slices.Equal(r.log, []string{"unmap 4..10", "map 2..10"}) {
 			t.Errorf("after the release: %q", r.log)
 		}
 	})
@@ -146,7 +154,8 @@ func TestFailedReservationIsUndone(t *testing.T) {
 	if err := r.Reserve(32 * Granule); err != nil || r.log != nil {
 		t.Errorf("with only eight times its size free: %v, %q", err, r.log)
 	}
-	if r.memory = 3; r.Reserve(1<<40) == nil {
+	r.memory = 3
+	if r.Reserve(1<<40) == nil {
 		t.Error("reserved without memory")
 	}
 	r.memory = 10
@@ -180,7 +189,8 @@ func TestHeapAgreesWithAMapOfItsBytes(t *testing.T) {
 			take, find, mark = h.takeHigh, strings.LastIndex, 'h'
 		}
 		s, ok := take(size)
-		if want := find(string(bytes), strings.Repeat(".", int(size))); ok != (want >= 0) || ok && s != (span{uint64(want), uint64(want) + size}) {
+		want := find(string(bytes), strings.Repeat(".", int(size)))
+		if ok != (want >= 0) || ok && s != (span{uint64(want), uint64(want) + size}) {
 			t.Fatalf("%d bytes of %s: %v, %v", size, bytes, s, ok)
 		}
 		if ok {

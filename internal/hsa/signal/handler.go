@@ -18,7 +18,7 @@ func (c Condition) Notify(run func(value int64) (again bool)) {
 	}
 }
 
-func (h *handler) hear(value int64) bool {
+func (h *handler) observe(value int64) bool {
 	if !h.holdsFor(value) {
 		return false
 	}

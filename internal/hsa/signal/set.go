@@ -124,7 +124,8 @@ func (set *Set) New(value int64) (*Signal, error) {
 func (set *Set) take() (*Signal, error) {
 	if len(set.retired) > quarantine {
 		s := set.retired[0]
-		if set.retired = set.retired[1:]; len(s.watchers) == 0 {
+		set.retired = set.retired[1:]
+		if len(s.watchers) == 0 {
 			return s, nil
 		}
 		set.retired = append(set.retired, s)
@@ -135,11 +136,13 @@ func (set *Set) take() (*Signal, error) {
 			return nil, err
 		}
 		// Kernels write to a mailbox before they interrupt. Nothing reads it.
-		set.mailbox, set.slab = m.Addr, unsafe.Slice((*abi.Signal)(unsafe.Pointer(&m.Bytes[0])), slabSignals)[1:]
+		set.mailbox = m.Addr
+		set.slab = unsafe.Slice((*abi.Signal)(unsafe.Pointer(&m.Bytes[0])), slabSignals)[1:]
 	}
 	s := &Signal{set: set, shared: &set.slab[0]}
 	set.slab = set.slab[1:]
-	s.shared.Kind, s.shared.EventMailboxPtr = abi.AMD_SIGNAL_KIND_USER, uint64(set.mailbox)
+	s.shared.Kind = abi.AMD_SIGNAL_KIND_USER
+	s.shared.EventMailboxPtr = uint64(set.mailbox)
 	set.byHandle.Store(s.Handle(), s)
 	return s, nil
 }
@@ -186,12 +189,17 @@ func (set *Set) poll() (exposed bool) {
 }
 
 func (set *Set) pollSoon() {
-	if set.polling.Load() || set.polling.Swap(true) {
+	if set.polling.Load() { // spares most calls the write
+		return
+	}
+	wasPolling := set.polling.Swap(true)
+	if wasPolling {
 		return
 	}
 	time.AfterFunc(pollPeriod, func() {
 		set.polling.Store(false) // first, so that a poll follows the end of the last kernel
-		if set.poll() {
+		exposed := set.poll()
+		if exposed {
 			set.pollSoon()
 		}
 	})

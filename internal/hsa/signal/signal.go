@@ -23,8 +23,8 @@ type Signal struct {
 
 // watcher hears of a signal's values.
 type watcher interface {
-	// hear reports whether it has heard enough. It runs under Set.mu.
-	hear(value int64) (done bool)
+	// observe reports whether the watcher needs no more values. It runs under Set.mu.
+	observe(value int64) (done bool)
 }
 
 // Handle returns the address of the signal's amd_signal_t.
@@ -32,7 +32,8 @@ func (s *Signal) Handle() abi.Handle { return abi.Handle(uintptr(unsafe.Pointer(
 
 // Destroy makes the signal's memory free for another, in time.
 func (s *Signal) Destroy() error {
-	if !s.live.Swap(false) {
+	wasLive := s.live.Swap(false)
+	if !wasLive {
 		return abi.STATUS_ERROR_INVALID_SIGNAL
 	}
 	s.set.mu.Lock()
@@ -73,7 +74,7 @@ func (s *Signal) Update(f func(old int64) int64) int64 {
 	}
 }
 
-// Complete reports the end of a packet or copy: it notes when that ran, and
+// Complete reports the end of a packet or copy: it records when that ran, and
 // takes one from the value.
 func (s *Signal) Complete(ran abi.Interval) {
 	s.shared.StartTS.Store(ran.Start)
@@ -81,7 +82,7 @@ func (s *Signal) Complete(ran abi.Interval) {
 	s.Add(-1)
 }
 
-// Interval returns what [Signal.Complete] last noted.
+// Interval returns what [Signal.Complete] last recorded.
 func (s *Signal) Interval() abi.Interval {
 	return abi.Interval{Start: s.shared.StartTS.Load(), End: s.shared.EndTS.Load()}
 }
@@ -98,7 +99,7 @@ func (s *Signal) announce() {
 
 func (s *Signal) announceLocked(value int64) {
 	s.announced = value
-	s.dropLocked(func(w watcher) bool { return w.hear(value) })
+	s.dropLocked(func(w watcher) bool { return w.observe(value) })
 }
 
 // watch adds w, and tells every watcher the present value.
@@ -121,7 +122,8 @@ func (s *Signal) unwatch(w watcher) {
 }
 
 func (s *Signal) dropLocked(drop func(watcher) bool) {
-	if s.watchers = slices.DeleteFunc(s.watchers, drop); len(s.watchers) == 0 {
+	s.watchers = slices.DeleteFunc(s.watchers, drop)
+	if len(s.watchers) == 0 {
 		s.isWatched.Store(false)
 		delete(s.set.watched, s)
 	}

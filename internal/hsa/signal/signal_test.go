@@ -67,10 +67,12 @@ func TestWaitEndsOnlyWhenItsConditionHolds(t *testing.T) {
 				c.Signal = newSignal(t, newSet(t), c.fails)
 				var got int64
 				waiting := pending(func() { got = c.Wait(Forever) })
-				if c.Signal.Swap(c.fails); !waiting() {
+				c.Signal.Swap(c.fails)
+				if !waiting() {
 					t.Fatalf("the wait ended at %d", got)
 				}
-				if c.Signal.Swap(c.holds); waiting() || got != c.holds {
+				c.Signal.Swap(c.holds)
+				if waiting() || got != c.holds {
 					t.Fatalf("the wait did not end with %d", c.holds)
 				}
 			})
@@ -90,10 +92,12 @@ func TestWaitEndsAtTimeoutCancelAndClose(t *testing.T) {
 		var met bool
 		cancelled := pending(func() { met = set.WaitAll(cancel, never) })
 		closed := pending(func() { never.Wait(Forever) })
-		if close(cancel); cancelled() || met || !closed() {
+		close(cancel)
+		if cancelled() || met || !closed() {
 			t.Error("cancelling did not fail exactly one wait")
 		}
-		if set.Close(); closed() {
+		set.Close()
+		if closed() {
 			t.Error("a wait outlived its set")
 		}
 	})
@@ -131,7 +135,8 @@ func TestInterruptFindsAChangeAtOnce(t *testing.T) {
 		s := newSignal(t, newSet(t), 1)
 		waiting := pending(func() { Condition{Signal: s}.Wait(Forever) })
 		s.shared.Value.Store(0)
-		if s.set.Interrupt(); waiting() {
+		s.set.Interrupt()
+		if waiting() {
 			t.Error("the waiter sleeps on")
 		}
 	})
@@ -171,7 +176,8 @@ func TestNoWakeUpIsLost(t *testing.T) {
 		group.Go(func() {
 			for mine := player; mine < players*rounds; mine += players {
 				start := time.Now()
-				if (Condition{Signal: turn, Value: mine}).Wait(time.Minute); time.Since(start) >= time.Minute {
+				Condition{Signal: turn, Value: mine}.Wait(time.Minute)
+				if time.Since(start) >= time.Minute {
 					t.Errorf("turn %d did not wake its player", mine)
 					return
 				}

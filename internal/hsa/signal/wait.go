@@ -23,7 +23,8 @@ type Condition struct {
 func (c Condition) Holds() bool { return c.holdsFor(c.Signal.Load()) }
 
 func (c Condition) holdsFor(value int64) bool {
-	switch value &^= c.Ignore; c.Compare {
+	value &^= c.Ignore
+	switch c.Compare {
 	case abi.SIGNAL_CONDITION_EQ:
 		return value == c.Value
 	case abi.SIGNAL_CONDITION_NE:
@@ -44,7 +45,9 @@ func (c Condition) Wait(timeout time.Duration) int64 {
 // WaitAny waits until one of the conditions holds, and returns its index and
 // the value for which it held. After a timeout, or once cancel or the set is
 // closed, the index is -1 and the value is the last one seen.
-func (set *Set) WaitAny(cancel <-chan struct{}, timeout time.Duration, conditions ...Condition) (index int, value int64) {
+func (set *Set) WaitAny(
+	cancel <-chan struct{}, timeout time.Duration, conditions ...Condition,
+) (index int, value int64) {
 	if !set.enter() {
 		return -1, 0
 	}
@@ -56,7 +59,8 @@ func (set *Set) WaitAny(cancel <-chan struct{}, timeout time.Duration, condition
 		})
 		return index >= 0
 	}
-	if set.spinner.spin(min(timeout, set.spinner.limit), holds) || timeout <= set.spinner.limit {
+	held := set.spinner.spin(min(timeout, set.spinner.limit), holds)
+	if held || timeout <= set.spinner.limit {
 		return index, value
 	}
 	alarm := newAlarm()
@@ -91,8 +95,8 @@ func (s *Signal) Await(cancel <-chan struct{}, ready func() bool) bool {
 	defer s.set.leave()
 	// This outlasts the waking of the thread that it serves. Otherwise the two, once
 	// asleep, would each fall asleep again while the other wakes, at every launch.
-	const patience = 10
-	if s.set.spinner.spin(patience*s.set.spinner.limit, ready) {
+	const longer = 10
+	if s.set.spinner.spin(longer*s.set.spinner.limit, ready) {
 		return true
 	}
 	alarm := newAlarm()
@@ -134,7 +138,7 @@ func (a alarm) ring() {
 	}
 }
 
-func (a alarm) hear(int64) bool {
+func (a alarm) observe(int64) bool {
 	a.ring()
 	return false
 }
@@ -145,7 +149,7 @@ type sleeper struct {
 	alarm alarm
 }
 
-func (w *sleeper) hear(value int64) bool {
+func (w *sleeper) observe(value int64) bool {
 	if w.holdsFor(value) {
 		w.alarm.ring()
 	}

@@ -102,7 +102,7 @@ func barrier(dependency *signal.Signal) abi.BarrierPacket {
 	return abi.BarrierPacket{Header: uint16(abi.PACKET_TYPE_BARRIER_AND), DepSignal: [5]abi.Handle{dependency.Handle()}}
 }
 
-func submit[P abi.DispatchPacket | abi.BarrierPacket](q *hsa.Queue, packet P) {
+func submit[P hsa.AnyPacket](q *hsa.Queue, packet P) {
 	hsa.Submit(q, q.WriteIndex().Add(1)-1, packet)
 }
 

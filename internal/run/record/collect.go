@@ -20,7 +20,8 @@ func Collect(dir string) ([]Record, error) {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if read := readers[filepath.Ext(path)]; err == nil && entry.Type().IsRegular() && read != nil {
 			var r Record
-			if r, err = read(path); err == nil {
+			r, err = read(path)
+			if err == nil {
 				records = append(records, r)
 			}
 		}
@@ -32,7 +33,10 @@ func Collect(dir string) ([]Record, error) {
 	return records, first
 }
 
-var readers = map[string]func(path string) (Record, error){recordSuffix: loadWithPresence, refusalSuffix: loadRefusal}
+var readers = map[string]func(path string) (Record, error){
+	recordSuffix:  loadWithPresence,
+	refusalSuffix: loadRefusal,
+}
 
 func contents(path string) ([]byte, error) {
 	name := filepath.Base(path)
@@ -46,7 +50,7 @@ func contents(path string) ([]byte, error) {
 	return data, err
 }
 
-// loadRefusal reads the note that the HSA library's C front leaves for a process
+// loadRefusal reads the file that the HSA library's C front leaves for a process
 // in which Go cannot run. Its name starts with the process id and a dash, and
 // it holds the program, a zero byte and the message.
 func loadRefusal(path string) (Record, error) {
@@ -84,7 +88,8 @@ func load(path string) (Record, error) {
 	err = json.Unmarshal(data, &s)
 	switch {
 	case s.Version != Version && (err == nil || s.Version != 0):
-		return Record{}, fmt.Errorf("record %s has version %d, not %d: use the command and the library of one release", name, s.Version, Version)
+		return Record{}, fmt.Errorf("record %s has version %d, not %d: use the command and the library of one release",
+			name, s.Version, Version)
 	case err != nil:
 		return Record{}, fmt.Errorf("record %s is damaged: %w", name, err)
 	}

@@ -16,7 +16,8 @@ type Fidelity struct {
 	Exact            []stats.Instruction `json:"exact"`       // likewise
 }
 
-const fidelityCaveat = "exact means as AMD documents it or as measured on a GPU; the sign and payload of a computed NaN may still differ"
+const fidelityCaveat = "exact means as AMD documents it or as measured on a GPU; " +
+	"the sign and payload of a computed NaN may still differ"
 
 func fidelityOf(records []Record) Fidelity {
 	counts := map[stats.Instruction]uint64{}
@@ -27,16 +28,24 @@ func fidelityOf(records []Record) Fidelity {
 	}
 	f := Fidelity{Caveat: fidelityCaveat, Approximate: []stats.Instruction{}, Exact: []stats.Instruction{}}
 	for in, count := range counts {
-		if in.Count = count; in.Approximation == "" {
-			f.Exact, f.ExactCount = append(f.Exact, in), f.ExactCount+count
+		in.Count = count
+		if in.Approximation == "" {
+			f.Exact = append(f.Exact, in)
+			f.ExactCount += count
 		} else {
-			f.Approximate, f.ApproximateCount = append(f.Approximate, in), f.ApproximateCount+count
+			f.Approximate = append(f.Approximate, in)
+			f.ApproximateCount += count
 		}
 	}
-	for _, list := range [][]stats.Instruction{f.Exact, f.Approximate} {
-		slices.SortFunc(list, func(a, b stats.Instruction) int {
-			return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Mnemonic, b.Mnemonic), cmp.Compare(a.Approximation, b.Approximation))
-		})
-	}
+	slices.SortFunc(f.Exact, byFrequency)
+	slices.SortFunc(f.Approximate, byFrequency)
 	return f
+}
+
+func byFrequency(a, b stats.Instruction) int {
+	return cmp.Or(
+		cmp.Compare(b.Count, a.Count),
+		cmp.Compare(a.Mnemonic, b.Mnemonic),
+		cmp.Compare(a.Approximation, b.Approximation),
+	)
 }

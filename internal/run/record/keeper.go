@@ -96,11 +96,12 @@ func (k *Keeper) Update(r Record) error {
 }
 
 func (k *Keeper) save(r Record, stats string) (err error) {
-	r.Program, r.PID = k.program, os.Getpid()
+	r.Program = k.program
+	r.PID = os.Getpid()
 	k.saving.Lock()
 	defer k.saving.Unlock()
 	if k.Collected() {
-		err = k.handIn(r)
+		err = k.writeRecord(r)
 	}
 	if stats != "" {
 		err = errors.Join(err, Merge([]Record{r}).Write(stats))
@@ -108,7 +109,7 @@ func (k *Keeper) save(r Record, stats string) (err error) {
 	return err
 }
 
-func (k *Keeper) handIn(r Record) error {
+func (k *Keeper) writeRecord(r Record) error {
 	data, err := json.Marshal(stored{Version, r})
 	if err == nil {
 		err = atomicfile.Write(k.path, data)

@@ -58,7 +58,8 @@ func figuresOf(c gpu.Counts) Figures {
 // Merge sums records up. Kernels of one name are one kernel. Lists may be
 // empty but are never nil, so that readers of the JSON meet no null.
 func Merge(records []Record) Report {
-	report := Report{Version: Version, Kernels: []KernelFigures{}, Processes: []Process{}, Fidelity: fidelityOf(records)}
+	report := Report{Version: Version, Kernels: []KernelFigures{}, Processes: []Process{}}
+	report.Fidelity = fidelityOf(records)
 	var total gpu.Counts
 	byName := map[string]gpu.Counts{}
 	for _, r := range records {
@@ -70,7 +71,8 @@ func Merge(records []Record) Report {
 			byName[k.Name] = sum
 		}
 		total.Add(own)
-		incomplete := r.Incomplete || r.CutShort || r.Launched > 0 && len(r.Kernels) == 0 // a check or a profile keeps no figures
+		uncounted := r.Launched > 0 && len(r.Kernels) == 0 // a check or a profile keeps no figures
+		incomplete := r.Incomplete || r.CutShort || uncounted
 		report.Incomplete = report.Incomplete || incomplete
 		report.Processes = append(report.Processes, Process{
 			Program: r.Program, PID: r.PID, GPU: r.GPU, Engine: r.Engine, Incomplete: incomplete,

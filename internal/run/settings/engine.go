@@ -10,7 +10,7 @@ import (
 
 // ParseEngine finds an engine by its name, in any case. "AVX-512" is avx512.
 func ParseEngine(text string) (engine.Kind, error) {
-	name := squeeze(text)
+	name := foldName(text)
 	if name == "interpreter" {
 		return engine.Interp, nil
 	}

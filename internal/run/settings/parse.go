@@ -11,35 +11,35 @@ import (
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
-// bare strips what clings to a value that was pasted, or came through a file of
+// trimPasted strips what clings to a value that was pasted, or came through a file of
 // variables: spaces, line ends, a byte order mark, quotes that no shell removed.
-func bare(text string) string {
+func trimPasted(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool {
 		return unicode.In(r, unicode.White_Space, unicode.Quotation_Mark, unicode.Cf)
 	})
 }
 
-// squeeze reduces a name to lower case without separators: "AVX-512" is "avx512".
-func squeeze(name string) string {
+// foldName reduces a name to lower case without separators: "AVX-512" is "avx512".
+func foldName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.White_Space, unicode.Dash, unicode.Pc) {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, bare(name))
+	}, trimPasted(name))
 }
 
 // ParseGPU takes a name as compilers and data sheets spell it: "gfx942",
 // "gfx90a:xnack-" or "AMD Instinct MI300X".
 func ParseGPU(text string) (*target.GPU, error) {
-	name, features, _ := strings.Cut(bare(text), ":")
-	name = squeeze(name)
+	name, features, _ := strings.Cut(trimPasted(text), ":")
+	name = foldName(name)
 	for _, word := range []string{"amd", "instinct", "radeon", "ai", "pro"} {
 		name = strings.TrimPrefix(name, word)
 	}
 	g, err := target.Lookup(name)
 	if err != nil {
-		return target.Lookup(bare(text)) // to quote what was typed
+		return target.Lookup(trimPasted(text)) // to quote what was typed
 	}
 	for feature := range strings.SplitSeq(strings.ToLower(features), ":") {
 		if feature != "" && !strings.Contains(g.ID()+":", ":"+feature+":") {
@@ -79,7 +79,7 @@ type Seed uint64
 func (s Seed) String() string { return fmt.Sprint(uint64(s - 1)) }
 
 func parseSeed(text string) (Seed, error) {
-	n, err := strconv.ParseUint(bare(text), 10, 63)
+	n, err := strconv.ParseUint(trimPasted(text), 10, 63)
 	if err != nil {
 		return 0, fmt.Errorf("%q is not a whole number from 0 to 2^63-1", text)
 	}
@@ -87,7 +87,7 @@ func parseSeed(text string) (Seed, error) {
 }
 
 func parseToggle(text string) (bool, error) {
-	switch squeeze(text) {
+	switch foldName(text) {
 	case "1", "true", "on", "yes":
 		return true, nil
 	case "0", "false", "off", "no":
@@ -97,11 +97,15 @@ func parseToggle(text string) (bool, error) {
 }
 
 var timeUnits = strings.NewReplacer(
-	"hours", "h", "hour", "h", "minutes", "m", "minute", "m", "min", "m", "seconds", "s", "second", "s", "sec", "s", " ", "")
+	"hours", "h", "hour", "h",
+	"minutes", "m", "minute", "m", "min", "m",
+	"seconds", "s", "second", "s", "sec", "s",
+	" ", "",
+)
 
 // parseTimeout takes a bare number for seconds, and 0 for no limit, as timeout(1) does.
 func parseTimeout(text string) (time.Duration, error) {
-	spelled := timeUnits.Replace(strings.ToLower(bare(text)))
+	spelled := timeUnits.Replace(strings.ToLower(trimPasted(text)))
 	if strings.Trim(spelled, "0123456789.") == "" {
 		spelled += "s"
 	}
@@ -133,7 +137,7 @@ func parseWait(text string) (OptionalDuration, error) {
 
 // ParseWhole reads a whole number within a range.
 func ParseWhole(text string, least, most int) (int, error) {
-	n, err := strconv.Atoi(bare(text))
+	n, err := strconv.Atoi(trimPasted(text))
 	if err != nil || n < least || n > most {
 		return 0, fmt.Errorf("%q is not a whole number from %d to %d", text, least, most)
 	}

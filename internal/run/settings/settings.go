@@ -105,19 +105,22 @@ func (o Option) Variable() string {
 // Options lists all settings, in the order of the help text.
 func Options() []Option {
 	return []Option{
-		option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x (default: one that the program holds code for, else "+target.Default().Name+")",
+		option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x "+
+			"(default: one that the program holds code for, else "+target.Default().Name+")",
 			func(s *Settings) **target.GPU { return &s.GPU }, ParseGPU).from(gpuNames()...),
 		option("gpus", "`N` such GPUs (default: 1)",
 			func(s *Settings) *int { return &s.GPUs }, countUpTo(MaxGPUs)),
 		option("cus", "`N` compute units (default: the product's)",
 			func(s *Settings) *int { return &s.CUs }, countUpTo(MaxCUs)),
-		option("memory", "`SIZE` of each GPU's memory, such as 8G (default: the product's, but no more than the host has at hand)",
+		option("memory", "`SIZE` of each GPU's memory, such as 8G "+
+			"(default: the product's, but no more than the host has at hand)",
 			func(s *Settings) *Size { return &s.Memory }, parseMemory),
 		option("threads", "`N` host threads that run kernels (default: the CPUs that this process may use)",
 			func(s *Settings) *int { return &s.Threads }, countUpTo(MaxThreads)),
 		option("engine", "`ENGINE` that runs kernels: "+engineChoices()+" (default: auto, the fastest that the host has)",
 			func(s *Settings) *engine.Kind { return &s.Engine }, ParseEngine).from(engine.Names[:]...),
-		option("mfma", "`ROUNDING` of matrix and dot products: exact, as the hardware does where that is published, or fast (default: exact)",
+		option("mfma", "`ROUNDING` of matrix and dot products: exact, as the hardware does where that is published, "+
+			"or fast (default: exact)",
 			func(s *Settings) *lift.MFMA { return &s.MFMA }, parseMFMA).from(lift.MFMANames[:]...),
 		option("timeout", "end the program if a kernel runs for `DURATION`, such as 90s or 5m (default: no limit)",
 			func(s *Settings) *time.Duration { return &s.Timeout }, parseTimeout),
@@ -194,7 +197,7 @@ func option[T comparable](name, help string, field func(*Settings) *T, parse fun
 func FromEnv(getenv func(name string) string) (Settings, error) {
 	var s Settings
 	for _, o := range Options() {
-		if text := getenv(o.Variable()); bare(text) != "" {
+		if text := getenv(o.Variable()); trimPasted(text) != "" {
 			if err := o.Set(&s, text); err != nil {
 				return Settings{}, fmt.Errorf("%s: %w", o.Variable(), err)
 			}

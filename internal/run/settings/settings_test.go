@@ -23,23 +23,29 @@ func TestSpellings(t *testing.T) {
 		want     Settings
 		texts    []string
 	}{
-		{"WAVETANK_GPU", Settings{GPU: target.GFX942},
-			[]string{"gfx942", "GFX942", "mi300x", "MI-300X", "MI 300 X", "AMD Instinct MI300X", `"gfx942"`, "gfx942\r", "\ufeffgfx942", "gfx942:sramecc+:xnack-"}},
+		{"WAVETANK_GPU", Settings{GPU: target.GFX942}, []string{
+			"gfx942", "GFX942", "mi300x", "MI-300X", "MI 300 X", "AMD Instinct MI300X",
+			`"gfx942"`, "gfx942\r", "\ufeffgfx942", "gfx942:sramecc+:xnack-",
+		}},
 		{"WAVETANK_GPU", Settings{GPU: target.GFX90A}, []string{"gfx90a:xnack-", "Instinct MI250X"}},
 		{"WAVETANK_GPU", Settings{}, []string{"", " ", `""`}},
 		{"WAVETANK_CUS", Settings{CUs: 8}, []string{"8", " 8 ", "08", "+8", "'8'"}},
 		{"WAVETANK_THREADS", Settings{Threads: 1024}, []string{"1024"}},
-		{"WAVETANK_MEMORY", Settings{Memory: 1_610_612_736},
-			[]string{"1.5G", "1.5g", "1.5GB", "1.5 GiB", "1.5Gi", "1.50\u00a0gb", "1.5 GByte", "1536M", "1572864k", "1610612736", "1610612736 bytes", "“1.5G”"}},
+		{"WAVETANK_MEMORY", Settings{Memory: 1_610_612_736}, []string{
+			"1.5G", "1.5g", "1.5GB", "1.5 GiB", "1.5Gi", "1.50\u00a0gb", "1.5 GByte",
+			"1536M", "1572864k", "1610612736", "1610612736 bytes", "“1.5G”",
+		}},
 		{"WAVETANK_MEMORY", Settings{Memory: 1 << 39}, []string{".5T"}},
 		{"WAVETANK_ENGINE", Settings{Engine: engine.AVX512}, []string{"avx512", "AVX-512", "avx_512", "AVX 512", "AVX–512"}},
 		{"WAVETANK_ENGINE", Settings{Engine: engine.Interp}, []string{"interp", "Interpreter"}},
 		{"WAVETANK_MFMA", Settings{MFMA: lift.FastMFMA}, []string{"fast", "Fast "}},
 		{"WAVETANK_MFMA", Settings{}, []string{"exact", ""}},
-		{"WAVETANK_TIMEOUT", Settings{Timeout: 90 * time.Second}, []string{"90", "90s", "1.5m", "1m30s", "90 seconds", "1.5 Min", "90000ms"}},
+		{"WAVETANK_TIMEOUT", Settings{Timeout: 90 * time.Second},
+			[]string{"90", "90s", "1.5m", "1m30s", "90 seconds", "1.5 Min", "90000ms"}},
 		{"WAVETANK_TIMEOUT", Settings{}, []string{"0"}},
 		{"WAVETANK_SCRATCH_POOL", Settings{ScratchPool: OptionalSize{Given: true}}, []string{"0", "0M"}},
-		{"WAVETANK_INJECT", Settings{Inject: Injection{3, gpu.Running}}, []string{"revoke:3", "Revoke: 3", "revoke:3:running"}},
+		{"WAVETANK_INJECT", Settings{Inject: Injection{3, gpu.Running}},
+			[]string{"revoke:3", "Revoke: 3", "revoke:3:running"}},
 		{"WAVETANK_INJECT", Settings{Inject: Injection{1, gpu.Setup}}, []string{"revoke:1:setup"}},
 		{"WAVETANK_PERF_MAP", Settings{PerfMap: true}, []string{"1", "true", "On"}},
 		{"WAVETANK_PERF_MAP", Settings{}, []string{"0", "no", ""}},
@@ -121,7 +127,8 @@ func TestWithDefaults(t *testing.T) {
 	if got := given.WithDefaults(); got != given {
 		t.Errorf("got %+v, want %+v unchanged", got, given)
 	}
-	if got := (Settings{}).WithDefaults(); got.GPU != target.GFX90A || got.CUs != 104 || got.Threads < 1 || got.Memory < MinMemory || got.Memory > 64*GiB {
+	got := Settings{}.WithDefaults()
+	if got.GPU != target.GFX90A || got.CUs != 104 || got.Threads < 1 || got.Memory < MinMemory || got.Memory > 64*GiB {
 		t.Errorf("the defaults are %+v", got)
 	}
 	if got := (Settings{GPU: target.GFX942}).WithDefaults(); got.CUs != 304 {

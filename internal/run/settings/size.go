@@ -21,12 +21,13 @@ const (
 // prefixes holds the units' first letters, by rising power of 1024.
 const prefixes = "KMGT"
 
-var sizePattern = regexp.MustCompile(`^([0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})[\s\p{Zs}]*(?:([` + prefixes + `])I?)?(?:B|BYTES?)?$`)
+var sizePattern = regexp.MustCompile(`^([0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})` + // the number
+	`[\s\p{Zs}]*(?:([` + prefixes + `])I?)?(?:B|BYTES?)?$`) // the unit
 
 // ParseSize reads a size such as "8G", "8GiB", "1.5 gb" or "4096". As on a
 // GPU's data sheet, every unit is a power of 1024.
 func ParseSize(text string) (Size, error) {
-	match := sizePattern.FindStringSubmatch(strings.ToUpper(bare(text)))
+	match := sizePattern.FindStringSubmatch(strings.ToUpper(trimPasted(text)))
 	if match == nil && strings.Contains(text, ",") {
 		return 0, fmt.Errorf("%q is not a size, since a comma can mean two things: write it like 1.5G or 1500M", text)
 	}
@@ -51,7 +52,8 @@ func ParseSize(text string) (Size, error) {
 func (s Size) String() string {
 	unit := "B"
 	for i := 0; i < len(prefixes) && s != 0 && s%KiB == 0; i++ {
-		s, unit = s/KiB, prefixes[i:i+1]+"iB"
+		s /= KiB
+		unit = prefixes[i:i+1] + "iB"
 	}
 	return fmt.Sprintf("%d %s", uint64(s), unit)
 }

@@ -54,12 +54,12 @@ type count struct {
 	sites       []site
 }
 
-// A plan keeps the count that was used last.
-type plan struct{ *count }
+// lastCount annotates a block with the count that it used last, which spares a look-up while the kernel stays the same.
+type lastCount struct{ *count }
 
 // Instrument is part of [gpu.Tool].
 func (p *Profiler) Instrument(plain ir.Source) ir.Source {
-	return probe.NewProgram(plain, probe.Options{}, func(*probe.Block) plan { return plan{} })
+	return probe.NewProgram(plain, probe.Options{}, func(*probe.Block) lastCount { return lastCount{} })
 }
 
 // Begin is part of [gpu.Tool].
@@ -68,10 +68,13 @@ func (p *Profiler) Begin(l gpu.Launch) gpu.Watch {
 	defer p.mu.Unlock()
 	k, occupancy := p.kernels[l.Kernel.Name], occupancyOf(l)
 	if k == nil {
-		k = &kernel{p, l.GPU, KernelProfile{Name: codeobj.Demangle(l.Kernel.Name), Occupancy: occupancy}, map[*probe.Block]*count{}}
+		k = &kernel{Profiler: p, gpu: l.GPU, counts: map[*probe.Block]*count{}}
+		k.Name = codeobj.Demangle(l.Kernel.Name)
+		k.Occupancy = occupancy
 		p.kernels[l.Kernel.Name] = k
 	}
-	if k.Dispatches++; occupancy.Waves < k.Occupancy.Waves {
+	k.Dispatches++
+	if occupancy.Waves < k.Occupancy.Waves {
 		k.Occupancy = occupancy
 	}
 	shape := fmt.Sprintf("%v workgroups of %v", l.Groups, l.Workgroup)
@@ -89,8 +92,8 @@ func (w watch) Run(s *gpu.TimeSlice) wave.Stop {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.runner.TimeSlice = s
-	program := s.Source().(*probe.Program[plan])
-	return program.Run(&w.runner, func(block *probe.Annotated[plan]) bool {
+	program := s.Source().(*probe.Program[lastCount])
+	return program.Run(&w.runner, func(block *probe.Annotated[lastCount]) bool {
 		active := s.Pair(wave.Exec) & (1<<w.gpu.Lanes - 1)
 		if !program.Execute(&w.runner, &block.Block) {
 			return false
@@ -99,7 +102,8 @@ func (w watch) Run(s *gpu.TimeSlice) wave.Stop {
 			block.Annotation.count = w.countOf(&block.Block)
 		}
 		c := block.Annotation.count
-		c.runs, c.lanes = c.runs+1, c.lanes+uint64(bits.OnesCount64(active))
+		c.runs++
+		c.lanes += uint64(bits.OnesCount64(active))
 		for i := range c.sites {
 			c.sites[i].count(w.gpu, s.Wave)
 		}
@@ -186,8 +190,10 @@ func (k *kernel) samples() (samples []Sample) {
 		if _, known := places[at]; !known {
 			offset := at.pc - uint64(at.code.Base)
 			function, _ := at.code.Object.FunctionAt(offset)
-			places[at], samples = len(samples), append(samples, Sample{
-				Mnemonic: step.Label.Name, Function: codeobj.Demangle(function.Name), Offset: offset, Frames: at.code.Lines.At(offset),
+			places[at] = len(samples)
+			samples = append(samples, Sample{
+				Mnemonic: step.Label.Name, Function: codeobj.Demangle(function.Name),
+				Offset: offset, Frames: at.code.Lines.At(offset),
 			})
 		}
 		return &samples[places[at]].Tally
@@ -195,7 +201,8 @@ func (k *kernel) samples() (samples []Sample) {
 	for block, c := range k.counts {
 		for _, step := range block.Steps {
 			t := tallyOf(step)
-			if t[Instructions] += c.runs; !strings.HasPrefix(step.Label.Name, scalarPrefix) {
+			t[Instructions] += c.runs
+			if !strings.HasPrefix(step.Label.Name, scalarPrefix) {
 				t.Add(&Tally{ActiveLanes: c.lanes, IdleLanes: c.runs*uint64(k.gpu.Lanes) - c.lanes})
 			}
 		}

@@ -41,10 +41,12 @@ func (s *site) count(gpu *target.GPU, w *wave.Wave) {
 		return
 	}
 	if shape, phase := s.Shape(w), s.Base(w)%lineBytes; shape != s.shape || phase != s.phase {
-		if s.shape = nil; shape.Stable() {
+		s.shape = nil
+		if shape.Stable() {
 			s.shape = shape
 		}
-		if s.phase = phase; s.Space == ir.Local {
+		s.phase = phase
+		if s.Space == ir.Local {
 			s.last = Tally{LDSBytes: bytes, BankConflicts: s.bankConflicts(gpu, w)}
 		} else {
 			s.last = s.traffic(shape.Runs, bytes)
@@ -57,7 +59,9 @@ func (s *site) count(gpu *target.GPU, w *wave.Wave) {
 func (s *site) traffic(runs []probe.Run, bytes uint64) (t Tally) {
 	touched := map[int64]uint64{} // a bit for each byte of a line
 	for _, run := range runs {
-		for at, end := int64(s.phase)+run.Offset, int64(s.phase)+run.Offset+int64(run.Bytes); at < end; at = at | (lineBytes - 1) + 1 {
+		start := int64(s.phase) + run.Offset
+		end := start + int64(run.Bytes)
+		for at := start; at < end; at = at | (lineBytes - 1) + 1 {
 			touched[at&^(lineBytes-1)] |= (1<<min(end-at, lineBytes) - 1) << (at & (lineBytes - 1))
 		}
 	}
@@ -65,7 +69,9 @@ func (s *site) traffic(runs []probe.Run, bytes uint64) (t Tally) {
 	for _, mask := range touched {
 		distinct += bits.OnesCount64(mask)
 	}
-	t[Lines], t[ExcessLines] = uint64(len(touched)), uint64(len(touched)-(distinct+lineBytes-1)/lineBytes)
+	fewest := (distinct + lineBytes - 1) / lineBytes
+	t[Lines] = uint64(len(touched))
+	t[ExcessLines] = uint64(len(touched) - fewest)
 	if s.Kind != ir.Store {
 		t[BytesRead] = bytes
 	}
@@ -83,11 +89,13 @@ func (s *site) bankConflicts(gpu *target.GPU, w *wave.Wave) (cycles uint64) {
 	for first := 0; first < gpu.Lanes; first += together {
 		dwords = dwords[:0]
 		for lane := range probe.Bits(s.Lanes(w) & ((1<<together - 1) << first)) {
-			for address, dword := s.Address(w, lane), s.Address(w, lane)/4; 4*dword < address+uint64(s.Size); dword++ {
+			address := s.Address(w, lane)
+			for dword := address / 4; 4*dword < address+uint64(s.Size); dword++ {
 				dwords = append(dwords, dword)
 			}
 		}
-		if slices.Sort(dwords); !s.Kind.Atomic() {
+		slices.Sort(dwords)
+		if !s.Kind.Atomic() {
 			dwords = slices.Compact(dwords)
 		}
 		var load [ir.MaxLanes]uint64

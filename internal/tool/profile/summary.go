@@ -47,10 +47,15 @@ type sum struct {
 
 func sumsOf(processes []Process) []*sum {
 	sums := map[string]*sum{}
-	for _, r := range processes {
-		for _, k := range r.Profile.Kernels {
-			s := cmp.Or(sums[k.Name], &sum{KernelProfile: KernelProfile{Name: k.Name, Occupancy: k.Occupancy}, mix: map[string]uint64{}})
-			if sums[k.Name], s.Dispatches = s, s.Dispatches+k.Dispatches; k.Occupancy.Waves < s.Occupancy.Waves {
+	for _, p := range processes {
+		for _, k := range p.Profile.Kernels {
+			s := sums[k.Name]
+			if s == nil {
+				s = &sum{KernelProfile: KernelProfile{Name: k.Name, Occupancy: k.Occupancy}, mix: map[string]uint64{}}
+				sums[k.Name] = s
+			}
+			s.Dispatches += k.Dispatches
+			if k.Occupancy.Waves < s.Occupancy.Waves {
 				s.Occupancy = k.Occupancy
 			}
 			for _, sample := range k.Samples {
@@ -80,27 +85,32 @@ func percent(part, rest uint64) float64 { return 100 * float64(part) / float64(p
 
 func (s *sum) String() string {
 	var b strings.Builder
-	numbers, t, o := message.NewPrinter(language.English), s.Tally, s.Occupancy
+	numbers := message.NewPrinter(language.English)
+	t, o := s.Tally, s.Occupancy
 	row := func(shown bool, name, format string, args ...any) {
 		if shown {
 			fmt.Fprintf(&b, "  %-14s%s\n", name, numbers.Sprintf(format, args...))
 		}
 	}
+	mostFirst := func(a, b string) int { return cmp.Or(cmp.Compare(s.mix[b], s.mix[a]), cmp.Compare(a, b)) }
 	var mix []string
-	for _, unit := range slices.SortedFunc(maps.Keys(s.mix), func(a, b string) int { return cmp.Or(cmp.Compare(s.mix[b], s.mix[a]), cmp.Compare(a, b)) }) {
+	for _, unit := range slices.SortedFunc(maps.Keys(s.mix), mostFirst) {
 		mix = append(mix, numbers.Sprintf("%d %s", s.mix[unit], unit))
 	}
 	row(true, "dispatches", "%d", s.Dispatches)
 	row(mix != nil, "instructions", "%d: %s", t[Instructions], strings.Join(mix, ", "))
 	row(t[ActiveLanes] > 0, "lanes in use", "%.1f%%", percent(t[ActiveLanes], t[IdleLanes]))
-	row(true, "global memory", "%d bytes read, %d written, %d by scalar instructions", t[BytesRead], t[BytesWritten], t[ScalarBytes])
+	row(true, "global memory", "%d bytes read, %d written, %d by scalar instructions",
+		t[BytesRead], t[BytesWritten], t[ScalarBytes])
 	least := t[Lines] - t[ExcessLines]
-	row(least > 0, "coalescing", "%.1f%%: %d lines of %d bytes, where %d would do", percent(least, t[ExcessLines]), t[Lines], lineBytes, least)
+	row(least > 0, "coalescing", "%.1f%%: %d lines of %d bytes, where %d would do",
+		percent(least, t[ExcessLines]), t[Lines], lineBytes, least)
 	row(t[LDSBytes] > 0, "LDS", "%d bytes, %d bank conflicts", t[LDSBytes], t[BankConflicts])
 	row(t[ScratchBytes] > 0, "scratch", "%d bytes", t[ScratchBytes])
 	if o.Limit != "" {
 		o.Limit = ", limited by " + o.Limit
 	}
-	row(true, "occupancy", "%d of %d waves in a compute unit%s (%d VGPRs, %d SGPRs, %d bytes of LDS)", o.Waves, o.Most, o.Limit, o.VGPRs, o.SGPRs, o.LDS)
+	row(true, "occupancy", "%d of %d waves in a compute unit%s (%d VGPRs, %d SGPRs, %d bytes of LDS)",
+		o.Waves, o.Most, o.Limit, o.VGPRs, o.SGPRs, o.LDS)
 	return b.String()
 }

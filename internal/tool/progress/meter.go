@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// A Meter shows how much of some counted work is done: on a terminal's last line, or else in an occasional line of its own.
+// A Meter shows how much of some counted work is done: on a terminal's last line,
+// or else in an occasional line of its own.
 type Meter struct {
 	file         *os.File
 	terminal     bool
@@ -30,7 +31,9 @@ func (m *Meter) Show(done int) {
 		return
 	}
 	m.shown = time.Now()
-	text := fmt.Sprintf("wavetank: %d%% after %v, %d of %d %s", 100*done/max(m.total, 1), time.Since(m.start).Truncate(time.Second), done, m.total, m.noun)
+	percent := 100 * done / max(m.total, 1)
+	elapsed := time.Since(m.start).Truncate(time.Second)
+	text := fmt.Sprintf("wavetank: %d%% after %v, %d of %d %s", percent, elapsed, done, m.total, m.noun)
 	if m.terminal {
 		showLast(m.file, text)
 	} else {

@@ -19,9 +19,10 @@ func TestSumsByKernel(t *testing.T) {
 		queues.Go(func() { observer.Dispatched(&codeobj.Kernel{Name: name}, work) })
 	}
 	queues.Wait()
+	thrice := gpu.Counts{Dispatches: 3, WaveInstructions: 30, NativeWaveInstructions: 27, RunTime: 15, TranslationTime: 6}
 	want := []stats.Kernel{
 		{Name: "saxpy(float*)", Counts: work},
-		{Name: "plain", Counts: gpu.Counts{Dispatches: 3, WaveInstructions: 30, NativeWaveInstructions: 27, RunTime: 15, TranslationTime: 6}},
+		{Name: "plain", Counts: thrice},
 	}
 	if got := c.Kernels(); !slices.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
