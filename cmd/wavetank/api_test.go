@@ -128,5 +128,6 @@ func spelled(t types.Type) string {
 	if last := len(parameters) - 1; f.Variadic() {
 		parameters[last] = "..." + strings.TrimPrefix(parameters[last], "[]")
 	}
-	return strings.TrimSpace(fmt.Sprintf("func(%s) %s", strings.Join(parameters, ", "), strings.Join(list(f.Results()), ", ")))
+	results := list(f.Results())
+	return strings.TrimSpace(fmt.Sprintf("func(%s) %s", strings.Join(parameters, ", "), strings.Join(results, ", ")))
 }

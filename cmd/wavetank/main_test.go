@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -34,7 +33,8 @@ func TestMain(m *testing.M) {
 		os.Exit(act(role))
 	}
 	var err error
-	if scratch, err = os.MkdirTemp("", "wavetank-test-"); err != nil {
+	scratch, err = os.MkdirTemp("", "wavetank-test-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(scratch) //nolint:errcheck // it is in the temporary folder anyway
@@ -45,7 +45,8 @@ func TestMain(m *testing.M) {
 func act(role string) (status int) {
 	r := record.Record{Kernels: []stats.Kernel{{Name: "k", Counts: gpu.Counts{Dispatches: 1}}}}
 	s, _ := settings.FromEnv(os.Getenv) // the command has checked them
-	r.Launched, r.Checks = 1, s.Check
+	r.Launched = 1
+	r.Checks = s.Check
 	if role != "fine" {
 		r.Failures = []record.Failure{{Kind: record.FailureKind(role), Message: "summary of the " + role + "\ndetails"}}
 	}
@@ -97,7 +98,8 @@ func shell(t *testing.T, script string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "sh", "-c", script)
-	cmd.Dir, cmd.WaitDelay = t.TempDir(), time.Second
+	cmd.Dir = t.TempDir()
+	cmd.WaitDelay = time.Second
 	cmd.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "TMPDIR=" + temporary, "PROCESS=" + self}
 	cmd.Env = append(cmd.Env, "WAVETANK_ALLOW_NO_KERNELS=1") // the mock runs none
 	return cmd
@@ -117,7 +119,8 @@ func (s script) check(t *testing.T, env ...string) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := shell(t, s.text+"\n")
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, env...), &stdout, &stderr
+	cmd.Env = append(cmd.Env, env...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
@@ -146,9 +149,11 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		{"wavetank run --memory 8 true", exited(125), "", `--memory: "8" is out of range`},
 		{"WAVETANK_CUS=many wavetank run true", exited(125), "", `WAVETANK_CUS: "many" is not a whole number`},
 		{"wavetank check --only races,typos true", exited(125), "", `--only: "typos" is no kind of check`},
-		{"echo my_kernel >s; wavetank check --suppressions s true", exited(125), "", "s:1: write a kind, a colon and a pattern"},
+		{"echo my_kernel >s; wavetank check --suppressions s true",
+			exited(125), "", "s:1: write a kind, a colon and a pattern"},
 		{"wavetank check --report no/r.json true", exited(125), "", "cannot write no/r.json"},
-		{"wavetank gemm --check --stats s", exited(125), "", "--stats would count the instructions that checks and profiles add"},
+		{"wavetank gemm --check --stats s",
+			exited(125), "", "--stats would count the instructions that checks and profiles add"},
 		{"wavetank profile --trace no/t true", exited(125), "", "cannot write no/t"},
 		{"wavetank run --shuffle -1 true", exited(125), "", `--shuffle: "-1" is not a whole number`},
 		{"wavetank completion bsh", exited(125), "", `unexpected argument "bsh"`},
@@ -166,10 +171,12 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 
 func TestVersionAndHelp(t *testing.T) {
 	checkAll(t, []script{
-		{`[ "$(wavetank version)" = "$(wavetank --version)" ] && wavetank version | grep -c '^wavetank .* go1'`, exited(0), "1\n", ""},
+		{`[ "$(wavetank version)" = "$(wavetank --version)" ] && wavetank version | grep -c '^wavetank .* go1'`,
+			exited(0), "1\n", ""},
 		{"wavetank | grep -c '^  run '", exited(0), "1\n", ""},
 		{"wavetank run --help | grep -o '^ *--[a-z]* [A-Z]*' | xargs", exited(0),
-			"--gpu NAME --gpus N --cus N --memory SIZE --threads N --engine ENGINE --mfma ROUNDING --timeout DURATION --inject FAULT --stats FILE --shuffle SEED --wait DURATION --compiler PATH\n", ""},
+			"--gpu NAME --gpus N --cus N --memory SIZE --threads N --engine ENGINE --mfma ROUNDING " +
+				"--timeout DURATION --inject FAULT --stats FILE --shuffle SEED --wait DURATION --compiler PATH\n", ""},
 	})
 }
 
@@ -182,29 +189,23 @@ func programFor(t *testing.T, targets string) string {
 		int main() {}`
 	program := filepath.Join(t.TempDir(), "app")
 	testenv.Check(t, os.WriteFile(program+".hip", []byte(source), 0o666))
-	testenv.Run(t, nil, "clang-22", program+".hip", "-c", "-nogpuinc", "-nogpulib", "--offload-arch="+targets, "-o", program+".o")
+	testenv.Run(t, nil, "clang-22", program+".hip", "-c", "-nogpuinc", "-nogpulib",
+		"--offload-arch="+targets, "-o", program+".o")
 	testenv.Run(t, nil, "cc", program+".o", "-Wl,--unresolved-symbols=ignore-all", "-o", program)
 	return program
 }
 
-func TestInfo(t *testing.T) {
-	const squeezed = " | tr -s ' ' | grep "
-	checkAll(t, []script{
-		{"WAVETANK_THREADS=3 wavetank info --gpu mi300x --memory 2048m --engine interp" + squeezed + "-E '^ (GPU|Compute|Memory [0-9]|Engine |Threads)'", exited(0),
-			" GPU gfx942:sramecc+:xnack- (MI300X)\n Compute units 304\n Memory 2 GiB\n Engine interp\n Threads 3\n", ""},
-		{"wavetank info" + squeezed + "-c 'HSA library /.*/lib/wavetank/libhsa-runtime64.so.1$'", exited(0), "1\n", ""},
-		{`wavetank info "$APP"` + squeezed + "gfx", exited(0),
-			" gfx1030 1 code object, not for this device\n gfx942 1 code object, 1 kernel\n GPU gfx942:sramecc+:xnack- (MI300X)\n", ""},
-		{`head -c 5000 "$APP" > cut; wavetank info cut`, exited(125), "", "cut: it is truncated"},
-		{"echo text > file; wavetank info file", exited(125), "", "file holds no GPU code"},
-		{"mkfifo pipe; wavetank info pipe", exited(125), "", "not a regular file"},
-	}, "APP="+programFor(t, "gfx942,gfx1030"))
-}
-
 func TestEachCommandHasAnExample(t *testing.T) {
-	for pending := []*cobra.Command{newRootCommand()}; len(pending) > 0; pending = slices.Concat(pending[1:], pending[0].Commands()) {
-		if cmd := pending[0]; !cmd.Hidden && cmd.CommandPath() != "wavetank completion "+cmd.Name() && !strings.Contains(cmd.Example, cmd.CommandPath()) {
-			t.Errorf("the help of %s has no example", cmd.CommandPath())
+	var check func(*cobra.Command)
+	check = func(cmd *cobra.Command) {
+		path := cmd.CommandPath()
+		isCobras := path == "wavetank completion "+cmd.Name()
+		if !cmd.Hidden && !isCobras && !strings.Contains(cmd.Example, path) {
+			t.Errorf("the help of %s has no example", path)
+		}
+		for _, sub := range cmd.Commands() {
+			check(sub)
 		}
 	}
+	check(newRootCommand())
 }

@@ -32,7 +32,8 @@ func TestOutputsReplaceOnlyTheirOwnKind(t *testing.T) {
 		command = "wavetank " + command
 		checkAll(t, []script{
 			{emptyKernel + oneCase + "cp t.yaml f; " + command + "; echo $?; cmp f t.yaml", exited(0), "125\n", "would be lost"},
-			{emptyKernel + oneCase + ": >f; for i in 1 2; do " + command + " >log 2>&1 || cat log; done; test -s f", exited(0), "", ""},
+			{emptyKernel + oneCase + ": >f; for i in 1 2; do " + command + " >log 2>&1 || cat log; done; test -s f",
+				exited(0), "", ""},
 		})
 	}
 }
@@ -50,13 +51,16 @@ func TestOutputsLoseNothing(t *testing.T) {
 		{"wavetank run --stats f true; wavetank check --report f act fine", exited(125), "", "it is a report of statistics"},
 		{emptyKernel + "cp /bin/sh app; wavetank cc k.cl -o app" + bare, exited(125), "", "it is a program"},
 		{"echo 1 | gzip >f; wavetank profile --pprof f true", exited(125), "", "it is compressed data"},
-		{`echo '{"version": 1}' >f; wavetank options measure --table f 2>log; echo $?; cat f`, exited(0), "125\n{\"version\": 1}\n", ""},
-		{oneCase + "wavetank suite t.yaml --junit /dev/stderr --stats /dev/stderr 2>&1 | grep -c '^{$\\|^<testsuites'", exited(0), "2\n", ""},
+		{`echo '{"version": 1}' >f; wavetank options measure --table f 2>log; echo $?; cat f`,
+			exited(0), "125\n{\"version\": 1}\n", ""},
+		{oneCase + "wavetank suite t.yaml --junit /dev/stderr --stats /dev/stderr 2>&1 | grep -c '^{$\\|^<testsuites'",
+			exited(0), "2\n", ""},
 	})
 }
 
 func TestTrainingReplacesOnlyModels(t *testing.T) {
 	const train = "wavetank rank train --output m --steps 1 a.csv >o"
 	script{"wavetank rank measure conv --random 4 --types f32 --max-flops 2e5 --rounds 1 --output a.csv && " +
-		train + " && " + train + " && echo notes | tee m/* && " + train, exited(125), "notes\n", "it is text and not a model"}.check(t)
+		train + " && " + train + " && echo notes | tee m/* && " + train,
+		exited(125), "notes\n", "it is text and not a model"}.check(t)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 )
 
 func say(text string) { fmt.Fprintln(os.Stderr, "wavetank:", text) }
@@ -35,11 +36,13 @@ func (h handler) WithAttrs([]slog.Attr) slog.Handler           { return h }
 func (h handler) WithGroup(string) slog.Handler                { return h }
 
 func (handler) Handle(_ context.Context, r slog.Record) error {
-	text := r.Message
-	separator := "; "
+	var attributes []string
 	for a := range r.Attrs {
-		text += separator + a.String()
-		separator = " "
+		attributes = append(attributes, a.String())
+	}
+	text := r.Message
+	if attributes != nil {
+		text += "; " + strings.Join(attributes, " ")
 	}
 	say(text)
 	return nil

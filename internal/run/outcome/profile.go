@@ -21,8 +21,12 @@ func (p *Profile) outputs() []outfile.File {
 	}
 }
 
-func (r results) pprof() ([]byte, error) { return profile.Pprof(record.Profiles(r.records), r.lackWork()) }
-func (r results) trace() ([]byte, error) { return profile.Trace(record.Profiles(r.records), r.lackWork()) }
+func (r results) pprof() ([]byte, error) {
+	return profile.Pprof(record.Profiles(r.records), r.lackWork())
+}
+func (r results) trace() ([]byte, error) {
+	return profile.Trace(record.Profiles(r.records), r.lackWork())
+}
 
 func (p *Profile) summarize(r results) {
 	profile.WriteSummary(os.Stderr, record.Profiles(r.records))

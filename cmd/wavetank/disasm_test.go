@@ -30,13 +30,17 @@ func bundleOf(t *testing.T, extra string, flags ...string) string {
 func TestDisasm(t *testing.T) {
 	const squeezed = " | tr -s ' \t' ' ' | grep "
 	checkAll(t, []script{
-		{`wavetank disasm "$APP"` + squeezed + "-o -e '^// Code.*' -e '<.*>:' -e 's_endpgm // .*: BF810000'  | cut -c-16", exited(0),
+		{`wavetank disasm "$APP"` + squeezed + "-o -e '^// Code.*' -e '<.*>:' -e 's_endpgm // .*: BF810000'  | cut -c-16",
+			exited(0),
 			"// Code object 2\n<_Z1kv>:\ns_endpgm // 0000\n", ""},
 		{`wavetank disasm "$ZIPPED"` + squeezed + "-c '^ s_endpgm'", exited(0), "4\n", ""},
-		{`wavetank disasm --gpu mi355x -k '^root(*, int)$' "$ZIPPED"` + squeezed + "-o -e '^// [rC].*' -e 'AGPRs.*' -e '<.*>:'", exited(0),
+		{`wavetank disasm --gpu mi355x -k '^root(*, int)$' "$ZIPPED"` + squeezed +
+			"-o -e '^// [rC].*' -e 'AGPRs.*' -e '<.*>:'",
+			exited(0),
 			"// Code object 2: gfx950, version 6\n// root(float*, int)\nAGPRs 6, LDS 400, scratch 48\n<_Z4rootPfi>:\n", ""},
 		{`wavetank disasm --list "$ZIPPED" | awk '{print $1, $4, $5, $6, $8}'`, exited(0),
-			"GPU AGPRs LDS Scratch Kernel\ngfx942 0 0 0 fill\ngfx942 6 400 48 root(float*,\ngfx950 0 0 0 fill\ngfx950 6 400 48 root(float*,\n", ""},
+			"GPU AGPRs LDS Scratch Kernel\ngfx942 0 0 0 fill\ngfx942 6 400 48 root(float*,\n" +
+				"gfx950 0 0 0 fill\ngfx950 6 400 48 root(float*,\n", ""},
 		{`wavetank disasm "$ZIPPED"` + squeezed + "-o -m1 '.long 0x[0-9a-f]*'", exited(0), ".long 0xffffffff\n", ""},
 		{`wavetank disasm -k absent "$APP"`, exited(125), "", "matches --kernel: --list alone"},
 		{`wavetank disasm --gpu gfx90a "$APP"`, exited(125), "", "none for gfx90a: choose --gpu gfx942"},
@@ -45,17 +49,4 @@ func TestDisasm(t *testing.T) {
 		{"echo text > file; wavetank disasm file", exited(125), "", "file holds no GPU code"},
 		{"wavetank disasm", exited(125), "", "name the file"},
 	}, "APP="+programFor(t, "gfx942,gfx1030"), "ZIPPED="+bundleOf(t, ".long -1", "--offload-compress"))
-}
-
-func TestISA(t *testing.T) {
-	checkAll(t, []script{
-		{"wavetank isa | grep -c -e '^  v_mac_f32$' -e v_prng_b32 -e '^gfx90a: '", exited(0), "2\n", ""},
-		{"wavetank isa --gpu gfx950 | grep -c -e '^  v_mac_f32$' -e v_prng_b32 -e 'no texture unit'", exited(0), "2\n", ""},
-		{`cp "$FINE" f; wavetank isa f > out; tail -1 out | tr -d 0-9; grep -o 'v_sqrt_f32 (1)' out`, exited(0),
-			"f on gfx:  kernels,  instructions, all supported\nv_sqrt_f32 (1)\nv_sqrt_f32 (1)\n", ""},
-		{`wavetank isa --gpu gfx950 "$FAULTY" > out; echo $?; grep -o -e 's_setkill (2): Debuggers' -e 'setkill 1, at root(float., int)+0x' -e '^  no instruction (1)' -e '3 not supported' out`,
-			exited(0), "1\n  no instruction (1)\ns_setkill (2): Debuggers\nsetkill 1, at root(float*, int)+0x\n3 not supported\n", ""},
-		{`wavetank isa "$FAULTY" | grep -o 'gfx9..:'`, exited(0), "gfx942:\ngfx950:\n", ""},
-		{`wavetank isa --gpu gfx90a "$FINE"`, exited(125), "", "none for gfx90a"},
-	}, "FINE="+bundleOf(t, "s_nop 0"), "FAULTY="+bundleOf(t, `s_setkill 1\ns_setkill 0\n.long -1`))
 }

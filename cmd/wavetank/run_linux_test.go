@@ -76,7 +76,10 @@ func (r running) ends(rest, ending string) {
 
 func TestSignalsReachTheProgram(t *testing.T) {
 	r := start(t, "exec env --default-signal wavetank run "+listener(t), nil)
-	for _, s := range []syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGABRT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM} {
+	relayed := []syscall.Signal{
+		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGABRT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM,
+	}
+	for _, s := range relayed {
 		testenv.Check(t, r.Process.Signal(s))
 		r.hears(s)
 	}
