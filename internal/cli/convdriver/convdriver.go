@@ -40,7 +40,8 @@ func (d *Driver) Run(ctx context.Context, j *Job) error {
 	fmt.Fprintln(d.Out, j)
 	var wrong []string
 	for _, p := range passes {
-		switch right, err := d.try(ctx, j, p); {
+		right, err := d.try(ctx, j, p)
+		switch {
 		case errors.Is(err, wavetank.ErrOutOfMemory):
 			return exit.Differs(err)
 		case err != nil:
@@ -146,7 +147,9 @@ func (d *Driver) time(ctx context.Context, j *Job, p Pass, t *convtrial.Trial, s
 // statistics returns the driver's row for a pass that has taken some time.
 func (j *Job) statistics(p Pass, t *convtrial.Trial, nanoseconds float64) *client.Row {
 	r := new(client.Row)
-	letters := len(j.axes) - j.dimensions // how many of the axes' names to skip
+	unused := len(j.axes) - j.dimensions
+	outputNames := []string{"do", "ho", "wo"}[unused:]
+	filterNames := []string{"z", "y", "x"}[unused:]
 	var filter []string
 	for _, a := range p.Axes {
 		filter = append(filter, strconv.Itoa(a.Filter))
@@ -155,10 +158,14 @@ func (j *Job) statistics(p Pass, t *convtrial.Trial, nanoseconds float64) *clien
 	r.Int("n", j.batch)
 	r.Int("c", j.channels)
 	for i, a := range p.Axes {
-		r.Int([]string{"do", "ho", "wo"}[letters+i], map[string]int{"conv": a.Output(), "trans": a.Input}[j.mode])
+		if j.mode == "trans" { // its output is the input of the convolution that it undoes
+			r.Int(outputNames[i], a.Input)
+		} else {
+			r.Int(outputNames[i], a.Output())
+		}
 	}
 	for i, length := range filter {
-		r.Text([]string{"z", "y", "x"}[letters+i], length)
+		r.Text(filterNames[i], length)
 	}
 	read, written := t.Bytes()
 	r.Int("k", j.filters)

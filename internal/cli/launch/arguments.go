@@ -101,7 +101,8 @@ func makeNumber(text string, wanted npy.Type) (a argument, err error) {
 	name, rest, _ := strings.Cut(strings.TrimSpace(text), ":")
 	t, typed := npy.TypeNamed(name)
 	if !typed {
-		t, rest = wanted, strings.TrimSpace(text)
+		t = wanted
+		rest = strings.TrimSpace(text)
 	}
 	n, err := npy.ParseNumber(strings.NewReplacer("true", "1", "false", "0").Replace(strings.TrimSpace(rest)))
 	switch {

@@ -15,7 +15,8 @@ import (
 	"github.com/wavetank/wavetank/internal/run/exit"
 )
 
-// Catch holds those of some signals that the caller has not had ignored, as nohup does.
+// Catch sends some signals to a channel, so that they do not end the command. One that is being ignored, as under
+// nohup, stays ignored.
 func Catch(signals ...os.Signal) (caught chan os.Signal, stop func()) {
 	caught = make(chan os.Signal, 1)
 	for _, s := range signals {

@@ -28,7 +28,8 @@ type Reporter struct {
 	files        []reportFile
 }
 
-// NewReporter does what [Prepare] does, for the files of a request too.
+// NewReporter returns the reporter for a run that is about to start. It first does what [Prepare] does, and checks
+// the files of the request in the same way.
 func NewReporter(s *settings.Settings, request Request, inputs ...string) (*Reporter, error) {
 	profile := request.Profile
 	if profile != nil {
