@@ -75,7 +75,12 @@ type Runtime struct {
 
 // Open starts a runtime with a record of its own, apart from any [Library].
 func Open(host Host, s settings.Settings) (*Runtime, error) {
-	return start(host, newRecorder(host), s, runtime.GOMAXPROCS(0), false)
+	rec := newRecorder(host)
+	r, err := start(host, rec, s, runtime.GOMAXPROCS(0), false)
+	if err != nil {
+		rec.keeper.Close() // or the process would count as using the GPU until it ends
+	}
+	return r, err
 }
 
 // start takes the settings as they were given, since a default size of memory binds the runtime more than a chosen one.
