@@ -11,7 +11,6 @@ import (
 	"strconv"
 
 	"github.com/wavetank/wavetank/internal/engine"
-	"github.com/wavetank/wavetank/internal/gpu"
 )
 
 // A runner is a way to run kernels: on Wavetank, or on a peer.
@@ -49,7 +48,7 @@ const statsFile = "stats.json"
 
 // runners lists all that this host has.
 func runners(threads int) []runner {
-	engines := gpu.Engines()
+	engines := engine.Available()
 	best := engines[0]
 	onBest := func(command ...string) commandFunc { return onWavetank(processor, best, threads, command...) }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
@@ -22,7 +22,7 @@ var (
 )
 
 func TestCasesOnHIP72(t *testing.T) {
-	engines := gpu.Engines()
+	engines := engine.Available()
 	onPlatforms(t, hip72Platforms, func(t *testing.T, p platform) {
 		program := p.compile(t, casesSource, "-O3")
 		names := listCases(t, program)

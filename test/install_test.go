@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/engine"
-	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -16,7 +15,7 @@ func (u user) runsOnTheJIT(command string) {
 	u.t.Helper()
 	u.sees(saxpyIsRight, command+` run --stats stats.json "$1"`, example(u.t, "saxpy"))
 	totals := readReport(u.t, filepath.Join(u.home, "stats.json")).Totals
-	if totals.NativeWaveInstructions == 0 && gpu.Engines()[0] != engine.Interp {
+	if totals.NativeWaveInstructions == 0 && engine.Available()[0] != engine.Interp {
 		u.t.Errorf("%s ran no generated code: %+v", command, totals)
 	}
 }

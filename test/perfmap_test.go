@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/engine"
 )
 
 func TestPerfMapNamesKernels(t *testing.T) {
@@ -18,7 +18,7 @@ func TestPerfMapNamesKernels(t *testing.T) {
 
 	// The format is that of perf's jit-interface.txt.
 	entry := regexp.MustCompile(`(?m)^[0-9a-f]+ [0-9a-f]+ ` + regexp.QuoteMeta(report.Kernels[0].Name) + `\+0x0$`)
-	if text, generates := readFile(t, path), len(gpu.Engines()) > 1; entry.Match(text) != generates {
+	if text, generates := readFile(t, path), len(engine.Available()) > 1; entry.Match(text) != generates {
 		t.Errorf("%s holds:\n%s", path, text)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
@@ -67,7 +67,7 @@ func wavetank(t *testing.T) string {
 
 func onEachEngine(t *testing.T, test func(t *testing.T, engine string)) {
 	t.Helper()
-	for _, engine := range gpu.Engines() {
+	for _, engine := range engine.Available() {
 		t.Run(engine.String(), func(t *testing.T) { test(t, engine.String()) })
 	}
 }

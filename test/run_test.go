@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
@@ -20,7 +20,7 @@ func TestDemo(t *testing.T) {
 	o.mustSucceed(t)
 	lines := strings.Split(strings.TrimSpace(o.stdout), "\n")
 	ending := strings.Join(lines[max(0, len(lines)-2):], "\n")
-	fastest := gpu.Engines()[0].String()
+	fastest := engine.Available()[0].String()
 	if !strings.HasPrefix(ending, "Verified: ") || !strings.Contains(ending, fastest) {
 		t.Errorf("the demo does not end with a result verified on %s: %v", fastest, o)
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/hsa/hsatest"
 	"github.com/wavetank/wavetank/internal/run/record"
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -111,7 +111,7 @@ func TestClient(t *testing.T) {
 	})
 	completed := outcome{ending: passed, stdout: "completed\nok\n", dispatches: 1}
 	violated := outcome{passed, "violation\nok\n", "after the address space was revoked", 1, 2}
-	for _, engine := range gpu.Engines() {
+	for _, engine := range engine.Available() {
 		for stage, c := range map[string]struct {
 			name, inject string
 			want         outcome

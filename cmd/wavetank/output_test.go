@@ -64,3 +64,13 @@ func TestTrainingReplacesOnlyModels(t *testing.T) {
 		train + " && " + train + " && echo notes | tee m/* && " + train,
 		exited(125), "notes\n", "it is text and not a model"}.check(t)
 }
+
+func TestAReportNeedsTheChecks(t *testing.T) {
+	commands := []string{
+		"launch k.cl", "suite t.yaml", "gemm", "conv", "rank show gemm", "rank measure gemm --output f",
+	}
+	for _, command := range commands {
+		line := emptyKernel + oneCase + "wavetank " + command + " --report r.json"
+		checkAll(t, []script{{line, exited(125), "", "--report does nothing unless the kernels are checked"}})
+	}
+}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -111,7 +112,7 @@ func newRig(tb testing.TB, config Config) *rig {
 
 // onEngines runs a test on each engine that the host has.
 func onEngines(t *testing.T, config Config, test func(r *rig)) {
-	for _, config.Engine = range Engines() {
+	for _, config.Engine = range engine.Available() {
 		t.Run(config.Engine.String(), func(t *testing.T) { test(newRig(t, config)) })
 	}
 }

@@ -20,6 +20,8 @@ import (
 type Flags struct {
 	cmd   *cobra.Command
 	given map[string]string // the text of each flag that was given, by its variable's name
+
+	inProcess bool // the checks run only if --check or its variable asks for them
 }
 
 // Names returns those of an audience's settings, but for some.
@@ -70,16 +72,12 @@ func (f *Flags) add(o settings.Option) {
 func AddInProcess(cmd *cobra.Command) *Flags {
 	forPrograms := []string{"gpus", "kernel", "allow-handled-faults", "allow-no-kernels", "wait"}
 	f := Add(cmd, Names(settings.ForChecks, forPrograms...)...)
-	cmd.PreRunE = func(*cobra.Command, []string) error { return f.refuseIdleChecks() }
+	f.inProcess = true
 	return f
 }
 
-// refuseIdleChecks fails for a flag of the checks if they are off, since a pass would seem to be theirs.
+// refuseIdleChecks fails for a flag of the checks, which are off, since a pass would seem to be theirs.
 func (f *Flags) refuseIdleChecks() error {
-	s, err := f.Settings()
-	if err != nil || s.Check != 0 {
-		return err
-	}
 	for _, o := range settings.Options() {
 		if o.Audience == settings.ForChecks && o.Name != "check" && f.given[o.Variable()] != "" {
 			return fmt.Errorf("--%s does nothing unless the kernels are checked: add --check", o.Name)
@@ -90,12 +88,16 @@ func (f *Flags) refuseIdleChecks() error {
 
 // Settings reads the flags, and the variables of those that were not given.
 func (f *Flags) Settings() (settings.Settings, error) {
-	return settings.FromEnv(func(variable string) string {
+	s, err := settings.FromEnv(func(variable string) string {
 		if text, given := f.given[variable]; given {
 			return text
 		}
 		return os.Getenv(variable)
 	})
+	if err == nil && f.inProcess && s.Check == 0 {
+		err = f.refuseIdleChecks()
+	}
+	return s, err
 }
 
 // DescribeDefaultGPU words the default in the help of --gpu, for a command that has no program to go by.

@@ -41,9 +41,10 @@ func TestAFlagOfTheChecksNeedsThem(t *testing.T) {
 		"--report r":         "--report does nothing unless the kernels are checked: add --check",
 	} {
 		cmd := new(cobra.Command)
-		AddInProcess(cmd)
+		flags := AddInProcess(cmd)
 		testenv.Check(t, cmd.ParseFlags(strings.Fields(line)))
-		if got := fmt.Sprint(cmd.PreRunE(cmd, nil)); got != want {
+		_, err := flags.Settings()
+		if got := fmt.Sprint(err); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine"
-	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/run/hsalib"
 	"github.com/wavetank/wavetank/internal/run/settings"
@@ -56,7 +55,7 @@ func describeDevice(out io.Writer, s settings.Settings) {
 }
 
 func describeEngine(e engine.Kind) string {
-	switch usable := gpu.Engines(); {
+	switch usable := engine.Available(); {
 	case e == engine.Auto:
 		return usable[0].String()
 	case slices.Contains(usable, e):
@@ -69,7 +68,7 @@ func describeEngine(e engine.Kind) string {
 func describeHost(out io.Writer) {
 	fmt.Fprintln(out, "\nHost")
 	var engines []string
-	for _, e := range gpu.Engines() {
+	for _, e := range engine.Available() {
 		engines = append(engines, e.String())
 	}
 	fmt.Fprintf(out, "  Engines\t%s\n", strings.Join(engines, ", "))
