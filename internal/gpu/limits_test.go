@@ -46,7 +46,7 @@ func TestLittleScratchLowersOccupancy(t *testing.T) {
 	})
 }
 
-func TestBerthsPastTheLentScratchAreDistinct(t *testing.T) {
+func TestScratchSlotsPastTheLentScratchAreDistinct(t *testing.T) {
 	l := launch{scratch: make([]byte, 5000), needs: needs{waves: 2, scratch: 1024}}
 	for _, reading := range []bool{false, true} {
 		for _, scratchSlot := range []byte{4, 0, 2, 1, 3} {

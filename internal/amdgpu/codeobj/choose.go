@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/host/loaded"
 )
 
 // Choice is the GPU to emulate for a process.
@@ -71,21 +72,7 @@ func ChooseGPU(wish *target.GPU, program string, libraries ...string) (Choice, e
 // has loaded. Without /proc it knows of none.
 func FilesOfSelf() (program string, libraries []string) {
 	program, _ = os.Executable()
-	maps, _ := os.ReadFile("/proc/self/maps")
-	return program, slices.DeleteFunc(executableFiles(string(maps)), func(path string) bool { return path == program })
-}
-
-// executableFiles lists the files whose code is mapped, given /proc/PID/maps.
-func executableFiles(maps string) []string {
-	var paths []string
-	for line := range strings.Lines(maps) {
-		// Only the last field, the path, has a slash; only the permissions have an x.
-		fields, path, isFile := strings.Cut(strings.TrimSuffix(line, "\n"), "/")
-		if isFile && strings.Contains(fields, "xp ") && !slices.Contains(paths, "/"+path) {
-			paths = append(paths, "/"+path)
-		}
-	}
-	return paths
+	return program, slices.DeleteFunc(loaded.Files(), func(path string) bool { return path == program })
 }
 
 // process is what a process's files say about the GPU that it needs.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -99,19 +98,6 @@ func TestChooseGPUKnowsTheRuntimesLimits(t *testing.T) {
 		chooseCase{nil, []string{version6, hip}, "gfx90a []"}.check(t)
 		chooseCase{nil, []string{newer, hip}, "gfx942 []"}.check(t)
 	})
-}
-
-func TestExecutableFiles(t *testing.T) {
-	const maps = `5000-6000 r--p 00000000 fe:01 12   /opt/my app/a
-6000-7000 r-xp 00001000 fe:01 12   /opt/my app/a
-7000-8000 r-xp 00005000 fe:01 12   /opt/my app/a
-8000-9000 r--p 00000000 fe:01 13   /data/exp /weights
-9000-a000 r-xp 00000000 00:00 0    [vdso]
-a000-b000 r-xp 00000000 fe:01 14   /lib/libc.so.6
-`
-	if got, want := executableFiles(maps), []string{"/opt/my app/a", "/lib/libc.so.6"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
 }
 
 func TestALibrarysFolderOfKernelsCounts(t *testing.T) {

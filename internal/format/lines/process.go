@@ -3,27 +3,20 @@ package lines
 import (
 	"debug/elf"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/ianlancetaylor/demangle"
+	"github.com/wavetank/wavetank/internal/host/loaded"
 )
 
 // A Process finds the source of addresses in the calling one. The zero value is ready, and safe for concurrent use.
 // It asks nothing of the dynamic loader, whose lock a thread that waits for us may hold.
 type Process struct {
 	mu      sync.Mutex
-	regions []region
+	code    []loaded.Segment
 	modules map[string]*module
-}
-
-// A region is a piece of a file that is mapped.
-type region struct {
-	start, end, offset uint64
-	path               string
 }
 
 type module struct {
@@ -37,16 +30,18 @@ func (p *Process) Caller(address uint64) (frames []Frame, file string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	address--
-	holds := func(r region) bool { return r.start <= address && address < r.end }
-	if !slices.ContainsFunc(p.regions, holds) {
-		p.regions = readRegions()
+	holds := func(s loaded.Segment) bool { return s.Start <= address && address < s.End }
+	if !slices.ContainsFunc(p.code, holds) {
+		p.code = loaded.Segments()
 	}
-	i := slices.IndexFunc(p.regions, holds)
+	i := slices.IndexFunc(p.code, holds)
 	if i < 0 {
 		return []Frame{{Function: fmt.Sprintf("%#x", address)}}, ""
 	}
-	r := p.regions[i]
-	m, file, offset := p.moduleAt(r.path), filepath.Base(r.path), address-r.start+r.offset
+	segment := p.code[i]
+	m := p.moduleAt(segment.Path)
+	file = filepath.Base(segment.Path)
+	offset := address - segment.Start + segment.Offset
 	if i := slices.IndexFunc(m.segments, func(s elf.ProgHeader) bool { return offset-s.Off < s.Filesz }); i >= 0 {
 		offset += m.segments[i].Vaddr - m.segments[i].Off
 	}
@@ -59,23 +54,6 @@ func (p *Process) Caller(address uint64) (frames []Frame, file string) {
 		name = demangle.Filter(m.symbols[i].Name, demangle.NoParams)
 	}
 	return []Frame{{Function: name}}, file
-}
-
-func readRegions() (regions []region) {
-	maps, _ := os.ReadFile("/proc/self/maps") // without it, addresses stay numbers
-	for line := range strings.Lines(string(maps)) {
-		var r region
-		var access string
-		_, err := fmt.Sscanf(line, "%x-%x %s %x", &r.start, &r.end, &access, &r.offset)
-		if err != nil || !strings.Contains(access, "x") {
-			continue
-		}
-		if _, path, found := strings.Cut(line, " /"); found {
-			r.path = "/" + strings.TrimSuffix(path, "\n")
-			regions = append(regions, r)
-		}
-	}
-	return regions
 }
 
 func (p *Process) moduleAt(path string) *module {
