@@ -122,6 +122,20 @@ func TestImportsGoDownward(t *testing.T) {
 	}
 }
 
+// Each instruction's meaning is stated once, so whatever runs or checks instructions sees only their IR.
+func TestEnginesAndChecksKnowNoMnemonics(t *testing.T) {
+	t.Parallel()
+	consumers := group{"internal/engine/interp", "internal/engine/jit", "internal/tool/check", "internal/tool/probe"}
+	mnemonics := group{"internal/amdgpu/isa", "internal/engine/lift"}
+	for _, pkg := range listPackages(t) {
+		for _, imported := range pkg.Imports {
+			if consumers.holds(pathInModule(pkg.ImportPath)) && mnemonics.holds(pathInModule(imported)) {
+				t.Errorf("%s imports %s", pkg.ImportPath, imported)
+			}
+		}
+	}
+}
+
 func TestOnlyTheHSALibraryNeedsCgo(t *testing.T) {
 	t.Parallel()
 	var pure []string
