@@ -123,7 +123,8 @@ func (q *queue) allocateForKernel(size uint64) (addr vm.Addr) {
 
 func (q *queue) freeForKernel(addr vm.Addr) {
 	_ = q.inSpace(func(s *space) { // otherwise it goes with its address space
-		if _, own := s.slabs.LoadAndDelete(addr); own {
+		_, own := s.slabs.LoadAndDelete(addr)
+		if own {
 			_ = q.device.runtime.Free(addr) // it was allocated above
 		}
 	})

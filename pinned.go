@@ -67,7 +67,8 @@ func (p *Pinned[T]) Free() {
 }
 
 func (d *Device) unpin(start unsafe.Pointer) error {
-	if _, pinned := d.pinned.LoadAndDelete(start); pinned {
+	_, pinned := d.pinned.LoadAndDelete(start)
+	if pinned {
 		return d.runtime.Unlock(vm.Addr(uintptr(start)))
 	}
 	return nil

@@ -77,7 +77,11 @@ func wavetank_queue_cas_write_index(queue handle, expected, value uint64) uint64
 	index := queueOf(queue).WriteIndex()
 	for {
 		old := index.Load()
-		if old != expected || index.CompareAndSwap(old, value) {
+		if old != expected {
+			return old
+		}
+		swapped := index.CompareAndSwap(old, value)
+		if swapped {
 			return old
 		}
 	}

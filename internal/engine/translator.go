@@ -44,7 +44,8 @@ func (m *translatorMachine) RunBatch(p Program, b *Batch, view *vm.View, fuel in
 	if last := len(b.Starts) - 1; last > 0 && b.Starts[last].Exec() != b.Starts[0].Exec() {
 		loop.Waves, loop.Starts = b.Waves[:last], b.Starts[:last]
 	}
-	if !program.Prepare(loop) {
+	ready := program.Prepare(loop)
+	if !ready {
 		return stop, false
 	}
 	var rounds, groups int

@@ -19,7 +19,7 @@ func (d *Device) admit(ctx context.Context, dispatch *Dispatch) (*launch, error)
 		}
 		l := &launch{
 			ctx: ctx, device: d, space: dispatch.Space, agent: dispatch.Agent, snapshot: snapshot,
-			interrupt: dispatch.Interrupt, pulse: dispatch.Pulse,
+			interrupt: dispatch.Interrupt, heartbeat: dispatch.Heartbeat,
 		}
 		dispatch.reach(Setup)
 		err = l.prepare(dispatch)

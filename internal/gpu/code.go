@@ -80,7 +80,8 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	if c.linked {
 		return nil
 	}
-	if joined := c.device.join(); !joined {
+	joined := c.device.join()
+	if !joined {
 		return ErrClosed
 	}
 	defer c.device.users.Done()
@@ -143,7 +144,8 @@ func (c *Code) Symbol(pc uint64) string {
 func (c *Code) Unload() {
 	c.lifecycle.Lock()
 	defer c.lifecycle.Unlock()
-	if already := c.unloaded.Swap(true); already {
+	already := c.unloaded.Swap(true)
+	if already {
 		return
 	}
 	c.device.editLinked(func(all []*Code) []*Code {

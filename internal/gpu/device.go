@@ -77,7 +77,8 @@ func New(config Config) (*Device, error) {
 // prepare does what the first launch would wait for, while the program reads its code.
 func (d *Device) prepare() {
 	lift.Prepare(d.config.GPU)
-	d.workers.give(d.workers.take())
+	first := d.workers.take() // which makes it
+	d.workers.give(first)
 }
 
 // Engine returns the engine that runs kernels, never [engine.Auto].
@@ -88,7 +89,8 @@ func (d *Device) Engine() engine.Kind { return d.engine.Kind() }
 // independently. The caller's goroutine runs waves too, so it must not be on
 // a foreign thread, whose floating-point state is unknown.
 func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
-	if joined := d.join(); !joined {
+	joined := d.join()
+	if !joined {
 		return ErrClosed
 	}
 	defer d.users.Done()

@@ -130,17 +130,17 @@ func TestInterruptsReachTheRuntime(t *testing.T) {
 	})
 }
 
-func TestAWaitingKernelKeepsItsPulse(t *testing.T) {
+func TestAWaitingKernelKeepsItsHeartbeat(t *testing.T) {
 	for name, wait := range waits {
 		t.Run(name, func(t *testing.T) {
 			onEngines(t, Config{}, func(r *rig) {
-				data, pulses := r.words(1), new(atomic.Int32)
+				data, heartbeats := r.words(1), new(atomic.Int32)
 				d := r.dispatch(r.load(kernel{body: "s_mov_b32 s2, 0\nv_mov_b32 v1, 0\n" + wait}), data, 1, 64)
-				d.Pulse = func() {
+				d.Heartbeat = func() {
 					if err := r.root.Free(r.root.Find(r.words(1).addr())); err != nil { // which waits for every view
 						r.Error(err)
 					}
-					if pulses.Add(1) == 3 {
+					if heartbeats.Add(1) == 3 {
 						atomic.StoreUint32(&data[0], 1)
 					}
 				}

@@ -39,8 +39,8 @@ type Dispatch struct {
 	// Several workers may call it at once, and the wave waits for it.
 	Interrupt func(payload uint32)
 
-	// Pulse, if set, is called every few milliseconds while waves run. Several workers may call it at once.
-	Pulse func()
+	// Heartbeat, if set, is called every few milliseconds while waves run. Several workers may call it at once.
+	Heartbeat func()
 
 	// Scratch lends memory, until [Device.Run] returns, to a kernel that needs
 	// some. As many workgroups are resident as it has room for, which is at least one.

@@ -138,7 +138,7 @@ func (r *runner) describeStray(s *slot) *FaultError {
 // its PC, so the instruction is not known.
 func (r *runner) describePanic(cause any) error {
 	if fault, ok := cause.(interface{ Addr() uintptr }); ok {
-		if a, lent := r.snapshot.Root().Lent(vm.Addr(fault.Addr())); lent {
+		if a, lent := r.snapshot.Root().DeviceAddrOf(vm.Addr(fault.Addr())); lent {
 			return r.newFault(r.slot, wave.Fault{Kind: wave.Unmapped, Lane: wave.NoLane, Addr: a, Err: ErrHostMemory})
 		}
 	}

@@ -37,7 +37,7 @@ type launch struct {
 	snapshot  *vm.Snapshot
 	scratch   []byte // a slot for each resident workgroup
 	interrupt func(payload uint32)
-	pulse     func()
+	heartbeat func()
 	admitted  time.Time
 	code      *Code
 	kernel    *codeobj.Kernel
@@ -49,11 +49,11 @@ type launch struct {
 	shuffle   *shuffle      // nil for the usual order
 	done      chan struct{} // closed, under mu, once no wave runs or ever will
 
-	failed           atomic.Bool // err is set
-	pulsed, reported periodic
-	observed         periodic
-	cpus             hostcpu.Occupied
-	starting         atomic.Int32 // runners that have yet to start
+	failed               atomic.Bool // err is set
+	heartbeats, reported periodic
+	observed             periodic
+	cpus                 hostcpu.Occupied
+	starting             atomic.Int32 // runners that have yet to start
 
 	mu       sync.Mutex
 	schedule schedule

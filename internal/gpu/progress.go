@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	pulsePeriod = 2 * time.Millisecond
+	heartbeatPeriod = 2 * time.Millisecond
 
 	// workPeriod is how often an observer hears of a dispatch that goes on.
 	workPeriod = 20 * time.Millisecond
@@ -25,7 +25,8 @@ func (p *periodic) do(now, period time.Duration, task func()) {
 	if now-time.Duration(last) < period {
 		return
 	}
-	if won := p.CompareAndSwap(last, int64(now)); won {
+	won := p.CompareAndSwap(last, int64(now))
+	if won {
 		task()
 	}
 }
@@ -36,10 +37,10 @@ func (r *runner) reportProgress(now time.Duration) {
 	if l.shuffle != nil {
 		now = time.Since(l.admitted)
 	}
-	if l.pulse != nil {
-		l.pulsed.do(now, pulsePeriod, func() {
+	if l.heartbeat != nil {
+		l.heartbeats.do(now, heartbeatPeriod, func() {
 			r.worker.view.Leave() // it may wait for one who frees memory
-			l.pulse()
+			l.heartbeat()
 		})
 	}
 	if l.device.config.Observer != nil {

@@ -40,8 +40,8 @@ type runner struct {
 	counted  engine.Work   // the worker's, when it was last counted
 	spare    *workgroup    // storage for the next workgroup that it starts
 
-	revoked bool         // the dispatch's snapshot is
-	fetch   *vm.Snapshot // the fresh one that then keeps code mapped
+	revoked bool         // the dispatch's snapshot has been revoked
+	fetch   *vm.Snapshot // a fresh snapshot, which then keeps code mapped
 
 	limit     uint64 // on its next chunk
 	preferNew bool   // it has resumed a workgroup in vain, so should start another
@@ -130,7 +130,8 @@ func (r *runner) startChunk() {
 	for o.rest.len() > 0 && o.err == nil {
 		g.index = o.rest.first
 		o.rest.first++
-		if finished := r.startGroup(g); !finished {
+		finished := r.startGroup(g)
+		if !finished {
 			o.parked, r.spare = g, nil
 			r.limit = 1
 			return
@@ -142,7 +143,8 @@ func (r *runner) startChunk() {
 func (r *runner) resume(g *workgroup) {
 	r.group, r.timed = g, g.index
 	r.outcome.parked = g
-	if finished := r.continueGroup(g); !finished {
+	finished := r.continueGroup(g)
+	if !finished {
 		r.outcome.spun = !r.progressed
 		r.preferNew = true
 		return
@@ -241,7 +243,8 @@ func (r *runner) enterToFetch() error {
 	view.ActFor(vm.NoAgent)
 	for {
 		if r.fetch != nil {
-			if entered := view.Enter(r.fetch); entered {
+			entered := view.Enter(r.fetch)
+			if entered {
 				return nil
 			}
 		}

@@ -137,7 +137,8 @@ func (s *setup) preload(l *launch, from vm.Addr, count int) (err error) {
 		}
 	}()
 	view.ActFor(l.agent)
-	if entered := view.Enter(l.snapshot); !entered {
+	entered := view.Enter(l.snapshot)
+	if !entered {
 		return ErrRevoked
 	}
 	args := make([]byte, 4*count)

@@ -73,7 +73,7 @@ func (r *runner) startShuffled(g *workgroup) (finished bool) {
 	r.setup.locate(&r.origin, g)
 	starts := r.setup.startsOf(g)
 	for i, s := range g.slots[:len(starts)] {
-		s.code, s.history = r.code, history{}
+		s.code, s.spin = r.code, spinDetector{}
 		s.Begin(&starts[i], &r.origin)
 	}
 	g.live = len(starts)

@@ -72,7 +72,7 @@ type TimeSlice struct {
 	Group      uint64 // the workgroup's linear index
 	GroupWaves int    // how many the workgroup has
 	Fuel       int    // about how many instructions to run
-	Revoked    bool   // the dispatch's snapshot is, so every access must fault
+	Revoked    bool   // the dispatch's snapshot has been revoked, so every access must fault
 
 	machine engine.Machine
 	program *program

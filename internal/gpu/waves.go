@@ -71,7 +71,8 @@ func (r *runner) continueGroup(g *workgroup) (finished bool) {
 			if s := g.slots[next]; s.atBarrier {
 				next++
 			} else {
-				next = r.handleSlot(g, next, r.advance(s))
+				stop := r.advance(s)
+				next = r.handleSlot(g, next, stop)
 			}
 		}
 		if r.outcome.err != nil {
@@ -168,4 +169,4 @@ func (r *runner) handleRareStop(s *slot, stop wave.Stop) {
 }
 
 // detectSpin records the state of a wave, and reports whether it has been in that state lately.
-func (r *runner) detectSpin(s *slot) bool { return s.history.repeats(&s.Wave, r.needs.vgprs) }
+func (r *runner) detectSpin(s *slot) bool { return s.spin.repeats(&s.Wave, r.needs.vgprs) }

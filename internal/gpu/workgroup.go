@@ -32,7 +32,7 @@ type slot struct {
 	wave.Wave
 	code      *Code // the object that PC was last found in
 	atBarrier bool
-	history   history
+	spin      spinDetector
 }
 
 // slotSkew keeps the first registers of successive slots out of each other's cache sets.

@@ -21,7 +21,8 @@ func (b *budget) take(n uint64) bool {
 		if n > b.size-used {
 			return false
 		}
-		if b.used.CompareAndSwap(used, used+n) {
+		swapped := b.used.CompareAndSwap(used, used+n)
+		if swapped {
 			return true
 		}
 	}
@@ -50,14 +51,18 @@ func (a *agent) charge(mapping []byte) bool {
 
 func (a *agent) take(mapping []byte) bool {
 	size := wholePages(uint64(len(mapping)))
-	if !a.memory.take(size) {
+	taken := a.memory.take(size)
+	if !taken {
 		return false
 	}
-	if a.ledger != nil && !a.ledger.Grant(mapping) {
+	if a.ledger == nil {
+		return true
+	}
+	granted := a.ledger.Grant(mapping)
+	if !granted {
 		a.memory.give(size)
-		return false
 	}
-	return true
+	return granted
 }
 
 // refund undoes [agent.charge], before the mapping goes.

@@ -102,7 +102,8 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 	r.copying.Add(1)
 	r.copies.Go(func() {
 		defer r.copying.Add(-1)
-		if r.signals.WaitAll(r.ctx.Done(), pending...) {
+		ready := r.signals.WaitAll(r.ctx.Done(), pending...)
+		if ready {
 			run()
 		}
 	})
@@ -238,8 +239,12 @@ func (r *Runtime) with(t transfer, use func(dst, src []byte)) (err error) {
 func (r *Runtime) enter(view *vm.View) (*vm.Snapshot, error) {
 	for {
 		snapshot, err := r.spaces.Snapshot(r.space.Load().handle)
-		if err != nil || view.Enter(snapshot) {
-			return snapshot, err
+		if err != nil {
+			return nil, err
+		}
+		entered := view.Enter(snapshot)
+		if entered {
+			return snapshot, nil
 		}
 		view.Close()
 		snapshot.Release()

@@ -24,7 +24,7 @@
 //	system.go      the system's attributes, clock and extensions
 //	agent.go       the CPU and the GPUs; visible.go picks among those
 //	attributes.go  their attributes; image.go has those of images
-//	isa.go         instruction sets; facts.go has caches, wavefronts and rounding
+//	isa.go         instruction sets; hardware.go has caches, wavefronts and rounding
 //
 // Memory:
 //
@@ -58,7 +58,11 @@
 //  1. Put its constants and structures in package abi, whose test compares them with the installed headers.
 //  2. Write it as a method of [Runtime] or [Queue], in the file of its topic. Return an [abi.Status] as the error.
 //     If the status alone would leave the user guessing, return it through Runtime.refuse, with the reason.
-//  3. In cmd/libhsa, export a function wavetank_NAME that converts the arguments and calls the method.
+//  3. In cmd/libhsa, write a function wavetank_NAME under an export directive. It converts the arguments, with the
+//     helpers in convert.go, and calls the method.
 //  4. Give it a row in cmd/libhsa/front/symbols.h, in place of its UNSUPPORTED row if it has one.
 //     A test there checks that the header, the row and the export agree on the number of arguments.
+//     If it allocates or frees memory, also list it in allocates_or_frees in front/forward.c, so that findings
+//     show its caller.
+//  5. Test the method in this package, and list the call in docs/hsa.md.
 package hsa

@@ -61,7 +61,7 @@ func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 		GroupSize: p.GroupSegmentSize, PrivateSize: p.PrivateSegmentSize,
 		Packet: vm.Addr(uintptr(unsafe.Pointer(p))), ID: index,
 		Queue: q.mapping.Addr, QueueID: q.shared.HSAQueue.ID,
-		Interrupt: q.interrupt, Pulse: r.signals.KernelRunning,
+		Interrupt: q.interrupt, Heartbeat: r.signals.KernelRunning,
 		Scratch: q.scratchFor, Reached: q.client.stages(r.injection()),
 	}
 	if q.cooperative {
@@ -93,7 +93,8 @@ func (q *Queue) barrier(p *abi.BarrierPacket, kind abi.PacketType) error {
 	if kind == abi.PACKET_TYPE_BARRIER_OR {
 		return q.waitAny(conditions...)
 	}
-	if !q.runtime.signals.WaitAll(q.ctx.Done(), conditions...) {
+	ready := q.runtime.signals.WaitAll(q.ctx.Done(), conditions...)
+	if !ready {
 		return context.Canceled
 	}
 	return nil
@@ -116,7 +117,8 @@ func (q *Queue) waitAny(conditions ...signal.Condition) error {
 	if len(conditions) == 0 {
 		return nil
 	}
-	if index, _ := q.runtime.signals.WaitAny(q.ctx.Done(), signal.Forever, conditions...); index < 0 {
+	index, _ := q.runtime.signals.WaitAny(q.ctx.Done(), signal.Forever, conditions...)
+	if index < 0 {
 		return context.Canceled
 	}
 	return nil

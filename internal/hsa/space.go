@@ -24,7 +24,7 @@ func (r *Runtime) InvalidateSpace() error { return r.spaces.Invalidate(r.space.L
 // ReplaceSpace starts an empty address space. The old one is freed once its dispatches have ended.
 func (r *Runtime) ReplaceSpace() {
 	next := &space{r.space.Load().handle, r.root.NewOverlay()}
-	if r.spaces.Replace(next.handle, next.root) != nil {
+	if err := r.spaces.Replace(next.handle, next.root); err != nil {
 		next.handle = r.spaces.Register(next.root) // it was closed
 	}
 	r.enterSpace(next)
@@ -44,7 +44,8 @@ func (r *Runtime) ResetSpace() {
 }
 
 func (r *Runtime) enterSpace(next *space) {
-	if old := r.space.Swap(next).root; old != r.root {
+	old := r.space.Swap(next).root
+	if old != r.root {
 		old.Retire(func() { r.freeOverlay(old) })
 	}
 }
@@ -70,7 +71,11 @@ func (r *Runtime) freeOverlay(root *vm.Root) {
 // injection counts a dispatch. If --inject names it, the hook invalidates the address space at that stage.
 func (r *Runtime) injection() (hook func(gpu.Stage)) {
 	wanted := r.config.Inject
-	if wanted.Dispatch == 0 || r.dispatches.Add(1) != wanted.Dispatch {
+	if wanted.Dispatch == 0 {
+		return nil
+	}
+	number := r.dispatches.Add(1)
+	if number != wanted.Dispatch {
 		return nil
 	}
 	return func(reached gpu.Stage) {

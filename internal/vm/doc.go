@@ -18,7 +18,7 @@
 //
 //	Registry.mu
 //	Root.mu
-//	audience.viewsMu
+//	viewSet.viewsMu
 //
 // None is held while another is taken, or while waiting for views.
 package vm

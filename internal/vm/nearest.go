@@ -42,16 +42,16 @@ func (r *Root) Nearest(a Addr) Neighbor {
 	return best
 }
 
-// Lent returns the device address of a byte of host memory, if that is lent to
+// DeviceAddrOf returns the device address of a byte of host memory, if that is lent to
 // the device. It visits every mapping.
-func (r *Root) Lent(host Addr) (device Addr, ok bool) {
+func (r *Root) DeviceAddrOf(host Addr) (device Addr, ok bool) {
 	r.regions.Load().each(func(g *region) {
 		if offset := host - AddrOf(g.Bytes); g.owner.Kind == Registered && offset < Addr(len(g.Bytes)) {
 			device, ok = g.Start+offset, true
 		}
 	})
 	if !ok && r.base != nil {
-		return r.base.Lent(host)
+		return r.base.DeviceAddrOf(host)
 	}
 	return device, ok
 }

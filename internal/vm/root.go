@@ -43,9 +43,9 @@ type Root struct {
 	// Quarantine is how many more freed mappings than usual stay out of use. It is set before the first is freed.
 	Quarantine int
 
-	regions   atomic.Pointer[tree] // stored under mu
-	base      *Root                // whose mappings it has too; may be nil
-	*audience                      // shared with that
+	regions  atomic.Pointer[tree] // stored under mu
+	base     *Root                // whose mappings it has too; may be nil
+	*viewSet                      // shared with the base
 
 	holds   atomic.Int64 // one for each snapshot that is held, and one until it is retired
 	retired func()
@@ -63,7 +63,7 @@ type Root struct {
 
 // NewRoot returns an empty address space.
 func NewRoot() *Root {
-	r := newRoot(nil, new(audience))
+	r := newRoot(nil, new(viewSet))
 	r.stamp.Store(lastStamp.Add(1))
 	return r
 }
@@ -71,14 +71,14 @@ func NewRoot() *Root {
 // NewOverlay returns an address space that has the mappings of r, now and later,
 // beside its own. It must be closed before r, and can have no overlay itself.
 func (r *Root) NewOverlay() *Root {
-	overlay := newRoot(r, r.audience)
+	overlay := newRoot(r, r.viewSet)
 	overlay.Quarantine = r.Quarantine
 	return overlay
 }
 
-func newRoot(base *Root, a *audience) *Root {
+func newRoot(base *Root, views *viewSet) *Root {
 	r := &Root{
-		base: base, audience: a,
+		base: base, viewSet: views,
 		memory:  heap{prot: unix.PROT_READ | unix.PROT_WRITE},
 		aliases: heap{prot: unix.PROT_NONE},
 	}
@@ -177,7 +177,8 @@ func (r *Root) Retire(last func()) {
 }
 
 func (r *Root) drop() {
-	if left := r.holds.Add(-1); left == 0 {
+	left := r.holds.Add(-1)
+	if left == 0 {
 		r.retired()
 	}
 }

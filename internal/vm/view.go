@@ -40,7 +40,10 @@ func (v *View) Exact() bool { return v.exact }
 // date. It reports false, with the view left, if s has been revoked. When
 // nothing has changed it costs a few loads.
 func (v *View) Enter(s *Snapshot) bool {
-	return v.snapshot == s && v.held.Load() == s.root.stamp.Load() || v.enter(s)
+	if v.snapshot == s && v.held.Load() == s.root.stamp.Load() {
+		return true
+	}
+	return v.enter(s)
 }
 
 func (v *View) enter(s *Snapshot) bool {
@@ -142,7 +145,8 @@ func (v *View) Read(dst []byte, a Addr) int {
 func (v *View) hold(stamp uint64) {
 	v.held.Store(stamp)
 	if v.wake.Load() != nil {
-		close(*v.wake.Swap(nil))
+		wake := v.wake.Swap(nil)
+		close(*wake)
 	}
 }
 
@@ -153,7 +157,8 @@ func (v *View) await(stamp uint64) {
 		wake := v.wake.Load()
 		if wake == nil {
 			wake = new(make(chan struct{}))
-			if swapped := v.wake.CompareAndSwap(nil, wake); !swapped {
+			swapped := v.wake.CompareAndSwap(nil, wake)
+			if !swapped {
 				continue
 			}
 		}
@@ -163,26 +168,26 @@ func (v *View) await(stamp uint64) {
 	}
 }
 
-// audience is the views of a root and of its overlays.
-type audience struct {
+// viewSet is the views of a root and of its overlays.
+type viewSet struct {
 	stamp atomic.Uint64 // stored under viewsMu
 
 	viewsMu sync.Mutex
 	views   []*View // replaced, never modified
 }
 
-func (r *audience) editViews(edit func([]*View) []*View) {
-	r.viewsMu.Lock()
-	defer r.viewsMu.Unlock()
-	r.views = edit(slices.Clone(r.views))
+func (set *viewSet) editViews(edit func([]*View) []*View) {
+	set.viewsMu.Lock()
+	defer set.viewsMu.Unlock()
+	set.views = edit(slices.Clone(set.views))
 }
 
 // synchronize returns once no view can use a range that it resolved before the call.
-func (r *audience) synchronize() {
-	r.viewsMu.Lock()
-	stamp, views := lastStamp.Add(1), r.views
-	r.stamp.Store(stamp)
-	r.viewsMu.Unlock()
+func (set *viewSet) synchronize() {
+	set.viewsMu.Lock()
+	stamp, views := lastStamp.Add(1), set.views
+	set.stamp.Store(stamp)
+	set.viewsMu.Unlock()
 	for _, v := range views {
 		v.await(stamp)
 	}

@@ -17,4 +17,5 @@ typedef uintptr_t word;
 #define LIST6(type) LIST5(type), type f
 #define LIST7(type) LIST6(type), type g
 #define LIST8(type) LIST7(type), type h
-#define LIST10(type) LIST8(type), type i, type j
+#define LIST9(type) LIST8(type), type i
+#define LIST10(type) LIST9(type), type j

@@ -50,7 +50,7 @@ func refusals(gpu *target.GPU) (texts []string, errs []*lift.UnsupportedError) {
 		}
 		_, err = lift.NewSource(gpu, 0, code).Fetch(0, lift.CompilersMode)
 		e, refused := errors.AsType[*lift.UnsupportedError](err)
-		if refused && !slices.ContainsFunc(lift.Limits(), func(g lift.Gap) bool { return g.Explains(e) }) {
+		if refused && !slices.ContainsFunc(lift.Limits(), func(g lift.Exclusion) bool { return g.Explains(e) }) {
 			texts, errs = append(texts, in.String()), append(errs, e)
 		}
 	}

@@ -42,7 +42,8 @@ func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.St
 			m.fault(wave.Fault{Kind: wave.BadInstruction, Lane: wave.NoLane, Err: err})
 			return wave.Faulted
 		}
-		if completed := m.execute(s.Instruction); !completed {
+		completed := m.execute(s.Instruction)
+		if !completed {
 			return wave.Faulted
 		}
 		m.Counts.Interpreted++
@@ -91,7 +92,8 @@ func (m *Machine) execute(in *ir.Instruction) bool {
 			return false
 		}
 	}
-	if sound := m.evaluateAll(); !sound {
+	sound := m.evaluateAll()
+	if !sound {
 		return false
 	}
 
@@ -102,7 +104,8 @@ func (m *Machine) execute(in *ir.Instruction) bool {
 	if in.Event == ir.Trap {
 		return m.fault(wave.Fault{Kind: wave.Trapped, Lane: wave.NoLane})
 	}
-	if !m.writeRegisters() {
+	written := m.writeRegisters()
+	if !written {
 		return false
 	}
 	w.PC = in.Next
@@ -114,7 +117,8 @@ func (m *Machine) execute(in *ir.Instruction) bool {
 
 func (m *Machine) evaluateAll() bool {
 	for i := 1; i < len(m.in.Nodes); i++ {
-		if !m.evaluate(&m.in.Nodes[i], &m.values[i]) {
+		sound := m.evaluate(&m.in.Nodes[i], &m.values[i])
+		if !sound {
 			return false
 		}
 	}

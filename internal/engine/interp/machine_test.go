@@ -123,17 +123,17 @@ func TestIndexCannotReachHiddenState(t *testing.T) {
 	}
 }
 
-func TestRehearsalChangesNothing(t *testing.T) {
+func TestDryRunChangesNothing(t *testing.T) {
 	r := newRig(t)
 	r.Vector[2][9] = 40
 	bump := instruction(func(b *ir.Builder, all ir.Bool) {
 		b.SetVector(2, b.Vector(2, all).Add(b.U32(1)), all)
 		b.Store(ir.Place{}, r.address(b, b.U32(0)), 4, all, b.U32(7))
 	})
-	rehearsal := new(interp.Rehearsal)
-	rehearsal.Start(&r.Wave, &r.view, 64)
-	completed := rehearsal.Step(bump) && rehearsal.Step(bump) //nolint:staticcheck // Each step continues the last.
-	got := rehearsal.Word(bump.Writes[0].Value, 9)
+	dryRun := new(interp.DryRun)
+	dryRun.Start(&r.Wave, &r.view, 64)
+	completed := dryRun.Step(bump) && dryRun.Step(bump) //nolint:staticcheck // Each step continues the last.
+	got := dryRun.Word(bump.Writes[0].Value, 9)
 	if !completed || got != 42 || r.Vector[2][9] != 40 || r.buffer.Bytes[0] != 0 {
 		t.Errorf("rehearsed %d, and left %d in the register and %d in memory", got, r.Vector[2][9], r.buffer.Bytes[0])
 	}

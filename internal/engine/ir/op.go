@@ -8,7 +8,7 @@ package ir
 // results count as varying, whatever the operands.
 type Op uint8
 
-// The primitives.
+// The primitives. Their order matters: [Op.Lanewise], [Op.Float] and [Op.Arithmetic] each cover a range of them.
 const (
 	OpInvalid Op = iota
 

@@ -108,7 +108,7 @@ func (p prediction) meet(q prediction) (both prediction) {
 
 // observer turns a rehearsal into predictions.
 type observer struct {
-	*interp.Rehearsal
+	*interp.DryRun
 	wave         *wave.Wave
 	view         *vm.View
 	lanes, width int

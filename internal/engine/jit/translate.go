@@ -62,7 +62,7 @@ func (p *Program) install(pc uint64, image x86.Image) uintptr {
 
 // translator is one worker's storage for translating, which it uses again and again.
 type translator struct {
-	rehearsal interp.Rehearsal
+	rehearsal interp.DryRun
 	graph     graph
 	builder   builder
 	schedule  schedule

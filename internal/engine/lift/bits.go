@@ -60,7 +60,11 @@ var bitDefs = []def{
 
 func swapRegisters(l *lifter) {
 	a, b := l.in.Dst, l.in.Src[0]
-	if !isVector(b) || l.indexed(a, dstSlot) {
+	plain := isVector(b)
+	if plain {
+		plain = !l.indexed(a, dstSlot)
+	}
+	if !plain {
 		l.refuse("an operand that is not a plain VGPR")
 	}
 	l.write(a, l.exec(), read[U32](l, b, l.exec()))

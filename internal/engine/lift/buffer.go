@@ -77,7 +77,8 @@ func (l *lifter) bufferAccess(b buffer) bufferAccess {
 	a := bufferAccess{buffer: b, scalarOffset: uniform[U32](l, m.SOffset), indexed: take(&m.IdxEn)}
 	a.mask = l.exec().And(b.bound)
 	a.offset = l.U32(uint32(m.Offset))
-	if take(&m.OffEn) {
+	hasOffset := take(&m.OffEn)
+	if hasOffset {
 		a.offset = plus(l.dword(m.Addr, formatOf[U32](), int(m.Addr.Dwords)-1, l.exec()), l.offset())
 	}
 	a.index = orZero(b.addsLane, l.Lane())

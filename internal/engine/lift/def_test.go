@@ -58,7 +58,7 @@ func TestEachOpcodeIsDefinedOrExcluded(t *testing.T) {
 	for _, gpu := range target.InstructionSets() {
 		var missing []string
 		for _, op := range isa.Opcodes(gpu) {
-			excluded := slices.ContainsFunc(Exclusions(), func(g Gap) bool { return g.Names(op.Mnemonic) })
+			excluded := slices.ContainsFunc(Exclusions(), func(g Exclusion) bool { return g.Names(op.Mnemonic) })
 			if Supports(op) && excluded {
 				t.Errorf("%s has a meaning, and is excluded too", op.Mnemonic)
 			} else if !Supports(op) && !excluded {
@@ -73,8 +73,8 @@ func TestEachOpcodeIsDefinedOrExcluded(t *testing.T) {
 
 func TestTheManualListsEachExclusion(t *testing.T) {
 	manual := strings.Join(slices.Collect(maps.Values(lines(t, "../../../docs/isa.md"))), "\n")
-	for _, gap := range Exclusions() {
-		for _, pattern := range gap.Mnemonics {
+	for _, exclusion := range Exclusions() {
+		for _, pattern := range exclusion.Mnemonics {
 			if !strings.Contains(manual, "`"+pattern+"`") {
 				t.Errorf("it does not mention %s", pattern)
 			}

@@ -49,7 +49,8 @@ func slideDistances(mnemonic string, width int, total measure) def {
 
 // adder returns the addition of unsigned integers of a width, which saturates under clamp.
 func (l *lifter) adder(width int) func(a, b U32) U32 {
-	if take(&l.in.Clamp) {
+	clamps := take(&l.in.Clamp)
+	if clamps {
 		return func(a, b U32) U32 { return addSat(a, b).Min(a.Const(1<<width - 1)) }
 	}
 	return func(a, b U32) U32 { return field(a.Add(b), 0, width) }

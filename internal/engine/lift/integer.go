@@ -56,7 +56,8 @@ var integerDefs = []def{
 		product := I64(wideProduct(source[I32](l, 0), source[I32](l, 1)))
 		sum, overflow := addOverflow(product, source[I64](l, 2))
 		l.yieldMask(negative(sum.Hi()).Xor(overflow)) // bit 64 of the exact sum
-		if take(&l.in.Clamp) {
+		clamps := take(&l.in.Clamp)
+		if clamps {
 			sum = ir.Select(overflow, shr(product, 63).Xor(sum.Const(math.MaxInt64)), sum)
 		}
 		yield(l, sum)
@@ -85,7 +86,8 @@ var integerDefs = []def{
 func saturating[T dword](mnemonic string, wrap, saturate func(a, b ir.Int[T]) ir.Int[T]) def {
 	return define(mnemonic, func(l *lifter) {
 		a, b := source[ir.Int[T]](l, 0), source[ir.Int[T]](l, 1)
-		if take(&l.in.Clamp) {
+		clamps := take(&l.in.Clamp)
+		if clamps {
 			yieldSaturated(l, saturate(a, b))
 		} else {
 			yield(l, wrap(a, b))
@@ -135,7 +137,8 @@ func carryingThrough(mnemonic string, f func(a, b U32, in Bool) (U32, Bool), lim
 }
 
 func yieldWithCarry[T ir.Integer](l *lifter, x ir.Int[T], carry Bool, limit T) {
-	if take(&l.in.Clamp) {
+	clamps := take(&l.in.Clamp)
+	if clamps {
 		x = ir.Select(carry, x.Const(limit), x)
 	}
 	yield(l, x)
@@ -162,7 +165,8 @@ func sumOfProducts[T dword](mnemonic string, factors func(ir.Int[T]) []ir.Int[T]
 }
 
 func yieldSumOfProducts[T dword](l *lifter, a, b []ir.Int[T], sum ir.Int[T]) {
-	if !take(&l.in.Clamp) {
+	clamps := take(&l.in.Clamp)
+	if !clamps {
 		for i := range a {
 			sum = a[i].Mul(b[i]).Add(sum)
 		}

@@ -29,10 +29,12 @@ func chainedProduct[T ir.Real](mnemonic string, s shape) def {
 		} else {
 			l.in.Matrix.CBSZ, l.in.Matrix.ABID = 0, 0 // the manuals say that they are ignored
 		}
-		if take(&l.in.Src[0].Neg) {
+		negatesA := take(&l.in.Src[0].Neg)
+		if negatesA {
 			x = x.Neg()
 		}
-		if take(&l.in.Src[1].Neg) {
+		negatesB := take(&l.in.Src[1].Neg)
+		if negatesB {
 			y = y.Neg()
 		}
 		if l.gpu.Matrix == target.CDNA4 {

@@ -178,7 +178,8 @@ func gather(t transfer, routes []route, access func(route) []U32) []U32 {
 
 // deliver writes what was read to the LDS or the destination, if there is one.
 func (l *lifter) deliver(data []U32) {
-	if take(&l.in.Mem.LDS) {
+	toLDS := take(&l.in.Mem.LDS)
+	if toLDS {
 		r := l.directRoute(len(data))
 		l.Store(r.Place, r.addr, r.size, r.mask, data...)
 	} else if present(l.in.Dst) {

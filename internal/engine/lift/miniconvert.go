@@ -192,13 +192,15 @@ func (l *lifter) scale(i int) F32 {
 
 // takePart returns the number of a register's byte, from two bits of op_sel, or of its half, from the first.
 func takePart(bits int, first, second *isa.Operand) (part int) {
-	if take(&first.OpSel) {
+	firstHigh := take(&first.OpSel)
+	if firstHigh {
 		part = 1
 	}
 	if bits != 8 {
 		return part
 	}
-	if take(&second.OpSel) {
+	secondHigh := take(&second.OpSel)
+	if secondHigh {
 		part += 2
 	}
 	return part

@@ -96,7 +96,8 @@ func (d def) packed32() def {
 // pickDword turns a pair into the dword that its OpSel names. A constant fills
 // only the low one, and is extended into the other.
 func (l *lifter) pickDword(o *isa.Operand) {
-	if !take(&o.OpSel) {
+	high := take(&o.OpSel)
+	if !high {
 		return
 	}
 	switch o.Kind {
@@ -143,7 +144,8 @@ func repeatConstant(l *lifter) {
 func mixedFMA(l *lifter) {
 	for i := range l.in.Src {
 		o := &l.in.Src[i]
-		if take(&o.OpSelHi) {
+		high := take(&o.OpSelHi)
+		if high {
 			l.traits |= narrow0 << i
 		} else {
 			take(&o.OpSel) // a single has no halves to choose from

@@ -8,16 +8,16 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/ir"
 )
 
-// A Gap is a group of instructions that have no meaning, on purpose.
-type Gap struct {
+// An Exclusion is a group of instructions that have no meaning, on purpose.
+type Exclusion struct {
 	Mnemonics []string // patterns, as for [path.Match]
-	Feature   string   // if the gap is only in their operands or modifiers, a pattern for [UnsupportedError.Feature]
+	Feature   string   // if only some operands or modifiers are excluded, a pattern for [UnsupportedError.Feature]
 	Reason    string
 }
 
-// excluded returns the gap of instructions that have no meaning with any operands.
-func excluded(reason string, mnemonics ...string) Gap {
-	return Gap{Mnemonics: mnemonics, Reason: reason}
+// excluded returns the exclusion of some instructions, whatever their operands.
+func excluded(reason string, mnemonics ...string) Exclusion {
+	return Exclusion{Mnemonics: mnemonics, Reason: reason}
 }
 
 var illegalOnPurpose = excluded("Illegal on purpose: the hardware raises an exception too", "v_illegal", "s_code_end")
@@ -26,8 +26,8 @@ var illegalOnPurpose = excluded("Illegal on purpose: the hardware raises an exce
 func (e *UnsupportedError) IllegalOnPurpose() bool { return illegalOnPurpose.Explains(e) }
 
 // Exclusions lists every opcode that has no meaning.
-func Exclusions() []Gap {
-	return []Gap{
+func Exclusions() []Exclusion {
+	return []Exclusion{
 		excluded("Images: the device has no texture unit", "image_*"),
 		excluded("Images: coordinates in a cube map", "v_cube*"),
 		excluded("Images: the stack for tracing rays through image_bvh_*", "ds_bvh_*"),
@@ -47,8 +47,8 @@ func Exclusions() []Gap {
 }
 
 // Limits lists the operands and modifiers that LLVM assembles, but that have no meaning.
-func Limits() []Gap {
-	return []Gap{
+func Limits() []Exclusion {
+	return []Exclusion{
 		{[]string{"*"}, "src_pops_exiting_wave_id", "Graphics: there are no pixel shaders"},
 		{
 			[]string{"s_sendmsg*"}, otherMessage,
@@ -82,13 +82,13 @@ func Limits() []Gap {
 }
 
 // Names reports whether a mnemonic is in the group.
-func (g Gap) Names(mnemonic string) bool {
-	return slices.ContainsFunc(g.Mnemonics, func(pattern string) bool { return matches(pattern, mnemonic) })
+func (x Exclusion) Names(mnemonic string) bool {
+	return slices.ContainsFunc(x.Mnemonics, func(pattern string) bool { return matches(pattern, mnemonic) })
 }
 
-// Explains reports whether the gap is the reason for a refusal.
-func (g Gap) Explains(e *UnsupportedError) bool {
-	return g.Names(e.Mnemonic) && matches(g.Feature, e.Feature)
+// Explains reports whether the exclusion is the reason for a refusal.
+func (x Exclusion) Explains(e *UnsupportedError) bool {
+	return x.Names(e.Mnemonic) && matches(x.Feature, e.Feature)
 }
 
 func matches(pattern, text string) bool {

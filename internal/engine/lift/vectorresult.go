@@ -37,7 +37,8 @@ func floatResult[T ir.Real](l *lifter, bits int, x ir.Float[T]) ir.Float[T] {
 		x = scaleResult(layoutFor(bits), x, l.in.OMod)
 	}
 	take(&l.in.OMod)
-	if take(&l.in.Clamp) {
+	clamps := take(&l.in.Clamp)
+	if clamps {
 		return clampToUnit(l, x)
 	}
 	return x
@@ -135,7 +136,8 @@ func (l *lifter) writeResult() {
 	if len(l.result) == 1 {
 		l.result[0] = l.placePart(dst, l.result[0])
 	}
-	if !l.indexed(*dst, dstSlot) {
+	isIndexed := l.indexed(*dst, dstSlot)
+	if !isIndexed {
 		l.write(*dst, l.written(), l.result...)
 		return
 	}
@@ -147,7 +149,8 @@ func (l *lifter) writeResult() {
 func (l *lifter) placePart(dst *isa.Operand, x U32) U32 {
 	part, unused := take(&dst.Sel), take(&l.in.Unused)
 	if l.traits.has(narrowResult) && part == isa.Dword {
-		if take(&dst.OpSel) {
+		high := take(&dst.OpSel)
+		if high {
 			part, unused = isa.Word1, isa.UnusedPreserve
 		} else if l.traits.has(keepsHigh) || l.gpu.Has(target.True16) && isVector(*dst) {
 			part, unused = isa.Word0, isa.UnusedPreserve

@@ -57,7 +57,8 @@ func source[T ir.Typed](l *lifter, i int) T {
 // slot reads the dwords of a vector operation's operand.
 func (l *lifter) slot(o isa.Operand, slot int, f format, mask Bool) []U32 {
 	return tabulate((f.bits+31)/32, func(i int) U32 {
-		if l.indexed(o, slot) {
+		isIndexed := l.indexed(o, slot)
+		if isIndexed {
 			return l.VectorAt(register(o, i), l.gprIndex(slot), mask)
 		}
 		return l.dword(o, f, i, mask)
@@ -86,7 +87,8 @@ func selectPart(o *isa.Operand, f format, x U32) U32 {
 	offset, width := take(&o.Sel).Field()
 	extendSign := take(&o.Sext)
 	if f.bits == 16 && width >= 16 {
-		if take(&o.OpSel) {
+		high := take(&o.OpSel)
+		if high {
 			offset = 16
 		}
 		if f.class == float || f.class == brainFloat {
@@ -105,10 +107,12 @@ func selectPart(o *isa.Operand, f format, x U32) U32 {
 }
 
 func modifySign(o *isa.Operand, x U32, sign uint32) U32 {
-	if take(&o.Abs) {
+	absolute := take(&o.Abs)
+	if absolute {
 		x = x.And(x.Const(^sign))
 	}
-	if take(&o.Neg) {
+	negated := take(&o.Neg)
+	if negated {
 		x = x.Xor(x.Const(sign))
 	}
 	return x
@@ -131,10 +135,12 @@ func floatSource[T ir.Real](l *lifter, o *isa.Operand, bits int, x ir.Float[T]) 
 	if l.traits.has(ordersNaNs) && !l.mode.has(ieee) {
 		x = quiet(x)
 	}
-	if take(&o.Abs) {
+	absolute := take(&o.Abs)
+	if absolute {
 		x = x.Abs()
 	}
-	if take(&o.Neg) {
+	negated := take(&o.Neg)
+	if negated {
 		x = x.Neg()
 	}
 	return x

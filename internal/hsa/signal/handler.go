@@ -12,7 +12,9 @@ type handler struct {
 // which it held, however soon that changes again. If run returns true, it is
 // registered anew.
 func (c Condition) Notify(run func(value int64) (again bool)) {
-	if set := c.Signal.set; set.enter() {
+	set := c.Signal.set
+	entered := set.enter()
+	if entered {
 		defer set.leave()
 		c.Signal.watch(&handler{c, run})
 	}

@@ -173,7 +173,8 @@ func (set *Set) Interrupt() {
 // poll wakes the watchers of every signal whose value has changed unannounced.
 // It reports whether the program has a pointer to a watched signal.
 func (set *Set) poll() (exposed bool) {
-	if !set.enter() {
+	entered := set.enter()
+	if !entered {
 		return false
 	}
 	defer set.leave()

@@ -68,7 +68,9 @@ func (s *Signal) Add(n int64) int64 {
 func (s *Signal) Update(f func(old int64) int64) int64 {
 	defer s.announce()
 	for {
-		if old := s.Load(); s.shared.Value.CompareAndSwap(old, f(old)) {
+		old := s.Load()
+		swapped := s.shared.Value.CompareAndSwap(old, f(old))
+		if swapped {
 			return old
 		}
 	}

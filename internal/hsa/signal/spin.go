@@ -20,7 +20,11 @@ func (s *spinner) spin(limit time.Duration, ready func() bool) bool {
 	if ready() {
 		return true
 	}
-	for start := time.Now(); time.Since(start) < limit && s.Yield(); {
+	for start := time.Now(); time.Since(start) < limit; {
+		worthwhile := s.Yield()
+		if !worthwhile {
+			break
+		}
 		if ready() {
 			return true
 		}

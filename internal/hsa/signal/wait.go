@@ -48,7 +48,8 @@ func (c Condition) Wait(timeout time.Duration) int64 {
 func (set *Set) WaitAny(
 	cancel <-chan struct{}, timeout time.Duration, conditions ...Condition,
 ) (index int, value int64) {
-	if !set.enter() {
+	entered := set.enter()
+	if !entered {
 		return -1, 0
 	}
 	defer set.leave()
@@ -89,14 +90,16 @@ func (set *Set) WaitAll(cancel <-chan struct{}, conditions ...Condition) bool {
 // Await waits until ready reports true, asking again at each update of s. It
 // reports false once cancel or the set is closed.
 func (s *Signal) Await(cancel <-chan struct{}, ready func() bool) bool {
-	if !s.set.enter() {
+	entered := s.set.enter()
+	if !entered {
 		return false
 	}
 	defer s.set.leave()
 	// This outlasts the waking of the thread that it serves. Otherwise the two, once
 	// asleep, would each fall asleep again while the other wakes, at every launch.
 	const longer = 10
-	if s.set.spinner.spin(longer*s.set.spinner.limit, ready) {
+	met := s.set.spinner.spin(longer*s.set.spinner.limit, ready)
+	if met {
 		return true
 	}
 	alarm := newAlarm()

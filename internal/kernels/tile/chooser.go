@@ -78,7 +78,8 @@ func (c *Chooser) Rank(f *Family, w Work, cus int) ([]rank.Choice, error) {
 func (c *Chooser) Choose(f *Family, w Work, cus int) []rank.Choice {
 	choices, err := c.Rank(f, w, cus)
 	if err != nil {
-		if _, said := c.warned.LoadOrStore(err.Error(), true); !said {
+		_, said := c.warned.LoadOrStore(err.Error(), true)
+		if !said {
 			c.log.Warn("a plain rule chooses the kernels, for want of a usable model: " + err.Error())
 		}
 	}

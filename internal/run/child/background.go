@@ -88,7 +88,8 @@ func passOn(s syscall.Signal, pids []int) {
 
 // remaining lists the program's descendants. The list may miss one that is just starting, so more tells if any is left.
 func (r *Relay) remaining() (left []Process, more bool) {
-	if _, hasChildren := reap(); !hasChildren {
+	_, hasChildren := reap()
+	if !hasChildren {
 		return nil, false
 	}
 	left = descendants(os.Getpid(), r.preexisting)

@@ -102,7 +102,7 @@ func (run Run) end(status int, decisive bool) error {
 // listGaps names each process of which a fault or a finding may have been missed, and reports whether there is one.
 func listGaps(records []record.Record, s settings.Settings) (missed bool) {
 	for _, r := range records {
-		if gap := r.Gap(); gap != nil {
+		if gap := r.WhyIncomplete(); gap != nil {
 			message.Error(gap)
 			missed = true
 		} else if s.Check != 0 && r.Checks == 0 && r.Launched > 0 {

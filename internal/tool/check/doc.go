@@ -105,7 +105,9 @@
 //     each block. Both run with Checker.mu held, and very often, so allocate nothing there.
 //  5. Report with dispatch.report, which counts a repeat and calls back only to describe a new finding. Outside
 //     a dispatch, use Checker.addFinding, as [Checker.FindLeaks] does.
-//  6. Add a faulty program and its corrected twin to test/testdata/bugs, and end the faulty line with the comment
-//     "finds KIND". test/check_test.go expects a finding on each such line, and none from the twins.
+//  6. Add a faulty KERNEL or PROGRAM to a file in test/testdata/bugs; a new file needs an #include in bugs.hip. Put
+//     the correction under `if (fixed)`, and end the faulty line with the comment "finds KIND". Then run
+//     `go test ./test -run FaultyPrograms`, which expects a finding on each such line, and none once
+//     it is fixed. If the kind is not in All, make that test ask for it, as it does for leaks.
 //  7. Describe the kind in the help text in cmd/wavetank/check.go, and in docs/checking.md.
 package check

@@ -12,7 +12,7 @@ type waveState struct {
 	*probe.Runner // for its present time slice
 
 	group   *group
-	index   int // in that
+	index   int // of the wave, in its workgroup
 	ended   bool
 	arrived bool   // at a barrier
 	barrier uint64 // when the last one that it has passed opened

@@ -95,7 +95,8 @@ func (w watch) Run(s *gpu.TimeSlice) wave.Stop {
 	program := s.Source().(*probe.Program[lastCount])
 	return program.Run(&w.runner, func(block *probe.Annotated[lastCount]) bool {
 		active := s.Pair(wave.Exec) & (1<<w.gpu.Lanes - 1)
-		if !program.Execute(&w.runner, &block.Block) {
+		completed := program.Execute(&w.runner, &block.Block)
+		if !completed {
 			return false
 		}
 		if block.Annotation.count == nil || block.Annotation.owner != w.kernel {

@@ -8,29 +8,30 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
-// history tells whether a wave is spinning, and so waits for someone
+// A spinDetector tells whether a wave is spinning, and so waits for someone
 // else to change memory. A wrong answer costs only time.
-type history struct {
+type spinDetector struct {
 	scalars, all recent
 }
 
-var historySeed = maphash.MakeSeed()
+var hashSeed = maphash.MakeSeed()
 
 // repeats records the state of w, and reports whether it was recorded lately.
 // Most loops count in a scalar register, so the far larger vector registers
 // are looked at only once the scalars repeat.
-func (h *history) repeats(w *wave.Wave, vgprs int) bool {
+func (d *spinDetector) repeats(w *wave.Wave, vgprs int) bool {
 	scalars := hash(w.Scalar[:wave.FirstScalarProbe]) ^ w.PC
-	if seen := h.scalars.add(scalars); !seen {
+	seen := d.scalars.add(scalars)
+	if !seen {
 		return false
 	}
-	return h.all.add(scalars ^ hash(w.Vector[:min(vgprs, int(wave.FirstAGPR))]))
+	return d.all.add(scalars ^ hash(w.Vector[:min(vgprs, int(wave.FirstAGPR))]))
 }
 
 func hash[T uint32 | wave.Register](registers []T) uint64 {
 	first := &registers[0]
 	size := len(registers) * int(unsafe.Sizeof(*first))
-	return maphash.Bytes(historySeed, unsafe.Slice((*byte)(unsafe.Pointer(first)), size))
+	return maphash.Bytes(hashSeed, unsafe.Slice((*byte)(unsafe.Pointer(first)), size))
 }
 
 // recent holds several hashes, since a loop need not always stop at one place.

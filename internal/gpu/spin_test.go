@@ -17,7 +17,7 @@ func TestHistory(t *testing.T) {
 		"scalar counter": {func(w *wave.Wave) { w.Scalar[wave.VCC]++ }, false},
 		"vector counter": {func(w *wave.Wave) { w.Vector[7][63]++ }, false},
 	} {
-		var h history
+		var h spinDetector
 		w := &wave.Wave{Vector: new(wave.VectorFile)}
 		for stop := range 20 {
 			c.step(w)

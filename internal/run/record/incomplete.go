@@ -7,8 +7,8 @@ import (
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
-// Gap returns the reason for which a fault or a finding may be missing from the record, or nil.
-func (r Record) Gap() error {
+// WhyIncomplete returns the reason for which a fault or a finding may be missing from the record, or nil.
+func (r Record) WhyIncomplete() error {
 	var reason string
 	switch {
 	case r.Presence.Alive:
@@ -44,7 +44,7 @@ func Findings(records []Record, suppressions finding.Suppressions) finding.Repor
 			report.Findings = append(report.Findings, f)
 		}
 		hits = append(hits, r.Hidden...)
-		report.Incomplete = report.Incomplete || r.Gap() != nil || r.Incomplete && r.hasFatalFailure()
+		report.Incomplete = report.Incomplete || r.WhyIncomplete() != nil || r.Incomplete && r.hasFatalFailure()
 	}
 	report.Findings = finding.Merge(report.Findings)
 	report.Suppressions = suppressions.Uses(hits)
