@@ -131,7 +131,7 @@ func tryLift(t *testing.T, gpu *target.GPU, code []byte, m ir.Mode) string {
 			t.Fatalf("%s: %x (%v) in mode %#x: %v", gpu, code, in, m, r)
 		}
 	}()
-	_, err := NewSource(gpu, 0, code).Fetch(0, m)
+	_, err := validated{NewSource(gpu, 0, code)}.Fetch(0, m)
 	if err == nil {
 		return in.Op.Mnemonic
 	}

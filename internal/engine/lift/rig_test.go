@@ -45,7 +45,7 @@ type program struct {
 }
 
 func newProgram(gpu *target.GPU, code []byte, mfma MFMA) program {
-	p := program{gpu, code, interp.NewProgram(NewSource(gpu, codeBase, code).WithMFMA(mfma))}
+	p := program{gpu, code, interp.NewProgram(validated{NewSource(gpu, codeBase, code).WithMFMA(mfma)})}
 	p.Count()
 	return p
 }
