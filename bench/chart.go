@@ -7,10 +7,18 @@ import (
 	"strings"
 )
 
+// legends has the groups that the chart shows.
+var legends = map[group]struct{ peer, colour string }{
+	portable: {"PoCL", "#1f77b4"},
+	tuned:    {"C, tuned on", "#2c9a5b"},
+	heldOut:  {"C, held out", "#8a5cb8"},
+	product:  {"OpenBLAS", "#d9822b"},
+}
+
 // chart draws each kernel's speed against its peer as a bar on a logarithmic axis, with its interval.
 func (r results) chart() []byte {
 	const width, margin, top, pitch = 720, 170, 56, 22
-	const least, most = 1.0 / 8, 64.0
+	const least, most = 1.0 / 32, 32.0
 	x := func(speed float64) float64 {
 		return margin + (width-margin-50)*math.Log(min(max(speed, least), most)/least)/math.Log(most/least)
 	}
@@ -19,17 +27,15 @@ func (r results) chart() []byte {
 	y := top
 	for _, c := range r.Comparisons {
 		p := c.speedup(subject, peer)
-		if p == nil || c.group == launching {
+		legend, shown := legends[c.group]
+		if p == nil || !shown {
 			continue
 		}
 		speed := geometricMean(p)
-		peerName, colour := "PoCL", "#1f77b4"
-		if c.group == product {
-			peerName, colour = "OpenBLAS", "#d9822b"
-		}
-		label := html.EscapeString(c.Kernel) + " / " + peerName
+		label := html.EscapeString(c.Kernel) + " / " + legend.peer
 		fmt.Fprintf(&bars, `<text x="%d" y="%d" text-anchor="end">%s</text>`+"\n", margin-10, y+12, label)
-		fmt.Fprintf(&bars, `<path d="M%.1f %dH%.1f" stroke="%s" stroke-width="16"/>`+"\n", x(1), y+8, x(speed.Value), colour)
+		fmt.Fprintf(&bars, `<path d="M%.1f %dH%.1f" stroke="%s" stroke-width="16"/>`+"\n",
+			x(1), y+8, x(speed.Value), legend.colour)
 		fmt.Fprintf(&bars, `<path d="M%.1f %dH%.1f" stroke="#222"/>`+"\n", x(speed.Low), y+8, x(speed.High))
 		fmt.Fprintf(&bars, `<text x="%.1f" y="%d">%.2f</text>`+"\n", x(max(speed.High, 1))+6, y+12, speed.Value)
 		y += pitch

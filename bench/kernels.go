@@ -19,11 +19,15 @@ type group uint8
 
 const (
 	portable  group = iota // PoCL runs the same source
+	tuned                  // is in HIP, and the file NAME.c has the same loop in C; the JIT is tuned on it
+	heldOut                // likewise, but it was written after the tuning
 	product                // OpenBLAS computes a product of the same size
 	library                // a whole program, with no peer
 	launching              // does nothing, as PoCL does too
 	sweeping               // has no file: it is a [sweep]
 )
+
+func (g group) hasLoopInC() bool { return g == tuned || g == heldOut }
 
 type traits uint8
 
@@ -45,6 +49,12 @@ var kernels = []kernel{
 	{"mandelbrot.cl", 1024, 64, mandelbrot, portable, computeBound},
 	{"sgemm.cl", 512, 64, sgemm, portable, computeBound},
 	{"hash.cl", 2 << 20, 1 << 14, hash, portable, computeBound | scalable},
+	{"spmv.hip", 300_007, 3001, spmv, tuned, 0},
+	{"stencil3d.hip", 211, 45, stencil3d, tuned, 0},
+	{"layernorm.hip", 4001, 67, layerNorm, tuned, 0},
+	{"triad.hip", 10_000_019, 600_011, triad, tuned, 0},
+	{"kmeans.hip", 100_003, 2003, kMeans, tuned, 0},
+	{"fdtd.hip", 2001, 211, fdtd, tuned, 0},
 	{"mfma_f32.cl", 1024, 128, mfmaSingles, product, computeBound},
 	{"mfma_f16.cl", 1024, 128, mfmaHalves, product, computeBound},
 	{"streamk.s", 1024, 128, streamK, product, computeBound},

@@ -1,5 +1,5 @@
-// Bench times kernels on Wavetank beside PoCL and OpenBLAS, and verifies their
-// results. docs/performance.md gives the method.
+// Bench times kernels on Wavetank beside PoCL, plain C and OpenBLAS, and verifies
+// their results. docs/performance.md gives the method.
 //
 // Runners take turns, so that their rounds pair up, and no time is reported for a wrong result.
 package main

@@ -25,6 +25,15 @@ func onSquare(n int, arguments ...argument) problem {
 	return problem{extent{n, n, 1}, extent{16, 16, 1}, arguments}
 }
 
+// covering returns a problem with as many whole workgroups as it takes to cover a size, as HIP programs launch.
+func covering(size, group extent, arguments ...argument) problem {
+	var grid extent
+	for i := range grid {
+		grid[i] = (size[i] + group[i] - 1) / group[i] * group[i]
+	}
+	return problem{grid, group, arguments}
+}
+
 type extent [3]int
 
 func (e extent) String() string { return fmt.Sprintf("%d,%d,%d", e[0], e[1], e[2]) }
@@ -86,6 +95,14 @@ func randomFloats(seed uint64, n int) []float32 {
 		numbers[i] = random.Float32()
 	}
 	return numbers
+}
+
+func doubles(numbers []float32) []float64 {
+	result := make([]float64, len(numbers))
+	for i, x := range numbers {
+		result[i] = float64(x)
+	}
+	return result
 }
 
 func randomWords(n int) []uint32 {

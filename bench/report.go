@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -22,64 +21,6 @@ type results struct {
 
 const resultsVersion = 1
 
-// A figure sums up some of the comparisons.
-type figure struct {
-	Name string `json:"name"`
-	ratio
-}
-
-func (r results) summarise() (figures []figure) {
-	add := func(name string, of, over role, groups ...group) {
-		var kernels []pairs
-		for _, c := range r.Comparisons {
-			if p := c.speedup(of, over); p != nil && slices.Contains(groups, c.group) {
-				kernels = append(kernels, p)
-			}
-		}
-		if kernels != nil {
-			figures = append(figures, figure{name, geometricMean(kernels...)})
-		}
-	}
-	add("Speed against PoCL", subject, peer, portable)
-	add("Speed against OpenBLAS", subject, peer, product)
-	add("The same with --mfma fast", fastSums, peer, product)
-	add("Speed of a launch against PoCL's", subject, peer, launching)
-	add("Speed of AVX2 against AVX-512", lesser, subject, portable, product, library)
-	add("Speed on gfx1100 against gfx942", radeon, instinct, portable)
-	add("Speed on gfx942 against gfx90a", instinct, subject, portable)
-	add("Speed of two threads against one", twoThreads, subject, portable, product)
-	add("Time for ten times the grid", subject, tenfold, portable)
-	add("Time with the checks of bounds", subject, bounded, portable, product, library)
-	add("Time with all checks", subject, checked, portable, product, library)
-
-	// Each instruction counts alike, whichever kernel it is in.
-	addTranslation := func(name string, groups ...group) {
-		var cost, instructions float64
-		for _, c := range r.Comparisons {
-			if each := c.translationCost(); each > 0 && slices.Contains(groups, c.group) {
-				n := float64(c.in(subject).Stats.TranslatedInstructions)
-				cost += each * n
-				instructions += n
-			}
-		}
-		if instructions > 0 {
-			figures = append(figures, figure{name, geometricMean(pairs{cost / instructions})})
-		}
-	}
-	addTranslation("Time to translate an instruction against interpreting it", portable, product, library)
-	addTranslation("The same, for PoCL's kernels alone", portable)
-	return figures
-}
-
-// translationCost says how often an instruction could be interpreted in the time of translating it, or is 0.
-func (c comparison) translationCost() float64 {
-	m, reference := c.in(subject), c.in(interpreter)
-	if m == nil || reference == nil || m.Stats.TranslatedInstructions == 0 || c.group == launching {
-		return 0
-	}
-	return float64(m.Stats.TranslationTime) / float64(m.Stats.TranslatedInstructions) / reference.nanosecondsEach()
-}
-
 func (r results) writeTable(w io.Writer) error {
 	fmt.Fprintf(w, "%s, threads: %d. Every result was verified.\n\n", r.CPU, r.Threads)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
@@ -96,7 +37,7 @@ func (r results) writeTable(w io.Writer) error {
 	}
 	fmt.Fprintln(w)
 	for _, f := range r.Summary {
-		fmt.Fprintf(w, "%s: %v\n", f.Name, f.ratio)
+		fmt.Fprintln(w, f)
 	}
 	r.Sweep.write(w)
 	return nil

@@ -60,15 +60,15 @@ func runners(threads int) []runner {
 		isComputeBound := where(func(k kernel) bool { return k.traits&computeBound != 0 })
 		all = append(all, runner{"threads", twoThreads, isComputeBound, onWavetank(processor, best, 2)})
 	}
-	isPortable := where(func(k kernel) bool { return k.group == portable })
+	suitsAnyGPU := where(func(k kernel) bool { return k.group == portable || k.group.hasLoopInC() })
 	isProduct := where(func(k kernel) bool { return k.group == product })
 	all = append(all,
 		runner{"bounds", bounded, ownProblem, onBest("check", "--only", "out-of-bounds,use-after-free")},
 		runner{"checks", checked, ownProblem, onBest("check")},
 		runner{"tenfold", tenfold, tenfoldProblem, onBest()},
 		runner{"reference", interpreter, smallProblem, onWavetank(processor, engine.Interp, threads)},
-		runner{"gfx942", instinct, isPortable, onWavetank("gfx942", best, threads)},
-		runner{"gfx1100", radeon, isPortable, onWavetank("gfx1100", best, threads)},
+		runner{"gfx942", instinct, suitsAnyGPU, onWavetank("gfx942", best, threads)},
+		runner{"gfx1100", radeon, suitsAnyGPU, onWavetank("gfx1100", best, threads)},
 		runner{"fast", fastSums, isProduct, onBest("run", "--stats", statsFile, "--mfma", "fast")},
 	)
 
@@ -76,6 +76,9 @@ func runners(threads int) []runner {
 	all = append(all, runner{"pocl-debian", peer, inOpenCL, onPoCL("/etc/OpenCL/vendors", threads)})
 	if vendors := condaPoCL(); vendors != "" {
 		all = append(all, runner{"pocl-conda", peer, inOpenCL, onPoCL(vendors, threads)})
+	}
+	if threads == 1 { // a sequential loop is no fair peer for more
+		all = append(all, runner{"c", peer, where(func(k kernel) bool { return k.group.hasLoopInC() }), inC})
 	}
 	// OpenBLAS picks a slow core type for a CPU that is newer than itself.
 	cores := map[engine.Kind]string{engine.Interp: "", engine.AVX2: "Haswell", engine.AVX512: "SkylakeX"}
@@ -152,6 +155,17 @@ func onPoCL(vendors string, threads int) commandFunc {
 			fmt.Sprint("POCL_MAX_PTHREAD_COUNT=", threads), fmt.Sprint("POCL_CPU_MAX_CU_COUNT=", threads)) // PoCL 4 renamed it
 		return cmd, nil
 	}
+}
+
+func inC(ctx context.Context, w *workspace, k kernel) (*exec.Cmd, error) {
+	launcher, err := w.build(ctx, k.name()+"-launcher", "cc",
+		"-O3", "-march=native", w.path("launcher", "main.c"), w.path("kernels", k.name()+".c"), "-lm")
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, launcher, os.DevNull)
+	cmd.Env = []string{"GLIBC_TUNABLES=glibc.malloc.hugetlb=1"} // huge pages, as Wavetank's buffers have
+	return cmd, nil
 }
 
 func onOpenBLAS(core string, threads int) commandFunc {

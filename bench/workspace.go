@@ -62,16 +62,15 @@ func (w *workspace) program(ctx context.Context, k kernel, gpu string) ([]string
 // codeObject compiles a kernel with the clang that is behind Debian's hipcc.
 // For GPUs that it does not know well, a later one does.
 func (w *workspace) codeObject(ctx context.Context, k kernel, gpu string) (string, error) {
-	if gpu != processor {
-		path := w.path(k.name() + "-" + gpu + ".co")
-		source, err := compile.ReadSource(w.source(k))
-		if err != nil {
-			return "", err
-		}
-		// The launcher fills in none of the hidden arguments that later versions have.
-		config := compile.Config{GPU: gpu, Compiler: "clang-22", Options: []string{"-mcode-object-version=4"}}
-		object, err := compile.Build(ctx, config, source)
-		return path, errors.Join(err, os.WriteFile(path, object, 0o644))
+	switch {
+	case k.group.hasLoopInC() && gpu == processor:
+		return w.compile(ctx, k, compile.Config{GPU: gpu, Compiler: "clang-15"})
+	case k.group.hasLoopInC():
+		return w.compile(ctx, k, compile.Config{GPU: gpu, Compiler: "clang-22"})
+	case gpu != processor:
+		// This is clang-15's version, so that the OpenCL kernels find their sizes in the same way on each GPU.
+		options := []string{"-mcode-object-version=4"}
+		return w.compile(ctx, k, compile.Config{GPU: gpu, Compiler: "clang-22", Options: options})
 	}
 	libraries, _ := filepath.Glob("/usr/lib/*/amdgcn/bitcode") // the pattern is well formed
 	if len(libraries) == 0 {
@@ -80,6 +79,19 @@ func (w *workspace) codeObject(ctx context.Context, k kernel, gpu string) (strin
 	return w.build(ctx, k.name()+".co", "clang-15",
 		"-O3", "-cl-std=CL1.2", "-target", "amdgcn-amd-amdhsa", "-mcpu="+processor,
 		"--rocm-device-lib-path="+libraries[0], w.source(k))
+}
+
+func (w *workspace) compile(ctx context.Context, k kernel, config compile.Config) (string, error) {
+	source, err := compile.ReadSource(w.source(k))
+	if err != nil {
+		return "", err
+	}
+	object, err := compile.Build(ctx, config, source)
+	if err != nil {
+		return "", err
+	}
+	path := w.path(k.name() + "-" + config.GPU + ".co")
+	return path, os.WriteFile(path, object, 0o644)
 }
 
 // build compiles a file, once.

@@ -43,10 +43,10 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 	if len(results.Comparisons) == 0 {
 		t.Fatal("no kernel ran")
 	}
-	isPoCL := func(m measurement) bool { return strings.HasPrefix(m.Runner, "pocl") }
+	isPoCLOrC := func(m measurement) bool { return strings.HasPrefix(m.Runner, "pocl") || m.Runner == "c" }
 	for _, c := range results.Comparisons {
-		// A kernel that PoCL can run never waits for another workgroup, so its count does not depend on timing.
-		steady := slices.ContainsFunc(c.Measurements, isPoCL)
+		// A kernel with such a peer never waits for another workgroup, so its count does not depend on timing.
+		steady := slices.ContainsFunc(c.Measurements, isPoCLOrC)
 		for _, m := range c.Measurements {
 			if m.Stats != nil && m.Role != "interpreter" && m.Stats.NativeShare < 0.99 {
 				t.Errorf("%s on %s: %.1f%% ran as generated code, want 99%%",
@@ -62,14 +62,15 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 	}
 }
 
-// plainKernels names those in OpenCL and assembly. The libraries and the sweep take long to compile.
+// plainKernels names those in OpenCL and assembly, and those with a loop in C.
+// The libraries and the sweep take long to compile.
 func plainKernels(t *testing.T) string {
 	t.Helper()
 	files, err := os.ReadDir(inModule("bench", "kernels"))
 	testenv.Check(t, err)
 	var names []string
 	for _, file := range files {
-		if name, kind, _ := strings.Cut(file.Name(), "."); kind == "cl" || kind == "s" {
+		if name, kind, _ := strings.Cut(file.Name(), "."); kind == "cl" || kind == "s" || kind == "c" {
 			names = append(names, name)
 		}
 	}
