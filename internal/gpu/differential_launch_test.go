@@ -148,7 +148,7 @@ func (c *launchChooser) next() fuzzArguments {
 		}
 	}
 	a := c.fuzzArguments
-	if c.kernel.races && c.oneIn(5) {
+	if c.kernel.races && c.oneIn(4) {
 		c.endanger(&a)
 	}
 	return a
@@ -216,7 +216,7 @@ func (c *launchChooser) choosePlaces() {
 		// Most buffers start below the middle, and so cross a multiple of 4 GiB.
 		*p = c.memory.at(pick(c.dice, windows...) + 16*pick(c.dice, -c.someItem()/4, int64(c.between(-2048, 2048))))
 		if i > 0 && c.oneIn(3) {
-			*p = *pointers[c.IntN(i)] + vm.Addr(pick(c.dice, 0, 0, 8, -8, 16, -16, 64, 248, -256, 1024))
+			*p = *pointers[c.IntN(i)] + vm.Addr(pick(c.dice, 0, 0, 0, 4, -4, 8, -8, 16, -16, 64, 248, -256, 1024))
 		}
 	}
 	c.Out = c.memory.at(outWindow - 4*maxItems*outRows/2)
@@ -234,19 +234,24 @@ func (c *launchChooser) chooseScalars() {
 
 // endanger changes a launch so that it is likely to fault after some work-items have run.
 func (c *launchChooser) endanger(a *fuzzArguments) {
-	p := pick(c.dice, &a.A, &a.A, &a.B, &a.C, &a.Out)
 	distance := c.someItem() * pick[int64](c.dice, 1, 4, 4, 16) &^ 7
-	switch c.IntN(6) {
+	var place int64
+	switch c.IntN(7) {
 	case 0:
-		*p = c.memory.at(protectedWindow - distance)
-	case 1:
-		*p += vm.Addr(pick(c.dice, 1, 2, 4)) // which only an atomic minds
-	case 2:
 		a.Stride[c.IntN(c.kernel.dimensions)] = pick[int32](c.dice, 100, -100, 4096, 1<<23, 1<<26, math.MinInt32)
+		return
+	case 1:
+		place = pick[int64](c.dice, 1, 2, 4) // which only an atomic minds
+	case 2:
+		place = protectedWindow - distance
 	case 3:
-		*p = c.memory.at(-windowReach + distance)
-		a.Stride[0] = -1
+		place, a.Stride[0] = -windowReach+distance, -1
 	default:
-		*p = c.memory.at(windowReach - distance)
+		place = windowReach - distance
+	}
+	a.Offset, a.Far = 0, 0
+	// A kernel may not use every pointer, so several move.
+	for _, p := range pick(c.dice, []*vm.Addr{&a.A, &a.B, &a.C}, []*vm.Addr{&a.A, &a.B}, []*vm.Addr{&a.C, &a.Out}) {
+		*p = c.memory.at(place)
 	}
 }

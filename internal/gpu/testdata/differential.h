@@ -57,6 +57,8 @@
   for (uint i = lid; i < 32; i += items) pool[i] = (uint4)(i, key, i * key, gx); \
   BARRIER
 #define TILE(i) ({ uint at = i; at < items ? tile[at] : 0; })
+// The value may itself read the tile, which would race between the barriers.
+#define PUBLISH(v) ({ uint value = v; BARRIER; tile[lid] = value; BARRIER; })
 #define POOL(T, i) ((local T *)pool)[(i) % (sizeof pool / sizeof(T))]
 
 // An element by its index, and by an offset in bytes that wraps at 32 bits.
