@@ -78,8 +78,7 @@ var openCLGrammar = grammar{
 	},
 	"crossLane": {always("(uint)__builtin_amdgcn_readfirstlane($word)",
 		"(uint)__builtin_amdgcn_readlane($word, LAST_ACTIVE)",
-		"(uint)__builtin_amdgcn_ds_bpermute($word << 2, $word)",
-		"(uint)__builtin_amdgcn_ds_bpermute((LANE ^ $small) << 2, $word)",
+		"PERMUTE($word, $word)", "PERMUTE(LANE ^ $small, $word)",
 		"(uint)__builtin_amdgcn_update_dpp($word, $word, $dpp)", "(uint)__builtin_popcountl(BALLOT($condition))")},
 	// A permutation of each quad, shifts, a rotation and a mirror, with masks for rows and banks.
 	"dpp": {always("0xb1, 15, 15, 0", "0x101, 15, 15, 1", "0x112, 15, 15, 0", "0x124, 5, 15, 0", "0x140, 15, 6, 1")},

@@ -103,6 +103,9 @@ INLINE uint4 unfold(uint4 like, uint v) { return (uint4)(v, ~v, v + 1, v >> 1); 
 #define LANE __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0))
 // An inactive lane may never have written the register.
 #define LAST_ACTIVE (63 - __builtin_clzl(BALLOT(true)))
+// This gets 0 from an inactive lane, but the compiler would make it a readlane if it saw that the lane is uniform.
+#define PERMUTE(lane, v) \
+  ({ uint from = (lane) << 2; __asm__("" : "+v"(from)); (uint)__builtin_amdgcn_ds_bpermute(from, v); })
 
 #define ATOMIC(operation, place, v) __atomic_##operation(&place, v, __ATOMIC_RELAXED)
 #define COMPARE_SWAP(place, expected, v) \
