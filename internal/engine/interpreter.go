@@ -10,12 +10,12 @@ import (
 // interpreter is package interp as an [Engine].
 type interpreter struct{}
 
-func (interpreter) Kind() Kind             { return Interp }
-func (interpreter) NewMachine(int) Machine { return new(interpreterMachine) }
+func (interpreter) Kind() Kind          { return Interp }
+func (interpreter) NewMachine() Machine { return new(interpreterMachine) }
 
 func (interpreter) Load(source ir.Source, options Options) Program {
 	p := interp.NewProgram(source)
-	if options.CountingWorkers > 0 {
+	if options.Counts {
 		p.Count()
 	}
 	return interpreterProgram{p}
@@ -32,7 +32,7 @@ func (m *interpreterMachine) Run(p Program, w *wave.Wave, view *vm.View, fuel in
 }
 
 // RunBatch declines, since handing over a wave costs nothing beside interpreting it.
-func (*interpreterMachine) RunBatch(Program, *Batch, *vm.View, int) (stop wave.Stop, accepted bool) {
+func (*interpreterMachine) RunBatch(Program, *wave.Batch, *vm.View, int) (stop wave.Stop, accepted bool) {
 	return stop, false
 }
 

@@ -1,9 +1,6 @@
 package gpu
 
-import (
-	"github.com/wavetank/wavetank/internal/engine"
-	"github.com/wavetank/wavetank/internal/engine/wave"
-)
+import "github.com/wavetank/wavetank/internal/engine/wave"
 
 // mayBatch reports whether waves may run without the scheduler or a tool seeing each of them stop.
 func (r *runner) mayBatch(code *Code) bool {
@@ -13,33 +10,33 @@ func (r *runner) mayBatch(code *Code) bool {
 	return r.shuffle == nil && !r.revoked && !code.unloaded.Load()
 }
 
-// startBatch offers the engine the waves of g that have yet to start, and with them the workgroups that
-// follow in the chunk. It returns how many of the waves have started, in the workgroup that g then is.
-func (r *runner) startBatch(g *workgroup, starts []wave.Start) (started int) {
+// startBatch offers the engine the waves of g from one on, and with a whole workgroup also those that follow
+// in the chunk. It returns how many of the waves have started, in the workgroup that g then is.
+func (r *runner) startBatch(g *workgroup, l *wave.Launch, first int) (started int) {
 	if !r.mayBatch(r.code) {
 		return 0
 	}
 	b := &r.batch
-	b.Starts = starts
-	b.Whole = len(starts) == len(r.setup.startsOf(g))
-	b.Following = int(min(r.outcome.rest.len(), r.setup.alikeAfter(g, &r.grid)))
-	first := g.live
-	stop, accepted := r.runBatch(r.code, g.slots[first:][:len(starts)])
+	b.Launch, b.First, b.Group, b.Following = l, first, g.identity(), 0
+	if first == 0 {
+		b.Following = int(min(r.outcome.rest.len(), r.setup.alikeAfter(g, &r.grid)))
+	}
+	slot := g.live
+	stop, accepted := r.runBatch(r.code, g.slots[slot:][:len(l.Starts)-first])
 	if !accepted {
 		return 0
 	}
-	r.handleBatch(g, first, stop)
+	r.handleBatch(g, slot, stop)
 	return b.Progress.Started
 }
 
 // continueBatch offers the engine all live waves of g. It returns the first slot that has yet to run in this round.
 func (r *runner) continueBatch(g *workgroup) (next int) {
 	code := g.slots[0].code
-	if g.arrived > 0 || !r.mayBatch(code) {
+	if g.arrived > 0 || g.slots[0].Suspension == nil || !r.mayBatch(code) {
 		return 0
 	}
-	b := &r.batch
-	b.Starts, b.Whole, b.Following = nil, true, 0
+	r.batch.Launch = nil
 	stop, accepted := r.runBatch(code, g.slots[:g.live])
 	if !accepted {
 		return 0
@@ -50,7 +47,6 @@ func (r *runner) continueBatch(g *workgroup) (next int) {
 // runBatch offers the waves in some slots, and returns why the last of them to run has stopped.
 func (r *runner) runBatch(code *Code, slots []*slot) (stop wave.Stop, accepted bool) {
 	b := &r.batch
-	b.Origin, b.Budget = &r.origin, r.untilTick
 	b.Waves = b.Waves[:0]
 	for _, s := range slots {
 		b.Waves = append(b.Waves, &s.Wave)
@@ -66,7 +62,7 @@ func (r *runner) runBatch(code *Code, slots []*slot) (stop wave.Stop, accepted b
 }
 
 func (r *runner) enterEngine(code *Code, slots []*slot) (stop wave.Stop, accepted bool) {
-	r.batch.Progress = engine.Progress{}
+	r.batch.Progress = wave.Progress{}
 	defer r.catchUp(code, slots) // even after a fault in host memory, whose report names the wave
 	return r.worker.machine.RunBatch(code.program(r.gpu).Program, &r.batch, &r.worker.view, fuel)
 }
@@ -74,17 +70,17 @@ func (r *runner) enterEngine(code *Code, slots []*slot) (stop wave.Stop, accepte
 // catchUp moves the runner to the workgroup and the wave at which the engine has left the batch.
 func (r *runner) catchUp(code *Code, slots []*slot) {
 	progress := &r.batch.Progress
-	if progress.Runs == 0 {
+	if progress.Occupied == 0 {
 		return
 	}
 	for _, s := range slots[:progress.Occupied] {
 		s.code = code
 	}
-	r.slot = slots[progress.Last()]
-	r.progressed = r.progressed || progress.Runs > 1
-	r.untilTick -= progress.Runs
+	r.slot = slots[progress.Last]
+	r.progressed = r.progressed || progress.Passed > 0 || progress.Last > 0
+	r.untilTick = 0 // there is no telling how long the batch has taken
+	r.group.id = r.batch.Group.ID
 	r.group.index += uint64(progress.Passed)
-	r.group.id[0] += uint32(progress.Passed)
 	r.outcome.rest.first += uint64(progress.Passed)
 }
 
@@ -93,10 +89,17 @@ func (r *runner) catchUp(code *Code, slots []*slot) {
 func (r *runner) handleBatch(g *workgroup, first int, stop wave.Stop) (next int) {
 	progress := &r.batch.Progress
 	g.live = first + progress.Occupied
-	for range progress.Ended {
-		g.retire(first)
+	last := first + progress.Last
+	for i := progress.Occupied - 1; i >= 0; i-- {
+		switch ended := progress.Ended>>i&1 != 0; {
+		case ended && i < progress.Last:
+			g.retire(first + i)
+			last--
+		case ended:
+			g.retire(first + i)
+		case i < progress.Last:
+			g.arrive(g.slots[first+i])
+		}
 	}
-	last := first + progress.Waiting
-	g.arrive(g.slots[first:last]...)
 	return r.handleSlot(g, last, stop)
 }

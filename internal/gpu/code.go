@@ -104,9 +104,9 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	config := &c.device.config
 	c.textAddr, c.text = c.Base+vm.Addr(start), image[start:end]
 	lift.Prepare(c.Object.GPUFor(config.GPU, codeobj.Routine{}))
-	options := engine.Options{Translated: c.translated}
-	if config.Observer != nil {
-		options.CountingWorkers = config.Threads
+	options := engine.Options{Counts: config.Observer != nil, Eager: config.Eager, Translated: c.translated}
+	if config.Dump != nil {
+		options.Dump = c.dump
 	}
 	for _, gpu := range config.GPU.WaveSizes() {
 		var source ir.Source = lift.NewSource(gpu, uint64(c.textAddr), c.text).WithMFMA(config.MFMA)
@@ -130,6 +130,11 @@ func (c *Code) translated(pc uint64, code []byte) {
 	if tell := c.device.config.Translated; tell != nil {
 		tell(c.Symbol(pc), code)
 	}
+}
+
+func (c *Code) dump(pc uint64, stage fmt.Stringer) {
+	function, _ := c.Object.FunctionAt(pc - uint64(c.Base))
+	c.device.config.Dump(codeobj.Demangle(function.Name), stage)
 }
 
 // Symbol names an address by its function, as in "saxpy(float*)+0x48".

@@ -3,6 +3,7 @@ package gpu
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +37,12 @@ type Config struct {
 	// Translated, if set, is shown each piece of generated code where it will
 	// run, with the place in a GPU function at which it starts.
 	Translated func(place string, code []byte)
+
+	// Dump, if set, is shown each stage of each translation, with the name of the GPU function.
+	Dump func(function string, stage fmt.Stringer)
+
+	// Eager is as in [engine.Options].
+	Eager bool
 }
 
 // Device runs the kernels of one or more equal GPUs. It is safe for concurrent use.

@@ -35,12 +35,12 @@ func (m *pacedMachine) Run(p engine.Program, w *wave.Wave, view *vm.View, _ int)
 	return m.resume(m.Machine.Run(p, w, view, m.fuel), p, w, view)
 }
 
-func (m *pacedMachine) RunBatch(p engine.Program, b *engine.Batch, view *vm.View, _ int) (wave.Stop, bool) {
+func (m *pacedMachine) RunBatch(p engine.Program, b *wave.Batch, view *vm.View, _ int) (wave.Stop, bool) {
 	stop, accepted := m.Machine.RunBatch(p, b, view, m.fuel)
 	if !accepted {
 		return stop, false
 	}
-	return m.resume(stop, p, b.Waves[b.Progress.Last()], view), true
+	return m.resume(stop, p, b.Waves[b.Progress.Last], view), true
 }
 
 func (m *pacedMachine) resume(stop wave.Stop, p engine.Program, w *wave.Wave, view *vm.View) wave.Stop {
@@ -76,11 +76,18 @@ func newFuzzDevices(t *testing.T, gpu *target.GPU, memory *fuzzMemory) []*fuzzDe
 		if kind == engine.Interp {
 			continue
 		}
-		config := Config{GPU: gpu, Engine: kind}
+		config := Config{GPU: gpu, Engine: kind, Eager: true, Dump: validateStage}
 		// Code that counts its instructions is other code than users usually run.
 		devices = append(devices, newFuzzDevice(t, config, true, memory), newFuzzDevice(t, config, false, memory))
 	}
 	return devices
+}
+
+// validateStage makes a pass that breaks its graph fail the launch.
+func validateStage(_ string, stage fmt.Stringer) {
+	if err := stage.(interface{ Validate() error }).Validate(); err != nil {
+		panic(fmt.Sprint(err, "\n", stage))
+	}
 }
 
 func newFuzzDevice(t *testing.T, config Config, counts bool, memory *fuzzMemory) *fuzzDevice {

@@ -114,6 +114,10 @@ func newRig(tb testing.TB, config Config) *rig {
 func onEngines(t *testing.T, config Config, test func(r *rig)) {
 	for _, config.Engine = range engine.Available() {
 		t.Run(config.Engine.String(), func(t *testing.T) { test(newRig(t, config)) })
+		if eager := config; config.Engine != engine.Interp {
+			eager.Eager = true
+			t.Run(config.Engine.String()+"-eager", func(t *testing.T) { test(newRig(t, eager)) })
+		}
 	}
 }
 

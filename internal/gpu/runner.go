@@ -54,8 +54,7 @@ type runner struct {
 	shareAt    time.Duration // when to offer work to other runners
 	quantum    quantum
 	group      *workgroup
-	origin     wave.Origin // of the workgroup that it started last
-	batch      engine.Batch
+	batch      wave.Batch
 	slot       *slot         // the wave that ran last
 	timed      uint64        // the index of the workgroup that since is about
 	since      time.Duration // about when it began to run
@@ -292,7 +291,7 @@ func (r *runner) recoverPanic() {
 		r.outcome.err = r.describePanic(cause)
 		r.count()
 		// The machine was interrupted in an unknown state.
-		r.worker.machine = r.device.engine.NewMachine(r.worker.number)
+		r.worker.machine = r.device.engine.NewMachine()
 		r.counted = engine.Work{}
 	}
 }

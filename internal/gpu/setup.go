@@ -21,41 +21,34 @@ type setup struct {
 	common wave.Start
 	sgprs  ir.Reg // how many of them are assigned
 
-	cuMask  uint32    // a workgroup's index, masked by this, names its compute unit
-	idRegs  [3]ir.Reg // get the workgroup's id
-	idShift uint      // if not 0, z is shifted by this and joined by y
-	infoReg ir.Reg    // gets the workgroup info
+	layout wave.Layout // but for the size
 
-	// starts has the waves of each shape of workgroup. Bit i of the index is set
+	// launches has the waves of each shape of workgroup. Bit i of the index is set
 	// if the grid cuts the workgroup short in dimension i.
-	starts [8][]wave.Start
-	cut    [3]uint32 // the workgroup id at which it does so, or noCut
+	launches [8]*wave.Launch
+	cut      [3]uint32 // the workgroup id at which it does so, or noCut
 }
 
 const (
 	noCut = ^uint32(0)
 
-	// nowhere takes the values that a kernel has not asked for, which saves a
-	// branch for each. It is overwritten afterwards.
-	nowhere = wave.ComputeUnit
-
-	workItemIDBits = 10
+	packetBytes    = 64
 	numberedCUs    = 64
 )
 
 func (s *setup) build(l *launch, dispatch *Dispatch) error {
 	config, descriptor := &l.device.config, &l.kernel.Descriptor
 	gpu := l.gpu
-	s.common.PC = descriptor.Entry(uint64(dispatch.Kernel))
+	s.layout.PC = descriptor.Entry(uint64(dispatch.Kernel))
 	s.setHidden(gpu, descriptor, l.needs, dispatch.SyncWords)
-	s.cuMask = 1<<(bits.Len(uint(min(config.CUs, numberedCUs)))-1) - 1
+	s.layout.CUMask = 1<<(bits.Len(uint(min(config.CUs, numberedCUs)))-1) - 1
 
 	s.assignUserSGPRs(descriptor, dispatch, uint32(l.needs.scratch/gpu.Lanes))
 	if first, count := descriptor.KernargPreload(); count > 0 && gpu.Has(target.KernargPreload) {
 		if err := s.preload(l, dispatch.Kernarg+vm.Addr(4*first), count); err != nil {
 			return err
 		}
-		s.common.PC += codeobj.PreloadSkip
+		s.layout.PC += codeobj.PreloadSkip
 	}
 	if int(s.sgprs) > descriptor.UserSGPRCount() {
 		return fmt.Errorf("%w: its descriptor fills %d user SGPRs, but counts %d",
@@ -65,13 +58,14 @@ func (s *setup) build(l *launch, dispatch *Dispatch) error {
 	if err := s.assignIDs(gpu, descriptor.WorkgroupIDs(), l.grid.groups); err != nil {
 		return err
 	}
-	s.infoReg = s.systemSGPR(descriptor.WorkgroupInfo())
+	s.layout.InfoReg = s.systemSGPR(descriptor.WorkgroupInfo())
 	s.systemSGPR(descriptor.PrivateSegment() && !gpu.Has(target.ArchitectedScratch)) // the wave's offset, 0
 
-	if !l.code.runs(s.common.PC) {
-		return fmt.Errorf("%w: its entry point, %#x, is outside the code", ErrKernel, s.common.PC)
+	if !l.code.runs(s.layout.PC) {
+		return fmt.Errorf("%w: its entry point, %#x, is outside the code", ErrKernel, s.layout.PC)
 	}
-	s.buildStarts(gpu, &l.grid, descriptor.WorkItemIDs())
+	s.layout.Mode, s.layout.ItemIDs = ir.Mode(descriptor.Mode()), descriptor.WorkItemIDs()
+	s.buildLaunches(gpu, &l.grid)
 	return nil
 }
 
@@ -80,15 +74,15 @@ func (s *setup) assignIDs(gpu *target.GPU, wanted [3]bool, groups [3]uint32) err
 	switch {
 	case !gpu.Has(target.ArchitectedIDs):
 		for i := range wanted {
-			s.idRegs[i] = s.systemSGPR(wanted[i])
+			s.layout.IDRegs[i] = s.systemSGPR(wanted[i])
 		}
 	case !wanted[2]: // it takes the whole register for y
-		s.idRegs = [3]ir.Reg{wave.TTMP0 + 9, wave.TTMP0 + 7, nowhere}
+		s.layout.IDRegs = [3]ir.Reg{wave.TTMP0 + 9, wave.TTMP0 + 7, wave.Nowhere}
 	default:
-		s.idRegs, s.idShift = [3]ir.Reg{wave.TTMP0 + 9, nowhere, wave.TTMP0 + 7}, 16
-		if max(groups[1], groups[2]) > 1<<s.idShift {
+		s.layout.IDRegs, s.layout.IDShift = [3]ir.Reg{wave.TTMP0 + 9, wave.Nowhere, wave.TTMP0 + 7}, 16
+		if max(groups[1], groups[2]) > 1<<s.layout.IDShift {
 			return fmt.Errorf("%w: %d workgroups in y and %d in z, where %v can number %d in each",
-				ErrGrid, groups[1], groups[2], gpu, 1<<s.idShift)
+				ErrGrid, groups[1], groups[2], gpu, 1<<s.layout.IDShift)
 		}
 	}
 	return nil
@@ -111,10 +105,12 @@ func (s *setup) assignUserSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispat
 		case codeobj.PrivateSegmentBuffer:
 			s.assign(wave.ScratchDescriptor[:]...)
 		case codeobj.DispatchPtr:
+			s.layout.Segments[1] = wave.Segment{Reg: s.sgprs, Bytes: packetBytes}
 			pair(uint64(dispatch.Packet))
 		case codeobj.QueuePtr:
 			pair(uint64(dispatch.Queue))
 		case codeobj.KernargSegmentPtr:
+			s.layout.Segments[0] = wave.Segment{Reg: s.sgprs, Bytes: descriptor.KernargSize()}
 			pair(uint64(dispatch.Kernarg))
 		case codeobj.DispatchID:
 			pair(dispatch.ID)
@@ -163,13 +159,13 @@ func (s *setup) assign(values ...uint32) {
 // systemSGPR assigns the next register, if it is wanted.
 func (s *setup) systemSGPR(wanted bool) ir.Reg {
 	if !wanted {
-		return nowhere
+		return wave.Nowhere
 	}
 	s.assign(0)
 	return s.sgprs - 1
 }
 
-func (s *setup) buildStarts(gpu *target.GPU, g *grid, idCount int) {
+func (s *setup) buildLaunches(gpu *target.GPU, g *grid) {
 	cuts := 0
 	for i := range s.cut {
 		s.cut[i] = noCut
@@ -178,14 +174,17 @@ func (s *setup) buildStarts(gpu *target.GPU, g *grid, idCount int) {
 			cuts |= 1 << i
 		}
 	}
-	for shape := range s.starts {
+	for shape := range s.launches {
 		if shape&^cuts == 0 {
-			s.starts[shape] = s.newStarts(gpu, g.sizeOf(shape), idCount)
+			l := &wave.Launch{Layout: s.layout, Groups: [2]uint32(g.groups[:])}
+			l.Size = g.sizeOf(shape)
+			l.Starts = s.newStarts(gpu, l.Size)
+			s.launches[shape] = l
 		}
 	}
 }
 
-// shapeOf returns a workgroup's index into starts.
+// shapeOf returns a workgroup's index into launches.
 func (s *setup) shapeOf(id *[3]uint32) int {
 	shape := 0
 	for i := range id {
@@ -197,8 +196,8 @@ func (s *setup) shapeOf(id *[3]uint32) int {
 }
 
 // newStarts deals a workgroup's work-items to lanes, x first and without gaps.
-// Only the first idCount of a work-item's x, y and z are set.
-func (s *setup) newStarts(gpu *target.GPU, size [3]uint32, idCount int) []wave.Start {
+// The idle lanes of the last wave go on counting, which keeps the ids regular.
+func (s *setup) newStarts(gpu *target.GPU, size [3]uint32) []wave.Start {
 	items := int(size[0] * size[1] * size[2])
 	starts := make([]wave.Start, divideUp(uint64(items), uint64(gpu.Lanes)))
 	for i := range starts {
@@ -208,7 +207,7 @@ func (s *setup) newStarts(gpu *target.GPU, size [3]uint32, idCount int) []wave.S
 			info |= firstWave
 		}
 		*start = s.common
-		start.Set(s.infoReg, info)
+		start.Set(s.layout.InfoReg, info)
 		start.Set(wave.Index, uint32(i))
 		if gpu.Has(target.ArchitectedIDs) {
 			const indexAt = 25
@@ -216,38 +215,39 @@ func (s *setup) newStarts(gpu *target.GPU, size [3]uint32, idCount int) []wave.S
 		}
 		start.SetPair(wave.Exec, 1<<min(gpu.Lanes, items-i*gpu.Lanes)-1)
 	}
-	wanted := uint32(1)<<(idCount*workItemIDBits) - 1
-	n, lane := 0, 0
-	for z := range size[2] {
-		for y := range size[1] {
-			row := (y | z<<workItemIDBits) << workItemIDBits & wanted
-			for x := range size[0] {
-				if lane == gpu.Lanes {
-					n, lane = n+1, 0
-				}
-				starts[n].IDs[lane] = row | x
-				lane++
+	switch {
+	case size[2] > 1:
+		size[2] = noCut
+	case size[1] > 1:
+		size[1] = noCut
+	default:
+		size[0] = noCut
+	}
+	wanted := uint32(1)<<(s.layout.ItemIDs*wave.ItemIDBits) - 1
+	var x, y, z uint32
+	for i := range starts {
+		for lane := range gpu.Lanes {
+			starts[i].IDs[lane] = (x | y<<wave.ItemIDBits | z<<(2*wave.ItemIDBits)) & wanted
+			x++
+			if x == size[0] {
+				x, y = 0, y+1
+			}
+			if y == size[1] {
+				y, z = 0, z+1
 			}
 		}
 	}
 	return starts
 }
 
-// startsOf returns the waves of a workgroup.
-func (s *setup) startsOf(g *workgroup) []wave.Start { return s.starts[s.shapeOf(&g.id)] }
+// launchOf returns the waves of a workgroup.
+func (s *setup) launchOf(g *workgroup) *wave.Launch { return s.launches[s.shapeOf(&g.id)] }
 
-// alikeAfter returns how many workgroups follow g in x with the same waves.
+// alikeAfter returns how many workgroups follow g with the same waves.
 func (s *setup) alikeAfter(g *workgroup, grid *grid) uint64 {
+	if s.cut == [...]uint32{noCut, noCut, noCut} {
+		return grid.total - g.index - 1
+	}
 	next := g.id[0] + 1
 	return uint64(max(min(grid.groups[0], s.cut[0]), next) - next)
-}
-
-// locate sets what the waves of a workgroup get from it.
-func (s *setup) locate(o *wave.Origin, g *workgroup) {
-	assign := func(r ir.Reg, x uint32) wave.Assignment { return wave.Assignment{Reg: uint8(r), Value: x} }
-	o.X, o.Y, o.Z = assign(s.idRegs[0], g.id[0]), assign(s.idRegs[1], g.id[1]), assign(s.idRegs[2], g.id[2])
-	if s.idShift != 0 {
-		o.Z.Value = g.id[2]<<s.idShift | g.id[1]
-	}
-	o.CU, o.CUMask = assign(wave.ComputeUnit, uint32(g.index)&s.cuMask), s.cuMask
 }

@@ -70,12 +70,11 @@ func (s *shuffle) permute(index, total uint64) uint64 {
 // startShuffled sets up all waves before any runs.
 func (r *runner) startShuffled(g *workgroup) (finished bool) {
 	g.id = r.grid.locate(r.shuffle.permute(g.index, r.grid.total))
-	r.setup.locate(&r.origin, g)
-	starts := r.setup.startsOf(g)
-	for i, s := range g.slots[:len(starts)] {
+	l := r.setup.launchOf(g)
+	for i, s := range g.slots[:len(l.Starts)] {
 		s.code, s.spin = r.code, spinDetector{}
-		s.Begin(&starts[i], &r.origin)
+		s.Begin(l, i, g.identity())
 	}
-	g.live = len(starts)
+	g.live = len(l.Starts)
 	return r.continueGroup(g)
 }

@@ -90,7 +90,7 @@ func (r *runner) runSlice(s *slot) wave.Stop {
 	g, w := r.group, r.worker
 	w.slice = TimeSlice{
 		Wave: &s.Wave, Code: s.code, View: &w.view, machine: w.machine, program: s.code.program(r.gpu),
-		Group: r.grid.indexOf(&g.id), GroupWaves: len(r.setup.startsOf(g)), Fuel: fuel, Revoked: r.revoked,
+		Group: r.grid.indexOf(&g.id), GroupWaves: len(r.setup.launchOf(g).Starts), Fuel: fuel, Revoked: r.revoked,
 	}
 	if r.shuffle != nil {
 		w.slice.Fuel = r.shuffle.fuel()

@@ -33,26 +33,26 @@ func (r *runner) startGroup(g *workgroup) (finished bool) {
 	if r.shuffle != nil {
 		return r.startShuffled(g)
 	}
-	r.setup.locate(&r.origin, g)
-	for starts := r.setup.startsOf(g); len(starts) > 0; {
-		started := r.startBatch(g, starts)
+	l := r.setup.launchOf(g)
+	for next := 0; next < len(l.Starts); {
+		started := r.startBatch(g, l, next)
 		if started == 0 {
-			r.startWave(g, &starts[0])
+			r.startWave(g, l, next)
 			started = 1
 		}
 		if r.outcome.err != nil {
 			return false
 		}
-		starts = starts[started:]
+		next += started
 	}
 	return r.continueGroup(g)
 }
 
 // startWave runs a new wave of g until it stops.
-func (r *runner) startWave(g *workgroup, start *wave.Start) {
+func (r *runner) startWave(g *workgroup, l *wave.Launch, number int) {
 	s := g.slots[g.live]
 	s.code = r.code
-	s.Begin(start, &r.origin)
+	s.Begin(l, number, g.identity())
 	stop := r.advance(s)
 	g.live++
 	r.handleSlot(g, g.live-1, stop)

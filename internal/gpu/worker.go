@@ -10,7 +10,6 @@ import (
 
 // worker is the right to use one host thread, with the state that goes with it.
 type worker struct {
-	number  int // below the count of threads
 	machine engine.Machine
 	view    vm.View
 	slice   TimeSlice // the present one, under a tool or a shuffle
@@ -22,7 +21,6 @@ type workerPool struct {
 	engine  engine.Engine
 	busy    chan struct{} // holds a token for each worker on loan
 	waiting atomic.Int32
-	made    atomic.Int32
 
 	mu   sync.Mutex
 	idle []*worker
@@ -37,8 +35,7 @@ func (p *workerPool) take() *worker {
 	w := pop(&p.idle)
 	p.mu.Unlock()
 	if w == nil {
-		number := int(p.made.Add(1)) - 1
-		w = &worker{number: number, machine: p.engine.NewMachine(number)}
+		w = &worker{machine: p.engine.NewMachine()}
 	}
 	return w
 }

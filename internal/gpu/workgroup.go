@@ -61,11 +61,13 @@ func (g *workgroup) fit(n needs) error {
 	for i, s := range g.slots[:n.waves] {
 		s.Vector = (*wave.VectorFile)(unsafe.Pointer(&g.pages[files+i*stride]))
 		s.LDS = g.pages[ldsMargin:files:files]
-		s.atBarrier = false
+		s.atBarrier, s.Suspension = false, nil
 	}
 	g.live, g.arrived = 0, 0
 	return nil
 }
+
+func (g *workgroup) identity() wave.Group { return wave.Group{ID: g.id, Index: uint32(g.index)} }
 
 // bindScratch gives each slot its part of the workgroup's scratch.
 func (g *workgroup) bindScratch(scratch []byte, n needs) {
@@ -84,12 +86,10 @@ func (g *workgroup) retire(i int) {
 	}
 }
 
-// arrive records that some waves have reached a barrier.
-func (g *workgroup) arrive(slots ...*slot) {
-	for _, s := range slots {
-		s.atBarrier = true
-	}
-	g.arrived += len(slots)
+// arrive records that a wave has reached a barrier.
+func (g *workgroup) arrive(s *slot) {
+	s.atBarrier = true
+	g.arrived++
 }
 
 // openBarrier lets waves go on if all have arrived. Those that have ended do not count.

@@ -31,6 +31,7 @@ type Machine struct {
 // Run continues w for about fuel instructions, or until it must stop. The view
 // must be entered.
 func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
+	w.Settle()
 	m.attach(w, view, p.lanes)
 	var s *step
 	for polls := 0; fuel > 0; fuel-- {
@@ -164,6 +165,8 @@ func (m *Machine) evaluate(n *ir.Node, result *value) bool {
 
 	case ir.OpLanes, ir.OpBallot:
 		result[0] = m.mask(x)
+	case ir.OpUsual:
+		result[0] = m.values[x][0] | ^m.values[y][0]
 	case ir.OpReadLane:
 		out[0] = m.perLane(x)[m.lane(m.uniform(y))]
 	case ir.OpShuffle:

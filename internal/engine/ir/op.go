@@ -71,6 +71,8 @@ const (
 	OpShuffle  // x in the lane's own choice of lane y, modulo the wave size
 	OpSend     // lanes in mask z give x to lane y; the highest sender wins, and with none it is 0
 
+	OpUsual // x, or true outside the mask y. It seldom fails in any lane, and an engine may count on that
+
 	OpAccess  // performs Accesses[Imm]
 	OpResult  // dword Imm of what the access x read; unspecified outside its mask
 	OpWait    // until at most x operations are pending on the [Counters] in Imm

@@ -35,3 +35,6 @@ func (r ROM) LookUp(index U32) (row [len(Row{})]U32) {
 func LookedUp(imm uint64) (r ROM, column int) {
 	return ROM(int(imm) / len(Row{})), int(imm) % len(Row{})
 }
+
+// NumROMs returns how many tables there are.
+func NumROMs() int { return len(roms) }

@@ -65,6 +65,8 @@ func (op Op) signatures() []signature {
 		return []signature{sig(B1, B64)}
 	case OpBallot:
 		return []signature{sig(B64, B1)}
+	case OpUsual:
+		return []signature{sig(B1, B1, B1)}
 	case OpSend:
 		return []signature{sig(B32, B32, B32, B1)}
 	case OpAccess, OpFence:

@@ -76,6 +76,9 @@ func Select[T Typed](c Bool, x, y T) T {
 	return T{c.b.emit(OpSelect, x.value().Type(), 0, x.value(), y.value(), c.Value)}
 }
 
+// Usually returns a condition that chooses a cheap way to the result of the lanes in a mask. It holds in the others.
+func Usually(c, mask Bool) Bool { return Bool{c.same(OpUsual, mask.Value)} }
+
 // Dwords splits x into one or two dwords, the low one first.
 func Dwords[T Typed](x T) []U32 {
 	v := x.value()

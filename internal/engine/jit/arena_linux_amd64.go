@@ -6,8 +6,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/wavetank/wavetank/internal/engine/jit/x86"
+	"github.com/wavetank/wavetank/internal/engine/jit/backend"
 )
+
+const canInstall = true
 
 // arena holds generated code. Each chunk is mapped twice, so that no address
 // is both writable and executable.
@@ -35,7 +37,7 @@ func (a *arena) install(image []byte) ([]byte, error) {
 		a.chunks, a.used = append(a.chunks, c), 0
 	}
 	c, at := a.chunks[len(a.chunks)-1], a.used
-	a.used += (copy(c.writable[at:], image) + x86.Alignment - 1) &^ (x86.Alignment - 1)
+	a.used += (copy(c.writable[at:], image) + backend.Alignment - 1) &^ (backend.Alignment - 1)
 	return c.executable[at:][:len(image)], nil
 }
 

@@ -1,23 +1,24 @@
-// Package jit translates IR to x86 vector code, and agrees with package interp
-// bit for bit.
+// Package jit translates IR to host vector code, and agrees with package interp bit for bit.
 //
-// It works on units: runs of instructions that end at a branch or an event.
-// A unit is a transaction. All of its guards precede all of its effects, so
-// when a guard fails the wave is still exactly at the unit's start, and
-// another version of the unit, or the interpreter, takes over. Generated code
-// thus never reports a fault itself.
+// It has two tiers, which share one compiler. At first, each block is translated alone when a wave reaches it.
+// That is quick, and shows which ways the waves take and what their accesses look like. Once a kernel is hot,
+// all its blocks are compiled as one region, which runs whole workgroups without returning to Go.
 //
-// Generated code touches a kernel's memory only inside a range that a guard has
-// checked. It never changes once it is installed, and it spends fuel, so that it
-// always returns to Go.
+// Either way, a block is a transaction: all of its guards precede all of its effects. When one fails, a side
+// exit leaves the wave exactly at the block's start, and another translation or the interpreter takes over.
+// Generated code thus never reports a fault itself. It touches a kernel's memory only inside a range that a
+// guard has checked, never changes once it is installed, and spends fuel, so that it always returns to Go.
 //
-// A unit is translated when a wave first reaches it:
+// The packages below this one are the compiler, in the order of its work:
 //
-//	trace     rehearses the instructions, and notes the shape of each access
-//	build     joins them in one graph, which folds, simplifies and expands
-//	          each operation into those that the host has; liveness says
-//	          which registers need not be stored
-//	schedule  sorts the graph into scalar phases and loops over strips of lanes
-//	emit      allocates registers and encodes, through a narrow emitter for
-//	          each target
+//	trace    finds a block, and predicts its accesses from a dry run
+//	flow     says which registers are live
+//	build    makes a graph of waves from a block or a region
+//	graph    defines graphs, simplifies them, and places their nodes
+//	lower    makes a graph of host vectors from one of waves
+//	backend  is the interface to a host's instruction set, and amd64 implements it
+//	frame    lays out the memory that generated code shares with Go
+//
+// This package keeps the translations (program.go), runs blocks (machine.go) and regions (region.go), and
+// decides when a kernel is hot (kernel.go).
 package jit

@@ -84,7 +84,7 @@ type rig struct {
 }
 
 func newRig(tb testing.TB, target jit.Target) *rig {
-	r := &rig{target: target, root: vm.NewRoot(), machine: jit.NewMachine(0), stops: map[wave.Stop]int{}}
+	r := &rig{target: target, root: vm.NewRoot(), machine: jit.NewMachine(), stops: map[wave.Stop]int{}}
 	r.buffers[0] = testenv.Must(r.root.MapHost(fenced(tb, bufferBytes)))
 	r.buffers[1] = testenv.Must(r.root.MapAlias(fenced(tb, bufferBytes)))
 	r.buffers[2] = testenv.Must(r.root.MapHost(fenced(tb, bufferBytes)))
@@ -98,8 +98,18 @@ func newRig(tb testing.TB, target jit.Target) *rig {
 	return r
 }
 
+// newProgram returns one that counts, and validates every graph.
+func (r *rig) newProgram(source ir.Source) *jit.Program {
+	validate := func(s jit.Stage) {
+		if err := s.Validate(); err != nil {
+			panic(fmt.Sprint(err, "\n", s))
+		}
+	}
+	return jit.NewProgram(source, r.target, jit.Options{Counts: true, Translated: r.translated, Dump: validate})
+}
+
 func (r *rig) program(tb testing.TB, source ir.Source) *jit.Program {
-	p := jit.NewProgram(source, r.target)
+	p := r.newProgram(source)
 	tb.Cleanup(p.Close)
 	return p
 }
@@ -152,7 +162,7 @@ func (r *rig) compare(p *jit.Program, reference *interp.Program, start *wave.Wav
 	if i := mismatch(got.Scalar[:], want.Scalar[:]); i >= 0 && wantStop == wave.Left {
 		return fmt.Errorf("s%d is %#x, want %#x", i, got.Scalar[i], want.Scalar[i])
 	}
-	for v := range got.Vector {
+	for v := range wave.NumVectors {
 		if got.Vector[v] != want.Vector[v] && wantStop == wave.Left {
 			i := mismatch(got.Vector[v][:], want.Vector[v][:])
 			return fmt.Errorf("lane %d of v%d is %#x, want %#x", i, v, got.Vector[v][i], want.Vector[v][i])
@@ -205,10 +215,8 @@ func (r *rig) agreeOnEach(t *testing.T, generate generator, prepare func(dice, *
 
 // agreeOn runs several waves, so that they meet code made for other shapes.
 func (r *rig) agreeOn(d dice, source ir.Source, prepare func(dice, *wave.Wave)) error {
-	p, reference := jit.NewProgram(source, r.target), interp.NewProgram(source)
+	p, reference := r.newProgram(source), interp.NewProgram(source)
 	defer p.Close()
-	p.Translated = r.translated
-	p.Count(1)
 	reference.Count()
 	for _, b := range r.buffers {
 		d.fill(b.Bytes)

@@ -115,7 +115,7 @@ func TestRandomBytesNeverPanicAnEngine(t *testing.T) {
 				}
 			}
 			source := lift.NewSource(gpu, codeBase, code)
-			p, reference := jit.NewProgram(source, r.target), interp.NewProgram(source)
+			p, reference := r.newProgram(source), interp.NewProgram(source)
 			r.view.Enter(r.space)
 			for range 8 {
 				w := r.randomWave(d, gpu.Lanes)

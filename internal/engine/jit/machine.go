@@ -5,37 +5,29 @@ import (
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/engine/interp"
+	"github.com/wavetank/wavetank/internal/engine/jit/frame"
+	"github.com/wavetank/wavetank/internal/engine/jit/graph"
+	"github.com/wavetank/wavetank/internal/engine/jit/trace"
 	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // Machine runs waves on one goroutine.
 type Machine struct {
-	frame  *frame
-	stamp  vm.Stamp // of the view that the sites were filled from
-	filled []siteID // the sites that are not empty
-	tuned  int      // the one of them that was looked at last
+	context *context // for the program that it ran last
+	fuel    int64
+	tuned   uint64 // the count of native instructions when it was last tuned
 
-	reference  interp.Machine
-	translator translator
+	dispatch dispatch     // of which it was last offered a workgroup
+	ringEnd  frame.Record // stands for the wave after the last, if they must not go round
 
-	native      uint64
-	translation Effort
+	reference interp.Machine
+	compiler  compiler
+	native    uint64
 }
 
-// Effort measures translating.
-type Effort struct {
-	Time         time.Duration
-	Instructions uint64 // one counts again for each version of a unit that holds it
-}
-
-// NewMachine returns a machine. Those that run at the same time must have
-// different numbers, if their programs count.
-func NewMachine(number int) *Machine {
-	f := new(frame) // large enough to get pages of its own, and so aligned
-	f.sheet = uintptr(number) * unsafe.Sizeof(sheet{})
-	return &Machine{frame: f}
-}
+// NewMachine returns a machine.
+func NewMachine() *Machine { return new(Machine) }
 
 // Counts returns what the machine has run.
 func (m *Machine) Counts() wave.Counts {
@@ -43,99 +35,127 @@ func (m *Machine) Counts() wave.Counts {
 }
 
 // Translation returns what the machine has spent on translating.
-func (m *Machine) Translation() Effort { return m.translation }
+func (m *Machine) Translation() Effort { return m.compiler.effort }
 
-// Run continues w for about fuel instructions, or until it must stop. The view
-// must be entered.
+// Run continues w for about fuel instructions, or until it must stop. The view must be entered.
 func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
-	m.refuel(view, fuel)
-	f := m.frame
-
-	// A short run spends as long here as in its code, so the usual case comes first.
-	code := p.recentLink(w.PC, p.variantOfWave(w)).code.Load()
-	if code == 0 {
-		return m.follow(&lookUpLink, p, w, view)
-	}
-	l := enter(code, unsafe.Pointer(&f.vectorSlots), w)
-	p.published.Load()
-	m.native += uint64(int64(fuel) - f.fuel)
-	if l.kind != stopLink {
-		return m.follow(l, p, w, view)
-	}
-	w.PC = l.pc
-	return l.stop
-}
-
-func (m *Machine) refuel(view *vm.View, fuel int) {
-	if view.Stamp() != m.stamp {
-		m.emptySites(view.Stamp())
-	}
-	m.frame.fuel, m.frame.polls = int64(fuel), wave.PollLimit
-}
-
-// follow goes on from a link that generated code cannot.
-func (m *Machine) follow(l *link, p *Program, w *wave.Wave, view *vm.View) wave.Stop {
-	var missed *link // the last miss, unless there has been progress since
-	var misses int
-	for f := m.frame; ; {
-		switch l.kind {
-		case stopLink:
-			w.PC = l.pc
-			return l.stop
-		case jumpLink:
-			l = p.find(w)
-		case missLink:
-			// Lanes that span two ranges would miss in each by turns, and so would two accesses that share a site.
-			offset, filled := f.miss.take(), false
-			if l != missed && misses < maxUnitNodes {
-				filled = m.fillSite(l.site, offset, view)
-			}
-			if filled {
-				missed, l = l, l.retry
-				misses++
-			} else {
-				l = l.fallback
-			}
+	c := m.contextFor(p, view)
+	c.describe(w)
+	m.fuel = int64(fuel)
+	if b := c.suspensionOf(w); b != nil {
+		if stop, stopped := m.resume(b, w, view); stopped {
+			return stop
 		}
+	}
+	w.Settle()
+	before := m.fuel
+	stop := m.runBlocks(c, w, view)
+	m.dispatch.cold += before - m.fuel
+	return stop
+}
 
-		w.PC = l.pc
-		if f.polls <= 0 {
+// runBlocks goes from block to block, wherever generated code cannot by itself.
+func (m *Machine) runBlocks(c *context, w *wave.Wave, view *vm.View) wave.Stop {
+	p := c.program
+	var from *exit
+	for {
+		l := m.linkAfter(from, w)
+		if c.header().Polls <= 0 {
 			return wave.Polling
-		} else if f.fuel <= 0 {
+		} else if m.fuel <= 0 {
 			return wave.OutOfFuel
 		}
-		before := f.fuel
-		if code := m.codeOf(p, l, w, view); code != 0 {
-			l = enter(code, unsafe.Pointer(&f.vectorSlots), w)
-			p.published.Load()
-			m.native += uint64(before - f.fuel)
-		} else if stop := m.interpret(p, l, w, view); stop != wave.OutOfFuel {
-			return stop
-		} else {
-			l = &lookUpLink
+		t := l.translation.Load()
+		if t == nil {
+			t = m.translate(l, w, view)
 		}
-		if f.fuel != before {
-			missed, misses = nil, 0
+		if t == nil || t.code == 0 {
+			from = nil
+			if stop := m.interpret(t, w, view); stop != wave.OutOfFuel {
+				return stop
+			}
+			continue
+		}
+
+		c.admit(t)
+		if from != nil {
+			c.linkTo(from, l, t)
+		}
+		from = m.enter(t.code, w, view, func() *wave.Wave { return w })
+		w.PC = from.To.PC
+		if from.Reason == graph.Indirect {
+			w.PC = c.header().Target
+		} else if from.Reason == graph.Stopped {
+			if from.Stop == wave.Barrier {
+				p.linkOf(from)
+			}
+			return from.Stop
 		}
 	}
 }
 
-// codeOf returns the code of a link, translating it if that has not been tried.
-func (m *Machine) codeOf(p *Program, l *link, w *wave.Wave, view *vm.View) uintptr {
-	if code := l.code.Load(); code != 0 || l.interpreted.Load() != 0 {
-		return code
+// linkAfter returns the link at which w goes on, after an exit if there has been one.
+func (m *Machine) linkAfter(e *exit, w *wave.Wave) *link {
+	switch p := m.context.program; {
+	case e == nil:
+		return &p.blockAt(trace.KeyOf(w, p.config.Lanes)).first
+	case e.Reason == graph.Indirect:
+		return &p.noteEdge(e.From, trace.KeyOf(w, p.config.Lanes)).first
+	default:
+		return p.linkOf(e)
 	}
+}
+
+// linkOf returns where a direct exit leads, and notes that a wave has gone there.
+func (p *Program) linkOf(e *exit) *link {
+	if e.next.Load() == nil {
+		e.next.Store(&p.noteEdge(e.From, e.To).first)
+	}
+	return e.next.Load()
+}
+
+// enter runs code until it takes an exit, and fills each site that misses meanwhile. A region may by then
+// be running another wave, which current returns. The exit is nil at the end of a ring.
+func (m *Machine) enter(code uintptr, w *wave.Wave, view *vm.View, current func() *wave.Wave) *exit {
+	c := m.context
+	for {
+		word, left := c.program.target.Enter(code, unsafe.Pointer(&c.words[0]), w, m.fuel)
+		spent := (m.fuel - left) % frame.Drain
+		m.native += uint64(spent)
+		m.fuel -= spent
+		e := c.layout.exits[word]
+		if e == nil || e.site == nil {
+			return e
+		}
+		filled := c.fill(e.site, view)
+		if !filled {
+			return c.layout.exits[e.site.Exit]
+		}
+		w = current()
+		code = frame.RecordOf(w.Vector).Resume
+	}
+}
+
+func (m *Machine) translate(l *link, w *wave.Wave, view *vm.View) *translation {
+	p := m.context.program
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	start := time.Now()
-	m.translation.Instructions += uint64(p.translate(l, &m.translator, w, view))
-	m.translation.Time += time.Since(start)
-	return l.code.Load()
+	if t := l.translation.Load(); t != nil {
+		return t
+	}
+	defer m.compiler.timeSince(time.Now())
+	return p.translate(&m.compiler, l, w, view)
 }
 
-func (m *Machine) interpret(p *Program, l *link, w *wave.Wave, view *vm.View) wave.Stop {
-	count := max(1, l.interpreted.Load())
-	m.frame.fuel -= int64(count)
-	m.frame.polls-- // for all we know
-	return m.reference.Run(p.reference, w, view, int(count))
+func (c *compiler) timeSince(start time.Time) { c.effort.Time += time.Since(start) }
+
+// interpret runs what a translation leaves to the interpreter, or else one instruction.
+func (m *Machine) interpret(t *translation, w *wave.Wave, view *vm.View) wave.Stop {
+	count := 1
+	if t != nil {
+		count = t.interpreted
+	}
+	m.fuel -= int64(count)
+	m.context.header().Polls-- // for all we know
+	return m.reference.Run(m.context.program.reference, w, view, count)
 }

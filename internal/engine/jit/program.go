@@ -1,58 +1,89 @@
 package jit
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/engine/interp"
 	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/jit/amd64"
+	"github.com/wavetank/wavetank/internal/engine/jit/backend"
+	"github.com/wavetank/wavetank/internal/engine/jit/build"
+	"github.com/wavetank/wavetank/internal/engine/jit/flow"
+	"github.com/wavetank/wavetank/internal/engine/jit/frame"
+	"github.com/wavetank/wavetank/internal/engine/jit/graph"
+	"github.com/wavetank/wavetank/internal/engine/jit/trace"
 	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
-// recentLinks is the size of the cache through which jumps find their targets.
-const recentLinks = 2048
+// A Target is a host's instruction set.
+type Target struct{ backend.Backend }
+
+// The targets.
+var (
+	AVX512 = Target{amd64.AVX512}
+	AVX2   = Target{amd64.AVX2}
+)
+
+// Available reports whether this host can run code for t.
+func (t Target) Available() bool { return canInstall && t.Backend.Available() }
+
+// Options say what a [Program] does besides running.
+type Options struct {
+	// Counts makes it count the instructions that it runs.
+	Counts bool
+	// Eager makes it take a kernel to be hot as soon as one wave has run. That is for tests.
+	Eager bool
+	// Translated, if set, is shown each piece of generated code where it will run.
+	Translated func(pc uint64, code []byte)
+	// Dump, if set, is shown each stage of each translation.
+	Dump func(Stage)
+}
+
+// recentBlocks is the size of the cache through which machines find blocks without a lock.
+const recentBlocks = 2048
 
 // Program holds the translations of one source. It is safe for concurrent use.
 type Program struct {
-	// Translated, if set before the first run, is shown the host instructions
-	// of each unit where they will run.
-	Translated func(pc uint64, code []byte)
-
-	source    ir.Source // for those that hold mu
+	options   Options
+	target    Target
+	config    build.Config
 	reference *interp.Program
-	target    *targetInfo
-	everyLane uint64
-
-	recent [recentLinks]atomic.Pointer[link] // never nil
-
-	// published counts translations. Generated code hands links from one worker
-	// to another, which is ordered on x86 but is hidden from Go's memory model.
-	published atomic.Uint64
+	recent    [recentBlocks]atomic.Pointer[block]
 
 	mu       sync.Mutex
-	entries  map[entryKey]*link
-	kept     []*link // the others that generated code points to
+	source   ir.Source
+	blocks   map[trace.Key]*block
+	kernels  map[wave.Layout]*kernel
+	lessons  int // counts the changes to what the blocks know
+	contexts map[*Machine]*context
+	counters []graph.Counter
+	layout   layout
 	arena    arena
-	liveness liveness
-	tally    *tally // nil unless it counts
 }
 
-type entryKey struct {
-	pc      uint64
-	variant variant
+// layout is what a frame needs for all the translations so far.
+type layout struct {
+	serial         int     // counts them
+	exits          []*exit // by word, of which it has all; it is only appended to
+	belowBytes     int
+	suspend, leave uintptr // the routines of [backend.Emitter.Routines]
 }
 
-// NewProgram returns a program that translates source as waves reach it. The
-// target must be available.
-func NewProgram(source ir.Source, t Target) *Program {
+// NewProgram returns a program that translates source as waves reach it. The target must be available.
+func NewProgram(source ir.Source, t Target, options Options) *Program {
 	recent := &recentSource{Source: source}
 	p := &Program{
-		source: recent, reference: interp.NewProgram(source), target: &targets[t],
-		everyLane: 1<<source.Lanes() - 1, entries: map[entryKey]*link{},
-		liveness: liveness{source: recent, solved: map[address]*live{}},
+		options: options, target: t, source: recent, reference: interp.NewProgram(source),
+		config: build.Config{
+			Lanes: source.Lanes(), Width: t.Target().Width, Liveness: flow.NewLiveness(recent), Counts: options.Counts,
+		},
+		blocks: map[trace.Key]*block{}, kernels: map[wave.Layout]*kernel{}, contexts: map[*Machine]*context{},
+		layout: layout{exits: make([]*exit, frame.FirstWord)},
 	}
-	for i := range p.recent {
-		p.recent[i].Store(&lookUpLink)
+	if options.Counts {
+		p.reference.Count()
 	}
 	return p
 }
@@ -64,55 +95,65 @@ func (p *Program) Close() {
 	p.arena.close()
 }
 
-func (p *Program) variantOf(mode ir.Mode, exec uint64) variant {
-	return variantOf(mode, exec&p.everyLane == p.everyLane)
-}
-
-func (p *Program) variantOfWave(w *wave.Wave) variant {
-	return p.variantOf(w.Mode(), w.Pair(wave.Exec))
-}
-
-func recentIndex(pc uint64, v variant) uint64 { return (pc>>1 + uint64(v)) % recentLinks }
-
-// recentLink returns that of a unit that was looked up lately, or else [lookUpLink], which has no code.
-func (p *Program) recentLink(pc uint64, v variant) *link {
-	if l := p.recent[recentIndex(pc, v)].Load(); l.pc == pc && l.variant == v {
-		return l
+// Executed returns how often each kind of instruction has run. The program must be one that counts.
+func (p *Program) Executed() map[ir.Label]uint64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	counts := p.reference.Executed()
+	for _, counter := range p.counters {
+		var runs uint64
+		for _, c := range p.contexts {
+			runs += c.count(counter.Word)
+		}
+		for _, label := range counter.Labels {
+			if runs > 0 {
+				counts[label] += runs
+			}
+		}
 	}
-	return &lookUpLink
+	return counts
 }
 
-// find returns the link at which w continues.
-func (p *Program) find(w *wave.Wave) *link {
-	v := p.variantOfWave(w)
-	l := p.recentLink(w.PC, v)
-	if l == &lookUpLink {
+// blockAt returns the block for a key.
+func (p *Program) blockAt(key trace.Key) *block {
+	recent := &p.recent[frame.JumpTag(key.PC/4, key.Full)%recentBlocks]
+	b := recent.Load()
+	if b == nil || b.Key != key {
 		p.mu.Lock()
-		l = p.entry(w.PC, v)
+		b = p.findBlock(key)
 		p.mu.Unlock()
-		p.recent[recentIndex(w.PC, v)].Store(l)
+		recent.Store(b)
 	}
-	return l
+	return b
 }
 
-// entry returns the link to the first version of a unit. The caller holds mu.
-func (p *Program) entry(pc uint64, v variant) *link {
-	l := p.entries[entryKey{pc, v}]
-	if l == nil {
-		l = &link{pc: pc, variant: v, versions: &versions{}}
-		p.entries[entryKey{pc, v}] = l
+// findBlock is blockAt for a caller that holds mu.
+func (p *Program) findBlock(key trace.Key) *block {
+	b := p.blocks[key]
+	if b == nil {
+		b = &block{Key: key}
+		b.first.block = b
+		p.blocks[key] = b
 	}
-	return l
+	return b
 }
 
-// keep makes l live as long as p. The caller holds mu.
-func (p *Program) keep(l *link) *link {
-	p.kept = append(p.kept, l)
-	return l
+// maxSuccessors bounds the targets that are remembered for an indirect jump.
+const maxSuccessors = 8
+
+// noteEdge records that a wave has gone from one block to another, and returns the second.
+func (p *Program) noteEdge(from, to trace.Key) *block {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if b := p.findBlock(from); len(b.successors) < maxSuccessors && !slices.Contains(b.successors, to) {
+		b.successors = append(b.successors, to)
+		p.lessons++
+	}
+	return p.findBlock(to)
 }
 
 // recentSource remembers the instructions that it fetched last, which the
-// look-ahead, the unit and its later versions all ask for.
+// look-ahead, the block and its later versions all ask for.
 type recentSource struct {
 	ir.Source
 	recent [2048]struct {

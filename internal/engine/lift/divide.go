@@ -15,8 +15,8 @@ var divisionDefs = []def{
 	divisionFMA[float64]("v_div_fmas_f64", 128).with(readsDenormals),
 	ternary("v_div_fixup_f16", fixQuotient[float32]).with(narrow | keepsHigh),
 	ternary("v_div_fixup_legacy_f16", fixQuotient[float32]).with(narrow),
-	ternary("v_div_fixup_f32", fixQuotient[float32]),
-	ternary("v_div_fixup_f64", fixQuotient[float64]),
+	divisionFixup[float32]("v_div_fixup_f32"),
+	divisionFixup[float64]("v_div_fixup_f64"),
 }
 
 // divisionScale scales its first source, which is the denominator or the
@@ -42,9 +42,20 @@ func divisionScale[T ir.Real](mnemonic string, places int, tinyNumerator int32) 
 			ir.Select(down, power(x, -places), x.Const(1)), ir.Select(up, power(x, places), x.Const(1)))
 
 		anyZero := d.Equal(x.Const(0)).Or(n.Equal(x.Const(0)))
-		yield(l, ir.Select(anyZero, invalid(x), x.Mul(factor)))
-		l.yieldMask(hugeQuotient.Or(tinyQuotient))
+		usual := usualDivision(l, d, n)
+		yield(l, ir.Select(usual, quiet(x), ir.Select(anyZero, invalid(x), x.Mul(factor))))
+		l.yieldMask(hugeQuotient.Or(tinyQuotient).And(usual.Not()))
 	})
+}
+
+// usualDivision reports whether both operands are so near 1 that nothing needs scaling or fixing.
+func usualDivision[T ir.Real](l *lifter, d, n ir.Float[T]) Bool {
+	f := layoutOf(d)
+	reach, at := (f.bias+1)*3/8-1, f.exponentAt()+1
+	isNearOne := func(x ir.Float[T]) Bool {
+		return plus(shl(top(x), 1), (reach-f.bias)<<at).Less(l.U32(uint32(2*reach+1) << at))
+	}
+	return ir.Usually(isNearOne(d).And(isNearOne(n)), l.exec())
 }
 
 func sameBits[T ir.Real](x, y ir.Float[T]) Bool {
@@ -80,12 +91,24 @@ func divisionFMA[T ir.Real](mnemonic string, places int) def {
 	})
 }
 
+func divisionFixup[T ir.Real](mnemonic string) def {
+	return operation(mnemonic, func(l *lifter) ir.Float[T] {
+		q, d, n := source[ir.Float[T]](l, 0), source[ir.Float[T]](l, 1), source[ir.Float[T]](l, 2)
+		sign := signOf(fromTop(q, top(d).Xor(top(n))))
+		return ir.Select(usualDivision(l, d, n), signedEstimate(q, sign), fixQuotient(q, d, n))
+	})
+}
+
+// signedEstimate gives q a sign. An estimate that is not finite has overflowed.
+func signedEstimate[T ir.Real](q, sign ir.Float[T]) ir.Float[T] {
+	overflow := orBits(power(q, layoutOf(q).bias), sign).Mul(q.Const(4)) // as MODE rounds it
+	return ir.Select(isFinite(q), orBits(q.Abs(), sign), overflow)
+}
+
 // fixQuotient gives the estimate q the sign of n/d, unless an operand is a zero, an infinity or a NaN, or the
-// exponents show that nothing is left of the quotient. An estimate that is not finite has overflowed.
+// exponents show that nothing is left of the quotient.
 func fixQuotient[T ir.Real](q, d, n ir.Float[T]) ir.Float[T] {
 	f, exact := layoutOf(q), n.Div(d)
 	inRange := atLeast(exponent(n).Sub(exponent(d)), I32(count(q.Value, -f.bias-f.fraction)))
-	overflow := orBits(power(q, f.bias), signOf(exact)).Mul(q.Const(4)) // as MODE rounds it
-	estimate := ir.Select(isFinite(q), orBits(q.Abs(), signOf(exact)), overflow)
-	return ir.Select(isOrdinary(n).And(isOrdinary(d)).And(inRange), estimate, exact)
+	return ir.Select(isOrdinary(n).And(isOrdinary(d)).And(inRange), signedEstimate(q, signOf(exact)), exact)
 }

@@ -92,8 +92,8 @@ var floatDefs = []def{
 	unary("v_fract_f64", fraction[float64](1-0x1p-53)),
 
 	binary("v_ldexp_f16", func(x F32, n I32) F32 { return ldexp(x, clampTo(n, -pastHalves, pastHalves)) }).with(narrow),
-	binary("v_ldexp_f32", ldexp[float32]),
-	binary("v_ldexp_f64", ldexp[float64]),
+	scaling[float32]("v_ldexp_f32"),
+	scaling[float64]("v_ldexp_f64"),
 	unary("v_frexp_mant_f16", frexpMantissa[float32]).with(narrow),
 	unary("v_frexp_mant_f32", frexpMantissa[float32]),
 	unary("v_frexp_mant_f64", frexpMantissa[float64]),
@@ -207,6 +207,16 @@ func ldexp[T ir.Real](x ir.Float[T], n I32) ir.Float[T] {
 		x = x.Mul(twoToThe[T](step))
 	}
 	return x
+}
+
+// scaling is ldexp, whose power of two is usually a normal number.
+func scaling[T ir.Real](mnemonic string) def {
+	return operation(mnemonic, func(l *lifter) ir.Float[T] {
+		x, n := source[ir.Float[T]](l, 0), source[I32](l, 1)
+		bias := layoutOf(x).bias
+		usual := ir.Usually(plus(U32(n), bias-1).Less(l.U32(uint32(2*bias))), l.exec())
+		return ir.Select(usual, x.Mul(twoToThe[T](n)), ldexp(x, n))
+	})
 }
 
 // normalize scales a denormal x up, and says by how many binary places.

@@ -28,6 +28,7 @@ const (
 
 	Index    ir.Reg = 137 // the wave's number in its workgroup
 	Arrivals ir.Reg = 138 // how often it has signalled a barrier that it then need not wait at
+	Digest   ir.Reg = 139 // a hash that stands for the registers of a [Suspension]
 
 	FirstScalarProbe ir.Reg = 144 // from here on they are a tool's
 
@@ -67,8 +68,17 @@ type Register [ir.MaxLanes]uint32
 
 // VectorFile holds every vector register that an instruction can name, so
 // that no kernel reaches beyond it. It should be aligned to 64 bytes, and
-// mapped so that registers which are never used cost nothing.
-type VectorFile [NumVectors]Register
+// mapped so that registers which are never used cost nothing. The engine has some more for itself.
+type VectorFile [NumVectors + engineVectors]Register
+
+const engineVectors = 128
+
+// A Suspension is an engine's claim on a wave that it has stopped, and can continue faster than it could
+// start again from the registers. Of those, only PC, [Mode], [Index], [Arrivals] and [Digest] are then up to date.
+type Suspension interface {
+	// Restore writes the other registers.
+	Restore(*Wave)
+}
 
 // Wave is one wavefront.
 type Wave struct {
@@ -82,8 +92,18 @@ type Wave struct {
 	// dword 1 and so on, so its length is a multiple of 4 times the wave size.
 	Scratch []byte
 
+	Suspension Suspension // if any
+
 	Payload uint32 // of the last [Message]
 	Fault   Fault  // why the wave [Faulted]
+}
+
+// Settle brings all registers up to date, and ends the wave's suspension.
+func (w *Wave) Settle() {
+	if w.Suspension != nil {
+		w.Suspension.Restore(w)
+		w.Suspension = nil
+	}
 }
 
 // Mode returns the MODE register.

@@ -97,6 +97,13 @@ func start(host Host, rec *recorder, given settings.Settings, cpus int, imageHan
 		return nil, fmt.Errorf("cannot start the GPU: %w", err)
 	}
 
+	if s.DumpJIT != "" {
+		config.Device.Dump, err = dumper(host.Stderr, s.DumpJIT)
+		if err != nil {
+			return nil, err
+		}
+	}
+
 	r := &Runtime{settings: s, recorder: rec}
 	r.tools, err = rec.open(s)
 	if err != nil {

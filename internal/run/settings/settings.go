@@ -34,6 +34,7 @@ type Settings struct {
 	Inject      Injection
 	Stats       string // file for the statistics report
 	PerfMap     bool
+	DumpJIT     string // a pattern for the functions whose translation is printed
 	Shuffle     Seed
 
 	AllowHandledFaults bool
@@ -132,6 +133,8 @@ func Options() []Option {
 			func(s *Settings) *string { return &s.Stats }, parsePath),
 		toggle("perf-map", "name generated code by its kernel for perf, in /tmp/perf-PID.map",
 			func(s *Settings) *bool { return &s.PerfMap }),
+		option("dump-jit", "print each stage of translating the kernels whose name matches a `PATTERN`",
+			func(s *Settings) *string { return &s.DumpJIT }, parsePattern),
 		option("shuffle", "run waves and workgroups on one thread, in the random order that a `SEED` decides",
 			func(s *Settings) *Seed { return &s.Shuffle }, parseSeed),
 		toggle("allow-handled-faults", "do not fail for a fault that the program is told of and survives",

@@ -1,0 +1,92 @@
+package amd64
+
+import (
+	"encoding/binary"
+
+	"github.com/wavetank/wavetank/internal/engine/jit/amd64/x86"
+)
+
+// avx512 has vectors of 16 lanes, with masks in mask registers.
+type avx512 struct {
+	*x86.Assembler
+	scratch, scratchMask x86.Operand
+}
+
+func newAVX512(a *x86.Assembler) dialect {
+	return &avx512{a, x86.VectorRegister(31, 64), x86.K(7)}
+}
+
+func (a *avx512) compareIntegers(mask, x, m x86.Operand, test integerTest, negate bool) {
+	op, predicate := x86.VPCMPD, int64(1)
+	switch test {
+	case equalTest:
+		predicate = 0
+	case lessUnsignedTest:
+		op = x86.VPCMPUD
+	}
+	if negate {
+		predicate ^= negatedPredicate
+	}
+	a.Emit(op, mask, x, m, x86.Imm(predicate))
+}
+
+func (a *avx512) compareSingles(mask, x, m x86.Operand, predicate int64) {
+	a.Emit(x86.VCMP.Single, mask, x, m, x86.Imm(predicate))
+}
+
+func (a *avx512) compareDoubles(half, x, m x86.Operand, predicate int64) {
+	a.Emit(x86.VCMP.Double, a.scratchMask, x, m, x86.Imm(predicate))
+	a.Emit(x86.VPMOVM2Q, half, a.scratchMask)
+}
+
+func (a *avx512) blend(result, mask, m, otherwise x86.Operand) {
+	a.Emit(x86.VPBLENDMD, result.Merging(mask), otherwise, m)
+}
+
+func (a *avx512) blendLanes(result x86.Operand, lanes uint64, m, otherwise x86.Operand) {
+	a.maskFromBits(a.scratchMask, a.constantMask(lanes))
+	a.blend(result, a.scratchMask, m, otherwise)
+}
+
+func (a *avx512) pick(result, x, m x86.Operand, lanes []int8) {
+	a.Emit(x86.VMOVUPS, result, indices(a.Assembler, lanes))
+	a.Emit(x86.VPERMI2D, result, x, m)
+}
+
+func (a *avx512) maskOps() maskOps { return maskOps{x86.KMOVW, x86.KANDW, x86.KORW, x86.KXORW} }
+
+func (a *avx512) constantMask(lanes uint64) x86.Operand {
+	return a.Constant(binary.LittleEndian.AppendUint64(nil, lanes))
+}
+
+func (a *avx512) maskFromBits(mask, m x86.Operand) {
+	if m.Kind == x86.Memory {
+		a.Emit(x86.KMOVW, mask, m)
+	} else {
+		a.Emit(x86.KMOVWIn, mask, m)
+	}
+}
+
+func (a *avx512) maskToBits(dword, mask x86.Operand) { a.Emit(x86.KMOVWOut, dword, mask) }
+
+func (a *avx512) loadMasked(result, m, mask x86.Operand) {
+	a.Emit(x86.VMOVUPS, result.Zeroing(mask), m)
+}
+
+func (a *avx512) storeMasked(m, x, mask x86.Operand) (rare func()) {
+	a.Emit(x86.VMOVUPS, m.Merging(mask), x)
+	return nil
+}
+
+func (a *avx512) gather(result, m, mask x86.Operand) {
+	if mask.Kind == x86.None {
+		a.Emit(x86.KXNORW, a.scratchMask, x86.K(0), x86.K(0))
+	} else {
+		a.Emit(x86.KMOVW, a.scratchMask, mask)
+	}
+	a.Emit(x86.VPXOR, result, result, result) // or it would wait for the register's last value
+	a.Emit(x86.VPGATHERDD, result.Merging(a.scratchMask), m)
+}
+
+func (a *avx512) packWords(result, x x86.Operand) { a.Emit(x86.VPMOVDW, result.Sized(32), x) }
+func (a *avx512) storeWords(m, x x86.Operand)     { a.Emit(x86.VPMOVDW, m, x) }

@@ -1,0 +1,107 @@
+// Package amd64 is the JIT's back end for x86-64, with AVX2 or AVX-512. It selects instructions and allocates
+// registers for a graph of host vectors, in one pass over the blocks.
+//
+// The code never touches RSP or RBP, so that Go can handle a signal at any point.
+//
+//	values.go    finds how long each value lives, and which need no code of their own
+//	allocate.go  hands out registers and spill slots, and operands.go fetches values into them
+//	edges.go     carries the registers from block to block
+//	scalar.go, vector.go, memory.go and pick.go encode the operations; avx2.go and avx512.go hold what differs
+//	exits.go     leaves generated code, and suspends and resumes it
+package amd64
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/wavetank/wavetank/internal/engine/jit/amd64/x86"
+	"github.com/wavetank/wavetank/internal/engine/jit/backend"
+	"github.com/wavetank/wavetank/internal/engine/jit/frame"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+)
+
+// The back ends.
+var (
+	AVX512 backend.Backend = &extension{
+		name: "avx512", newDialect: newAVX512, masks: 8,
+		present: hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL,
+		target:  backend.Target{Width: 16, Registers: 32, Masks: true, Broadcasts: true, PicksPairs: true},
+	}
+	AVX2 backend.Backend = &extension{
+		name: "avx2", newDialect: newAVX2, present: hasAVX2,
+		target: backend.Target{Width: 8, Registers: 16},
+	}
+)
+
+// Every processor with these also has F16C and LZCNT.
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+// extension is one of x86's sets of vector instructions.
+type extension struct {
+	name       string
+	present    bool
+	target     backend.Target
+	masks      int // registers; without any, a mask is a vector of all ones or zeros
+	newDialect func(*x86.Assembler) dialect
+}
+
+func (x *extension) String() string              { return x.name }
+func (x *extension) Available() bool             { return x.present }
+func (x *extension) Target() *backend.Target     { return &x.target }
+func (x *extension) NewEmitter() backend.Emitter { return newEmitter(x) }
+
+func (*extension) Enter(code uintptr, base unsafe.Pointer, w *wave.Wave, fuel int64) (frame.Word, int64) {
+	exit, left := enter(code, base, unsafe.Pointer(w.Vector), unsafe.Pointer(w), fuel)
+	return frame.Word(exit), left
+}
+
+// Generated code keeps these in registers.
+var (
+	frameRegister   = x86.R15
+	waveRegister    = x86.R14 // a region has no use for it, and allocates it
+	vectorsRegister = x86.R13
+	fuelRegister    = x86.R12
+	scratchRegister = x86.RAX // holds the exit when code returns
+
+	generalRegisters = []x86.Operand{x86.RCX, x86.RDX, x86.RBX, x86.RSI, x86.RDI, x86.R8, x86.R9, x86.R10, x86.R11, x86.R14}
+)
+
+// A dialect writes the operations in which the extensions differ. Results come first, are registers, and may
+// be the same as a source unless it says otherwise. Only an operand named m may be memory. The highest vector
+// register and the highest mask register are the dialect's own.
+type dialect interface {
+	compareIntegers(mask, x, m x86.Operand, test integerTest, negate bool)
+	compareSingles(mask, x, m x86.Operand, predicate int64)
+	compareDoubles(half, x, m x86.Operand, predicate int64)
+	blend(result, mask, m, otherwise x86.Operand)
+	// blendLanes is blend for a constant mask.
+	blendLanes(result x86.Operand, lanes uint64, m, otherwise x86.Operand)
+	// pick does any that takes lanes of both x and m. Its result is a register of its own.
+	pick(result, x, m x86.Operand, lanes []int8)
+
+	// maskOps returns the instructions that move and combine masks.
+	maskOps() maskOps
+	constantMask(lanes uint64) x86.Operand
+	maskFromBits(mask, m x86.Operand)
+	maskToBits(dword, mask x86.Operand)
+
+	loadMasked(result, m, mask x86.Operand)
+	// storeMasked may return code that belongs out of line.
+	storeMasked(m, x, mask x86.Operand) (rare func())
+	// gather loads every lane if there is no mask. Its result is a register of its own.
+	gather(result, m, mask x86.Operand)
+	// packWords puts the low word of each dword of x side by side.
+	packWords(result, x x86.Operand)
+	storeWords(m, x x86.Operand)
+}
+
+type maskOps struct{ move, and, or, xor *x86.Op }
+
+type integerTest uint8
+
+const (
+	equalTest integerTest = iota
+	lessUnsignedTest
+	lessSignedTest
+)

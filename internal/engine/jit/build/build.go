@@ -1,0 +1,161 @@
+// Package build makes a graph of waves from instructions: from one block, or from the region of all the
+// blocks that a hot kernel has run.
+//
+// It runs the instructions on symbolic registers. What is known at that point is used at once: a constant
+// folds a branch, an affine address needs only a scalar guard, and a mask that is full needs no blend.
+//
+//	instruction.go  runs one instruction, and registers.go keeps the registers
+//	affine.go       finds the values that are a scalar plus a constant for each lane
+//	masks.go        compares those without vectors
+//	access.go       adds accesses, whose addresses address.go takes apart and locate.go checks
+//	control.go      ends a block with its branches and exits
+//	region.go       orders the blocks of a kernel, and merge.go adds the phis where they meet
+package build
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/jit/flow"
+	"github.com/wavetank/wavetank/internal/engine/jit/frame"
+	"github.com/wavetank/wavetank/internal/engine/jit/graph"
+	"github.com/wavetank/wavetank/internal/engine/jit/trace"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+)
+
+type ref = graph.Ref
+
+// Config is what every translation of a program has in common.
+type Config struct {
+	Lanes    int // of a wave
+	Width    int // of a host vector
+	Liveness *flow.Liveness
+	Counts   bool // the code counts how often each block runs
+}
+
+// A Builder is the storage for building graphs. It can be used again and again.
+type Builder struct {
+	*graph.Graph
+	config *Config
+	search flow.Search
+	region *region // nil for a single block
+
+	state                  // of the wave, as the instructions so far leave it
+	outlets []graph.Outlet // where control is, if the last block has ended
+	transaction
+
+	values   []ref   // by node of the present instruction
+	loaded   [][]ref // by its access
+	expected expectations
+	affines  []affine // by node
+}
+
+// transaction is what the builder knows of the block that it is in.
+type transaction struct {
+	block    *trace.Block
+	before   *state // in a region
+	snapshot *graph.Snapshot
+	exits    [graph.Yielded + 1]frame.Word // to its start, by reason
+	cautious bool                          // it assumes nothing of affine values that needs a guard
+
+	written struct{ scalars, vectors flow.RegisterSet }
+	stored  [ir.Private + 1]bool // by space
+	facts   map[ref]bool         // masks that a guard has shown to be full or empty
+	groups  []group
+	shapes  map[shapeKey]affine
+}
+
+// Block fills g with one block. Its code finds all registers in the wave, and leaves them there.
+func (b *Builder) Block(g *graph.Graph, config *Config, first frame.Word, block *trace.Block) {
+	b.reset(g, config, first)
+	b.region = nil
+	b.scalars[wave.Mode] = b.Const(ir.B32, uint64(block.Mode))
+	if block.Full {
+		b.setExec(b.Const(ir.B64, b.EveryLane()))
+	}
+	b.NewBlock()
+	b.body(block)
+}
+
+func (b *Builder) reset(g *graph.Graph, config *Config, first frame.Word) {
+	if b.facts == nil {
+		b.facts, b.shapes = map[ref]bool{}, map[shapeKey]affine{}
+	}
+	g.Reset(graph.Waves, config.Lanes, first)
+	b.Graph, b.config = g, config
+	b.search.Liveness = config.Liveness
+	b.state = state{waves: 1}
+	b.outlets, b.affines = nil, b.affines[:0]
+}
+
+// body adds the instructions of a block to the current one of the graph, and then all that leads on from it.
+func (b *Builder) body(block *trace.Block) {
+	b.begin(block)
+	last := block.Instructions[len(block.Instructions)-1]
+	predictions := block.Predictions
+	for _, in := range block.Instructions {
+		if in != last || !onlyBranches(in) {
+			b.instruction(in, predictions)
+		}
+		predictions = predictions[len(in.Accesses):]
+	}
+	b.closeGroups()
+	live := b.search.After(last, block.Mode)
+	b.writeBack(&live)
+	b.charge(block.Instructions)
+	b.finish(last)
+}
+
+func (b *Builder) begin(block *trace.Block) {
+	clear(b.facts)
+	clear(b.shapes)
+	b.transaction = transaction{block: block, cautious: true, facts: b.facts, shapes: b.shapes, groups: b.groups[:0]}
+	if b.region != nil {
+		b.before = new(b.state)
+		b.cautious = b.region.Cautious(block.Key)
+		if b.region.nodes[block.Key].header {
+			b.Pin(graph.Node{Op: graph.OpYield, Imm: uint64(b.sideExit(graph.Yielded))})
+		}
+	}
+	// An edge of the grid leaves most lanes active, but a reduction's loop does not.
+	exec := b.narrow(b.exec())
+	if b.region != nil && !b.Static(exec) && (b.region.nodes[block.Key].inLoop || !b.comparesAffine(exec, 0)) {
+		b.Blocks[b.Current()].Exec = exec
+	}
+	if slices.ContainsFunc(block.Instructions, trace.NeedsFence) {
+		b.Pin(graph.Node{Op: ir.OpFence})
+	}
+}
+
+// charge spends the fuel for some instructions, and counts them.
+func (b *Builder) charge(instructions []*ir.Instruction) {
+	cost, polls := b.Qword(len(instructions)), 0
+	for _, in := range instructions {
+		if in.Polls() {
+			polls++
+		}
+	}
+	if polls > 0 {
+		b.Polls = true
+		counter := b.Field(graph.Frame, graph.Control, unsafe.Offsetof(frame.Header{}.Polls), 8)
+		left := b.Plus(b.Load(counter), -polls)
+		b.Store(counter, left)
+		cost = b.Add(cost, b.OrZero(b.Compare(ir.OpLessS, left, b.Qword(1)), b.Qword(frame.Drain)))
+	}
+	b.Pin(graph.Node{Op: graph.OpSpend, Args: [4]ref{cost}})
+
+	if b.config.Counts {
+		counter := graph.Counter{Word: b.NewWords(1)}
+		for _, in := range instructions {
+			counter.Labels = append(counter.Labels, in.Label)
+		}
+		b.Counters = append(b.Counters, counter)
+		b.Increase(b.WordAt(counter.Word, graph.Kept), b.Qword(1))
+	}
+}
+
+// header returns a field of the frame that stays the same while a wave runs.
+func (b *Builder) header(offset, size uintptr) ref {
+	return b.Load(b.Field(graph.Frame, graph.Constant, offset, size))
+}

@@ -1,0 +1,177 @@
+package build
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/jit/flow"
+	"github.com/wavetank/wavetank/internal/engine/jit/frame"
+	"github.com/wavetank/wavetank/internal/engine/jit/graph"
+	"github.com/wavetank/wavetank/internal/engine/jit/trace"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+)
+
+// A Profile tells what waves have done while they ran block by block.
+type Profile interface {
+	// Block returns what all traces at a key have had in common, or nil if there has been none.
+	Block(trace.Key) *trace.Block
+	// Successors returns the keys at which waves have gone on from a block.
+	Successors(trace.Key) []trace.Key
+	// Cautious reports whether a block's guards on affine values have failed.
+	Cautious(trace.Key) bool
+}
+
+// A Kernel is what a region is built from.
+type Kernel struct {
+	Profile
+	*Dispatch       // the present one. The region's assumptions hold in it
+	Speculates bool // that invariant factors keep their values in other dispatches
+}
+
+// region is all the blocks that the waves of a kernel have reached from its entry.
+type region struct {
+	*Kernel
+	nodes          map[trace.Key]*node
+	order          []*node // each after those that lead to it, but for the backward edges of loops
+	splitsBarriers bool
+	revised        bool // the present attempt has shown a header to need other phis
+
+	graph    *graph.Graph
+	values   Invariants
+	samples  graph.Evaluator
+	ldsBytes uint64 // that accesses without a guard need
+}
+
+// node is a block of a region.
+type node struct {
+	*trace.Block
+	position int
+	header   bool // an edge from it or from a later block leads to it
+	inLoop   bool
+	loop
+	edges []edge // from the earlier blocks of the present attempt
+}
+
+// Region fills g with a kernel. The code runs whole workgroups, from the start of each wave to its end or to
+// a block that no wave had reached.
+func (b *Builder) Region(g *graph.Graph, config *Config, first frame.Word, k *Kernel) {
+	r := &region{Kernel: k, graph: g, nodes: map[trace.Key]*node{}, revised: true}
+	r.discover()
+	// The phis of a loop are a guess until its backward edges have been built, and each attempt improves on that.
+	for r.revised {
+		b.reset(g, config, first)
+		b.region, g.Waves = r, len(k.Launch.Starts)
+		r.revised, r.ldsBytes = false, 0
+		r.values.Start(g, k.Dispatch)
+		for _, n := range r.order {
+			n.edges, n.entered = nil, 0
+		}
+		b.launch()
+		for _, n := range r.order {
+			if len(n.edges) > 0 {
+				b.merge(n)
+				b.body(n.Block)
+			}
+		}
+	}
+	if r.ldsBytes > 0 {
+		g.Assumptions = append(g.Assumptions, g.AtMost(g.Const(ir.B32, r.ldsBytes), b.ldsBytes()))
+	}
+}
+
+// launchKey stands for the start of a wave, from which the entry of the kernel follows.
+var launchKey = trace.Key{PC: ^uint64(0)}
+
+func (r *region) successorsOf(key trace.Key) []trace.Key {
+	if key == launchKey {
+		return EntryKeys(&r.Launch.Layout)
+	}
+	return r.Successors(key)
+}
+
+// EntryKeys returns those at which the waves of a kernel may start.
+func EntryKeys(l *wave.Layout) []trace.Key {
+	return []trace.Key{{PC: l.PC, Mode: l.Mode, Full: true}, {PC: l.PC, Mode: l.Mode}}
+}
+
+// discover finds the blocks, and puts them in reverse postorder.
+func (r *region) discover() {
+	var visit func(key trace.Key)
+	visit = func(from trace.Key) {
+		// What is visited first comes last. That keeps loops together, and the blocks for all lanes before the others.
+		keys := slices.Clone(r.successorsOf(from))
+		slices.SortFunc(keys, func(x, y trace.Key) int {
+			return cmp.Or(cmp.Compare(y.PC, x.PC), cmp.Compare(frame.JumpTag(0, x.Full), frame.JumpTag(0, y.Full)))
+		})
+		for _, key := range keys {
+			if r.nodes[key] != nil {
+				continue
+			}
+			if block := r.Block(key); block != nil {
+				r.nodes[key] = &node{Block: block}
+				visit(key)
+				r.order = append(r.order, r.nodes[key])
+			}
+		}
+	}
+	visit(launchKey)
+	slices.Reverse(r.order)
+
+	for i, n := range r.order {
+		n.position = i
+		signals := func(in *ir.Instruction) bool { return flow.WritesScalar(in, wave.Arrivals) }
+		r.splitsBarriers = r.splitsBarriers || slices.ContainsFunc(n.Instructions, signals)
+	}
+	for i, n := range r.order {
+		for _, key := range r.Successors(n.Key) {
+			if to := r.nodes[key]; to != nil && to.position <= i {
+				to.header = true
+				for _, inside := range r.order[to.position : i+1] {
+					inside.inLoop = true
+				}
+				to.expectWrites(r.order[to.position : i+1])
+			}
+		}
+	}
+}
+
+// leads reports whether the region has an edge between two blocks.
+func (r *region) leads(from, to trace.Key) bool {
+	n := r.nodes[to]
+	if n == nil || !slices.Contains(r.successorsOf(from), to) {
+		return false
+	}
+	return from == launchKey || n.position > r.nodes[from].position || n.entered != 0
+}
+
+// assume adds an invariant to the region's assumptions, if it holds in the present dispatch.
+func (r *region) assume(condition ref) bool {
+	if r.values.Scalar(condition) == 0 {
+		return false
+	}
+	if !slices.Contains(r.graph.Assumptions, condition) {
+		r.graph.Assumptions = append(r.graph.Assumptions, condition)
+	}
+	return true
+}
+
+// sample returns a value as a workgroup's first wave has it in the present dispatch, with 0 for all that it loads.
+func (r *region) sample(x ref, group wave.Group) int {
+	r.samples.Start(r.graph, 0, func(x ref) uint64 {
+		if n := &r.graph.Nodes[x]; n.Op == graph.OpGroupID && n.Imm != graph.GroupIndex {
+			return uint64(group.ID[n.Imm])
+		}
+		return r.Leaf(r.graph, x)
+	})
+	return int(r.samples.Scalar(x))
+}
+
+// needLDS assumes that the LDS has some size, if it has in the present dispatch.
+func (r *region) needLDS(bytes uint64) bool {
+	if bytes > uint64(r.LDSBytes) {
+		return false
+	}
+	r.ldsBytes = max(r.ldsBytes, bytes)
+	return true
+}

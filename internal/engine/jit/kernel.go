@@ -1,0 +1,188 @@
+package jit
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/wavetank/wavetank/internal/engine/jit/build"
+	"github.com/wavetank/wavetank/internal/engine/jit/graph"
+	"github.com/wavetank/wavetank/internal/engine/jit/trace"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// A kernel is compiled once it has run block by block for about as long as compiling takes. It is compiled
+// again if much of it still runs that way, because waves take side exits or its assumptions do not hold.
+// These figures count instructions.
+const (
+	leastHeat          = 200_000
+	heatPerInstruction = 3000 // of the kernel
+	exitHeat           = 1500 // what a side exit costs
+	tolerableShare     = 16   // one part in this many may run block by block
+
+	maxRegionInstructions = 20_000
+	maxCompilations       = 8
+	maxSpeculations       = 3 // regions that take a kernel's strides to be constant
+)
+
+// kernel is what a program knows of the dispatches that have one layout.
+type kernel struct {
+	regions atomic.Pointer[[]*region] // replaced, never modified
+	// Since it was last looked at: the instructions that have run block by block, and those in regions.
+	cold, hot atomic.Int64
+	due       atomic.Int64 // how cold it must be for the next look
+
+	compilations int // guarded by Program.mu
+}
+
+// dispatch is what a machine knows of the one that it works on.
+type dispatch struct {
+	program *Program
+	launch  *wave.Launch
+	stamp   vm.Stamp
+	kernel  *kernel
+
+	regions   *[]*region // from which the binding was chosen
+	binding   *binding   // nil if none of them suits
+	cold, hot int64      // of which the kernel has yet to hear
+}
+
+// bindingFor returns the region for a batch that has yet to start, if there is one or the time for one has come.
+func (m *Machine) bindingFor(p *Program, b *wave.Batch, view *vm.View) *binding {
+	d := &m.dispatch
+	if d.launch != b.Launch || d.program != p || d.stamp != view.Stamp() {
+		d.report()
+		*d = dispatch{program: p, launch: b.Launch, stamp: view.Stamp(), kernel: p.kernelFor(b.Launch.Layout)}
+	}
+	const reportEvery = 1 << 14 // so that workers seldom write to the same cache line
+	if d.cold+d.hot >= reportEvery || p.options.Eager {
+		d.report()
+	}
+	if d.kernel.cold.Load() >= d.kernel.due.Load() && b.First == 0 {
+		m.reconsider(build.NewDispatch(b.Launch, len(b.Waves[0].LDS), view))
+	}
+	if regions := d.kernel.regions.Load(); regions != d.regions {
+		d.regions = regions
+		d.binding = bind(p, *regions, build.NewDispatch(b.Launch, len(b.Waves[0].LDS), view), d.stamp)
+	}
+	return d.binding
+}
+
+func (d *dispatch) report() {
+	if d.kernel != nil {
+		d.kernel.cold.Add(d.cold)
+		d.kernel.hot.Add(d.hot)
+	}
+	d.cold, d.hot = 0, 0
+}
+
+func (p *Program) kernelFor(layout wave.Layout) *kernel {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	k := p.kernels[layout]
+	if k == nil {
+		k = new(kernel)
+		k.due.Store(p.heatFor(0, 0))
+		p.kernels[layout] = k
+	}
+	return k
+}
+
+// heatFor returns how cold a kernel of some size must have run to be compiled.
+func (p *Program) heatFor(instructions, compilations int) int64 {
+	if p.options.Eager {
+		return 1 << (2 * compilations)
+	}
+	return int64(max(leastHeat, instructions*heatPerInstruction)) << compilations
+}
+
+// reconsider decides whether to compile the kernel of the present dispatch.
+func (m *Machine) reconsider(present *build.Dispatch) {
+	p, k := m.dispatch.program, m.dispatch.kernel
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	size := p.sizeOf(present.Launch)
+	k.due.Store(p.heatFor(size, k.compilations))
+	if k.cold.Load() < k.due.Load() {
+		return
+	}
+	cold, hot := k.cold.Swap(0), k.hot.Swap(0)
+	if cold*tolerableShare < hot {
+		return
+	}
+
+	var regions []*region
+	if known := k.regions.Load(); known != nil {
+		regions = *known
+	}
+	var old *region
+	if b := bind(p, regions, present, vm.Stamp{}); b != nil {
+		old = b.region
+	}
+	others := slices.DeleteFunc(slices.Clone(regions), func(r *region) bool { return r == old })
+	exits := p.learnFromExits(old)
+	if k.compilations == maxCompilations || size > maxRegionInstructions || old != nil && old.lessons == p.lessons {
+		if exits*exitHeat > hot { // it does more harm than good
+			k.regions.Store(&others)
+			k.compilations = maxCompilations
+		}
+		return
+	}
+
+	defer m.compiler.timeSince(time.Now())
+	k.compilations++
+	m.compiler.effort.Instructions += uint64(size)
+	speculates := len(others) < maxSpeculations
+	if r := m.compiler.region(p, &build.Kernel{Profile: profile{p}, Dispatch: present, Speculates: speculates}); r != nil {
+		r.lessons = p.lessons
+		k.regions.Store(new(append(others, r)))
+	} else {
+		k.compilations = maxCompilations
+	}
+}
+
+// sizeOf returns how many instructions a region for a launch would have.
+func (p *Program) sizeOf(l *wave.Launch) (instructions int) {
+	pending, seen := build.EntryKeys(&l.Layout), map[trace.Key]bool{}
+	for len(pending) > 0 {
+		key := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if b := p.blocks[key]; b != nil && !seen[key] {
+			seen[key] = true
+			instructions += b.history.Length()
+			pending = append(pending, b.successors...)
+		}
+	}
+	return instructions
+}
+
+// learnFromExits makes the blocks of a region cautious whose speculations have often failed. It returns how
+// many side exits have been taken since it was last called.
+func (p *Program) learnFromExits(r *region) (total int64) {
+	if r == nil {
+		return 0
+	}
+	taken := make([]int64, len(r.graph.Exits))
+	for i, e := range r.graph.Exits {
+		taken[i] = p.layout.exits[e.Word].taken.Swap(0)
+		total += taken[i]
+	}
+	for i, e := range r.graph.Exits {
+		if b := p.findBlock(e.From); e.Reason == graph.Misspeculated && taken[i]*tolerableShare > total && !b.cautious {
+			b.cautious = true
+			p.lessons++
+		}
+	}
+	return total
+}
+
+// profile is a program as a [build.Profile], for a caller that holds its lock.
+type profile struct{ *Program }
+
+func (p profile) Block(key trace.Key) *trace.Block {
+	return p.findBlock(key).history.Common(p.source, key)
+}
+
+func (p profile) Successors(key trace.Key) []trace.Key { return p.findBlock(key).successors }
+func (p profile) Cautious(key trace.Key) bool          { return p.findBlock(key).cautious }

@@ -1,0 +1,152 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/jit/graph"
+)
+
+// A whole is a varying value in memory, with all its lanes. That is how it passes from one loop to the next,
+// and how it is read across lanes. A mask is stored as dwords of all ones or zeros.
+type whole struct {
+	block  graph.BlockID // in which it is valid
+	dwords [2]graph.Place
+	inHome bool // it is the register that the value is written to anyway
+}
+
+// temporaries hands out the room for wholes, below the frame's base.
+type temporaries struct {
+	count int // that any block has needed
+	free  []int
+	taken []temporary
+}
+
+type temporary struct {
+	number int
+	until  phase // the first that does not need it
+}
+
+func (t *temporaries) reset() {
+	t.free, t.taken = t.free[:0], t.taken[:0]
+	for i := t.count - 1; i >= 0; i-- {
+		t.free = append(t.free, i)
+	}
+}
+
+func (t *temporaries) take(until phase) int {
+	if len(t.free) == 0 {
+		t.free = append(t.free, t.count)
+		t.count++
+	}
+	number := t.free[len(t.free)-1]
+	t.free, t.taken = t.free[:len(t.free)-1], append(t.taken, temporary{number, until})
+	return number
+}
+
+func (t *temporaries) release(now phase) {
+	t.taken = slices.DeleteFunc(t.taken, func(taken temporary) bool {
+		if taken.until <= now {
+			t.free = append(t.free, taken.number)
+		}
+		return taken.until <= now
+	})
+}
+
+func (l *Lowerer) temporaryBytes() int { return 4 * l.in.Lanes }
+
+// newWhole finds room for a node.
+func (l *Lowerer) newWhole(r ref) *whole {
+	w := &l.wholes[r]
+	*w = whole{block: l.schedule.block}
+	for i := range max(1, l.in.TypeOf(r).Bits()/32) {
+		number := l.temporaries.take(l.schedule.facts[r].lastUse.phase + 1)
+		w.dwords[i] = l.Field(graph.Frame, graph.TemporaryClass(number), 0, 0).Plus(-(number + 1) * l.temporaryBytes())
+	}
+	return w
+}
+
+// planWholes finds room for the values of a loop that later phases need.
+func (l *Lowerer) planWholes(steps []ref) {
+	outlasts := func(r ref) bool {
+		f := &l.schedule.facts[r]
+		return l.in.Varies(r) && l.in.TypeOf(r) != ir.Void && !f.floating && f.phase == l.phase && f.lastUse.phase > l.phase
+	}
+	for _, r := range steps {
+		if n := &l.in.Nodes[r]; n.Op == graph.OpSetVector && n.Args[1] == graph.True && outlasts(n.Args[0]) {
+			l.wholes[n.Args[0]] = whole{block: l.schedule.block, dwords: [2]graph.Place{l.vectorHome(n.Imm)}, inHome: true}
+		}
+	}
+	for _, r := range steps {
+		if outlasts(r) && l.wholes[r].block != l.schedule.block {
+			l.newWhole(r)
+		}
+	}
+}
+
+func (l *Lowerer) storeWhole(w *whole, x ref) {
+	switch l.TypeOf(x) {
+	case ir.B1:
+		l.storeVector(l.partOf(w.dwords[0]), l.apply(ir.OpSelect, ir.B32, 0, l.Dword(-1), l.Dword(0), x))
+	case ir.B32:
+		l.storeVector(l.partOf(w.dwords[0]), x)
+	default:
+		l.storeVector(l.partOf(w.dwords[0]), l.Low(x))
+		l.storeVector(l.partOf(w.dwords[1]), l.High(x))
+	}
+}
+
+func (l *Lowerer) loadWhole(w *whole, t ir.Type) ref {
+	x := l.loadVector(l.partOf(w.dwords[0]))
+	switch t {
+	case ir.B1:
+		return l.Compare(ir.OpLessS, x, l.Dword(0))
+	case ir.B64:
+		return l.Pack(x, l.loadVector(l.partOf(w.dwords[1])))
+	}
+	return x
+}
+
+// wholeAt returns the place of the first lane of a varying dword or mask, which an earlier phase has completed.
+func (l *Lowerer) wholeAt(x ref) graph.Place {
+	switch n, w := &l.in.Nodes[x], &l.wholes[x]; {
+	case n.Op == ir.OpVector:
+		return l.vectorHome(n.Imm)
+	case n.Op == ir.OpTable:
+		return l.tableAt(l.in.TableOf(x))
+	case w.block != l.schedule.block: // the block is unrolled, and has its parts in registers
+		values := make([]ref, l.parts())
+		for i := range values {
+			values[i] = l.vectorOf(x, i)
+		}
+		defer l.atPart(l.part)
+		l.newWhole(x)
+		for l.part = range values {
+			l.storeWhole(w, values[l.part])
+		}
+	}
+	return l.wholes[x].dwords[0]
+}
+
+func (l *Lowerer) atPart(part int) { l.part = part }
+
+// vectorOf returns any part of x, outside a loop.
+func (l *Lowerer) vectorOf(x ref, part int) ref {
+	if !l.schedule.unrolled {
+		return l.loadVector(l.wholeAt(x).Plus(part * l.target.Bytes()))
+	}
+	defer l.atPart(l.part)
+	l.part = part
+	return l.vector(x)
+}
+
+// readLane returns a dword as it is in a uniform lane.
+func (l *Lowerer) readLane(x, lane ref) ref {
+	if !l.in.Varies(x) {
+		return l.scalar(x)
+	}
+	if i, ok := l.Known(lane); ok && l.schedule.unrolled {
+		return l.ReadLane(l.vectorOf(x, int(i)/l.Lanes), lane)
+	}
+	return l.Load(l.wholeAt(x).Indexed(l.Resize(lane, ir.B64), 2).Sized(4))
+}

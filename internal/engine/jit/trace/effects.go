@@ -1,0 +1,76 @@
+package trace
+
+import (
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+)
+
+func loadsCoherently(in *ir.Instruction) bool {
+	return slices.ContainsFunc(in.Accesses, func(a ir.Access) bool { return a.Kind == ir.Load && a.Synchronizes() })
+}
+
+// NeedsFence reports whether in must not pass the wave's earlier stores, as
+// x86 would let a load do.
+func NeedsFence(in *ir.Instruction) bool {
+	farFence := func(n ir.Node) bool { return n.Op == ir.OpFence && ir.Fence(n.Imm)&ir.Nearby == 0 }
+	return loadsCoherently(in) || slices.ContainsFunc(in.Nodes, farFence)
+}
+
+// effects follows what a block's stores can influence. Those values are late:
+// they do not exist until every guard has passed, so no guard may need them.
+type effects struct {
+	lateScalar [wave.NumScalars]bool
+	lateVector [wave.NumVectors]bool
+	late       []bool               // by node of the present instruction
+	stored     [ir.Private + 1]bool // by space
+
+	global   bool // the block has a global access
+	coherent bool // it has a coherent load
+}
+
+// admit adds an instruction to the block, unless it has to start the next.
+func (e *effects) admit(in *ir.Instruction) bool {
+	// A fence runs at the start of its block, and loads in a block run in any order.
+	global := slices.ContainsFunc(in.Accesses, func(a ir.Access) bool { return a.Space == ir.Global })
+	if e.global && NeedsFence(in) || e.coherent && global {
+		return false
+	}
+	e.global, e.coherent = e.global || global, e.coherent || loadsCoherently(in)
+
+	if e.stored == [len(e.stored)]bool{} && len(in.Accesses) == 0 {
+		return true // nothing is late
+	}
+	e.late = append(e.late[:0], make([]bool, len(in.Nodes))...)
+	late := e.late
+	for i := range in.Nodes {
+		n := &in.Nodes[i]
+		late[i] = late[n.Args[0]] || late[n.Args[1]] || late[n.Args[2]]
+		switch n.Op {
+		case ir.OpScalar:
+			late[i] = e.lateScalar[n.Imm]
+		case ir.OpVector:
+			late[i] = late[i] || e.lateVector[n.Imm]
+		case ir.OpRequire:
+			if late[i] {
+				return false
+			}
+		case ir.OpAccess:
+			a := &in.Accesses[n.Imm]
+			if late[a.Addr] || late[a.Mask] {
+				return false
+			}
+			e.stored[a.Space] = e.stored[a.Space] || a.Kind != ir.Load
+			late[i] = e.stored[a.Space]
+		}
+	}
+	for _, w := range in.Writes {
+		if w.Vector {
+			e.lateVector[w.Reg] = e.lateVector[w.Reg] || late[w.Value] || late[w.Mask]
+		} else {
+			e.lateScalar[w.Reg] = late[w.Value]
+		}
+	}
+	return true
+}

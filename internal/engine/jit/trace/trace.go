@@ -1,0 +1,123 @@
+// Package trace finds the JIT's blocks, and predicts how their accesses lay out their lanes.
+//
+// A block is a run of instructions that can be one transaction: all of its guards can precede all of its
+// effects. When a guard fails, the wave is thus still at the block's start, and nothing has to be undone.
+// The predictions come from a dry run of the block in the interpreter.
+package trace
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/engine/interp"
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/jit/flow"
+	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/vm"
+)
+
+// A Key is where a block starts, and what its code takes for granted of the wave that enters it.
+type Key struct {
+	PC   uint64
+	Mode ir.Mode
+	Full bool // every lane is active
+}
+
+// KeyOf returns the key of the block at which w stands.
+func KeyOf(w *wave.Wave, lanes int) Key {
+	everyLane := uint64(1)<<lanes - 1
+	return Key{w.PC, w.Mode(), w.Pair(wave.Exec)&everyLane == everyLane}
+}
+
+func (k Key) String() string {
+	if k.Full {
+		return fmt.Sprintf("%#x", k.PC)
+	}
+	return fmt.Sprintf("%#x/masked", k.PC)
+}
+
+// A Block is some instructions, with a prediction for each of their accesses in turn.
+type Block struct {
+	Key
+	Instructions []*ir.Instruction
+	Predictions  []Prediction
+	Unusual      bool // some [ir.OpUsual] has failed in it
+}
+
+// A block ends once it has this many instructions or IR nodes. Longer ones would gain little, and redo more
+// work when a guard fails.
+const (
+	maxInstructions = 256
+	maxNodes        = 4096
+)
+
+// A Tracer is the storage for tracing. It can be used again and again.
+type Tracer struct{ dryRun interp.DryRun }
+
+// Trace returns the longest block that starts at w's PC, for host vectors of some width. It has no
+// instructions if the first is left to the interpreter, and is nil if that cannot complete at all.
+func (t *Tracer) Trace(source ir.Source, w *wave.Wave, view *vm.View, width int) *Block {
+	var (
+		block    = &Block{Key: KeyOf(w, source.Lanes())}
+		effects  effects
+		stepped  int
+		diverged bool
+	)
+	t.dryRun.Start(w, view, source.Lanes())
+	observer := observer{&t.dryRun, w, view, source.Lanes(), width}
+	for pc, nodes := w.PC, 0; len(block.Instructions) < maxInstructions && nodes < maxNodes; {
+		in, err := source.Fetch(pc, w.Mode())
+		if err != nil {
+			return block.unlessEmpty()
+		} else if !translatable(in) {
+			break
+		}
+		admitted := effects.admit(in)
+		if !admitted {
+			break
+		}
+		// Arithmetic is run only if what follows may depend on it.
+		if mayFault(in) {
+			for _, earlier := range block.Instructions[stepped:] {
+				t.dryRun.Step(earlier)
+			}
+			stepped = len(block.Instructions) + 1
+			completed := t.dryRun.Step(in)
+			if !completed {
+				return block.unlessEmpty()
+			}
+		}
+		predictions, regular := observer.predict(in)
+		if !regular && len(block.Instructions) == 0 {
+			// This wave will fail the guards, but the next need not.
+			return &Block{Key: block.Key, Instructions: []*ir.Instruction{in}, Predictions: make([]Prediction, len(in.Accesses))}
+		} else if !regular {
+			break
+		}
+		block.Instructions = append(block.Instructions, in)
+		block.Predictions = append(block.Predictions, predictions...)
+		// Where branches meet, all lanes are often active again. A short branch stays within its block.
+		if flow.EndsBlock(in) || !diverged && flow.Reconverges(in) {
+			break
+		}
+		diverged = diverged || flow.WritesExec(in)
+		pc, nodes = in.Next, nodes+len(in.Nodes)
+	}
+	return block
+}
+
+func (b *Block) unlessEmpty() *Block {
+	if len(b.Instructions) == 0 {
+		return nil
+	}
+	return b
+}
+
+func mayFault(in *ir.Instruction) bool { return len(in.Accesses) > 0 || len(in.Reasons) > 0 }
+
+// translatable reports false for the rare instructions that are left to the interpreter.
+func translatable(in *ir.Instruction) bool {
+	return in.Event != ir.Signal && in.Event != ir.Trap && !in.Indexes() &&
+		!slices.ContainsFunc(in.Nodes, func(n ir.Node) bool { return n.Op == ir.OpClock || n.Op == ir.OpSend }) &&
+		!slices.ContainsFunc(in.Accesses, func(a ir.Access) bool { return a.Kind == ir.AtomicUpdate })
+}
