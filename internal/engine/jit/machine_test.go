@@ -12,13 +12,14 @@ import (
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// loop returns a program that runs body for ever, and counts the rounds in s0.
+// loop returns a program that runs body 2³² times, and counts the rounds in s0.
 func loop(body func(b *ir.Builder)) *listing {
 	l := &listing{lanes: 64}
 	l.add(body)
 	l.add(func(b *ir.Builder) {
-		b.SetScalar(0, b.Scalar(0).Add(b.U32(1)))
-		b.Branch(b.Bool(true), b.U64(0))
+		rounds := b.Scalar(0).Add(b.U32(1))
+		b.SetScalar(0, rounds)
+		b.Branch(rounds.Eq(b.U32(0)).Not(), b.U64(0)) // or else nothing would need the count
 	})
 	return l
 }

@@ -14,8 +14,9 @@ type BlockOrder struct {
 	Last      BlockID // of the loop that it heads, if it does
 }
 
-// A Loop is the blocks from the target of a backward edge to the last source of one. Control may also enter
-// it in the middle, since a GPU's loop has one form for all lanes and another for some.
+// A Loop is the blocks from the target of a backward edge to the last from which control can return to it.
+// Loops thus nest. Control may also enter one in the middle,
+// since a GPU's loop has one form for all lanes and another for some.
 type Loop struct{ Header, Last BlockID }
 
 // Find works out the order of g.
@@ -27,12 +28,13 @@ func (o *Order) Find(g *Graph) {
 			o.Blocks[to].Last = from
 		}
 	})
-	for b := range o.Blocks {
-		if last := o.Blocks[b].Last; last != 0 {
-			o.Loops = append(o.Loops, Loop{BlockID(b), last})
-			for inside := b; inside <= int(last); inside++ {
+	for b := range BlockID(len(o.Blocks)) {
+		if header := &o.Blocks[b]; header.Last != 0 {
+			for inside := b; inside <= header.Last; inside++ {
 				o.Blocks[inside].Depth++
+				header.Last = max(header.Last, o.Blocks[inside].Last)
 			}
+			o.Loops = append(o.Loops, Loop{b, header.Last})
 		}
 	}
 	// This is the iteration of Cooper, Harvey and Kennedy.
