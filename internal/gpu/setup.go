@@ -32,8 +32,8 @@ type setup struct {
 const (
 	noCut = ^uint32(0)
 
-	packetBytes    = 64
-	numberedCUs    = 64
+	packetBytes = 64
+	numberedCUs = 64
 )
 
 func (s *setup) build(l *launch, dispatch *Dispatch) error {

@@ -23,7 +23,7 @@ var (
 		OpIntToFloat: "itof", OpFloatToInt: "ftoi", OpFloatResize: "fresize", OpHalfToFloat: "htof", OpFloatToHalf: "ftoh",
 
 		OpLanes: "lanes", OpBallot: "ballot", OpReadLane: "readlane", OpShuffle: "shuffle", OpSend: "send",
-		OpUsual: "usual",
+		OpUsual:  "usual",
 		OpAccess: "access", OpResult: "result", OpWait: "wait", OpFence: "fence", OpRequire: "require",
 	}
 	typeNames  = []string{Void: "void", B1: "b1", B32: "b32", B64: "b64"}

@@ -83,9 +83,10 @@ func (m *Machine) runBlocks(c *context, w *wave.Wave, view *vm.View) wave.Stop {
 		}
 		from = m.enter(t.code, w, view, func() *wave.Wave { return w })
 		w.PC = from.To.PC
-		if from.Reason == graph.Indirect {
+		switch from.Reason {
+		case graph.Indirect:
 			w.PC = c.header().Target
-		} else if from.Reason == graph.Stopped {
+		case graph.Stopped:
 			if from.Stop == wave.Barrier {
 				p.linkOf(from)
 			}

@@ -116,4 +116,6 @@ func (w *Wave) Begin(l *Launch, index int, g Group) {
 const ItemIDBits = 10
 
 // ItemID returns one of those.
-func ItemID(ids uint32, dimension int) uint32 { return ids >> (dimension * ItemIDBits) & (1<<ItemIDBits - 1) }
+func ItemID(ids uint32, dimension int) uint32 {
+	return ids >> (dimension * ItemIDBits) & (1<<ItemIDBits - 1)
+}

@@ -304,7 +304,9 @@ func (b *Builder) masked(op ir.Op, x affine, mask uint64) affine {
 	if high, low, ok := b.alignedParts(x); ok {
 		n := graph.Node{Op: op, Type: ir.B32, Operand: ir.B32}
 		below := uint64(1)<<min(b.trailingZeros(high), 31) - 1
-		result := b.tabulateByWave(ir.B32, func(wave, lane int) uint64 { return n.Fold(b.inLane(low, wave, lane), mask&below, 0) })
+		result := b.tabulateByWave(ir.B32, func(wave, lane int) uint64 {
+			return n.Fold(b.inLane(low, wave, lane), mask&below, 0)
+		})
 		return b.plus(result, b.Binary(op, high, b.Const(ir.B32, mask&^below)))
 	}
 	// A multiplication of 24 bits keeps only those of its factors.

@@ -42,7 +42,8 @@ func (b *Builder) prefetchBand(g *group, t band) {
 	row, rows := int(l.Size[0])*t.element, int(l.Size[1])
 	// The tile's rows, laid end to end, come after those of the tiles before it.
 	x := b.Extend(b.Scalar(graph.OpGroupID, ir.B32, 0))
-	byWave := b.ByWave(ir.B64, func(w int) uint64 { return uint64(int(wave.ItemID(l.Starts[w].IDs[0], 1)) * (row - t.pitch)) })
+	firstRow := func(w int) int { return int(wave.ItemID(l.Starts[w].IDs[0], 1)) }
+	byWave := b.ByWave(ir.B64, func(w int) uint64 { return uint64(firstRow(w) * (row - t.pitch)) })
 	ahead := b.Add(byWave, b.Plus(b.Times(x, (rows-1)*row), rows*t.pitch))
 
 	var lines []int

@@ -23,7 +23,7 @@ func (b *Builder) sideExit(reason graph.Reason) frame.Word {
 // terms returns the conditions of which a uniform one is the conjunction, each once.
 func (b *Builder) terms(condition ref) []ref {
 	terms := []ref{condition}
-	for i := 0; i < len(terms); i++ { //nolint:intrange // the list grows
+	for i := 0; i < len(terms); i++ { // the list grows
 		if b.OpOf(terms[i]) != ir.OpAnd {
 			continue
 		}
@@ -33,7 +33,8 @@ func (b *Builder) terms(condition ref) []ref {
 			}
 		}
 	}
-	return slices.DeleteFunc(terms, func(term ref) bool { return b.OpOf(term) == ir.OpAnd || b.narrow(term) == graph.True })
+	needless := func(term ref) bool { return b.OpOf(term) == ir.OpAnd || b.narrow(term) == graph.True }
+	return slices.DeleteFunc(terms, needless)
 }
 
 // plausible reports false if a condition is already known to fail.
@@ -79,7 +80,7 @@ func (b *Builder) guardAtMost(x, limit, mask ref, reason graph.Reason) ref {
 func (b *Builder) requireZero(x, mask ref) ref { return b.requireAtMost(x, b.Dword(0), mask) }
 
 // requireSome guards that a mask is not empty.
-func (b *Builder) requireSome(mask ref) ref { return b.require(b.Not(b.isEmpty(mask))) }
+func (b *Builder) requireSome(mask ref) { b.require(b.Not(b.isEmpty(mask))) }
 
 func (b *Builder) isEmpty(mask ref) ref { return b.narrow(b.IsZero(b.Ballot(mask))) }
 

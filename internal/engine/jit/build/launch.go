@@ -87,7 +87,8 @@ func (b *Builder) argument(a *ir.Access) (dwords []ref) {
 	}
 	// A load of no bytes says whether those before it exist.
 	load := func(t ir.Type, offset, size int) ref {
-		return b.Scalar(graph.OpArgument, t, graph.Memory{Offset: int32(offset), Class: graph.Constant, Size: uint8(size)}.Imm(), pointer)
+		memory := graph.Memory{Offset: int32(offset), Class: graph.Constant, Size: uint8(size)}
+		return b.Scalar(graph.OpArgument, t, memory.Imm(), pointer)
 	}
 	b.region.assume(load(ir.B1, int(offset)+a.Size, 0))
 	for done := 0; done < a.Size; done = 4 * len(dwords) {

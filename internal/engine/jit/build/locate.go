@@ -186,7 +186,8 @@ func (b *Builder) newSite(r *request, at, span, unused ref, reason graph.Reason)
 	if unused != graph.False {
 		needed = b.Not(unused)
 	}
-	return b.Pin(graph.Node{Op: graph.OpLocate, Type: ir.B64, Imm: uint64(len(b.Sites) - 1), Args: [4]ref{at, span, needed}})
+	number := uint64(len(b.Sites) - 1)
+	return b.Pin(graph.Node{Op: graph.OpLocate, Type: ir.B64, Imm: number, Args: [4]ref{at, span, needed}})
 }
 
 // locateScattered checks every active lane.

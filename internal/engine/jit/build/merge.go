@@ -289,10 +289,12 @@ func (b *Builder) revise(n *node, e edge) {
 	for i, v := range n.variables {
 		changing[v.register], changing[v.next()] = true, v.wide
 		followed := i+1 < len(n.variables) && n.variables[i+1].register == v.next()
+		follows := i > 0 && n.variables[i-1].next() == v.register
+		justPaired := follows && b.region.revised && n.pairs[n.variables[i-1].register]
 		switch {
 		case !v.wide && followed && !n.pairs[v.register] && b.Joins(*e.at(v.register), *e.at(v.next())):
 			note(n.pairs, v.register)
-		case b.fits(v, e), i > 0 && n.variables[i-1].next() == v.register && b.region.revised && n.pairs[n.variables[i-1].register]:
+		case b.fits(v, e), justPaired:
 		case v.wide:
 			note(n.homes, v.next())
 		default:

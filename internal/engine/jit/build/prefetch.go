@@ -25,6 +25,9 @@ func (b *Builder) prefetch(g *group) {
 		b.prefetchBand(g, t)
 		return
 	}
+	if b.runsStraight(g) {
+		return
+	}
 	offsets := slices.Sorted(slices.Values(table[:b.Lanes]))
 	var lines []int
 	// The bytes that a row leaves over are the start of another run's.
@@ -44,6 +47,15 @@ func (b *Builder) prefetch(g *group) {
 	}
 }
 
+// runsStraight reports whether each wave's lanes follow those of the last, which the host prefetches best alone.
+func (b *Builder) runsStraight(g *group) bool {
+	if b.region == nil || b.region.nodes[b.block.Key].inLoop || b.region.Launch.Size[1] > 1 {
+		return false
+	}
+	stride, linear := b.strideOf(g.key.table)
+	return linear && stride == g.to-g.from
+}
+
 func (b *Builder) stream(g *group, ahead ref, lines []int) {
 	b.Streams = append(b.Streams, graph.Stream{Site: b.Sites[g.site].Word, Lines: lines})
 	b.Pin(graph.Node{Op: graph.OpStream, Imm: uint64(len(b.Streams) - 1), Args: [4]ref{g.base, ahead}})
@@ -51,11 +63,12 @@ func (b *Builder) stream(g *group, ahead ref, lines []int) {
 
 // leads reports whether one group loads what another will touch soon after, as a stencil's highest point does.
 func (b *Builder) leads(first, second *group) bool {
-	if first == second || first.site == noSite || first.key.write || first.key.table != second.key.table {
+	switch {
+	case first == second || first.site == noSite || first.key.write || first.key.table != second.key.table:
 		return false
-	} else if first.key.uniform == second.key.uniform {
+	case first.key.uniform == second.key.uniform:
 		return second.key.write
-	} else if b.region == nil {
+	case b.region == nil:
 		return false
 	}
 	distance := b.region.sample(first.key.uniform, wave.Group{}) - b.region.sample(second.key.uniform, wave.Group{})

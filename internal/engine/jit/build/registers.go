@@ -55,8 +55,6 @@ func (b *Builder) readScalar(r ir.Reg) ref {
 	return b.scalarHome(r)
 }
 
-func (b *Builder) setPair(r ir.Reg, x ref) { b.scalars[r], b.scalars[r+1] = b.Low(x), b.High(x) }
-
 func (b *Builder) exec() ref {
 	if b.Lanes <= 32 {
 		return b.Extend(b.readScalar(wave.Exec))

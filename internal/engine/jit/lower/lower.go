@@ -4,8 +4,12 @@
 // phases: scalar ones, and ones that run for every part, either in a loop or unrolled.
 //
 //	schedule.go  sorts the nodes of a block into phases, with every guard before every effect
-//	phase.go     runs a phase for each part, and passes values from one phase to the next
-//	expand.go    rewrites the operations that hosts lack, such as those on 64 bits in each lane
+//	chains.go    orders the FMAs of a matrix product, so that their sums stay in registers
+//	phase.go     runs a phase for each part, and whole.go passes values from one phase to the next
+//	sparse.go    skips the parts that have no active lane
+//	promote.go   keeps a loop's accumulators in the host's registers
+//	scalar.go    lowers uniform values
+//	expand.go    rewrites the operations that hosts lack, and doubles.go those on 64-bit floats
 //	access.go    chooses how each access moves its data: by windows.go, pieces.go or lanes.go
 //	shuffle.go   moves values between lanes
 //	waves.go     adds the loops over the waves of a workgroup, and over workgroups

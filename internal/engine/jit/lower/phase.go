@@ -177,7 +177,8 @@ func (l *Lowerer) pressure(steps []ref) (peak int) {
 // interleave lowers some steps for a group of parts.
 func (l *Lowerer) interleave(steps []ref, first, count int) {
 	for _, r := range steps {
-		for l.part = first; l.part < first+count; l.part++ {
+		for i := range count {
+			l.part = first + i
 			l.vectorStep(r)
 		}
 	}
@@ -236,7 +237,9 @@ func (l *Lowerer) totalOf(r ref) *total {
 	n := &l.in.Nodes[r]
 	for i := range l.totals {
 		t := &l.totals[i]
-		if m := &l.in.Nodes[t.node]; t.node == r || n.Op == graph.OpGuardAtMost && m.Op == n.Op && m.Args[1] == n.Args[1] && m.Imm == n.Imm {
+		m := &l.in.Nodes[t.node]
+		sameLimit := n.Op == graph.OpGuardAtMost && m.Op == n.Op && m.Args[1] == n.Args[1] && m.Imm == n.Imm
+		if t.node == r || sameLimit {
 			return t
 		}
 	}

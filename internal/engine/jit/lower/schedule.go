@@ -181,8 +181,15 @@ func (s *schedule) floats(n *graph.Node, f *nodeFacts) bool {
 
 // forEachPart reports whether r belongs in a phase that runs for each part.
 func (s *schedule) forEachPart(r ref) bool {
-	n := &s.Nodes[r]
-	return n.Op == ir.OpBallot || n.Op == graph.OpStream && s.unrolled || n.Varying && (n.Op != ir.OpAccess || !s.facts[r].byLane)
+	switch s.OpOf(r) {
+	case ir.OpBallot:
+		return true
+	case graph.OpStream:
+		return s.unrolled
+	case ir.OpAccess:
+		return !s.facts[r].byLane
+	}
+	return s.Varies(r)
 }
 
 // readsWhole reports whether a user needs every part of its argument x to be complete.

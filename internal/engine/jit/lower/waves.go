@@ -117,7 +117,8 @@ func (l *Lowerer) endWave() {
 // toPrologue makes the present wave go on from the entry, once the prologue has run and its turn has come.
 func (l *Lowerer) toPrologue() {
 	prologue := l.Load(l.header(unsafe.Offsetof(frame.Header{}.Prologue), 8, graph.Control))
-	l.Store(l.record(unsafe.Offsetof(frame.Record{}.Resume), 8, graph.Kept), l.Load(l.header(unsafe.Offsetof(frame.Header{}.Entry), 8, graph.Control)))
+	entry := l.Load(l.header(unsafe.Offsetof(frame.Header{}.Entry), 8, graph.Control))
+	l.Store(l.record(unsafe.Offsetof(frame.Record{}.Resume), 8, graph.Kept), entry)
 	l.Finish(graph.GoTo, prologue, 0)
 }
 
