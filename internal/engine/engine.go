@@ -5,7 +5,7 @@
 //	lift    states what each decoded instruction means, as IR
 //	ir      defines that IR: about a hundred operations on lanes
 //	interp  evaluates the IR, and is the reference
-//	jit     translates the IR to x86 vector code
+//	jit     translates the IR to host vector code
 //	wave    holds the registers on which both of those work
 //
 // The engines agree bit for bit. Each stops a wave only with all its lanes at one instruction, and checks

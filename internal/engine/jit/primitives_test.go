@@ -139,7 +139,7 @@ func (w writer) rare() {
 		b.SetVector(y, b.Vector(x, w.mask), w.mask)
 		b.SetScalar(x, b.Scalar(y))
 		b.SetScalar(y, b.Scalar(x))
-	case 6: // an address that the unit computes
+	case 6: // an address that the block computes
 		r := ir.Reg(offsetRegisters + w.IntN(4))
 		b.SetVector(r, oneOf(w.dice, b.Vector(r, w.mask).Add(b.U32(64)), w.u32(1).And(b.U32(0xff8)), b.U32(40)), w.mask)
 	default:
