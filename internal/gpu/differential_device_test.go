@@ -12,6 +12,7 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/jit"
 	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -67,6 +68,7 @@ type fuzzDevice struct {
 	kernargs [2]words
 	counts   Counts
 	executed map[ir.Label]uint64
+	regions  int // that it has compiled
 }
 
 // newFuzzDevices returns the devices to compare, with the interpreter first.
@@ -76,23 +78,27 @@ func newFuzzDevices(t *testing.T, gpu *target.GPU, memory *fuzzMemory) []*fuzzDe
 		if kind == engine.Interp {
 			continue
 		}
-		config := Config{GPU: gpu, Engine: kind, Eager: true, Dump: validateStage}
+		config := Config{GPU: gpu, Engine: kind, Eager: true}
 		// Code that counts its instructions is other code than users usually run.
 		devices = append(devices, newFuzzDevice(t, config, true, memory), newFuzzDevice(t, config, false, memory))
 	}
 	return devices
 }
 
-// validateStage makes a pass that breaks its graph fail the launch.
-func validateStage(_ string, stage fmt.Stringer) {
-	if err := stage.(interface{ Validate() error }).Validate(); err != nil {
+// inspect makes a pass that breaks its graph fail the launch.
+func (d *fuzzDevice) inspect(_ string, shown fmt.Stringer) {
+	stage := shown.(jit.Stage)
+	if err := stage.Validate(); err != nil {
 		panic(fmt.Sprint(err, "\n", stage))
+	}
+	if stage.Region && stage.Pass == jit.Build {
+		d.regions++
 	}
 }
 
 func newFuzzDevice(t *testing.T, config Config, counts bool, memory *fuzzMemory) *fuzzDevice {
 	d := &fuzzDevice{name: config.Engine.String(), code: map[*codeobj.Object]*Code{}, executed: map[ir.Label]uint64{}}
-	config.Threads = 1
+	config.Threads, config.Dump = 1, d.inspect
 	if counts {
 		config.Observer = d
 		d.name += ", counting"

@@ -85,6 +85,11 @@ func fuzzEngines(t *testing.T, generate func(t *testing.T, seed uint64, gpu *tar
 					}
 				})
 			}
+			for _, d := range devices[1:] {
+				if d.regions == 0 {
+					t.Errorf("%s has compiled no region", d.name)
+				}
+			}
 		})
 	}
 	t.Logf("%d launches, of which %d faulted; %d of %d instructions ran as generated code",
