@@ -35,7 +35,8 @@ func (g *Graph) spreadOf(x Ref, depth int) spread {
 	case first.group == 0:
 	case n.Op == ir.OpAdd:
 		if second := g.spreadOf(y, depth-1); second.group != 0 {
-			return g.newSpread(g.Add(first.group, second.group), g.Add(first.wave, second.wave), g.And(first.valid, second.valid))
+			group, wave := g.Add(first.group, second.group), g.Add(first.wave, second.wave)
+			return g.newSpread(group, wave, g.And(first.valid, second.valid))
 		}
 	case (n.Op == ir.OpShl || n.Op == ir.OpMul) && g.OpOf(y) == ir.OpConst:
 		return g.newSpread(g.Binary(n.Op, first.group, y), g.Binary(n.Op, first.wave, y), first.valid)

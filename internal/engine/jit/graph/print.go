@@ -80,6 +80,11 @@ func (p *printer) typeName(r Ref) string {
 	return p.TypeOf(r).String()
 }
 
+var endingNames = [...]string{
+	Unfinished: "unfinished", Jump: "jump", Branch: "branch", Leave: "leave", Barrier: "barrier", EndWave: "end",
+	Switch: "switch", Resume: "resume", Restart: "restart", GoTo: "goto",
+}
+
 func (p *printer) block(id BlockID) {
 	b := &p.Blocks[id]
 	var phis []string
@@ -97,7 +102,7 @@ func (p *printer) block(id BlockID) {
 		p.name(r)
 	}
 
-	words := []string{[...]string{"unfinished", "jump", "branch", "leave", "barrier", "end", "switch", "resume", "restart", "goto"}[b.End.Ending]}
+	words := []string{endingNames[b.End.Ending]}
 	if b.End.Arg != 0 {
 		words = append(words, p.name(b.End.Arg))
 	}
@@ -128,7 +133,9 @@ func (p *printer) node(r Ref) {
 	text := strings.Join(strings.Fields(nameOf(n.Op)+" "+p.names(args)+" "+p.detail(n)), " ")
 	p.number(r)
 	switch {
-	case n.Type == ir.Void && n.Op != ir.OpAccess:
+	case n.Op == ir.OpAccess:
+		p.line("\t%%%d = %s", p.count, text)
+	case n.Type == ir.Void:
 		p.line("\t%s", text)
 	case n.Block == 0:
 		p.line("\t%%%d %s ~ %s", p.count, p.typeName(r), text)

@@ -151,7 +151,7 @@ func (g *Graph) simplifyBitwise(op ir.Op, x, y Ref) Ref {
 	case t == ir.B64 && !g.Varies(x) && g.isExtended(x) && g.isExtended(y): // as the masks of 32 lanes are
 		return g.Extend(g.Binary(op, g.Low(x), g.Low(y)))
 	case t != ir.B1:
-	case op == ir.OpXor && ones && Compares(g.OpOf(x)) && (g.Level == Waves || g.Nodes[x].Operand == ir.B32 || !g.Varies(x)):
+	case op == ir.OpXor && ones && g.isNegatable(x):
 		negated := g.Nodes[x]
 		negated.Imm ^= 1
 		return g.Intern(&negated)
@@ -159,6 +159,12 @@ func (g *Graph) simplifyBitwise(op ir.Op, x, y Ref) Ref {
 		return g.Mask(g.Binary(op, g.Ballot(x), g.Ballot(y)))
 	}
 	return 0
+}
+
+// isNegatable reports whether x is a comparison that may have an Imm of 1.
+func (g *Graph) isNegatable(x Ref) bool {
+	n := &g.Nodes[x]
+	return Compares(n.Op) && (g.Level == Waves || n.Operand == ir.B32 || !n.Varying)
 }
 
 // keepsShifted reports whether a mask has all the bits that x, a shift to the right, can have.
