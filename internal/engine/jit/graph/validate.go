@@ -9,9 +9,17 @@ import (
 
 // Validate reports the first way in which g breaks the rules that passes rely on.
 func (g *Graph) Validate() error {
+	// Dominators can be found only once these hold.
+	entered := map[BlockID]bool{Entry: true}
 	for id := Entry; int(id) < len(g.Blocks); id++ {
+		if !entered[id] {
+			return fmt.Errorf("block %d: no earlier block leads to it", id)
+		}
 		if err := g.validateEdges(id); err != nil {
 			return fmt.Errorf("block %d: %w", id, err)
+		}
+		for _, e := range g.Blocks[id].End.Successors() {
+			entered[e.To] = true
 		}
 	}
 	v := validator{Graph: g, home: make([]BlockID, len(g.Nodes))}
@@ -115,9 +123,6 @@ func (v *validator) validateTypes(n *Node) error {
 }
 
 func (v *validator) validateEnd(id BlockID) error {
-	if id != Entry && v.order.Blocks[id].Dominator == 0 || v.order.Blocks[id].Dominator >= id {
-		return errors.New("no earlier block leads to it")
-	}
 	end := &v.Blocks[id].End
 	used := []Ref{end.Arg}
 	for _, e := range end.Successors() {
