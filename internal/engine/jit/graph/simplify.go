@@ -74,21 +74,27 @@ func (g *Graph) simplifyAdd(x, y Ref) Ref {
 		return r
 	}
 	// A sum keeps its terms in order of rank, the least outermost, and merges those of one rank.
-	lastOf := func(sum Ref) (Ref, bool) {
-		last := g.Arg(sum, 1)
-		return last, g.OpOf(sum) == ir.OpAdd && g.rankOf(last) < uniformRank && (!g.Varies(sum) || g.Static(last))
-	}
-	if last, ok := lastOf(x); ok && g.rankOf(last) == g.rankOf(y) {
+	last, ok := g.lesserTerm(x)
+	switch {
+	case ok && g.rankOf(last) == g.rankOf(y):
 		return g.Add(g.Arg(x, 0), g.Add(last, y))
-	} else if g.Varies(x) || g.Level == HostVectors {
+	case g.Varies(x) || g.Level == HostVectors:
 		return 0
-	} else if ok && g.rankOf(last) < g.rankOf(y) {
+	case ok && g.rankOf(last) < g.rankOf(y):
 		return g.Add(g.Add(g.Arg(x, 0), y), last)
 	}
-	if last, ok := lastOf(y); ok && g.rankOf(last) < g.rankOf(y) {
+	if last, ok := g.lesserTerm(y); ok {
 		return g.Add(g.Add(x, g.Arg(y, 0)), last)
 	}
 	return 0
+}
+
+// lesserTerm returns the last term of a sum, if that changes less often than the rest. Terms of one rank stay
+// together: a sum that uses another twice would otherwise double in size.
+func (g *Graph) lesserTerm(sum Ref) (Ref, bool) {
+	last := g.Arg(sum, 1)
+	lesser := g.rankOf(last) < min(g.rankOf(sum), uniformRank)
+	return last, g.OpOf(sum) == ir.OpAdd && lesser && (!g.Varies(sum) || g.Static(last))
 }
 
 func (g *Graph) simplifySub(x, y Ref) Ref {
@@ -125,8 +131,7 @@ func (g *Graph) simplifyMul(x, y Ref) Ref {
 
 // distribute multiplies or shifts the terms of a uniform sum, if the last then costs nothing at run time.
 func (g *Graph) distribute(op ir.Op, sum, by Ref) Ref {
-	last := g.Arg(sum, 1)
-	if g.Level == Waves && g.OpOf(sum) == ir.OpAdd && !g.Varies(sum) && g.rankOf(last) < uniformRank {
+	if last, ok := g.lesserTerm(sum); ok && g.Level == Waves && !g.Varies(sum) {
 		return g.Add(g.Binary(op, g.Arg(sum, 0), by), g.Binary(op, last, by))
 	}
 	return 0
