@@ -20,10 +20,11 @@ func TestThroughoutHoldsJustWhenEveryWavePasses(t *testing.T) {
 		condition    Ref
 		holds, fails []int32
 	}{
-		"below":    {g.Less(item, limit), []int32{0, 935}, []int32{936, 1000, -64, -1}},
-		"signed":   {g.Compare(ir.OpLessS, item, limit), []int32{-1, 935, -1 << 31}, []int32{936, 1<<31 - 64}},
-		"at least": {g.AtMost(limit, item), []int32{1000, -65}, []int32{999, -64}},
-		"widened":  {g.Less(g.Shl(g.Extend(item), 2), g.Qword(4000)), []int32{935}, []int32{936, -32}},
+		"below":       {g.Less(item, limit), []int32{0, 935}, []int32{936, 1000, -64, -1}},
+		"signed":      {g.Compare(ir.OpLessS, item, limit), []int32{-1, 935, -1 << 31}, []int32{936, 1<<31 - 64}},
+		"at least":    {g.AtMost(limit, item), []int32{1000, -65}, []int32{999, -64}},
+		"widened":     {g.Less(g.Shl(g.Extend(item), 2), g.Qword(4000)), []int32{935}, []int32{936, -32}},
+		"by its sign": {g.Compare(ir.OpLessS, g.Qword(-1000), g.SignExtend(item)), []int32{-1}, []int32{1<<31 - 64}},
 	} {
 		throughout := g.Throughout(c.condition)
 		if throughout == 0 || !g.PerGroup(throughout) {
