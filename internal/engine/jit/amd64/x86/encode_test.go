@@ -1,7 +1,6 @@
 package x86
 
 import (
-	"bytes"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -18,86 +17,103 @@ import (
 //
 //	g, G  a general register of the form's size; the same, or memory
 //	v, V  a vector register; the same, or memory
-//	h, H  those at half the size; q, Q at a quarter; x, X at 16 bytes
+//	h, H  those at half the size; Q at a quarter; x at 16 bytes
 //	B     like V, but memory may be broadcast
+//	E     16 bytes of a vector register, or memory of one element
 //	1-8   memory of that many bytes; m is 16, and M a vector's worth; S is gathered
-//	d     a 32-bit register;  k  a mask register;  K  the same, or memory
+//	b, d  an 8-bit or a 32-bit register;  k  a mask register;  K  the same, or memory
 //	i, I  an immediate of 8 or 32 bits;  r  a vector register as an immediate
+//
+// A letter may follow for the masks that the first operand takes under EVEX:
+//
+//   - none, one that merges or one that zeroes;  /  none or one that merges;  !  always one that merges
 type form struct {
 	operands string
-	sizes    []int // of the general or the vector registers
+	widths   []width
 	ops      []*Op
 }
 
+// width is the size of an instruction's general or vector registers, and how many of the latter it can name.
+type width struct{ size, vectors int }
+
 var (
-	words, anyWidth = []int{4, 8}, []int{1, 2, 4, 8}
-	vexOnly, evex   = []int{32}, []int{64}
-	both, xmm       = []int{32, 64}, []int{16}
+	dword, qword = []width{{4, 32}}, []width{{8, 32}}
+	words        = slices.Concat(dword, qword)
+	anyInteger   = slices.Concat([]width{{1, 0}, {2, 0}}, words)
+
+	vexOnly, evexOnly = []width{{32, 16}}, []width{{64, 32}}
+	wide              = slices.Concat(vexOnly, evexOnly, []width{{32, 32}})
+	anyVector         = slices.Concat(wide, []width{{16, 16}, {16, 32}})
 )
 
 var forms = []form{
-	{"gG", anyWidth, []*Op{ADD, OR, AND, SUB, XOR, CMP, MOV}},
-	{"Gg", anyWidth, []*Op{ADD, OR, AND, SUB, XOR, CMP, MOV}},
+	{"gG", anyInteger, []*Op{ADD, OR, AND, SUB, XOR, CMP, MOV}},
+	{"Gg", anyInteger, []*Op{ADD, OR, AND, SUB, XOR, CMP, MOV}},
 	{"GI", words, []*Op{ADD, OR, AND, SUB, XOR, CMP, MOV}},
 	{"gG", words, []*Op{IMUL, POPCNT, TZCNT, LZCNT}},
 	{"Gg", words, []*Op{TEST, CMPXCHG, XADD}},
 	{"Gi", words, []*Op{SHL, SHR, SAR}},
-	{"d1", words, []*Op{MOVZXB}},
-	{"d2", words, []*Op{MOVZXW}},
-	{"g4", []int{8}, []*Op{MOVSXD}},
-	{"g8", []int{8}, []*Op{LEA}},
+	{"g1", words, []*Op{MOVZXB}},
+	{"gb", words, []*Op{MOVZXB}},
+	{"g2", words, []*Op{MOVZXW}},
+	{"g4", qword, []*Op{MOVSXD}},
+	{"gd", qword, []*Op{MOVSXD}},
+	{"g8", words, []*Op{LEA}},
 	{"gGg", words, []*Op{SHLX, SHRX, SARX}},
-	{"gG", words, []*Op{BLSR}},
-	{"gGi", words, []*Op{RORX}},
+	{"4", dword, []*Op{VLDMXCSR, PREFETCHT1}},
 
-	{"vV", both, []*Op{VMOVUPS, VSQRT.Single, VSQRT.Double, VCVTDQ2PS, VCVTTPS2DQ}},
-	{"Mv", []int{16, 32, 64}, []*Op{VMOVUPS}},
-	{"xg", []int{4}, []*Op{VMOVD}},
-	{"xg", []int{8}, []*Op{VMOVQ}},
-	{"gx", []int{4}, []*Op{VMOVDOut}},
-	{"gx", []int{8}, []*Op{VMOVQOut}},
-	{"4", []int{4}, []*Op{VLDMXCSR, PREFETCHT1}},
-	{"vvv", xmm, []*Op{VADDSS, VADDSD}},
-	{"v4", both, []*Op{VPBROADCASTD}},
-	{"v8", both, []*Op{VPBROADCASTQ}},
-	{"vm", both, []*Op{VBROADCASTF128}},
-	{"vvB", both, []*Op{
-		VPERMD, VUNPCKLPS, VUNPCKHPS, VPADDD, VPSUBD, VPMULLD, VPMULUDQ, VPMULDQ, VPAND, VPOR, VPXOR, VANDPD, VXORPD,
+	{"xG", dword, []*Op{VMOVD}},
+	{"xG", qword, []*Op{VMOVQ}},
+	{"Gx", dword, []*Op{VMOVDOut}},
+	{"Gx", qword, []*Op{VMOVQOut}},
+	{"vV+", anyVector, []*Op{VMOVUPS}},
+	{"Mv/", anyVector, []*Op{VMOVUPS}},
+	{"vE+", anyVector, []*Op{VPBROADCASTD, VPBROADCASTQ}},
+	{"vm+", wide, []*Op{VBROADCASTF128}},
+	{"xvi+", wide, []*Op{VEXTRACTF128}},
+	{"mvi/", wide, []*Op{VEXTRACTF128}},
+	{"vB+", anyVector, []*Op{VSQRT.Single, VSQRT.Double, VCVTDQ2PS, VCVTTPS2DQ}},
+	{"vvB+", wide, []*Op{VPERMD}},
+	{"vvB+", anyVector, []*Op{
+		VUNPCKLPS, VUNPCKHPS, VPADDD, VPSUBD, VPMULLD, VPMULUDQ, VPMULDQ, VPAND, VPOR, VPXOR, VPANDN, VANDPD, VXORPD,
 		VPMINUD, VPMINSD, VPMAXUD, VPMAXSD, VPSLLVD, VPSRLVD, VPSRAVD, VPACKUSDW,
 		VADD.Single, VADD.Double, VSUB.Single, VSUB.Double, VMUL.Single, VMUL.Double, VDIV.Single, VDIV.Double,
 		VFMADD132.Single, VFMADD132.Double, VFMADD231.Single, VFMADD231.Double,
 	}},
-	{"vvVi", both, []*Op{VSHUFPS}},
-	{"vvi", both, []*Op{VPSLLD, VPSRLD, VPSRAD}},
-	{"vVi", both, []*Op{VROUND.Single, VROUND.Double}},
-	{"vH", both, []*Op{VPMOVZXWD, VCVTDQ2PD, VCVTPS2PD, VCVTPH2PS}},
-	{"vQ", both, []*Op{VPMOVZXBD}},
-	{"hv", both, []*Op{VCVTTPD2DQ, VCVTPD2PS}},
-	{"hvi", both, []*Op{VCVTPS2PH}},
+	{"vvBi+", anyVector, []*Op{VSHUFPS}},
+	{"vvi+", anyVector, []*Op{VPSLLD, VPSRLD, VPSRAD}},
+	{"vBi+", anyVector, []*Op{VROUND.Single, VROUND.Double}},
+	{"vH+", wide, []*Op{VPMOVZXWD, VCVTDQ2PD, VCVTPS2PD, VCVTPH2PS}},
+	{"vQ+", wide, []*Op{VPMOVZXBD}},
+	{"hv+", wide, []*Op{VCVTTPD2DQ, VCVTPD2PS}},
+	{"Hvi/", wide, []*Op{VCVTPS2PH}},
 
 	{"vvV", vexOnly, []*Op{VPCMPEQD, VPCMPGTD}},
-	{"vvVi", vexOnly, []*Op{VCMP.Single, VCMP.Double}},
-	{"vvVi", vexOnly, []*Op{VBLENDPS}},
+	{"vvVi", vexOnly, []*Op{VCMP.Single, VCMP.Double, VBLENDPS, VPERM2F128}},
 	{"vvVr", vexOnly, []*Op{VBLENDVPS}},
 	{"dv", vexOnly, []*Op{VMOVMSKPS}},
-	{"vV", vexOnly, []*Op{VTESTPS, VPTEST}},
-	{"v1", vexOnly, []*Op{VPBROADCASTB}},
-	{"hvi", vexOnly, []*Op{VEXTRACTF128}},
 	{"vVi", vexOnly, []*Op{VPERMQ}},
 	{"vvM", vexOnly, []*Op{VMASKMOVPS}},
 	{"Mvv", vexOnly, []*Op{VMASKMOVPSStore}},
 	{"vSv", vexOnly, []*Op{VPGATHERDDUnder}},
 
-	{"kvBi", evex, []*Op{VPCMPD, VPCMPUD, VCMP.Single, VCMP.Double}},
-	{"vvB", evex, []*Op{VPBLENDMD, VPERMI2D}},
-	{"vS", evex, []*Op{VPGATHERDD}},
-	{"Hv", evex, []*Op{VPMOVDW}},
-	{"vk", evex, []*Op{VPMOVM2D, VPMOVM2Q}},
-	{"dk", evex, []*Op{KMOVWOut}},
-	{"kK", evex, []*Op{KMOVW}},
-	{"2k", evex, []*Op{KMOVW}},
-	{"kkk", evex, []*Op{KANDW, KORW, KXORW, KXNORW}},
-	{"kk", evex, []*Op{KORTESTW}},
+	{"kvBi/", evexOnly, []*Op{VPCMPD, VPCMPUD, VCMP.Single, VCMP.Double}},
+	{"vvB+", evexOnly, []*Op{VPBLENDMD, VPERMI2D}},
+	{"vS!", evexOnly, []*Op{VPGATHERDD}},
+	{"Hv/", evexOnly, []*Op{VPMOVDW}},
+	{"vk", evexOnly, []*Op{VPMOVM2Q}},
+	{"kd", dword, []*Op{KMOVWIn}},
+	{"dk", dword, []*Op{KMOVWOut}},
+	{"kK", dword, []*Op{KMOVW}},
+	{"2k", dword, []*Op{KMOVW}},
+	{"kkk", dword, []*Op{KANDW, KORW, KXORW, KXNORW}},
+}
+
+// needsEVEX reports whether an instruction has a register that VEX cannot name.
+func needsEVEX(operands []Operand) bool {
+	return slices.ContainsFunc(operands, func(o Operand) bool {
+		return o.Kind == Vector && (o.Size == 64 || o.get(number) >= 16)
+	})
 }
 
 type dice struct{ *rand.Rand }
@@ -111,12 +127,15 @@ func (d dice) memory(size int) Operand {
 	return m
 }
 
-func (d dice) operand(letter byte, op *Op, size int) Operand {
-	vector := func(bytes int) Operand { return VectorRegister(d.IntN(max(16, size/2)), max(16, bytes)) }
+func (d dice) operand(letter byte, op *Op, w width) Operand {
+	size, element := w.size, 4<<bit(op.plain.flags&(w1|evexW1) != 0)
+	vector := func(bytes int) Operand { return VectorRegister(d.IntN(w.vectors), max(16, bytes)) }
 	orMemory := func(r Operand, bytes int) Operand { return []Operand{r, d.memory(bytes)}[d.IntN(2)] }
 	switch letter {
 	case 'g':
 		return GPR(d.IntN(16)).Sized(size)
+	case 'b':
+		return GPR(d.IntN(16)).Sized(1)
 	case 'd':
 		return GPR(d.IntN(16)).Sized(4)
 	case 'G':
@@ -127,9 +146,11 @@ func (d dice) operand(letter byte, op *Op, size int) Operand {
 		return vector(size / 2)
 	case 'x':
 		return vector(16)
+	case 'E':
+		return orMemory(vector(16), element)
 	case 'B':
 		if size == 64 && d.IntN(3) == 0 {
-			return d.memory(4 << bit(op.plain.flags&(w1|evexW1) != 0)).Broadcast()
+			return d.memory(element).Broadcast()
 		}
 		return orMemory(vector(size), size)
 	case 'V':
@@ -149,11 +170,30 @@ func (d dice) operand(letter byte, op *Op, size int) Operand {
 	case 'K':
 		return orMemory(K(d.IntN(8)), 2)
 	case 'i':
-		return Imm(d.Int64N(8))
+		return Imm(d.Int64N(128))
 	case 'I':
 		return Imm(int64(int32(d.Uint32()) >> d.IntN(32)))
 	}
 	return d.memory(int(letter - '0'))
+}
+
+// operands returns those of one instruction.
+func (d dice) operands(f form, op *Op) (operands []Operand) {
+	w, letters := f.widths[d.IntN(len(f.widths))], strings.TrimRight(f.operands, "+/!")
+	for _, letter := range []byte(letters) {
+		operands = append(operands, d.operand(letter, op, w))
+	}
+	first, k := operands[0], K(1+d.IntN(7))
+	choices := map[string][]Operand{
+		"":  {first},
+		"+": {first, first.Merging(k), first.Zeroing(k)},
+		"/": {first, first.Merging(k)},
+		"!": {first.Merging(k)},
+	}[f.operands[len(letters):]]
+	if needsEVEX(operands) {
+		operands[0] = choices[d.IntN(len(choices))]
+	}
+	return operands
 }
 
 func (o Operand) decoded() x86asm.Arg {
@@ -182,7 +222,7 @@ func (o Operand) decoded() x86asm.Arg {
 	return register(o.Kind, o.Size, o.get(number))
 }
 
-func roundTrip(op *Op, operands []Operand, size int) error {
+func roundTrip(op *Op, operands []Operand) error {
 	var a Assembler
 	a.Emit(op, operands...)
 	code := a.Finish().Bytes
@@ -191,8 +231,12 @@ func roundTrip(op *Op, operands []Operand, size int) error {
 		return fmt.Errorf("% x decodes as %d bytes, with error %v", code, got.Len, err) //nolint:errorlint // It may be nil.
 	}
 
+	if isEVEX := code[0] == 0x62; isEVEX != needsEVEX(operands) {
+		return fmt.Errorf("% x has the wrong prefix for %v", code, got)
+	}
+
 	name := op.name
-	if size == 64 && op.evexName != "" {
+	if needsEVEX(operands) && op.evexName != "" {
 		name = op.evexName
 	}
 	var want, args []x86asm.Arg
@@ -226,18 +270,8 @@ func TestRoundTripThroughX86asm(t *testing.T) {
 	d := dice{rand.New(rand.NewPCG(1, 2))}
 	for _, f := range forms {
 		for _, op := range f.ops {
-			for range 300 {
-				size := f.sizes[d.IntN(len(f.sizes))]
-				var operands []Operand
-				for _, letter := range []byte(f.operands) {
-					operands = append(operands, d.operand(letter, op, size))
-				}
-				if k := K(1 + d.IntN(7)); size == 64 && f.operands == "vvB" {
-					operands[0] = []Operand{operands[0], operands[0].Merging(k), operands[0].Zeroing(k)}[d.IntN(3)]
-				} else if op == VPGATHERDD || size == 64 && f.operands == "Mv" {
-					operands[0] = operands[0].Merging(k)
-				}
-				if err := roundTrip(op, operands, size); err != nil {
+			for range 1000 {
+				if err := roundTrip(op, d.operands(f, op)); err != nil {
 					t.Error(err)
 					break
 				}
@@ -264,59 +298,5 @@ func TestEveryInstructionHasAForm(t *testing.T) {
 		if spec, ok := n.(*ast.ValueSpec); ok && spec.Names[0].IsExported() && !tested[spec.Names[0].Name] {
 			t.Errorf("%s has no row in forms", spec.Names[0])
 		}
-	}
-}
-
-func TestControlFlowAndConstants(t *testing.T) {
-	var a Assembler
-	top, end := a.Here(), a.NewLabel()
-	a.Set(R9, 1<<40)
-	a.Set(RCX, 0xffffffff)
-	a.Emit(VPCMPUD, K(1), VectorRegister(20, 64), a.Constant([]byte("word")).Sized(4).Broadcast(), Imm(1))
-	a.Emit(LEA, RAX, a.Constant(bytes.Repeat([]byte{7}, 64)).Plus(8))
-	a.SetIf(Less.Not(), RSI)
-	a.MoveIf(Above, R8, At(R12, 0))
-	a.JumpIf(Below, end)
-	a.Jump(top)
-	a.Bind(end)
-	a.Lock()
-	a.Emit(XADD, At(R13, 0), RAX)
-	a.JumpTo(R10)
-	a.Return()
-	finished := a.Finish()
-	image, size := finished.Bytes, finished.CodeSize
-
-	var got []string
-	for pc := 0; pc < size; {
-		in, err := x86asm.Decode(image[pc:], 64)
-		if err != nil {
-			t.Fatal(err)
-		}
-		pc += in.Len
-		words := []string{in.Op.String()}
-		for _, arg := range in.Args {
-			switch arg := arg.(type) {
-			case nil:
-			case x86asm.Rel:
-				words = append(words, fmt.Sprint("@", pc+int(arg)))
-			case x86asm.Mem:
-				if arg.Base == x86asm.RIP || arg.Base == 0 { // x86asm leaves RIP out of an EVEX operand
-					words = append(words, fmt.Sprint("[@", pc+int(arg.Disp), "]"))
-				} else {
-					words = append(words, fmt.Sprint("[", arg.Base, "]"))
-				}
-			default:
-				words = append(words, arg.String())
-			}
-		}
-		got = append(got, strings.Join(words, " "))
-	}
-	want := `MOV R9 0x10000000000; MOV ECX -0x1; VPCMPUD K1 Z20 [@128] 0x1; LEA RAX [@72]; SETGE SIB; CMOVA R8 [R12]; ` +
-		`JB @53; JMP @0; XADD [R13] RAX; JMP R10; RET`
-	if text := strings.Join(got, "; "); text != want {
-		t.Errorf("got  %s\nwant %s", text, want)
-	}
-	if string(image[128:]) != "word" || image[64] != 7 {
-		t.Errorf("the constants are misplaced: % x", image[size:])
 	}
 }

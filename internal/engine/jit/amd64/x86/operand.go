@@ -131,16 +131,14 @@ func (o Operand) Zeroing(k Operand) Operand { return o.Merging(k).with(zeroing, 
 // Condition is a test of the flags.
 type Condition uint8
 
-// The conditions. Below and Above are unsigned.
+// The conditions. Below and AboveEqual are unsigned.
 const (
 	Below      Condition = 0x2
 	AboveEqual Condition = 0x3
 	Equal      Condition = 0x4
 	NotEqual   Condition = 0x5
-	Above      Condition = 0x7
 	Less       Condition = 0xc
 	LessEqual  Condition = 0xe
-	Greater    Condition = 0xf
 )
 
 // Not returns the opposite condition.

@@ -102,7 +102,6 @@ var (
 	SHLX    = vex("SHLX", "rmv", p66|m0F38, 0xf7)
 	SHRX    = vex("SHRX", "rmv", pF2|m0F38, 0xf7)
 	SARX    = vex("SARX", "rmv", pF3|m0F38, 0xf7)
-	RORX    = vex("RORX", "rmb", pF2|m0F3A, 0xf0)
 
 	PREFETCHT1 = legacy("PREFETCHT1", "m", m0F, 0x18).extension(2)
 )
