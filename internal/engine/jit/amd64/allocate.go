@@ -77,9 +77,9 @@ func (a *allocator) reset(g *graph.Graph, order *graph.Order) {
 	for i := range a.banks {
 		clear(a.banks[i].holders[:])
 	}
-	a.banks[generalBank].registers = generalRegisters
+	a.banks[generalBank].registers = regionRegisters
 	if g.Waves == 0 {
-		a.banks[generalBank].registers = generalRegisters[:len(generalRegisters)-1]
+		a.banks[generalBank].registers = blockRegisters
 	}
 }
 

@@ -7,14 +7,9 @@ import (
 )
 
 // avx512 has vectors of 16 lanes, with masks in mask registers.
-type avx512 struct {
-	*x86.Assembler
-	scratch, scratchMask x86.Operand
-}
+type avx512 struct{ *x86.Assembler }
 
-func newAVX512(a *x86.Assembler) dialect {
-	return &avx512{a, x86.VectorRegister(31, 64), x86.K(7)}
-}
+func newAVX512(a *x86.Assembler) dialect { return &avx512{a} }
 
 func (a *avx512) compareIntegers(mask, x, m x86.Operand, test integerTest, negate bool) {
 	op, predicate := x86.VPCMPD, int64(1)
@@ -35,8 +30,8 @@ func (a *avx512) compareSingles(mask, x, m x86.Operand, predicate int64) {
 }
 
 func (a *avx512) compareDoubles(half, x, m x86.Operand, predicate int64) {
-	a.Emit(x86.VCMP.Double, a.scratchMask, x, m, x86.Imm(predicate))
-	a.Emit(x86.VPMOVM2Q, half, a.scratchMask)
+	a.Emit(x86.VCMP.Double, scratchMask, x, m, x86.Imm(predicate))
+	a.Emit(x86.VPMOVM2Q, half, scratchMask)
 }
 
 func (a *avx512) blend(result, mask, m, otherwise x86.Operand) {
@@ -44,8 +39,8 @@ func (a *avx512) blend(result, mask, m, otherwise x86.Operand) {
 }
 
 func (a *avx512) blendLanes(result x86.Operand, lanes uint64, m, otherwise x86.Operand) {
-	a.maskFromBits(a.scratchMask, a.constantMask(lanes))
-	a.blend(result, a.scratchMask, m, otherwise)
+	a.maskFromBits(scratchMask, a.constantMask(lanes))
+	a.blend(result, scratchMask, m, otherwise)
 }
 
 func (a *avx512) pick(result, x, m x86.Operand, lanes []int8) {
@@ -80,12 +75,12 @@ func (a *avx512) storeMasked(m, x, mask x86.Operand) (rare func()) {
 
 func (a *avx512) gather(result, m, mask x86.Operand) {
 	if mask.Kind == x86.None {
-		a.Emit(x86.KXNORW, a.scratchMask, x86.K(0), x86.K(0))
+		a.Emit(x86.KXNORW, scratchMask, x86.K(0), x86.K(0))
 	} else {
-		a.Emit(x86.KMOVW, a.scratchMask, mask)
+		a.Emit(x86.KMOVW, scratchMask, mask)
 	}
 	a.Emit(x86.VPXOR, result, result, result) // or it would wait for the register's last value
-	a.Emit(x86.VPGATHERDD, result.Merging(a.scratchMask), m)
+	a.Emit(x86.VPGATHERDD, result.Merging(scratchMask), m)
 }
 
 func (a *avx512) packWords(result, x x86.Operand) { a.Emit(x86.VPMOVDW, result.Sized(32), x) }

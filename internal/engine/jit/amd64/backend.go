@@ -11,6 +11,7 @@
 package amd64
 
 import (
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -24,9 +25,8 @@ import (
 // The back ends.
 var (
 	AVX512 backend.Backend = &extension{
-		name: "avx512", newDialect: newAVX512, masks: 8,
-		present: hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL,
-		target:  backend.Target{Width: 16, Registers: 32, Masks: true, Broadcasts: true, PicksPairs: true},
+		name: "avx512", newDialect: newAVX512, present: hasAVX512, masks: 8,
+		target: backend.Target{Width: 16, Registers: 32, Masks: true, Broadcasts: true, PicksPairs: true},
 	}
 	AVX2 backend.Backend = &extension{
 		name: "avx2", newDialect: newAVX2, present: hasAVX2,
@@ -34,8 +34,12 @@ var (
 	}
 )
 
-// Every processor with these also has F16C and LZCNT.
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+var (
+	// Every processor with these also has F16C and LZCNT.
+	hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+	// DQ has VPMOVM2Q and the logic on doubles. VL has the narrow forms of the vector registers above 15.
+	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL
+)
 
 // extension is one of x86's sets of vector instructions.
 type extension struct {
@@ -63,8 +67,13 @@ var (
 	vectorsRegister = x86.R13
 	fuelRegister    = x86.R12
 	scratchRegister = x86.RAX // holds the exit when code returns
+	scratchMask     = x86.K(7)
+)
 
-	generalRegisters = []x86.Operand{x86.RCX, x86.RDX, x86.RBX, x86.RSI, x86.RDI, x86.R8, x86.R9, x86.R10, x86.R11, x86.R14}
+// The general registers that hold values, in a single block and in a region.
+var (
+	blockRegisters  = []x86.Operand{x86.RCX, x86.RDX, x86.RBX, x86.RSI, x86.RDI, x86.R8, x86.R9, x86.R10, x86.R11}
+	regionRegisters = append(slices.Clip(blockRegisters), waveRegister)
 )
 
 // A dialect writes the operations in which the extensions differ. Results come first, are registers, and may

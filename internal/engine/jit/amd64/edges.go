@@ -176,7 +176,8 @@ func (e *emitter) movesFor(edge *graph.Edge, buffer int) []move {
 		if e.inRegister(r) {
 			from = e.bankOf(r).registers[e.values[r].register-1].Sized(e.sizeOf(r))
 		}
-		if to = to.Sized(e.sizeOf(r)); to != from {
+		to = to.Sized(e.sizeOf(r))
+		if to != from {
 			moves = append(moves, move{to, from, r})
 		}
 	}
@@ -353,7 +354,8 @@ func (e *emitter) emitMoves(moves []move) {
 func (e *emitter) emitMove(m move) {
 	through, op := m.to, e.bankOf(m.value).move
 	if m.to.Kind == x86.Memory && (m.from.Kind == x86.Memory || m.from.Kind == x86.None) {
-		through = [...]x86.Operand{scratchRegister, e.scratchVector(), x86.K(7)}[e.bankIndex(m.value)].Sized(int(m.to.Size))
+		scratch := [...]x86.Operand{generalBank: scratchRegister, vectorBank: e.scratchVector(), maskBank: scratchMask}
+		through = scratch[e.bankIndex(m.value)].Sized(int(m.to.Size))
 	}
 	if m.from.Kind == x86.None {
 		e.load(through, m.value)

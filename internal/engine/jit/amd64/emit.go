@@ -59,17 +59,10 @@ func (e *emitter) Compile(g *graph.Graph, order *graph.Order) (backend.Code, boo
 		e.entries[i].label = e.NewLabel()
 	}
 
-	for e.block = graph.Entry; int(e.block) < len(g.Blocks); e.block++ {
-		if e.onlyLeaves(e.block) {
-			continue
+	for id := graph.Entry; int(id) < len(g.Blocks); id++ {
+		if !e.onlyLeaves(id) {
+			e.emitBlock(id)
 		}
-		e.enterBlock()
-		for _, r := range g.Blocks[e.block].Nodes {
-			if !e.values[r].lazy {
-				e.emitNode(r)
-			}
-		}
-		e.emitEnd()
 	}
 	for i := 0; i < len(e.rare); i++ { //nolint:intrange // the list grows
 		e.rare[i]()
@@ -80,6 +73,17 @@ func (e *emitter) Compile(g *graph.Graph, order *graph.Order) (backend.Code, boo
 func (e *emitter) finish() backend.Code {
 	image := e.Assembler.Finish()
 	return backend.Code{Bytes: image.Bytes, Instructions: image.CodeSize, BelowFrame: e.shared.bytes}
+}
+
+func (e *emitter) emitBlock(id graph.BlockID) {
+	e.block = id
+	e.enterBlock()
+	for _, r := range e.Blocks[id].Nodes {
+		if !e.values[r].lazy {
+			e.emitNode(r)
+		}
+	}
+	e.emitEnd()
 }
 
 func (e *emitter) emitNode(r ref) {

@@ -123,7 +123,7 @@ func (e *emitter) emitLocate(n *graph.Node) {
 
 func (e *emitter) Routines() (code backend.Code, leave int) {
 	e.Assembler.Reset()
-	e.banks[generalBank].registers = generalRegisters
+	e.banks[generalBank].registers = regionRegisters
 	eachRegister := func(visit func(op *x86.Op, register, place x86.Operand)) {
 		var r frame.Record
 		areas := [...]struct{ offset, size uintptr }{

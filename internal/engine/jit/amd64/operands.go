@@ -13,7 +13,11 @@ import (
 //
 // A uniform value fills its register: a dword is zero-extended, and a Boolean is 0 or 1.
 
-var baseRegisters = [...]x86.Operand{graph.Frame: frameRegister, graph.VectorFile: vectorsRegister, graph.Wave: waveRegister}
+var baseRegisters = [...]x86.Operand{
+	graph.Frame:      frameRegister,
+	graph.VectorFile: vectorsRegister,
+	graph.Wave:       waveRegister,
+}
 
 // holder returns the value whose register stands for r.
 func (e *emitter) holder(r ref) ref {

@@ -78,7 +78,8 @@ func asShuffle(lanes []int8) (first, second int, control int64, ok bool) {
 	for i, lane := range within {
 		control |= int64(lane) << (2 * i)
 	}
-	return vectors[0], vectors[1], control, follows(lanes, func(i int) int { return vectors[i%4/2]*width + i/4*4 + within[i%4] })
+	shuffled := func(i int) int { return vectors[i%4/2]*width + i/4*4 + within[i%4] }
+	return vectors[0], vectors[1], control, follows(lanes, shuffled)
 }
 
 // asQuads matches a pick of eight lanes that moves only whole fours.

@@ -80,7 +80,8 @@ func (e *emitter) emitVector(n *graph.Node) {
 
 func (e *emitter) setRounding(r ir.Rounding) {
 	const maskedExceptions, roundingAt = 0x1f80, 13
-	e.Emit(x86.VLDMXCSR, e.Constant(binary.LittleEndian.AppendUint32(nil, maskedExceptions|uint32(r)<<roundingAt)).Sized(4))
+	control := binary.LittleEndian.AppendUint32(nil, maskedExceptions|uint32(r)<<roundingAt)
+	e.Emit(x86.VLDMXCSR, e.Constant(control).Sized(4))
 }
 
 func (e *emitter) emitSplat(x ref) {

@@ -166,7 +166,8 @@ func (a *Assembler) fillGaps() {
 		}
 		g.growth = int32(len(image)) - copied
 	}
-	a.image = append(image, a.code[copied:]...)
+	image = append(image, a.code[copied:]...)
+	a.image = image
 }
 
 func (a *Assembler) placeConstants() {
