@@ -3,6 +3,7 @@
 //
 // The code never touches RSP or RBP, so that Go can handle a signal at any point.
 //
+//	emit.go      goes through the blocks and their nodes
 //	values.go    finds how long each value lives, and which need no code of their own
 //	allocate.go  hands out registers and spill slots, and operands.go fetches values into them
 //	edges.go     carries the registers from block to block
@@ -66,8 +67,8 @@ var (
 	waveRegister    = x86.R14 // a region has no use for it, and allocates it
 	vectorsRegister = x86.R13
 	fuelRegister    = x86.R12
-	scratchRegister = x86.RAX // holds the exit when code returns
-	scratchMask     = x86.K(7)
+	scratchRegister = x86.RAX  // holds the exit when code returns
+	scratchMask     = x86.K(7) // only with AVX-512
 )
 
 // The general registers that hold values, in a single block and in a region.
@@ -77,8 +78,8 @@ var (
 )
 
 // A dialect writes the operations in which the extensions differ. Results come first, are registers, and may
-// be the same as a source unless it says otherwise. Only an operand named m may be memory. The highest vector
-// register and the highest mask register are the dialect's own.
+// be the same as a source unless it says otherwise. Only an operand named m may be memory. A dialect may
+// overwrite the scratch registers, of which the highest vector register is one.
 type dialect interface {
 	compareIntegers(mask, x, m x86.Operand, test integerTest, negate bool)
 	compareSingles(mask, x, m x86.Operand, predicate int64)

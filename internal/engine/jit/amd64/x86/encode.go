@@ -63,7 +63,7 @@ func (a *Assembler) encode(e *encoding, operands []Operand) {
 	}
 	a.code = append(a.code, in.opcode)
 	a.address(in.reg, in.rm, unit)
-	if in.rm.Relative() {
+	if in.rm.isRelative() {
 		a.fixups = append(a.fixups, fixup{a.position(-4), len(in.immediate), in.rm.label})
 	}
 	a.code = append(a.code, in.immediate...)
@@ -135,7 +135,7 @@ func (a *Assembler) address(reg uint8, rm Operand, unit int64) {
 	if rm.value != int64(int32(rm.value)) {
 		panic("x86: the displacement is out of range")
 	}
-	if rm.Relative() {
+	if rm.isRelative() {
 		a.code = binary.LittleEndian.AppendUint32(append(a.code, direct|reg|relative), uint32(rm.value))
 		return
 	}

@@ -196,7 +196,8 @@ func (d dice) operands(f form, op *Op) (operands []Operand) {
 	return operands
 }
 
-func (o Operand) decoded() x86asm.Arg {
+// decoded returns what the decoder should make of o. The index of a gather is as wide as its result.
+func (o Operand) decoded(resultSize uint8) x86asm.Arg {
 	register := func(kind Kind, size, n uint8) x86asm.Reg {
 		first := map[uint8]x86asm.Reg{
 			1: x86asm.AL, 2: x86asm.AX, 4: x86asm.EAX, 8: x86asm.RAX, 16: x86asm.X0, 32: x86asm.Y0, 64: x86asm.Z0,
@@ -215,7 +216,9 @@ func (o Operand) decoded() x86asm.Arg {
 	case Memory:
 		m := x86asm.Mem{Base: register(General, 8, o.get(number)), Disp: o.value}
 		if o.hasIndex() {
-			m.Index, m.Scale = register(Kind(o.get(indexKind)), o.get(indexSize), o.get(index)), 1<<o.get(scale)
+			kind := Kind(o.get(indexKind))
+			size := map[Kind]uint8{General: 8, Vector: resultSize}[kind]
+			m.Index, m.Scale = register(kind, size, o.get(index)), 1<<o.get(scale)
 		}
 		return m
 	}
@@ -242,9 +245,9 @@ func roundTrip(op *Op, operands []Operand) error {
 	var want, args []x86asm.Arg
 	var repeated bool
 	for _, o := range operands {
-		want, repeated = append(want, o.decoded()), repeated || o.get(broadcast) != 0
+		want, repeated = append(want, o.decoded(operands[0].Size)), repeated || o.get(broadcast) != 0
 		if o.get(mask) != 0 {
-			want = append(want, K(int(o.get(mask))).decoded())
+			want = append(want, x86asm.K0+x86asm.Reg(o.get(mask)))
 		}
 	}
 	for _, arg := range got.Args {

@@ -41,7 +41,6 @@ const (
 	zeroing
 	broadcast
 	indexKind
-	indexSize
 	index
 	scale // as a power of two
 )
@@ -107,17 +106,17 @@ func (o Operand) Displacement() int { return int(o.value) }
 
 // Indexed adds by<<shift to the address. A vector index makes a gather.
 func (o Operand) Indexed(by Operand, shift int) Operand {
-	if o.Relative() || o.hasIndex() {
+	if o.isRelative() || o.hasIndex() {
 		panic("x86: the address has no room for an index")
 	}
-	return o.with(indexKind, uint8(by.Kind)).with(indexSize, by.Size).with(index, by.get(number)).with(scale, uint8(shift))
+	return o.with(indexKind, uint8(by.Kind)).with(index, by.get(number)).with(scale, uint8(shift))
 }
 
 func (o Operand) hasIndex() bool { return Kind(o.get(indexKind)) != None }
 
-// Relative reports whether o is addressed from the instruction pointer, which
+// isRelative reports whether o is addressed from the instruction pointer, which
 // leaves no room for an index.
-func (o Operand) Relative() bool { return o.label != 0 }
+func (o Operand) isRelative() bool { return o.label != 0 }
 
 // Broadcast makes an EVEX instruction repeat one element of memory.
 func (o Operand) Broadcast() Operand { return o.with(broadcast, 1) }
