@@ -205,7 +205,7 @@ type listing []*ir.Instruction
 func (l listing) String() string {
 	var text strings.Builder
 	for _, in := range l {
-		text.WriteString(in.String())
+		fmt.Fprintln(&text, in)
 	}
 	return text.String()
 }
