@@ -100,26 +100,27 @@ func doubleInClass(x U64, classes U32) Bool {
 	return inClass(x.Hi().Or(sticky), layoutFor(64).exponentAt(), classes)
 }
 
-// inClass tests a float whose sign is x's top bit against a set of classes.
+// inClass tests a float whose sign is x's top bit against a set of classes. Each class is a term of its own,
+// so that those which a constant set lacks cost nothing.
 func inClass(x U32, exponentAt int, classes U32) Bool {
-	const (
-		signalling = 1 << 0
-		quietNaN   = 1 << 1
-		infinite   = 1<<2 | 1<<9
-		normal     = 1<<3 | 1<<8
-		denormal   = 1<<4 | 1<<7
-		zero       = 1<<5 | 1<<6
-
-		ifNegative = 0b0000111111
-		ifPositive = 0b1111000011
-	)
 	smallest := uint32(1) << exponentAt
-	inf := 1<<31 - smallest
-	size, class := field(x, 0, 31), x.Const(quietNaN)
-	for _, c := range []struct{ below, class uint32 }{
-		{inf + smallest/2, signalling}, {inf + 1, infinite}, {inf, normal}, {smallest, denormal}, {1, zero},
+	inf, size := 1<<31-smallest, field(x, 0, 31)
+	from := func(least uint32) Bool { return x.Const(least - 1).Less(size) }
+	below := func(limit uint32) Bool { return size.Less(x.Const(limit)) }
+	found := x.Builder().Bool(false)
+	for _, c := range []struct {
+		holds                  Bool
+		ifNegative, ifPositive int // its bits in the set
+	}{
+		{from(inf + 1).And(below(inf + smallest/2)), 0, 0}, // a signalling NaN
+		{from(inf + smallest/2), 1, 1},
+		{size.Equal(x.Const(inf)), 2, 9},
+		{from(smallest).And(below(inf)), 3, 8},
+		{from(1).And(below(smallest)), 4, 7},
+		{isZero(size), 5, 6},
 	} {
-		class = ir.Select(size.Less(x.Const(c.below)), x.Const(c.class), class)
+		wanted := ir.Select(negative(x), hasBit(classes, c.ifNegative), hasBit(classes, c.ifPositive))
+		found = found.Or(c.holds.And(wanted))
 	}
-	return nonZero(class.And(classes).And(ir.Select(negative(x), x.Const(ifNegative), x.Const(ifPositive))))
+	return found
 }

@@ -118,9 +118,12 @@ func (a *avx2) gather(result, m, mask x86.Operand) {
 	a.Emit(x86.VPGATHERDDUnder, result, m, a.scratch)
 }
 
-func (a *avx2) packWords(result, x x86.Operand) {
+func (a *avx2) packWords(result, x x86.Operand) { a.packBits(result, x, 0xffff) }
+
+// packBits is packWords that keeps only some bits of each.
+func (a *avx2) packBits(result, x x86.Operand, kept uint16) {
 	const firstAndThirdQuadword = 0b1000
-	a.Emit(x86.VPAND, result, x, a.constant(func(int) uint32 { return 0xffff }))
+	a.Emit(x86.VPAND, result, x, a.constant(func(int) uint32 { return uint32(kept) }))
 	a.Emit(x86.VPACKUSDW, result, result, result)
 	a.Emit(x86.VPERMQ, result, result, x86.Imm(firstAndThirdQuadword))
 }
@@ -128,4 +131,10 @@ func (a *avx2) packWords(result, x x86.Operand) {
 func (a *avx2) storeWords(m, x x86.Operand) {
 	a.packWords(a.scratch, x)
 	a.Emit(x86.VMOVUPS, m, a.scratch.Sized(16))
+}
+
+func (a *avx2) storeBytes(m, x x86.Operand) {
+	a.packBits(a.scratch, x, 0xff)
+	a.Emit(x86.VPACKUSWB, a.scratch, a.scratch, a.scratch)
+	a.Emit(x86.VMOVQOut, m, a.scratch.Sized(16))
 }

@@ -104,6 +104,7 @@ type dialect interface {
 	// packWords puts the low word of each dword of x side by side.
 	packWords(result, x x86.Operand)
 	storeWords(m, x x86.Operand)
+	storeBytes(m, x x86.Operand)
 }
 
 type maskOps struct{ move, and, or, xor *x86.Op }

@@ -68,6 +68,8 @@ func (e *emitter) emitVectorTransfer(n *graph.Node, m x86.Operand) {
 		e.dialect.loadMasked(e.result(), whole, mask)
 	case n.Op == graph.OpLoad:
 		e.Emit(x86.VMOVUPS, e.result(), whole)
+	case n.Op == graph.OpStoreLow && size == 1:
+		e.dialect.storeBytes(m.Sized(e.Lanes), data)
 	case n.Op == graph.OpStoreLow:
 		e.dialect.storeWords(m.Sized(2*e.Lanes), data)
 	case n.Op == graph.OpStorePart && n.Memory().Part == 0:

@@ -11,9 +11,8 @@ func (g *Graph) Apply(op ir.Op, t ir.Type, imm uint64, x, y, z Ref) Ref {
 	if g.Static(x) && g.Static(y) && g.Static(z) {
 		return g.fold(&n)
 	}
-	// Hosts do floating point in vectors, but an invariant is worked out before the code runs.
-	computed := g.Level == HostVectors || !g.Invariant(x) || !g.Invariant(y) || !g.Invariant(z)
-	n.Varying = g.Varies(x) || g.Varies(y) || g.Varies(z) || op.Float() && computed
+	needsVector := op.Float() && g.Level == HostVectors
+	n.Varying = g.Varies(x) || g.Varies(y) || g.Varies(z) || needsVector
 	if r := g.simplify(&n); r != 0 {
 		return r
 	}

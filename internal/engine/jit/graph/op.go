@@ -46,7 +46,7 @@ const (
 	OpLoadSplat // a dword, two or four, again and again
 	OpLoadWiden // a byte or a word for each lane
 	OpGather    // a dword for each lane of mask z, where y is varying
-	OpStoreLow  // the low word of each lane of w
+	OpStoreLow  // the low byte or word of each lane of w
 	OpStorePart // the 4, 8 or 16 bytes of w that are number [Memory.Part]
 	OpFetchAdd  // atomically adds w, and gives the old word
 	OpCompareSwap

@@ -18,6 +18,7 @@ const (
 	byPieces                  // with one vector instruction for each lane
 	byGather
 	byResizing // with bytes or words that lie side by side
+	byRuns     // with those that lie close together
 )
 
 // quadBytes is the most that a host moves at once, if it is aligned.
@@ -32,8 +33,10 @@ func (l *Lowerer) transferFor(a *graph.Access, p *trace.Pattern, full bool) (tra
 	}
 	switch packed := full && p != nil && *p == l.linearPattern(size); {
 	case a.Kind.Atomic(), a.Kind == ir.Load && a.Indivisible:
-	case size < 4 && packed && (a.Kind == ir.Load || size == 2):
+	case size < 4 && packed:
 		return byResizing, nil
+	case size < 4 && a.Kind == ir.Load && full && p != nil && l.runsFor(p, size) != nil:
+		return byRuns, nil
 	case size < 4:
 	case a.Kind == ir.Load:
 		inPieces := full && (size > 4 || !l.target.Broadcasts)
@@ -168,6 +171,8 @@ func (l *Lowerer) access(r ref) {
 		dwords = l.loadOverlapping(start, p, a.Dwords())
 	case how == byResizing:
 		dwords = []ref{l.Transfer(graph.OpLoadWiden, ir.B32, true, start, 0, 0)}
+	case how == byRuns:
+		dwords = []ref{l.loadRuns(start, l.runsFor(p, int(a.Size)))}
 	case how == byWindows:
 		dwords = l.loadWindows(start, w, mask)
 	case how == byPieces:

@@ -72,6 +72,12 @@ func (l *Lowerer) expandDword(op ir.Op, t ir.Type, imm uint64, x, y, z ref) ref 
 	case ir.OpSelect:
 		if lanes, ok := l.KnownMask(z); ok {
 			return l.blend(lanes, x, y)
+		} else if n := &l.Nodes[z]; n.Op == ir.OpEqual && n.Imm != 0 { // a host may have to invert that
+			x, y, z = y, x, l.Not(z)
+		}
+	case ir.OpLessU:
+		if l.isNonNegative(x) && l.isNonNegative(y) { // a host may compare only with signs
+			op = ir.OpLessS
 		}
 	case ir.OpMulHighU, ir.OpMulHighS:
 		return l.High(l.product(op, x, y))
@@ -89,6 +95,19 @@ func (l *Lowerer) expandDword(op ir.Op, t ir.Type, imm uint64, x, y, z ref) ref 
 		return l.Sub(l.Dword(32), l.leadingZeros(l.And(l.Not(x), l.Plus(x, -1))))
 	}
 	return l.Apply(op, t, imm, x, y, z)
+}
+
+// isNonNegative reports whether the top bit of a dword is evidently clear.
+func (l *Lowerer) isNonNegative(x ref) bool {
+	switch c, constant := l.Known(l.Arg(x, 1)); l.OpOf(x) {
+	case ir.OpConst:
+		return int32(l.Nodes[x].Imm) >= 0
+	case ir.OpAnd:
+		return constant && int32(c) >= 0
+	case ir.OpShrU:
+		return constant && c > 0
+	}
+	return false
 }
 
 // increment adds 1 in the lanes of a mask. A mask in a vector is -1 there.

@@ -10,7 +10,7 @@
 //	promote.go   keeps a loop's accumulators in the host's registers
 //	scalar.go    lowers uniform values
 //	expand.go    rewrites the operations that hosts lack, and doubles.go those on 64-bit floats
-//	access.go    chooses how each access moves its data: by windows.go, pieces.go or lanes.go
+//	access.go    chooses how each access moves its data: by windows.go, pieces.go, narrow.go or lanes.go
 //	shuffle.go   moves values between lanes
 //	waves.go     adds the loops over the waves of a workgroup, and over workgroups
 package lower

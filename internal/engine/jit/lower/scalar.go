@@ -57,7 +57,30 @@ func (l *Lowerer) floatingScalar(r ref) ref {
 	case graph.OpSignExtend:
 		return l.SignExtend(x)
 	}
+	if n.Op.Float() && n.Op != ir.OpFNeg && n.Op != ir.OpFAbs {
+		return l.uniformFloat(n, x, y, z)
+	}
 	return l.apply(n.Op, n.Type, n.Imm, x, y, z)
+}
+
+// uniformFloat computes in every lane of one vector. The next such operation takes that vector as it is.
+func (l *Lowerer) uniformFloat(n *graph.Node, x, y, z ref) ref {
+	firstOf := func(vector ref, t ir.Type) ref { return l.Scalar(ir.OpReadLane, t, 0, vector, l.Dword(0)) }
+	if n.Type == ir.B1 {
+		var holds ref // all ones or all zeros
+		if n.Operand == ir.B32 {
+			holds = l.OrZero(l.Vector(n.Op, ir.B1, ir.B32, n.Imm, x, y), l.Dword(-1))
+		} else {
+			holds = l.Vector(n.Op, ir.B64, ir.B64, n.Imm, x, y)
+		}
+		return l.Not(l.IsZero(firstOf(holds, ir.B32)))
+	}
+	vector := l.Vector(n.Op, n.Type, n.Operand, n.Imm, x, y, z)
+	result := firstOf(vector, n.Type)
+	if n.Type.Bits() >= n.Operand.Bits() { // or else it fills only half of the vector
+		l.OfferSplat(result, vector)
+	}
+	return result
 }
 
 // parameter returns a value that is worked out before the wave starts, and adds it to a list of such.

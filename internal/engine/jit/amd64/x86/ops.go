@@ -148,6 +148,7 @@ var (
 	VPSLLD    = vex("VPSLLD", "vmb", p66|m0F, 0x72).extension(6)
 	VPSRLD    = vex("VPSRLD", "vmb", p66|m0F, 0x72).extension(2)
 	VPSRAD    = vex("VPSRAD", "vmb", p66|m0F, 0x72).extension(4)
+	VPACKUSWB = vex("VPACKUSWB", "rvm", p66|m0F, 0x67)
 	VPACKUSDW = vex("VPACKUSDW", "rvm", p66|m0F38, 0x2b)
 )
 
@@ -209,6 +210,7 @@ var (
 	VPBLENDMD  = vex("VPBLENDMD", "rvm", p66|m0F38, 0x64)
 	VPERMI2D   = vex("VPERMI2D", "rvm", p66|m0F38, 0x76)
 	VPGATHERDD = vex("VPGATHERDD", "rm", p66|m0F38, 0x90)
+	VPMOVDB    = vex("VPMOVDB", "mr", pF3|m0F38, 0x31)
 	VPMOVDW    = vex("VPMOVDW", "mr", pF3|m0F38, 0x33)
 	VPMOVM2Q   = vex("VPMOVM2Q", "rm", pF3|m0F38|w1, 0x38)
 	KMOVW      = vex("KMOVW", "rm", m0F, 0x90).stores(0x91)
