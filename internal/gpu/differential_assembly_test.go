@@ -76,6 +76,8 @@ var assemblyGrammar = grammar{
 	"logic":   {always("and", "or", "xor", "andn2", "orn2")},
 	"offset": {always(
 		"v_and_b32 v10, 0xff0, $vector",
+		"v_mov_b32 v10, v9",
+		"v_mul_u32_u24 v10, 3, v9",
 		"v_lshlrev_b32 v10, 2, v9",
 		"v_lshlrev_b32 v10, 4, v9",
 		"v_add_lshl_u32 v10, v9, s12, 2",
@@ -84,7 +86,7 @@ var assemblyGrammar = grammar{
 	"access": {always(
 		"global_load_dword $v, v10, $pointer", "global_load_dwordx2 $pair, v10, $pointer",
 		"global_load_dwordx4 v[4:7], v10, $pointer", "global_load_sbyte $v, v10, $pointer",
-		"global_load_short_d16_hi $v, v10, $pointer",
+		"global_load_short_d16_hi $v, v10, $pointer", "global_store_byte v10, $vector, $pointer",
 		"global_store_dword v10, $vector, $pointer", "global_store_dwordx2 v10, $pair, $pointer",
 		"global_store_short v10, $vector, $pointer", "global_atomic_add v10, $vector, $pointer")},
 	"statement": {always(

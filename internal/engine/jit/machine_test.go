@@ -1,7 +1,10 @@
 package jit_test
 
 import (
+	"bytes"
+	"encoding/binary"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -195,6 +198,37 @@ func TestSharedTermsOfAnAddressAreNotUnfolded(t *testing.T) {
 		w.LDS[0], r.buffers[0].Bytes[0] = 5, 7
 		if stop := r.run(r.program(t, l), w); stop != wave.Left || w.Vector[3][63] != 5 || w.Vector[4][63] != 7 {
 			t.Errorf("%v with %d and %d", stop, w.Vector[3][63], w.Vector[4][63])
+		}
+	})
+}
+
+func TestNarrowElementsAtEveryStride(t *testing.T) {
+	eachTarget(t, func(t *testing.T, r *rig) {
+		for _, size := range []int{1, 2} {
+			for stride := size; stride <= 9; stride++ {
+				// Each lane doubles its element.
+				l := &listing{lanes: 64}
+				address := func(b *ir.Builder) ir.U64 {
+					return b.Vector(0, exec(b)).Extend().Add(ir.Pack(b.Scalar(2), b.Scalar(3)))
+				}
+				l.add(func(b *ir.Builder) { b.SetVector(1, b.Load(ir.Place{}, address(b), size, exec(b))[0], exec(b)) })
+				l.add(func(b *ir.Builder) {
+					b.Store(ir.Place{}, address(b), size, exec(b), b.Vector(1, exec(b)).Mul(b.U32(2)))
+				})
+
+				buffer := testenv.Must(r.root.Allocate(4096, vm.Device))
+				newDice(uint64(stride)).fill(buffer.Bytes)
+				want := slices.Clone(buffer.Bytes)
+				for lane := range 64 {
+					element := want[lane*stride:]
+					doubled := binary.LittleEndian.AppendUint16(nil, 2*binary.LittleEndian.Uint16(element))
+					copy(element, doubled[:size])
+				}
+				r.run(r.program(t, l), waveAt(buffer.Addr, func(lane int) int { return lane * stride }))
+				if !bytes.Equal(buffer.Bytes, want) {
+					t.Errorf("elements of %d bytes, %d apart, are wrong", size, stride)
+				}
+			}
 		}
 	})
 }

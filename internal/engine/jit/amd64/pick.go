@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"slices"
+
 	"github.com/wavetank/wavetank/internal/engine/jit/amd64/x86"
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
 )
@@ -18,9 +20,11 @@ func follows(lanes []int8, f func(i int) int) bool {
 // emitPick uses an instruction with an immediate, if there is one that suits.
 func (e *emitter) emitPick(x, y ref, lanes []int8) {
 	width := len(lanes)
-	binary := func(op *x86.Op, x, y ref, immediate ...x86.Operand) {
+	binary := func(op *x86.Op, x, y ref, immediate ...x86.Operand) (result x86.Operand) {
 		first, second := e.register(x), e.operand(y)
-		e.Emit(op, append([]x86.Operand{e.result(), first, second}, immediate...)...)
+		result = e.result()
+		e.Emit(op, append([]x86.Operand{result, first, second}, immediate...)...)
+		return result
 	}
 	unpacks := func(half int) bool {
 		return follows(lanes, func(i int) int { return i/4*4 + 2*half + i%4/2 + i%2*width })
@@ -38,6 +42,10 @@ func (e *emitter) emitPick(x, y ref, lanes []int8) {
 		binary(x86.VUNPCKHPS, x, y)
 	} else if control, ok := asQuads(lanes); ok {
 		binary(x86.VPERM2F128, x, y, x86.Imm(control))
+	} else if first, second, control, ok := asShuffle(swapMiddle(lanes)); ok && width == 8 && x != y {
+		const middleSwapped = 0b11_01_10_00
+		result := binary(x86.VSHUFPS, sources[first], sources[second], x86.Imm(control))
+		e.Emit(x86.VPERMQ, result, result, x86.Imm(middleSwapped))
 	} else if x == y {
 		source := e.operand(x)
 		e.Emit(x86.VMOVUPS, e.scratchVector(), indices(&e.Assembler, lanes))
@@ -80,6 +88,11 @@ func asShuffle(lanes []int8) (first, second int, control int64, ok bool) {
 	}
 	shuffled := func(i int) int { return vectors[i%4/2]*width + i/4*4 + within[i%4] }
 	return vectors[0], vectors[1], control, follows(lanes, shuffled)
+}
+
+// swapMiddle exchanges the second and third pair of lanes. A pick of every other lane is then a shuffle.
+func swapMiddle(lanes []int8) []int8 {
+	return slices.Concat(lanes[:2], lanes[4:6], lanes[2:4], lanes[6:])
 }
 
 // asQuads matches a pick of eight lanes that moves only whole fours.
