@@ -210,7 +210,7 @@ func (l *Lowerer) updated(kind ir.AccessKind, old, operand, expected ref) ref {
 
 func (l *Lowerer) floatSum(x, y ref) ref {
 	t := l.TypeOf(x)
-	return l.Scalar(ir.OpReadLane, t, 0, l.Vector(ir.OpFAdd, t, t, 0, x, y), l.Dword(0))
+	return l.uniformFloat(&graph.Node{Op: ir.OpFAdd, Type: t, Operand: t}, x, y, 0)
 }
 
 // flushed returns a zero of the same sign for a denormal.
