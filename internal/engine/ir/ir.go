@@ -144,6 +144,14 @@ func (in *Instruction) IsExecMask(r Ref) bool {
 	return in.Nodes[r].Op == OpLanes && in.IsExec(in.Nodes[r].Args[0])
 }
 
+// Negated returns the Boolean of which a node is the negation, or else 0.
+func (in *Instruction) Negated(r Ref) Ref {
+	if n := &in.Nodes[r]; n.Op == OpXor && in.Nodes[n.Args[1]] == (Node{Op: OpConst, Type: B1, Imm: 1}) {
+		return n.Args[0]
+	}
+	return 0
+}
+
 // Mode is the wave's MODE register. Meanings depend on it, so it is part of
 // what identifies an instruction.
 type Mode uint32

@@ -25,6 +25,14 @@ func (l *lifter) fromOtherLanes(dwords []U32) []U32 {
 	return l.fetch(dpp, from, exists, enabled, dwords)
 }
 
+// fetchable returns the lanes whose values others may get.
+func (l *lifter) fetchable(dpp isa.DPP) Bool {
+	if dpp.FetchInactive {
+		return l.allLanes()
+	}
+	return l.exec()
+}
+
 // fetch moves dwords to the enabled lanes. One whose source is missing, or is inactive
 // and may not be fetched, reads zero under bound_ctrl and otherwise is disabled.
 func (l *lifter) fetch(dpp isa.DPP, from U32, exists, enabled Bool, dwords []U32) []U32 {

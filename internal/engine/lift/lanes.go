@@ -84,7 +84,7 @@ func permuteRows(mnemonic string, across int, choose func(*lifter) U32) def {
 	return define(mnemonic, func(l *lifter) {
 		dpp := isa.DPP{FetchInactive: take(&l.in.Src[0].OpSel), BoundCtrl: take(&l.in.Src[1].OpSel)}
 		from := l.PerLane(func(lane int) uint32 { return uint32(lane&^(row-1) ^ across) }).Or(field(choose(l), 0, 4))
-		l.yieldBits(l.fetch(dpp, from, l.allLanes(), l.exec(), l.dwords(l.in.Src[0], l.allLanes()))...)
+		l.yieldBits(l.fetch(dpp, from, l.allLanes(), l.exec(), l.dwords(l.in.Src[0], l.fetchable(dpp)))...)
 	})
 }
 
@@ -108,7 +108,7 @@ func laneFromNibbles(l *lifter) U32 {
 func laneFromVector(l *lifter) U32 { return source[U32](l, 1) }
 
 func (l *lifter) activeOrZero(o isa.Operand) U32 {
-	return orZero(l.exec(), read[U32](l, o, l.allLanes()))
+	return orZero(l.exec(), read[U32](l, o, l.exec()))
 }
 
 // addressedLane stays in its own half of the wave on RDNA3, whose crossbar has only 32 lanes.

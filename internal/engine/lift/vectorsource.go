@@ -26,7 +26,7 @@ func source[T ir.Typed](l *lifter, i int) T {
 
 	var dwords []U32
 	if i == 0 && l.in.DPP.Kind != isa.NoDPP {
-		dwords = l.fromOtherLanes(l.slot(*o, i, f, l.allLanes()))
+		dwords = l.fromOtherLanes(l.slot(*o, i, f, l.fetchable(l.in.DPP)))
 	} else {
 		dwords = l.slot(*o, i, f, l.exec())
 	}

@@ -66,7 +66,7 @@ func (e *expectations) expect(r ir.Ref, value expectation) {
 	case n.Op == ir.OpAnd && value == holds, n.Op == ir.OpOr && value == fails:
 		e.expect(n.Args[0], value)
 		e.expect(n.Args[1], value)
-	case n.Op == ir.OpXor && e.in.Nodes[n.Args[1]] == ir.Node{Op: ir.OpConst, Type: ir.B1, Imm: 1}:
+	case e.in.Negated(r) != 0:
 		e.expect(n.Args[0], holds+fails-value)
 	case !e.in.IsExecMask(r): // which stays itself, to see through earlier writes under it
 		e.byNode[r] = value

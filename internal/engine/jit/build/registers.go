@@ -126,7 +126,7 @@ func (b *Builder) survivor(r ir.Reg, live *flow.Live, exec ref) (value, cares re
 	}
 
 	x := b.vectors[r]
-	active, inactive := live.Active.Has(r), live.Inactive.Has(r) && exec != graph.True
+	active, inactive := live.IsActive(r), live.IsInactive(r) && exec != graph.True
 	onlyActive := b.OpOf(x) == ir.OpSelect && b.Arg(x, 1) == old && b.Implies(b.Arg(x, 2), exec)
 	switch {
 	case !active && !inactive:

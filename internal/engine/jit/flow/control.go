@@ -29,14 +29,18 @@ func WritesExec(in *ir.Instruction) bool {
 
 // Reconverges reports whether an instruction only adds lanes to EXEC, as that at the end of a divergent branch does.
 func Reconverges(in *ir.Instruction) bool {
-	return slices.ContainsFunc(in.Writes, func(w ir.Write) bool {
-		return !w.Vector && w.Reg == wave.Exec && combinesExec(in, &w) == ir.OpOr
-	})
+	if !WritesExec(in) {
+		return false
+	}
+	anyLane := lane{in: in}
+	exec := anyLane.after(wave.Exec)
+	return exec.must&isActive == isActive && exec.may != isActive && exec.must != always
 }
 
 // successors are the addresses at which a wave may go on.
 type successors struct {
 	pcs   [2]uint64
+	idle  [2]bool // it goes there only if no lane is active
 	count int
 }
 
@@ -49,27 +53,16 @@ func successorsOf(in *ir.Instruction) (successors, bool) {
 	case in.Event == ir.End || in.Event == ir.Trap:
 		return successors{}, true
 	case in.Target == 0:
-		return successors{[2]uint64{in.Next}, 1}, true
+		return successors{pcs: [2]uint64{in.Next}, count: 1}, true
 	case taken.Op == ir.OpConst && taken.Imm != 0:
-		return successors{[2]uint64{target.Imm}, 1}, target.Op == ir.OpConst
+		return successors{pcs: [2]uint64{target.Imm}, count: 1}, target.Op == ir.OpConst
 	}
-	return successors{[2]uint64{target.Imm, in.Next}, 2}, target.Op == ir.OpConst
+	idle := [2]bool{isExecZero(in, in.Taken), isExecZero(in, in.Negated(in.Taken))}
+	return successors{[2]uint64{target.Imm, in.Next}, idle, 2}, target.Op == ir.OpConst
 }
 
-// combinesExec returns the operation, if any, by which a write to half of EXEC
-// combines the old one with something else.
-func combinesExec(in *ir.Instruction, w *ir.Write) ir.Op {
-	n, is := in.Nodes[w.Value], in.IsExec
-	if n.Op == ir.OpLow+ir.Op(w.Reg-wave.Exec) {
-		n = in.Nodes[n.Args[0]]
-	} else if !in.Narrow {
-		return ir.OpInvalid
-	}
-	if n.Op == ir.OpBallot {
-		n, is = in.Nodes[n.Args[0]], in.IsExecMask
-	}
-	if is(n.Args[0]) || is(n.Args[1]) {
-		return n.Op
-	}
-	return ir.OpInvalid
+func isExecZero(in *ir.Instruction, condition ir.Ref) bool {
+	n := &in.Nodes[condition]
+	other := &in.Nodes[n.Args[1]]
+	return n.Op == ir.OpEqual && in.IsExec(n.Args[0]) && other.Op == ir.OpConst && other.Imm == 0
 }

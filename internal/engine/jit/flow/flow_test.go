@@ -34,7 +34,7 @@ func assemble(t *testing.T, gpu *target.GPU, text string) ir.Source {
 
 // describe lists the live registers that are not always so. A vector that is live in only some lanes says which.
 func describe(l Live) string {
-	if l == Everything() {
+	if l.equal(&everythingLive) {
 		return "everything"
 	}
 	var names []string
@@ -46,9 +46,9 @@ func describe(l Live) string {
 	vectors := l.Vectors()
 	for r := range vectors.All {
 		switch {
-		case !l.Inactive.Has(r):
+		case !l.IsInactive(r):
 			names = append(names, fmt.Sprint("v", r, ".active"))
-		case !l.Active.Has(r):
+		case !l.IsActive(r):
 			names = append(names, fmt.Sprint("v", r, ".inactive"))
 		default:
 			names = append(names, fmt.Sprint("v", r))
@@ -111,7 +111,7 @@ func TestAReadBeyondTheLookAheadIsLive(t *testing.T) {
 	search := Search{Liveness: NewLiveness(source)}
 	before := search.Before(mode, start)
 	after := search.After(testenv.Must(source.Fetch(start, mode)), mode)
-	if !before.Active.Has(0) || before.Active.Has(1) || !after.Active.Has(1) {
+	if !before.IsActive(0) || before.IsActive(1) || !after.IsActive(1) {
 		t.Errorf("before the write, %s is live, and after it %s", describe(before), describe(after))
 	}
 }

@@ -45,6 +45,7 @@ type unknown struct {
 	// What follows it is either solved, or unknown.
 	solved [2]*Live
 	next   [2]*unknown
+	idle   [2]bool // as in [successors]
 
 	computed, changed int32 // when, in steps of the search
 }
@@ -103,11 +104,16 @@ func (u *unknown) stale() bool {
 
 func (u *unknown) compute(now int32) {
 	var l Live
-	for i, next := range u.next {
-		if next != nil {
-			l.merge(&next.live)
-		} else if u.solved[i] != nil {
-			l.merge(u.solved[i])
+	for i, after := range u.solved {
+		if u.next[i] != nil {
+			after = &u.next[i].live
+		}
+		switch {
+		case after == nil:
+		case u.idle[i]:
+			l.mergeIdle(after)
+		default:
+			l.merge(after)
 		}
 	}
 	switch {
@@ -120,8 +126,11 @@ func (u *unknown) compute(now int32) {
 	default:
 		l = everythingLive
 	}
+	if u.computed != 0 { // the sets must only grow, whichever masks they name
+		l.merge(&u.live)
+	}
 	u.computed = now
-	if l != u.live {
+	if !l.equal(&u.live) {
 		u.live, u.changed = l, now
 	}
 }
@@ -161,7 +170,7 @@ func (s *Search) explore(from []uint64) (whole bool) {
 		if !known || in.Indexes() || WritesMode(in) {
 			continue
 		}
-		u.in = in
+		u.in, u.idle = in, next.idle
 		if readsPC(in) {
 			if run, target := followFarJump(s.source, in, s.mode); run != nil {
 				u.far, next.pcs[0] = run, target
