@@ -55,7 +55,7 @@ func usualDivision[T ir.Real](l *lifter, d, n ir.Float[T]) Bool {
 	isNearOne := func(x ir.Float[T]) Bool {
 		return plus(shl(top(x), 1), (reach-f.bias)<<at).Less(l.U32(uint32(2*reach+1) << at))
 	}
-	return ir.Usually(isNearOne(d).And(isNearOne(n)), l.exec())
+	return l.usually(isNearOne(d).And(isNearOne(n)))
 }
 
 func sameBits[T ir.Real](x, y ir.Float[T]) Bool {

@@ -42,17 +42,17 @@ var floatDefs = []def{
 	ternary("v_mad_legacy_f16", multiplyAddHalf).with(narrow | flushes),
 
 	binary("v_min_f16", minimum[float32]).with(ordersNaNs|narrow).also("v_min_num_f16", "s_min_f16", "s_min_num_f16"),
-	binary("v_min_f32", minimum[float32]).with(ordersNaNs).
+	extremum("v_min_f32", 2, lesser[float32]).with(ordersNaNs).
 		also("v_min_num_f32", "v_dual_min_f32", "v_dual_min_num_f32", "s_min_f32", "s_min_num_f32"),
-	binary("v_min_f64", minimum[float64]).with(ordersNaNs).also("v_min_num_f64"),
+	extremum("v_min_f64", 2, lesser[float64]).with(ordersNaNs).also("v_min_num_f64"),
 	binary("v_max_f16", maximum[float32]).with(ordersNaNs|narrow).also("v_max_num_f16", "s_max_f16", "s_max_num_f16"),
-	binary("v_max_f32", maximum[float32]).with(ordersNaNs).
+	extremum("v_max_f32", 2, larger[float32]).with(ordersNaNs).
 		also("v_max_num_f32", "v_dual_max_f32", "v_dual_max_num_f32", "s_max_f32", "s_max_num_f32"),
-	binary("v_max_f64", maximum[float64]).with(ordersNaNs).also("v_max_num_f64"),
+	extremum("v_max_f64", 2, larger[float64]).with(ordersNaNs).also("v_max_num_f64"),
 	ternary("v_min3_f16", twice(minimum[float32])).with(ordersNaNs | narrow | keepsHigh).also("v_min3_num_f16"),
-	ternary("v_min3_f32", twice(minimum[float32])).with(ordersNaNs).also("v_min3_num_f32"),
+	extremum("v_min3_f32", 3, lesser[float32]).with(ordersNaNs).also("v_min3_num_f32"),
 	ternary("v_max3_f16", twice(maximum[float32])).with(ordersNaNs | narrow | keepsHigh).also("v_max3_num_f16"),
-	ternary("v_max3_f32", twice(maximum[float32])).with(ordersNaNs).also("v_max3_num_f32"),
+	extremum("v_max3_f32", 3, larger[float32]).with(ordersNaNs).also("v_max3_num_f32"),
 	ternary("v_minmax_f16", inTurn(minimum[float32], maximum[float32])).with(ordersNaNs | narrow).also("v_minmax_num_f16"),
 	ternary("v_minmax_f32", inTurn(minimum[float32], maximum[float32])).with(ordersNaNs).also("v_minmax_num_f32"),
 	ternary("v_maxmin_f16", inTurn(maximum[float32], minimum[float32])).with(ordersNaNs | narrow).also("v_maxmin_num_f16"),
@@ -169,6 +169,22 @@ func preferNumber[T ir.Real](a, b ir.Float[T], choose func(a, b ir.Float[T]) ir.
 	return orNaN(choose)(a, b)
 }
 
+// extremum applies [preferNumber] to some sources, of which usually none is a NaN.
+func extremum[T ir.Real](mnemonic string, sources int, choose func(a, b ir.Float[T]) ir.Float[T]) def {
+	return operation(mnemonic, func(l *lifter) ir.Float[T] {
+		x := source[ir.Float[T]](l, 0)
+		for i := 1; i < sources; i++ {
+			y := source[ir.Float[T]](l, i)
+			if x == y {
+				x = quiet(x)
+				continue
+			}
+			x = ir.Select(l.usually(x.Unordered(y).Not()), choose(x, y), preferNumber(x, y, choose))
+		}
+		return x
+	})
+}
+
 // orNaN is the rule of IEEE 754-2019's minimum and maximum: any NaN gives a quiet one.
 func orNaN[T ir.Real](choose func(a, b ir.Float[T]) ir.Float[T]) func(a, b ir.Float[T]) ir.Float[T] {
 	return func(a, b ir.Float[T]) ir.Float[T] { return ir.Select(a.Unordered(b), a.Add(b), choose(a, b)) }
@@ -214,7 +230,7 @@ func scaling[T ir.Real](mnemonic string) def {
 	return operation(mnemonic, func(l *lifter) ir.Float[T] {
 		x, n := source[ir.Float[T]](l, 0), source[I32](l, 1)
 		bias := layoutOf(x).bias
-		usual := ir.Usually(plus(U32(n), bias-1).Less(l.U32(uint32(2*bias))), l.exec())
+		usual := l.usually(plus(U32(n), bias-1).Less(l.U32(uint32(2*bias))))
 		return ir.Select(usual, x.Mul(twoToThe[T](n)), ldexp(x, n))
 	})
 }

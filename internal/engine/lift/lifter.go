@@ -182,6 +182,14 @@ func (l *lifter) exec() Bool {
 
 func (l *lifter) allLanes() Bool { return l.Bool(true) }
 
+// usually is [ir.Usually] for the lanes whose results count. A scalar instruction ignores EXEC.
+func (l *lifter) usually(c Bool) Bool {
+	if isVector(l.in.Dst) {
+		return ir.Usually(c, l.exec())
+	}
+	return ir.Usually(c, l.allLanes())
+}
+
 // written returns the lanes whose results a vector operation keeps.
 func (l *lifter) written() Bool {
 	if l.enabled != nil {

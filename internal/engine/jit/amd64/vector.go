@@ -17,6 +17,7 @@ var vectorOps = [...]x86.Precision{
 	ir.OpMinU: {Single: x86.VPMINUD}, ir.OpMinS: {Single: x86.VPMINSD},
 	ir.OpMaxU: {Single: x86.VPMAXUD}, ir.OpMaxS: {Single: x86.VPMAXSD},
 	ir.OpFAdd: x86.VADD, ir.OpFSub: x86.VSUB, ir.OpFMul: x86.VMUL, ir.OpFDiv: x86.VDIV,
+	graph.OpFLesser: x86.VMIN, graph.OpFGreater: x86.VMAX,
 	graph.OpMulWideU: {Double: x86.VPMULUDQ}, graph.OpMulWideS: {Double: x86.VPMULDQ},
 }
 

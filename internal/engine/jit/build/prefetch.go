@@ -3,6 +3,7 @@ package build
 import (
 	"slices"
 
+	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
 	"github.com/wavetank/wavetank/internal/engine/wave"
 )
@@ -47,13 +48,15 @@ func (b *Builder) prefetch(g *group) {
 	}
 }
 
-// runsStraight reports whether each wave's lanes follow those of the last, which the host prefetches best alone.
+// runsStraight reports whether each wave's lanes follow those of the last. The host prefetches that best alone,
+// unless scattered accesses distract it.
 func (b *Builder) runsStraight(g *group) bool {
 	if b.region == nil || b.region.nodes[b.block.Key].inLoop || b.region.Launch.Size[1] > 1 {
 		return false
 	}
 	stride, linear := b.strideOf(g.key.table)
-	return linear && stride == g.to-g.from
+	isScattered := func(other group) bool { return other.key.space == ir.Global && other.key.index != 0 }
+	return linear && stride == g.to-g.from && !slices.ContainsFunc(b.groups, isScattered)
 }
 
 func (b *Builder) stream(g *group, ahead ref, lines []int) {

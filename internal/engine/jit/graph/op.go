@@ -41,6 +41,8 @@ const (
 	OpSplat     // the uniform x in every lane
 	OpFuel      // what is left of it
 	OpPick      // lanes of x and y, as Picks[Imm] says
+	OpFLesser   // x if it is less than y, and otherwise y
+	OpFGreater  // x if it is greater than y, and otherwise y
 	OpMulWideU  // the products of the even lanes of x and y
 	OpMulWideS  //
 	OpLoadSplat // a dword, two or four, again and again
@@ -120,6 +122,8 @@ var ops = [numOps]struct {
 	OpData:        {"data", 0},
 	OpFuel:        {"fuel", hostOnly},
 	OpPick:        {"pick", hostOnly},
+	OpFLesser:     {"flesser", hostOnly},
+	OpFGreater:    {"fgreater", hostOnly},
 	OpMulWideU:    {"mulwideu", hostOnly},
 	OpMulWideS:    {"mulwides", hostOnly},
 	OpLoadSplat:   {"loadsplat", hostOnly | addresses},

@@ -72,6 +72,8 @@ func (l *Lowerer) expandDword(op ir.Op, t ir.Type, imm uint64, x, y, z ref) ref 
 	case ir.OpSelect:
 		if lanes, ok := l.KnownMask(z); ok {
 			return l.blend(lanes, x, y)
+		} else if op := l.extremumOf(x, y, z); op != ir.OpInvalid {
+			return l.Vector(op, ir.B32, ir.B32, 0, x, y)
 		} else if n := &l.Nodes[z]; n.Op == ir.OpEqual && n.Imm != 0 { // a host may have to invert that
 			x, y, z = y, x, l.Not(z)
 		}
@@ -95,6 +97,18 @@ func (l *Lowerer) expandDword(op ir.Op, t ir.Type, imm uint64, x, y, z ref) ref 
 		return l.Sub(l.Dword(32), l.leadingZeros(l.And(l.Not(x), l.Plus(x, -1))))
 	}
 	return l.Apply(op, t, imm, x, y, z)
+}
+
+// extremumOf returns the one operation that chooses between two singles as a condition does, if there is such.
+func (l *Lowerer) extremumOf(x, y, condition ref) ir.Op {
+	switch n := &l.Nodes[condition]; {
+	case n.Op != ir.OpFLess || n.Imm != 0:
+	case l.Arg(condition, 0) == x && l.Arg(condition, 1) == y:
+		return graph.OpFLesser
+	case l.Arg(condition, 0) == y && l.Arg(condition, 1) == x:
+		return graph.OpFGreater
+	}
+	return ir.OpInvalid
 }
 
 // isNonNegative reports whether the top bit of a dword is evidently clear.

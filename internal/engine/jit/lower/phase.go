@@ -147,13 +147,13 @@ func (l *Lowerer) vectorPhase(steps []ref) {
 }
 
 // interleaving returns how many parts should take each step together. The host then has independent work at
-// hand while a long chain of operations waits, as far as there are registers for that.
+// hand while a long chain of operations waits. That is worth some spills.
 func (l *Lowerer) interleaving(steps []ref) int {
 	if l.in.Waves == 0 {
 		return 1
 	}
 	group, registers, cost := 1, l.pressure(steps), l.cost(steps)
-	fits := func(parts int) bool { return parts*registers <= l.target.Registers && parts*cost <= maxLoopBody }
+	fits := func(parts int) bool { return parts*registers <= 2*l.target.Registers && parts*cost <= maxLoopBody }
 	for 2*group <= min(maxInterleaved, l.parts()) && fits(2*group) {
 		group *= 2
 	}
