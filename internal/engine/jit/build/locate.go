@@ -53,7 +53,7 @@ func (b *Builder) locate(r *request, p trace.Prediction) location {
 			b.locateScattered(r, g, p)
 		case whole:
 			b.locateAllLanes(r, g, graph.Mispredicted)
-		case !r.predicted && !b.cautious:
+		case !r.predicted && !b.cautious && !b.isStatic(r): // or else some lane is known to lie outside
 			b.locateAllLanes(r, g, graph.Misspeculated)
 		case linear && stride > 0:
 			b.locateActiveLanes(r, g, stride)
@@ -109,9 +109,14 @@ func (b *Builder) ldsBytes() ref {
 
 func (b *Builder) lds() ref { return b.header(unsafe.Offsetof(frame.Header{}.LDS), 8) }
 
-// locateStatic needs no guard for an address in the LDS that is known in every wave of a region.
+// isStatic reports whether an address in the LDS is known in every wave of a region.
+func (b *Builder) isStatic(r *request) bool {
+	return b.region != nil && r.Space == ir.Local && r.index == 0 && b.Static(r.uniform)
+}
+
+// locateStatic needs no guard for such an address.
 func (b *Builder) locateStatic(r *request) (location, bool) {
-	if b.region == nil || r.Space != ir.Local || r.index != 0 || !b.Static(r.uniform) {
+	if !b.isStatic(r) {
 		return location{}, false
 	}
 	fits := func(mask ref) bool {
