@@ -18,6 +18,7 @@ import (
 const (
 	leastHeat          = 200_000
 	heatPerInstruction = 3000 // of the kernel
+	shortBlock         = 48   // a region saves most between blocks, so longer ones need more heat
 	exitHeat           = 1500 // what a side exit costs
 	tolerableShare     = 16   // one part in this many may run block by block
 
@@ -83,24 +84,28 @@ func (p *Program) kernelFor(layout wave.Layout) *kernel {
 	k := p.kernels[layout]
 	if k == nil {
 		k = new(kernel)
-		k.due.Store(p.heatFor(0, 0))
+		k.due.Store(p.heatFor(extent{}, 0))
 		p.kernels[layout] = k
 	}
 	return k
 }
 
 // heatFor returns how cold a kernel of some size must have run to be compiled.
-func (p *Program) heatFor(instructions, compilations int) int64 {
+func (p *Program) heatFor(size extent, compilations int) int64 {
 	if p.options.Eager {
 		return 1 << (2 * compilations)
 	}
-	return int64(max(leastHeat, instructions*heatPerInstruction)) << compilations
+	blockLength := max(shortBlock, size.longestBlock)
+	return int64(max(leastHeat, size.instructions*heatPerInstruction*blockLength/shortBlock)) << compilations
 }
 
 // reconsider decides whether to compile the kernel of the present dispatch.
 func (m *Machine) reconsider(present *build.Dispatch) {
 	p, k := m.dispatch.program, m.dispatch.kernel
-	p.mu.Lock()
+	idle := p.mu.TryLock()
+	if !idle { // another worker may be compiling, and this one can go on block by block meanwhile
+		return
+	}
 	defer p.mu.Unlock()
 	size := p.sizeOf(present.Launch)
 	k.due.Store(p.heatFor(size, k.compilations))
@@ -122,7 +127,8 @@ func (m *Machine) reconsider(present *build.Dispatch) {
 	}
 	others := slices.DeleteFunc(slices.Clone(regions), func(r *region) bool { return r == old })
 	exits := p.learnFromExits(old)
-	if k.compilations == maxCompilations || size > maxRegionInstructions || old != nil && old.lessons == p.lessons {
+	tooLarge := size.instructions > maxRegionInstructions
+	if k.compilations == maxCompilations || tooLarge || old != nil && old.lessons == p.lessons {
 		if exits*exitHeat > hot { // it does more harm than good
 			k.regions.Store(&others)
 			k.compilations = maxCompilations
@@ -132,7 +138,7 @@ func (m *Machine) reconsider(present *build.Dispatch) {
 
 	defer m.compiler.timeSince(time.Now())
 	k.compilations++
-	m.compiler.effort.Instructions += uint64(size)
+	m.compiler.effort.Instructions += uint64(size.instructions)
 	speculates := len(others) < maxSpeculations
 	if r := m.compiler.region(p, &build.Kernel{Profile: profile{p}, Dispatch: present, Speculates: speculates}); r != nil {
 		r.lessons = p.lessons
@@ -142,19 +148,23 @@ func (m *Machine) reconsider(present *build.Dispatch) {
 	}
 }
 
-// sizeOf returns how many instructions a region for a launch would have.
-func (p *Program) sizeOf(l *wave.Launch) (instructions int) {
+// extent is the size of a region.
+type extent struct{ instructions, longestBlock int }
+
+// sizeOf returns that of the region for a launch.
+func (p *Program) sizeOf(l *wave.Launch) (size extent) {
 	pending, seen := build.EntryKeys(&l.Layout), map[trace.Key]bool{}
 	for len(pending) > 0 {
 		key := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		if b := p.blocks[key]; b != nil && !seen[key] {
 			seen[key] = true
-			instructions += b.history.Length()
+			size.instructions += b.history.Length()
+			size.longestBlock = max(size.longestBlock, b.history.Length())
 			pending = append(pending, b.successors...)
 		}
 	}
-	return instructions
+	return size
 }
 
 // learnFromExits makes the blocks of a region cautious whose speculations have often failed. It returns how
