@@ -82,9 +82,46 @@ func TestLivenessAtTheStart(t *testing.T) {
 			"a write in a divergent branch", "s_and_b64 exec, exec, s[2:3]; v_mov_b32 v1, 0; s_mov_b64 exec, -1;" + reads,
 			"s2 s3 v0 v1",
 		},
+		{
+			"a write before a divergent branch",
+			"v_mov_b32 v1, 0; s_and_saveexec_b64 s[2:3], vcc; v_mov_b32 v1, 1; s_or_b64 exec, exec, s[2:3];" + reads,
+			"s106 s107 v0.active",
+		},
+		{
+			"a write in one of two branches",
+			"s_and_saveexec_b64 s[2:3], vcc; v_mov_b32 v1, 1; s_or_b64 exec, exec, s[2:3];" + reads,
+			"s106 s107 v0.active v1.active",
+		},
+		{
+			"a write in both branches",
+			"s_and_saveexec_b64 s[2:3], vcc; s_xor_b64 s[2:3], exec, s[2:3]; s_cbranch_execz 1; v_mov_b32 v1, 1;" +
+				"s_andn2_saveexec_b64 s[2:3], s[2:3]; s_cbranch_execz 1; v_mov_b32 v1, 2; s_or_b64 exec, exec, s[2:3];" + reads,
+			"s106 s107 v0.active",
+		},
+		{
+			"a write in a divergent loop",
+			"s_mov_b64 s[2:3], 0; v_mov_b32 v1, v2; v_cmp_lt_u32 vcc, v1, v3; s_or_b64 s[2:3], vcc, s[2:3];" +
+				"s_andn2_b64 exec, exec, s[2:3]; s_cbranch_execnz -5; s_or_b64 exec, exec, s[2:3];" + reads,
+			"v0.active v2.active v3.active",
+		},
+		{
+			"a mask that gains lanes in one dword",
+			"v_mov_b32 v1, 0; s_mov_b64 s[2:3], exec; s_mov_b32 s3, -1; s_or_b64 exec, exec, s[2:3];" + reads,
+			"v0 v1.inactive",
+		},
 		{"a read of any lane", "v_readlane_b32 s4, v2, 5; v_mov_b32 v1, s4;" + reads, "v0.active v2"},
 
 		{"the low half of a sum", "v_mad_u64_u32 v[0:1], vcc, s4, 3, v[2:3]; v_mov_b32 v1, 0;" + reads, "s4 v2.active"},
+		{
+			"both words of a register",
+			"v_mov_b32_sdwa v1, v2 dst_sel:WORD_0 dst_unused:UNUSED_PRESERVE;" +
+				"v_mov_b32_sdwa v1, v3 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE;" + reads,
+			"v0.active v2.active v3.active",
+		},
+		{
+			"one word of a register", "v_mov_b32_sdwa v1, v2 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE;" + reads,
+			"v0.active v1.active v2.active",
+		},
 		{"both halves", "v_mad_u64_u32 v[0:1], vcc, s4, 3, v[2:3];" + reads, "s4 v2.active v3.active"},
 
 		{
