@@ -73,14 +73,17 @@ type fuzzDevice struct {
 
 // newFuzzDevices returns the devices to compare, with the interpreter first.
 func newFuzzDevices(t *testing.T, gpu *target.GPU, memory *fuzzMemory) []*fuzzDevice {
-	devices := []*fuzzDevice{newFuzzDevice(t, Config{GPU: gpu, Engine: engine.Interp}, true, memory)}
+	root := vm.NewRoot()
+	t.Cleanup(root.Close)
+	memory.lend(root)
+	devices := []*fuzzDevice{newFuzzDevice(t, Config{GPU: gpu, Engine: engine.Interp}, true, root)}
 	for _, kind := range engine.Available() {
 		if kind == engine.Interp {
 			continue
 		}
 		config := Config{GPU: gpu, Engine: kind, Eager: true}
 		// Code that counts its instructions is other code than users usually run.
-		devices = append(devices, newFuzzDevice(t, config, true, memory), newFuzzDevice(t, config, false, memory))
+		devices = append(devices, newFuzzDevice(t, config, true, root), newFuzzDevice(t, config, false, root))
 	}
 	return devices
 }
@@ -96,16 +99,15 @@ func (d *fuzzDevice) inspect(_ string, shown fmt.Stringer) {
 	}
 }
 
-func newFuzzDevice(t *testing.T, config Config, counts bool, memory *fuzzMemory) *fuzzDevice {
+func newFuzzDevice(t *testing.T, config Config, counts bool, root *vm.Root) *fuzzDevice {
 	d := &fuzzDevice{name: config.Engine.String(), code: map[*codeobj.Object]*Code{}, executed: map[ir.Label]uint64{}}
 	config.Threads, config.Dump = 1, d.inspect
 	if counts {
 		config.Observer = d
 		d.name += ", counting"
 	}
-	d.rig = newRig(t, config)
+	d.rig = newRigOn(t, config, root)
 	d.kernargs = [2]words{d.words(256), d.words(256)}
-	memory.lend(d.root)
 
 	w := d.device.workers.take()
 	d.machine.Machine, w.machine = w.machine, &d.machine

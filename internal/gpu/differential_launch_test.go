@@ -45,6 +45,7 @@ type fuzzMemory struct {
 	origin  vm.Addr
 	windows map[int64][]byte
 	initial memoryImage
+	aliases []int64 // the middles of some windows again, at addresses that the host does not have
 }
 
 // A memoryImage holds a copy of each window.
@@ -81,6 +82,11 @@ func (m *fuzzMemory) lend(root *vm.Root) {
 		default:
 			testenv.Must(root.MapHost(window))
 		}
+	}
+	m.aliases = nil
+	for _, middle := range wrapWindows[:2] {
+		alias := testenv.Must(root.MapAlias(m.windows[middle]))
+		m.aliases = append(m.aliases, int64(alias.Addr-m.origin)+windowReach)
 	}
 }
 
@@ -208,8 +214,10 @@ func (c *launchChooser) choosePlaces() {
 		c.Far = pick[int64](c.dice, 0, 1<<31, 1<<32) - c.someItem()
 	}
 	// Even without an offset, a negative step or stride makes an unsigned index wrap.
-	if wraps || !c.oneIn(4) {
+	if wraps || !c.oneIn(3) {
 		windows = []int64{0}
+	} else if c.oneIn(2) {
+		windows = c.memory.aliases
 	}
 	pointers := []*vm.Addr{&c.A, &c.B, &c.C, &c.Table}
 	for i, p := range pointers {

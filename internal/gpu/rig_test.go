@@ -91,8 +91,15 @@ type rig struct {
 // newRig fills in what config leaves out: a gfx90a with two threads.
 func newRig(tb testing.TB, config Config) *rig {
 	tb.Helper()
-	r := &rig{TB: tb, root: vm.NewRoot()}
-	tb.Cleanup(r.root.Close)
+	root := vm.NewRoot()
+	tb.Cleanup(root.Close)
+	return newRigOn(tb, config, root)
+}
+
+// newRigOn returns one whose address space others may share.
+func newRigOn(tb testing.TB, config Config, root *vm.Root) *rig {
+	tb.Helper()
+	r := &rig{TB: tb, root: root}
 	r.space, config.Spaces = r.spaces.Register(r.root), &r.spaces
 	if config.GPU == nil {
 		config.GPU = target.GFX90A

@@ -165,6 +165,7 @@ func (r *runner) finishTurn(start time.Duration) time.Duration {
 		r.limit = min(r.limit*2, maxChunk)
 	}
 	r.count()
+	r.letRunnersStart()
 	stall := r.endTurn(&r.outcome, now)
 	if stall.began == 0 || now-stall.began < soloTime && !r.device.workers.wanted() {
 		return now
@@ -178,6 +179,13 @@ func (r *runner) finishTurn(start time.Duration) time.Duration {
 	}
 	r.borrow()
 	return r.borrowed
+}
+
+// letRunnersStart yields the CPU to any new runner that is queued behind this thread.
+func (r *runner) letRunnersStart() {
+	if r.starting.Load() > 0 {
+		r.device.yielder.Yield()
+	}
 }
 
 func (r *runner) sleep(d time.Duration) {
@@ -204,9 +212,7 @@ func (r *runner) tick() time.Duration {
 		rest.end = rest.first
 		r.shareAt = never
 	}
-	if r.starting.Load() > 0 {
-		r.device.yielder.Yield() // a new runner may be queued behind this thread
-	}
+	r.letRunnersStart()
 	if now-r.borrowed >= workerSlice && r.device.workers.wanted() {
 		r.release()
 		r.borrow()

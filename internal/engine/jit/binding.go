@@ -19,8 +19,8 @@ type region struct {
 	*translation
 	prologue uintptr
 	lower.Result
-	graph   *graph.Graph // of waves, from which parameters and snapshots are worked out
-	lessons int          // those of the program, when it was compiled
+	graph    *graph.Graph // of waves, from which parameters and snapshots are worked out
+	revision int          // that of the program, when it was compiled
 }
 
 // A binding is a region with the invariants of one dispatch. It is immutable, and is the [wave.Suspension] of

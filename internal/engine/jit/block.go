@@ -59,7 +59,7 @@ func (p *Program) translate(c *compiler, l *link, w *wave.Wave, view *vm.View) *
 	if traced == nil {
 		return nil
 	}
-	p.lessons++
+	p.revision++
 	traced.Unusual = l.unusual
 	var t *translation
 	if chosen := b.history.Choose(traced, l.depth < maxVersions-1); chosen != nil && len(chosen.Instructions) > 0 {

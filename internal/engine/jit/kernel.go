@@ -117,35 +117,43 @@ func (m *Machine) reconsider(present *build.Dispatch) {
 		return
 	}
 
-	var regions []*region
-	if known := k.regions.Load(); known != nil {
-		regions = *known
-	}
-	var old *region
-	if b := bind(p, regions, present, vm.Stamp{}); b != nil {
-		old = b.region
-	}
-	others := slices.DeleteFunc(slices.Clone(regions), func(r *region) bool { return r == old })
+	old, others := k.regionFor(p, present)
 	exits := p.learnFromExits(old)
-	tooLarge := size.instructions > maxRegionInstructions
-	if k.compilations == maxCompilations || tooLarge || old != nil && old.lessons == p.lessons {
-		if exits*exitHeat > hot { // it does more harm than good
-			k.regions.Store(&others)
-			k.compilations = maxCompilations
-		}
-		return
-	}
-
-	defer m.compiler.timeSince(time.Now())
-	k.compilations++
-	m.compiler.effort.Instructions += uint64(size.instructions)
-	speculates := len(others) < maxSpeculations
-	if r := m.compiler.region(p, &build.Kernel{Profile: profile{p}, Dispatch: present, Speculates: speculates}); r != nil {
-		r.lessons = p.lessons
-		k.regions.Store(new(append(others, r)))
-	} else {
+	upToDate := old != nil && old.revision == p.revision
+	switch {
+	case !upToDate && k.compilations < maxCompilations && size.instructions <= maxRegionInstructions:
+		m.compiler.effort.Instructions += uint64(size.instructions)
+		m.compile(present, others)
+	case exits*exitHeat > hot: // the old region does more harm than good
+		k.regions.Store(&others)
 		k.compilations = maxCompilations
 	}
+}
+
+// regionFor returns the region that suits a dispatch, if there is one, and the kernel's others.
+func (k *kernel) regionFor(p *Program, d *build.Dispatch) (suited *region, others []*region) {
+	if known := k.regions.Load(); known != nil {
+		others = slices.Clone(*known)
+	}
+	if b := bind(p, others, d, vm.Stamp{}); b != nil {
+		suited = b.region
+	}
+	return suited, slices.DeleteFunc(others, func(r *region) bool { return r == suited })
+}
+
+// compile gives the kernel a region for the present dispatch, besides some others. The caller holds the program's lock.
+func (m *Machine) compile(present *build.Dispatch, others []*region) {
+	defer m.compiler.timeSince(time.Now())
+	p, k := m.dispatch.program, m.dispatch.kernel
+	k.compilations++
+	speculates := len(others) < maxSpeculations
+	r := m.compiler.region(p, &build.Kernel{Profile: profile{p}, Dispatch: present, Speculates: speculates})
+	if r == nil {
+		k.compilations = maxCompilations
+		return
+	}
+	r.revision = p.revision
+	k.regions.Store(new(append(others, r)))
 }
 
 // extent is the size of a region.
@@ -181,7 +189,7 @@ func (p *Program) learnFromExits(r *region) (total int64) {
 	for i, e := range r.graph.Exits {
 		if b := p.findBlock(e.From); e.Reason == graph.Misspeculated && taken[i]*tolerableShare > total && !b.cautious {
 			b.cautious = true
-			p.lessons++
+			p.revision++
 		}
 	}
 	return total

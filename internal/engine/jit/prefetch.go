@@ -8,12 +8,12 @@ import (
 // that lie far apart. So generated code prefetches at a distance from each site's address. Go finds that
 // distance by watching the site for a while: it fills the site for one address at a time, so that each run misses.
 
-// A trail is the addresses at which a site has run lately. Waves and loops take turns, so those rise evenly
+// A sample is the addresses at which a site has run lately. Waves and loops take turns, so those rise evenly
 // only when some whole number of rounds apart.
-type trail []uint64
+type sample []uint64
 
 const (
-	trailLength           = 256
+	sampleLength          = 256
 	leastLag, greatestLag = 8, 160 // in runs. The least is enough to cover a miss of the cache
 
 	// Lines that lie far apart tend to share a set of the cache, which holds only a few.
@@ -23,13 +23,13 @@ const (
 	firstWatch, maxWatchInterval = 1 << 16, 1 << 26
 )
 
-// distance returns how far the trail rises in the least lag at which it rises most evenly, or 0 if it hardly does.
-func (t trail) distance() int64 {
-	const compared = trailLength - greatestLag
+// distance returns how far the sample rises in the least lag at which it rises most evenly, or 0 if it hardly does.
+func (t sample) distance() int64 {
+	const compared = sampleLength - greatestLag
 	var best int64
 	most := compared / 3
 	for lag := leastFarLag; lag <= greatestLag && most < compared*9/10; lag++ {
-		rise, count := t[trailLength-compared-lag:].commonRise(lag)
+		rise, count := t[sampleLength-compared-lag:].commonRise(lag)
 		if count > most && rise != 0 && (lag >= leastLag || rise >= farBytes) {
 			best, most = rise, count
 		}
@@ -38,7 +38,7 @@ func (t trail) distance() int64 {
 }
 
 // commonRise returns the usual difference between addresses that lie a lag apart, and how often it occurs.
-func (t trail) commonRise(lag int) (rise int64, count int) {
+func (t sample) commonRise(lag int) (rise int64, count int) {
 	lead := 0 // as in Boyer and Moore's majority vote
 	for i, later := range t[lag:] {
 		if lead == 0 {
@@ -60,8 +60,8 @@ func (t trail) commonRise(lag int) (rise int64, count int) {
 
 // watching is the state of a context's prefetches.
 type watching struct {
-	trails   map[frame.Word]trail // of the sites that are being watched
-	until    int64                // instructions to run before they all are again
+	samples  map[frame.Word]sample // of the sites that are being watched
+	until    int64                 // instructions to run before they all are again
 	interval int64
 }
 
@@ -81,10 +81,10 @@ func (m *Machine) Tune() {
 	if c.interval == firstWatch {
 		return
 	}
-	c.trails = map[frame.Word]trail{}
+	c.samples = map[frame.Word]sample{}
 	for _, w := range c.filled {
 		if c.layout.exits[w].site.Prefetches {
-			c.trails[w] = make(trail, 0, trailLength)
+			c.samples[w] = make(sample, 0, sampleLength)
 		}
 	}
 	c.emptySites()
@@ -92,16 +92,16 @@ func (m *Machine) Tune() {
 
 // watch notes the address at which a site has missed, and reports whether it is to miss again at the next.
 func (c *context) watch(w frame.Word, address uint64) (again bool) {
-	t, watched := c.trails[w]
+	t, watched := c.samples[w]
 	if !watched {
 		return false
 	}
 	t = append(t, address)
-	if len(t) < trailLength {
-		c.trails[w] = t
+	if len(t) < sampleLength {
+		c.samples[w] = t
 		return true
 	}
-	delete(c.trails, w)
+	delete(c.samples, w)
 	c.site(w).Ahead = t.distance()
 	return false
 }

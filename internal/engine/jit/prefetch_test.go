@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestTrailsGiveTheDistanceToPrefetchAt(t *testing.T) {
+func TestSamplesGiveTheDistanceToPrefetchAt(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, c := range []struct {
 		name    string
@@ -19,8 +19,8 @@ func TestTrailsGiveTheDistanceToPrefetchAt(t *testing.T) {
 		{"one address", func(int) int { return 0 }, 0},
 		{"no order", func(int) int { return random.IntN(1 << 30) }, 0},
 	} {
-		var addresses trail
-		for run := range trailLength {
+		var addresses sample
+		for run := range sampleLength {
 			addresses = append(addresses, uint64(1<<40+c.address(run)))
 		}
 		if got := addresses.distance(); got != c.want {

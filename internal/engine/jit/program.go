@@ -56,7 +56,7 @@ type Program struct {
 	source   ir.Source
 	blocks   map[trace.Key]*block
 	kernels  map[wave.Layout]*kernel
-	lessons  int // counts the changes to what the blocks know
+	revision int // counts the changes to what the blocks know
 	contexts map[*Machine]*context
 	counters []graph.Counter
 	layout   layout
@@ -147,7 +147,7 @@ func (p *Program) noteEdge(from, to trace.Key) *block {
 	defer p.mu.Unlock()
 	if b := p.findBlock(from); len(b.successors) < maxSuccessors && !slices.Contains(b.successors, to) {
 		b.successors = append(b.successors, to)
-		p.lessons++
+		p.revision++
 	}
 	return p.findBlock(to)
 }

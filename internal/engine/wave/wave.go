@@ -29,6 +29,7 @@ const (
 	Index    ir.Reg = 137 // the wave's number in its workgroup
 	Arrivals ir.Reg = 138 // how often it has signalled a barrier that it then need not wait at
 	Digest   ir.Reg = 139 // a hash that stands for the registers of a [Suspension]
+	Signals  ir.Reg = 140 // how often it has signalled since it last waited, if the engine counts that
 
 	FirstScalarProbe ir.Reg = 144 // from here on they are a tool's
 

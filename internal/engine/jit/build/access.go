@@ -125,9 +125,9 @@ func (b *Builder) moveScalar(r *request, at graph.Place, late bool) (results []r
 		}
 		if r.Kind == ir.Store {
 			_, last := b.activeLanes(r.mask)
-			x := b.ReadActiveLane(r.data[done/4], last)
+			x := b.readLaneOf(r.mask, r.data[done/4], last)
 			if at.Size == 8 {
-				x = b.Pack(x, b.ReadActiveLane(r.data[done/4+1], last))
+				x = b.Pack(x, b.readLaneOf(r.mask, r.data[done/4+1], last))
 			}
 			b.Store(at.Plus(done), x)
 			continue

@@ -33,11 +33,17 @@ func (b *Builder) addressOf(x ref) address {
 		b.commit(a)
 		at.uniform, at.table = a.base, a.table
 	} else {
-		b.addTerm(&at, x, 1, new(0))
+		b.addTerms(&at, x)
 		b.narrowIndex(&at)
 	}
 	b.splitDisplacement(&at)
 	return at
+}
+
+// addTerms adds a sum to an address, term by term.
+func (b *Builder) addTerms(at *address, sum ref) {
+	opened := 0
+	b.addTerm(at, sum, 1, &opened)
 }
 
 // addTerm adds x times a scale to an address. Only addresses of 64 bits are scaled, since their high halves are costly.
@@ -118,6 +124,16 @@ func (b *Builder) activeLanes(mask ref) (first, last ref) {
 	return b.Unary(ir.OpTrailingZeros, set), b.Sub(b.Dword(63), b.Unary(ir.OpLeadingZeros, set))
 }
 
+// readLaneOf reads a lane that a mask has. A block may skip the lanes that were inactive at its start, but not if
+// it switches one on and reads that.
+func (b *Builder) readLaneOf(mask, x, lane ref) ref {
+	exec := b.Blocks[b.Current()].Exec
+	if exec == 0 || b.IsWithin(mask, exec) {
+		return b.ReadActiveLane(x, lane)
+	}
+	return b.ReadLane(x, lane)
+}
+
 func (b *Builder) laneSteps(stride int) graph.TableID {
 	return b.Tabulate(func(lane int) uint32 { return uint32(lane * stride) })
 }
@@ -172,11 +188,11 @@ func (b *Builder) shapeOf(at *address, mask ref, p trace.Prediction) affine {
 
 	// Indices that differ by a uniform value share the guard on the rest.
 	parts := address{uniform: b.Dword(0)}
-	b.addTerm(&parts, b.Low(at.index), 1, new(0))
+	b.addTerms(&parts, b.Low(at.index))
 	if parts.index == 0 {
 		parts.index = b.Dword(0)
 	}
-	origin, before := b.ReadActiveLane(parts.index, lowest), b.Mul(lowest, b.Dword(int(p.Stride)/scale))
+	origin, before := b.readLaneOf(mask, parts.index, lowest), b.Mul(lowest, b.Dword(int(p.Stride)/scale))
 	if !p.Linear {
 		before = b.Dword(0)
 	}
@@ -186,7 +202,7 @@ func (b *Builder) shapeOf(at *address, mask ref, p trace.Prediction) affine {
 		b.require(b.AtMost(least, b.Not(span))) // no carry
 		high := b.Dword(0)
 		if b.TypeOf(at.index) == ir.B64 {
-			high = b.ReadActiveLane(b.High(at.index), lowest)
+			high = b.readLaneOf(mask, b.High(at.index), lowest)
 			wrong = b.Or(wrong, b.Xor(b.High(at.index), high))
 		}
 		least = b.Pack(least, high)

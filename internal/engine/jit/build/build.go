@@ -113,7 +113,7 @@ func (b *Builder) begin(block *trace.Block) {
 	b.transaction = transaction{block: block, cautious: true, facts: b.facts, shapes: b.shapes, groups: b.groups[:0]}
 	if b.region != nil {
 		b.before = new(b.state)
-		b.cautious = b.region.Cautious(block.Key)
+		b.cautious = b.region.nodes[block.Key].cautious
 		if b.region.nodes[block.Key].header {
 			b.Pin(graph.Node{Op: graph.OpYield, Imm: uint64(b.sideExit(graph.Yielded))})
 		}

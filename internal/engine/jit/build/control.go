@@ -56,10 +56,10 @@ func (b *Builder) splitByExec(proceed func(full bool)) {
 		proceed(b.block.Full)
 		return
 	}
-	var verdicts []verdict
-	b.branch(b.certainly(b.exec(), true, &verdicts), func() {
+	var facts []maskFact
+	b.branch(b.certainly(b.exec(), true, &facts), func() {
 		if b.region != nil {
-			b.learn(verdicts)
+			b.learn(facts)
 		}
 		b.setExec(b.Const(ir.B64, b.EveryLane()))
 		proceed(true)
@@ -129,7 +129,7 @@ func (b *Builder) test(condition ref) (failures []graph.Outlet) {
 	}
 
 	var successes []graph.Outlet
-	if throughout > graph.True && len(own) > 0 {
+	if throughout != 0 && !b.Static(throughout) && len(own) > 0 {
 		successes, b.outlets = branch(throughout)
 	}
 	if shared != graph.True {
@@ -147,7 +147,7 @@ func (b *Builder) test(condition ref) (failures []graph.Outlet) {
 func (b *Builder) wavesWhere(condition ref, waves waveSet, value bool) waveSet {
 	if b.Static(condition) {
 		for w := range waves.all {
-			if b.InWave(condition, w) != 0 != value {
+			if holds := b.InWave(condition, w) != 0; holds != value {
 				waves &^= 1 << w
 			}
 		}
@@ -235,11 +235,11 @@ func (b *Builder) barrier(next uint64) {
 	at := b.keyAt(next, false)
 	inStep := graph.True
 	if b.region.splitsBarriers {
-		inStep = b.Equal(b.scalars[signals], b.Dword(1))
+		inStep = b.Equal(b.scalars[wave.Signals], b.Dword(1))
 	}
 	b.branch(inStep, func() {
 		b.open()
-		b.scalars[signals] = b.Dword(0)
+		b.scalars[wave.Signals] = b.Dword(0)
 		resumed, _ := b.Finish(graph.Barrier, 0, b.exitHere(graph.Exit{Reason: graph.Stopped, Stop: wave.Barrier, To: at}))
 		b.outlets = []graph.Outlet{resumed}
 		b.splitByExec(func(full bool) { b.jump(b.Const(ir.B64, next), full) })

@@ -20,6 +20,13 @@ const (
 	fails
 )
 
+func (e expectation) negated() expectation {
+	if e == holds {
+		return fails
+	}
+	return holds
+}
+
 type expectations struct {
 	in     *ir.Instruction
 	byNode []expectation
@@ -67,7 +74,7 @@ func (e *expectations) expect(r ir.Ref, value expectation) {
 		e.expect(n.Args[0], value)
 		e.expect(n.Args[1], value)
 	case e.in.Negated(r) != 0:
-		e.expect(n.Args[0], holds+fails-value)
+		e.expect(n.Args[0], value.negated())
 	case !e.in.IsExecMask(r): // which stays itself, to see through earlier writes under it
 		e.byNode[r] = value
 	}

@@ -51,7 +51,8 @@ func (b *Builder) guard(condition ref, reason graph.Reason) (last ref) {
 		return 0
 	}
 	for _, term := range b.terms(condition) {
-		if b.region != nil && b.Invariant(term) && b.region.assume(term) {
+		if b.region != nil && b.region.holds(term) {
+			b.region.assume(term)
 			continue
 		}
 		last = b.Local(graph.Node{Op: graph.OpGuard, Imm: uint64(b.sideExit(reason)), Args: [4]ref{term}})
@@ -90,7 +91,7 @@ func (b *Builder) assume(mask ref, full bool) {
 	case !b.Varies(mask):
 		b.require(b.Xor(mask, graph.Bool(!full)))
 	case b.OpOf(mask) == ir.OpLanes:
-		b.require(b.certainly(b.Ballot(mask), full, new([]verdict)))
+		b.require(b.certainly(b.Ballot(mask), full, new([]maskFact)))
 	default:
 		b.requireZero(b.Dword(-1), b.Xor(mask, graph.Bool(full)))
 	}

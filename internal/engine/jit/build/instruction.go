@@ -36,7 +36,7 @@ func (b *Builder) instruction(in *ir.Instruction, predictions []trace.Prediction
 		b.scalars[w.Reg] = b.values[w.Value]
 		b.written.scalars.Add(w.Reg)
 		if w.Reg == wave.Arrivals && b.region != nil {
-			b.scalars[signals] = b.Plus(b.scalars[signals], 1)
+			b.scalars[wave.Signals] = b.Plus(b.scalars[wave.Signals], 1)
 		}
 	}
 }
@@ -73,9 +73,7 @@ func (b *Builder) node(in *ir.Instruction, n *ir.Node, predictions []trace.Predi
 	case ir.OpWait, ir.OpFence: // accesses complete at once, and a fence starts its block
 		return 0
 	case ir.OpAnd:
-		if b.staysAligned(x, y) {
-			return x
-		}
+		return b.and(x, y)
 	case ir.OpMul:
 		x, y = b.groupSize(x), b.groupSize(y)
 	case ir.OpEqual, ir.OpLessU, ir.OpLessS:
@@ -101,7 +99,7 @@ func (b *Builder) compare(in *ir.Instruction, n *ir.Node) ref {
 
 // refine replaces x with a constant, if guards or branches have shown it to be one.
 func (b *Builder) refine(x ref) ref {
-	if x > graph.True && b.TypeOf(x) == ir.B1 {
+	if b.OpOf(x) != ir.OpConst && b.TypeOf(x) == ir.B1 {
 		if fact, ok := b.facts[x]; ok {
 			return graph.Bool(fact)
 		} else if word := b.Nodes[x].Args[0]; b.OpOf(x) == ir.OpLanes && b.OpOf(word) == graph.OpPerWave {
@@ -123,9 +121,15 @@ func (b *Builder) laneNumbers(from ref) ref {
 	return from
 }
 
-// staysAligned assumes that an invariant pointer has none of the low bits that a scalar load ignores.
-func (b *Builder) staysAligned(x, mask ref) bool {
-	return b.region != nil && b.Is(mask, ^uint64(3)) && b.Invariant(x) && b.region.assume(b.IsZero(b.And(x, b.Qword(3))))
+// and assumes that an invariant pointer has none of the low bits that a scalar load ignores.
+func (b *Builder) and(x, y ref) ref {
+	if b.region != nil && b.Is(y, ^uint64(3)) && b.Invariant(x) {
+		if aligned := b.IsZero(b.And(x, b.Qword(3))); b.region.holds(aligned) {
+			b.region.assume(aligned)
+			return x
+		}
+	}
+	return b.And(x, y)
 }
 
 // groupSize takes a factor to be constant, if it is an invariant that equals a side of the workgroup. A

@@ -42,7 +42,7 @@ func (b *Builder) initialScalar(r ir.Reg) ref {
 	}
 	starts := b.region.Launch.Starts
 	byWave := b.ByWave(ir.B32, func(w int) uint64 { return uint64(starts[w].Scalar(r)) })
-	fixed := []ir.Reg{wave.Exec, wave.Exec + 1, wave.Mode, wave.Index, wave.Arrivals, signals}
+	fixed := []ir.Reg{wave.Exec, wave.Exec + 1, wave.Mode, wave.Index, wave.Arrivals, wave.Signals}
 	if b.OpOf(byWave) == graph.OpPerWave || slices.Contains(fixed, r) {
 		return byWave
 	}

@@ -119,27 +119,30 @@ func (b *Builder) locateStatic(r *request) (location, bool) {
 	if !b.isStatic(r) {
 		return location{}, false
 	}
-	fits := func(mask ref) bool {
-		var end uint64
-		for wave := range b.waves.all {
-			for lane, offset := range b.Entries(r.table)[:b.Lanes] {
-				if b.InWave(mask, wave)>>lane&1 != 0 {
-					first := int64(int32(b.InWave(r.uniform, wave))) + int64(offset) + int64(r.displacement)
-					end = max(end, uint64(first), uint64(first)+uint64(r.Size))
-				}
-			}
-		}
-		return b.region.needLDS(end)
-	}
 	l := location{base: b.Add(b.lds(), b.SignExtend(r.uniform)), offsets: b.Table(r.table)}
-	l.coversAll = fits(b.Ballot(graph.True))
-	if l.coversAll {
-		return l, true
+	size, end := uint64(b.region.LDSBytes), b.staticEnd(r, b.Ballot(graph.True))
+	l.coversAll = end <= size
+	if !l.coversAll && b.OpOf(r.mask) == ir.OpLanes && b.Static(b.Arg(r.mask, 0)) && !r.sharesAddress() {
+		end = b.staticEnd(r, b.Arg(r.mask, 0))
 	}
-	if b.OpOf(r.mask) != ir.OpLanes || !b.Static(b.Arg(r.mask, 0)) || r.sharesAddress() {
+	if end > size {
 		return location{}, false
 	}
-	return l, fits(b.Arg(r.mask, 0))
+	b.region.ldsBytes = max(b.region.ldsBytes, end)
+	return l, true
+}
+
+// staticEnd returns how much LDS such an access needs, for the lanes that a static word has.
+func (b *Builder) staticEnd(r *request, lanes ref) (end uint64) {
+	for wave := range b.waves.all {
+		for lane, offset := range b.Entries(r.table)[:b.Lanes] {
+			if b.InWave(lanes, wave)>>lane&1 != 0 {
+				first := int64(int32(b.InWave(r.uniform, wave))) + int64(offset) + int64(r.displacement)
+				end = max(end, uint64(first), uint64(first)+uint64(r.Size))
+			}
+		}
+	}
+	return end
 }
 
 // locateAllLanes checks the lowest and the highest lane. The lanes between are then safe to touch, whatever
@@ -230,7 +233,7 @@ func (b *Builder) locateIndices(r *request, g *group) {
 	}
 	unused := b.isUnused(r)
 	lane, _ := b.activeLanes(r.mask)
-	first := b.Resize(b.ReadActiveLane(index, lane), ir.B64)
+	first := b.Resize(b.readLaneOf(r.mask, index, lane), ir.B64)
 	probe := b.Add(r.uniform, b.Shl(first, shift))
 
 	located := b.newSite(r, b.Plus(probe, r.displacement), 0, unused, graph.Mispredicted)

@@ -87,8 +87,8 @@ func (b *Builder) compareWords(op ir.Op, x, y affine) ref {
 	return b.Xor(notAbove, b.Const(ir.B64, b.EveryLane()))
 }
 
-// A verdict says that a word has the bits of all lanes, or of none.
-type verdict struct {
+// A maskFact says that a word has the bits of all lanes, or of none.
+type maskFact struct {
 	word ref
 	full bool
 }
@@ -96,19 +96,19 @@ type verdict struct {
 // certainly returns a condition under which a word has the bits of all lanes, or of none. It adds what then
 // follows for the word's terms. The condition may fail in rare cases where that is so nonetheless, since
 // testing the two ends of an affine value is much cheaper than finding its bits.
-func (b *Builder) certainly(word ref, full bool, verdicts *[]verdict) ref {
-	*verdicts = append(*verdicts, verdict{word, full})
+func (b *Builder) certainly(word ref, full bool, facts *[]maskFact) ref {
+	*facts = append(*facts, maskFact{word, full})
 	x, y := b.Arg(word, 0), b.Arg(word, 1)
 	all := b.Const(b.TypeOf(word), b.EveryLane())
 	invertsLanes := b.OpOf(y) == ir.OpConst && b.Nodes[y].Imm&b.EveryLane() == b.EveryLane()
 	switch op := b.OpOf(word); {
 	case !b.comparesAffine(word, 0):
 	case op == ir.OpPack || op == ir.OpLow:
-		return b.certainly(x, full, verdicts)
+		return b.certainly(x, full, facts)
 	case op == ir.OpAnd && full, op == ir.OpOr && !full:
-		return b.And(b.certainly(x, full, verdicts), b.certainly(y, full, verdicts))
+		return b.And(b.certainly(x, full, facts), b.certainly(y, full, facts))
 	case op == ir.OpXor && invertsLanes:
-		return b.certainly(x, !full, verdicts)
+		return b.certainly(x, !full, facts)
 	case op == graph.OpBelow:
 		table := graph.TableID(b.Nodes[word].Imm)
 		if full {
@@ -139,10 +139,10 @@ func (b *Builder) comparesAffine(word ref, depth int) bool {
 	return false
 }
 
-// learn rewrites the scalar registers with what some verdicts say.
-func (b *Builder) learn(verdicts []verdict) {
+// learn rewrites the scalar registers with what some facts say.
+func (b *Builder) learn(facts []maskFact) {
 	known := map[ref]ref{}
-	for _, v := range verdicts {
+	for _, v := range facts {
 		// Any other word may have bits beyond those of the lanes.
 		if b.OpOf(v.word) == graph.OpBelow || b.TypeOf(v.word).Bits() == uint(b.Lanes) {
 			known[v.word] = b.Resize(b.Ballot(graph.Bool(v.full)), b.TypeOf(v.word))

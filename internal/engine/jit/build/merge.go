@@ -34,8 +34,9 @@ func (s *state) at(r register) *ref {
 // A variable is a register or a pair whose value, where edges meet, is a scalar phi plus a table.
 type variable struct {
 	register
-	wide  bool
-	table graph.TableID
+	wide     bool
+	table    graph.TableID
+	cautious bool // its block is, whichever an edge comes from
 }
 
 // loop is what is known of a header's backward edges. It only grows from one attempt to the next.
@@ -88,7 +89,7 @@ func (b *Builder) connect(outlets []graph.Outlet, to graph.BlockID, args []ref) 
 
 // merge starts the block of a node, with the registers that its edges have in common, and phis for the others.
 func (b *Builder) merge(n *node) {
-	b.block, b.cautious = n.Block, b.region.Cautious(n.Key)
+	b.block = n.Block
 	n.state, n.live, n.variables = &state{}, b.liveRegisters(n.Key), nil
 	for _, e := range n.edges {
 		n.state.waves |= e.waves
@@ -135,7 +136,7 @@ func (b *Builder) merge(n *node) {
 
 func (b *Builder) liveRegisters(key trace.Key) (registers []register) {
 	live := b.search.Before(key.Mode, key.PC)
-	for _, r := range [...]ir.Reg{wave.Mode, wave.Index, signals} {
+	for _, r := range [...]ir.Reg{wave.Mode, wave.Index, wave.Signals} {
 		live.Scalars.Add(r)
 	}
 	for file, set := range [...]flow.RegisterSet{live.Scalars, live.Vectors()} {
@@ -188,7 +189,7 @@ func (b *Builder) variableFor(n *node, r register, paired bool) (variable, bool)
 		candidates = []bool{true, false}
 	}
 	for _, wide := range candidates {
-		v := variable{register: r, wide: wide}
+		v := variable{register: r, wide: wide, cautious: n.cautious}
 		if wide && n.homes[r.next()] {
 			continue
 		}
@@ -212,7 +213,7 @@ func (b *Builder) valueOf(v variable, e edge) affine {
 		return affine{}
 	}
 	// No block is open, so nothing is late, and what an earlier one found may not hold here.
-	if low, high := b.Arg(x, 0), b.Arg(x, 1); b.Varies(x) && b.OpOf(x) == ir.OpPack {
+	if low, high := b.Arg(x, 0), b.Arg(x, 1); b.Varies(x) && b.OpOf(x) == ir.OpPack && !v.cautious {
 		return b.widened(low, high)
 	}
 	return b.formOf(x)
@@ -232,7 +233,7 @@ func (b *Builder) formOf(x ref) affine {
 // widened returns the word of two virtual registers that are not the halves of one already.
 func (b *Builder) widened(low, high ref) affine {
 	switch x := b.formOf(low); {
-	case x.base == 0 || b.cautious || b.span(x.table) >= maxSpan:
+	case x.base == 0 || b.span(x.table) >= maxSpan:
 	case b.IsSignOf(high, low):
 		return b.signExtended(x)
 	case !b.Varies(high):
@@ -272,6 +273,10 @@ func (b *Builder) conform(n *node, e edge) (outlets []graph.Outlet, args []ref) 
 	return b.takeOutlets(), args
 }
 
+// After patientAttempts, a loop keeps all the vectors that it writes in their homes. Registers that pass a
+// value along would otherwise go there one attempt at a time.
+const patientAttempts = 6
+
 // revise notes each way in which a backward edge does not suit the phis of its header.
 func (b *Builder) revise(n *node, e edge) {
 	note := func(facts map[register]bool, r register) {
@@ -281,9 +286,6 @@ func (b *Builder) revise(n *node, e edge) {
 	if e.waves&^n.state.waves != 0 {
 		n.anyWaves, b.region.revised = true, true
 	}
-	cautious := b.cautious
-	b.cautious = b.region.Cautious(n.Key)
-	defer func() { b.cautious = cautious }()
 
 	changing := map[register]bool{}
 	for i, v := range n.variables {
@@ -302,6 +304,9 @@ func (b *Builder) revise(n *node, e edge) {
 		}
 	}
 	for _, r := range n.live {
+		if r.vector && n.changes[r] && b.region.revised && b.region.attempts >= patientAttempts {
+			note(n.homes, r)
+		}
 		if x := *n.state.at(r); x != 0 && !changing[r] && x != *e.at(r) {
 			note(n.changes, r)
 		}

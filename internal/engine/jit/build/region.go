@@ -35,7 +35,8 @@ type region struct {
 	nodes          map[trace.Key]*node
 	order          []*node // each after those that lead to it, but for the backward edges of loops
 	splitsBarriers bool
-	revised        bool // the present attempt has shown a header to need other phis
+	attempts       int
+	revised        bool // the present attempt has shown a header to need other phis, or a block to need caution
 
 	graph    *graph.Graph
 	values   Invariants
@@ -49,6 +50,7 @@ type node struct {
 	position int
 	header   bool // an edge from it or from a later block leads to it
 	inLoop   bool
+	cautious bool // as in [Profile]
 	loop
 	edges []edge // from the earlier blocks of the present attempt
 }
@@ -63,6 +65,7 @@ func (b *Builder) Region(g *graph.Graph, config *Config, first frame.Word, k *Ke
 		b.reset(g, config, first)
 		b.region, g.Waves = r, len(k.Launch.Starts)
 		r.revised, r.ldsBytes = false, 0
+		r.attempts++
 		r.values.Start(g, k.Dispatch)
 		for _, n := range r.order {
 			n.edges, n.entered = nil, 0
@@ -70,8 +73,10 @@ func (b *Builder) Region(g *graph.Graph, config *Config, first frame.Word, k *Ke
 		b.launch()
 		for _, n := range r.order {
 			if len(n.edges) > 0 {
+				assumed := len(g.Assumptions)
 				b.merge(n)
 				b.body(n.Block)
+				r.confirm(n, g.Assumptions[assumed:])
 			}
 		}
 	}
@@ -109,7 +114,7 @@ func (r *region) discover() {
 				continue
 			}
 			if block := r.Block(key); block != nil {
-				r.nodes[key] = &node{Block: block}
+				r.nodes[key] = &node{Block: block, cautious: r.Cautious(key)}
 				visit(key)
 				r.order = append(r.order, r.nodes[key])
 			}
@@ -145,15 +150,25 @@ func (r *region) leads(from, to trace.Key) bool {
 	return from == launchKey || n.position > r.nodes[from].position || n.entered != 0
 }
 
-// assume adds an invariant to the region's assumptions, if it holds in the present dispatch.
-func (r *region) assume(condition ref) bool {
-	if r.values.Scalar(condition) == 0 {
-		return false
-	}
+// holds reports whether a condition is an invariant that is true in the present dispatch.
+func (r *region) holds(condition ref) bool {
+	return r.graph.Invariant(condition) && r.values.Scalar(condition) != 0
+}
+
+// assume adds such a condition to the region's assumptions.
+func (r *region) assume(condition ref) {
 	if !slices.Contains(r.graph.Assumptions, condition) {
 		r.graph.Assumptions = append(r.graph.Assumptions, condition)
 	}
-	return true
+}
+
+// confirm tests a block's assumptions again, since the constants in some were pending when it made them.
+func (r *region) confirm(n *node, assumptions []ref) {
+	r.values.Start(r.graph, r.Dispatch)
+	fails := func(condition ref) bool { return !r.holds(condition) }
+	if !n.cautious && slices.ContainsFunc(assumptions, fails) {
+		n.cautious, r.revised = true, true
+	}
 }
 
 // sample returns a value as a workgroup's first wave has it in the present dispatch, with 0 for all that it loads.
@@ -165,13 +180,4 @@ func (r *region) sample(x ref, group wave.Group) int {
 		return r.Leaf(r.graph, x)
 	})
 	return int(r.samples.Scalar(x))
-}
-
-// needLDS assumes that the LDS has some size, if it has in the present dispatch.
-func (r *region) needLDS(bytes uint64) bool {
-	if bytes > uint64(r.LDSBytes) {
-		return false
-	}
-	r.ldsBytes = max(r.ldsBytes, bytes)
-	return true
 }

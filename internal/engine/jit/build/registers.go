@@ -29,9 +29,6 @@ func (s waveSet) all(yield func(wave int) bool) {
 	}
 }
 
-// signals counts, in a region, the wave's signals at a split barrier since it last waited.
-const signals = wave.Digest
-
 // narrow returns a constant for one that depends on the wave, if it is the same in all that can be here.
 func (b *Builder) narrow(x ref) ref {
 	if b.OpOf(x) != graph.OpPerWave {

@@ -80,6 +80,7 @@ type Graph struct {
 // facts are what a node inherits from its arguments.
 type facts struct {
 	invariant, perGroup bool
+	readsSite           bool
 	pinnedIn            BlockID // the last block on whose pinned nodes it depends
 	ballotIn            BlockID // the block of a ballot of which it is a bitwise function
 	lateIn              BlockID // the last block on whose stores it may depend
@@ -130,11 +131,13 @@ func (g *Graph) inherit(f *facts, n *Node) {
 		return
 	}
 	f.perGroup = n.Block == 0 && !n.Varying
-	f.invariant = f.perGroup && n.Op != OpSiteHolds && n.Op != OpSiteHost
+	f.readsSite = n.Op == OpSiteHolds || n.Op == OpSiteHost
+	f.invariant = f.perGroup && !f.readsSite
 	for _, a := range &n.Args {
 		from := &g.facts[a]
 		f.invariant = f.invariant && from.invariant
 		f.perGroup = f.perGroup && from.perGroup
+		f.readsSite = f.readsSite || from.readsSite
 		f.pinnedIn = max(f.pinnedIn, from.pinnedIn)
 		f.lateIn = max(f.lateIn, from.lateIn)
 	}
@@ -259,6 +262,9 @@ func (g *Graph) HasEffect(x Ref) bool {
 
 // Invariant reports whether x, in a graph of waves, is the same for all waves of a dispatch.
 func (g *Graph) Invariant(x Ref) bool { return g.facts[x].invariant }
+
+// ReadsSite reports whether x follows from what a site holds, and so may change whenever the prologue runs.
+func (g *Graph) ReadsSite(x Ref) bool { return g.facts[x].readsSite }
 
 // DependsOn reports whether x needs a node that is pinned to b. It must not need any of a later block.
 func (g *Graph) DependsOn(x Ref, b BlockID) bool { return g.facts[x].pinnedIn == b }

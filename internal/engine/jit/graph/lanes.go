@@ -110,6 +110,22 @@ func (g *Graph) readLane(x, lane Ref, imm uint64) Ref {
 	return g.Local(Node{Op: ir.OpReadLane, Type: ir.B32, Imm: imm, Args: [4]Ref{x, lane}})
 }
 
+// IsWithin reports whether a mask evidently has no lane outside the bits of a word.
+func (g *Graph) IsWithin(mask, word Ref) bool {
+	const depth = 4
+	var within func(mask Ref, depth int) bool
+	within = func(mask Ref, depth int) bool {
+		switch n := &g.Nodes[mask]; {
+		case n.Op == ir.OpLanes:
+			return g.Implies(n.Args[0], word)
+		case n.Op == ir.OpAnd && depth > 0:
+			return within(n.Args[0], depth-1) || within(n.Args[1], depth-1)
+		}
+		return false
+	}
+	return within(mask, depth)
+}
+
 // AnyIfInactive is the Imm of an [ir.OpReadLane] whose result does not matter unless the lane is active.
 const AnyIfInactive = 1
 

@@ -48,7 +48,7 @@ func (g *Graph) isExtended(x Ref) bool {
 
 // IsSignOf reports whether high is what [Graph.SignOf] gives for low.
 func (g *Graph) IsSignOf(high, low Ref) bool {
-	if g.OpOf(high) != ir.OpShrS || !g.Is(g.Arg(high, 1), 31) {
+	if g.OpOf(high) != ir.OpShrS || g.TypeOf(high) != ir.B32 || !g.Is(g.Arg(high, 1), 31) {
 		return false
 	}
 	return g.Arg(high, 0) == low || g.OpOf(low) == ir.OpShrS && g.Arg(low, 0) == g.Arg(high, 0)

@@ -56,6 +56,8 @@ type Lowerer struct {
 	edges      []pendingEdge
 	ends       []graph.Outlet // of waves
 	endExit    frame.Word
+	reloads    []reload
+	liveness   graph.Liveness // of the graph of host vectors
 
 	order      graph.Order // of in
 	promotions map[graph.BlockID]*promotion
@@ -96,6 +98,7 @@ func (l *Lowerer) Lower(out, in *graph.Graph, live []bool, target *backend.Targe
 		l.Continue(l.ends...)
 		l.endWave()
 	}
+	l.dropReloads()
 	out.TemporaryBytes = l.temporaries.count * l.temporaryBytes()
 	out.PrivateBytes = 8 * len(l.kept)
 }
@@ -124,7 +127,7 @@ func (l *Lowerer) reset(out, in *graph.Graph, target *backend.Target) {
 	}
 	l.scalars, l.starts = graph.Resized(l.scalars, len(in.Nodes)), graph.Resized(l.starts, len(in.Blocks))
 	l.ahead = graph.Resized(l.ahead, len(in.Streams))
-	l.edges, l.ends = l.edges[:0], l.ends[:0]
+	l.edges, l.ends, l.reloads = l.edges[:0], l.ends[:0], l.reloads[:0]
 	l.temporaries.count, l.shared, l.inPrologue = 0, nil, false
 	l.schedule.reset(l)
 	l.resetPhases()

@@ -92,6 +92,9 @@ func (l *Lowerer) parameter(list *[]Parameter, x ref) ref {
 		*list = append(*list, Parameter{word, x})
 	}
 	at := l.WordAt(word, graph.Constant)
+	if l.in.ReadsSite(x) { // it must not leave a loop in which the wave can be suspended
+		at.Class = graph.Control
+	}
 	switch l.in.TypeOf(x) {
 	case ir.B1:
 		return l.Not(l.IsZero(l.Load(at.Sized(4))))
@@ -220,9 +223,32 @@ func (l *Lowerer) scalarLoad(r ref) {
 	if l.in.Waves == 0 || at.Size < 4 || at.Class > graph.Private || l.schedule.facts[r].early || l.in.Polls {
 		return // a guard or another thread relies on there being one value
 	}
-	l.OfferSplat(l.Low(x), l.loadSplat(at, 4))
+	dwords := []ref{l.Low(x)}
 	if at.Size == 8 {
-		l.OfferSplat(l.High(x), l.loadSplat(at.Plus(4), 4))
+		dwords = append(dwords, l.High(x))
+	}
+	for i, dword := range dwords {
+		splat := l.loadSplat(at.Plus(4*i), 4)
+		l.OfferSplat(dword, splat)
+		if at.Class == graph.Global {
+			l.reloads = append(l.reloads, reload{x, dword, splat})
+		}
+	}
+}
+
+// A reload is such a vector, of memory that other threads can write.
+type reload struct{ load, dword, splat ref }
+
+// dropReloads spreads each dword that is needed as a scalar too, so that all its users see one value.
+func (l *Lowerer) dropReloads() {
+	if len(l.reloads) == 0 {
+		return
+	}
+	l.liveness.Find(l.Graph, nil)
+	for _, r := range l.reloads {
+		if n := &l.Nodes[r.splat]; l.liveness.Live[r.load] {
+			n.Op, n.Operand, n.Imm, n.Args = graph.OpSplat, ir.B32, 0, [4]ref{r.dword}
+		}
 	}
 }
 

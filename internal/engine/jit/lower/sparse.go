@@ -22,46 +22,30 @@ func (s *schedule) isSparse() bool {
 	return !slices.ContainsFunc(s.members, func(r ref) bool { return s.needsInactiveLanes(r, exec) })
 }
 
-// isWithin reports whether a mask evidently has no lane outside the bits of a word.
-func (s *schedule) isWithin(mask, word ref) bool {
-	const depth = 4
-	var within func(mask ref, depth int) bool
-	within = func(mask ref, depth int) bool {
-		switch n := &s.Nodes[mask]; {
-		case n.Op == ir.OpLanes:
-			return s.Implies(n.Args[0], word)
-		case n.Op == ir.OpAnd && depth > 0:
-			return within(n.Args[0], depth-1) || within(n.Args[1], depth-1)
-		}
-		return false
-	}
-	return within(mask, depth)
-}
-
 func (s *schedule) needsInactiveLanes(r, exec ref) bool {
 	n := &s.Nodes[r]
 	// keeps reports whether x is some other value in the inactive lanes.
 	keeps := func(x ref, other func(ref) bool) bool {
-		for s.OpOf(x) == ir.OpSelect && s.isWithin(s.Arg(x, 2), exec) {
+		for s.OpOf(x) == ir.OpSelect && s.IsWithin(s.Arg(x, 2), exec) {
 			x = s.Arg(x, 1)
 		}
 		return other(x)
 	}
 	switch n.Op {
 	case ir.OpBallot:
-		return !s.isWithin(n.Args[0], exec)
+		return !s.IsWithin(n.Args[0], exec)
 	case ir.OpReadLane:
 		return n.Imm != graph.AnyIfInactive
 	case ir.OpShuffle:
 		return !s.lowerer.planOf(n.Args[1]).inside
 	case ir.OpAccess:
 		isVectorLoad := s.Accesses[n.Imm].Kind == ir.Load && !s.lowerer.goesByLane(n)
-		return !isVectorLoad && !s.isWithin(n.Args[2], exec)
+		return !isVectorLoad && !s.IsWithin(n.Args[2], exec)
 	case graph.OpGuardAtMost:
 		return !keeps(n.Args[0], func(x ref) bool { return s.Is(x, 0) })
 	case graph.OpSetVector:
 		isHome := func(x ref) bool { return s.OpOf(x) == ir.OpVector && s.Nodes[x].Imm == n.Imm }
-		return !s.isWithin(n.Args[1], exec) && !keeps(n.Args[0], isHome)
+		return !s.IsWithin(n.Args[1], exec) && !keeps(n.Args[0], isHome)
 	}
 	return false
 }

@@ -121,8 +121,9 @@ func (l *Lowerer) wholeAt(x ref) graph.Place {
 		}
 		defer l.atPart(l.part)
 		l.newWhole(x)
-		for l.part = range values {
-			l.storeWhole(w, values[l.part])
+		for part, value := range values {
+			l.atPart(part)
+			l.storeWhole(w, value)
 		}
 	}
 	return l.wholes[x].dwords[0]
