@@ -230,7 +230,7 @@ func scaling[T ir.Real](mnemonic string) def {
 	return operation(mnemonic, func(l *lifter) ir.Float[T] {
 		x, n := source[ir.Float[T]](l, 0), source[I32](l, 1)
 		bias := layoutOf(x).bias
-		usual := l.usually(plus(U32(n), bias-1).Less(l.U32(uint32(2*bias))))
+		usual := l.usually(plus(U32(n), bias-1).Less(l.U32(uint32(2 * bias))))
 		return ir.Select(usual, x.Mul(twoToThe[T](n)), ldexp(x, n))
 	})
 }
