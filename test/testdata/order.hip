@@ -103,17 +103,24 @@ CASE(message_passing_fences) { repeatUntilOverlapped(messagePassingRound<Orderin
 template <int dwords> __global__ void passWords(u32 *words, u32 *seen, u32 *torn, u32 spread) {
     using Word = u32 __attribute__((ext_vector_type(dwords)));
     auto *word = (volatile Word *)words + threadIdx.x * spread;
+    u32 *done = &words[7 * apart];
     meet(&words[8 * apart]);
-    for (u32 step = 1; step <= steps; step++) {
-        if (blockIdx.x == 0) {
-            *(Word *)word = step;
-            asm volatile("" ::: "memory");
-        } else {
-            Word x = *word;
-            if (x[0] != x[dwords - 1]) *torn = step;
-            seen[step] = x[0];
+    if (blockIdx.x == 0) {
+        // Storing is so much faster than reading that a fixed count could end before the reader begins.
+        for (u32 first = 1; !load<__ATOMIC_RELAXED>(done); first += steps) {
+            for (u32 step = 0; step < steps; step++) {
+                *(Word *)word = first + step;
+                asm volatile("" ::: "memory");
+            }
         }
+        return;
     }
+    for (u32 step = 1; step <= steps; step++) {
+        Word x = *word;
+        if (x[0] != x[dwords - 1]) *torn = step;
+        seen[step] = x[0];
+    }
+    store<__ATOMIC_RELAXED>(done, 1);
 }
 
 // One address, and a run of them that leaves part of a host vector out.
