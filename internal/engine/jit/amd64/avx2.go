@@ -108,6 +108,14 @@ func (a *avx2) storeMasked(m, x, mask x86.Operand) (rare func()) {
 	}
 }
 
+func (a *avx2) loadApart(result x86.Operand, m func(lane int) x86.Operand) {
+	a.Emit(x86.VPBROADCASTD, result, m(0))
+	for lane := 1; lane < 8; lane++ {
+		a.Emit(x86.VPBROADCASTD, a.scratch, m(lane))
+		a.blendLanes(result, 1<<lane, a.scratch, result)
+	}
+}
+
 func (a *avx2) gather(result, m, mask x86.Operand) {
 	if mask.Kind == x86.None {
 		a.Emit(x86.VPCMPEQD, a.scratch, a.scratch, a.scratch)

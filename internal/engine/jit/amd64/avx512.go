@@ -73,6 +73,20 @@ func (a *avx512) storeMasked(m, x, mask x86.Operand) (rare func()) {
 	return nil
 }
 
+// loadApart fills each half apart, since AMD's processors take twice as long to broadcast to a whole vector.
+func (a *avx512) loadApart(result x86.Operand, m func(lane int) x86.Operand) {
+	low, high := result.Sized(32), x86.VectorRegister(31, 32)
+	a.Emit(x86.VPBROADCASTD, low, m(0))
+	a.Emit(x86.VPBROADCASTD, high, m(8))
+	a.Emit(x86.KXNORW, scratchMask, x86.K(0), x86.K(0))
+	for lane := 1; lane < 8; lane++ {
+		a.Emit(x86.KSHIFTLW, scratchMask, scratchMask, x86.Imm(1))
+		a.Emit(x86.VPBROADCASTD, low.Merging(scratchMask), m(lane))
+		a.Emit(x86.VPBROADCASTD, high.Merging(scratchMask), m(8+lane))
+	}
+	a.Emit(x86.VINSERTF32X8, result, result, high, x86.Imm(1))
+}
+
 func (a *avx512) gather(result, m, mask x86.Operand) {
 	if mask.Kind == x86.None {
 		a.Emit(x86.KXNORW, scratchMask, x86.K(0), x86.K(0))

@@ -99,6 +99,8 @@ type dialect interface {
 	loadMasked(result, m, mask x86.Operand)
 	// storeMasked may return code that belongs out of line.
 	storeMasked(m, x, mask x86.Operand) (rare func())
+	// loadApart loads a dword for each lane, faster than a gather does. Its result is a register of its own.
+	loadApart(result x86.Operand, m func(lane int) x86.Operand)
 	// gather loads every lane if there is no mask. Its result is a register of its own.
 	gather(result, m, mask x86.Operand)
 	// packWords puts the low word of each dword of x side by side.

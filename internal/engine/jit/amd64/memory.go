@@ -13,7 +13,11 @@ var (
 // emitTransfer emits a node that has an address.
 func (e *emitter) emitTransfer(n *graph.Node) {
 	m := e.address(n)
-	if n.Varying {
+	if n.Op == graph.OpLoadApart {
+		offsets := e.TableOf(n.Args[2])
+		e.dialect.loadApart(e.freshResult(), func(lane int) x86.Operand { return m.Plus(int(int32(offsets[lane]))) })
+		return
+	} else if n.Varying {
 		e.emitVectorTransfer(n, m)
 		return
 	}

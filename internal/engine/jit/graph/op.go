@@ -47,6 +47,7 @@ const (
 	OpMulWideS  //
 	OpLoadSplat // a dword, two or four, again and again
 	OpLoadWiden // a byte or a word for each lane
+	OpLoadApart // a dword for each lane, at its offset in the table z
 	OpGather    // a dword for each lane of mask z, where y is varying
 	OpStoreLow  // the low byte or word of each lane of w
 	OpStorePart // the 4, 8 or 16 bytes of w that are number [Memory.Part]
@@ -128,6 +129,7 @@ var ops = [numOps]struct {
 	OpMulWideS:    {"mulwides", hostOnly},
 	OpLoadSplat:   {"loadsplat", hostOnly | addresses},
 	OpLoadWiden:   {"loadwiden", hostOnly | addresses},
+	OpLoadApart:   {"loadapart", hostOnly | addresses},
 	OpGather:      {"gather", hostOnly | addresses},
 	OpStoreLow:    {"storelow", hostOnly | addresses | effect},
 	OpStorePart:   {"storepart", hostOnly | addresses | effect},

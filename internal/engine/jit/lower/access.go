@@ -16,6 +16,7 @@ const (
 	byLane    transfer = iota // in general registers, in a phase of its own
 	byWindows                 // with whole vectors and picks
 	byPieces                  // with one vector instruction for each lane
+	byOffsets                 // with one host operation, for a dword at a constant offset in each lane
 	byGather
 	byResizing // with bytes or words that lie side by side
 	byRuns     // with those that lie close together
@@ -39,9 +40,11 @@ func (l *Lowerer) transferFor(a *graph.Access, p *trace.Pattern, full bool) (tra
 		return byRuns, nil
 	case size < 4:
 	case a.Kind == ir.Load:
-		inPieces := full && (size > 4 || !l.target.Broadcasts)
+		inPieces := full && (size > 4 || p != nil || !l.target.Broadcasts)
 		if w != nil && (!inPieces || w.cost(l.target) <= l.piecesCost(a.Dwords())) {
 			return byWindows, w
+		} else if inPieces && size == 4 && p != nil {
+			return byOffsets, nil
 		} else if inPieces {
 			return byPieces, nil
 		}
@@ -175,6 +178,9 @@ func (l *Lowerer) access(r ref) {
 		dwords = []ref{l.loadRuns(start, l.runsFor(p, int(a.Size)))}
 	case how == byWindows:
 		dwords = l.loadWindows(start, w, mask)
+	case how == byOffsets:
+		offsets := l.Table(l.Tabulate(func(lane int) uint32 { return uint32(p[lane]) }))
+		dwords = []ref{l.Transfer(graph.OpLoadApart, ir.B32, true, start, offsets, 0)}
 	case how == byPieces:
 		dwords = l.loadPieces(laneAt, a.Dwords())
 	default:

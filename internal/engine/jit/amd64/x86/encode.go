@@ -13,7 +13,7 @@ type instruction struct {
 	reg, vvvv uint8
 	immediate []byte
 	vector    uint8 // size of the widest vector register
-	needsEVEX bool  // to name a vector register above 15
+	needsEVEX bool  // to name a mask, or a vector register above 15
 	needsREX  bool  // to name the low byte of RSI or RDI
 }
 
@@ -30,6 +30,7 @@ func (a *Assembler) encode(e *encoding, operands []Operand) {
 	var immediate [4]byte
 	var in instruction
 	in.flags, in.opcode, in.reg, in.first = e.flags, e.opcode, e.digit, operands[0]
+	in.needsEVEX = in.first.get(mask) != 0
 	for i, o := range operands {
 		switch e.fields[i] {
 		case 'r':

@@ -101,6 +101,7 @@ var forms = []form{
 
 	{"kvBi/", evexOnly, []*Op{VPCMPD, VPCMPUD, VCMP.Single, VCMP.Double}},
 	{"vvB+", evexOnly, []*Op{VPBLENDMD, VPERMI2D}},
+	{"vvHi+", evexOnly, []*Op{VINSERTF32X8}},
 	{"vS!", evexOnly, []*Op{VPGATHERDD}},
 	{"Qv/", evexOnly, []*Op{VPMOVDB}},
 	{"Hv/", evexOnly, []*Op{VPMOVDW}},
@@ -109,13 +110,14 @@ var forms = []form{
 	{"dk", dword, []*Op{KMOVWOut}},
 	{"kK", dword, []*Op{KMOVW}},
 	{"2k", dword, []*Op{KMOVW}},
+	{"kki", dword, []*Op{KSHIFTLW}},
 	{"kkk", dword, []*Op{KANDW, KORW, KXORW, KXNORW}},
 }
 
-// needsEVEX reports whether an instruction has a register that VEX cannot name.
+// needsEVEX reports whether an instruction has a mask or a register that VEX cannot name.
 func needsEVEX(operands []Operand) bool {
 	return slices.ContainsFunc(operands, func(o Operand) bool {
-		return o.Kind == Vector && (o.Size == 64 || o.get(number) >= 16)
+		return o.get(mask) != 0 || o.Kind == Vector && (o.Size == 64 || o.get(number) >= 16)
 	})
 }
 
@@ -193,9 +195,7 @@ func (d dice) operands(f form, op *Op) (operands []Operand) {
 		"/": {first, first.Merging(k)},
 		"!": {first.Merging(k)},
 	}[f.operands[len(letters):]]
-	if needsEVEX(operands) {
-		operands[0] = choices[d.IntN(len(choices))]
-	}
+	operands[0] = choices[d.IntN(len(choices))]
 	return operands
 }
 
