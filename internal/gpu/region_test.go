@@ -84,6 +84,34 @@ func TestUniformStoreFromALaneThatWasInactive(t *testing.T) {
 	})
 }
 
+// Each wave reads one lane of a value that no register keeps, in a block that is too long to unroll.
+// It uses that only after the other waves have done the same.
+func TestLaneThatIsReadBeforeABarrier(t *testing.T) {
+	const groups, size, rounds = 100, 256, 100
+	k := kernel{body: `
+		s_lshl_b32 s3, s2, 8
+		v_add_lshl_u32 v1, s3, v0, 2
+		global_load_dword v2, v1, s[0:1]
+		s_waitcnt vmcnt(0)
+		v_mov_b32 v3, v2` + strings.Repeat(`
+		v_mad_u32_u24 v3, v2, v2, v3`, rounds) + `
+		v_readlane_b32 s4, v3, 5
+		s_barrier
+		v_mov_b32 v3, s4
+		global_store_dword v1, v3, s[0:1]`}
+	onEngines(t, Config{Threads: 1}, func(r *rig) {
+		data := r.words(groups * size)
+		for i := range data {
+			data[i] = uint32(i)
+		}
+		r.run(r.dispatch(r.load(k), data, groups, size))
+		r.wantWords(data, func(i int) uint32 {
+			x := uint32(i&^63 + 5)
+			return x + rounds*x*x
+		})
+	})
+}
+
 // A pair that is a 64-bit affine value shifted right by 31 is live at a side exit.
 func TestWideShiftBy31AtASideExit(t *testing.T) {
 	const groups = 200

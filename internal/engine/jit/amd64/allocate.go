@@ -211,8 +211,7 @@ func (a *allocator) spill(r ref) {
 }
 
 func (a *allocator) areaFor(v *value) *slots {
-	i, _ := slices.BinarySearch(a.suspensions, v.def)
-	if i < len(a.suspensions) && a.suspensions[i] < v.end {
+	if a.outlastsSuspension(v) {
 		return &a.private
 	}
 	return &a.shared

@@ -119,6 +119,12 @@ func (a *allocator) extendOverLoops(v *value, blockEnd position) {
 	}
 }
 
+// outlastsSuspension reports whether other waves may run while v is live.
+func (a *allocator) outlastsSuspension(v *value) bool {
+	i, _ := slices.BinarySearch(a.suspensions, v.def)
+	return i < len(a.suspensions) && a.suspensions[i] < v.end
+}
+
 const never = position(1<<31 - 1)
 
 func (a *allocator) noteStore(n *graph.Node, at position) {
@@ -177,6 +183,8 @@ func (a *allocator) mayLoadLater(n *graph.Node, v *value, local bool) bool {
 	switch {
 	case !isPlainLoad(n), int(class) < len(a.nextStore) && a.nextStore[class] < v.end:
 		return false
+	case class.IsTemporary(): // all waves use the same ones
+		return !a.outlastsSuspension(v)
 	case class.Volatile(): // it must be read exactly once
 		return local && v.users == 1 && !v.usedLate && v.phi == 0 && a.nextBarrier >= v.end
 	}

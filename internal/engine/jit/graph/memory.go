@@ -48,6 +48,9 @@ func VectorClass(r ir.Reg) Class { return firstVector + Class(r) }
 // TemporaryClass returns the class of a temporary, by its number.
 func TemporaryClass(n int) Class { return firstTemporary + Class(n) }
 
+// IsTemporary reports whether c is such a class.
+func (c Class) IsTemporary() bool { return c >= firstTemporary }
+
 // Volatile reports whether two loads may differ though the code has stored nothing between them.
 func (c Class) Volatile() bool { return c <= Control }
 
