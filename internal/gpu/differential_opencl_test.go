@@ -126,7 +126,7 @@ var openCLGrammar = grammar{
 		when(mayCall, "v0 += $call;", "sum ^= $call;"),
 		when(mayReturn, "if ($condition && $condition) { OUT(0) = DIGEST; return; }"),
 		when(converged, "SET(u0, $uniform);", "u1 += $uniform;"),
-		when(converged|mayRace, "BARRIER;", "BARRIER;"),
+		when(converged|mayRace, "BARRIER;", "BARRIER;", "{ uint early = $crossLane; BARRIER; sum += early; }"),
 		when(converged|mayUseLDS, "PUBLISH($word); v1 += TILE($neighbor);", "PUBLISH(v0); SET(v0, TILE($neighbor));"),
 		when(converged|inLoop, "if ($uniformCondition) break;", "if ($uniformCondition) continue;"),
 		when(inDivergentLoop, "if ($condition) break;", "if ($condition) break;", "if ($condition) continue;"),
