@@ -40,12 +40,12 @@ func (l *Lowerer) transferFor(a *graph.Access, p *trace.Pattern, full bool) (tra
 		return byRuns, nil
 	case size < 4:
 	case a.Kind == ir.Load:
-		inPieces := full && (size > 4 || p != nil || !l.target.Broadcasts)
-		if w != nil && (!inPieces || w.cost(l.target) <= l.piecesCost(a.Dwords())) {
+		switch inPieces := full && (size > 4 || p != nil || !l.target.Broadcasts); {
+		case w != nil && (!inPieces || w.cost(l.target) <= l.piecesCost(a.Dwords())):
 			return byWindows, w
-		} else if inPieces && size == 4 && p != nil {
+		case inPieces && size == 4 && p != nil:
 			return byOffsets, nil
-		} else if inPieces {
+		case inPieces:
 			return byPieces, nil
 		}
 		return byGather, nil
