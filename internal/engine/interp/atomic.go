@@ -68,7 +68,7 @@ func flushed(t ir.Type, x uint64) uint64 {
 	return x
 }
 
-func evaluateUpdate(u *ir.Update, params []uint64) uint64 {
+func evaluateUpdate(u *ir.Function, params []uint64) uint64 {
 	values := make([]uint64, 1, 32)
 	for _, n := range u.Nodes[1:] {
 		switch n.Op {

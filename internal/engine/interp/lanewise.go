@@ -63,6 +63,8 @@ func apply(n *ir.Node, o operands) {
 		return
 	case n.Op == ir.OpLookUp:
 		lookUp(n.Imm, o)
+	case n.Op.Packed():
+		packed(n, o)
 	case n.Op >= ir.OpIntToFloat:
 		convert(n, o)
 	case n.Op.Float() && wide:

@@ -26,6 +26,7 @@ type Machine struct {
 	values []value  // by node
 	loaded []dwords // by access
 	fences fencer
+	multiplier
 }
 
 // Run continues w for about fuel instructions, or until it must stop. The view
@@ -75,8 +76,8 @@ func (m *Machine) fault(f wave.Fault) bool {
 	return false
 }
 
-// execute runs one instruction, and reports whether it completed.
-func (m *Machine) execute(in *ir.Instruction) bool {
+// prepare makes room for the values of an instruction.
+func (m *Machine) prepare(in *ir.Instruction) {
 	m.in = in
 	if len(m.values) < len(in.Nodes) {
 		m.values = make([]value, 2*len(in.Nodes))
@@ -84,6 +85,11 @@ func (m *Machine) execute(in *ir.Instruction) bool {
 	if len(m.loaded) < len(in.Accesses) {
 		m.loaded = make([]dwords, len(in.Accesses))
 	}
+}
+
+// execute runs one instruction, and reports whether it completed.
+func (m *Machine) execute(in *ir.Instruction) bool {
+	m.prepare(in)
 	// The check of bounds repeats an instruction that faults, so an atomic must not have been done by then.
 	if len(in.Accesses) > 1 && !m.dry && m.view.Exact() && in.Accesses[0].Kind.Atomic() {
 		m.dry = true
@@ -180,6 +186,10 @@ func (m *Machine) evaluate(n *ir.Node, result *value) bool {
 		for lane := range eachLane(m.mask(z)) {
 			out[m.lane(to[lane])] = source[lane]
 		}
+	case ir.OpProduct:
+		m.multiply()
+	case ir.OpItem:
+		*out = m.items[n.Imm]
 
 	case ir.OpAccess:
 		return m.access(&m.in.Accesses[n.Imm], &m.loaded[n.Imm])

@@ -174,7 +174,7 @@ func (b *Builder) RaiseWith(e Event, payload U32) {
 }
 
 // Recompute records a node of another instruction, with all that it needs. It
-// reports false if that includes what an access reads, or the clock.
+// reports false if that includes what an access reads, a product, or the clock.
 func (b *Builder) Recompute(in *Instruction, r Ref) (Value, bool) {
 	copies := make([]Value, r+1)
 	for i, n := range in.Nodes[:r+1] {
@@ -185,7 +185,7 @@ func (b *Builder) Recompute(in *Instruction, r Ref) (Value, bool) {
 			}
 		}
 		switch {
-		case i == 0 || n.Op.Effect() || n.Op == OpClock || slices.Contains(args, Value{}):
+		case i == 0 || n.Op.Effect() || n.Op == OpClock || n.Op == OpProduct || slices.Contains(args, Value{}):
 		case n.Op == OpTable:
 			table := in.Tables[n.Imm].Value()
 			copies[i] = b.PerLane(func(lane int) uint32 { return table[lane] }).Value
@@ -242,6 +242,11 @@ func (in *Instruction) eachRoot(visit func(*Ref)) {
 		visit(&a.Mask)
 		for j := range a.Data {
 			visit(&a.Data[j])
+		}
+	}
+	for _, items := range in.Items {
+		for i := range items {
+			visit(&items[i])
 		}
 	}
 	for i := range in.Writes {

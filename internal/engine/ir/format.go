@@ -17,13 +17,18 @@ var (
 		OpOnesCount: "popcnt", OpLeadingZeros: "clz", OpTrailingZeros: "ctz",
 		OpPack: "pack", OpLow: "low", OpHigh: "high", OpLookUp: "lookup",
 
+		OpPickBytes: "pickbytes", OpWidenBytes: "widenbytes", OpDotBytes: "dotbytes", OpDotPairs: "dotpairs",
+		OpPairAdd: "padd", OpPairSub: "psub", OpPairMul: "pmul",
+		OpPairAddSatU: "paddsatu", OpPairAddSatS: "paddsats", OpPairSubSatU: "psubsatu", OpPairSubSatS: "psubsats",
+		OpPairMinU: "pminu", OpPairMinS: "pmins", OpPairMaxU: "pmaxu", OpPairMaxS: "pmaxs",
+
 		OpFAdd: "fadd", OpFSub: "fsub", OpFMul: "fmul", OpFDiv: "fdiv", OpFMA: "fma", OpFSqrt: "fsqrt",
 		OpFRound: "fround", OpFNeg: "fneg", OpFAbs: "fabs",
 		OpFEqual: "feq", OpFLess: "flt", OpFLessEqual: "fle", OpFUnordered: "funord",
 		OpIntToFloat: "itof", OpFloatToInt: "ftoi", OpFloatResize: "fresize", OpHalfToFloat: "htof", OpFloatToHalf: "ftoh",
 
 		OpLanes: "lanes", OpBallot: "ballot", OpReadLane: "readlane", OpShuffle: "shuffle", OpSend: "send",
-		OpUsual:  "usual",
+		OpProduct: "product", OpItem: "item", OpUsual: "usual",
 		OpAccess: "access", OpResult: "result", OpWait: "wait", OpFence: "fence", OpRequire: "require",
 	}
 	typeNames  = []string{Void: "void", B1: "b1", B32: "b32", B64: "b64"}
@@ -107,11 +112,14 @@ func (in *Instruction) operationText(n *Node) string {
 		return fmt.Sprintf("table %d", in.Tables[n.Imm].Value())
 	case n.Op == OpAccess && n.Imm < uint64(len(in.Accesses)):
 		return accessText(&in.Accesses[n.Imm])
+	case n.Op == OpProduct && in.Product != nil:
+		a, b, c := refsText(in.Items[A]...), refsText(in.Items[B]...), refsText(in.Items[C]...)
+		return fmt.Sprintf("product (%s) × (%s) + (%s) %v %v", a, b, c, in.Product.Terms, &in.Product.Sum)
 	case n.Op == OpRequire && n.Imm < uint64(len(in.Reasons)):
 		return fmt.Sprintf("require %s, %q", args, in.Reasons[n.Imm])
 	case n.Op == OpFRound || n.Op.rounds() && Rounding(n.Imm) != NearestEven:
 		return fmt.Sprintf("%v.%v %s", n.Op, Rounding(n.Imm), args)
-	case n.Imm != 0 || n.Op == OpParam || n.Op == OpResult || n.Op == OpLookUp:
+	case n.Imm != 0 || n.Op == OpParam || n.Op == OpResult || n.Op == OpItem || n.Op == OpLookUp:
 		return fmt.Sprintf("%v[%d] %s", n.Op, n.Imm, args)
 	}
 	return fmt.Sprintf("%v %s", n.Op, args)
@@ -126,11 +134,14 @@ func accessText(a *Access) string {
 	if a.Scope != WaveScope {
 		text += fmt.Sprintf(", %v scope", a.Scope)
 	}
-	if u := a.Update; u != nil {
-		steps := new(Instruction).nodeLines(u.Nodes)
-		text += fmt.Sprintf(" {%s; yield %%%d}", strings.Join(steps, "; "), u.Result)
+	if a.Update != nil {
+		text += " " + a.Update.String()
 	}
 	return text
+}
+
+func (f *Function) String() string {
+	return fmt.Sprintf("{%s; yield %%%d}", strings.Join(new(Instruction).nodeLines(f.Nodes), "; "), f.Result)
 }
 
 func registerText(file string, r Reg, index Ref) string {

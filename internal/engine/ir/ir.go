@@ -52,6 +52,12 @@ type Node struct {
 	Imm     uint64 // see the operation
 }
 
+// A Function computes one value from its parameters, with constants and lanewise operations.
+type Function struct {
+	Nodes  []Node
+	Result Ref
+}
+
 // Reg numbers a register within the scalar or the vector file.
 type Reg uint16
 
@@ -104,6 +110,9 @@ type Instruction struct {
 	Reasons  []string               // by the Imm of OpRequire
 	Writes   []Write
 
+	Product *Product     // of its OpProduct, if it has one
+	Items   [C + 1][]Ref // what each lane holds of that product's matrices
+
 	// If Target is set, control goes there when Taken is true. Both are uniform.
 	Taken, Target Ref
 
@@ -124,6 +133,14 @@ func (in *Instruction) Indexes() bool {
 
 // Exec holds the mask of the active lanes, with the next scalar register if there are 64.
 const Exec Reg = 126
+
+// Lanes returns the size of the wave.
+func (in *Instruction) Lanes() int {
+	if in.Narrow {
+		return MaxLanes / 2
+	}
+	return MaxLanes
+}
 
 // HoldsExec reports whether a scalar register is that mask, or half of it.
 func (in *Instruction) HoldsExec(r Reg) bool { return r == Exec || r == Exec+1 && !in.Narrow }

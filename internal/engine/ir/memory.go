@@ -106,17 +106,10 @@ type Access struct {
 	Size    int // bytes for each lane: 1, 2 or a multiple of 4; narrow loads zero-extend
 	Addr    Ref
 	Mask    Ref
-	Data    []Ref   // the dwords of a store, or of an atomic's operands
-	Update  *Update // for AtomicUpdate
-	Uniform bool    // it happens once, not once for each lane
-	Used    bool    // something uses what it read
-}
-
-// Update computes an atomic's new word. Parameter 0 is the old word, and the
-// operands follow. It uses only constants and lanewise operations.
-type Update struct {
-	Nodes  []Node
-	Result Ref
+	Data    []Ref     // the dwords of a store, or of an atomic's operands
+	Update  *Function // the new word of an AtomicUpdate. Parameter 0 is the old one, and the operands follow
+	Uniform bool      // it happens once, not once for each lane
+	Used    bool      // something uses what it read
 }
 
 // Dwords returns the number of dwords that one lane reads or stores.
@@ -167,7 +160,7 @@ func AtomicFunc[T Typed](p Place, f func(old T, operands ...T) T, addr Word, mas
 		params[i] = T{inner.emit(OpParam, operands[0].value().Type(), uint64(i))}
 	}
 	result := f(params[0], params[1:]...).value()
-	update := &Update{Nodes: inner.in.Nodes, Result: result.ref}
+	update := &Function{Nodes: inner.in.Nodes, Result: result.ref}
 	return atomic(Access{Place: p, Kind: AtomicUpdate, Update: update}, addr, mask, operands)
 }
 

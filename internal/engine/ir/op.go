@@ -4,17 +4,18 @@ package ir
 //
 // Floating-point operations are IEEE 754's, with denormals. Those that round
 // do so by the [Rounding] in Imm. If an operand is a NaN the result is the
-// first such, quieted; an invalid operation gives the negative quiet NaN. Their
-// results count as varying, whatever the operands.
+// first such, quieted; an invalid operation gives the negative quiet NaN.
+//
+// The results of those, and of operations on packed integers, count as varying, whatever the operands.
 type Op uint8
 
-// The primitives. Their order matters: [Op.Lanewise], [Op.Float] and [Op.Arithmetic] each cover a range of them.
+// The primitives. Their order matters: methods such as [Op.Lanewise] and [Op.Float] each cover a range of them.
 const (
 	OpInvalid Op = iota
 
 	OpConst  // Imm
 	OpTable  // the lane's entry in Tables[Imm]
-	OpParam  // argument Imm of an [Update]
+	OpParam  // argument Imm of a [Function]
 	OpScalar // scalar register Imm, plus the index x if there is one
 	OpVector // vector register Imm, plus the index y if there is one; unspecified outside the mask x
 	OpClock  // nanoseconds, never decreasing
@@ -46,6 +47,22 @@ const (
 	OpHigh
 	OpLookUp // a column of row x of a [ROM]: see [LookedUp]
 
+	OpPickBytes  // see [PickBytes]
+	OpWidenBytes // see [WidenBytes]
+	OpDotBytes   // see [DotBytes], whose [Signs] are in Imm
+	OpDotPairs   // see [DotPairs]
+	OpPairAdd    // those of a [Pair]
+	OpPairSub
+	OpPairMul
+	OpPairAddSatU
+	OpPairAddSatS
+	OpPairSubSatU
+	OpPairSubSatS
+	OpPairMinU
+	OpPairMinS
+	OpPairMaxU
+	OpPairMaxS
+
 	OpFAdd
 	OpFSub
 	OpFMul
@@ -70,6 +87,8 @@ const (
 	OpReadLane // x in the uniform lane y, modulo the wave size
 	OpShuffle  // x in the lane's own choice of lane y, modulo the wave size
 	OpSend     // lanes in mask z give x to lane y; the highest sender wins, and with none it is 0
+	OpProduct  // multiplies the instruction's matrices, as its [Product] says
+	OpItem     // dword Imm of the result of the product x
 
 	OpUsual // x, or true outside the mask y. It seldom fails in any lane, and an engine may count on that
 
@@ -97,6 +116,17 @@ const (
 // Lanewise reports whether a lane's result depends only on that lane's arguments.
 func (op Op) Lanewise() bool { return OpAdd <= op && op <= OpFloatToHalf }
 
+// InFunction reports whether a [Function] may have op.
+func (op Op) InFunction() bool {
+	return op.Lanewise() || op == OpConst || op == OpParam || op == OpUsual
+}
+
+// Packed reports whether op works on the bytes or the halves of dwords.
+func (op Op) Packed() bool { return OpPickBytes <= op && op <= OpPairMaxS }
+
+// NeedsVector reports whether hosts have op only for their vector registers.
+func (op Op) NeedsVector() bool { return op.Packed() || op.Float() }
+
 // Float reports whether op is a floating-point operation.
 func (op Op) Float() bool { return OpFAdd <= op && op <= OpFloatToHalf }
 
@@ -114,11 +144,11 @@ func (op Op) Effect() bool {
 // argument is. An access and its results follow [Access.Uniform] instead.
 func (op Op) Varies(anyArgument bool) bool {
 	switch op {
-	case OpTable, OpVector, OpLanes, OpSend:
+	case OpTable, OpVector, OpLanes, OpSend, OpProduct:
 		return true
 	case OpBallot, OpReadLane:
 		return false
 	default:
-		return anyArgument || op.Float()
+		return anyArgument || op.NeedsVector()
 	}
 }

@@ -20,6 +20,9 @@ func sig(result Type, args ...Type) signature {
 
 // signatures lists the forms in which op may appear.
 func (op Op) signatures() []signature {
+	if op.Packed() && op != OpWidenBytes {
+		return []signature{sig(B32, B32, B32)}
+	}
 	switch op {
 	case OpConst:
 		return []signature{sig(B1), sig(B32), sig(B64)}
@@ -51,7 +54,7 @@ func (op Op) signatures() []signature {
 		return []signature{sig(B64, B32, B32)}
 	case OpLow, OpHigh:
 		return []signature{sig(B32, B64)}
-	case OpLookUp, OpHalfToFloat, OpFloatToHalf:
+	case OpLookUp, OpWidenBytes, OpHalfToFloat, OpFloatToHalf:
 		return []signature{sig(B32, B32)}
 	case OpFMA:
 		return []signature{sig(B32, B32, B32, B32), sig(B64, B64, B64, B64)}
@@ -69,9 +72,9 @@ func (op Op) signatures() []signature {
 		return []signature{sig(B1, B1, B1)}
 	case OpSend:
 		return []signature{sig(B32, B32, B32, B1)}
-	case OpAccess, OpFence:
+	case OpAccess, OpProduct, OpFence:
 		return []signature{sig(Void)}
-	case OpResult:
+	case OpResult, OpItem:
 		return []signature{sig(B32, Void)}
 	case OpWait:
 		return []signature{sig(Void, B32)}
@@ -154,13 +157,20 @@ func (in *Instruction) validateNode(n *Node, earlier visible) error {
 	if n.Op == OpResult && earlier[n.Args[0]].Op != OpAccess {
 		return fmt.Errorf("the argument %%%d is not an access", n.Args[0])
 	}
+	if n.Op == OpItem && earlier[n.Args[0]].Op != OpProduct {
+		return fmt.Errorf("the argument %%%d is not a product", n.Args[0])
+	}
 	if !in.immediateFits(n, earlier) {
 		return fmt.Errorf("the immediate %#x is out of range", n.Imm)
 	}
 	varying := n.Op.Varies(slices.ContainsFunc(n.Args[:], earlier.varies))
 	switch n.Op {
 	case OpParam:
-		return errors.New("it is outside an update")
+		return errors.New("it is outside a function")
+	case OpProduct:
+		if err := in.validateProduct(earlier); err != nil {
+			return err
+		}
 	case OpResult:
 		if !in.Accesses[earlier[n.Args[0]].Imm].Used {
 			return errors.New("its access is not marked as used")
@@ -184,7 +194,7 @@ func validateTypes(n *Node, earlier visible) error {
 		if r < 0 || int(r) >= len(earlier) {
 			return fmt.Errorf("the argument %%%d is not an earlier node", r)
 		}
-		if r != 0 && earlier[r].Type == Void && (n.Op != OpResult || i > 0) {
+		if r != 0 && earlier[r].Type == Void && (n.Op != OpResult && n.Op != OpItem || i > 0) {
 			return fmt.Errorf("the argument %%%d has no value", r)
 		}
 		found.args[i] = earlier[r].Type
@@ -215,6 +225,10 @@ func (in *Instruction) immediateFits(n *Node, earlier visible) bool {
 	case OpResult:
 		a := &in.Accesses[earlier[n.Args[0]].Imm]
 		return a.Kind != Store && n.Imm < uint64(a.Dwords())
+	case OpItem:
+		return n.Imm < uint64(len(in.Items[C]))
+	case OpDotBytes:
+		return n.Imm <= uint64(FirstSigned|SecondSigned)
 	case OpWait:
 		return n.Imm == uint64(Counters(n.Imm))
 	case OpFence:
@@ -275,22 +289,50 @@ func validateUpdate(a *Access) error {
 	if a.Size == 8 {
 		word = B64
 	}
-	nodes := a.Update.Nodes
-	for i := 1; i < len(nodes); i++ {
+	return a.Update.validate("update", word, slices.Repeat([]Type{word}, 1+len(a.Data)/a.Dwords()))
+}
+
+// validate checks a function against the types of its result and its parameters. The role names it in the error.
+func (f *Function) validate(role string, result Type, parameters []Type) error {
+	for i := 1; i < len(f.Nodes); i++ {
 		var err error
-		switch n := &nodes[i]; {
-		case n.Op == OpConst || n.Op.Lanewise():
-			err = new(Instruction).validateNode(n, nodes[:i])
-		case n.Op != OpParam:
+		switch n := &f.Nodes[i]; {
+		case !n.Op.InFunction():
 			err = errors.New("it is not lanewise")
-		case n.Type != word || n.Imm > uint64(len(a.Data)/a.Dwords()):
+		case n.Op != OpParam:
+			err = new(Instruction).validateNode(n, f.Nodes[:i])
+		case n.Imm >= uint64(len(parameters)) || n.Type != parameters[n.Imm]:
 			err = fmt.Errorf("there is no parameter %d of type %v", n.Imm, n.Type)
 		}
 		if err != nil {
-			return fmt.Errorf("node %%%d (%v) of its update: %w", i, nodes[i].Op, err)
+			return fmt.Errorf("node %%%d (%v) of its %s: %w", i, f.Nodes[i].Op, role, err)
 		}
 	}
-	return visible(nodes).want("result of its update", a.Update.Result, word)
+	return visible(f.Nodes).want("result of its "+role, f.Result, result)
+}
+
+func (in *Instruction) validateProduct(earlier visible) error {
+	p := in.Product
+	if p == nil || p.Elements() == 0 || len(p.Routes[B]) != p.Elements() {
+		return errors.New("it has no routes for both factors")
+	}
+	element := B32
+	if len(in.Items[C]) == 2*p.Elements() {
+		element = B64
+	} else if len(in.Items[C]) != p.Elements() {
+		return fmt.Errorf("%d items are not %d elements", len(in.Items[C]), p.Elements())
+	}
+	err := p.Sum.validate("sum", element, append([]Type{element}, slices.Repeat([]Type{B32}, len(p.Terms))...))
+	for _, r := range slices.Concat(in.Items[:]...) {
+		err = errors.Join(err, earlier.want("item", r, B32))
+	}
+	for _, t := range p.Terms {
+		beyond := func(starts [MaxLanes]uint8) bool { return int(slices.Max(starts[:]))+t.Lane >= in.Lanes() }
+		if t.Factor >= C || t.Item >= len(in.Items[t.Factor]) || slices.ContainsFunc(p.Routes[t.Factor], beyond) {
+			return fmt.Errorf("no lane holds the term %v", t)
+		}
+	}
+	return err
 }
 
 func validateWrite(w Write, nodes visible) error {

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,10 +38,11 @@ const (
 	Lower
 	Place
 	Emit
+	Routine // makes the code for a kind of matrix product, when that is first met
 )
 
 func (p Pass) String() string {
-	return [...]string{"lift", "build", "guards", "shortcuts", "prune", "lower", "place", "emit"}[p]
+	return [...]string{"lift", "build", "guards", "shortcuts", "prune", "lower", "place", "emit", "routine"}[p]
 }
 
 func (s Stage) String() string {
@@ -111,7 +113,7 @@ func (c *compiler) region(p *Program, k *build.Kernel) *region {
 		return nil
 	}
 	c.lowerer.Prologue(&c.host)
-	prologue := c.emit(p)
+	prologue := c.emit(p, nil)
 	if prologue == 0 {
 		return nil
 	}
@@ -126,19 +128,23 @@ func (c *compiler) translate(p *Program, waves *graph.Graph) uintptr {
 	if len(waves.Nodes) > lower.MaxNodes {
 		return 0
 	}
+	if c.target != p.target {
+		c.target, c.emitter = p.target, p.target.NewEmitter()
+	}
 	c.liveness.Find(waves, waves.Kept())
 	c.liveness.Prune(waves)
 	c.show(p, Prune, waves)
-	c.lowerer.Lower(&c.host, waves, c.liveness.Live, p.target.Target())
-	return c.emit(p)
+	routines, fit := c.routinesFor(waves.Products, p)
+	if !fit {
+		return 0
+	}
+	c.lowerer.Lower(&c.host, waves, c.liveness.Live, routines, p.target.Target())
+	return c.emit(p, routines)
 }
 
 // emit installs the code of the graph of host vectors, and returns its address, or 0. A host that refuses
 // executable memory still gets right answers, and the statistics show why they are slow.
-func (c *compiler) emit(p *Program) uintptr {
-	if c.target != p.target {
-		c.target, c.emitter = p.target, p.target.NewEmitter()
-	}
+func (c *compiler) emit(p *Program, routines []backend.Code) uintptr {
 	if err := p.installRoutines(c.emitter); err != nil {
 		return 0
 	}
@@ -156,6 +162,11 @@ func (c *compiler) emit(p *Program) uintptr {
 	}
 	if p.options.Translated != nil {
 		p.options.Translated(c.stage.Key.PC, installed[:code.Instructions])
+		for _, r := range routines {
+			if at := bytes.Index(installed, r.Bytes); at >= 0 {
+				p.options.Translated(c.stage.Key.PC, installed[at:][:r.Instructions])
+			}
+		}
 	}
 	p.layout.belowBytes = max(p.layout.belowBytes, code.BelowFrame)
 	return addressOf(installed)

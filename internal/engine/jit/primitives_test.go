@@ -16,9 +16,13 @@ func TestRandomIRAgreesWithInterpreter(t *testing.T) {
 
 func randomIR(d dice) (ir.Source, fmt.Stringer) {
 	l := &listing{lanes: oneOf(d, 64, 64, 64, 32)}
+	multiplies := d.IntN(4) == 0
 	for range 1 + d.IntN(oneOf(d, 3, 12, 60)) {
 		if d.IntN(20) == 0 {
 			l.addFarJump(d)
+		}
+		for multiplies && d.IntN(2) == 0 {
+			l.add(func(b *ir.Builder) { writer{d, b, l, exec(b), true}.multiply() })
 		}
 		l.add(func(b *ir.Builder) { writer{d, b, l, exec(b), true}.instruction() })
 	}
@@ -274,7 +278,7 @@ func (w writer) u32(depth int) ir.U32 {
 	x, y := w.u32(depth-1), w.u32(w.IntN(depth))
 	kinds := 5
 	if w.varying {
-		kinds = 10
+		kinds = 11
 	}
 	switch w.IntN(kinds) {
 	case 0:
@@ -294,10 +298,75 @@ func (w writer) u32(depth int) ir.U32 {
 			ir.U32(ir.Narrow(double)), ir.U32(ir.FromHalf(x)), ir.ToHalf(single, ir.Rounding(w.IntN(4))))
 	case 6:
 		return ir.Shuffle(w.everywhere().u32(depth-1), oneOf(w.dice, y, w.laneTable(), w.laneTable(), w.laneTable()))
+	case 9:
+		return w.packed(x, y)
 	case 7, 8:
 		return ir.U32(floating(w, ir.F32(x), ir.F32(y), ir.F32(w.u32(w.IntN(depth)))))
 	}
 	return arithmetic[uint32, int32](w, x, y, oneOf(w.dice, y, y, y.Min(w.b.U32(31))))
+}
+
+func pairwise[T ir.Short](w writer, x, y ir.Pair[T]) ir.U32 {
+	return ir.U32(oneOf(w.dice, x.Add(y), x.Sub(y), x.Mul(y), x.AddSat(y), x.SubSat(y), x.Min(y), x.Max(y)))
+}
+
+// packed also moves bytes and halves about with plain operations, which the JIT sees through.
+func (w writer) packed(x, y ir.U32) ir.U32 {
+	k := w.b.U32
+	count, field := k(oneOf[uint32](w.dice, 4, 8, 8, 16, 16, 24)), k(oneOf[uint32](w.dice, 0xff, 0xffff, 0xff00ff, 0xffff0000))
+	small := x.And(k(oneOf[uint32](w.dice, 0x0f0f0f0f, 0x7f7f7f7f, 0xff7f7f7f)))
+	signs, selectors := ir.Signs(w.IntN(4)), oneOf(w.dice, y, k(w.Uint32()), k(w.Uint32()&0x03030303))
+	return oneOf(w.dice,
+		ir.PickBytes(x, selectors), ir.PickBytes(x, selectors), ir.U32(ir.WidenBytes(oneOf(w.dice, x, x.Shr(count)))),
+		ir.U32(ir.DotBytes(oneOf(w.dice, x, small), y, signs)), ir.U32(ir.DotBytes(y, small, signs)),
+		ir.U32(ir.DotPairs(ir.Pair[int16](x), ir.Pair[int16](y))),
+		pairwise(w, ir.Pair[int16](x), ir.Pair[int16](y)), pairwise(w, ir.Pair[uint16](x), ir.Pair[uint16](y)),
+		x.And(field), x.And(field).Or(y.Shl(count)), x.And(field).Or(y.And(field.Not())), x.Shr(count), x.Shl(count))
+}
+
+// multiply adds a product, in a few kinds so that several often form a run.
+func (w writer) multiply() {
+	b, all := w.b, w.b.Bool(true)
+	kind := newDice(w.Uint64N(oneOf[uint64](w.dice, 2, 2, 100)))
+	elements, wide, size := 1<<kind.IntN(3), kind.IntN(3) == 0, oneOf(kind, 4, 8, 16, 1)
+	routes := ir.Routes{make([][ir.MaxLanes]uint8, elements), make([][ir.MaxLanes]uint8, elements)}
+	for n := range elements {
+		for lane := range w.listing.lanes {
+			routes[ir.A][n][lane], routes[ir.B][n][lane] = uint8((lane/size*elements+n)%16), uint8(lane%size)
+			if size == 1 {
+				routes[ir.B][n][lane] = uint8(kind.IntN(16))
+			}
+		}
+	}
+	x, y, z := w.everywhere().u32(w.IntN(2)), w.everywhere().u32(w.IntN(2)), w.everywhere().leaf()
+	term := func(m ir.Matrix, item ir.U32) ir.U32 { return ir.TermOf(m, item, kind.IntN(17)) }
+	from := ir.Reg(8 * w.IntN(2))
+	to := oneOf(w.dice, from, from, from, w.register()%8)
+	c := func(i int) ir.U32 { return b.Vector(from+ir.Reg(i), all) }
+
+	var d []ir.U32
+	if wide {
+		d = ir.Accumulate(routes, tabulate(elements, func(n int) ir.F64 { return ir.F64(ir.Pack(c(2*n), c(2*n+1))) }),
+			func(c ir.F64) ir.F64 {
+				return ir.F64(ir.Pack(term(ir.B, y), term(ir.B, z))).FMA(ir.Widen(ir.F32(term(ir.A, x))), c)
+			})
+	} else {
+		d = ir.Accumulate(routes, tabulate(elements, c), func(c ir.U32) ir.U32 {
+			sum := term(ir.A, x).Mul(term(ir.B, y)).Add(c)
+			usual := ir.Usually(sum.Less(b.U32(oneOf[uint32](kind, 1<<31, 1<<32-1<<24))), all)
+			return oneOf(kind, sum, ir.Select(usual, sum, c.Xor(term(ir.A, z))))
+		})
+	}
+	for i, item := range d {
+		b.SetVector(to+ir.Reg(i), item, all)
+	}
+}
+
+func tabulate[T any](n int, f func(i int) T) (all []T) {
+	for i := range n {
+		all = append(all, f(i))
+	}
+	return all
 }
 
 func (w writer) laneTable() ir.U32 {

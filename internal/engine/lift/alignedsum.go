@@ -31,8 +31,8 @@ type splitProduct struct {
 	exponent I32
 }
 
-// splitTerms gives term k of the sum for item n of D.
-type splitTerms func(n, k int) splitProduct
+// splitTerms gives term k of a sum.
+type splitTerms func(k int) splitProduct
 
 // A router gives each lane the terms that it needs, once a function has been applied to each element of A and of B.
 // That happens where the elements lie, and so only once for each.
@@ -45,16 +45,26 @@ func (route router) values() terms[float32] {
 func (route router) split(significand func(elementType, F32) F32) splitTerms {
 	significands := route(significand)
 	exponents := route(func(t elementType, x F32) F32 { return F32(t.exponent(x)) }) // routing only moves the bits
-	return func(n, k int) splitProduct {
-		a, b := significands(n, k)
-		ofA, ofB := exponents(n, k)
+	return func(k int) splitProduct {
+		a, b := significands(k)
+		ofA, ofB := exponents(k)
 		return splitProduct{a, b, I32(ofB).Add(I32(ofA))}
 	}
 }
 
+// split is like [router.split], but leaves that work to each sum. It suits a sum that is seldom needed.
+func (t terms[T]) split(ofA, ofB elementType, significand func(elementType, F32) F32) splitTerms {
+	return router(func(f func(elementType, F32) F32) terms[float32] {
+		return func(k int) (_, _ F32) {
+			a, b := t(k)
+			return f(ofA, F32(a)), f(ofB, F32(b))
+		}
+	}).split(significand)
+}
+
 // some returns a number of terms, a stride apart.
-func (t splitTerms) some(n, first, number, stride int) []splitProduct {
-	return tabulate(number, func(i int) splitProduct { return t(n, first+i*stride) })
+func (t splitTerms) some(first, number, stride int) []splitProduct {
+	return tabulate(number, func(i int) splitProduct { return t(first + i*stride) })
 }
 
 // An alignedSum is a number in fixed point: units × 2^(exponent-keptBits). A unit is the value of its last place.

@@ -113,9 +113,9 @@ func dotHalves(l *lifter) {
 
 func (l *lifter) yieldRadeonDot(ofA, ofB elementType, a, b []F32, c F32) {
 	route := func(f func(elementType, F32) F32) terms[float32] {
-		return func(_, k int) (_, _ F32) { return f(ofA, a[k]), f(ofB, b[k]) }
+		return func(k int) (_, _ F32) { return f(ofA, a[k]), f(ofB, b[k]) }
 	}
-	yield(l, l.radeonSums(route, ofA, slotFormat[F32](l, dstSlot), len(a))(0, c))
+	yield(l, dotUnit{l, ofA, slotFormat[F32](l, dstSlot), l.exec()}.sum(route, len(a), c))
 }
 
 func dotShorts[T dword](l *lifter) {

@@ -23,6 +23,7 @@ func chainedProduct[T ir.Real](mnemonic string, s shape) def {
 		x, y := matrixItem[F](l, l.in.Src[0], 0), matrixItem[F](l, l.in.Src[1], 0)
 		if bits == 32 {
 			m = l.takeBroadcast(s)
+			y = F(l.broadcast(m.BLGP, U32(y)))
 			if l.mode.flushesSources(32) {
 				x, y = flush(x), flush(y)
 			}
@@ -41,14 +42,13 @@ func chainedProduct[T ir.Real](mnemonic string, s shape) def {
 			l.approximation = unpublishedSums
 		}
 
-		toA, toB := l.route(s, bits, m)
-		products := termsOf(singleItem(x, toA), singleItem(y, toB))
+		products := termsOf(singleItem(ir.A, s, x), singleItem(ir.B, s, y))
 		negated := take(&l.in.Src[2].Neg)
-		accumulate(l, s, l.in.Src[2], func(n int, c F) F {
+		accumulate(l, s.routes(bits, m), l.in.Src[2], func(c F) F {
 			if negated {
 				c = c.Neg()
 			}
-			return products.chain(n, 0, s.depth, c)
+			return products.chain(0, s.depth, c)
 		})
 	})
 }
@@ -60,23 +60,18 @@ func narrowProduct(mnemonic string, s shape, ofA, ofB func(*lifter) elementType)
 		if m.BLGP != 0 && s.blocks == 1 && l.gpu.Matrix != target.CDNA2 {
 			l.refuse(matrixModifier)
 		}
-		typeA, typeB := ofA(l), ofB(l)
-		toA, toB := l.route(s, 32, m)
-		a, b := typeA.read(l, l.in.Src[0], s, toA), typeB.read(l, l.in.Src[1], s, toB)
-
-		switch c := l.in.Src[2]; {
-		case typeA.integer:
-			l.addIntegers(s, c, termsOf(a, b))
+		a, b := ofA(l).read(l, ir.A, s, 0), ofB(l).read(l, ir.B, s, m.BLGP)
+		switch routes, c := s.routes(32, m), l.in.Src[2]; {
+		case a.elements.integer:
+			l.addIntegers(routes, c, productsOfPairs(a, b, s.depth))
 		case l.gpu.Matrix == target.CDNA4:
-			l.addFloats(s, c, termsOf(a, b), unpublishedSums)
+			l.addFloats(routes, c, termsOf(a.factor, b.factor), s.depth, unpublishedSums)
 		case l.mfma == FastMFMA:
-			l.addFloats(s, c, termsOf(a, b), fastSums)
+			l.addFloats(routes, c, termsOf(a.factor, b.factor), s.depth, fastSums)
 		case l.gpu.Matrix == target.CDNA2:
-			accumulate(l, s, c, pairwiseSums(s, typeA, termsOf(a, b)))
+			accumulate(l, routes, c, func(c F32) F32 { return pairwiseSums(s, a, b, c) })
 		default:
-			accumulate(l, s, c, alignedSums(s, typeA.bits, func(f func(elementType, F32) F32) terms[float32] {
-				return termsOf(a.converted(typeA, f), b.converted(typeB, f))
-			}))
+			accumulate(l, routes, c, func(c F32) F32 { return alignedSums(s, a, b, c) })
 		}
 	})
 }
@@ -95,6 +90,7 @@ type elementType struct {
 	bits    int
 	bias    int // of a float's exponent
 	integer bool
+	signed  bool // of an integer
 	element func(dwords []U32, i int) F32
 }
 
@@ -113,9 +109,11 @@ func ofXF32(l *lifter) elementType {
 	}}
 }
 
-func ofI8(*lifter) elementType {
-	return elementType{bits: 8, integer: true, element: func(dwords []U32, i int) F32 {
-		return ir.FloatOf[float32](field(I32(dwords[i/4]), i%4*8, 8))
+func ofI8(*lifter) elementType { return integerElements(8, true) }
+
+func integerElements(bits int, signed bool) elementType {
+	return elementType{bits: bits, integer: true, signed: signed, element: func(dwords []U32, i int) F32 {
+		return ir.FloatOf[float32](integerField(dwords[i*bits/32], i*bits%32, bits, signed))
 	}}
 }
 
@@ -135,10 +133,10 @@ func (l *lifter) asFactor(f minifloat, x F32) F32 {
 	return x
 }
 
-// read decodes an operand that holds A or B.
-func (t elementType) read(l *lifter, o isa.Operand, s shape, r routes) factor[F32] {
-	dwords := tabulate(s.inputItems()*t.bits/32, func(i int) U32 { return matrixItem[U32](l, o, i) })
-	return factor[F32]{tabulate(s.inputItems(), func(i int) F32 { return t.element(dwords, i) }), s.inputRun(t.bits), r}
+// read decodes the operand that holds A or B.
+func (t elementType) read(l *lifter, m ir.Matrix, s shape, blgp uint8) fragment {
+	dword := func(i int) U32 { return l.broadcast(blgp, matrixItem[U32](l, l.in.Src[m], i)) }
+	return t.fragment(m, tabulate(s.inputItems()*t.bits/32, dword), s.arrangement(s.inputRun(t.bits)))
 }
 
 // matrixItem reads item n of an operand. A constant fills every item.
@@ -151,52 +149,67 @@ func matrixItem[T ir.Typed](l *lifter, o isa.Operand, n int) T {
 	return read[T](l, o, l.allLanes())
 }
 
-// terms gives the two factors of term k in the sum for item n of D.
-type terms[T ir.Real] func(n, k int) (a, b ir.Float[T])
+// terms gives the two factors of term k of a sum.
+type terms[T ir.Real] func(k int) (a, b ir.Float[T])
 
 func termsOf[T ir.Real](a, b factor[ir.Float[T]]) terms[T] {
-	return func(n, k int) (_, _ ir.Float[T]) { return a.at(n, k), b.at(n, k) }
+	return func(k int) (_, _ ir.Float[T]) { return a.at(k), b.at(k) }
 }
 
 // chain adds the terms from first up to end to sum, one FMA at a time.
-func (t terms[T]) chain(n, first, end int, sum ir.Float[T]) ir.Float[T] {
+func (t terms[T]) chain(first, end int, sum ir.Float[T]) ir.Float[T] {
 	for k := first; k < end; k++ {
-		a, b := t(n, k)
+		a, b := t(k)
 		sum = b.FMA(a, sum) // a is a broadcast, which x86 can take from memory in this position
 	}
 	return sum
 }
 
-// accumulate sets each item of D to a function of that item of C.
-func accumulate[T ir.Typed](l *lifter, s shape, c isa.Operand, f func(n int, c T) T) {
+// integerTerms are the products of some integers, as the sums of some equal shares of them.
+type integerTerms struct {
+	shares int
+	share  func(i int) I32
+}
+
+func (t integerTerms) addTo(c I32) I32 { return fold(c, t.shares, t.share, I32.Add) }
+
+func productsOfPairs(a, b fragment, depth int) integerTerms {
+	x, y := a.integerPairs(), b.integerPairs()
+	return integerTerms{depth / 2, func(k int) I32 { return ir.DotPairs(y.at(k), x.at(k)) }}
+}
+
+// inHalves takes the products of integers that are held as singles. Those are exact up to 2²⁴, which is
+// more than 64 products of bytes come to.
+func inHalves(products terms[float32], depth int, zero F32) integerTerms {
+	return integerTerms{2, func(i int) I32 { return products.chain(i*depth/2, (i+1)*depth/2, zero).Truncate() }}
+}
+
+// accumulate sets each element of D to a function of that element of C.
+func accumulate[T ir.Typed](l *lifter, routes ir.Routes, c isa.Operand, f func(c T) T) {
 	if l.mode.has(gprIndexing) {
 		l.refuse("indexing on")
 	}
 	if l.mode.has(halfOverflow) && formatOf[T]() == formatOf[F32]() {
 		l.approximation = unclampedSums
 	}
-	var d []U32
-	for n := range s.outputItems() {
-		d = append(d, ir.Dwords(f(n, matrixItem[T](l, c, n)))...)
-	}
-	l.write(l.in.Dst, l.allLanes(), d...)
+	elements := tabulate(len(routes[ir.A]), func(n int) T { return matrixItem[T](l, c, n) })
+	l.write(l.in.Dst, l.allLanes(), ir.Accumulate(routes, elements, f)...)
 }
 
 // addFloats stands a chain of FMAs in for the hardware's rounding.
-func (l *lifter) addFloats(s shape, c isa.Operand, products terms[float32], why approximation) {
+func (l *lifter) addFloats(routes ir.Routes, c isa.Operand, products terms[float32], depth int, why approximation) {
 	l.approximation = why
-	accumulate(l, s, c, func(n int, c F32) F32 { return products.chain(n, 0, s.depth, c) })
+	accumulate(l, routes, c, func(c F32) F32 { return products.chain(0, depth, c) })
 }
 
-// addIntegers sums in floats, which is exact: 64 products of bytes come to at most 2²⁰.
-func (l *lifter) addIntegers(s shape, c isa.Operand, products terms[float32]) {
-	add := I32.Add
+func (l *lifter) addIntegers(routes ir.Routes, c isa.Operand, products integerTerms) {
+	add := products.addTo
 	if l.mode.has(halfOverflow) {
 		if l.gpu.Matrix == target.CDNA2 { // for which nothing is documented
 			l.approximation = unclampedSums
 		} else {
-			add = signedSat(addOverflow[int32])
+			add = func(c I32) I32 { return signedSat(addOverflow[int32])(c, products.addTo(c.Const(0))) }
 		}
 	}
-	accumulate(l, s, c, func(n int, c I32) I32 { return add(c, products.chain(n, 0, s.depth, l.F32(0)).Truncate()) })
+	accumulate(l, routes, c, add)
 }

@@ -6,32 +6,44 @@ import "github.com/wavetank/wavetank/internal/engine/ir"
 
 // pairwiseSums is CDNA2's rounding. The products of each lane's items are
 // summed as a tree and then added to C. Every step rounds, and flushes denormals.
-func pairwiseSums(s shape, t elementType, products terms[float32]) func(n int, c F32) F32 {
-	flush := flush[float32]
-	if !t.wide() { // the products are exact, and no sum of them is denormal
-		flush = identity[F32]
-	}
-	var tree func(n, first, size int) F32
-	tree = func(n, first, size int) F32 {
-		if size > 2 || size == 2 && t.wide() {
-			return flush(tree(n, first, size/2).Add(tree(n, first+size/2, size/2)))
-		}
-		a, b := products(n, first)
+func pairwiseSums(s shape, a, b fragment, c F32) F32 {
+	products := termsOf(a.factor, b.factor)
+	var tree func(first, size int, flushes bool) F32
+	tree = func(first, size int, flushes bool) F32 {
+		x, y := products(first)
 		switch {
-		case t.wide():
-			return flush(b.FMA(a, a.Const(0)))
+		case flushes && size == 1:
+			return flush(y.FMA(x, x.Const(0)))
+		case flushes:
+			return flush(tree(first, size/2, flushes).Add(tree(first+size/2, size/2, flushes)))
 		case size == 1:
-			return b.Mul(a)
+			return y.Mul(x)
+		case size == 2:
+			return y.FMA(x, tree(first+1, 1, flushes))
 		}
-		return b.FMA(a, tree(n, first+1, 1))
+		return tree(first, size/2, flushes).Add(tree(first+size/2, size/2, flushes))
 	}
-	return func(n int, c F32) F32 {
-		c = flushToPlusZero(layoutOf(c), c)
+	sum := func(flushes bool) F32 {
+		c := flushToPlusZero(layoutOf(c), c)
 		for first := 0; first < s.depth; first += s.inputItems() {
-			c = flush(c.Add(tree(n, first, s.inputItems())))
+			c = c.Add(tree(first, s.inputItems(), flushes))
+			if flushes {
+				c = flush(c)
+			}
 		}
 		return c
 	}
+	if !a.elements.wide() { // the products are exact, and no sum of them is denormal
+		return sum(false)
+	}
+	moderate := ir.Usually(isZero(a.immoderate().Or(b.immoderate())), c.Builder().Bool(true))
+	return ir.Select(moderate, sum(false), sum(true))
+}
+
+// immoderate gives a sum a term that is zero if the fragment has only moderate elements.
+func (m fragment) immoderate() U32 {
+	moderate := combineAll(len(m.items), func(i int) Bool { return m.elements.isModerate(m.items[i]) }, Bool.And)
+	return ir.TermOf(m.matrix, oneIf(nonZero(moderate.Not().Ballot())), 0)
 }
 
 // flushToPlusZero is [flushAs], but forgets the sign.
@@ -39,33 +51,40 @@ func flushToPlusZero(f layout, x F32) F32 {
 	return ir.Select(x.Abs().Less(power(x, 1-f.bias)), x.Const(0), x)
 }
 
-// alignedSums is CDNA3's rounding, for elements of a number of bits. It takes
-// 16 bytes of a row at a time, and rounds to an F32 once for each such step.
-func alignedSums(s shape, bits int, route router) func(n int, c F32) F32 {
-	step, values, products := min(s.depth, 128/bits), route.values(), route.split(elementType.significand)
-	return func(n int, c F32) F32 {
-		for first := 0; first < s.depth; first += step {
-			var result F32
-			if bits == 8 {
-				even, odd := sumProducts(products.some(n, first, step/2, 2)), sumProducts(products.some(n, first+1, step/2, 2))
-				sum := even.add(odd)
-				tooSmall := unbiasedExponent(c, -126).Less(plus(sum.exponent, -keptBits-1))
-				result = sum.addTo(ir.Select(tooSmall, c.Const(0), c))
-			} else {
-				result = sumProducts(products.some(n, first, step, 1)).addTo(c)
-			}
+// alignedSums is CDNA3's rounding, which gives an F32 after each step.
+func alignedSums(s shape, a, b fragment, c F32) F32 {
+	usual, alignment := moderateAlignedSums(s, a, b, c)
+	moderate := ir.Usually(wasModerate(c, alignment), c.Builder().Bool(true))
 
-			// Scaled down, the plain sum is finite unless C or a product by itself is not.
-			down := power(c, -8)
-			plain := c.Mul(down)
-			for k := first; k < first+step; k++ {
-				a, b := values(n, k)
-				plain = b.Mul(a).FMA(down, plain)
-			}
-			c = ir.Select(isFinite(plain), result, ir.Select(isNaN(plain), invalid(plain), plain))
+	step, values := alignedStep(s, a), termsOf(a.factor, b.factor)
+	products := values.split(a.elements, b.elements, elementType.significand)
+	for first := 0; first < s.depth; first += step {
+		var result F32
+		if a.elements.bits == 8 {
+			sum := sumProducts(products.some(first, step/2, 2)).add(sumProducts(products.some(first+1, step/2, 2)))
+			result = sum.addTo(sum.unlessTooSmall(c))
+		} else {
+			result = sumProducts(products.some(first, step, 1)).addTo(c)
 		}
-		return c
+
+		// Scaled down, the plain sum is finite unless C or a product by itself is not.
+		down := power(c, -8)
+		plain := c.Mul(down)
+		for k := first; k < first+step; k++ {
+			x, y := values(k)
+			plain = y.Mul(x).FMA(down, plain)
+		}
+		c = ir.Select(isFinite(plain), result, ir.Select(isNaN(plain), invalid(plain), plain))
 	}
+	return ir.Select(moderate, usual, c)
+}
+
+// alignedStep returns how many terms a step takes, which is 16 bytes of a row.
+func alignedStep(s shape, a fragment) int { return min(s.depth, 128/a.elements.bits) }
+
+// unlessTooSmall drops a C that lies too far below a sum of 8-bit products.
+func (x alignedSum) unlessTooSmall(c F32) F32 {
+	return ir.Select(unbiasedExponent(c, -126).Less(plus(x.exponent, -keptBits-1)), c.Const(0), c)
 }
 
 // sumProducts aligns some terms to the largest exponent among them, and cuts each toward zero.

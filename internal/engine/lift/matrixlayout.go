@@ -47,51 +47,51 @@ func (s shape) output(n, lane, run int) (block, row int) {
 	return at/runs*blocksAbreast + group%blocksAbreast, at%runs*run + n%run
 }
 
-// routes names the lanes from which an item of D takes its row of A, or its
-// column of B. It is indexed by that item, and then by group.
-type routes [][]U32
-
 var noBroadcast isa.Matrix
 
-// route returns the routes of A and B, for results of a number of bits.
-func (l *lifter) route(s shape, bits int, m isa.Matrix) (a, b routes) {
+// routes returns those of a product whose results have a number of bits.
+func (s shape) routes(bits int, m isa.Matrix) ir.Routes {
 	run := 4
 	if bits == 64 {
 		run = 1
 	}
-	var previous [matrixLanes]int
-	var toB []U32
-	for n := range s.outputItems() {
-		var block, row [matrixLanes]int
-		for first := 0; first < matrixLanes; first += s.size {
-			itsBlock, itsRow := s.output(n, first, run)
-			for lane := first; lane < first+s.size; lane++ {
-				block[lane], row[lane] = itsBlock, itsRow
-			}
+	return routesOf(s.outputItems(), matrixLanes, func(n, lane int) (toRow, toColumn int) {
+		block, row := s.output(n, lane, run)
+		return s.inputLane(block>>m.CBSZ<<m.CBSZ+int(m.ABID), row, 0), s.inputLane(block, lane%s.size, 0)
+	})
+}
+
+// routesOf tabulates where the row and the column start that each lane needs for its element n of D.
+func routesOf(elements, lanes int, starts func(n, lane int) (toRow, toColumn int)) ir.Routes {
+	routes := ir.Routes{make([][ir.MaxLanes]uint8, elements), make([][ir.MaxLanes]uint8, elements)}
+	for n := range elements {
+		for lane := range lanes {
+			row, column := starts(n, lane)
+			routes[ir.A][n][lane], routes[ir.B][n][lane] = uint8(row), uint8(column)
 		}
-		toA := tabulate(s.groups(), func(group int) U32 {
-			return l.PerLane(func(lane int) uint32 {
-				return uint32(s.inputLane(block[lane]>>m.CBSZ<<m.CBSZ+int(m.ABID), row[lane], group))
-			})
-		})
-		if toB == nil || block != previous {
-			toB = tabulate(s.groups(), func(group int) U32 {
-				return l.PerLane(func(lane int) uint32 {
-					return uint32(broadcastLane(m.BLGP, s.inputLane(block[lane], lane%s.size, group)))
-				})
-			})
-		}
-		a, b = append(a, toA), append(b, toB)
-		previous = block
 	}
-	return a, b
+	return routes
+}
+
+// arrangement returns that of a factor whose lanes hold runs of some consecutive k.
+func (s shape) arrangement(run int) arrangement {
+	return func(k int) (item, lane int) {
+		turn := k / run
+		return turn/s.groups()*run + k%run, s.inputLane(0, 0, turn%s.groups())
+	}
+}
+
+// broadcast gives each lane the dword of B that blgp puts in the place of its own.
+func (l *lifter) broadcast(blgp uint8, x U32) U32 {
+	if blgp == 0 {
+		return x
+	}
+	return ir.Shuffle(x, l.PerLane(func(lane int) uint32 { return uint32(broadcastLane(blgp, lane)) }))
 }
 
 // broadcastLane returns the lane of B that blgp puts in the place of another.
 func broadcastLane(blgp uint8, lane int) int {
 	switch blgp {
-	case 0:
-		return lane
 	case 1, 2: // one half to both
 		return lane%32 + 32*int(blgp-1)
 	case 3:
@@ -101,37 +101,75 @@ func broadcastLane(blgp uint8, lane int) int {
 	}
 }
 
+// An arrangement says which item holds element k of a row or a column, and how many lanes after the first of that.
+type arrangement func(k int) (item, lane int)
+
 // A factor is A or B, or something that lies as they do. Its items are decoded
 // where they are, once, and only then travel to the lanes that need them.
 type factor[T ir.Typed] struct {
+	matrix ir.Matrix
 	items  []T
-	run    int // see [shape.inputRun]
-	routes routes
+	place  arrangement
 }
 
-// at gives each lane element k of the row or column that its item n of D needs.
-func (f factor[T]) at(n, k int) T {
-	from := f.routes[n]
-	turn := k / f.run
-	return shuffle(f.items[turn/len(from)*f.run+k%f.run], from[turn%len(from)])
-}
-
-// converted applies a function to each element.
-func (f factor[T]) converted(t elementType, convert func(elementType, T) T) factor[T] {
-	f.items = convertEach(f.items, t, convert)
-	return f
-}
-
-func convertEach[T ir.Typed](items []T, t elementType, convert func(elementType, T) T) []T {
-	return tabulate(len(items), func(i int) T { return convert(t, items[i]) })
+// at gives a sum element k of its row or its column.
+func (f factor[T]) at(k int) T {
+	item, lane := f.place(k)
+	return ir.TermOf(f.matrix, f.items[item], lane)
 }
 
 // singleItem returns the factor of which each lane holds one element.
-func singleItem[T ir.Typed](x T, r routes) factor[T] { return factor[T]{[]T{x}, 1, r} }
+func singleItem[T ir.Typed](matrix ir.Matrix, s shape, x T) factor[T] {
+	return factor[T]{matrix, []T{x}, s.arrangement(1)}
+}
 
-func shuffle[T ir.Typed](x T, from U32) T {
-	if dwords := ir.Dwords(x); len(dwords) == 2 {
-		return T(ir.Pack(ir.Shuffle(dwords[0], from), ir.Shuffle(dwords[1], from)))
+// pair is two small integers, which one host instruction multiplies by two others and adds.
+type pair = ir.Pair[int16]
+
+// inPairs returns the arrangement of elements 2k and 2k+1 together. They always lie in one lane.
+func (p arrangement) inPairs() arrangement {
+	return func(k int) (item, lane int) {
+		item, lane = p(2 * k)
+		return item / 2, lane
 	}
-	return T(ir.Shuffle(U32(x), from))
+}
+
+// pairs joins the elements of a factor, whose bits are those of small integers.
+func pairs(f factor[F32]) factor[pair] {
+	join := func(i int) pair { return pair(joinHalves(field(U32(f.items[2*i]), 0, 16), U32(f.items[2*i+1]))) }
+	return factor[pair]{f.matrix, tabulate(len(f.items)/2, join), f.place.inPairs()}
+}
+
+// A fragment is a factor of narrow elements, as the lanes of a wave hold it.
+type fragment struct {
+	factor[F32]
+	elements elementType
+	dwords   []U32
+}
+
+func (t elementType) fragment(matrix ir.Matrix, dwords []U32, place arrangement) fragment {
+	items := tabulate(len(dwords)*32/t.bits, func(i int) F32 { return t.element(dwords, i) })
+	return fragment{factor[F32]{matrix, items, place}, t, dwords}
+}
+
+// converted applies a function to each element.
+func (m fragment) converted(convert func(elementType, F32) F32) factor[F32] {
+	return factor[F32]{m.matrix, tabulate(len(m.items), func(i int) F32 { return convert(m.elements, m.items[i]) }), m.place}
+}
+
+// integerPairs returns the elements of a fragment of integers.
+func (m fragment) integerPairs() factor[pair] {
+	t := m.elements
+	return factor[pair]{m.matrix, tabulate(len(m.items)/2, func(i int) pair {
+		x, offset := m.dwords[2*i*t.bits/32], 2*i*t.bits%32
+		if t.bits != 8 {
+			low, high := integerField(x, offset, t.bits, t.signed), integerField(x, offset+t.bits, t.bits, t.signed)
+			return pair(joinHalves(field(U32(low), 0, 16), U32(high)))
+		}
+		spread := ir.PickBytes(x, x.Const(ir.NoByte*0x01000100|0x00010000+uint32(offset/8)*0x00010001))
+		if t.signed {
+			return ir.WidenBytes(spread)
+		}
+		return pair(spread)
+	}), m.place.inPairs()}
 }

@@ -222,6 +222,16 @@ func TestExactMatrixRounding(t *testing.T) {
 				}
 				c.check(t, r, p, draw, model)
 			}
+			// A long sum is far above its next terms. Next to a power of two, those may change its exponent.
+			for range 4 {
+				c.check(t, r, p, func(name string) uint32 {
+					code := typeNamed(name, p.gpu).draw(rng, 4)
+					if name != "f32" || code == 0 {
+						return code
+					}
+					return (code+13<<23)&^(rng.Uint32N(2)*0x7fffff) + rng.Uint32N(1<<15) - 1<<14
+				}, model)
+			}
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 func mixedProduct(mnemonic string, s shape) def {
 	return define(mnemonic, func(l *lifter) {
 		a, b := l.mixedFactors(s)
-		l.addFloats(s, l.in.Src[2], termsOf(a, b), unpublishedSums)
+		l.addFloats(s.routes(32, noBroadcast), l.in.Src[2], termsOf(a, b), s.depth, unpublishedSums)
 	})
 }
 
@@ -23,12 +23,12 @@ func scaledProduct(mnemonic string, s shape) def {
 	return define(mnemonic, func(l *lifter) {
 		scales := take(&l.in.Matrix.Scale)
 		a, b := l.mixedFactors(s)
-		scaleOfA, scaleOfB := singleItem(l.matrixScale(scales[0]), a.routes), singleItem(l.matrixScale(scales[1]), b.routes)
+		scaleOfA, scaleOfB := singleItem(ir.A, s, l.matrixScale(scales[0])), singleItem(ir.B, s, l.matrixScale(scales[1]))
 		l.approximation = unpublishedSums
-		accumulate(l, s, l.in.Src[2], func(n int, c F32) F32 {
+		accumulate(l, s.routes(32, noBroadcast), l.in.Src[2], func(c F32) F32 {
 			for run := range s.depth / scaleRun {
-				sum := termsOf(a, b).chain(n, run*scaleRun, (run+1)*scaleRun, l.F32(0))
-				scale := ir.Widen(scaleOfB.at(n, run)).Mul(ir.Widen(scaleOfA.at(n, run)))
+				sum := termsOf(a, b).chain(run*scaleRun, (run+1)*scaleRun, l.F32(0))
+				scale := ir.Widen(scaleOfB.at(run)).Mul(ir.Widen(scaleOfA.at(run)))
 				c = ir.Narrow(ir.Widen(sum).FMA(scale, ir.Widen(c)))
 			}
 			return c
@@ -42,9 +42,8 @@ func (l *lifter) mixedFactors(s shape) (a, b factor[F32]) {
 	if max(ofA, ofB) >= len(formats) {
 		l.refuse(matrixModifier)
 	}
-	toA, toB := l.route(s, 32, noBroadcast)
 	typeA, typeB := l.floatElements(formats[ofA]), l.floatElements(formats[ofB])
-	return typeA.read(l, l.in.Src[0], s, toA), typeB.read(l, l.in.Src[1], s, toB)
+	return typeA.read(l, ir.A, s, 0).factor, typeB.read(l, ir.B, s, 0).factor
 }
 
 // matrixScale reads the byte of a register that op_sel picks, or the exponent of a constant.

@@ -18,17 +18,15 @@ func sparseProduct(mnemonic string, s shape, ofA, ofB func(*lifter) elementType)
 			indices = shr(indices, int(m.ABID)*2*stored.inputItems()%32)
 		}
 
-		typeA := ofA(l)
-		toA, toB := l.route(s, 32, noBroadcast)
-		a, b := typeA.read(l, l.in.Src[0], stored, toA), ofB(l).read(l, l.in.Src[1], s, toB)
-		where := singleItem(indices, toA)
-		products := func(n, i int) (_, _ F32) {
-			return a.at(n, i), oneOfFour(where.at(n, i/a.run), 2*(i%a.run), func(j int) F32 { return b.at(n, i/2*4+j) })
-		}
-		if typeA.integer {
-			l.addIntegers(stored, l.in.Dst, products)
+		a, b := ofA(l).read(l, ir.A, stored, 0), ofB(l).read(l, ir.B, s, 0)
+		where, run := singleItem(ir.A, s, indices), stored.inputRun(a.elements.bits)
+		products := terms[float32](func(i int) (_, _ F32) {
+			return a.at(i), oneOfFour(where.at(i/run), 2*(i%run), func(j int) F32 { return b.at(i/2*4 + j) })
+		})
+		if routes := s.routes(32, noBroadcast); a.elements.integer {
+			l.addIntegers(routes, l.in.Dst, inHalves(products, stored.depth, l.F32(0)))
 		} else {
-			l.addFloats(stored, l.in.Dst, products, unpublishedSums)
+			l.addFloats(routes, l.in.Dst, products, stored.depth, unpublishedSums)
 		}
 	})
 }

@@ -167,3 +167,16 @@ func tabulate[T any](n int, f func(i int) T) []T {
 	}
 	return values
 }
+
+// fold combines a first value with each of n more, as soon as that is recorded. That order needs few registers.
+func fold[T ir.Typed](first T, n int, next func(i int) T, combine func(T, T) T) T {
+	for i := range n {
+		first = combine(first, next(i))
+	}
+	return first
+}
+
+// combineAll is [fold] for n values and no other.
+func combineAll[T ir.Typed](n int, next func(i int) T, combine func(T, T) T) T {
+	return fold(next(0), n-1, func(i int) T { return next(i + 1) }, combine)
+}

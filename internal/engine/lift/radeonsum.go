@@ -16,30 +16,31 @@ type dotUnit struct {
 	*lifter
 	elements elementType // those of A, which have the size and the range of B's
 	result   format
+	lanes    Bool // whose results count
 }
 
-// radeonSums returns the function from item n of C to that of D. Both are singles, which hold a narrow one exactly.
-func (l *lifter) radeonSums(route router, elements elementType, result format, depth int) func(n int, c F32) F32 {
-	u := dotUnit{l, elements, result}
-	if l.mfma == FastMFMA {
-		l.approximation = fastSums
-		products := route.values()
-		return func(n int, c F32) F32 { return products.chain(n, 0, depth, c) }
+// sum adds some terms to c. That and the result are singles, which hold a narrow number exactly.
+func (u dotUnit) sum(route router, depth int, c F32) F32 {
+	if u.mfma == FastMFMA {
+		u.approximation = fastSums
+		return route.values().chain(0, depth, c)
 	}
+	step := 32 / u.elements.bits
+	if u.gpu.Matrix == target.RDNA4 {
+		return u.inSteps(route.split(u.significand), depth, min(2*step, depth), u.addAsRDNA4, c)
+	}
+	usual, alignment := u.moderateSumAsRDNA3(route.values(), route(elementType.markedExponent), depth, c)
+	products := route.values().split(u.elements, u.elements, u.significand)
+	return ir.Select(ir.Usually(wasModerate(c, alignment), u.lanes), usual, u.inSteps(products, depth, step, u.addAsRDNA3, c))
+}
 
-	products, step, add := route.split(u.significand), 32/elements.bits, u.addAsRDNA3
-	if l.gpu.Matrix == target.RDNA4 {
-		step = min(2*step, depth)
-		add = u.addAsRDNA4
+func (u dotUnit) inSteps(products splitTerms, depth, step int, add func([]splitProduct, F32) F32, c F32) F32 {
+	for first := 0; first < depth; first += step {
+		some := products.some(first, step, 1)
+		special := u.special(some, c)
+		c = ir.Select(isFinite(special), add(some, c), special)
 	}
-	return func(n int, c F32) F32 {
-		for first := 0; first < depth; first += step {
-			some := products.some(n, first, step, 1)
-			special := u.special(some, c)
-			c = ir.Select(isFinite(special), add(some, c), special)
-		}
-		return c
-	}
+	return c
 }
 
 // factorNaN is the result when a factor is a NaN. Its payload is cut from below to fit the format.

@@ -62,6 +62,7 @@
 //	cubic.go                                     the hardware's method for transcendentals
 //	matrix.go, matrixlayout.go                   the terms of a matrix product, and the lanes that hold them
 //	matrixexact.go, radeonsum.go                 how Instinct and Radeon round the sums of those terms
+//	moderate.go                                  shorter ways to the same bits, for ordinary numbers
 package lift
 
 import (

@@ -39,21 +39,20 @@ var integers = format{signed, 32}
 
 // ofEitherSign is the type of a source's integers, which are signed if it has neg_lo.
 func ofEitherSign(bits, source int) func(*lifter) elementType {
-	return func(l *lifter) elementType {
-		signed := l.takeSignedness(source)
-		return elementType{bits: bits, integer: true, element: func(dwords []U32, i int) F32 {
-			return ir.FloatOf[float32](integerField(dwords[i*bits/32], i*bits%32, bits, signed))
-		}}
-	}
+	return func(l *lifter) elementType { return integerElements(bits, l.takeSignedness(source)) }
 }
 
 func wmma(mnemonic string, sums format, depth int, ofA, ofB func(*lifter) elementType) def {
 	return define(mnemonic, func(l *lifter) {
-		a, b := l.fragment(0, ofA(l), depth, denseRun), l.fragment(1, ofB(l), depth, denseRun)
-		l.sumInto(sums, &l.in.Src[2], a, depth, func(f func(elementType, F32) F32) terms[float32] {
-			a, b := a.converted(f), b.converted(f)
-			return func(n, k int) (_, _ F32) { return a.ofRow(n, k), b.ofColumn(k) }
-		})
+		a, b := l.fragment(ir.A, ofA(l), depth, denseRun), l.fragment(ir.B, ofB(l), depth, denseRun)
+		c := &l.in.Src[2]
+		if sums == integers {
+			l.sumInto(sums, c, l.integerSums(a.elements, productsOfPairs(a, b, depth)))
+			return
+		}
+		l.sumInto(sums, c, l.floatSums(sums, c, a.elements, depth, func(f func(elementType, F32) F32) terms[float32] {
+			return termsOf(a.converted(f), b.converted(f))
+		}))
 	})
 }
 
@@ -68,105 +67,73 @@ func swmmac(mnemonic string, sums format, depth int, ofA, ofB func(*lifter) elem
 		c.Neg, c.NegHi = take(&src[2].Neg), take(&src[2].NegHi)
 		take(&src[2].OpSelHi)
 
-		a, b := l.fragment(0, typeA, depth/2, denseRun), l.fragment(1, typeB, depth, 2*denseRun)
+		a, b := l.fragment(ir.A, typeA, depth/2, denseRun), l.fragment(ir.B, typeB, depth, 2*denseRun)
 		indices := shr(matrixItem[U32](l, src[2], 0), int(take(&l.in.Matrix.IndexKey))*2*len(a.items)%32)
-		l.sumInto(sums, &c, a, depth/2, func(f func(elementType, F32) F32) terms[float32] {
+		route := router(func(f func(elementType, F32) F32) terms[float32] {
 			a, b := a.converted(f), b.converted(f)
-			return func(n, i int) (_, _ F32) {
-				group, item := a.place(i)
-				index := ir.Shuffle(indices, l.rowLanes(n, group))
-				return a.ofRow(n, i), oneOfFour(index, 2*item, func(j int) F32 { return b.ofColumn(i/2*4 + j) })
+			return func(i int) (_, _ F32) {
+				item, lane := a.place(i)
+				return a.at(i), oneOfFour(ir.TermOf(ir.A, indices, lane), 2*item, func(j int) F32 { return b.at(i/2*4 + j) })
 			}
 		})
+		if sums == integers {
+			l.sumInto(sums, &c, l.integerSums(typeA, inHalves(route.values(), depth/2, l.F32(0))))
+		} else {
+			l.sumInto(sums, &c, l.floatSums(sums, &c, typeA, depth/2, route))
+		}
 	})
 }
 
 // denseRun is how many bits of a row a lane holds before the next group takes its turn, on RDNA4.
 const denseRun = 64
 
-// A fragment is A or B, as the lanes of a wave hold it.
-// Lane i of each group of 16 holds items of row i of A, or of column i of B.
-type fragment struct {
-	*lifter
-	elements elementType
-	items    []F32
-	place    func(k int) (group, item int)
-}
-
-// ownCopy stands for the group that a lane takes its copy of the matrix from, on RDNA3. Only the
-// first two are read, so in a wave of 64 they serve the last two as well.
-const ownCopy = -1
-
-// fragment decodes a source. On RDNA4 two groups take turns. Where there are four,
+// fragment decodes a source. Lane i of each group of 16 holds items of row i of A, or of column i of B.
+// On RDNA3 it holds all of them. On RDNA4 two groups take turns. Where there are four,
 // the last two hold the second half of the items, if there is more than a register's worth.
-func (l *lifter) fragment(source int, t elementType, depth, runBits int) fragment {
-	m := fragment{lifter: l, elements: t, place: func(k int) (_, _ int) { return ownCopy, k }}
-	held := depth
+func (l *lifter) fragment(matrix ir.Matrix, t elementType, depth, runBits int) fragment {
+	held, place := depth, func(k int) (item, lane int) { return k, 0 }
 	if l.gpu.Matrix == target.RDNA4 {
 		held = depth / 2
 		if l.gpu.Lanes == 64 && held*t.bits > 32 {
 			held /= 2
 		}
 		run := min(runBits/t.bits, depth/2)
-		m.place = func(k int) (group, item int) {
+		place = func(k int) (item, lane int) {
 			item = k/run/2*run + k%run
-			return k/run%2 + item/held*2, item % held
+			return item % held, (k/run%2 + item/held*2) * row
 		}
 	}
-	o := &l.in.Src[source]
-	dwords := tabulate(held*t.bits/32, func(i int) U32 { return matrixItem[U32](l, *o, i) })
+	o := &l.in.Src[matrix]
+	m := t.fragment(matrix, tabulate(held*t.bits/32, func(i int) U32 { return matrixItem[U32](l, *o, i) }), place)
 	var negated [2]bool
 	if t.bits == 16 {
 		negated = [2]bool{take(&o.Neg), take(&o.NegHi)}
 	}
 	o.OpSel, o.OpSelHi = false, false // these select nothing
-	m.items = tabulate(held, func(i int) F32 {
+	for i, x := range m.items {
 		if negated[i%2] {
-			return t.element(dwords, i).Neg()
+			m.items[i] = x.Neg()
 		}
-		return t.element(dwords, i)
-	})
-	return m
-}
-
-// converted applies a function to each element.
-func (m fragment) converted(f func(elementType, F32) F32) fragment {
-	m.items = convertEach(m.items, m.elements, f)
-	return m
-}
-
-// ofRow gives each lane element k of the row of its item n of D.
-func (m fragment) ofRow(n, k int) F32 {
-	group, item := m.place(k)
-	return shuffle(m.items[item], m.rowLanes(n, group))
-}
-
-// ofColumn gives each lane element k of its column.
-func (m fragment) ofColumn(k int) F32 {
-	group, item := m.place(k)
-	switch {
-	case group != ownCopy:
-		return shuffle(m.items[item], m.PerLane(func(lane int) uint32 { return uint32(group*row + lane%row) }))
-	case m.gpu.Lanes > 2*row:
-		return shuffle(m.items[item], m.PerLane(func(lane int) uint32 { return uint32(lane % (2 * row)) }))
 	}
-	return m.items[item]
+	return m
 }
 
-// rowLanes names the lane of a group that has the row of each lane's item n of D.
-func (l *lifter) rowLanes(n, group int) U32 {
-	return l.PerLane(func(lane int) uint32 {
-		own := lane % l.gpu.Lanes / row
-		if group == ownCopy { // RDNA3 deals the rows to the groups in turn
-			return uint32(own%2*row + n*l.gpu.Lanes/row + own)
+// waveRoutes returns the routes of every product. RDNA3 deals the rows to the groups in turn, and each takes its own
+// copy of A and B. Only the first two copies are read, so in a wave of 64 they serve the last two groups as well.
+func (l *lifter) waveRoutes() ir.Routes {
+	groups := l.gpu.Lanes / row
+	return routesOf(row/groups, l.gpu.Lanes, func(n, lane int) (toRow, toColumn int) {
+		own := lane / row
+		if l.gpu.Matrix == target.RDNA4 {
+			return own%2*8 + own/2*4 + n, lane % row
 		}
-		return uint32(group*row + own%2*8 + own/2*4 + n)
+		return own%2*row + n*groups + own, lane % (2 * row)
 	})
 }
 
-// sumInto sets D to C and the sums of some terms. RDNA4 packs items of 16 bits,
+// sumInto sets each element of D to a function of that of C. RDNA4 packs elements of 16 bits,
 // and RDNA3 keeps each in the half of a register that op_sel names.
-func (l *lifter) sumInto(f format, c *isa.Operand, a fragment, depth int, route router) {
+func (l *lifter) sumInto(f format, c *isa.Operand, sum func(c U32) U32) {
 	stride, high := 32, 0
 	take(&c.OpSelHi)
 	switch {
@@ -176,16 +143,16 @@ func (l *lifter) sumInto(f format, c *isa.Operand, a fragment, depth int, route 
 	case f.bits == 16:
 		high = 16 * takePart(16, c, nil)
 	}
-	add := l.addend(f, c, a.elements, depth, route)
-	d := make([]U32, l.in.Dst.Dwords)
-	for n := range row * row / l.gpu.Lanes {
-		i, at := n*stride/32, n*stride%32+high
-		x := l.dword(*c, f, 0, l.allLanes()) // a constant fills every item
-		if isVector(*c) {
-			x = shr(l.dword(*c, f, i, l.allLanes()), at)
+	routes := l.waveRoutes()
+	elements := tabulate(len(routes[ir.A]), func(n int) U32 {
+		if !isVector(*c) {
+			return l.dword(*c, f, 0, l.allLanes()) // a constant fills every item
 		}
-		x = add(n, x)
-		switch {
+		return shr(l.dword(*c, f, n*stride/32, l.allLanes()), n*stride%32+high)
+	})
+	d := make([]U32, l.in.Dst.Dwords)
+	for n, x := range ir.Accumulate(routes, elements, sum) {
+		switch i, at := n*stride/32, n*stride%32+high; {
 		case f.bits < stride:
 			d[i] = insert(l.dword(l.in.Dst, f, i, l.allLanes()), x, at, f.bits)
 		case at > 0:
@@ -197,47 +164,47 @@ func (l *lifter) sumInto(f format, c *isa.Operand, a fragment, depth int, route 
 	l.write(l.in.Dst, l.allLanes(), d...)
 }
 
-// addend returns the function from item n of C to that of D. Of a float, neg_hi takes the magnitude.
+// floatSums returns the function from an element of C to that of D. neg_hi takes C's magnitude.
 // Products of 8-bit floats ignore C's modifiers.
-func (l *lifter) addend(f format, c *isa.Operand, t elementType, depth int, route router) func(n int, c U32) U32 {
-	clamps := take(&l.in.Clamp) // floats ignore it
-	if f == integers {
-		return l.integerSums(route.values(), t, depth, clamps)
-	}
-	sum, signs := l.radeonSums(route, t, f, depth), isa.Operand{Neg: take(&c.Neg), Abs: take(&c.NegHi)}
+func (l *lifter) floatSums(f format, c *isa.Operand, t elementType, depth int, route router) func(c U32) U32 {
+	take(&l.in.Clamp) // floats ignore it
+	signs := isa.Operand{Neg: take(&c.Neg), Abs: take(&c.NegHi)}
 	if t.bits == 8 {
 		signs = isa.Operand{}
 	}
-	return func(n int, c U32) U32 {
-		c = modifySign(new(signs), c, 1<<(f.bits-1))
+	sum := func(c F32) F32 { return dotUnit{l, t, f, l.allLanes()}.sum(route, depth, c) }
+	return func(c U32) U32 {
+		c = modifySign(&signs, c, 1<<(f.bits-1))
 		switch f {
 		case halves:
-			return ir.ToHalf(l.clampToHalves(sum(n, ir.FromHalf(c))), ir.NearestEven)
+			return ir.ToHalf(l.clampToHalves(sum(ir.FromHalf(c))), ir.NearestEven)
 		case brains:
-			return l.encode(bfloat16, sum(n, bfloat16.decode(c, 0)), nil)
+			return l.encode(bfloat16, sum(bfloat16.decode(c, 0)), nil)
 		}
-		return U32(sum(n, F32(c)))
+		return U32(sum(F32(c)))
 	}
 }
 
-// integerSums is [lifter.addend] for integers. Under clamp the hardware saturates after each step. A sum is too small
-// to reach both bounds, so that is the same as first moving C to where no step overflows.
-func (l *lifter) integerSums(products terms[float32], t elementType, depth int, clamps bool) func(n int, c U32) U32 {
+// integerSums is [lifter.floatSums] for integers. Under clamp the hardware saturates after each step. A sum is too
+// small to reach both bounds, so that is the same as first moving C to where no step overflows.
+func (l *lifter) integerSums(t elementType, products integerTerms) func(c U32) U32 {
+	clamps := take(&l.in.Clamp)
 	if !clamps {
-		return func(n int, c U32) U32 { return c.Add(U32(products.chain(n, 0, depth, l.F32(0)).Truncate())) }
+		return func(c U32) U32 { return U32(products.addTo(I32(c))) }
 	}
-	step := 16 / t.bits
+	step := 8 / t.bits // in pairs, which is 16 bits of each factor
 	if l.gpu.Matrix == target.RDNA4 {
-		step = depth / 2
+		step = products.shares / 2
 	}
-	return func(n int, c U32) U32 {
-		sum := l.F32(0)
-		least, most := I32(l.U32(0)), I32(l.U32(0))
-		for first := 0; first < depth; first += step {
-			sum = products.chain(n, first, first+step, sum)
-			least, most = least.Min(sum.Truncate()), most.Max(sum.Truncate())
+	return func(c U32) U32 {
+		unclamped := products.addTo(I32(c))
+		sum, least, most := I32(l.U32(0)), I32(l.U32(0)), I32(l.U32(0))
+		for first := 0; first < products.shares; first += step {
+			sum = fold(sum, step, func(i int) I32 { return products.share(first + i) }, I32.Add)
+			least, most = least.Min(sum), most.Max(sum)
 		}
-		c = U32(I32(c).Min(most.Const(math.MaxInt32).Sub(most)).Max(least.Const(math.MinInt32).Sub(least)))
-		return c.Add(U32(sum.Truncate()))
+		moved := I32(c).Min(most.Const(math.MaxInt32).Sub(most)).Max(least.Const(math.MinInt32).Sub(least))
+		farFromBounds := negative(plus(c, 1<<30)).Not()
+		return U32(ir.Select(ir.Usually(farFromBounds, l.allLanes()), unclamped, moved.Add(sum)))
 	}
 }

@@ -62,6 +62,16 @@ func (p *propagation) lanewise(n *ir.Node, lane int) poison {
 		if x.value|x.bits < y.value&^y.bits || x.value&^x.bits >= y.value|y.bits {
 			return poison{}
 		}
+	case ir.OpPickBytes:
+		if y.bits == 0 {
+			return poison{interp.Fold(*n, x.bits, y.value, 0), interp.Fold(*n, x.computed, y.value, 0)}
+		}
+	case ir.OpWidenBytes:
+		return computed(interp.Fold(*n, x.bits, 0, 0))
+	case ir.OpDotBytes, ir.OpDotPairs:
+		if !isProductPoisoned(x, y, n.Op) {
+			return poison{}
+		}
 	case ir.OpFNeg, ir.OpFAbs:
 		return computed(x.bits)
 	case ir.OpHalfToFloat:
@@ -70,8 +80,26 @@ func (p *propagation) lanewise(n *ir.Node, lane int) poison {
 		}
 	case ir.OpFloatToHalf:
 		return computed(0xffff)
+	default:
+		if n.Op.Packed() { // each half by itself
+			return computed(min(either&0xffff, 1)*0xffff | min(either>>16, 1)*0xffff0000)
+		}
 	}
 	return computed(n.Type.Ones())
+}
+
+// isProductPoisoned reports whether a dot product has a poisoned factor whose partner is not known to be zero.
+func isProductPoisoned(x, y operand, op ir.Op) bool {
+	width := 16
+	if op == ir.OpDotBytes {
+		width = 8
+	}
+	for field := uint64(1)<<width - 1; field < 1<<32; field <<= width {
+		if (x.bits|y.bits)&field != 0 && (x.bits|x.value)&field != 0 && (y.bits|y.value)&field != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // xor sees through (a^b)&mask ^ b, which takes each bit from a or from b.

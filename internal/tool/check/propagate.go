@@ -148,6 +148,8 @@ func (p *propagation) evaluate(n *ir.Node) *shadow {
 		return &clean
 	case ir.OpResult:
 		return &p.loaded[p.Nodes[n.Args[0]].Imm][n.Imm]
+	case ir.OpItem:
+		return p.element(int(n.Imm) / p.Product.Dwords())
 	}
 	result := &shadow{origin: cmp.Or(x.origin, y.origin, z.origin)}
 	switch {
@@ -161,6 +163,26 @@ func (p *propagation) evaluate(n *ir.Node) *shadow {
 		}
 	default:
 		p.acrossLanes(n, result)
+	}
+	return result
+}
+
+// element returns the shadow of one that a matrix product computes, which is poisoned if any of its operands is.
+func (p *propagation) element(n int) *shadow {
+	result := new(shadow)
+	add := func(item ir.Ref, from func(lane int) int) {
+		s := p.shadows[item]
+		for lane := 0; s.origin != nil && lane < p.Instruction.Lanes(); lane++ {
+			if s.poison[from(lane)].bits != 0 {
+				result.origin, result.poison[lane] = cmp.Or(result.origin, s.origin), computed(ir.B32.Ones())
+			}
+		}
+	}
+	for _, t := range p.Product.Terms {
+		add(p.Items[t.Factor][t.Item], func(lane int) int { return p.Product.LaneOf(t, n, lane) })
+	}
+	for _, item := range p.Items[ir.C][n*p.Product.Dwords():][:p.Product.Dwords()] {
+		add(item, func(lane int) int { return lane })
 	}
 	return result
 }

@@ -45,6 +45,7 @@ type allocator struct {
 	suspensions []position
 	nextStore   []position // by class
 	nextBarrier position   // past which no volatile load may move
+	nextCall    position   // past which only the load of a constant may
 
 	at position
 	// Slots lie in the frame, unless other waves may run while they are in use.
@@ -207,6 +208,18 @@ func (a *allocator) spill(r ref) {
 		b, size := a.bankOf(r), a.sizeOf(r)
 		v.slot = a.areaFor(v).take(max(size, 8), v.def, v.end).Sized(size)
 		a.Insert(v.gap, b.move, v.slot, b.registers[v.first-1].Sized(size))
+	}
+}
+
+// vacate takes every value out of its register, before other code overwrites that.
+func (a *allocator) vacate() {
+	for k := range a.banks {
+		for _, r := range &a.banks[k].holders {
+			if r != 0 && a.values[r].end > a.at {
+				a.spill(r)
+			}
+			a.unbind(r)
+		}
 	}
 }
 

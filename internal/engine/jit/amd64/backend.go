@@ -1,7 +1,8 @@
 // Package amd64 is the JIT's back end for x86-64, with AVX2 or AVX-512. It selects instructions and allocates
 // registers for a graph of host vectors, in one pass over the blocks.
 //
-// The code never touches RSP or RBP, so that Go can handle a signal at any point.
+// The code never touches RBP, and moves RSP only to call a routine, which cannot fault. Go can thus handle a signal
+// at any point.
 //
 //	emit.go      goes through the blocks and their nodes
 //	values.go    finds how long each value lives, and which need no code of their own
@@ -39,7 +40,8 @@ var (
 	// Every processor with these also has F16C and LZCNT.
 	hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 	// DQ has VPMOVM2Q and the logic on doubles. VL has the narrow forms of the vector registers above 15.
-	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL
+	// BW has the operations on bytes and halves.
+	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512BW
 )
 
 // extension is one of x86's sets of vector instructions.

@@ -70,6 +70,8 @@ func (e *emitter) emitEnd() {
 		e.JumpTo(inRecord(unsafe.Offsetof(frame.Record{}.Resume)))
 	case graph.GoTo:
 		e.JumpTo(e.operand(end.Arg))
+	case graph.Return:
+		e.Return()
 	case graph.Restart:
 		e.Assembler.Jump(e.entries[graph.Entry].label)
 	}
@@ -144,14 +146,7 @@ func (e *emitter) emitSwitch(end *graph.Terminator) {
 		return
 	}
 
-	for k := range e.banks {
-		for _, r := range &e.banks[k].holders {
-			if r != 0 && e.values[r].end > e.at {
-				e.spill(r)
-			}
-			e.unbind(r)
-		}
-	}
+	e.vacate()
 	e.Bind(resumed)
 	e.follow(&end.Edges[0], e.movesFor(&end.Edges[0], 0))
 }

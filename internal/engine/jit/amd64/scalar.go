@@ -70,6 +70,9 @@ func (e *emitter) emitScalar(n *graph.Node) {
 		e.Emit(x86.SUB, fuelRegister, e.immediateOr(x))
 	case graph.OpFuel:
 		e.Emit(x86.MOV, e.result(), fuelRegister)
+	case graph.OpCall:
+		e.vacate()
+		e.Call(e.data(&e.Nodes[x]))
 	case ir.OpFence:
 		e.Lock()
 		e.Emit(x86.OR, inFrame(unsafe.Offsetof(frame.Header{}.Fence)), x86.Imm(0))

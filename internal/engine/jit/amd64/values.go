@@ -70,7 +70,7 @@ func (a *allocator) number() {
 // findEnds goes backward, so that it has seen all uses of a value when it reaches the definition.
 func (a *allocator) findEnds() {
 	a.nextStore = a.nextStore[:0]
-	a.nextBarrier = never
+	a.nextBarrier, a.nextCall = never, never
 	reach := func(r ref, at position) {
 		v := &a.values[r]
 		v.end = max(v.end, at)
@@ -131,6 +131,8 @@ func (a *allocator) noteStore(n *graph.Node, at position) {
 	switch n.Op {
 	case ir.OpFence, graph.OpLocate, graph.OpYield, graph.OpFetchAdd, graph.OpCompareSwap:
 		a.nextBarrier = at
+	case graph.OpCall:
+		a.nextCall = at
 	}
 	if graph.Writes(n.Op) {
 		class := int(n.Memory().Class)
@@ -182,6 +184,8 @@ func (a *allocator) mayLoadLater(n *graph.Node, v *value, local bool) bool {
 	class := n.Memory().Class
 	switch {
 	case !isPlainLoad(n), int(class) < len(a.nextStore) && a.nextStore[class] < v.end:
+		return false
+	case class != graph.Constant && a.nextCall < v.end:
 		return false
 	case class.IsTemporary(): // all waves use the same ones
 		return !a.outlastsSuspension(v)

@@ -21,6 +21,16 @@ var vectorOps = [...]x86.Precision{
 	graph.OpMulWideU: {Double: x86.VPMULUDQ}, graph.OpMulWideS: {Double: x86.VPMULDQ},
 }
 
+// packedOps are those on bytes and halves. They cannot broadcast an operand.
+var packedOps = [...]*x86.Op{
+	ir.OpDotPairs: x86.VPMADDWD, ir.OpPairAdd: x86.VPADDW, ir.OpPairSub: x86.VPSUBW, ir.OpPairMul: x86.VPMULLW,
+	ir.OpPairAddSatU: x86.VPADDUSW, ir.OpPairAddSatS: x86.VPADDSW,
+	ir.OpPairSubSatU: x86.VPSUBUSW, ir.OpPairSubSatS: x86.VPSUBSW,
+	ir.OpPairMinU: x86.VPMINUW, ir.OpPairMinS: x86.VPMINSW, ir.OpPairMaxU: x86.VPMAXUW, ir.OpPairMaxS: x86.VPMAXSW,
+	graph.OpShuffleBytes: x86.VPSHUFB, graph.OpMulBytes: x86.VPMADDUBSW,
+	graph.OpPairShl: x86.VPSLLW, graph.OpPairShrS: x86.VPSRAW,
+}
+
 var vectorShiftsByConstant = [...]*x86.Op{ir.OpShl: x86.VPSLLD, ir.OpShrU: x86.VPSRLD, ir.OpShrS: x86.VPSRAD}
 
 var integerTests = [...]integerTest{ir.OpEqual: equalTest, ir.OpLessU: lessUnsignedTest, ir.OpLessS: lessSignedTest}
@@ -56,6 +66,8 @@ func (e *emitter) emitVector(n *graph.Node) {
 		e.Emit(op, e.result(), first, second)
 	case int(n.Op) < len(vectorOps) && vectorOps[n.Op] != x86.Precision{}:
 		e.emitBinary(n)
+	case int(n.Op) < len(packedOps) && packedOps[n.Op] != nil:
+		e.emitPacked(n)
 
 	case n.Op == ir.OpFMA:
 		e.emitFMA(n.Operand, x, y, z)
@@ -134,6 +146,18 @@ func (e *emitter) emitBinary(n *graph.Node) {
 	}
 	first, second := e.register(x), e.operandOf(y, n.Operand)
 	e.Emit(forType(vectorOps[n.Op], n.Operand), e.result(), first, second)
+}
+
+func (e *emitter) emitPacked(n *graph.Node) {
+	x, y := n.Args[0], n.Args[1]
+	if graph.Commutes(n.Op) && !e.inRegister(x) && e.inRegister(y) {
+		x, y = y, x
+	}
+	first, second := e.register(x), x86.Imm(int64(n.Imm))
+	if y != 0 {
+		second = e.operand(y)
+	}
+	e.Emit(packedOps[n.Op], e.result(), first, second)
 }
 
 // emitFMA overwrites the addend, or else the first factor. Both forms keep the order of operands that decides

@@ -97,7 +97,7 @@ func (b *Builder) analyse(r ref) affine {
 		result = b.tabulateByWave(n.Type, func(wave, lane int) uint64 {
 			return n.Fold(b.inLane(args[0], wave, lane), b.inLane(args[1], wave, lane), b.inLane(args[2], wave, lane))
 		})
-	} else if !n.Op.Float() {
+	} else if !n.Op.NeedsVector() {
 		result = b.affineInteger(&n, args[0], args[1])
 	}
 	if result.base != 0 {

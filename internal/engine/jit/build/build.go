@@ -8,6 +8,7 @@
 //	affine.go       finds the values that are a scalar plus a constant for each lane
 //	masks.go        compares those without vectors
 //	access.go       adds accesses, whose addresses address.go takes apart and locate.go checks
+//	product.go      adds matrix products
 //	control.go      ends a block with its branches and exits
 //	region.go       orders the blocks of a kernel, and merge.go adds the phis where they meet
 package build
@@ -59,11 +60,12 @@ type transaction struct {
 	exits    [graph.Yielded + 1]frame.Word // to its start, by reason
 	cautious bool                          // it assumes nothing of affine values that needs a guard
 
-	written struct{ scalars, vectors flow.RegisterSet }
-	stored  [ir.Private + 1]bool // by space
-	facts   map[ref]bool         // masks that a guard has shown to be full or empty
-	groups  []group
-	shapes  map[shapeKey]affine
+	written  struct{ scalars, vectors flow.RegisterSet }
+	stored   [ir.Private + 1]bool // by space
+	facts    map[ref]bool         // masks that a guard has shown to be full or empty
+	groups   []group
+	shapes   map[shapeKey]affine
+	matrices []matrix
 }
 
 // Block fills g with one block. Its code finds all registers in the wave, and leaves them there.

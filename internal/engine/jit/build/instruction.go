@@ -65,6 +65,10 @@ func (b *Builder) node(in *ir.Instruction, n *ir.Node, predictions []trace.Predi
 		return 0
 	case ir.OpResult:
 		return b.loaded[in.Nodes[n.Args[0]].Imm][n.Imm]
+	case ir.OpProduct:
+		return b.product(in)
+	case ir.OpItem:
+		return graph.Item(x, int(n.Imm))
 	case ir.OpUsual:
 		return b.usual(x, y)
 	case ir.OpRequire:

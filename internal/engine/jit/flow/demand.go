@@ -39,6 +39,11 @@ func (d *demands) find(in *ir.Instruction, after *Live) {
 			d[x] = allBits
 		}
 	}
+	for _, items := range in.Items {
+		for _, x := range items {
+			d[x] = allBits
+		}
+	}
 	d[in.Taken], d[in.Target], d[in.Payload] = allBits, allBits, allBits
 
 	for i := len(in.Nodes) - 1; i > 0; i-- {

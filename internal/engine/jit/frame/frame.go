@@ -46,10 +46,18 @@ type Header struct {
 	MissAddress, MissSpan uint64 // what was not in a site's range
 	Target                uint64 // of an indirect jump
 
+	Call Call
+
 	Suspend  uintptr // the routine that saves the host's registers in the record, and returns to Go
 	Entry    uintptr // of the region
 	Prologue uintptr // the code that works out what the waves of a workgroup share, and then resumes Current
 	ROMs     [MaxROMs]uintptr
+}
+
+// A Call holds the arguments of the routine for a matrix product. That adds a run of products to C, and so gets D.
+type Call struct {
+	C, D uintptr // their items lie as far apart as registers do
+	Run  uintptr // for each product, two dwords: how far below the frame's base A and B lie. A zero follows
 }
 
 // MaxROMs is how many tables the IR may have.

@@ -11,7 +11,7 @@ func (g *Graph) Apply(op ir.Op, t ir.Type, imm uint64, x, y, z Ref) Ref {
 	if g.Static(x) && g.Static(y) && g.Static(z) {
 		return g.fold(&n)
 	}
-	needsVector := op.Float() && g.Level == HostVectors
+	needsVector := op.NeedsVector() && g.Level == HostVectors
 	n.Varying = g.Varies(x) || g.Varies(y) || g.Varies(z) || needsVector
 	if r := g.simplify(&n); r != 0 {
 		return r

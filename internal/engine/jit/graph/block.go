@@ -39,6 +39,7 @@ const (
 	Resume  // the wave whose vector file is Arg
 	Restart // from the entry
 	GoTo    // the code that Arg points to, which needs no value of this
+	Return  // from a routine
 )
 
 // Terminator ends a block.

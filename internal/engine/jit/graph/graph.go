@@ -60,6 +60,7 @@ type Graph struct {
 	Counters    []Counter
 	Assumptions []Ref // invariants that must hold for the code to be used at all
 	Accesses    []Access
+	Products    []*ir.Product
 	Streams     []Stream
 	Data        []string
 	Picks       []Pick
@@ -85,6 +86,7 @@ type facts struct {
 	ballotIn            BlockID // the block of a ballot of which it is a bitwise function
 	lateIn              BlockID // the last block on whose stores it may depend
 	low                 Ref     // its low dword, once that has been asked for
+	zeros               uint32  // the bits that it lacks, if it is a dword
 	splat               Ref     // a vector that has it in every lane
 }
 
@@ -98,7 +100,7 @@ func (g *Graph) Reset(level Level, lanes int, first frame.Word) {
 		Level: level, Lanes: lanes, FirstWord: first, EndWord: first,
 		Nodes: append(g.Nodes[:0], Node{}), facts: append(g.facts[:0], facts{invariant: true, perGroup: true}),
 		Blocks: slices.Grow(g.Blocks[:0], 1)[:1], Exits: g.Exits[:0], Sites: g.Sites[:0], Counters: g.Counters[:0],
-		Accesses: g.Accesses[:0], Streams: g.Streams[:0], Data: g.Data[:0], Picks: g.Picks,
+		Accesses: g.Accesses[:0], Products: g.Products[:0], Streams: g.Streams[:0], Data: g.Data[:0], Picks: g.Picks,
 		index: g.index, masks: g.masks, constants: g.constants,
 	}
 	g.resetConstants()
@@ -116,6 +118,9 @@ func (g *Graph) NewWords(n int) frame.Word {
 // push adds a node without looking for its equal.
 func (g *Graph) push(n *Node) Ref {
 	f := facts{pinnedIn: n.Block}
+	if n.Type == ir.B32 {
+		f.zeros = ^g.possibleBits(n)
+	}
 	if g.Level == Waves {
 		g.inherit(&f, n)
 	}
@@ -228,8 +233,9 @@ func (g *Graph) OpOf(x Ref) ir.Op { return g.Nodes[x].Op }
 func (g *Graph) Varies(x Ref) bool { return g.Nodes[x].Varying }
 
 // Arg returns argument i of x, as it was before any splat.
-func (g *Graph) Arg(x Ref, i int) Ref {
-	a := g.Nodes[x].Args[i]
+func (g *Graph) Arg(x Ref, i int) Ref { return g.unsplat(g.Nodes[x].Args[i]) }
+
+func (g *Graph) unsplat(a Ref) Ref {
 	switch n := &g.Nodes[a]; {
 	case n.Op == OpSplat:
 		return n.Args[0]

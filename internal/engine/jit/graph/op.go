@@ -35,6 +35,7 @@ const (
 	OpSetScalar   // register Imm, and the next if x has 64 bits
 	OpSetVector   // register Imm, of which only the lanes in mask y matter
 	OpStream      // prefetches Streams[Imm] from the host address x, and y further or else as far as the site says
+	OpOperand     // puts x in a matrix, after the items up to y. Imm is a [Position]
 
 	// Only a graph of host vectors has these.
 
@@ -54,6 +55,12 @@ const (
 	OpFetchAdd  // atomically adds w, and gives the old word
 	OpCompareSwap
 	OpPrefetch
+	OpCall // runs the routine at x, which may use every register
+
+	OpShuffleBytes // each byte of y numbers one of the same 16 bytes of x, unless it has the bit of [ir.NoByte]
+	OpMulBytes     // the sums of two products of an unsigned byte of x and a signed one of y, which must fit 16 bits
+	OpPairShl      // by Imm
+	OpPairShrS     //
 
 	numOps
 )
@@ -90,6 +97,11 @@ var ops = [numOps]struct {
 	ir.OpConst: {traits: invariant}, ir.OpFence: {traits: effect},
 	ir.OpScalar: {traits: wavesOnly}, ir.OpVector: {traits: wavesOnly}, ir.OpLookUp: {traits: wavesOnly},
 	ir.OpAccess: {traits: wavesOnly}, ir.OpResult: {traits: wavesOnly},
+	ir.OpProduct: {traits: wavesOnly}, ir.OpItem: {traits: wavesOnly},
+	ir.OpPickBytes: {traits: wavesOnly}, ir.OpWidenBytes: {traits: wavesOnly}, ir.OpDotBytes: {traits: wavesOnly},
+	ir.OpDotPairs: {traits: commutes}, ir.OpPairAdd: {traits: commutes}, ir.OpPairMul: {traits: commutes},
+	ir.OpPairMinU: {traits: commutes}, ir.OpPairMinS: {traits: commutes},
+	ir.OpPairMaxU: {traits: commutes}, ir.OpPairMaxS: {traits: commutes},
 
 	OpPhi:        {"phi", 0},
 	OpSignExtend: {"sext", 0},
@@ -118,6 +130,7 @@ var ops = [numOps]struct {
 	OpSetScalar:   {"setscalar", wavesOnly | effect},
 	OpSetVector:   {"setvector", wavesOnly | effect},
 	OpStream:      {"stream", wavesOnly | effect},
+	OpOperand:     {"operand", wavesOnly},
 
 	OpSplat:       {"splat", hostOnly},
 	OpData:        {"data", 0},
@@ -136,6 +149,12 @@ var ops = [numOps]struct {
 	OpFetchAdd:    {"fetchadd", hostOnly | addresses | effect},
 	OpCompareSwap: {"compareswap", hostOnly | addresses | effect}, // stores w if the word is z, and gives the old word
 	OpPrefetch:    {"prefetch", hostOnly | addresses | effect},
+	OpCall:        {"call", hostOnly | effect},
+
+	OpShuffleBytes: {"shufflebytes", hostOnly},
+	OpMulBytes:     {"mulbytes", hostOnly},
+	OpPairShl:      {"pshl", hostOnly},
+	OpPairShrS:     {"pshrs", hostOnly},
 }
 
 // Commutes reports whether the first two arguments of op may change places.

@@ -24,7 +24,12 @@ func (g *Graph) Pick(x, y Ref, f func(i int) int) Ref {
 func (g *Graph) pick(x, y Ref, p Pick) Ref {
 	lanes, width := p[:g.Lanes], int8(g.Lanes)
 	var usesX, usesY, moves bool
+	splats := [...]bool{g.isDwordSplat(x), g.isDwordSplat(y)}
 	for i, from := range lanes {
+		if from != AnyLane && splats[from/width] { // any lane will do, and its own needs no move
+			from = from/width*width + int8(i)
+			lanes[i] = from
+		}
 		usesX = usesX || from != AnyLane && from < width
 		usesY = usesY || from >= width
 		moves = moves || from != AnyLane && int(from%width) != i
@@ -53,6 +58,11 @@ func (g *Graph) pick(x, y Ref, p Pick) Ref {
 		g.pickOf[p] = id
 	}
 	return g.Vector(OpPick, ir.B32, ir.B32, id, x, y)
+}
+
+func (g *Graph) isDwordSplat(x Ref) bool {
+	n := &g.Nodes[x]
+	return n.Op == OpLoadSplat && n.Memory().Size == 4
 }
 
 // compose makes one pick of two, if x and y are picks of the same vectors. That undoes the splitting of

@@ -82,7 +82,7 @@ func (p *printer) typeName(r Ref) string {
 
 var endingNames = [...]string{
 	Unfinished: "unfinished", Jump: "jump", Branch: "branch", Leave: "leave", Barrier: "barrier", EndWave: "end",
-	Switch: "switch", Resume: "resume", Restart: "restart", GoTo: "goto",
+	Switch: "switch", Resume: "resume", Restart: "restart", GoTo: "goto", Return: "return",
 }
 
 func (p *printer) block(id BlockID) {
@@ -175,7 +175,9 @@ func (p *printer) detail(n *Node) string {
 	case ir.OpAccess:
 		a := &p.Accesses[n.Imm]
 		return fmt.Sprint(a.Kind, " ", memoryText(a.Memory), " ", p.names(a.Data))
-	case ir.OpResult, OpGroupID, OpSiteHolds, OpSiteHost:
+	case OpOperand:
+		return fmt.Sprint("#", n.Position().Item)
+	case ir.OpResult, ir.OpItem, OpGroupID, OpSiteHolds, OpSiteHost:
 		return fmt.Sprint("#", n.Imm)
 	}
 	if n.Imm != 0 {

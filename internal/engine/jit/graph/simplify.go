@@ -58,6 +58,10 @@ func (g *Graph) simplify(n *Node) Ref {
 		return g.simplifyHigh(x)
 	case ir.OpPack:
 		return g.join(x, y)
+	case ir.OpMinU, ir.OpMinS, ir.OpMaxU, ir.OpMaxS:
+		if x == y {
+			return x
+		}
 	case OpCarry:
 		if g.Is(y, 0) {
 			return False

@@ -179,8 +179,7 @@ func (l *Lowerer) access(r ref) {
 	case how == byWindows:
 		dwords = l.loadWindows(start, w, mask)
 	case how == byOffsets:
-		offsets := l.Table(l.Tabulate(func(lane int) uint32 { return uint32(p[lane]) }))
-		dwords = []ref{l.Transfer(graph.OpLoadApart, ir.B32, true, start, offsets, 0)}
+		dwords = []ref{l.loadApart(start, p)}
 	case how == byPieces:
 		dwords = l.loadPieces(laneAt, a.Dwords())
 	default:
@@ -192,6 +191,19 @@ func (l *Lowerer) access(r ref) {
 	for d, result := range l.resultsOf(r) {
 		l.set(result, dwords[d])
 	}
+}
+
+func (l *Lowerer) loadApart(at graph.Place, p *trace.Pattern) ref {
+	offsets := l.Table(l.Tabulate(func(lane int) uint32 { return uint32(p[lane]) }))
+	return l.Transfer(graph.OpLoadApart, ir.B32, true, at, offsets, 0)
+}
+
+// loadPattern loads a dword for every lane.
+func (l *Lowerer) loadPattern(at graph.Place, p *trace.Pattern) ref {
+	if how, w := l.transferFor(&graph.Access{Memory: graph.Memory{Size: 4}}, p, true); how == byWindows {
+		return l.loadWindows(at, w, graph.True)[0]
+	}
+	return l.loadApart(at, p)
 }
 
 // resultsOf yields those results of an access that are used, which follow it in the graph.

@@ -11,6 +11,8 @@
 //	scalar.go    lowers uniform values
 //	expand.go    rewrites the operations that hosts lack, and doubles.go those on 64-bit floats
 //	access.go    chooses how each access moves its data: by windows.go, pieces.go, narrow.go or lanes.go
+//	packed.go    lowers the operations on bytes and halves
+//	product.go   gathers the operands of matrix products, and calls the code that routine.go makes for them
 //	shuffle.go   moves values between lanes
 //	waves.go     adds the loops over the waves of a workgroup, and over workgroups
 package lower
@@ -42,6 +44,7 @@ type Lowerer struct {
 	*graph.Graph // of host vectors
 	in           *graph.Graph
 	target       *backend.Target
+	routines     []backend.Code // by product of in
 	result       Result
 
 	live       []bool             // by node of in
@@ -74,9 +77,13 @@ type pendingEdge struct {
 }
 
 // Lower fills out with the code of in, which has been pruned to some live nodes.
-func (l *Lowerer) Lower(out, in *graph.Graph, live []bool, target *backend.Target) {
+// The routines are those that [Lowerer.Routine] has led to for its products.
+func (l *Lowerer) Lower(out, in *graph.Graph, live []bool, routines []backend.Code, target *backend.Target) {
 	l.reset(out, in, target)
-	l.live = live
+	l.live, l.routines = live, routines
+	for _, r := range routines {
+		l.temporaries.reserve((r.BelowFrame + l.temporaryBytes() - 1) / l.temporaryBytes())
+	}
 	l.planPromotions()
 	l.NewBlock()
 	if in.Waves > 0 {
@@ -99,21 +106,27 @@ func (l *Lowerer) Lower(out, in *graph.Graph, live []bool, target *backend.Targe
 		l.endWave()
 	}
 	l.dropReloads()
-	out.TemporaryBytes = l.temporaries.count * l.temporaryBytes()
+	out.TemporaryBytes = len(l.temporaries.until) * l.temporaryBytes()
 	out.PrivateBytes = 8 * len(l.kept)
 }
 
 // Result returns that of the last graph, once any prologue has been made too.
 func (l *Lowerer) Result() Result { return l.result }
 
-func (l *Lowerer) reset(out, in *graph.Graph, target *backend.Target) {
+// aim forgets what was learned for another target.
+func (l *Lowerer) aim(target *backend.Target) {
 	if l.target != target || l.shuffles == nil || len(l.shuffles) > maxShufflePlans {
 		l.shuffles, l.promotions = map[*ir.Table]*shufflePlan{}, map[graph.BlockID]*promotion{}
 	}
+	l.target = target
+}
+
+func (l *Lowerer) reset(out, in *graph.Graph, target *backend.Target) {
+	l.aim(target)
 	out.Reset(graph.HostVectors, target.Width, in.FirstWord)
 	out.EndWord, out.Waves = in.EndWord, in.Waves
 	out.Sites = append(out.Sites, in.Sites...)
-	l.Graph, l.in, l.target = out, in, target
+	l.Graph, l.in = out, in
 
 	l.result, l.kept = Result{Kept: in.Kept()}, nil
 	if in.Waves > 0 {
@@ -128,7 +141,7 @@ func (l *Lowerer) reset(out, in *graph.Graph, target *backend.Target) {
 	l.scalars, l.starts = graph.Resized(l.scalars, len(in.Nodes)), graph.Resized(l.starts, len(in.Blocks))
 	l.ahead = graph.Resized(l.ahead, len(in.Streams))
 	l.edges, l.ends, l.reloads = l.edges[:0], l.ends[:0], l.reloads[:0]
-	l.temporaries.count, l.shared, l.inPrologue = 0, nil, false
+	l.temporaries, l.shared, l.inPrologue = temporaries{until: l.temporaries.until[:0]}, nil, false
 	l.schedule.reset(l)
 	l.resetPhases()
 }

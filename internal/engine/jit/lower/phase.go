@@ -71,7 +71,8 @@ func (l *Lowerer) cost(nodes []ref) (cost int) {
 
 // unrolls reports whether the block that is being scheduled is to be unrolled.
 func (l *Lowerer) unrolls() bool {
-	return l.in.Waves > 0 && l.cost(l.schedule.members)*l.parts() <= maxUnrolledBlock && len(l.Nodes) < maxUnrolledGraph
+	multiplies := slices.ContainsFunc(l.schedule.members, func(r ref) bool { return l.in.OpOf(r) == ir.OpProduct })
+	return l.in.Waves > 0 && !multiplies && l.cost(l.schedule.members)*l.parts() <= maxUnrolledBlock && len(l.Nodes) < maxUnrolledGraph
 }
 
 // findHomes notes the nodes by which a block reads each vector register.
@@ -99,7 +100,6 @@ func (l *Lowerer) phases() {
 		for n < len(steps) && s.facts[steps[n]].phase == l.phase {
 			n++
 		}
-		l.temporaries.release(l.phase)
 		if l.phase.varies() {
 			l.vectorPhase(steps[:n])
 		} else {
@@ -278,6 +278,8 @@ func (l *Lowerer) vectorStep(r ref) {
 		l.stream(n, l.part, l.parts())
 	case graph.OpSetVector:
 		l.setVector(n)
+	case graph.OpOperand:
+		l.operand(r)
 	case ir.OpAccess:
 		l.access(r)
 	case ir.OpResult: // its access has set it

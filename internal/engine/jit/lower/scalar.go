@@ -57,7 +57,9 @@ func (l *Lowerer) floatingScalar(r ref) ref {
 	case graph.OpSignExtend:
 		return l.SignExtend(x)
 	}
-	if n.Op.Float() && n.Op != ir.OpFNeg && n.Op != ir.OpFAbs {
+	if n.Op.Packed() {
+		return l.ReadLane(l.expandPacked(n.Op, n.Imm, l.Splat(x), l.Splat(y)), l.Dword(0))
+	} else if n.Op.Float() && n.Op != ir.OpFNeg && n.Op != ir.OpFAbs {
 		return l.uniformFloat(n, x, y, z)
 	}
 	return l.apply(n.Op, n.Type, n.Imm, x, y, z)
@@ -194,6 +196,8 @@ func (l *Lowerer) scalarStep(r ref) {
 	switch n.Op {
 	case ir.OpAccess:
 		l.accessByLane(r)
+	case ir.OpProduct:
+		l.multiply(r)
 	case ir.OpReadLane:
 		l.define(r, l.readLane(n.Args[0], l.scalar(n.Args[1])))
 	case graph.OpAfter:

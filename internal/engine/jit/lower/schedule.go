@@ -76,6 +76,9 @@ type nodeFacts struct {
 	byLane   bool // it is an access that takes one lane at a time, or a result of one
 	portable bool // it can be computed in any later phase at no cost
 	sinkTo   phase
+
+	inPlace bool   // it is a product whose result goes straight to its registers
+	first   ir.Reg // of those
 }
 
 func (s *schedule) reset(l *Lowerer) {
@@ -100,7 +103,9 @@ func (s *schedule) arrange(block graph.BlockID) {
 	}
 	s.sortSteps()
 	s.blockChains()
+	s.followItems()
 	s.delayRegisterWrites()
+	s.multiplyInPlace()
 	s.sortSteps()
 }
 
@@ -150,6 +155,8 @@ func (s *schedule) classify() {
 			s.facts[r].byLane = s.lowerer.goesByLane(n)
 		case ir.OpResult:
 			s.facts[r].byLane = s.facts[n.Args[0]].byLane
+		case ir.OpProduct:
+			s.joinRun(n)
 		}
 	}
 	for _, r := range slices.Backward(s.members) {
@@ -167,8 +174,12 @@ func (s *schedule) classify() {
 // floats reports whether n is so cheap, and so sure to give the same value, that it need not be a step.
 func (s *schedule) floats(n *graph.Node, f *nodeFacts) bool {
 	switch n.Op {
-	case ir.OpTable, ir.OpVector:
+	case ir.OpTable, ir.OpVector, ir.OpItem:
 		return true
+	case graph.OpOperand:
+		return n.Position().InHome
+	case ir.OpProduct:
+		return f.floating // as the next of its run has said
 	case ir.OpResult:
 		return f.byLane
 	case graph.OpAffine, ir.OpLanes, ir.OpPack, ir.OpLow, ir.OpHigh:
@@ -188,6 +199,8 @@ func (s *schedule) forEachPart(r ref) bool {
 		return s.unrolled
 	case ir.OpAccess:
 		return !s.facts[r].byLane
+	case ir.OpProduct:
+		return false
 	}
 	return s.Varies(r)
 }
@@ -197,6 +210,8 @@ func (s *schedule) readsWhole(user, x ref) bool {
 	switch n := &s.Nodes[user]; n.Op {
 	case ir.OpReadLane:
 		return x == n.Args[0]
+	case ir.OpProduct:
+		return s.OpOf(x) == graph.OpOperand
 	case ir.OpShuffle:
 		return x == n.Args[0] && !s.lowerer.planOf(n.Args[1]).inside
 	case ir.OpAccess:
@@ -215,7 +230,7 @@ func (s *schedule) ready(r ref) phase {
 	s.eachMemberArg(r, func(a ref) {
 		at := s.facts[a].phase
 		switch op := s.OpOf(a); {
-		case op == ir.OpResult && s.facts[a].byLane, op == ir.OpLanes && !s.forEachPart(r):
+		case op == ir.OpResult && s.facts[a].byLane, op == ir.OpItem, op == ir.OpLanes && !s.forEachPart(r):
 			at-- // it is there before the first phase that could use a part of it
 		case op == ir.OpBallot || op == graph.OpGuardAtMost || s.readsWhole(r, a):
 			at++
@@ -356,6 +371,8 @@ func (s *schedule) findLastUses() {
 			free := at
 			if s.readsWhole(r, a) {
 				free = moment{phase: (at.phase + 1).atLeast(true)}
+			} else if s.OpOf(a) == graph.OpOperand { // its room is that of the whole matrix
+				free = f.lastUse
 			}
 			s.facts[a].lastUse = later(s.facts[a].lastUse, free)
 		})

@@ -34,6 +34,8 @@ func (s *schedule) needsInactiveLanes(r, exec ref) bool {
 	switch n.Op {
 	case ir.OpBallot:
 		return !s.IsWithin(n.Args[0], exec)
+	case ir.OpProduct:
+		return true
 	case ir.OpReadLane:
 		return n.Imm != graph.AnyIfInactive
 	case ir.OpShuffle:

@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"slices"
-
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
 )
@@ -17,40 +15,34 @@ type whole struct {
 
 // temporaries hands out the room for wholes, below the frame's base.
 type temporaries struct {
-	count int // that any block has needed
-	free  []int
-	taken []temporary
+	until    []phase // by number, the first that does not need it. It has all that any block has needed
+	reserved int     // the first few belong to routines
 }
 
-type temporary struct {
-	number int
-	until  phase // the first that does not need it
+func (t *temporaries) reserve(count int) {
+	t.reserved = max(t.reserved, count)
+	t.until = graph.Resized(t.until, t.reserved)
 }
 
-func (t *temporaries) reset() {
-	t.free, t.taken = t.free[:0], t.taken[:0]
-	for i := t.count - 1; i >= 0; i-- {
-		t.free = append(t.free, i)
-	}
-}
+func (t *temporaries) reset() { clear(t.until) }
 
-func (t *temporaries) take(until phase) int {
-	if len(t.free) == 0 {
-		t.free = append(t.free, t.count)
-		t.count++
-	}
-	number := t.free[len(t.free)-1]
-	t.free, t.taken = t.free[:len(t.free)-1], append(t.taken, temporary{number, until})
-	return number
-}
-
-func (t *temporaries) release(now phase) {
-	t.taken = slices.DeleteFunc(t.taken, func(taken temporary) bool {
-		if taken.until <= now {
-			t.free = append(t.free, taken.number)
+// take returns the last of some consecutive ones, which are free from one phase until another.
+func (t *temporaries) take(count int, now, until phase) (last int) {
+	free := 0
+	for last = t.reserved - 1; free < count; {
+		last++
+		if last == len(t.until) {
+			t.until = append(t.until, 0)
 		}
-		return taken.until <= now
-	})
+		free++
+		if t.until[last] > now {
+			free = 0
+		}
+	}
+	for i := range count {
+		t.until[last-i] = until
+	}
+	return last
 }
 
 func (l *Lowerer) temporaryBytes() int { return 4 * l.in.Lanes }
@@ -60,10 +52,15 @@ func (l *Lowerer) newWhole(r ref) *whole {
 	w := &l.wholes[r]
 	*w = whole{block: l.schedule.block}
 	for i := range max(1, l.in.TypeOf(r).Bits()/32) {
-		number := l.temporaries.take(l.schedule.facts[r].lastUse.phase + 1)
-		w.dwords[i] = l.Field(graph.Frame, graph.TemporaryClass(number), 0, 0).Plus(-(number + 1) * l.temporaryBytes())
+		w.dwords[i] = l.roomFor(r, l.temporaryBytes())
 	}
 	return w
+}
+
+// roomFor returns some bytes that are a node's until its last use.
+func (l *Lowerer) roomFor(r ref, bytes int) graph.Place {
+	last := l.temporaries.take(bytes/l.temporaryBytes(), l.phase, l.schedule.facts[r].lastUse.phase+1)
+	return l.Field(graph.Frame, graph.TemporaryClass(last), 0, 0).Plus(-(last + 1) * l.temporaryBytes())
 }
 
 // planWholes finds room for the values of a loop that later phases need.

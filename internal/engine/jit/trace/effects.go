@@ -18,14 +18,15 @@ func NeedsFence(in *ir.Instruction) bool {
 	return loadsCoherently(in) || slices.ContainsFunc(in.Nodes, farFence)
 }
 
-// effects follows what a block's stores can influence. Those values are late:
-// they do not exist until every guard has passed, so no guard may need them.
+// effects follows what a block's stores can influence. Those values are late: they do not exist until every guard
+// has passed, so no guard may need them. The results of a matrix product count as late too, so that a dry run can skip it.
 type effects struct {
 	lateScalar [wave.NumScalars]bool
 	lateVector [wave.NumVectors]bool
 	late       []bool               // by node of the present instruction
 	stored     [ir.Private + 1]bool // by space
 
+	anyLate  bool // or else nothing can be
 	global   bool // the block has a global access
 	coherent bool // it has a coherent load
 }
@@ -39,8 +40,9 @@ func (e *effects) admit(in *ir.Instruction) bool {
 	}
 	e.global, e.coherent = e.global || global, e.coherent || loadsCoherently(in)
 
-	if e.stored == [len(e.stored)]bool{} && len(in.Accesses) == 0 {
-		return true // nothing is late
+	e.anyLate = e.anyLate || len(in.Accesses) > 0 || in.Product != nil
+	if !e.anyLate {
+		return true
 	}
 	e.late = append(e.late[:0], make([]bool, len(in.Nodes))...)
 	late := e.late
@@ -52,6 +54,8 @@ func (e *effects) admit(in *ir.Instruction) bool {
 			late[i] = e.lateScalar[n.Imm]
 		case ir.OpVector:
 			late[i] = late[i] || e.lateVector[n.Imm]
+		case ir.OpProduct:
+			late[i] = true
 		case ir.OpRequire:
 			if late[i] {
 				return false

@@ -79,7 +79,9 @@ func (t *Tracer) Trace(source ir.Source, w *wave.Wave, view *vm.View, width int)
 		// Arithmetic is run only if what follows may depend on it.
 		if mayFault(in) {
 			for _, earlier := range block.Instructions[stepped:] {
-				t.dryRun.Step(earlier)
+				if earlier.Product == nil {
+					t.dryRun.Step(earlier)
+				}
 			}
 			stepped = len(block.Instructions) + 1
 			completed := t.dryRun.Step(in)

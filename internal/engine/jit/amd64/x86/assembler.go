@@ -198,6 +198,9 @@ func (a *Assembler) JumpTo(target Operand) {
 	a.encode(&encoding{fields: "m", opcode: 0xff, digit: 4}, []Operand{target.Sized(4)})
 }
 
+// Call appends a call of the code at a label's place.
+func (a *Assembler) Call(code Operand) { a.branch(code.label, 0xe8) }
+
 // Return appends RET.
 func (a *Assembler) Return() { a.code = append(a.code, 0xc3) }
 

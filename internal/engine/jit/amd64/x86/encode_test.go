@@ -82,7 +82,11 @@ var forms = []form{
 		VFMADD231.Single, VFMADD231.Double,
 	}},
 	{"vvBi+", anyVector, []*Op{VSHUFPS}},
-	{"vvi+", anyVector, []*Op{VPSLLD, VPSRLD, VPSRAD}},
+	{"vvV+", anyVector, []*Op{
+		VPSHUFB, VPMADDUBSW, VPMADDWD, VPADDW, VPSUBW, VPMULLW, VPADDUSW, VPADDSW, VPSUBUSW, VPSUBSW,
+		VPMINUW, VPMINSW, VPMAXUW, VPMAXSW,
+	}},
+	{"vvi+", anyVector, []*Op{VPSLLD, VPSRLD, VPSRAD, VPSLLW, VPSRAW}},
 	{"vBi+", anyVector, []*Op{VROUND.Single, VROUND.Double}},
 	{"vH+", wide, []*Op{VPMOVZXWD, VCVTDQ2PD, VCVTPS2PD, VCVTPH2PS}},
 	{"vQ+", wide, []*Op{VPMOVZXBD}},

@@ -152,6 +152,26 @@ var (
 	VPACKUSDW = vex("VPACKUSDW", "rvm", p66|m0F38, 0x2b)
 )
 
+// Vector instructions on bytes and words.
+var (
+	VPSHUFB    = vex("VPSHUFB", "rvm", p66|m0F38, 0x00)
+	VPMADDUBSW = vex("VPMADDUBSW", "rvm", p66|m0F38, 0x04)
+	VPMADDWD   = vex("VPMADDWD", "rvm", p66|m0F, 0xf5)
+	VPADDW     = vex("VPADDW", "rvm", p66|m0F, 0xfd)
+	VPSUBW     = vex("VPSUBW", "rvm", p66|m0F, 0xf9)
+	VPMULLW    = vex("VPMULLW", "rvm", p66|m0F, 0xd5)
+	VPADDUSW   = vex("VPADDUSW", "rvm", p66|m0F, 0xdd)
+	VPADDSW    = vex("VPADDSW", "rvm", p66|m0F, 0xed)
+	VPSUBUSW   = vex("VPSUBUSW", "rvm", p66|m0F, 0xd9)
+	VPSUBSW    = vex("VPSUBSW", "rvm", p66|m0F, 0xe9)
+	VPMINUW    = vex("VPMINUW", "rvm", p66|m0F38, 0x3a)
+	VPMINSW    = vex("VPMINSW", "rvm", p66|m0F, 0xea)
+	VPMAXUW    = vex("VPMAXUW", "rvm", p66|m0F38, 0x3e)
+	VPMAXSW    = vex("VPMAXSW", "rvm", p66|m0F, 0xee)
+	VPSLLW     = vex("VPSLLW", "vmb", p66|m0F, 0x71).extension(6)
+	VPSRAW     = vex("VPSRAW", "vmb", p66|m0F, 0x71).extension(4)
+)
+
 // Precision holds an instruction's forms for single and double precision.
 type Precision struct{ Single, Double *Op }
 

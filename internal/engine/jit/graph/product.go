@@ -1,0 +1,68 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/engine/ir"
+)
+
+// In a graph of waves, an [ir.OpProduct] computes x × y + z, as Products[Imm] says. Its items follow it in order.
+// A matrix is named by the [OpOperand] of its last item, but z may also be an earlier product.
+
+// A Position says where an [OpOperand] puts its item.
+type Position struct {
+	Item, Items int
+	Addend      bool // the matrix is C, whose items lie as far apart as registers do
+	InHome      bool // it is a run of registers, which need no copy
+}
+
+// Position returns that of an [OpOperand].
+func (n *Node) Position() Position {
+	return Position{int(uint16(n.Imm)), int(uint16(n.Imm >> 16)), n.Imm>>32&1 != 0, n.Imm>>33&1 != 0}
+}
+
+func (p Position) imm() uint64 {
+	imm := uint64(p.Item) | uint64(p.Items)<<16
+	if p.Addend {
+		imm |= 1 << 32
+	}
+	if p.InHome {
+		imm |= 1 << 33
+	}
+	return imm
+}
+
+// NewMatrix adds one to the current block.
+func (g *Graph) NewMatrix(items []Ref, addend bool) (last Ref) {
+	first, inHome := g.Nodes[items[0]].Imm, addend
+	for i, x := range items {
+		inHome = inHome && g.OpOf(x) == ir.OpVector && g.Nodes[x].Imm == first+uint64(i)
+	}
+	for i, x := range items {
+		at := Position{i, len(items), addend, inHome}
+		last = g.Pin(Node{Op: OpOperand, Varying: true, Imm: at.imm(), Args: [4]Ref{x, last}})
+	}
+	return last
+}
+
+// NewProduct adds one to the current block, with its items.
+func (g *Graph) NewProduct(p *ir.Product, a, b, c Ref) Ref {
+	if !slices.Contains(g.Products, p) {
+		g.Products = append(g.Products, p)
+	}
+	imm := uint64(slices.Index(g.Products, p))
+	product := g.Pin(Node{Op: ir.OpProduct, Varying: true, Imm: imm, Args: [4]Ref{a, b, c}})
+	for i := range g.Items(product) {
+		g.Pin(Node{Op: ir.OpItem, Type: ir.B32, Varying: true, Imm: uint64(i), Args: [4]Ref{product}})
+	}
+	return product
+}
+
+// Items returns how many a product has.
+func (g *Graph) Items(product Ref) int {
+	p := g.Products[g.Nodes[product].Imm]
+	return p.Elements() * p.Dwords()
+}
+
+// Item returns one of them.
+func Item(product Ref, i int) Ref { return product + 1 + Ref(i) }
