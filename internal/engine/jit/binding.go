@@ -3,6 +3,7 @@ package jit
 import (
 	"hash/maphash"
 	"slices"
+	"sort"
 	"sync"
 	"unsafe"
 
@@ -76,8 +77,8 @@ func (c *context) suspensionOf(w *wave.Wave) *binding {
 
 // exitAt returns the exit that has a word.
 func (r *region) exitAt(w frame.Word) *graph.Exit {
-	i, _ := slices.BinarySearchFunc(r.graph.Exits, w, func(e graph.Exit, w frame.Word) int { return int(e.Word) - int(w) })
-	return &r.graph.Exits[i]
+	exits := r.graph.Exits
+	return &exits[sort.Search(len(exits), func(i int) bool { return exits[i].Word >= w })]
 }
 
 // evaluate calls use with the snapshot at which a wave has stopped, and with an evaluator for that.
@@ -122,10 +123,10 @@ func (b *binding) suspend(w *wave.Wave, group wave.Group) {
 	e := b.exitAt(record.Exit)
 	w.Suspension, w.PC = b, e.To.PC
 	w.Scalar[wave.Mode], w.Scalar[wave.Index], w.Scalar[wave.Arrivals] = uint32(e.To.Mode), record.Index, 0
-	for _, r := range e.State.Scalars {
-		if r.Reg == wave.Arrivals && !b.graph.Is(r.Value, 0) {
-			b.evaluate(w, func(_ *graph.Snapshot, values *graph.Evaluator) { w.Scalar[r.Reg] = uint32(values.Scalar(r.Value)) })
-		}
+	if arrivals := e.State.Scalar(wave.Arrivals); !b.graph.Is(arrivals, 0) {
+		b.evaluate(w, func(_ *graph.Snapshot, values *graph.Evaluator) {
+			w.Scalar[wave.Arrivals] = uint32(values.Scalar(arrivals))
+		})
 	}
 	kept := unsafe.Slice((*byte)(unsafe.Pointer(&frame.PrivateWords(w.Vector)[0])), 8*len(b.Kept))
 	w.Scalar[wave.Digest] = uint32(maphash.Bytes(digestSeed, kept))

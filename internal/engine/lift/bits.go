@@ -132,19 +132,20 @@ func shift16[T dword](shift func(ir.Int[T], U32) ir.Int[T]) func(U32, ir.Int[T])
 func funnelShift(high, low, n U32) U32 { return low.Shr(n).Or(shl(high, 1).Shl(n.Not())) }
 
 // permuteBytes builds each byte as its selector says: 0 to 7 pick a byte of
-// high:low, 8 to 11 the sign of one of its four halves, 12 zeros, and the rest
-// ones. Selectors are mostly uniform, so they only choose counts and masks.
+// high:low, 8 to 11 the sign of one of its four halves, 12 zeros, and the rest ones.
 func permuteBytes(high, low, selectors U32) U32 {
+	const everyByte = 0x01010101
 	k := selectors.Const
-	result := k(0)
-	for offset := 0; offset < 32; offset += 8 {
-		s := field(selectors, offset, 8)
-		isByte := s.Less(k(8))
-		index := ir.Select(isByte, s, shl(s, 1).Or(k(1)))
-		atTop := I32(ir.Select(hasBit(index, 2), high, low).Shl(shl(index.Not(), 3)))
-		picked := U32(atTop.Shr(ir.Select(isByte, k(24), k(31))))
-		keep, fill := orZero(s.Less(k(12)), k(0xff<<offset)), orZero(k(12).Less(s), k(0xff<<offset))
-		result = result.Or(shl(picked, offset).And(keep)).Or(fill)
+	tops := k(ir.NoByte * everyByte)
+	// These have the top bit of each byte whose selector is at least n, or is not.
+	from := func(n uint32) U32 {
+		return andNot(selectors, tops).Add(k((0x80 - n) * everyByte)).Or(selectors).And(tops)
 	}
-	return result
+	below := func(n uint32) U32 { return from(n).Xor(tops) }
+
+	within := selectors.And(k(3 * everyByte))
+	bytes := ir.PickBytes(low, within.Or(from(4))).Or(ir.PickBytes(high, within.Or(below(4)).Or(from(8))))
+	signs := ir.PickBytes(low, k(0x80800301)).Or(ir.PickBytes(high, k(0x03018080)))
+	filled := ir.PickBytes(signs, within.Or(below(8)).Or(from(12))).And(tops).Or(from(13))
+	return bytes.Or(filled.Sub(shr(filled, 7)).Or(filled))
 }

@@ -120,7 +120,11 @@ func (l *lifter) yieldRadeonDot(ofA, ofB elementType, a, b []F32, c F32) {
 
 func dotShorts[T dword](l *lifter) {
 	a, b, sum := dotSources[ir.Int[T]](l)
-	yieldSumOfProducts(l, a, b, sum)
+	if !isSigned[T]() || l.in.Clamp {
+		yieldSumOfProducts(l, a, b, sum)
+		return
+	}
+	yield(l, ir.DotPairs(packPair(U32(a[0]), U32(a[1])), packPair(U32(b[0]), U32(b[1]))).Add(I32(sum)))
 }
 
 func dotFields[T dword](mnemonic string, width int) def {
@@ -130,21 +134,41 @@ func dotFields[T dword](mnemonic string, width int) def {
 				l.in.Src[i].Neg, l.in.Src[i].NegHi = false, false
 			}
 		}
-		elements := func(i int) []ir.Int[T] { return fields(ir.Int[T](packedFactors(l, i)), width) }
-		yieldSumOfProducts(l, elements(0), elements(1), dotAddend[ir.Int[T]](l))
+		yieldDotOfFields[T](l, width, [2]bool{isSigned[T](), isSigned[T]()})
 	})
 }
 
 // dotEitherSign takes a source's elements as signed if it has neg_lo.
 func dotEitherSign(mnemonic string, width int) def {
 	return define(mnemonic, func(l *lifter) {
-		elements := func(i int) []I32 {
-			signed, x := l.takeSignedness(i), packedFactors(l, i)
-			return tabulate(32/width, func(j int) I32 { return integerField(x, j*width, width, signed) })
-		}
-		a, b := elements(0), elements(1)
-		yieldSumOfProducts(l, a, b, dotAddend[I32](l))
+		yieldDotOfFields[int32](l, width, [2]bool{l.takeSignedness(0), l.takeSignedness(1)})
 	})
+}
+
+// yieldDotOfFields multiplies bytes or nibbles. Their sum is too small to overflow before the addend joins it.
+func yieldDotOfFields[T dword](l *lifter, width int, signed [2]bool) {
+	var signs ir.Signs
+	for i, sign := range [...]ir.Signs{ir.FirstSigned, ir.SecondSigned} {
+		if signed[i] {
+			signs |= sign
+		}
+	}
+	a, b := packedFactors(l, 0), packedFactors(l, 1)
+	dot := ir.DotBytes(a, b, signs)
+	if width == 4 { // at the top of its byte, a nibble is 16 times as great
+		atTop := func(x U32, shift int) U32 { return shl(x, shift).And(x.Const(0xf0f0f0f0)) }
+		dot = shr(ir.DotBytes(atTop(a, 0), atTop(b, 0), signs).Add(ir.DotBytes(atTop(a, 4), atTop(b, 4), signs)), 8)
+	}
+
+	addend, clamps := dotAddend[ir.Int[T]](l), take(&l.in.Clamp)
+	switch {
+	case !clamps:
+		yield(l, ir.Int[T](dot).Add(addend))
+	case isSigned[T]():
+		yield(l, signedSat(addOverflow[int32])(I32(addend), dot))
+	default:
+		yield(l, addSat(U32(addend), U32(dot)))
+	}
 }
 
 // takeSignedness reports whether a factor of an integer product is signed, which neg_lo says. The hardware ignores

@@ -123,9 +123,6 @@ func singleItem[T ir.Typed](matrix ir.Matrix, s shape, x T) factor[T] {
 	return factor[T]{matrix, []T{x}, s.arrangement(1)}
 }
 
-// pair is two small integers, which one host instruction multiplies by two others and adds.
-type pair = ir.Pair[int16]
-
 // inPairs returns the arrangement of elements 2k and 2k+1 together. They always lie in one lane.
 func (p arrangement) inPairs() arrangement {
 	return func(k int) (item, lane int) {
@@ -136,7 +133,7 @@ func (p arrangement) inPairs() arrangement {
 
 // pairs joins the elements of a factor, whose bits are those of small integers.
 func pairs(f factor[F32]) factor[pair] {
-	join := func(i int) pair { return pair(joinHalves(field(U32(f.items[2*i]), 0, 16), U32(f.items[2*i+1]))) }
+	join := func(i int) pair { return packPair(U32(f.items[2*i]), U32(f.items[2*i+1])) }
 	return factor[pair]{f.matrix, tabulate(len(f.items)/2, join), f.place.inPairs()}
 }
 
@@ -164,7 +161,7 @@ func (m fragment) integerPairs() factor[pair] {
 		x, offset := m.dwords[2*i*t.bits/32], 2*i*t.bits%32
 		if t.bits != 8 {
 			low, high := integerField(x, offset, t.bits, t.signed), integerField(x, offset+t.bits, t.bits, t.signed)
-			return pair(joinHalves(field(U32(low), 0, 16), U32(high)))
+			return packPair(U32(low), U32(high))
 		}
 		spread := ir.PickBytes(x, x.Const(ir.NoByte*0x01000100|0x00010000+uint32(offset/8)*0x00010001))
 		if t.signed {

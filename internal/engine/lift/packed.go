@@ -3,20 +3,21 @@ package lift
 import (
 	"github.com/wavetank/wavetank/internal/amdgpu/isa"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine/ir"
 )
 
 var packedDefs = []def{
-	saturating("v_pk_add_u16", U32.Add, U32.Add).packed16(),
-	saturating("v_pk_sub_u16", U32.Sub, subSat).packed16(),
-	saturating("v_pk_add_i16", I32.Add, I32.Add).packed16(),
-	saturating("v_pk_sub_i16", I32.Sub, I32.Sub).packed16(),
-	binary("v_pk_mul_lo_u16", U32.Mul).packed16(), // which ignores clamp
+	pairwise("v_pk_add_u16", unsignedPair.Add, unsignedPair.AddSat),
+	pairwise("v_pk_sub_u16", unsignedPair.Sub, unsignedPair.SubSat),
+	pairwise("v_pk_add_i16", pair.Add, pair.AddSat),
+	pairwise("v_pk_sub_i16", pair.Sub, pair.SubSat),
+	pairwise("v_pk_mul_lo_u16", unsignedPair.Mul, unsignedPair.Mul), // which ignores clamp
 	sumOfProducts("v_pk_mad_u16", whole[uint32]).packed16(),
 	sumOfProducts("v_pk_mad_i16", whole[int32]).packed16(),
-	binary("v_pk_min_u16", U32.Min).packed16(),
-	binary("v_pk_min_i16", I32.Min).packed16(),
-	binary("v_pk_max_u16", U32.Max).packed16(),
-	binary("v_pk_max_i16", I32.Max).packed16(),
+	pairwise("v_pk_min_u16", unsignedPair.Min, unsignedPair.Min),
+	pairwise("v_pk_min_i16", pair.Min, pair.Min),
+	pairwise("v_pk_max_u16", unsignedPair.Max, unsignedPair.Max),
+	pairwise("v_pk_max_i16", pair.Max, pair.Max),
 	binary("v_pk_lshlrev_b16", shift16(U32.Shl)).packed16(),
 	binary("v_pk_lshrrev_b16", shift16(U32.Shr)).packed16(),
 	binary("v_pk_ashrrev_i16", shift16(I32.Shr)).packed16(),
@@ -73,6 +74,25 @@ func (d def) packed16() def {
 		l.traits &^= narrowResult
 	}
 	return d.with(narrow)
+}
+
+type unsignedPair = ir.Pair[uint16]
+
+// pairwise is the shape of an operation that takes both halves at once. It uses its second function under clamp.
+func pairwise[T ir.Short](mnemonic string, wrap, saturate func(a, b ir.Pair[T]) ir.Pair[T]) def {
+	return define(mnemonic, func(l *lifter) {
+		f := wrap
+		clamps := take(&l.in.Clamp)
+		if clamps {
+			f = saturate
+		}
+		var a, b []U32
+		l.forEachHalf(func() {
+			a, b = append(a, source[U32](l, 0)), append(b, source[U32](l, 1))
+			l.refuseLeftovers()
+		})
+		l.yieldBits(U32(f(ir.Pair[T](joinHalves(a[0], a[1])), ir.Pair[T](joinHalves(b[0], b[1])))))
+	}).with(narrow0 | narrow1)
 }
 
 // packed32 applies an operation to both registers of its pairs.

@@ -79,6 +79,11 @@ func insert(old, x U32, offset, width int) U32 {
 // joinHalves packs two values, of which the low one has no bits above its 16.
 func joinHalves(low, high U32) U32 { return low.Or(shl(high, 16)) }
 
+type pair = ir.Pair[int16]
+
+// packPair packs the low halves of two values.
+func packPair(low, high U32) pair { return pair(joinHalves(field(low, 0, 16), high)) }
+
 // packFields lays values side by side, lowest first and with no gaps. They have no bits above their width.
 func packFields(width int, values []U32) []U32 {
 	dwords := make([]U32, (len(values)*width+31)/32)

@@ -126,9 +126,7 @@ func (a *avx2) gather(result, m, mask x86.Operand) {
 	a.Emit(x86.VPGATHERDDUnder, result, m, a.scratch)
 }
 
-func (a *avx2) packWords(result, x x86.Operand) { a.packBits(result, x, 0xffff) }
-
-// packBits is packWords that keeps only some bits of each.
+// packBits puts some bits of the low word of each dword side by side.
 func (a *avx2) packBits(result, x x86.Operand, kept uint16) {
 	const firstAndThirdQuadword = 0b1000
 	a.Emit(x86.VPAND, result, x, a.constant(func(int) uint32 { return uint32(kept) }))
@@ -137,7 +135,7 @@ func (a *avx2) packBits(result, x x86.Operand, kept uint16) {
 }
 
 func (a *avx2) storeWords(m, x x86.Operand) {
-	a.packWords(a.scratch, x)
+	a.packBits(a.scratch, x, 0xffff)
 	a.Emit(x86.VMOVUPS, m, a.scratch.Sized(16))
 }
 

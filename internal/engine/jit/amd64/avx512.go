@@ -97,6 +97,5 @@ func (a *avx512) gather(result, m, mask x86.Operand) {
 	a.Emit(x86.VPGATHERDD, result.Merging(scratchMask), m)
 }
 
-func (a *avx512) packWords(result, x x86.Operand) { a.Emit(x86.VPMOVDW, result.Sized(32), x) }
-func (a *avx512) storeWords(m, x x86.Operand)     { a.Emit(x86.VPMOVDW, m, x) }
-func (a *avx512) storeBytes(m, x x86.Operand)     { a.Emit(x86.VPMOVDB, m, x) }
+func (a *avx512) storeWords(m, x x86.Operand) { a.Emit(x86.VPMOVDW, m, x) }
+func (a *avx512) storeBytes(m, x x86.Operand) { a.Emit(x86.VPMOVDB, m, x) }

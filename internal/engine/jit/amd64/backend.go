@@ -105,8 +105,6 @@ type dialect interface {
 	loadApart(result x86.Operand, m func(lane int) x86.Operand)
 	// gather loads every lane if there is no mask. Its result is a register of its own.
 	gather(result, m, mask x86.Operand)
-	// packWords puts the low word of each dword of x side by side.
-	packWords(result, x x86.Operand)
 	storeWords(m, x x86.Operand)
 	storeBytes(m, x x86.Operand)
 }

@@ -5,10 +5,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
 )
 
-var (
-	narrowLoads   = [...]*x86.Op{1: x86.MOVZXB, 2: x86.MOVZXW, 4: x86.MOV, 8: x86.MOV}
-	wideningLoads = [...]*x86.Op{1: x86.VPMOVZXBD, 2: x86.VPMOVZXWD}
-)
+var narrowLoads = [...]*x86.Op{1: x86.MOVZXB, 2: x86.MOVZXW, 4: x86.MOV, 8: x86.MOV}
 
 // emitTransfer emits a node that has an address.
 func (e *emitter) emitTransfer(n *graph.Node) {
@@ -64,8 +61,8 @@ func (e *emitter) emitVectorTransfer(n *graph.Node, m x86.Operand) {
 	switch masked := mask.Kind != x86.None; {
 	case n.Op == graph.OpLoadSplat:
 		e.Emit(broadcasts[size], e.result(), m)
-	case n.Op == graph.OpLoadWiden:
-		e.Emit(wideningLoads[size], e.result(), m.Sized(size*e.Lanes))
+	case n.Op == graph.OpLoadPart:
+		e.loadPart(e.result(), n)
 	case n.Op == graph.OpGather:
 		e.dialect.gather(e.freshResult(), m.Sized(4), mask)
 	case n.Op == graph.OpLoad && masked:
@@ -87,4 +84,25 @@ func (e *emitter) emitVectorTransfer(n *graph.Node, m x86.Operand) {
 	default:
 		e.Emit(x86.VMOVUPS, whole, data)
 	}
+}
+
+// loadPart reads no more than the part's own bytes.
+func (e *emitter) loadPart(to x86.Operand, n *graph.Node) {
+	if m := e.partAt(n); m.Size == 8 {
+		e.Emit(x86.VMOVQ, to.Sized(16), m)
+	} else {
+		e.Emit(x86.VMOVUPS, to.Sized(int(m.Size)), m)
+	}
+}
+
+func (e *emitter) partAt(n *graph.Node) x86.Operand {
+	return e.address(n).Sized(int(n.Memory().Size) * e.Lanes)
+}
+
+// part returns the start of r, which has some bytes for each lane, in a register or in memory.
+func (e *emitter) part(r ref, bytes int) x86.Operand {
+	if n := &e.Nodes[r]; n.Op == graph.OpLoadPart && e.values[r].lazy && !e.inRegister(r) {
+		return e.partAt(n)
+	}
+	return e.register(r).Sized(max(bytes*e.Lanes, 16))
 }

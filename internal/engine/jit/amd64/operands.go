@@ -149,6 +149,8 @@ func (e *emitter) load(to x86.Operand, r ref) {
 		e.Emit(x86.LEA, to, e.data(n))
 	case n.Op == ir.OpLow:
 		e.Emit(x86.MOV, to, e.operand(r))
+	case n.Op == graph.OpLoadPart:
+		e.loadPart(to, n)
 	case n.Op == graph.OpSplat && e.Is(n.Args[0], 0):
 		e.Emit(x86.VPXOR, to, to, to)
 	case e.elementBytes(r) > 0:

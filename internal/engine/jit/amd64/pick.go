@@ -46,6 +46,9 @@ func (e *emitter) emitPick(x, y ref, lanes []int8) {
 		const middleSwapped = 0b11_01_10_00
 		result := binary(x86.VSHUFPS, sources[first], sources[second], x86.Imm(control))
 		e.Emit(x86.VPERMQ, result, result, x86.Imm(middleSwapped))
+	} else if control, ok := asPairs(lanes); ok && x == y {
+		source := e.operand(x)
+		e.Emit(x86.VPERMQ, e.result(), source, x86.Imm(control))
 	} else if x == y {
 		source := e.operand(x)
 		e.Emit(x86.VMOVUPS, e.scratchVector(), indices(&e.Assembler, lanes))
@@ -107,4 +110,15 @@ func asQuads(lanes []int8) (control int64, ok bool) {
 		}
 	}
 	return int64(quads[0] | quads[1]<<4), follows(lanes, func(i int) int { return 4*quads[i/4] + i%4 })
+}
+
+// asPairs matches a pick of eight lanes of one vector that moves only whole pairs.
+func asPairs(lanes []int8) (control int64, ok bool) {
+	if len(lanes) != 8 {
+		return 0, false
+	}
+	for i, from := range lanes {
+		control |= int64(max(from, 0)/2%4) << (i / 2 * 2)
+	}
+	return control, follows(lanes, func(i int) int { return int(control>>(i/2*2)&3)*2 + i%2 })
 }

@@ -149,7 +149,7 @@ func (a *allocator) mayBeLazy(r ref, local bool) bool {
 	switch {
 	case a.isConstant(r):
 		return true
-	case n.Op == graph.OpLoad || n.Op == graph.OpLoadSplat:
+	case n.Op == graph.OpLoad || n.Op == graph.OpLoadSplat || n.Op == graph.OpLoadPart:
 		return (local && v.phi == 0 || a.hasFixedAddress(n)) && a.mayLoadLater(n, v, local)
 	case n.Varying || v.phi != 0:
 		return false

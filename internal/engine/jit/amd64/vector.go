@@ -55,6 +55,12 @@ func (e *emitter) emitVector(n *graph.Node) {
 	switch {
 	case graph.Compares(n.Op):
 		e.emitComparison(n)
+	case n.Op == ir.OpHalfToFloat:
+		source := e.part(x, 2)
+		e.Emit(x86.VCVTPH2PS, e.result(), source)
+	case n.Op == graph.OpWiden:
+		source := e.part(x, int(n.Imm))
+		e.Emit([...]*x86.Op{1: x86.VPMOVZXBD, 2: x86.VPMOVZXWD}[n.Imm], e.result(), source)
 	case n.Op >= ir.OpIntToFloat && n.Op <= ir.OpFloatToHalf:
 		e.emitConversion(n)
 	case n.Op == ir.OpLanes:
@@ -187,12 +193,8 @@ func (e *emitter) emitConversion(n *graph.Node) {
 	x := e.register(n.Args[0])
 	result, half := e.result(), e.target.Bytes()/2
 	switch {
-	case n.Op == ir.OpHalfToFloat:
-		e.dialect.packWords(result, x)
-		e.Emit(x86.VCVTPH2PS, result, result.Sized(half))
 	case n.Op == ir.OpFloatToHalf:
 		e.Emit(x86.VCVTPS2PH, result.Sized(half), x, x86.Imm(int64(n.Imm)))
-		e.Emit(x86.VPMOVZXWD, result, result.Sized(half))
 	case n.Op == ir.OpIntToFloat && n.Type == ir.B32:
 		e.Emit(x86.VCVTDQ2PS, result, x)
 	case n.Op == ir.OpIntToFloat:

@@ -36,7 +36,7 @@ func (b *Builder) perform(a *ir.Access, p trace.Prediction) []ref {
 		r.mask = graph.True
 	}
 	for _, d := range a.Data {
-		r.data = append(r.data, b.values[d])
+		r.data = append(r.data, b.Trim(b.values[d], bitsOf(a)))
 	}
 	b.findAddress(&r, p)
 	if r.Uniform && (needsLanes(a) || !r.occupied) {
@@ -111,9 +111,13 @@ func (b *Builder) move(r *request, l location) []ref {
 	results := make([]ref, r.Dwords())
 	for d := range results {
 		results[d] = b.Pin(graph.Node{Op: ir.OpResult, Type: ir.B32, Varying: true, Imm: uint64(d), Args: [4]ref{node}})
+		b.LimitBits(results[d], bitsOf(r.Access))
 	}
 	return results
 }
+
+// bitsOf returns those that an access moves, of each of its dwords.
+func bitsOf(a *ir.Access) uint32 { return ^uint32(0) >> (32 - 8*min(a.Size, 4)) }
 
 // moveScalar does an access whose lanes share one address. The last lane's store wins.
 // Global dwords move in pairs, so that an aligned word of 8 bytes is never torn.

@@ -41,6 +41,16 @@ func (r Reason) String() string {
 // only when an exit is taken, from the few that the code must store for that: see [Graph.Kept].
 type Snapshot struct{ Scalars, Vectors []Binding }
 
+// Scalar returns the value of a register that every snapshot has. The last registers are found soonest.
+func (s *Snapshot) Scalar(r ir.Reg) Ref {
+	for _, b := range slices.Backward(s.Scalars) {
+		if b.Reg == r {
+			return b.Value
+		}
+	}
+	return 0
+}
+
 // A Binding gives a register its value.
 type Binding struct {
 	Reg   ir.Reg

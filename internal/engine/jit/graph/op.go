@@ -47,7 +47,7 @@ const (
 	OpMulWideU  // the products of the even lanes of x and y
 	OpMulWideS  //
 	OpLoadSplat // a dword, two or four, again and again
-	OpLoadWiden // a byte or a word for each lane
+	OpLoadPart  // the bytes or the halves of all lanes, side by side at the start of the vector
 	OpLoadApart // a dword for each lane, at its offset in the table z
 	OpGather    // a dword for each lane of mask z, where y is varying
 	OpStoreLow  // the low byte or word of each lane of w
@@ -57,6 +57,9 @@ const (
 	OpPrefetch
 	OpCall // runs the routine at x, which may use every register
 
+	// There, the halves that [ir.OpHalfToFloat] takes and [ir.OpFloatToHalf] gives lie side by side too.
+
+	OpWiden        // such bytes or halves, of Imm bytes each, to dwords
 	OpShuffleBytes // each byte of y numbers one of the same 16 bytes of x, unless it has the bit of [ir.NoByte]
 	OpMulBytes     // the sums of two products of an unsigned byte of x and a signed one of y, which must fit 16 bits
 	OpPairShl      // by Imm
@@ -141,7 +144,7 @@ var ops = [numOps]struct {
 	OpMulWideU:    {"mulwideu", hostOnly},
 	OpMulWideS:    {"mulwides", hostOnly},
 	OpLoadSplat:   {"loadsplat", hostOnly | addresses},
-	OpLoadWiden:   {"loadwiden", hostOnly | addresses},
+	OpLoadPart:    {"loadpart", hostOnly | addresses},
 	OpLoadApart:   {"loadapart", hostOnly | addresses},
 	OpGather:      {"gather", hostOnly | addresses},
 	OpStoreLow:    {"storelow", hostOnly | addresses | effect},
@@ -151,6 +154,7 @@ var ops = [numOps]struct {
 	OpPrefetch:    {"prefetch", hostOnly | addresses | effect},
 	OpCall:        {"call", hostOnly | effect},
 
+	OpWiden:        {"widen", hostOnly},
 	OpShuffleBytes: {"shufflebytes", hostOnly},
 	OpMulBytes:     {"mulbytes", hostOnly},
 	OpPairShl:      {"pshl", hostOnly},

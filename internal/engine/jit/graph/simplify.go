@@ -36,6 +36,11 @@ func (g *Graph) simplify(n *Node) Ref {
 	if x, y := n.Args[0], n.Args[1]; Commutes(n.Op) && g.rankOf(x) < g.rankOf(y) {
 		n.Args[0], n.Args[1] = y, x
 	}
+	if n.Varying && n.Operand == ir.B32 && g.Level == Waves {
+		if r := g.simplifyBits(n); r != 0 {
+			return r
+		}
+	}
 	x, y := n.Args[0], n.Args[1]
 	switch n.Op {
 	case ir.OpAdd:

@@ -167,13 +167,13 @@ func (l *Lowerer) access(r ref) {
 	case a.Kind == ir.Store && how == byResizing:
 		l.Transfer(graph.OpStoreLow, ir.Void, true, start, 0, l.Splat(dwords[0]))
 	case a.Kind == ir.Store && how == byPieces:
-		l.storeQuads(laneAt, dwords)
+		l.storeQuads(laneAt, p, dwords)
 	case a.Kind == ir.Store:
 		l.storeWindows(start, w, mask, dwords)
 	case full && p != nil && l.overlapsEvenly(p, int(a.Size)):
 		dwords = l.loadOverlapping(start, p, a.Dwords())
 	case how == byResizing:
-		dwords = []ref{l.Transfer(graph.OpLoadWiden, ir.B32, true, start, 0, 0)}
+		dwords = []ref{l.packed(graph.OpWiden, uint64(a.Size), l.Transfer(graph.OpLoadPart, ir.B32, true, start, 0, 0), 0)}
 	case how == byRuns:
 		dwords = []ref{l.loadRuns(start, l.runsFor(p, int(a.Size)))}
 	case how == byWindows:

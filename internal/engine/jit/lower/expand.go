@@ -18,7 +18,7 @@ func (l *Lowerer) apply(op ir.Op, t ir.Type, imm uint64, x, y, z ref) ref {
 	case op == ir.OpLookUp:
 		rom, column := ir.LookedUp(imm)
 		return l.readROM(rom, column, x)
-	case op.Packed():
+	case isPacked(op):
 		return l.expandPacked(op, imm, x, y)
 	case op.Float() && (t == ir.B64 || operand == ir.B64):
 		return l.expandDouble(op, t, imm, x, y, z)

@@ -5,7 +5,10 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
 )
 
-// expandPacked does an operation on bytes or halves.
+// isPacked reports whether an operation takes or gives bytes or halves.
+func isPacked(op ir.Op) bool { return op.Packed() || op == ir.OpHalfToFloat || op == ir.OpFloatToHalf }
+
+// expandPacked does such an operation.
 func (l *Lowerer) expandPacked(op ir.Op, imm uint64, x, y ref) ref {
 	switch op {
 	case ir.OpPickBytes:
@@ -14,12 +17,35 @@ func (l *Lowerer) expandPacked(op ir.Op, imm uint64, x, y ref) ref {
 		return l.widenBytes(x)
 	case ir.OpDotBytes:
 		return l.dotBytes(x, y, ir.Signs(imm))
+	case ir.OpHalfToFloat:
+		return l.packed(op, 0, l.lowHalves(x), 0)
+	case ir.OpFloatToHalf:
+		return l.packed(graph.OpWiden, 2, l.packed(op, imm, x, 0), 0)
 	}
 	return l.packed(op, 0, x, y)
 }
 
 func (l *Lowerer) packed(op ir.Op, imm uint64, x, y ref) ref {
 	return l.Vector(op, ir.B32, ir.B32, imm, x, y)
+}
+
+// lowHalves puts those of all lanes side by side. The high ones come to lie behind them, so both take few steps.
+func (l *Lowerer) lowHalves(x ref) ref {
+	if l.OpOf(x) == graph.OpWiden && l.Nodes[x].Imm == 2 {
+		return l.Arg(x, 0)
+	}
+	first := 0
+	if l.OpOf(x) == ir.OpShrU && l.Is(l.Arg(x, 1), 16) {
+		x, first = l.Arg(x, 0), l.Lanes/2
+	}
+	sorted := l.shuffleBytes(x, func(lane int) uint32 { return 0x05040100 + uint32(lane%2*8+lane%4/2*2)*everyByte })
+	both := l.Pick(sorted, sorted, func(i int) int { return l.laneAt(byQuads, i/(l.Lanes/2), i%(l.Lanes/2)) })
+	return l.Pick(both, both, func(i int) int {
+		if i >= l.Lanes/2 {
+			return graph.AnyLane
+		}
+		return first + i
+	})
 }
 
 const everyByte = 0x01010101

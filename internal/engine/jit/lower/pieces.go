@@ -6,6 +6,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/jit/frame"
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
+	"github.com/wavetank/wavetank/internal/engine/jit/trace"
 )
 
 // Lanes that lie too far apart for windows are loaded in pieces. Each lane's dwords are spread over a whole
@@ -69,9 +70,15 @@ func (l *Lowerer) deal(vectors []ref) []ref {
 }
 
 // storeQuads stores four dwords for every lane, one lane after another.
-func (l *Lowerer) storeQuads(at func(i int) graph.Place, data []ref) {
+// Two lanes go at once if they are known to fill a vector.
+func (l *Lowerer) storeQuads(at func(i int) graph.Place, p *trace.Pattern, data []ref) {
 	vectors := l.gatherDwords(data)
-	for i := range l.Lanes {
+	for i := 0; i < l.Lanes; i++ {
+		if p != nil && l.target.Bytes() == 2*quadBytes && i%2 == 0 && p[i+1]-p[i] == quadBytes {
+			l.storeVector(at(i), l.Pick(vectors[i%4], vectors[i%4+1], func(j int) int { return j/4*l.Lanes + i&4 + j%4 }))
+			i++
+			continue
+		}
 		place := at(i).Sized(quadBytes)
 		place.Part = uint8(i / 4)
 		l.Transfer(graph.OpStorePart, ir.Void, true, place, 0, l.Splat(vectors[i%4]))

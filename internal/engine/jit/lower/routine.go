@@ -35,9 +35,9 @@ func (l *Lowerer) Routine(out *graph.Graph, p *ir.Product, lanes int, target *ba
 	r := routine{Lowerer: l, Product: p, lanes: lanes, loaded: map[termLoad]ref{}}
 	l.NewBlock()
 
-	// Over a third of the registers are left for the terms. Two outputs are worth some spills.
+	// Over a third of the registers are left for the terms. Four outputs are worth some spills.
 	plan := planSum(&p.Sum, true)
-	outputs := 2
+	outputs := 4
 	for 2*outputs*plan.held <= target.Registers*5/8 {
 		outputs *= 2
 	}

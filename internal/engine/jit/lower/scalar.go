@@ -57,9 +57,7 @@ func (l *Lowerer) floatingScalar(r ref) ref {
 	case graph.OpSignExtend:
 		return l.SignExtend(x)
 	}
-	if n.Op.Packed() {
-		return l.ReadLane(l.expandPacked(n.Op, n.Imm, l.Splat(x), l.Splat(y)), l.Dword(0))
-	} else if n.Op.Float() && n.Op != ir.OpFNeg && n.Op != ir.OpFAbs {
+	if n.Op.NeedsVector() && n.Op != ir.OpFNeg && n.Op != ir.OpFAbs {
 		return l.uniformFloat(n, x, y, z)
 	}
 	return l.apply(n.Op, n.Type, n.Imm, x, y, z)
@@ -77,7 +75,12 @@ func (l *Lowerer) uniformFloat(n *graph.Node, x, y, z ref) ref {
 		}
 		return l.Not(l.IsZero(firstOf(holds, ir.B32)))
 	}
-	vector := l.Vector(n.Op, n.Type, n.Operand, n.Imm, x, y, z)
+	var vector ref
+	if isPacked(n.Op) {
+		vector = l.expandPacked(n.Op, n.Imm, x, y)
+	} else {
+		vector = l.Vector(n.Op, n.Type, n.Operand, n.Imm, x, y, z)
+	}
 	result := firstOf(vector, n.Type)
 	if n.Type.Bits() >= n.Operand.Bits() { // or else it fills only half of the vector
 		l.OfferSplat(result, vector)

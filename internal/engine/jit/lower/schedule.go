@@ -102,7 +102,7 @@ func (s *schedule) arrange(block graph.BlockID) {
 		}
 	}
 	s.sortSteps()
-	s.blockChains()
+	s.tileChains()
 	s.followItems()
 	s.delayRegisterWrites()
 	s.multiplyInPlace()

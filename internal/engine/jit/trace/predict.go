@@ -16,7 +16,7 @@ import (
 // expects nothing.
 type Prediction struct {
 	Mask Occupancy
-	Veto ir.Ref // a uniform term of an empty mask that is false, if there is one
+	Veto ir.Ref // the term that makes an empty mask so, which other accesses may share
 
 	// Active lanes' addresses rise by Stride from each lane to the next.
 	Linear bool
@@ -135,12 +135,19 @@ func (o observer) predict(in *ir.Instruction) ([]Prediction, bool) {
 	return predictions, true
 }
 
+// veto prefers a uniform term, which scalar code can guard.
 func (o observer) veto(in *ir.Instruction, mask ir.Ref) (first ir.Ref) {
 	EachUniformTerm(in, mask, func(term ir.Ref) {
 		if first == 0 && o.Mask(term) == 0 {
 			first = term
 		}
 	})
+	if first != 0 {
+		return first
+	}
+	for n := &in.Nodes[mask]; n.Op == ir.OpAnd && o.Mask(n.Args[0]) == 0; n = &in.Nodes[first] {
+		first = n.Args[0]
+	}
 	return first
 }
 
