@@ -19,9 +19,9 @@ func TestADamagedEntryIsAMiss(t *testing.T) {
 	if e, found := c.get(k); !found || string(e.data) != "data" || e.log != "log" {
 		t.Fatalf("got %q, %v", e, found)
 	}
-	sound, err := os.ReadFile(c.path(k))
+	sound, err := os.ReadFile(c.Path(k))
 	testenv.Check(t, err)
-	misplaced, err := os.ReadFile(c.path(keyOf("other")))
+	misplaced, err := os.ReadFile(c.Path(keyOf("other")))
 	testenv.Check(t, err)
 	damaged := [][]byte{misplaced, append(bytes.Clone(sound), 0)}
 	for i := range sound {
@@ -30,19 +30,25 @@ func TestADamagedEntryIsAMiss(t *testing.T) {
 		damaged = append(damaged, flipped, sound[:i])
 	}
 	for _, file := range damaged {
-		writeFile(t, c.path(k), string(file))
+		writeFile(t, c.Path(k), string(file))
 		if _, found := c.get(k); found {
 			t.Errorf("took %q", file)
 		}
 	}
 }
 
+func limitedCache(t *testing.T, bytes int64, entries int) cache {
+	c := openCache(t.TempDir())
+	c.MaxBytes, c.MaxEntries = bytes, entries
+	return c
+}
+
 func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
-	for _, c := range []cache{{t.TempDir(), 3500, 100}, {t.TempDir(), 1 << 20, 3}} {
-		foreign := writeFile(t, filepath.Join(c.dir, "notes.txt"), string(make([]byte, 5000)))
+	for _, c := range []cache{limitedCache(t, 3500, 100), limitedCache(t, 1<<20, 3)} {
+		foreign := writeFile(t, filepath.Join(c.Dir, "notes.txt"), string(make([]byte, 5000)))
 		for i, name := range []string{"a", "b", "c"} {
 			c.put(keyOf(name), entry{data: make([]byte, 1000)})
-			testenv.Check(t, os.Chtimes(c.path(keyOf(name)), time.Time{}, time.Unix(int64(1000+i), 0)))
+			testenv.Check(t, os.Chtimes(c.Path(keyOf(name)), time.Time{}, time.Unix(int64(1000+i), 0)))
 		}
 		c.get(keyOf("a"))
 		c.put(keyOf("d"), entry{data: make([]byte, 1000)})
@@ -58,7 +64,7 @@ func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
 }
 
 func TestRacingUsersSeeOnlyWholeEntries(t *testing.T) {
-	c := cache{t.TempDir(), 1 << 20, 3}
+	c := limitedCache(t, 1<<20, 3)
 	var users sync.WaitGroup
 	for user := range 8 {
 		users.Go(func() {
@@ -73,19 +79,19 @@ func TestRacingUsersSeeOnlyWholeEntries(t *testing.T) {
 		})
 	}
 	users.Wait()
-	if left := filesIn(c.dir, "*"); len(left) == 0 || len(left) > 3 {
+	if left := filesIn(c.Dir, "*"); len(left) == 0 || len(left) > 3 {
 		t.Errorf("left %q", left)
 	}
 }
 
 func TestOnlyAbandonedDraftsAreRemoved(t *testing.T) {
 	c := openCache(t.TempDir())
-	abandoned := writeFile(t, filepath.Join(c.dir, ".wavetank-OLD"), "")
-	fresh := writeFile(t, filepath.Join(c.dir, ".wavetank-NEW"), "")
+	abandoned := writeFile(t, filepath.Join(c.Dir, ".wavetank-OLD"), "")
+	fresh := writeFile(t, filepath.Join(c.Dir, ".wavetank-NEW"), "")
 	testenv.Check(t, os.Chtimes(abandoned, time.Time{}, time.Now().Add(-24*time.Hour)))
 	c.put(keyOf("k"), entry{})
 	if exists(abandoned) || !exists(fresh) {
-		t.Errorf("left %q", filesIn(c.dir, ".*"))
+		t.Errorf("left %q", filesIn(c.Dir, ".*"))
 	}
 }
 
@@ -100,7 +106,7 @@ func TestWhereTheCacheIs(t *testing.T) {
 		{"off", "/variable", ""},
 	} {
 		t.Setenv("WAVETANK_CACHE", c.variable)
-		if got := openCache(c.field).dir; got != c.want {
+		if got := openCache(c.field).Dir; got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

@@ -12,22 +12,17 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/wavetank/wavetank/internal/host/diskcache"
 )
 
 // keyVersion changes whenever this package would build or key the same job otherwise.
 const keyVersion = "build 3"
 
 // A key names an entry of the cache.
-type key [sha256.Size]byte
+type key = diskcache.Key
 
-func keyOf(parts ...string) key {
-	digest := sha256.New()
-	for _, part := range parts {
-		fmt.Fprintf(digest, "%d:", len(part))
-		_, _ = io.WriteString(digest, part) // a hash takes all
-	}
-	return key(digest.Sum(nil))
-}
+func keyOf(parts ...string) key { return diskcache.KeyOf(parts...) }
 
 // stamp tells the versions of a tool apart, without reading it.
 func stamp(path string) string {
@@ -91,7 +86,7 @@ func anyStarts(words []string, prefixes ...string) bool {
 // key digests all that the result of a pipeline's build depends on.
 // Where that cannot be told, the result is not cached.
 func (j *job) key(w *workspace, p pipeline) (k key, deps dependencies, cacheable bool) {
-	if j.cache.dir == "" {
+	if j.cache.Dir == "" {
 		return k, deps, false
 	}
 	deps, err := w.scanDependencies(p)

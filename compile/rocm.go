@@ -10,6 +10,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/host/atomicfile"
+	"github.com/wavetank/wavetank/internal/host/diskcache"
 )
 
 const systemRoot = "/usr"
@@ -21,7 +22,7 @@ func rocmRoots() (roots []string) {
 		roots = append(roots, root)
 	}
 	roots = append(roots, "/opt/rocm")
-	if own := userCache(); own != "" { // where scripts/setup installs
+	if own := diskcache.UserDir(); own != "" { // where scripts/setup installs
 		installed := filesIn(own, "rocm-*")
 		slices.Reverse(installed)
 		roots = append(roots, installed...)

@@ -33,18 +33,31 @@ type Engine interface {
 type Options struct {
 	// Counts makes the program count instructions.
 	Counts bool
-	// Eager makes the JIT take a kernel to be hot as soon as one wave has run. That is for tests.
+	// Eager makes the JIT translate each block at once, and take a kernel to be hot as soon as one wave has run.
+	// That is for tests.
 	Eager bool
+	// Origin is an address in the code. What the program saves suits any copy of the code around that.
+	Origin uint64
+	// Background, if set, is offered each translation by a machine that has entered a view. If it accepts,
+	// it must call the job with an idle machine on another goroutine, and keep the source readable meanwhile.
+	Background func(view *vm.View, job func(Machine)) (accepted bool)
 	// Translated, if set, is shown each piece of generated code where it will run.
 	Translated func(pc uint64, code []byte)
 	// Dump, if set, is shown each stage of each translation. It need not ask for the text, which is costly.
 	Dump func(pc uint64, stage fmt.Stringer)
 }
 
-// A Program is what an engine keeps of one code object, for one size of wave. All workers share it.
+// A Program is what an engine keeps of one kernel and the functions that it calls. All workers share it.
 type Program interface {
 	// Executed returns how often each kind of instruction has run. The program must be one that counts.
 	Executed() map[ir.Label]uint64
+	// Bytes estimates the memory that the program takes.
+	Bytes() int64
+	// Save returns the translations, or nil if it has none that are new.
+	Save() ([]byte, error)
+	// Restore gives a new program what another has saved. That must have had the same build, kind of engine and
+	// Counts, and the same instructions at the same distances from its origin. The data is trusted, since it holds code.
+	Restore([]byte) error
 	// Close frees the program. No machine may run it during or after the call.
 	Close()
 }

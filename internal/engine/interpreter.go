@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+
 	"github.com/wavetank/wavetank/internal/engine/interp"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
@@ -23,7 +25,9 @@ func (interpreter) Load(source ir.Source, options Options) Program {
 
 type interpreterProgram struct{ *interp.Program }
 
-func (interpreterProgram) Close() {}
+func (interpreterProgram) Save() ([]byte, error) { return nil, nil }
+func (interpreterProgram) Restore([]byte) error  { return errors.ErrUnsupported }
+func (interpreterProgram) Close()                {}
 
 type interpreterMachine struct{ machine interp.Machine }
 

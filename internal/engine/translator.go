@@ -17,7 +17,15 @@ func (t translator) Kind() Kind        { return t.kind }
 func (translator) NewMachine() Machine { return translatorMachine{jit.NewMachine()} }
 
 func (t translator) Load(source ir.Source, options Options) Program {
-	own := jit.Options{Counts: options.Counts, Eager: options.Eager, Translated: options.Translated}
+	own := jit.Options{
+		Counts: options.Counts, Eager: options.Eager, Patient: !options.Eager,
+		Origin: options.Origin, Translated: options.Translated,
+	}
+	if options.Background != nil {
+		own.Background = func(view *vm.View, job func(*jit.Machine)) bool {
+			return options.Background(view, func(m Machine) { job(m.(translatorMachine).Machine) })
+		}
+	}
 	if options.Dump != nil {
 		own.Dump = func(s jit.Stage) { options.Dump(s.Key.PC, s) }
 	}

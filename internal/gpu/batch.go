@@ -64,7 +64,7 @@ func (r *runner) runBatch(code *Code, slots []*slot) (stop wave.Stop, accepted b
 func (r *runner) enterEngine(code *Code, slots []*slot) (stop wave.Stop, accepted bool) {
 	r.batch.Progress = wave.Progress{}
 	defer r.catchUp(code, slots) // even after a fault in host memory, whose report names the wave
-	return r.worker.machine.RunBatch(code.program(r.gpu).Program, &r.batch, &r.worker.view, fuel)
+	return r.worker.machine.RunBatch(r.programOf(code).Program, &r.batch, &r.worker.view, fuel)
 }
 
 // catchUp moves the runner to the workgroup and the wave at which the engine has left the batch.

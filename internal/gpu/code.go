@@ -11,7 +11,6 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/isa"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
-	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/lift"
 	"github.com/wavetank/wavetank/internal/format/lines"
@@ -30,11 +29,12 @@ type Code struct {
 	device *Device
 	root   *vm.Root
 
-	// The span of the executable segments, and what the engine makes of it.
+	// The span of the executable segments, and their instructions for waves of 32 lanes and of 64.
 	// Link sets them before any runner can find the code.
 	textAddr vm.Addr
 	text     []byte
-	programs [2]program // for waves of 32 lanes and of 64, where the GPU has them
+	plain    [2]ir.Source
+	sources  [2]ir.Source // with what a tool adds
 
 	// unloaded is set before the image is freed. Freeing waits for every view,
 	// so whoever finds it clear may use the code until its view is next entered.
@@ -42,15 +42,6 @@ type Code struct {
 
 	lifecycle sync.Mutex // orders Link and Unload
 	linked    bool
-
-	tallying sync.Mutex
-	tallied  map[ir.Label]uint64
-}
-
-// program is the code for one size of wave.
-type program struct {
-	engine.Program
-	source ir.Source // what it runs
 }
 
 // Load copies a code object into root. Its kernels can be
@@ -104,16 +95,13 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	config := &c.device.config
 	c.textAddr, c.text = c.Base+vm.Addr(start), image[start:end]
 	lift.Prepare(c.Object.GPUFor(config.GPU, codeobj.Routine{}))
-	options := engine.Options{Counts: config.Observer != nil, Eager: config.Eager, Translated: c.translated}
-	if config.Dump != nil {
-		options.Dump = c.dump
-	}
 	for _, gpu := range config.GPU.WaveSizes() {
 		var source ir.Source = lift.NewSource(gpu, uint64(c.textAddr), c.text).WithMFMA(config.MFMA)
+		c.plain[lanesIndex(gpu)] = source
 		if config.Tool != nil {
 			source = config.Tool.Instrument(source)
 		}
-		*c.program(gpu) = program{c.device.engine.Load(source, options), source}
+		c.sources[lanesIndex(gpu)] = source
 	}
 	c.linked = true
 	c.device.editLinked(func(all []*Code) []*Code {
@@ -123,7 +111,9 @@ func (c *Code) Link(external func(name string) (addr uint64, ok bool)) error {
 	return nil
 }
 
-func (c *Code) program(gpu *target.GPU) *program { return &c.programs[gpu.Lanes/64%2] }
+func lanesIndex(gpu *target.GPU) int { return gpu.Lanes / 64 % 2 }
+
+func (c *Code) sourceFor(gpu *target.GPU) ir.Source { return c.sources[lanesIndex(gpu)] }
 
 // translated names a piece of generated code for whoever wants to know.
 func (c *Code) translated(pc uint64, code []byte) {
@@ -157,31 +147,7 @@ func (c *Code) Unload() {
 		return slices.DeleteFunc(all, func(other *Code) bool { return other == c })
 	})
 	_ = c.root.Free(c.Mapping) // fails only if closing the root has freed it
-	if c.linked {
-		c.tally()
-		for _, gpu := range c.device.config.GPU.WaveSizes() {
-			c.program(gpu).Close()
-		}
-	}
-}
-
-func (c *Code) tally() {
-	o := c.device.config.Observer
-	if o == nil {
-		return
-	}
-	c.tallying.Lock()
-	defer c.tallying.Unlock()
-	executed := map[ir.Label]uint64{}
-	for _, gpu := range c.device.config.GPU.WaveSizes() {
-		for kind, times := range c.program(gpu).Executed() {
-			executed[kind] += times
-		}
-	}
-	for kind, times := range executed {
-		o.Executed(kind, times-c.tallied[kind])
-	}
-	c.tallied = executed
+	c.device.dropPrograms(c)
 }
 
 // runs reports whether pc is in the executable part of c.

@@ -11,6 +11,8 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/lift"
+	"github.com/wavetank/wavetank/internal/host/buildinfo"
+	"github.com/wavetank/wavetank/internal/host/diskcache"
 	"github.com/wavetank/wavetank/internal/host/hostcpu"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -41,18 +43,25 @@ type Config struct {
 	// Dump, if set, is shown each stage of each translation, with the name of the GPU function.
 	Dump func(function string, stage fmt.Stringer)
 
+	// Cache, if set, is the folder of Wavetank's cache, in which translations are kept.
+	Cache string
+
 	// Eager is as in [engine.Options].
 	Eager bool
 }
 
 // Device runs the kernels of one or more equal GPUs. It is safe for concurrent use.
 type Device struct {
-	config   Config
-	engine   engine.Engine
-	workers  workerPool
-	groups   groupPool
-	yielder  hostcpu.Yielder
-	shuffled atomic.Uint64 // dispatches
+	config          Config
+	engine          engine.Engine
+	workers         workerPool
+	groups          groupPool
+	programs        programTable
+	maxProgramBytes int64
+	cache           diskcache.Cache
+	untrimmed       atomic.Int64 // bytes that have been written to that
+	yielder         hostcpu.Yielder
+	shuffled        atomic.Uint64 // dispatches
 
 	mu     sync.Mutex
 	closed chan struct{}           // closed under mu
@@ -70,11 +79,13 @@ func New(config Config) (*Device, error) {
 		return nil, err
 	}
 	d := &Device{
-		config:  config,
-		engine:  e,
-		workers: workerPool{engine: e, busy: make(chan struct{}, config.Threads)},
-		groups:  groupPool{keep: config.Threads + spareGroups},
-		closed:  make(chan struct{}),
+		config:   config,
+		engine:   e,
+		workers:  workerPool{engine: e, busy: make(chan struct{}, config.Threads)},
+		groups:   groupPool{keep: config.Threads + spareGroups},
+		programs: programTable{all: map[programKey]*program{}}, maxProgramBytes: maxProgramBytes,
+		cache:  translationsIn(config.Cache),
+		closed: make(chan struct{}),
 	}
 	d.linked.Store(new([]*Code))
 	d.users.Go(d.prepare)
@@ -84,6 +95,9 @@ func New(config Config) (*Device, error) {
 // prepare does what the first launch would wait for, while the program reads its code.
 func (d *Device) prepare() {
 	lift.Prepare(d.config.GPU)
+	if d.cache.Dir != "" {
+		buildinfo.ID()
+	}
 	first := d.workers.take() // which makes it
 	d.workers.give(first)
 }
@@ -126,6 +140,9 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 	}
 	l.run()
 	<-l.done
+	for _, p := range l.programs {
+		d.release(p)
+	}
 	l.endProgress()
 	err = l.err
 	if errors.Is(err, ErrTimeout) {
@@ -141,13 +158,6 @@ func (d *Device) Run(ctx context.Context, dispatch *Dispatch) error {
 		l.reportWork()
 	}
 	return err
-}
-
-// Tally brings [Observer.Executed] up to date.
-func (d *Device) Tally() {
-	for _, c := range *d.linked.Load() {
-		c.tally()
-	}
 }
 
 // join counts the caller among those that Close waits for, unless it is too late.
@@ -171,6 +181,7 @@ func (d *Device) Close() {
 	d.users.Wait()
 	d.workers.close()
 	d.groups.close()
+	d.SaveTranslations()
 	for _, c := range *d.linked.Load() {
 		c.Unload()
 	}

@@ -83,7 +83,9 @@ func newFuzzDevices(t *testing.T, gpu *target.GPU, memory *fuzzMemory) []*fuzzDe
 		}
 		config := Config{GPU: gpu, Engine: kind, Eager: true}
 		// Code that counts its instructions is other code than users usually run.
-		devices = append(devices, newFuzzDevice(t, config, true, root), newFuzzDevice(t, config, false, root))
+		devices = append(devices, newFuzzDevice(t, config, true, root))
+		config.Cache = privateDir(t)
+		devices = append(devices, newFuzzDevice(t, config, false, root))
 	}
 	return devices
 }
@@ -101,7 +103,10 @@ func (d *fuzzDevice) inspect(_ string, shown fmt.Stringer) {
 
 func newFuzzDevice(t *testing.T, config Config, counts bool, root *vm.Root) *fuzzDevice {
 	d := &fuzzDevice{name: config.Engine.String(), code: map[*codeobj.Object]*Code{}, executed: map[ir.Label]uint64{}}
-	config.Threads, config.Dump = 1, d.inspect
+	config.Threads = 1
+	if config.Cache == "" {
+		config.Dump = d.inspect
+	}
 	if counts {
 		config.Observer = d
 		d.name += ", counting"
@@ -133,6 +138,10 @@ type launchResult struct {
 func (d *fuzzDevice) launch(k *fuzzKernel, l *fuzzLaunch) (launchResult, error) {
 	a := &l.fuzzArguments
 	code := d.code[k.object]
+	if code != nil && d.device.config.Cache != "" && a.Key%3 == 0 { // its translations come back from the disk
+		code.Unload()
+		code = nil
+	}
 	if code == nil {
 		code = testenv.Must(d.device.Load(d.root, k.object))
 		testenv.Must(0, code.Link(nil))

@@ -86,7 +86,7 @@ func fuzzEngines(t *testing.T, generate func(t *testing.T, seed uint64, gpu *tar
 				})
 			}
 			for _, d := range devices[1:] {
-				if d.regions == 0 {
+				if d.regions == 0 && d.device.config.Dump != nil {
 					t.Errorf("%s has compiled no region", d.name)
 				}
 			}

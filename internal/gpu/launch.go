@@ -55,6 +55,9 @@ type launch struct {
 	cpus                 hostcpu.Occupied
 	starting             atomic.Int32 // runners that have yet to start
 
+	acquiring sync.Mutex
+	programs  []*program // one for each code object that its waves have reached
+
 	mu       sync.Mutex
 	schedule schedule
 	overflow []vm.Pages // the slots past those of scratch

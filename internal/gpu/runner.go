@@ -38,6 +38,7 @@ type runner struct {
 	worker   *worker
 	borrowed time.Duration // when it got the worker
 	counted  engine.Work   // the worker's, when it was last counted
+	program  *program      // that it has run last
 	spare    *workgroup    // storage for the next workgroup that it starts
 
 	revoked bool         // the dispatch's snapshot has been revoked

@@ -3,6 +3,7 @@ package gpu
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/bits"
 	"runtime/debug"
 
@@ -179,6 +180,7 @@ func (s *setup) buildLaunches(gpu *target.GPU, g *grid) {
 			l := &wave.Launch{Layout: s.layout, Groups: [2]uint32(g.groups[:])}
 			l.Size = g.sizeOf(shape)
 			l.Starts = s.newStarts(gpu, l.Size)
+			l.Waves = min(g.total, math.MaxUint32) * uint64(len(l.Starts))
 			s.launches[shape] = l
 		}
 	}

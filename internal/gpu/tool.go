@@ -89,7 +89,7 @@ func (s *TimeSlice) Continue() wave.Stop {
 func (r *runner) runSlice(s *slot) wave.Stop {
 	g, w := r.group, r.worker
 	w.slice = TimeSlice{
-		Wave: &s.Wave, Code: s.code, View: &w.view, machine: w.machine, program: s.code.program(r.gpu),
+		Wave: &s.Wave, Code: s.code, View: &w.view, machine: w.machine, program: r.programOf(s.code),
 		Group: r.grid.indexOf(&g.id), GroupWaves: len(r.setup.launchOf(g).Starts), Fuel: fuel, Revoked: r.revoked,
 	}
 	if r.shuffle != nil {

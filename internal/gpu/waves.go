@@ -93,7 +93,7 @@ func (r *runner) advance(s *slot) wave.Stop {
 	case s.code.unloaded.Load():
 		return wave.Left
 	case r.watch == nil && r.shuffle == nil:
-		return r.worker.machine.Run(s.code.program(r.gpu).Program, &s.Wave, &r.worker.view, fuel)
+		return r.worker.machine.Run(r.programOf(s.code).Program, &s.Wave, &r.worker.view, fuel)
 	}
 	return r.runSlice(s)
 }

@@ -31,6 +31,20 @@ func (p *workerPool) take() *worker {
 	p.waiting.Add(1)
 	p.busy <- struct{}{}
 	p.waiting.Add(-1)
+	return p.lend()
+}
+
+// takeIdle returns a worker that no runner wants, or nil.
+func (p *workerPool) takeIdle() *worker {
+	select {
+	case p.busy <- struct{}{}:
+		return p.lend()
+	default:
+		return nil
+	}
+}
+
+func (p *workerPool) lend() *worker {
 	p.mu.Lock()
 	w := pop(&p.idle)
 	p.mu.Unlock()

@@ -46,6 +46,9 @@ func (v *View) Enter(s *Snapshot) bool {
 	return v.enter(s)
 }
 
+// Snapshot returns the one that v has entered.
+func (v *View) Snapshot() *Snapshot { return v.snapshot }
+
 func (v *View) enter(s *Snapshot) bool {
 	if v.root != s.root {
 		v.Close()

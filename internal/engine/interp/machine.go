@@ -65,6 +65,32 @@ func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.St
 	return wave.OutOfFuel
 }
 
+// RunBlock runs some of p's instructions that follow each other from w's PC on, and keeps none of them.
+// Only the last may branch or raise an event.
+func (m *Machine) RunBlock(p *Program, block []*ir.Instruction, w *wave.Wave, view *vm.View) wave.Stop {
+	m.attach(w, view, p.lanes)
+	for i, in := range block {
+		completed := m.execute(in)
+		if !completed {
+			m.count(p, block[:i])
+			return wave.Faulted
+		}
+	}
+	m.count(p, block)
+	return wave.StopFor(block[len(block)-1].Event)
+}
+
+func (m *Machine) count(p *Program, ran []*ir.Instruction) {
+	m.Counts.Interpreted += uint64(len(ran))
+	if p.counts {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, in := range ran {
+			p.inBlocks[in.Label]++
+		}
+	}
+}
+
 func (m *Machine) attach(w *wave.Wave, view *vm.View, lanes int) {
 	m.wave, m.view, m.held = w, view, vm.Range{}
 	m.lanes, m.all = lanes, 1<<lanes-1
@@ -150,7 +176,7 @@ func (m *Machine) evaluate(n *ir.Node, result *value) bool {
 
 	out := as[uint32](result)
 	switch n.Op {
-	case ir.OpConst:
+	case ir.OpConst, ir.OpAddress:
 		result.set(n.Type, n.Imm)
 	case ir.OpTable:
 		*out = m.in.Tables[n.Imm].Value()

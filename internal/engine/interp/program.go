@@ -7,6 +7,7 @@
 package interp
 
 import (
+	"maps"
 	"sync"
 	"sync/atomic"
 
@@ -18,12 +19,16 @@ type Program struct {
 	source ir.Source
 	lanes  int
 	steps  sync.Map // of *step, by place
+	kept   atomic.Int64
 	counts bool
+
+	mu       sync.Mutex
+	inBlocks map[ir.Label]uint64 // the counts of [Machine.RunBlock]
 }
 
 // NewProgram returns a program that fetches from source as it goes.
 func NewProgram(source ir.Source) *Program {
-	return &Program{source: source, lanes: source.Lanes()}
+	return &Program{source: source, lanes: source.Lanes(), inBlocks: map[ir.Label]uint64{}}
 }
 
 // Count makes p count the instructions that it runs. It must precede the first run.
@@ -31,7 +36,9 @@ func (p *Program) Count() { p.counts = true }
 
 // Executed returns how often each kind of instruction has run since [Program.Count].
 func (p *Program) Executed() map[ir.Label]uint64 {
-	counts := map[ir.Label]uint64{}
+	p.mu.Lock()
+	counts := maps.Clone(p.inBlocks)
+	p.mu.Unlock()
 	for _, s := range p.steps.Range {
 		if s := s.(*step); s.runs.Load() > 0 {
 			counts[s.Label] += s.runs.Load()
@@ -39,6 +46,12 @@ func (p *Program) Executed() map[ir.Label]uint64 {
 	}
 	return counts
 }
+
+// Bytes estimates the memory of the instructions that p keeps.
+func (p *Program) Bytes() int64 { return p.kept.Load() * InstructionBytes }
+
+// InstructionBytes estimates that of one. Equal instructions share most of their meaning.
+const InstructionBytes = 400
 
 // place identifies an instruction's meaning.
 type place struct {
@@ -82,6 +95,7 @@ func (p *Program) lookUp(at place) (*step, error) {
 			return nil, err
 		}
 		s, _ = p.steps.LoadOrStore(at, &step{Instruction: in, place: at, polls: in.Polls()})
+		p.kept.Add(1)
 	}
 	return s.(*step), nil
 }

@@ -85,6 +85,9 @@ func (b *Builder) U32(c uint32) U32 { return U32{b.constant(B32, uint64(c))} }
 // U64 returns a constant.
 func (b *Builder) U64(c uint64) U64 { return U64{b.constant(B64, c)} }
 
+// Address returns one in the code. A meaning must not hold such an address in any other way.
+func (b *Builder) Address(pc uint64) U64 { return U64{b.emit(OpAddress, B64, pc)} }
+
 // F32 returns a constant.
 func (b *Builder) F32(c float32) F32 { return F32(b.U32(math.Float32bits(c))) }
 

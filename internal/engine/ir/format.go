@@ -8,7 +8,8 @@ import (
 var (
 	opNames = [NumOps]string{
 		OpInvalid: "invalid",
-		OpConst:   "const", OpTable: "table", OpParam: "param", OpScalar: "scalar", OpVector: "vector", OpClock: "clock",
+		OpConst:   "const", OpAddress: "address",
+		OpTable: "table", OpParam: "param", OpScalar: "scalar", OpVector: "vector", OpClock: "clock",
 
 		OpAdd: "add", OpSub: "sub", OpMul: "mul", OpMulHighU: "mulhu", OpMulHighS: "mulhs",
 		OpAnd: "and", OpOr: "or", OpXor: "xor", OpShl: "shl", OpShrU: "shru", OpShrS: "shrs",
@@ -102,8 +103,8 @@ func (in *Instruction) nodeLines(nodes []Node) (lines []string) {
 func (in *Instruction) operationText(n *Node) string {
 	args := refsText(n.Args[:]...)
 	switch {
-	case n.Op == OpConst:
-		return fmt.Sprintf("const %#x", n.Imm)
+	case n.Op == OpConst || n.Op == OpAddress:
+		return fmt.Sprintf("%v %#x", n.Op, n.Imm)
 	case n.Op == OpScalar:
 		return registerText("s", Reg(n.Imm), n.Args[0])
 	case n.Op == OpVector:

@@ -13,12 +13,13 @@ type Op uint8
 const (
 	OpInvalid Op = iota
 
-	OpConst  // Imm
-	OpTable  // the lane's entry in Tables[Imm]
-	OpParam  // argument Imm of a [Function]
-	OpScalar // scalar register Imm, plus the index x if there is one
-	OpVector // vector register Imm, plus the index y if there is one; unspecified outside the mask x
-	OpClock  // nanoseconds, never decreasing
+	OpConst   // Imm
+	OpAddress // Imm, which is in the code and so moves with that
+	OpTable   // the lane's entry in Tables[Imm]
+	OpParam   // argument Imm of a [Function]
+	OpScalar  // scalar register Imm, plus the index x if there is one
+	OpVector  // vector register Imm, plus the index y if there is one; unspecified outside the mask x
+	OpClock   // nanoseconds, never decreasing
 
 	OpAdd
 	OpSub

@@ -34,7 +34,7 @@ func (op Op) signatures() []signature {
 		return []signature{sig(B32), sig(B32, B32)}
 	case OpVector:
 		return []signature{sig(B32, B1), sig(B32, B1, B32)}
-	case OpClock:
+	case OpAddress, OpClock:
 		return []signature{sig(B64)}
 	case OpAdd, OpSub, OpMul, OpMinU, OpMinS, OpMaxU, OpMaxS, OpFAdd, OpFSub, OpFMul, OpFDiv:
 		return []signature{sig(B32, B32, B32), sig(B64, B64, B64)}
@@ -210,7 +210,7 @@ func validateTypes(n *Node, earlier visible) error {
 
 func (in *Instruction) immediateFits(n *Node, earlier visible) bool {
 	switch n.Op {
-	case OpConst:
+	case OpConst, OpAddress:
 		return n.Imm <= n.Type.Ones()
 	case OpScalar, OpVector:
 		return n.Imm == uint64(Reg(n.Imm))

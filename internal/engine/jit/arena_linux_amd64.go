@@ -20,13 +20,13 @@ type arena struct {
 
 type chunk struct{ writable, executable []byte }
 
-// chunkBytes costs nothing until it is written.
-const chunkBytes = 4 << 20
+// leastChunkBytes costs nothing until it is written. Each further chunk is twice as large, up to a limit.
+const leastChunkBytes, maxDoublings = 256 << 10, 6
 
 // install returns a copy of image that can run.
 func (a *arena) install(image []byte) ([]byte, error) {
 	if len(a.chunks) == 0 || a.used+len(image) > len(a.chunks[len(a.chunks)-1].writable) {
-		size := max(chunkBytes, len(image))
+		size := max(leastChunkBytes<<min(len(a.chunks), maxDoublings), len(image))
 		c, err := newChunk(size)
 		if err != nil {
 			c, err = newChunkOfFile(size)

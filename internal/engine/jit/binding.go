@@ -18,10 +18,21 @@ import (
 // region is the code of a whole kernel. It is immutable.
 type region struct {
 	*translation
+	artifact *artifact
 	prologue uintptr
 	lower.Result
-	graph    *graph.Graph // of waves, from which parameters and snapshots are worked out
+	graph    *graph.Graph // the residue of its own
 	revision int          // that of the program, when it was compiled
+}
+
+// installRegion is [Program.install] for a region.
+func (p *Program) installRegion(a *artifact) *region {
+	t := p.install(a)
+	if t == nil {
+		return nil
+	}
+	r := a.Region
+	return &region{translation: t, artifact: a, prologue: t.code + uintptr(r.Prologue), Result: r.Result, graph: r.Graph()}
 }
 
 // A binding is a region with the invariants of one dispatch. It is immutable, and is the [wave.Suspension] of

@@ -1,7 +1,9 @@
 package jit
 
 import (
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/wavetank/wavetank/internal/engine/jit/frame"
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
@@ -18,6 +20,7 @@ const maxVersions = 3
 type block struct {
 	trace.Key
 	first link
+	cold  atomic.Pointer[coldBlock]
 
 	// The rest is guarded by Program.mu.
 	history    trace.History
@@ -27,13 +30,15 @@ type block struct {
 
 // A link is the place of one version of a block.
 type link struct {
-	block       *block
-	depth       int  // how many versions come before it
-	unusual     bool // the last of those has failed on an [ir.OpUsual]
-	translation atomic.Pointer[translation]
+	block   *block
+	depth   int        // how many versions come before it
+	unusual bool       // the last of those has failed on an [ir.OpUsual]
+	via     frame.Word // the exit of that one which leads here
+	last    *link      // of the last version, from there on
 
-	last *link      // of the last version, from there on
-	exit frame.Word // that leads to the link, if it is that
+	translation atomic.Pointer[translation]
+	translating sync.Mutex   // held by whoever makes that
+	visits      atomic.Int32 // before there was one
 }
 
 // A translation is code, or else some instructions to interpret.
@@ -45,46 +50,100 @@ type translation struct {
 
 // exit is what Go knows of a word that generated code may return.
 type exit struct {
-	graph.Exit
+	*graph.Exit
 	site  *graph.Site // if the word is that of a site, which has missed
 	next  atomic.Pointer[link]
 	taken atomic.Int64 // from a region
 }
 
-// translate gives l, at which w stands, a translation. It returns nil if w is about to fault or to leave the
-// program. The caller holds mu.
-func (p *Program) translate(c *compiler, l *link, w *wave.Wave, view *vm.View) *translation {
-	b := l.block
-	traced := c.tracer.Trace(p.source, w, view, p.config.Width)
+// A version is what a link has been given.
+type version struct {
+	Key         trace.Key
+	Via         frame.Word
+	Artifact    *artifact
+	Interpreted int // instructions, if there is no artifact
+}
+
+// translate sees to it that l, at which w stands, gets a translation, unless w is about to fault or to leave the
+// program. If the caller can interpret the block meanwhile, it does not wait for another thread to do that.
+func (m *Machine) translate(l *link, w *wave.Wave, view *vm.View, canInterpret bool) {
+	if !canInterpret {
+		l.translating.Lock()
+	} else if idle := l.translating.TryLock(); !idle {
+		return
+	}
+	p, v, chosen := m.context.program, version{Key: l.block.Key, Via: l.via}, (*trace.Block)(nil)
+	defer func() {
+		if chosen == nil {
+			l.translating.Unlock()
+		}
+	}()
+	if l.translation.Load() == nil {
+		chosen = m.choose(l, w, view)
+	}
+	if chosen == nil {
+		return
+	}
+	m.translateWith(func(c *compiler) {
+		defer l.translating.Unlock()
+		v.Interpreted = max(1, len(chosen.Instructions))
+		if len(chosen.Instructions) > 0 {
+			v.Artifact = c.block(p, chosen)
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.addVersion(l, v)
+	}, view, canInterpret)
+}
+
+// choose traces w, and returns the block to translate for l. It returns nil if there is none to be made.
+func (m *Machine) choose(l *link, w *wave.Wave, view *vm.View) *trace.Block {
+	defer m.compiler.timeSince(time.Now())
+	p, b := m.context.program, l.block
+	traced := m.compiler.tracer.Trace(m.compiler.sourceOf(p), w, view, p.config.Width)
 	if traced == nil {
 		return nil
 	}
-	p.revision++
 	traced.Unusual = l.unusual
-	var t *translation
-	if chosen := b.history.Choose(traced, l.depth < maxVersions-1); chosen != nil && len(chosen.Instructions) > 0 {
-		t = c.block(p, chosen)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.revision++
+	chosen := b.history.Choose(traced, l.depth < maxVersions-1)
+	if chosen == nil {
+		p.addVersion(l, version{Key: b.Key, Via: l.via, Interpreted: max(1, b.history.Length())})
 	}
-	if t == nil {
-		t = &translation{interpreted: max(1, b.history.Length())}
-		l.translation.Store(t)
-		return t
-	}
+	return chosen
+}
 
-	for _, e := range c.waves.Exits {
-		if e.Reason == graph.Mispredicted || e.Reason == graph.Unusual {
-			next := &link{block: b, depth: min(l.depth+1, maxVersions), unusual: e.Reason == graph.Unusual, last: l.last}
-			if next.depth == maxVersions-1 {
-				next.last, next.exit = next, e.Word
-			}
-			p.layout.exits[e.Word].next.Store(next)
-		}
+// addVersion gives l a translation, and each side exit of that a link of its own. The caller holds mu.
+func (p *Program) addVersion(l *link, v version) {
+	t := p.install(v.Artifact)
+	p.setCold(l.block, nil)
+	if t == nil {
+		v.Artifact, t = nil, &translation{interpreted: v.Interpreted}
+	} else {
+		p.linkSideExits(l, v.Artifact.Exits)
 	}
+	p.versions = append(p.versions, v)
 	l.translation.Store(t)
-	if l.depth == maxVersions {
+	if l.depth == maxVersions && t.code != 0 {
 		l.last.translation.Store(t)
 	}
-	return t
+}
+
+func (p *Program) linkSideExits(l *link, exits []graph.Exit) {
+	for _, e := range exits {
+		if e.Reason != graph.Mispredicted && e.Reason != graph.Unusual {
+			continue
+		}
+		next := &link{
+			block: l.block, depth: min(l.depth+1, maxVersions), unusual: e.Reason == graph.Unusual, via: e.Word, last: l.last,
+		}
+		if next.depth == maxVersions-1 {
+			next.last = next
+		}
+		p.layout.exits[e.Word].next.Store(next)
+	}
 }
 
 // linkTo makes an exit go straight to a translation from now on, in one context.
@@ -95,7 +154,7 @@ func (c *context) linkTo(e *exit, l *link, t *translation) {
 		entry := c.words[e.Word+1:][2*(tag*frame.JumpHash>>frame.JumpShift):]
 		entry[0], entry[1] = tag, uint64(t.code)
 	case l.depth == maxVersions: // it replaces the version that has failed
-		c.words[l.last.exit] = uint64(t.code)
+		c.words[l.last.via] = uint64(t.code)
 	default:
 		c.words[e.Word] = uint64(t.code)
 	}

@@ -67,9 +67,9 @@ type Effort struct {
 	Instructions uint64 // one counts again for each translation that holds it
 }
 
-// compiler is one worker's storage for translating, which it uses again and again.
-// Its callers hold the program's lock.
+// compiler is one worker's storage for translating, which it uses again and again. It needs no lock.
 type compiler struct {
+	source      recentSource
 	tracer      trace.Tracer
 	builder     build.Builder
 	liveness    graph.Liveness
@@ -83,125 +83,155 @@ type compiler struct {
 	effort Effort
 }
 
+func (c *compiler) timeSince(start time.Time) { c.effort.Time += time.Since(start) }
+
+// inFrame finds words of the frame for an artifact. How many it needs is known only once it has been made,
+// so it is made again if the guess was too low.
+func (*compiler) inFrame(p *Program, guess int, compile func(first frame.Word) *artifact) *artifact {
+	for {
+		first := p.reserve(guess)
+		a, limit := compile(first), first+frame.Word(guess)
+		if a != nil && a.EndWord <= limit {
+			p.unreserve(a.EndWord, limit)
+			return a
+		}
+		p.unreserve(first, limit)
+		if a == nil {
+			return nil
+		}
+		guess = int(a.EndWord - first)
+	}
+}
+
 // block translates one, or returns nil.
-func (c *compiler) block(p *Program, b *trace.Block) *translation {
+func (c *compiler) block(p *Program, b *trace.Block) *artifact {
 	c.stage = Stage{Key: b.Key}
 	c.show(p, Lift, listing(b.Instructions))
-	c.builder.Block(&c.waves, &p.config, p.nextWord(), b)
-	c.show(p, Build, &c.waves)
 	c.effort.Instructions += uint64(len(b.Instructions))
-	code := c.translate(p, &c.waves)
-	if code == 0 {
-		return nil
-	}
-	p.addWords(&c.waves, c.host.EndWord)
-	return &translation{code: code, serial: p.layout.serial}
+	return c.inFrame(p, build.MostWords(b), func(first frame.Word) *artifact {
+		c.builder.Block(&c.waves, &p.config, c.sourceOf(p), first, b)
+		c.show(p, Build, &c.waves)
+		a := c.translate(p)
+		if a != nil {
+			a.Exits = slices.Clone(c.waves.Exits)
+		}
+		return a
+	})
 }
 
-// region compiles a kernel, or returns nil.
-func (c *compiler) region(p *Program, k *build.Kernel) *region {
-	waves := new(graph.Graph)
+// region compiles a kernel of some size, or returns nil.
+func (c *compiler) region(p *Program, k *build.Kernel, instructions int) *artifact {
+	const leastWords, wordsPerInstruction = 1024, 2
 	c.stage = Stage{Key: build.EntryKeys(&k.Launch.Layout)[0], Region: true}
-	c.builder.Region(waves, &p.config, p.nextWord(), k)
-	c.show(p, Build, waves)
-	waves.DropRepeatedGuards(&c.placer.Order)
-	c.show(p, Guards, waves)
-	waves.AddShortcuts()
-	c.show(p, Shortcuts, waves)
-	code := c.translate(p, waves)
-	if code == 0 {
-		return nil
-	}
-	c.lowerer.Prologue(&c.host)
-	prologue := c.emit(p, nil)
-	if prologue == 0 {
-		return nil
-	}
-	p.addWords(waves, c.host.EndWord)
-	t := &translation{code: code, serial: p.layout.serial}
-	return &region{translation: t, prologue: prologue, Result: c.lowerer.Result(), graph: waves}
+	c.effort.Instructions += uint64(instructions)
+	return c.inFrame(p, leastWords+wordsPerInstruction*instructions, func(first frame.Word) *artifact {
+		c.builder.Region(&c.waves, &p.config, c.sourceOf(p), first, k)
+		c.show(p, Build, &c.waves)
+		c.waves.DropRepeatedGuards(&c.placer.Order)
+		c.show(p, Guards, &c.waves)
+		c.waves.AddShortcuts()
+		c.show(p, Shortcuts, &c.waves)
+		a := c.translate(p)
+		if a == nil {
+			return nil
+		}
+		return c.withPrologue(p, a)
+	})
 }
 
-// translate takes a graph of waves through the passes that blocks and regions share. It returns the address
-// of the code, or 0.
-func (c *compiler) translate(p *Program, waves *graph.Graph) uintptr {
-	if len(waves.Nodes) > lower.MaxNodes {
-		return 0
+// withPrologue completes the artifact of a region, or returns nil.
+func (c *compiler) withPrologue(p *Program, a *artifact) *artifact {
+	c.lowerer.Prologue(&c.host)
+	prologue, fits := c.emit(p, a)
+	if !fits {
+		return nil
+	}
+	a.Region = &regionArtifact{Prologue: prologue, Result: c.lowerer.Result()}
+	a.Region.Residue = c.waves.Residue(a.Region.Result.References())
+	return a
+}
+
+// translate takes the graph of waves through the passes that blocks and regions share, or returns nil.
+func (c *compiler) translate(p *Program) *artifact {
+	if len(c.waves.Nodes) > lower.MaxNodes {
+		return nil
 	}
 	if c.target != p.target {
 		c.target, c.emitter = p.target, p.target.NewEmitter()
 	}
-	c.liveness.Find(waves, waves.Kept())
-	c.liveness.Prune(waves)
-	c.show(p, Prune, waves)
-	routines, fit := c.routinesFor(waves.Products, p)
-	if !fit {
-		return 0
+	c.liveness.Find(&c.waves, c.waves.Kept())
+	c.liveness.Prune(&c.waves)
+	c.show(p, Prune, &c.waves)
+	routines, fits := c.routinesFor(c.waves.Products, p)
+	if !fits {
+		return nil
 	}
-	c.lowerer.Lower(&c.host, waves, c.liveness.Live, routines, p.target.Target())
-	return c.emit(p, routines)
+	c.lowerer.Lower(&c.host, &c.waves, c.liveness.Live, routines, p.target.Target())
+	a := &artifact{PC: c.stage.Key.PC, Sites: slices.Clone(c.waves.Sites), Counters: slices.Clone(c.waves.Counters)}
+	_, fits = c.emit(p, a)
+	if !fits {
+		return nil
+	}
+	for _, r := range routines {
+		if at := bytes.Index(a.Code, r.Bytes); at >= 0 {
+			a.Pieces = append(a.Pieces, piece{at, at + r.Instructions})
+		}
+	}
+	return a
 }
 
-// emit installs the code of the graph of host vectors, and returns its address, or 0. A host that refuses
-// executable memory still gets right answers, and the statistics show why they are slow.
-func (c *compiler) emit(p *Program, routines []backend.Code) uintptr {
-	if err := p.installRoutines(c.emitter); err != nil {
-		return 0
-	}
+// emit adds the code of the graph of host vectors to an artifact, and returns its offset there.
+func (c *compiler) emit(p *Program, a *artifact) (offset int, fits bool) {
 	c.show(p, Lower, &c.host)
 	c.placer.Place(&c.host)
 	c.show(p, Place, &c.host)
 	code, fits := c.emitter.Compile(&c.host, &c.placer.Order)
 	if !fits {
-		return 0
+		return 0, false
 	}
 	c.show(p, Emit, disassembly{c.emitter, code})
-	installed, err := p.arena.install(code.Bytes)
-	if err != nil {
-		return 0
-	}
-	if p.options.Translated != nil {
-		p.options.Translated(c.stage.Key.PC, installed[:code.Instructions])
-		for _, r := range routines {
-			if at := bytes.Index(installed, r.Bytes); at >= 0 {
-				p.options.Translated(c.stage.Key.PC, installed[at:][:r.Instructions])
-			}
-		}
-	}
-	p.layout.belowBytes = max(p.layout.belowBytes, code.BelowFrame)
-	return addressOf(installed)
+	offset = len(a.Code)
+	a.Code = appendAligned(a.Code, code.Bytes)
+	a.Pieces = append(a.Pieces, piece{offset, offset + code.Instructions})
+	a.EndWord, a.BelowFrame = c.host.EndWord, max(a.BelowFrame, code.BelowFrame)
+	return offset, true
+}
+
+// appendAligned appends some code, and zeros up to where more can follow.
+func appendAligned(image, code []byte) []byte {
+	return slices.Concat(image, code, make([]byte, -len(code)&(backend.Alignment-1)))
 }
 
 func addressOf(bytes []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(bytes))) }
 
-func (p *Program) installRoutines(emitter backend.Emitter) error {
-	if p.layout.suspend != 0 {
-		return nil
+// sourceOf returns the instructions of a program.
+func (c *compiler) sourceOf(p *Program) ir.Source {
+	if c.source.program != p {
+		c.source = recentSource{program: p}
 	}
-	code, leave := emitter.Routines()
-	installed, err := p.arena.install(code.Bytes)
-	if err != nil {
-		return err
-	}
-	p.layout.suspend, p.layout.leave = addressOf(installed), addressOf(installed[leave:])
-	return nil
+	return &c.source
 }
 
-func (p *Program) nextWord() frame.Word { return frame.Word(len(p.layout.exits)) }
+// recentSource remembers the instructions that it fetched last, which the
+// look-ahead, the block and its later versions all ask for.
+type recentSource struct {
+	program *Program
+	recent  [2048]struct {
+		mode ir.Mode
+		*ir.Instruction
+	}
+}
 
-// addWords makes room in the layout for a translation.
-func (p *Program) addWords(g *graph.Graph, end frame.Word) {
-	l := &p.layout
-	l.serial++
-	l.exits = append(l.exits, make([]*exit, end-p.nextWord())...)
-	for _, e := range g.Exits {
-		l.exits[e.Word] = &exit{Exit: e}
+func (s *recentSource) Lanes() int { return s.program.config.Lanes }
+
+func (s *recentSource) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
+	r := &s.recent[pc/4%uint64(len(s.recent))]
+	if r.Instruction != nil && r.PC == pc && r.mode == mode {
+		return r.Instruction, nil
 	}
-	sites := slices.Clone(g.Sites)
-	for i := range sites {
-		l.exits[sites[i].Word] = &exit{site: &sites[i]}
-	}
-	p.counters = append(p.counters, g.Counters...)
+	in, err := s.program.source.Fetch(pc, mode)
+	r.mode, r.Instruction = mode, in
+	return in, err
 }
 
 func (c *compiler) show(p *Program, pass Pass, form fmt.Stringer) {

@@ -73,7 +73,7 @@ func (c *context) grow() {
 		c.words = storage[:len(storage):len(storage)]
 	}
 	h := c.header()
-	h.Suspend = c.layout.suspend
+	h.Suspend, h.Origin = c.layout.suspend, c.program.config.Origin
 	for rom := range ir.ROM(ir.NumROMs()) {
 		h.ROMs[rom] = uintptr(unsafe.Pointer(&rom.Rows()[0]))
 	}

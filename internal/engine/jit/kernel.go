@@ -3,8 +3,8 @@ package jit
 import (
 	"slices"
 	"sync/atomic"
-	"time"
 
+	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/jit/build"
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
 	"github.com/wavetank/wavetank/internal/engine/jit/trace"
@@ -34,7 +34,8 @@ type kernel struct {
 	cold, hot atomic.Int64
 	due       atomic.Int64 // how cold it must be for the next look
 
-	compilations int // guarded by Program.mu
+	compiling    atomic.Bool // whoever sets it may read and change the rest
+	compilations int
 }
 
 // dispatch is what a machine knows of the one that it works on.
@@ -60,14 +61,25 @@ func (m *Machine) bindingFor(p *Program, b *wave.Batch, view *vm.View) *binding 
 	if d.cold+d.hot >= reportEvery || p.options.Eager {
 		d.report()
 	}
-	if d.kernel.cold.Load() >= d.kernel.due.Load() && b.First == 0 {
-		m.reconsider(build.NewDispatch(b.Launch, len(b.Waves[0].LDS), view))
+	if d.kernel.cold.Load() >= d.kernel.due.Load() && b.First == 0 && !d.kernel.compiling.Load() {
+		m.reconsider(p.describe(b, view), view)
 	}
 	if regions := d.kernel.regions.Load(); regions != d.regions {
 		d.regions = regions
-		d.binding = bind(p, *regions, build.NewDispatch(b.Launch, len(b.Waves[0].LDS), view), d.stamp)
+		d.binding = bind(p, *regions, p.describe(b, view), d.stamp)
 	}
 	return d.binding
+}
+
+func (p *Program) describe(b *wave.Batch, view *vm.View) *build.Dispatch {
+	return build.NewDispatch(b.Launch, p.config.Origin, len(b.Waves[0].LDS), view)
+}
+
+func (k *kernel) allRegions() []*region {
+	if known := k.regions.Load(); known != nil {
+		return slices.Clone(*known)
+	}
+	return nil
 }
 
 func (d *dispatch) report() {
@@ -81,6 +93,11 @@ func (d *dispatch) report() {
 func (p *Program) kernelFor(layout wave.Layout) *kernel {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	return p.findKernel(layout)
+}
+
+// findKernel is kernelFor for a caller that holds mu.
+func (p *Program) findKernel(layout wave.Layout) *kernel {
 	k := p.kernels[layout]
 	if k == nil {
 		k = new(kernel)
@@ -99,22 +116,47 @@ func (p *Program) heatFor(size extent, compilations int) int64 {
 	return int64(max(leastHeat, size.instructions*heatPerInstruction*blockLength/shortBlock)) << compilations
 }
 
-// reconsider decides whether to compile the kernel of the present dispatch.
-func (m *Machine) reconsider(present *build.Dispatch) {
+// reconsider compiles the kernel of the present dispatch, if that is due. Other workers go on block by block meanwhile.
+func (m *Machine) reconsider(present *build.Dispatch, view *vm.View) {
 	p, k := m.dispatch.program, m.dispatch.kernel
-	idle := p.mu.TryLock()
-	if !idle { // another worker may be compiling, and this one can go on block by block meanwhile
+	busy := k.compiling.Swap(true)
+	if busy {
 		return
 	}
+	plan := p.planRegion(k, present)
+	if plan == nil {
+		k.compiling.Store(false)
+		return
+	}
+	m.translateWith(func(c *compiler) {
+		defer k.compiling.Store(false)
+		plan.profile.source = c.sourceOf(p)
+		speculates := len(plan.others) < maxSpeculations
+		a := c.region(p, &build.Kernel{Profile: plan.profile, Dispatch: present, Speculates: speculates}, plan.instructions)
+		p.addRegion(k, plan, a)
+	}, view, true)
+}
+
+// A regionPlan is all that compiling a kernel needs of its program.
+type regionPlan struct {
+	profile profile
+	extent
+	revision int
+	others   []*region // that the kernel keeps besides
+}
+
+// planRegion returns nil if the kernel is not to be compiled now.
+func (p *Program) planRegion(k *kernel, present *build.Dispatch) *regionPlan {
+	p.mu.Lock()
 	defer p.mu.Unlock()
-	size := p.sizeOf(present.Launch)
+	blocks, size := p.reachedFrom(present.Launch)
 	k.due.Store(p.heatFor(size, k.compilations))
 	if k.cold.Load() < k.due.Load() {
-		return
+		return nil
 	}
 	cold, hot := k.cold.Swap(0), k.hot.Swap(0)
 	if cold*tolerableShare < hot {
-		return
+		return nil
 	}
 
 	old, others := k.regionFor(p, present)
@@ -122,57 +164,53 @@ func (m *Machine) reconsider(present *build.Dispatch) {
 	upToDate := old != nil && old.revision == p.revision
 	switch {
 	case !upToDate && k.compilations < maxCompilations && size.instructions <= maxRegionInstructions:
-		m.compiler.effort.Instructions += uint64(size.instructions)
-		m.compile(present, others)
+		k.compilations++
+		return &regionPlan{profileOf(blocks), size, p.revision, others}
 	case exits*exitHeat > hot: // the old region does more harm than good
 		k.regions.Store(&others)
 		k.compilations = maxCompilations
 	}
+	return nil
 }
 
 // regionFor returns the region that suits a dispatch, if there is one, and the kernel's others.
 func (k *kernel) regionFor(p *Program, d *build.Dispatch) (suited *region, others []*region) {
-	if known := k.regions.Load(); known != nil {
-		others = slices.Clone(*known)
-	}
+	others = k.allRegions()
 	if b := bind(p, others, d, vm.Stamp{}); b != nil {
 		suited = b.region
 	}
 	return suited, slices.DeleteFunc(others, func(r *region) bool { return r == suited })
 }
 
-// compile gives the kernel a region for the present dispatch, besides some others. The caller holds the program's lock.
-func (m *Machine) compile(present *build.Dispatch, others []*region) {
-	defer m.compiler.timeSince(time.Now())
-	p, k := m.dispatch.program, m.dispatch.kernel
-	k.compilations++
-	speculates := len(others) < maxSpeculations
-	r := m.compiler.region(p, &build.Kernel{Profile: profile{p}, Dispatch: present, Speculates: speculates})
+func (p *Program) addRegion(k *kernel, plan *regionPlan, a *artifact) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r := p.installRegion(a)
 	if r == nil {
 		k.compilations = maxCompilations
 		return
 	}
-	r.revision = p.revision
-	k.regions.Store(new(append(others, r)))
+	r.revision = plan.revision
+	k.regions.Store(new(append(plan.others, r)))
 }
 
 // extent is the size of a region.
 type extent struct{ instructions, longestBlock int }
 
-// sizeOf returns that of the region for a launch.
-func (p *Program) sizeOf(l *wave.Launch) (size extent) {
-	pending, seen := build.EntryKeys(&l.Layout), map[trace.Key]bool{}
+// reachedFrom returns the blocks of the region for a launch, and its size.
+func (p *Program) reachedFrom(l *wave.Launch) (blocks map[trace.Key]*block, size extent) {
+	pending, blocks := build.EntryKeys(&l.Layout), map[trace.Key]*block{}
 	for len(pending) > 0 {
 		key := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if b := p.blocks[key]; b != nil && !seen[key] {
-			seen[key] = true
+		if b := p.blocks[key]; b != nil && blocks[key] == nil {
+			blocks[key] = b
 			size.instructions += b.history.Length()
 			size.longestBlock = max(size.longestBlock, b.history.Length())
 			pending = append(pending, b.successors...)
 		}
 	}
-	return size
+	return blocks, size
 }
 
 // learnFromExits makes the blocks of a region cautious whose speculations have often failed. It returns how
@@ -195,12 +233,23 @@ func (p *Program) learnFromExits(r *region) (total int64) {
 	return total
 }
 
-// profile is a program as a [build.Profile], for a caller that holds its lock.
-type profile struct{ *Program }
-
-func (p profile) Block(key trace.Key) *trace.Block {
-	return p.findBlock(key).history.Common(p.source, key)
+// profile is a [build.Profile] of some blocks, as they were at one time.
+type profile struct {
+	blocks map[trace.Key]storedBlock
+	source ir.Source
 }
 
-func (p profile) Successors(key trace.Key) []trace.Key { return p.findBlock(key).successors }
-func (p profile) Cautious(key trace.Key) bool          { return p.findBlock(key).cautious }
+func profileOf(blocks map[trace.Key]*block) profile {
+	p := profile{blocks: map[trace.Key]storedBlock{}}
+	for key, b := range blocks {
+		p.blocks[key] = b.stored()
+	}
+	return p
+}
+
+func (p profile) Block(key trace.Key) *trace.Block {
+	return new(p.blocks[key].History).Common(p.source, key)
+}
+
+func (p profile) Successors(key trace.Key) []trace.Key { return p.blocks[key].Successors }
+func (p profile) Cautious(key trace.Key) bool          { return p.blocks[key].Cautious }

@@ -1,7 +1,6 @@
 package jit
 
 import (
-	"time"
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/engine/interp"
@@ -65,13 +64,10 @@ func (m *Machine) runBlocks(c *context, w *wave.Wave, view *vm.View) wave.Stop {
 		} else if m.fuel <= 0 {
 			return wave.OutOfFuel
 		}
-		t := l.translation.Load()
-		if t == nil {
-			t = m.translate(l, w, view)
-		}
+		t, cold := m.prepare(l, w, view)
 		if t == nil || t.code == 0 {
 			from = nil
-			if stop := m.interpret(t, w, view); stop != wave.OutOfFuel {
+			if stop := m.interpret(t, cold, w, view); stop != wave.OutOfFuel {
 				return stop
 			}
 			continue
@@ -137,24 +133,25 @@ func (m *Machine) enter(code uintptr, w *wave.Wave, view *vm.View, current func(
 	}
 }
 
-func (m *Machine) translate(l *link, w *wave.Wave, view *vm.View) *translation {
-	p := m.context.program
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// prepare returns the translation of a link if it has or should have one by now, and otherwise perhaps a cold block.
+func (m *Machine) prepare(l *link, w *wave.Wave, view *vm.View) (*translation, *coldBlock) {
 	if t := l.translation.Load(); t != nil {
-		return t
+		return t, nil
 	}
-	defer m.compiler.timeSince(time.Now())
-	return p.translate(&m.compiler, l, w, view)
+	cold := m.coldFormOf(l.block)
+	if cold == nil || !m.isCold(l, cold) {
+		m.translate(l, w, view, cold != nil)
+	}
+	return l.translation.Load(), cold
 }
 
-func (c *compiler) timeSince(start time.Time) { c.effort.Time += time.Since(start) }
-
-// interpret runs what a translation leaves to the interpreter, or else one instruction.
-func (m *Machine) interpret(t *translation, w *wave.Wave, view *vm.View) wave.Stop {
+// interpret runs what a translation leaves to the interpreter, or a cold block, or else one instruction.
+func (m *Machine) interpret(t *translation, cold *coldBlock, w *wave.Wave, view *vm.View) wave.Stop {
 	count := 1
 	if t != nil {
 		count = t.interpreted
+	} else if cold != nil {
+		return m.interpretCold(cold, w, view)
 	}
 	m.fuel -= int64(count)
 	m.context.header().Polls-- // for all we know

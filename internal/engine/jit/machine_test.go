@@ -22,7 +22,7 @@ func loop(body func(b *ir.Builder)) *listing {
 	l.add(func(b *ir.Builder) {
 		rounds := b.Scalar(0).Add(b.U32(1))
 		b.SetScalar(0, rounds)
-		b.Branch(b.U32(0).Less(rounds), b.U64(0)) // or else nothing would need the count
+		b.Branch(b.U32(0).Less(rounds), b.Address(0)) // or else nothing would need the count
 	})
 	return l
 }

@@ -19,8 +19,8 @@ const (
 	// Lines that lie far apart tend to share a set of the cache, which holds only a few.
 	leastFarLag, farBytes = 2, 256 << 10
 
-	// A context watches its sites after it has run this many instructions, and then at ever longer intervals.
-	firstWatch, maxWatchInterval = 1 << 16, 1 << 26
+	// A context watches its sites once it has run enough instructions to pay for that, and then ever more seldom.
+	instructionsPerSite, maxWatchInterval = 1 << 17, 1 << 26
 )
 
 // distance returns how far the sample rises in the least lag at which it rises most evenly, or 0 if it hardly does.
@@ -61,8 +61,8 @@ func (t sample) commonRise(lag int) (rise int64, count int) {
 // watching is the state of a context's prefetches.
 type watching struct {
 	samples  map[frame.Word]sample // of the sites that are being watched
-	until    int64                 // instructions to run before they all are again
-	interval int64
+	since    uint64                // instructions that have run since they all were
+	interval uint64                // the least that must run before they are again
 }
 
 // Tune is a chance to adapt prefetches to what waves do.
@@ -71,16 +71,12 @@ func (m *Machine) Tune() {
 	if c == nil {
 		return
 	}
-	c.until -= int64(m.native - m.tuned)
+	c.since += m.native - m.tuned
 	m.tuned = m.native
-	if c.until > 0 {
+	if c.since <= max(c.interval, instructionsPerSite*uint64(len(c.filled))) {
 		return
 	}
-	c.interval = min(max(firstWatch, 4*c.interval), maxWatchInterval)
-	c.until = c.interval
-	if c.interval == firstWatch {
-		return
-	}
+	c.since, c.interval = 0, min(4*c.since, maxWatchInterval)
 	c.samples = map[frame.Word]sample{}
 	for _, w := range c.filled {
 		if c.layout.exits[w].site.Prefetches {

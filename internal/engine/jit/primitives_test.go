@@ -38,7 +38,7 @@ func (l *listing) addFarJump(d dice) {
 		b.SetScalar(r+1, x.Hi())
 	}
 	get := func(b *ir.Builder) ir.U64 { return ir.Pack(b.Scalar(r), b.Scalar(r+1)) }
-	l.add(func(b *ir.Builder) { set(b, b.U64(next)) })
+	l.add(func(b *ir.Builder) { set(b, b.Address(next)) })
 	for range d.IntN(1 + fillers) {
 		l.add(func(b *ir.Builder) { writer{d, b, l, exec(b), true}.instruction() })
 	}
@@ -104,10 +104,10 @@ func (w writer) instruction() {
 	case 4:
 		if rounds := b.Scalar(loopCounter); w.IntN(3) == 0 {
 			b.SetScalar(loopCounter, rounds.Add(b.U32(1)))
-			b.Branch(rounds.Less(b.U32(4)), b.U64(4*uint64(w.IntN(1+len(w.listing.instructions)))))
+			b.Branch(rounds.Less(b.U32(4)), b.Address(4*uint64(w.IntN(1+len(w.listing.instructions)))))
 			return
 		}
-		target := b.U64(4 * uint64(len(w.listing.instructions)+1+w.IntN(4)))
+		target := b.Address(4 * uint64(len(w.listing.instructions)+1+w.IntN(4)))
 		if w.IntN(3) == 0 {
 			target = target.Add(b.Scalar(w.register()).And(b.U32(4)).Extend())
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/wavetank/wavetank/internal/engine/interp"
 	"github.com/wavetank/wavetank/internal/engine/ir"
@@ -15,6 +16,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
 	"github.com/wavetank/wavetank/internal/engine/jit/trace"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // A Target is a host's instruction set.
@@ -35,6 +37,13 @@ type Options struct {
 	Counts bool
 	// Eager makes it take a kernel to be hot as soon as one wave has run. That is for tests.
 	Eager bool
+	// Patient makes it interpret the blocks that are cold, or that another thread is translating.
+	Patient bool
+	// Origin is an address in the code. What the program saves suits any copy of the code around that.
+	Origin uint64
+	// Background, if set, is offered each translation by a machine that has entered a view. If it accepts,
+	// it must call the job with an idle machine on another goroutine, and keep the source readable meanwhile.
+	Background func(view *vm.View, job func(*Machine)) (accepted bool)
 	// Translated, if set, is shown each piece of generated code where it will run.
 	Translated func(pc uint64, code []byte)
 	// Dump, if set, is shown each stage of each translation.
@@ -42,25 +51,32 @@ type Options struct {
 }
 
 // recentBlocks is the size of the cache through which machines find blocks without a lock.
-const recentBlocks = 2048
+const recentBlocks = 256
+
+// leastBytes estimates the memory of a program that has run, besides that of its translations.
+const leastBytes = 32 << 10
 
 // Program holds the translations of one source. It is safe for concurrent use.
 type Program struct {
 	options   Options
 	target    Target
 	config    build.Config
+	source    ir.Source
 	reference *interp.Program
+	bytes     atomic.Int64
 	recent    [recentBlocks]atomic.Pointer[block]
 
-	mu       sync.Mutex
-	source   ir.Source
-	blocks   map[trace.Key]*block
-	kernels  map[wave.Layout]*kernel
-	revision int // counts the changes to what the blocks know
-	contexts map[*Machine]*context
-	counters []graph.Counter
-	layout   layout
-	arena    arena
+	mu              sync.Mutex
+	blocks          map[trace.Key]*block
+	kernels         map[wave.Layout]*kernel
+	revision        int // counts the changes to what the blocks know
+	contexts        map[*Machine]*context
+	counters        []graph.Counter
+	versions        []version
+	layout          layout
+	reserved        frame.Word // the first that no translation has
+	arena           arena
+	unsaved, closed bool
 }
 
 // layout is what a frame needs for all the translations so far.
@@ -68,16 +84,16 @@ type layout struct {
 	serial         int     // counts them
 	exits          []*exit // by word, of which it has all; it is only appended to
 	belowBytes     int
-	suspend, leave uintptr // the routines of [backend.Emitter.Routines]
+	suspend, leave uintptr // the routines of [backend.Backend.Routines]
 }
 
 // NewProgram returns a program that translates source as waves reach it. The target must be available.
 func NewProgram(source ir.Source, t Target, options Options) *Program {
-	recent := &recentSource{Source: source}
 	p := &Program{
-		options: options, target: t, source: recent, reference: interp.NewProgram(source),
+		options: options, target: t, source: source, reserved: frame.FirstWord, reference: interp.NewProgram(source),
 		config: build.Config{
-			Lanes: source.Lanes(), Width: t.Target().Width, Liveness: flow.NewLiveness(recent), Counts: options.Counts,
+			Lanes: source.Lanes(), Width: t.Target().Width, Liveness: new(flow.Liveness),
+			Counts: options.Counts, Origin: options.Origin,
 		},
 		blocks: map[trace.Key]*block{}, kernels: map[wave.Layout]*kernel{}, contexts: map[*Machine]*context{},
 		layout: layout{exits: make([]*exit, frame.FirstWord)},
@@ -93,7 +109,11 @@ func (p *Program) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.arena.close()
+	p.closed = true
 }
+
+// Bytes estimates the memory that the program takes.
+func (p *Program) Bytes() int64 { return leastBytes + p.bytes.Load() + p.reference.Bytes() }
 
 // Executed returns how often each kind of instruction has run. The program must be one that counts.
 func (p *Program) Executed() map[ir.Label]uint64 {
@@ -152,22 +172,17 @@ func (p *Program) noteEdge(from, to trace.Key) *block {
 	return p.findBlock(to)
 }
 
-// recentSource remembers the instructions that it fetched last, which the
-// look-ahead, the block and its later versions all ask for.
-type recentSource struct {
-	ir.Source
-	recent [2048]struct {
-		mode ir.Mode
-		*ir.Instruction
+// translateWith runs a job on an idle thread if it may and there is one, and otherwise on m.
+func (m *Machine) translateWith(job func(*compiler), view *vm.View, mayLeave bool) {
+	timed := func(m *Machine) {
+		defer m.compiler.timeSince(time.Now())
+		job(&m.compiler)
 	}
-}
-
-func (s *recentSource) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
-	r := &s.recent[pc/4%uint64(len(s.recent))]
-	if r.Instruction != nil && r.PC == pc && r.mode == mode {
-		return r.Instruction, nil
+	if background := m.context.program.options.Background; mayLeave && background != nil {
+		accepted := background(view, timed)
+		if accepted {
+			return
+		}
 	}
-	in, err := s.Source.Fetch(pc, mode)
-	r.mode, r.Instruction = mode, in
-	return in, err
+	timed(m)
 }

@@ -1,7 +1,6 @@
 package jit
 
 import (
-	"bytes"
 	"sync"
 
 	"github.com/wavetank/wavetank/internal/engine/ir"
@@ -33,7 +32,7 @@ func (c *compiler) routinesFor(products []*ir.Product, p *Program) (all []backen
 			}
 			c.show(p, Routine, disassembly{c.emitter, code})
 			// A constant is aligned as far as its size is.
-			code.Bytes = append(bytes.Clone(code.Bytes), make([]byte, -len(code.Bytes)&(backend.Alignment-1))...)
+			code.Bytes = appendAligned(nil, code.Bytes)
 			known, _ = routines.LoadOrStore(key, code)
 		}
 		all = append(all, known.(backend.Code))

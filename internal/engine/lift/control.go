@@ -26,7 +26,7 @@ var controlDefs = []def{
 		saveNextPC(l)
 		l.branchIf(l.Bool(true))
 	}),
-	define("s_cbranch_i_fork", func(l *lifter) { l.fork(l.U64(l.in.BranchTarget(l.pc()))) }),
+	define("s_cbranch_i_fork", func(l *lifter) { l.fork(l.Address(l.in.BranchTarget(l.pc()))) }),
 	define("s_cbranch_g_fork", func(l *lifter) { l.fork(scalarSource[U64](l, 1)) }),
 	define("s_cbranch_join", join),
 
@@ -52,11 +52,11 @@ func branch(mnemonic string, taken func(*lifter) Bool) def {
 	return define(mnemonic, func(l *lifter) { l.branchIf(taken(l)) })
 }
 
-func (l *lifter) branchIf(taken Bool) { l.Branch(taken, l.U64(l.in.BranchTarget(l.pc()))) }
+func (l *lifter) branchIf(taken Bool) { l.Branch(taken, l.Address(l.in.BranchTarget(l.pc()))) }
 
 func jump(l *lifter) { l.Branch(l.Bool(true), scalarSource[U64](l, 0)) }
 
-func (l *lifter) nextPC() U64 { return l.U64(l.pc() + uint64(l.in.Size)) }
+func (l *lifter) nextPC() U64 { return l.Address(l.pc() + uint64(l.in.Size)) }
 
 func saveNextPC(l *lifter) { setUniform(l, l.in.Dst, l.nextPC()) }
 

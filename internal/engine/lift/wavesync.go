@@ -47,7 +47,7 @@ func await(mnemonic string, step syncStep, served func(w syncWord, ticket U32) B
 		waiting := served(after, ticket).Not()
 		l.SetScalar(wave.SyncTicket, ticket)
 		l.SetScalar(wave.SyncWaiting, oneIf(waiting))
-		l.Branch(waiting, l.U64(l.pc()))
+		l.Branch(waiting, l.Address(l.pc()))
 	})
 }
 

@@ -8,6 +8,7 @@ type Launch struct {
 	Layout
 	Starts []Start   // one for each wave of a workgroup
 	Groups [2]uint32 // how many workgroups the grid has in x and in y
+	Waves  uint64    // about how many the whole grid has
 }
 
 // A Layout is what a [Launch] has in common with that of any other dispatch of the kernel in the same shape.

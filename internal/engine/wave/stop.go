@@ -29,7 +29,7 @@ func (s Stop) String() string {
 	return [...]string{"out of fuel", "ended", "barrier", "sleeping", "polling", "message", "left", "faulted"}[s]
 }
 
-// StopFor returns the reason that corresponds to an event other than [ir.Continue].
+// StopFor returns the reason that corresponds to an event. That for [ir.Continue] is [OutOfFuel].
 func StopFor(e ir.Event) Stop {
 	return [...]Stop{ir.End: Ended, ir.Barrier: Barrier, ir.Sleep: Sleeping, ir.Signal: Message, ir.Trap: Faulted}[e]
 }

@@ -25,6 +25,15 @@ func Write(path string, data []byte) error {
 	if old, err := os.Stat(target); err == nil {
 		mode = old.Mode().Perm() // a private file stays private
 	}
+	return replace(path, target, draft, data, mode)
+}
+
+// WritePrivate replaces a file with one that only the user can read or write. It follows no link.
+func WritePrivate(path string, data []byte) error {
+	return replace(path, path, draftBeside(path), data, 0o600)
+}
+
+func replace(path, target, draft string, data []byte, mode fs.FileMode) error {
 	err := os.WriteFile(draft, data, mode)
 	if err == nil {
 		err = os.Rename(draft, target)
@@ -75,7 +84,11 @@ func draftFor(path string) (target, draft string) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	return path, filepath.Join(filepath.Dir(path), ".wavetank-"+rand.Text())
+	return path, draftBeside(path)
+}
+
+func draftBeside(path string) string {
+	return filepath.Join(filepath.Dir(path), ".wavetank-"+rand.Text())
 }
 
 // failure wraps only the cause, without a draft's name, which means nothing to the user.

@@ -165,6 +165,9 @@ func (l *Library) Exiting() {
 	for start := time.Now(); l.busy() && time.Since(start) < l.exitWait(); {
 		time.Sleep(time.Millisecond)
 	}
+	if r := l.runtime.Load(); r != nil {
+		r.Device().SaveTranslations()
+	}
 	l.recorder.findLeaks()
 	if l.busy() {
 		l.recorder.explainIfFailed(l.recorder.abandon())

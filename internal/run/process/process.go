@@ -23,6 +23,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/format/lines"
 	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/host/diskcache"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/run/settings"
@@ -143,6 +144,7 @@ func runtimeConfig(host Host, s settings.Settings, cpus int) (hsa.Config, error)
 		Timeout:  s.Timeout,
 		Shuffle:  uint64(s.Shuffle),
 		Progress: host.Progress,
+		Cache:    diskcache.Dir(host.getenv("WAVETANK_CACHE")),
 	}
 	if s.Shuffle != 0 { // its order repeats only on one thread
 		device.Threads = 1

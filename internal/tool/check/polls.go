@@ -89,11 +89,11 @@ func purposeOf(s *site) (found purpose) {
 		switch target := in.Nodes[in.Target]; {
 		case in.Target == 0:
 			p.pc = in.Next
-		case target.Op != ir.OpConst && len(in.Writes) > 0:
+		case target.Op != ir.OpAddress && len(in.Writes) > 0:
 			// This is a call, which is taken to give the same result each time.
 			p.registers[0] = symbol{number: numberOf(in.PC)}
 			p.pc = in.Next
-		case target.Op != ir.OpConst:
+		case target.Op != ir.OpAddress:
 			paths = paths[:len(paths)-1]
 		case in.Nodes[in.Taken].Op == ir.OpConst:
 			p.pc = target.Imm

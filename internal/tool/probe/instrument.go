@@ -156,7 +156,7 @@ func (t *instrumenter) probeChanges(site *Site, address ir.Value, mask ir.Bool) 
 func probeTarget(in *ir.Instruction) {
 	n := ir.Ref(len(in.Nodes))
 	in.Nodes = append(slices.Clip(in.Nodes),
-		ir.Node{Op: ir.OpConst, Type: ir.B64, Imm: in.Next},
+		ir.Node{Op: ir.OpAddress, Type: ir.B64, Imm: in.Next},
 		ir.Node{Op: ir.OpSelect, Type: ir.B64, Operand: ir.B64, Args: [3]ir.Ref{in.Target, n, in.Taken}},
 		ir.Node{Op: ir.OpLow, Type: ir.B32, Operand: ir.B64, Args: [3]ir.Ref{n + 1}},
 		ir.Node{Op: ir.OpHigh, Type: ir.B32, Operand: ir.B64, Args: [3]ir.Ref{n + 1}})

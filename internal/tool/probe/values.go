@@ -28,7 +28,7 @@ func (n *numbering) next(step *Step) []valueID {
 	for i, node := range step.Nodes {
 		e := expression{Node: node, args: [3]valueID{ids[node.Args[0]], ids[node.Args[1]], ids[node.Args[2]]}}
 		e.Args = [3]ir.Ref{}
-		pure := node.Op == ir.OpConst || node.Op == ir.OpLanes || node.Op.Lanewise()
+		pure := node.Op == ir.OpConst || node.Op == ir.OpAddress || node.Op == ir.OpLanes || node.Op.Lanewise()
 		if r, named := registerRead(node); named {
 			pure = true
 			e.version = n.versions[r]

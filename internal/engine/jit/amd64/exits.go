@@ -121,8 +121,8 @@ func (e *emitter) emitLocate(n *graph.Node) {
 	})
 }
 
-func (e *emitter) Routines() (code backend.Code, leave int) {
-	e.Assembler.Reset()
+func (x *extension) Routines() (code backend.Code, leave int) {
+	e := newEmitter(x)
 	e.banks[generalBank].registers = regionRegisters
 	eachRegister := func(visit func(op *x86.Op, register, place x86.Operand)) {
 		var r frame.Record

@@ -17,6 +17,9 @@ type Backend interface {
 	Available() bool
 	Target() *Target
 	NewEmitter() Emitter
+	// Routines returns the code that all translations share. It starts with the routine that
+	// [frame.Header.Suspend] points to. That at leave returns to Go with the exit 0.
+	Routines() (code Code, leave int)
 	// Enter runs code until it takes an exit that leads to no other code. It returns that exit, and the fuel that is left.
 	Enter(code uintptr, base unsafe.Pointer, w *wave.Wave, fuel int64) (frame.Word, int64)
 }
@@ -37,9 +40,6 @@ func (t *Target) Bytes() int { return 4 * t.Width }
 type Emitter interface {
 	// Compile returns the code of a graph of host vectors that has been placed, unless it needs too much room.
 	Compile(*graph.Graph, *graph.Order) (Code, bool)
-	// Routines returns the code that all translations share. It starts with the routine that
-	// [frame.Header.Suspend] points to. That at leave returns to Go with the exit 0.
-	Routines() (code Code, leave int)
 	// Disassemble returns the text of some instructions.
 	Disassemble([]byte) string
 }

@@ -32,7 +32,8 @@ type Config struct {
 	Lanes    int // of a wave
 	Width    int // of a host vector
 	Liveness *flow.Liveness
-	Counts   bool // the code counts how often each block runs
+	Counts   bool   // the code counts how often each block runs
+	Origin   uint64 // the code holds addresses of the GPU's code only as distances from this
 }
 
 // A Builder is the storage for building graphs. It can be used again and again.
@@ -69,7 +70,8 @@ type transaction struct {
 }
 
 // Block fills g with one block. Its code finds all registers in the wave, and leaves them there.
-func (b *Builder) Block(g *graph.Graph, config *Config, first frame.Word, block *trace.Block) {
+func (b *Builder) Block(g *graph.Graph, config *Config, source ir.Source, first frame.Word, block *trace.Block) {
+	b.search.Source = source
 	b.reset(g, config, first)
 	b.region = nil
 	b.scalars[wave.Mode] = b.Const(ir.B32, uint64(block.Mode))
@@ -78,6 +80,21 @@ func (b *Builder) Block(g *graph.Graph, config *Config, first frame.Word, block 
 	}
 	b.NewBlock()
 	b.body(block)
+}
+
+// MostWords bounds how many of a frame the code of a block takes.
+func MostWords(block *trace.Block) int {
+	const exits, jumps = 16, 4
+	words := exits
+	for _, p := range block.Predictions {
+		if p.Mask != trace.NoLanes {
+			words += frame.SiteWords
+		}
+	}
+	if last := block.Instructions[len(block.Instructions)-1]; flow.JumpsIndirectly(last) {
+		words += jumps * frame.JumpWords
+	}
+	return words
 }
 
 func (b *Builder) reset(g *graph.Graph, config *Config, first frame.Word) {
@@ -160,4 +177,17 @@ func (b *Builder) charge(instructions []*ir.Instruction) {
 // header returns a field of the frame that stays the same while a wave runs.
 func (b *Builder) header(offset, size uintptr) ref {
 	return b.Load(b.Field(graph.Frame, graph.Constant, offset, size))
+}
+
+// origin returns [Config.Origin], which the code finds only when it runs.
+func (b *Builder) origin() ref {
+	if b.region != nil {
+		return b.Scalar(graph.OpOrigin, ir.B64, 0)
+	}
+	return b.header(unsafe.Offsetof(frame.Header{}.Origin), 8)
+}
+
+// codeAddress returns an address in the GPU's code.
+func (b *Builder) codeAddress(pc uint64) ref {
+	return b.Add(b.origin(), b.Const(ir.B64, pc-b.config.Origin))
 }

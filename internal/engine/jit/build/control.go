@@ -21,7 +21,7 @@ func onlyBranches(in *ir.Instruction) bool {
 
 // finish adds all that follows the last instruction of a block.
 func (b *Builder) finish(last *ir.Instruction) {
-	next := b.Const(ir.B64, last.Next)
+	next := b.codeAddress(last.Next)
 	switch {
 	case last.Event == ir.End && b.region != nil:
 		b.Finish(graph.EndWave, 0, b.NewExit(graph.Exit{Reason: graph.Stopped, Stop: wave.Ended, From: b.block.Key}))
@@ -158,11 +158,11 @@ func (b *Builder) wavesWhere(condition ref, waves waveSet, value bool) waveSet {
 // jump goes on at an address.
 func (b *Builder) jump(target ref, full bool) {
 	_, knownMode := b.Known(b.scalars[wave.Mode])
-	switch pc, known := b.Known(b.narrow(target)); {
+	switch distance, known := b.Known(b.narrow(b.Sub(target, b.origin()))); {
 	case !knownMode:
 		b.jumpIndirectly(target, 0)
 	case known:
-		b.goTo(b.keyAt(pc, full))
+		b.goTo(b.keyAt(b.config.Origin+distance, full))
 	case b.region != nil:
 		b.jumpToAny(target, full, b.region.Successors(b.block.Key))
 	default:
@@ -186,7 +186,7 @@ func (b *Builder) jumpToAny(target ref, full bool, keys []trace.Key) {
 	case keys[0] != b.keyAt(keys[0].PC, full):
 		b.jumpToAny(target, full, keys[1:])
 	default:
-		hits := b.Equal(target, b.Const(ir.B64, keys[0].PC))
+		hits := b.Equal(target, b.codeAddress(keys[0].PC))
 		b.branch(hits, func() { b.goTo(keys[0]) }, func() { b.jumpToAny(target, full, keys[1:]) })
 	}
 }
@@ -242,6 +242,6 @@ func (b *Builder) barrier(next uint64) {
 		b.scalars[wave.Signals] = b.Dword(0)
 		resumed, _ := b.Finish(graph.Barrier, 0, b.exitHere(graph.Exit{Reason: graph.Stopped, Stop: wave.Barrier, To: at}))
 		b.outlets = []graph.Outlet{resumed}
-		b.splitByExec(func(full bool) { b.jump(b.Const(ir.B64, next), full) })
+		b.splitByExec(func(full bool) { b.jump(b.codeAddress(next), full) })
 	}, func() { b.stop(wave.Barrier, at) })
 }

@@ -12,6 +12,7 @@ import (
 // A Dispatch is all that the invariants of a region follow from. It is immutable.
 type Dispatch struct {
 	Launch   *wave.Launch
+	Origin   uint64 // as in [Config]
 	LDSBytes int
 	segments [len(wave.Layout{}.Segments)][]byte
 }
@@ -20,8 +21,8 @@ type Dispatch struct {
 const maxSegmentBytes = 4096
 
 // NewDispatch copies the segments of a launch, as far as they can be read.
-func NewDispatch(l *wave.Launch, ldsBytes int, view *vm.View) *Dispatch {
-	d := &Dispatch{Launch: l, LDSBytes: ldsBytes}
+func NewDispatch(l *wave.Launch, origin uint64, ldsBytes int, view *vm.View) *Dispatch {
+	d := &Dispatch{Launch: l, Origin: origin, LDSBytes: ldsBytes}
 	for i, s := range l.Segments {
 		// An access that spans two ranges faults, so only the first counts.
 		address := vm.Addr(l.Starts[0].Pair(s.Reg))
@@ -48,6 +49,8 @@ func (d *Dispatch) Leaf(g *graph.Graph, x graph.Ref) uint64 {
 	switch n := &g.Nodes[x]; n.Op {
 	case graph.OpLDSBytes:
 		return uint64(d.LDSBytes)
+	case graph.OpOrigin:
+		return d.Origin
 	case graph.OpLaunch:
 		return d.Launch.Starts[0].Pair(ir.Reg(n.Imm))
 	case graph.OpArgument:

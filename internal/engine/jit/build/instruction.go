@@ -46,6 +46,8 @@ func (b *Builder) node(in *ir.Instruction, n *ir.Node, predictions []trace.Predi
 	switch n.Op {
 	case ir.OpConst:
 		return b.Const(n.Type, n.Imm)
+	case ir.OpAddress:
+		return b.codeAddress(n.Imm)
 	case ir.OpTable:
 		return b.Table(b.TableFor(in.Tables[n.Imm]))
 	case ir.OpScalar:

@@ -57,7 +57,8 @@ type node struct {
 
 // Region fills g with a kernel. The code runs whole workgroups, from the start of each wave to its end or to
 // a block that no wave had reached.
-func (b *Builder) Region(g *graph.Graph, config *Config, first frame.Word, k *Kernel) {
+func (b *Builder) Region(g *graph.Graph, config *Config, source ir.Source, first frame.Word, k *Kernel) {
+	b.search.Source = source
 	r := &region{Kernel: k, graph: g, nodes: map[trace.Key]*node{}, revised: true}
 	r.discover()
 	// The phis of a loop are a guess until its backward edges have been built, and each attempt improves on that.

@@ -14,6 +14,12 @@ func EndsBlock(in *ir.Instruction) bool {
 	return in.Target != 0 || in.Event != ir.Continue || WritesMode(in)
 }
 
+// JumpsIndirectly reports whether the key of the next block may depend on values that only a wave has.
+func JumpsIndirectly(in *ir.Instruction) bool {
+	_, known := successorsOf(in)
+	return !known || WritesMode(in)
+}
+
 // WritesScalar reports whether an instruction names r as a result.
 func WritesScalar(in *ir.Instruction, r ir.Reg) bool {
 	return slices.ContainsFunc(in.Writes, func(w ir.Write) bool { return !w.Vector && w.Reg == r })
@@ -55,10 +61,10 @@ func successorsOf(in *ir.Instruction) (successors, bool) {
 	case in.Target == 0:
 		return successors{pcs: [2]uint64{in.Next}, count: 1}, true
 	case taken.Op == ir.OpConst && taken.Imm != 0:
-		return successors{pcs: [2]uint64{target.Imm}, count: 1}, target.Op == ir.OpConst
+		return successors{pcs: [2]uint64{target.Imm}, count: 1}, target.Op == ir.OpAddress
 	}
 	idle := [2]bool{isExecZero(in, in.Taken), isExecZero(in, in.Negated(in.Taken))}
-	return successors{[2]uint64{target.Imm, in.Next}, idle, 2}, target.Op == ir.OpConst
+	return successors{[2]uint64{target.Imm, in.Next}, idle, 2}, target.Op == ir.OpAddress
 }
 
 func isExecZero(in *ir.Instruction, condition ir.Ref) bool {

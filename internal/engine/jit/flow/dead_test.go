@@ -72,7 +72,7 @@ func TestWhatIsDeadCanBeOverwritten(t *testing.T) {
 			text = steps[random.IntN(len(steps))] + ";" + text
 		}
 		source := lift.NewSource(target.GFX90A, start, encode(text))
-		search := Search{Liveness: NewLiveness(source)}
+		search := Search{Liveness: new(Liveness), Source: source}
 		want := storesOf(source, seed, func(*wave.Wave) {})
 		got := storesOf(source, seed, func(w *wave.Wave) { overwriteDead(w, search.Before(mode, w.PC), random) })
 		if !bytes.Equal(got, want) {

@@ -14,7 +14,7 @@ import (
 const maxFarJump = 12
 
 func readsPC(in *ir.Instruction) bool {
-	next := ir.Node{Op: ir.OpConst, Type: ir.B64, Imm: in.Next}
+	next := ir.Node{Op: ir.OpAddress, Type: ir.B64, Imm: in.Next}
 	return in.Target == 0 && len(in.Writes) == 2 && slices.Contains(in.Nodes, next)
 }
 
@@ -56,7 +56,7 @@ func propagate(in *ir.Instruction, registers map[ir.Reg]constant) []constant {
 	values[0].known = true
 	for i, n := range in.Nodes {
 		switch x, y, z := values[n.Args[0]], values[n.Args[1]], values[n.Args[2]]; {
-		case n.Op == ir.OpConst:
+		case n.Op == ir.OpConst || n.Op == ir.OpAddress:
 			values[i] = constant{n.Imm, true}
 		case n.Op == ir.OpScalar:
 			values[i] = registers[ir.Reg(n.Imm)]

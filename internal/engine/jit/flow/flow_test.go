@@ -135,7 +135,7 @@ func TestLivenessAtTheStart(t *testing.T) {
 		{"the end of the code", "s_nop 0", "everything"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			search := Search{Liveness: NewLiveness(assemble(t, target.GFX90A, c.code))}
+			search := Search{Liveness: new(Liveness), Source: assemble(t, target.GFX90A, c.code)}
 			if got := describe(search.Before(mode, start)); got != c.want {
 				t.Errorf("%s\nhas %q live, want %q", c.code, got, c.want)
 			}
@@ -145,7 +145,7 @@ func TestLivenessAtTheStart(t *testing.T) {
 
 func TestAReadBeyondTheLookAheadIsLive(t *testing.T) {
 	source := assemble(t, target.GFX90A, "v_mov_b32 v1, 0;"+strings.Repeat("s_nop 0;", lookAhead)+reads)
-	search := Search{Liveness: NewLiveness(source)}
+	search := Search{Liveness: new(Liveness), Source: source}
 	before := search.Before(mode, start)
 	after := search.After(testenv.Must(source.Fetch(start, mode)), mode)
 	if !before.IsActive(0) || before.IsActive(1) || !after.IsActive(1) {

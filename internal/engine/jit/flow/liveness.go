@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
@@ -11,18 +12,34 @@ import (
 // everything counts as live. It bounds what is spent on code that no wave reaches.
 const lookAhead = 768
 
-// Liveness finds out which registers nothing will read, and remembers its answers. It is not safe for concurrent use.
+// Liveness finds out which registers nothing will read, and remembers its answers. It is safe for concurrent use,
+// and the zero value knows nothing yet.
 type Liveness struct {
-	source ir.Source
-	solved map[address]*Live // where control can arrive from a branch
+	mu     sync.Mutex
+	solved map[address]*Live // where control can arrive from a branch. An answer never changes
 }
 
-// NewLiveness returns one that knows nothing yet.
-func NewLiveness(source ir.Source) *Liveness { return &Liveness{source, map[address]*Live{}} }
+func (l *Liveness) at(a address) *Live {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.solved[a]
+}
+
+func (l *Liveness) add(a address, live *Live) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.solved == nil {
+		l.solved = map[address]*Live{}
+	}
+	if l.solved[a] == nil {
+		l.solved[a] = live
+	}
+}
 
 // A Search is the storage for one question. It can be used again and again.
 type Search struct {
 	*Liveness
+	Source   ir.Source
 	mode     ir.Mode
 	unknowns []unknown // with room for lookAhead, so that they never move
 	pcs      []uint64  // of the same
@@ -64,7 +81,7 @@ func (s *Search) Before(mode ir.Mode, pcs ...uint64) (l Live) {
 	s.mode = mode
 	s.solve(pcs)
 	for _, pc := range pcs {
-		l.merge(s.solved[address{pc, mode}])
+		l.merge(s.at(address{pc, mode}))
 	}
 	for _, r := range wave.Watched {
 		l.Scalars.Add(r)
@@ -92,7 +109,7 @@ func (s *Search) solve(from []uint64) {
 	}
 	for i := range kept {
 		if u := &kept[i]; u.entered {
-			s.solved[address{s.pcs[i], s.mode}] = new(u.live)
+			s.add(address{s.pcs[i], s.mode}, new(u.live))
 		}
 	}
 }
@@ -140,7 +157,7 @@ func (s *Search) explore(from []uint64) (whole bool) {
 	s.position.Reset()
 	s.unknowns, s.pcs, whole = slices.Grow(s.unknowns[:0], lookAhead), s.pcs[:0], true
 	visit := func(pc uint64, entered bool) (*unknown, *Live) {
-		if l := s.solved[address{pc, s.mode}]; l != nil {
+		if l := s.at(address{pc, s.mode}); l != nil {
 			return nil, l
 		}
 		at, seen := s.position.Find(s.pcs, &pc, pc, 0, 0)
@@ -161,7 +178,7 @@ func (s *Search) explore(from []uint64) (whole bool) {
 		visit(pc, true)
 	}
 	for i := 0; i < len(s.unknowns); i++ { //nolint:intrange // the list grows
-		in, err := s.source.Fetch(s.pcs[i], s.mode)
+		in, err := s.Source.Fetch(s.pcs[i], s.mode)
 		if err != nil {
 			continue
 		}
@@ -172,7 +189,7 @@ func (s *Search) explore(from []uint64) (whole bool) {
 		}
 		u.in, u.idle = in, next.idle
 		if readsPC(in) {
-			if run, target := followFarJump(s.source, in, s.mode); run != nil {
+			if run, target := followFarJump(s.Source, in, s.mode); run != nil {
 				u.far, next.pcs[0] = run, target
 			}
 		}

@@ -48,6 +48,7 @@ type Header struct {
 
 	Call Call
 
+	Origin   uint64  // the address from which those in the GPU's code are measured
 	Suspend  uintptr // the routine that saves the host's registers in the record, and returns to Go
 	Entry    uintptr // of the region
 	Prologue uintptr // the code that works out what the waves of a workgroup share, and then resumes Current

@@ -24,6 +24,7 @@ const (
 	OpLaunch      // the scalar register Imm, or the pair, as every wave of the dispatch starts with it
 	OpArgument    // the kernel's argument at x, as its [Memory] says
 	OpLDSBytes    // the size of the dispatch's LDS
+	OpOrigin      // the address from which those in the GPU's code are measured
 	OpSiteHolds   // as the workgroup starts, the site Imm passes x and y more bytes
 	OpSiteHost    // what an OpLocate of x then gives
 	OpPending     // a constant that is not yet known
@@ -122,6 +123,7 @@ var ops = [numOps]struct {
 	OpLaunch:      {"launch", wavesOnly | invariant},
 	OpArgument:    {"argument", wavesOnly | invariant | addresses},
 	OpLDSBytes:    {"ldsbytes", wavesOnly | invariant},
+	OpOrigin:      {"origin", wavesOnly | invariant},
 	OpSiteHolds:   {"siteholds", wavesOnly},
 	OpSiteHost:    {"sitehost", wavesOnly},
 	OpPending:     {"pending", wavesOnly | invariant},

@@ -39,6 +39,17 @@ type Result struct {
 	Barriers   bool        // the waves of a workgroup take turns, and so need a vector file each
 }
 
+// References returns the places at which r names nodes of the graph of waves.
+func (r *Result) References() (places []*graph.Ref) {
+	for i := range r.Parameters {
+		places = append(places, &r.Parameters[i].Value)
+	}
+	for i := range r.Kept {
+		places = append(places, &r.Kept[i])
+	}
+	return places
+}
+
 // A Lowerer is the storage for lowering. It can be used again and again.
 type Lowerer struct {
 	*graph.Graph // of host vectors

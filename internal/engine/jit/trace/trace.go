@@ -54,50 +54,23 @@ const (
 // A Tracer is the storage for tracing. It can be used again and again.
 type Tracer struct{ dryRun interp.DryRun }
 
-// Trace returns the longest block that starts at w's PC, for host vectors of some width. It has no
-// instructions if the first is left to the interpreter, and is nil if that cannot complete at all.
-func (t *Tracer) Trace(source ir.Source, w *wave.Wave, view *vm.View, width int) *Block {
-	var (
-		block    = &Block{Key: KeyOf(w, source.Lanes())}
-		effects  effects
-		stepped  int
-		diverged bool
-	)
-	t.dryRun.Start(w, view, source.Lanes())
-	observer := observer{&t.dryRun, w, view, source.Lanes(), width}
-	for pc, nodes := w.PC, 0; len(block.Instructions) < maxInstructions && nodes < maxNodes; {
-		in, err := source.Fetch(pc, w.Mode())
-		if err != nil {
-			return block.unlessEmpty()
-		} else if !translatable(in) {
+// Extent returns the instructions of the longest block that can start at a key. There are none if the first is left
+// to the interpreter. The error is that of fetching the first.
+func Extent(source ir.Source, key Key) (instructions []*ir.Instruction, err error) {
+	var effects effects
+	diverged := false
+	for pc, nodes := key.PC, 0; len(instructions) < maxInstructions && nodes < maxNodes; {
+		in, err := source.Fetch(pc, key.Mode)
+		if err != nil && instructions == nil {
+			return nil, err
+		} else if err != nil || !translatable(in) {
 			break
 		}
 		admitted := effects.admit(in)
 		if !admitted {
 			break
 		}
-		// Arithmetic is run only if what follows may depend on it.
-		if mayFault(in) {
-			for _, earlier := range block.Instructions[stepped:] {
-				if earlier.Product == nil {
-					t.dryRun.Step(earlier)
-				}
-			}
-			stepped = len(block.Instructions) + 1
-			completed := t.dryRun.Step(in)
-			if !completed {
-				return block.unlessEmpty()
-			}
-		}
-		predictions, regular := observer.predict(in)
-		if !regular && len(block.Instructions) == 0 {
-			// This wave will fail the guards, but the next need not.
-			return &Block{Key: block.Key, Instructions: []*ir.Instruction{in}, Predictions: make([]Prediction, len(in.Accesses))}
-		} else if !regular {
-			break
-		}
-		block.Instructions = append(block.Instructions, in)
-		block.Predictions = append(block.Predictions, predictions...)
+		instructions = append(instructions, in)
 		// Where branches meet, all lanes are often active again. A short branch stays within its block.
 		if flow.EndsBlock(in) || !diverged && flow.Reconverges(in) {
 			break
@@ -105,7 +78,57 @@ func (t *Tracer) Trace(source ir.Source, w *wave.Wave, view *vm.View, width int)
 		diverged = diverged || flow.WritesExec(in)
 		pc, nodes = in.Next, nodes+len(in.Nodes)
 	}
+	return instructions, nil
+}
+
+// Trace returns as much of the [Extent] at w's PC as suits generated code, for host vectors of some width. It is nil
+// if the first instruction cannot complete at all.
+func (t *Tracer) Trace(source ir.Source, w *wave.Wave, view *vm.View, width int) *Block {
+	block := &Block{Key: KeyOf(w, source.Lanes())}
+	extent, err := Extent(source, block.Key)
+	if err != nil {
+		return nil
+	}
+	t.dryRun.Start(w, view, source.Lanes())
+	observer := observer{&t.dryRun, w, view, source.Lanes(), width}
+	needed := neededForAddresses(extent)
+	for i, in := range extent {
+		if needed[i] {
+			completed := t.dryRun.Step(in)
+			if !completed {
+				return block.unlessEmpty()
+			}
+		}
+		predictions, regular := observer.predict(in)
+		if !regular && i == 0 {
+			// This wave will fail the guards, but the next need not.
+			return &Block{Key: block.Key, Instructions: extent[:1], Predictions: make([]Prediction, len(in.Accesses))}
+		} else if !regular {
+			break
+		}
+		block.Instructions = extent[:i+1]
+		block.Predictions = append(block.Predictions, predictions...)
+	}
 	return block
+}
+
+// neededForAddresses reports which instructions may fault, or compute a register that such a one reads.
+func neededForAddresses(instructions []*ir.Instruction) []bool {
+	needed := make([]bool, len(instructions))
+	var scalars, vectors flow.RegisterSet
+	isRead := func(w ir.Write) bool { return w.Vector && vectors.Has(w.Reg) || !w.Vector && scalars.Has(w.Reg) }
+	for i, in := range slices.Backward(instructions) {
+		needed[i] = mayFault(in) || in.Product == nil && slices.ContainsFunc(in.Writes, isRead)
+		for j := 0; needed[i] && j < len(in.Nodes); j++ {
+			switch n := &in.Nodes[j]; n.Op {
+			case ir.OpScalar:
+				scalars.Add(ir.Reg(n.Imm))
+			case ir.OpVector:
+				vectors.Add(ir.Reg(n.Imm))
+			}
+		}
+	}
+	return needed
 }
 
 func (b *Block) unlessEmpty() *Block {
