@@ -295,7 +295,7 @@ func TestRunCompilesSource(t *testing.T) {
 			if o.state.ExitCode() != 3 || o.stdout != want || o.stderr != "" {
 				t.Fatalf("want %q: %v", want, o)
 			}
-			paths, _ := filepath.Glob(d.path("cache/*"))
+			paths, _ := filepath.Glob(d.path("cache/*.entry"))
 			for _, path := range paths {
 				info, err := os.Stat(path)
 				testenv.Check(t, err)

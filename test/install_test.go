@@ -13,7 +13,9 @@ import (
 // runsOnTheJIT requires that of a command, on a host that has a JIT.
 func (u user) runsOnTheJIT(command string) {
 	u.t.Helper()
-	u.sees(saxpyIsRight, command+` run --stats stats.json "$1"`, example(u.t, "saxpy"))
+	u.sees(saxpyIsRight, command+` run "$1"`, example(u.t, "saxpy"))
+	// That has too few waves to be worth translating.
+	u.sees("", command+` run --stats stats.json "$1"`, example(u.t, "mandelbrot"))
 	totals := readReport(u.t, filepath.Join(u.home, "stats.json")).Totals
 	if totals.NativeWaveInstructions == 0 && engine.Available()[0] != engine.Interp {
 		u.t.Errorf("%s ran no generated code: %+v", command, totals)

@@ -53,7 +53,7 @@ type exit struct {
 	*graph.Exit
 	site  *graph.Site // if the word is that of a site, which has missed
 	next  atomic.Pointer[link]
-	taken atomic.Int64 // from a region
+	taken atomic.Int64 // from a region, as heat
 }
 
 // A version is what a link has been given.

@@ -20,6 +20,7 @@ const (
 	heatPerInstruction = 3000 // of the kernel
 	shortBlock         = 48   // a region saves most between blocks, so longer ones need more heat
 	exitHeat           = 1500 // what a side exit costs
+	heatPerVector      = 300  // and each vector register that it must work out
 	tolerableShare     = 16   // one part in this many may run block by block
 
 	maxRegionInstructions = 20_000
@@ -166,7 +167,7 @@ func (p *Program) planRegion(k *kernel, present *build.Dispatch) *regionPlan {
 	case !upToDate && k.compilations < maxCompilations && size.instructions <= maxRegionInstructions:
 		k.compilations++
 		return &regionPlan{profileOf(blocks), size, p.revision, others}
-	case exits*exitHeat > hot: // the old region does more harm than good
+	case exits > hot: // the old region does more harm than good
 		k.regions.Store(&others)
 		k.compilations = maxCompilations
 	}
@@ -213,8 +214,8 @@ func (p *Program) reachedFrom(l *wave.Launch) (blocks map[trace.Key]*block, size
 	return blocks, size
 }
 
-// learnFromExits makes the blocks of a region cautious whose speculations have often failed. It returns how
-// many side exits have been taken since it was last called.
+// learnFromExits makes the blocks of a region cautious whose speculations have often failed. It returns the
+// heat of the side exits that have been taken since it was last called.
 func (p *Program) learnFromExits(r *region) (total int64) {
 	if r == nil {
 		return 0

@@ -83,8 +83,9 @@ func (m *Machine) conclude(r *ring, e *exit) (stop wave.Stop, stopped bool) {
 	record.Group = r.header.Group
 	r.Restore(w)
 	w.PC = e.To.PC
-	e.taken.Add(1)
-	m.dispatch.cold += exitHeat
+	heat := int64(exitHeat + heatPerVector*len(e.State.Vectors))
+	e.taken.Add(heat)
+	m.dispatch.cold += heat
 	switch e.Reason {
 	case graph.Indirect:
 		w.PC = r.header.Target

@@ -44,6 +44,12 @@ func (n *Node) Fold(x, y, z uint64) uint64 {
 		return x & ones
 	case ir.OpPack:
 		return x | y<<32
+	case ir.OpShl:
+		return x << (y % uint64(n.Type.Bits())) & ones
+	case ir.OpMul:
+		return x * y & ones
+	case ir.OpHigh:
+		return x >> 32
 	case OpSignExtend:
 		return uint64(int32(x))
 	case OpCarry:

@@ -59,12 +59,12 @@ func (g *Graph) below(table TableID, base, limit uint32) (bits uint64) {
 	return bits
 }
 
-// Vector sets a register to x, which is uniform, affine, or one operation on an affine value and constants.
+// Vector sets a register to x, which is uniform or affine, or else a dword or the sign of an affine value.
 func (e *Evaluator) Vector(x Ref, to *wave.Register) {
 	g := e.graph
-	var outer *Node
+	var outer ir.Op
 	if n := &g.Nodes[x]; n.Varying && n.Op != OpAffine {
-		outer, x = n, n.Args[0]
+		outer, x = n.Op, n.Args[0]
 	}
 	base, table := x, Zeros
 	if n := &g.Nodes[x]; n.Op == OpAffine {
@@ -73,10 +73,11 @@ func (e *Evaluator) Vector(x Ref, to *wave.Register) {
 	first := e.Scalar(base)
 	for lane, entry := range g.tables[table][:g.Lanes] {
 		value := (first + uint64(entry)) & g.TypeOf(x).Ones()
-		if outer != nil && outer.Op == ir.OpHigh {
+		switch outer {
+		case ir.OpHigh:
 			value >>= 32
-		} else if outer != nil {
-			value = outer.Fold(value, g.Nodes[outer.Args[1]].Imm, 0)
+		case ir.OpShrS:
+			value = uint64(int32(value) >> 31)
 		}
 		to[lane] = uint32(value)
 	}

@@ -96,6 +96,14 @@ func (g *Graph) join(low, high Ref) Ref {
 		return h.Args[0]
 	case l.Op == ir.OpScalar && h.Op == ir.OpScalar && l.Imm%2 == 0 && h.Imm == l.Imm+1:
 		return g.Scalar(ir.OpScalar, ir.B64, l.Imm)
+	case g.Level == Waves && (h.Op == ir.OpMulHighU || h.Op == ir.OpMulHighS) && g.Mul(h.Args[0], h.Args[1]) == low:
+		extend := g.Extend
+		if h.Op == ir.OpMulHighS {
+			extend = g.SignExtend
+		}
+		if product := g.Mul(extend(h.Args[0]), extend(h.Args[1])); g.Low(product) == low {
+			return product
+		}
 	case !l.Varying && g.IsSignOf(high, low):
 		return g.Scalar(OpSignExtend, ir.B64, 0, low)
 	}
