@@ -50,6 +50,7 @@ func (j *job) runBatch(ctx context.Context, cases []testCase) ([]result, error) 
 		kill()
 	}
 	ending := cmd.Wait()
+	j.addWork()
 	if ctx.Err() == nil && !abandoned {
 		b.conclude(ending, timedOut)
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/gpu"
 )
 
 // A job runs the sample of one suite on one GPU.
@@ -28,6 +29,7 @@ type job struct {
 	messages []string // that Wavetank printed during cases that did not fail
 	err      error    // why it could not go on
 	took     time.Duration
+	work     gpu.Counts // only with -times
 }
 
 // A testCase is one of a program.
@@ -190,7 +192,11 @@ func (j *job) command(ctx context.Context, program string, args []string) *exec.
 	} else if s.data != nil {
 		args = append([]string{"--data", j.dataPath()}, args...)
 	}
-	line := slices.Concat([]string{"run", "--gpu", j.gpu.Name}, s.flags, []string{program}, s.args, args)
+	run := []string{"run", "--gpu", j.gpu.Name}
+	if j.times {
+		run = append(run, "--stats", j.statsPath())
+	}
+	line := slices.Concat(run, s.flags, []string{program}, s.args, args)
 	cmd := exec.CommandContext(ctx, j.wavetank, line...)
 	cmd.Dir = j.folder
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GTEST_") })

@@ -34,6 +34,7 @@ type config struct {
 	seed           uint64
 	jobs           int
 	limit          time.Duration // for one case
+	times          bool
 }
 
 func main() {
@@ -53,6 +54,7 @@ func parseFlags() *config {
 	flag.Uint64Var(&c.seed, "seed", 1, "chooses the sample")
 	flag.IntVar(&c.jobs, "jobs", min(runtime.NumCPU(), 4), "programs to run at once; one may take 5 GB")
 	flag.DurationVar(&c.limit, "limit", 30*time.Second, "the time after which a case is given up")
+	flag.BoolVar(&c.times, "times", false, "also report the time of each suite's dispatches, and of translating")
 	flag.Func("sample", "a `factor` for the sample's size, or all (default 1)", func(text string) (err error) {
 		c.width, err = parseWidth(text)
 		return err
@@ -119,7 +121,11 @@ func conform(ctx context.Context, c *config) error {
 		}
 	}
 	running.Wait()
-	return errors.Join(report(os.Stdout, jobs, known), ctx.Err())
+	err = report(os.Stdout, jobs, known)
+	if c.times {
+		err = errors.Join(err, reportTimes(os.Stdout, c.suites, jobs))
+	}
+	return errors.Join(err, ctx.Err())
 }
 
 // listJobs pairs each suite with the GPUs that it has code for.
