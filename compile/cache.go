@@ -17,7 +17,9 @@ type entry struct {
 }
 
 func openCache(dir string) cache {
-	return cache{diskcache.Cache{Dir: diskcache.Dir(dir), Magic: "wavetank cache 1\n", MaxBytes: 512 << 20, MaxEntries: 4096}}
+	return cache{diskcache.Cache{
+		Dir: diskcache.Dir(dir), Magic: "wavetank cache 1\n", MaxBytes: 512 << 20, MaxEntries: 4096,
+	}}
 }
 
 func (c cache) get(k key) (entry, bool) {

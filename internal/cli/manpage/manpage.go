@@ -17,7 +17,7 @@ const environment = "Each flag that describes the device is also a variable: " +
 
   WAVETANK_COMPILER  the default of --compiler
   WAVETANK_CFLAGS    options for a PROGRAM that is source
-  WAVETANK_CACHE     the folder for compiled code, or off
+  WAVETANK_CACHE     the folder for compiled and translated code, or off
   ROCM_PATH          where to look for ROCm first`
 
 // Write puts the help of all commands on one page. Cobra's own generator makes

@@ -147,7 +147,7 @@ func (c *compiler) withPrologue(p *Program, a *artifact) *artifact {
 		return nil
 	}
 	a.Region = &regionArtifact{Prologue: prologue, Result: c.lowerer.Result()}
-	a.Region.Residue = c.waves.Residue(a.Region.Result.References())
+	a.Region.Residue = c.waves.Residue(a.Region.References())
 	return a
 }
 

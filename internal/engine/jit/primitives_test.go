@@ -313,7 +313,8 @@ func pairwise[T ir.Short](w writer, x, y ir.Pair[T]) ir.U32 {
 // packed also moves bytes and halves about with plain operations, which the JIT sees through.
 func (w writer) packed(x, y ir.U32) ir.U32 {
 	k := w.b.U32
-	count, field := k(oneOf[uint32](w.dice, 4, 8, 8, 16, 16, 24)), k(oneOf[uint32](w.dice, 0xff, 0xffff, 0xff00ff, 0xffff0000))
+	count := k(oneOf[uint32](w.dice, 4, 8, 8, 16, 16, 24))
+	field := k(oneOf[uint32](w.dice, 0xff, 0xffff, 0xff00ff, 0xffff0000))
 	small := x.And(k(oneOf[uint32](w.dice, 0x0f0f0f0f, 0x7f7f7f7f, 0xff7f7f7f)))
 	signs, selectors := ir.Signs(w.IntN(4)), oneOf(w.dice, y, k(w.Uint32()), k(w.Uint32()&0x03030303))
 	return oneOf(w.dice,

@@ -27,7 +27,8 @@ type storedBlock struct {
 	Cautious   bool
 }
 
-// stored returns a copy, which stays valid since the block only appends to its lists. The caller holds its program's lock.
+// stored returns a copy, which stays valid since the block only appends to its lists.
+// The caller holds its program's lock.
 func (b *block) stored() storedBlock { return storedBlock{b.Key, b.history, b.successors, b.cautious} }
 
 type storedRegion struct {

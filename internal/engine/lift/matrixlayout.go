@@ -151,7 +151,8 @@ func (t elementType) fragment(matrix ir.Matrix, dwords []U32, place arrangement)
 
 // converted applies a function to each element.
 func (m fragment) converted(convert func(elementType, F32) F32) factor[F32] {
-	return factor[F32]{m.matrix, tabulate(len(m.items), func(i int) F32 { return convert(m.elements, m.items[i]) }), m.place}
+	items := tabulate(len(m.items), func(i int) F32 { return convert(m.elements, m.items[i]) })
+	return factor[F32]{m.matrix, items, m.place}
 }
 
 // integerPairs returns the elements of a fragment of integers.

@@ -31,7 +31,8 @@ func (u dotUnit) sum(route router, depth int, c F32) F32 {
 	}
 	usual, alignment := u.moderateSumAsRDNA3(route.values(), route(elementType.markedExponent), depth, c)
 	products := route.values().split(u.elements, u.elements, u.significand)
-	return ir.Select(ir.Usually(wasModerate(c, alignment), u.lanes), usual, u.inSteps(products, depth, step, u.addAsRDNA3, c))
+	moderate := ir.Usually(wasModerate(c, alignment), u.lanes)
+	return ir.Select(moderate, usual, u.inSteps(products, depth, step, u.addAsRDNA3, c))
 }
 
 func (u dotUnit) inSteps(products splitTerms, depth, step int, add func([]splitProduct, F32) F32, c F32) F32 {

@@ -65,11 +65,6 @@ func field[T dword](x ir.Int[T], offset, width int) ir.Int[T] {
 	}
 }
 
-// fields cuts a dword into fields, the lowest first.
-func fields[T dword](x ir.Int[T], width int) []ir.Int[T] {
-	return tabulate(32/width, func(i int) ir.Int[T] { return field(x, i*width, width) })
-}
-
 // insert replaces a field of old with the low bits of x.
 func insert(old, x U32, offset, width int) U32 {
 	mask := uint32((uint64(1)<<width - 1) << offset)

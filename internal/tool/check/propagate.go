@@ -172,7 +172,7 @@ func (p *propagation) element(n int) *shadow {
 	result := new(shadow)
 	add := func(item ir.Ref, from func(lane int) int) {
 		s := p.shadows[item]
-		for lane := 0; s.origin != nil && lane < p.Instruction.Lanes(); lane++ {
+		for lane := 0; s.origin != nil && lane < p.Lanes(); lane++ {
 			if s.poison[from(lane)].bits != 0 {
 				result.origin, result.poison[lane] = cmp.Or(result.origin, s.origin), computed(ir.B32.Ones())
 			}

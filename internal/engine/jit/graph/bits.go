@@ -99,7 +99,8 @@ func (g *Graph) simplifyBits(n *Node) Ref {
 	c, constant := g.Known(y)
 	inner, undoes := g.Arg(x, 0), constant && c < 32 && g.Arg(x, 1) == y
 	switch op := g.OpOf(x); {
-	case n.Op == ir.OpAnd && constant && g.PossibleBits(x)&^uint32(c) == 0, n.Op == ir.OpPickBytes && c == 0x03020100 && constant:
+	case n.Op == ir.OpAnd && constant && g.PossibleBits(x)&^uint32(c) == 0,
+		n.Op == ir.OpPickBytes && constant && c == 0x03020100:
 		return x
 	case n.Op == ir.OpShrU && op == ir.OpShl && undoes:
 		return g.And(inner, g.Const(ir.B32, uint64(allBits>>c)))

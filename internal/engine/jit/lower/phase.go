@@ -72,7 +72,10 @@ func (l *Lowerer) cost(nodes []ref) (cost int) {
 // unrolls reports whether the block that is being scheduled is to be unrolled.
 func (l *Lowerer) unrolls() bool {
 	multiplies := slices.ContainsFunc(l.schedule.members, func(r ref) bool { return l.in.OpOf(r) == ir.OpProduct })
-	return l.in.Waves > 0 && !multiplies && l.cost(l.schedule.members)*l.parts() <= maxUnrolledBlock && len(l.Nodes) < maxUnrolledGraph
+	if l.in.Waves == 0 || multiplies {
+		return false
+	}
+	return l.cost(l.schedule.members)*l.parts() <= maxUnrolledBlock && len(l.Nodes) < maxUnrolledGraph
 }
 
 // findHomes notes the nodes by which a block reads each vector register.

@@ -23,8 +23,10 @@ func (s *schedule) joinRun(n *graph.Node) {
 
 // runOf returns the products that end with one, in order, and the C to which the first adds.
 func (s *schedule) runOf(last ref) (run []ref, c ref) {
-	for c = last; c == last || s.OpOf(c) == ir.OpProduct && s.facts[c].floating; c = s.Nodes[c].Args[ir.C] {
+	run, c = []ref{last}, s.Nodes[last].Args[ir.C]
+	for s.OpOf(c) == ir.OpProduct && s.facts[c].floating {
 		run = append(run, c)
+		c = s.Nodes[c].Args[ir.C]
 	}
 	slices.Reverse(run)
 	return run, c

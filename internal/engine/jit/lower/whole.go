@@ -28,8 +28,8 @@ func (t *temporaries) reset() { clear(t.until) }
 
 // take returns the last of some consecutive ones, which are free from one phase until another.
 func (t *temporaries) take(count int, now, until phase) (last int) {
-	free := 0
-	for last = t.reserved - 1; free < count; {
+	last = t.reserved - 1
+	for free := 0; free < count; {
 		last++
 		if last == len(t.until) {
 			t.until = append(t.until, 0)

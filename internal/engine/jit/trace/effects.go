@@ -19,7 +19,8 @@ func NeedsFence(in *ir.Instruction) bool {
 }
 
 // effects follows what a block's stores can influence. Those values are late: they do not exist until every guard
-// has passed, so no guard may need them. The results of a matrix product count as late too, so that a dry run can skip it.
+// has passed, so no guard may need them. The results of a matrix product count as late too, so that a dry run
+// can skip it.
 type effects struct {
 	lateScalar [wave.NumScalars]bool
 	lateVector [wave.NumVectors]bool

@@ -78,7 +78,7 @@ func Extent(source ir.Source, key Key) (instructions []*ir.Instruction, err erro
 		diverged = diverged || flow.WritesExec(in)
 		pc, nodes = in.Next, nodes+len(in.Nodes)
 	}
-	return instructions, nil
+	return instructions, nil //nolint:nilerr // a later instruction that cannot be fetched starts a block of its own
 }
 
 // Trace returns as much of the [Extent] at w's PC as suits generated code, for host vectors of some width. It is nil

@@ -182,10 +182,12 @@ func TestAHistoryIsReadAsItWasWritten(t *testing.T) {
 	var written, read History
 	two := make([]*ir.Instruction, 2)
 	written.Choose(&Block{Instructions: two, Predictions: []Prediction{fullAndTiled, oneLane}}, true)
-	written.Choose(&Block{Instructions: two, Predictions: []Prediction{fullAndContiguous, {Mask: NoLanes, Veto: 9}}, Unusual: true}, true)
+	predictions := []Prediction{fullAndContiguous, {Mask: NoLanes, Veto: 9}}
+	written.Choose(&Block{Instructions: two, Predictions: predictions, Unusual: true}, true)
 	data := testenv.Must(written.MarshalBinary())
 	testenv.Check(t, read.UnmarshalBinary(data))
-	if !read.common.equal(written.common) || !slices.EqualFunc(read.tried, written.tried, outline.equal) || len(read.tried) != 2 {
+	sameTried := slices.EqualFunc(read.tried, written.tried, outline.equal)
+	if !read.common.equal(written.common) || !sameTried || len(read.tried) != 2 {
 		t.Errorf("got %+v, want %+v", read, written)
 	}
 	if err := read.UnmarshalBinary(data[:len(data)-1]); err == nil {
