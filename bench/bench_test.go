@@ -62,7 +62,7 @@ func TestTable(t *testing.T) {
 	}}
 	r.Summary = r.summarise()
 	var table strings.Builder
-	if err := r.writeTable(&table); err != nil {
+	if err := r.write(&table); err != nil {
 		t.Fatal(err)
 	}
 	var got []string

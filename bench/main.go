@@ -24,7 +24,8 @@ import (
 
 var (
 	wavetankFlag = flag.String("wavetank", "build/bin/wavetank", "the `command` to measure")
-	kernelsFlag  = flag.String("kernels", "", "comma-separated `names` of the kernels to run (default all)")
+	rootFlag     = flag.String("root", "scripts/rocm-root", "the `script` that runs a command with ROCm 7.2")
+	kernelsFlag  = flag.String("kernels", "", "comma-separated `names` of the kernels and workloads to run (default all)")
 	runnersFlag  = flag.String("runners", "",
 		"comma-separated `names` of the engines and peers to run them on (default all)")
 	threadsFlag = flag.Int("threads", 1, "host threads for each runner")
@@ -53,7 +54,7 @@ func run(ctx context.Context) error {
 	if *threadsFlag < 1 || *roundsFlag < 1 {
 		return errors.New("-threads and -rounds must be at least 1")
 	}
-	chosenKernels, err := choose(*kernelsFlag, kernels, kernel.name)
+	chosen, err := choose(*kernelsFlag, benchmarks(), func(b benchmark) string { return b.name })
 	if err != nil {
 		return fmt.Errorf("-kernels: %w", err)
 	}
@@ -62,7 +63,7 @@ func run(ctx context.Context) error {
 		return fmt.Errorf("-runners: %w", err)
 	}
 
-	w := &workspace{keep: *keepFlag}
+	w := &workspace{rootScript: *rootFlag, keep: *keepFlag}
 	w.wavetank, err = filepath.Abs(*wavetankFlag)
 	if err != nil {
 		return err
@@ -77,27 +78,57 @@ func run(ctx context.Context) error {
 	}
 
 	r := results{Version: resultsVersion, CPU: cpuName(), Threads: *threadsFlag}
-	for _, k := range chosenKernels {
-		size := k.size
-		if *smallFlag {
-			size = k.small
-		}
-		fmt.Fprintln(os.Stderr, "bench: measuring", k.name())
-		if k.group == sweeping {
-			r.Sweep, err = w.sweep(ctx, k, size, schedule{*roundsFlag, *periodFlag})
-			if err != nil {
-				return err
-			}
-			continue
-		}
-		c, err := w.compare(ctx, k, size, chosenRunners, schedule{*roundsFlag, *periodFlag})
-		if err != nil {
+	for _, b := range chosen {
+		fmt.Fprintln(os.Stderr, "bench: measuring", b.name)
+		if err := b.measure(ctx, w, chosenRunners, &r); err != nil {
 			return err
 		}
-		r.Comparisons = append(r.Comparisons, c)
 	}
 	r.Summary = r.summarise()
-	return errors.Join(r.writeTable(os.Stdout), r.save(*outFlag))
+	return errors.Join(r.write(os.Stdout), r.save(*outFlag))
+}
+
+// A benchmark is what -kernels can name.
+type benchmark struct {
+	name    string
+	measure func(ctx context.Context, w *workspace, runners []runner, r *results) error
+}
+
+func benchmarks() (all []benchmark) {
+	for _, k := range kernels {
+		all = append(all, benchmark{k.name(), k.measure})
+	}
+	for _, l := range workloads {
+		all = append(all, benchmark{l.name, l.measure})
+	}
+	return all
+}
+
+func (k kernel) measure(ctx context.Context, w *workspace, runners []runner, r *results) (err error) {
+	size := k.size
+	if *smallFlag {
+		size = k.small
+	}
+	if k.group == sweeping {
+		r.Sweep, err = w.sweep(ctx, k, size, *roundsFlag)
+		return err
+	}
+	c, err := w.compare(ctx, k, size, runners, schedule{*roundsFlag, *periodFlag})
+	r.Comparisons = append(r.Comparisons, c)
+	return err
+}
+
+// measure skips a workload that lacks its root, unless it was asked for by name.
+func (l workload) measure(ctx context.Context, w *workspace, _ []runner, r *results) error {
+	if err := w.checkRoot(ctx); err != nil && *kernelsFlag != "" {
+		return err
+	} else if err != nil {
+		fmt.Fprintf(os.Stderr, "bench: skipping %s: %v\n", l.name, err)
+		return nil
+	}
+	trials, err := l.run(ctx, w, *smallFlag)
+	r.Trials = append(r.Trials, trials...)
+	return err
 }
 
 func (r results) save(dir string) error {

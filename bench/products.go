@@ -48,6 +48,11 @@ func sgemm(n int) problem {
 	return onSquare(n, value(int32(n)), input(a), input(b), output(c, productTolerance))
 }
 
+func dgemm(n int) problem {
+	a, b, c := factors(n)
+	return onSquare(n, value(int32(n)), input(doubles(a)), input(doubles(b)), output(doubles(c), productTolerance))
+}
+
 func onTiles(n int, arguments ...argument) problem {
 	return problem{extent{n / productTile * groupSize, n / productTile, 1}, extent{groupSize, 1, 1}, arguments}
 }

@@ -15,14 +15,29 @@ type results struct {
 	CPU         string       `json:"cpu"`
 	Threads     int          `json:"threads"`
 	Comparisons []comparison `json:"comparisons"`
+	Trials      []trial      `json:"trials,omitempty"`
 	Summary     []figure     `json:"summary"`
 	Sweep       *sweep       `json:"solutions,omitempty"`
 }
 
 const resultsVersion = 1
 
-func (r results) writeTable(w io.Writer) error {
-	fmt.Fprintf(w, "%s, threads: %d. Every result was verified.\n\n", r.CPU, r.Threads)
+func (r results) write(w io.Writer) error {
+	fmt.Fprintf(w, "%s, threads: %d. Every kernel's result was verified.\n\n", r.CPU, r.Threads)
+	if err := r.writeKernels(w); err != nil {
+		return err
+	}
+	for _, f := range r.Summary {
+		fmt.Fprintln(w, f)
+	}
+	r.Sweep.write(w)
+	return nil
+}
+
+func (r results) writeKernels(w io.Writer) error {
+	if r.Comparisons == nil {
+		return nil
+	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	row := func(cells ...string) { fmt.Fprintln(table, strings.Join(cells, "\t")+"\t") }
 	row("kernel", "ms", "M inst/s", "generated", "translation ms", "per inst", "extra MB", "peer", "ms", "speed",
@@ -32,15 +47,8 @@ func (r results) writeTable(w io.Writer) error {
 			row(c.cells()...)
 		}
 	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	fmt.Fprintln(w)
-	for _, f := range r.Summary {
-		fmt.Fprintln(w, f)
-	}
-	r.Sweep.write(w)
-	return nil
+	fmt.Fprintln(table)
+	return table.Flush()
 }
 
 func (c comparison) cells() []string {

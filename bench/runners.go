@@ -80,7 +80,12 @@ func runners(threads int) []runner {
 	if threads == 1 { // a sequential loop is no fair peer for more
 		all = append(all, runner{"c", peer, where(func(k kernel) bool { return k.group.hasLoopInC() }), inC})
 	}
-	// OpenBLAS picks a slow core type for a CPU that is newer than itself.
+	return append(all, openBLASRunners(threads)...)
+}
+
+// openBLASRunners has one for each core type, since OpenBLAS picks a slow one for a CPU that is newer than itself.
+func openBLASRunners(threads int) (all []runner) {
+	engines := engine.Available()
 	cores := map[engine.Kind]string{engine.Interp: "", engine.AVX2: "Haswell", engine.AVX512: "SkylakeX"}
 	for engine, core := range cores {
 		if slices.Contains(engines, engine) {
@@ -129,7 +134,9 @@ func onWavetank(name string, engine engine.Kind, threads int, command ...string)
 			return nil, err
 		}
 		device := []string{"--gpu", name, "--engine", engine.String(), "--threads", strconv.Itoa(threads)}
-		return exec.CommandContext(ctx, w.wavetank, slices.Concat(command, device, program)...), nil
+		cmd := exec.CommandContext(ctx, w.wavetank, slices.Concat(command, device, program)...)
+		cmd.Env = append(os.Environ(), "WAVETANK_CACHE=off") // so that translation is timed
+		return cmd, nil
 	}
 }
 

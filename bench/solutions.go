@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 )
@@ -21,7 +20,7 @@ type sweep struct {
 	Cost ratio `json:"cost"`
 }
 
-func (w *workspace) sweep(ctx context.Context, k kernel, size int, timing schedule) (*sweep, error) {
+func (w *workspace) sweep(ctx context.Context, k kernel, size, rounds int) (*sweep, error) {
 	s := &sweep{Size: size, Solutions: 100}
 	if size == k.small {
 		s.Solutions = 4
@@ -42,23 +41,25 @@ func (w *workspace) sweep(ctx context.Context, k kernel, size int, timing schedu
 	}
 	s.First = first
 
-	asProduct := kernel{file: k.file, problem: k.problem, group: product}
-	peers := slices.DeleteFunc(runners(1), func(r runner) bool { return r.role != peer })
+	peer, err := w.startOpenBLAS(ctx, "peer-sgemm", sgemm(size))
+	if err != nil {
+		return nil, err
+	}
 	var costs pairs
-	for range timing.rounds {
+	for range rounds {
 		elapsed, err := run()
 		if err != nil {
 			return nil, fmt.Errorf("wavetank gemm: %w", err)
 		}
-		c, err := w.compare(ctx, asProduct, size, peers, schedule{1, timing.period})
+		theirs, err := peer.time()
 		if err != nil {
 			return nil, err
 		}
 		s.Rounds = append(s.Rounds, elapsed)
-		costs = append(costs, float64(elapsed)/float64(c.in(peer).Rounds[0])/float64(s.Solutions))
+		costs = append(costs, float64(elapsed)/float64(theirs)/float64(s.Solutions))
 	}
 	s.Cost = geometricMean(costs)
-	return s, nil
+	return s, peer.finish()
 }
 
 func (s *sweep) write(w io.Writer) {

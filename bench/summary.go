@@ -9,7 +9,7 @@ import (
 type figure struct {
 	Name string `json:"name"`
 	ratio
-	Least *minimum `json:"least,omitempty"` // only for the speeds against C
+	Least *minimum `json:"least,omitempty"` // only for the speeds against C, and for trials
 }
 
 // A minimum is the kernel with the least ratio in a figure.
@@ -82,7 +82,7 @@ func (r results) summarise() (figures []figure) {
 	}
 	addTranslation("Time to translate an instruction against interpreting it", portable, product, library)
 	addTranslation("The same, for PoCL's kernels alone", portable)
-	return figures
+	return append(figures, summariseTrials(r.Trials)...)
 }
 
 // translationCost says how often an instruction could be interpreted in the time of translating it, or is 0.

@@ -20,9 +20,10 @@ const processor = "gfx90a"
 
 // A workspace is a folder that holds the sources, and what is built from them.
 type workspace struct {
-	dir      string
-	wavetank string
-	keep     bool // it stays, and so do the problems
+	dir        string
+	wavetank   string
+	rootScript string // runs a command with ROCm 7.2
+	keep       bool   // it stays, and so do the problems
 }
 
 func (w *workspace) path(elem ...string) string { return filepath.Join(w.dir, filepath.Join(elem...)) }

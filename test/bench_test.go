@@ -24,7 +24,7 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 	bench := filepath.Join(t.TempDir(), "bench")
 	goTool(t, nil, "build", "-o", bench, "./bench")
 	out := t.TempDir()
-	kernels := testenv.Extent(plainKernels(t), "")
+	kernels := testenv.Extent(plainKernels(t), plainKernels(t)+",radix_sort,rocrand,solutions")
 	o := execute(t, nil, bench, "-wavetank", wavetank(t), "-kernels", kernels, "-out", out,
 		"-small", "-rounds=1", "-period=0")
 	o.mustSucceed(t)
@@ -63,7 +63,7 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 }
 
 // plainKernels names those in OpenCL and assembly, and those with a loop in C.
-// The libraries and the sweep take long to compile.
+// The libraries and the sweep take long to compile, and the workloads need AMD's programs.
 func plainKernels(t *testing.T) string {
 	t.Helper()
 	files, err := os.ReadDir(inModule("bench", "kernels"))
