@@ -123,6 +123,41 @@ func TestAStoredKernelRunsAtAnotherAddressWithoutTranslating(t *testing.T) {
 	})
 }
 
+func TestAStoredRegionIsCompiledAgainForAWayThatItLacks(t *testing.T) {
+	twoWays := kernel{body: `
+	s_load_dword s4, s[0:1], 0
+	s_waitcnt lgkmcnt(0)
+	s_cmp_eq_u32 s4, 0
+	s_cbranch_scc1 done
+	s_mov_b32 s5, 20
+again:
+	s_sub_u32 s5, s5, 1
+	s_cmp_lg_u32 s5, 0
+	s_cbranch_scc1 again
+done:
+	s_nop 0`}
+	type step struct{ way, groups int }
+	onTranslators(t, func(t *testing.T, config Config) {
+		translatedBy := func(steps ...step) uint64 {
+			var o workObserver
+			config.Observer, config.Threads = &o, 1
+			r := newRig(t, config)
+			code, data := r.load(twoWays), r.words(1)
+			for _, s := range steps {
+				data[0] = uint32(s.way)
+				r.run(r.dispatch(code, data, s.groups, 64))
+			}
+			r.device.Close()
+			return o.work.TranslatedInstructions
+		}
+		translatedBy(step{0, 2 * hotGroups}, step{1, 30}) // which leaves blocks for both ways, and a region for one
+		second, third := translatedBy(step{1, hotGroups}), translatedBy(step{1, hotGroups})
+		if second == 0 || third != 0 {
+			t.Errorf("later runs translated %d and %d instructions", second, third)
+		}
+	})
+}
+
 func TestAChangeBeyondTheFirstPageIsNoticed(t *testing.T) {
 	onTranslators(t, func(t *testing.T, config Config) {
 		scaleOnce(t, config, 5)

@@ -59,11 +59,12 @@ func (p *Program) unreserve(from, to frame.Word) {
 // install makes an artifact ready to run, and returns nil if it cannot. A host that refuses executable memory still
 // gets right answers, and the statistics show why they are slow. The caller holds mu.
 func (p *Program) install(a *artifact) *translation {
-	if a == nil || p.installRoutines() != nil {
+	if a == nil {
 		return nil
 	}
-	installed, err := p.arena.install(a.Code)
+	installed, err := p.installCode(a.Code)
 	if err != nil {
+		p.refused = true
 		return nil
 	}
 	a.Code = installed
@@ -93,22 +94,23 @@ func (p *Program) install(a *artifact) *translation {
 // bytes estimates the memory that an artifact takes, with all that the program keeps for its sake.
 func (a *artifact) bytes() int {
 	const perExit, perSnapshot, perNode = 1 << 10, 1 << 10, 32
-	bytes := len(a.Code) + perExit*(len(a.exits())+len(a.Sites))
+	const perCodeByte = 3 // for the predictions, the liveness and the counters, which grow with the code
+	bytes := perCodeByte*len(a.Code) + perExit*(len(a.exits())+len(a.Sites))
 	if a.Region != nil {
 		bytes += perSnapshot*len(a.Region.Exits) + perNode*len(a.Region.Nodes)
 	}
 	return bytes
 }
 
-func (p *Program) installRoutines() error {
-	if p.layout.suspend != 0 {
-		return nil
+// installCode puts some in executable memory, after the routines that all code needs.
+func (p *Program) installCode(code []byte) (installed []byte, err error) {
+	if p.layout.suspend == 0 {
+		routines, leave := p.target.Routines()
+		installed, err = p.arena.install(routines.Bytes)
+		if err != nil {
+			return nil, err
+		}
+		p.layout.suspend, p.layout.leave = addressOf(installed), addressOf(installed[leave:])
 	}
-	code, leave := p.target.Routines()
-	installed, err := p.arena.install(code.Bytes)
-	if err != nil {
-		return err
-	}
-	p.layout.suspend, p.layout.leave = addressOf(installed), addressOf(installed[leave:])
-	return nil
+	return p.arena.install(code)
 }

@@ -23,6 +23,9 @@ type region struct {
 	lower.Result
 	graph    *graph.Graph // the residue of its own
 	revision int          // that of the program, when it was compiled
+
+	speculates bool // as in [build.Kernel]
+	restored   bool
 }
 
 // installRegion is [Program.install] for a region.

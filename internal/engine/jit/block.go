@@ -92,6 +92,7 @@ func (m *Machine) translate(l *link, w *wave.Wave, view *vm.View, canInterpret b
 		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
+		l.block.history.Add(chosen)
 		p.addVersion(l, v)
 	}, view, canInterpret)
 }

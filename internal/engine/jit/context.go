@@ -66,11 +66,13 @@ func (c *context) grow() {
 	c.layout = c.program.layout
 	if len(c.layout.exits) > len(c.words) || c.layout.belowBytes > c.below {
 		const alignedWords = backend.Alignment / 8
+		before := c.bytes()
 		c.below = max(c.below, 2*c.layout.belowBytes)
 		storage := make([]uint64, c.below/8+alignedWords+max(len(c.words), 2*len(c.layout.exits)))[c.below/8:]
 		storage = storage[-uintptr(unsafe.Pointer(&storage[0]))%backend.Alignment/8:]
 		copy(storage, c.words)
 		c.words = storage[:len(storage):len(storage)]
+		c.program.bytes.Add(c.bytes() - before)
 	}
 	h := c.header()
 	h.Suspend, h.Origin = c.layout.suspend, c.program.config.Origin
@@ -78,6 +80,8 @@ func (c *context) grow() {
 		h.ROMs[rom] = uintptr(unsafe.Pointer(&rom.Rows()[0]))
 	}
 }
+
+func (c *context) bytes() int64 { return int64(c.below + 8*len(c.words)) }
 
 func (c *context) header() *frame.Header { return (*frame.Header)(unsafe.Pointer(&c.words[0])) }
 

@@ -132,9 +132,8 @@ func (m *Machine) reconsider(present *build.Dispatch, view *vm.View) {
 	m.translateWith(func(c *compiler) {
 		defer k.compiling.Store(false)
 		plan.profile.source = c.sourceOf(p)
-		speculates := len(plan.others) < maxSpeculations
-		a := c.region(p, &build.Kernel{Profile: plan.profile, Dispatch: present, Speculates: speculates}, plan.instructions)
-		p.addRegion(k, plan, a)
+		toBuild := &build.Kernel{Profile: plan.profile, Dispatch: present, Speculates: plan.speculates()}
+		p.addRegion(k, plan, c.region(p, toBuild, plan.instructions))
 	}, view, true)
 }
 
@@ -144,6 +143,12 @@ type regionPlan struct {
 	extent
 	revision int
 	others   []*region // that the kernel keeps besides
+}
+
+// speculates disregards the regions of earlier runs, which may have had other problems.
+func (plan *regionPlan) speculates() bool {
+	own := slices.DeleteFunc(slices.Clone(plan.others), func(r *region) bool { return r.restored })
+	return len(own) < maxSpeculations
 }
 
 // planRegion returns nil if the kernel is not to be compiled now.
@@ -191,7 +196,7 @@ func (p *Program) addRegion(k *kernel, plan *regionPlan, a *artifact) {
 		k.compilations = maxCompilations
 		return
 	}
-	r.revision = plan.revision
+	r.revision, r.speculates = plan.revision, plan.speculates()
 	k.regions.Store(new(append(plan.others, r)))
 }
 

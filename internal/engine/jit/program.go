@@ -77,6 +77,7 @@ type Program struct {
 	reserved        frame.Word // the first that no translation has
 	arena           arena
 	unsaved, closed bool
+	refused         bool // the host has denied executable memory, which is no reason for later runs to interpret
 }
 
 // layout is what a frame needs for all the translations so far.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/gob"
 	"fmt"
+	"slices"
 
 	"github.com/wavetank/wavetank/internal/engine/jit/frame"
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
@@ -15,6 +16,7 @@ import (
 type stored struct {
 	Origin   uint64
 	Words    frame.Word
+	Revision int
 	Blocks   []storedBlock
 	Versions []version // in the order in which they were made, since each may follow an exit of an earlier one
 	Regions  []storedRegion
@@ -33,6 +35,7 @@ func (b *block) stored() storedBlock { return storedBlock{b.Key, b.history, b.su
 
 type storedRegion struct {
 	Layout   wave.Layout
+	Revision int
 	Artifact *artifact
 }
 
@@ -40,11 +43,14 @@ type storedRegion struct {
 // that is stored and extended again and again would otherwise grow without end.
 const maxStoredWords = 1 << 20
 
+// maxStoredRegions is how many of a kernel's latest regions are stored.
+const maxStoredRegions = 2 * maxSpeculations
+
 // Save returns what [Program.Restore] takes, or nil if nothing has been translated since that or since the last call.
 func (p *Program) Save() ([]byte, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.unsaved || p.closed {
+	if !p.unsaved || p.closed || p.refused {
 		return nil, nil
 	}
 	p.unsaved = false
@@ -58,15 +64,17 @@ func (p *Program) Save() ([]byte, error) {
 }
 
 func (p *Program) contents() stored {
-	s := stored{Origin: p.config.Origin, Words: p.reserved, Versions: p.versions}
+	s := stored{Origin: p.config.Origin, Words: p.reserved, Revision: p.revision, Versions: p.versions}
 	for _, b := range p.blocks {
 		if b.history.Length() > 0 {
 			s.Blocks = append(s.Blocks, b.stored())
 		}
 	}
 	for layout, k := range p.kernels {
-		for _, r := range k.allRegions() {
-			s.Regions = append(s.Regions, storedRegion{layout, r.artifact})
+		// One that does not speculate suits every dispatch, so a later run would never get a faster one.
+		regions := slices.DeleteFunc(k.allRegions(), func(r *region) bool { return !r.speculates })
+		for _, r := range regions[max(0, len(regions)-maxStoredRegions):] {
+			s.Regions = append(s.Regions, storedRegion{layout, r.revision, r.artifact})
 		}
 	}
 	return s
@@ -83,7 +91,7 @@ func (p *Program) Restore(data []byte) error {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.reserved = s.Words
+	p.reserved, p.revision = s.Words, s.Revision
 	for _, old := range s.Blocks {
 		b := p.findBlock(old.Key)
 		b.history, b.successors, b.cautious = old.History, old.Successors, old.Cautious
@@ -95,6 +103,7 @@ func (p *Program) Restore(data []byte) error {
 	}
 	for _, old := range s.Regions {
 		if r := p.installRegion(old.Artifact); r != nil {
+			r.revision, r.speculates, r.restored = old.Revision, true, true
 			k := p.findKernel(old.Layout)
 			k.regions.Store(new(append(k.allRegions(), r)))
 		}

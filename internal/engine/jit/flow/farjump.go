@@ -30,7 +30,7 @@ func followFarJump(source ir.Source, first *ir.Instruction, mode ir.Mode) (run [
 			case !taken.known || !to.known:
 				return nil, 0
 			case taken.bits == 0:
-			case in.Nodes[in.Target].Op != ir.OpConst:
+			case in.Nodes[in.Target].Op != ir.OpAddress:
 				return run, to.bits
 			default:
 				next = to.bits

@@ -129,6 +129,11 @@ func TestLivenessAtTheStart(t *testing.T) {
 				"v_mov_b32 v1, v2;" + reads,
 			"v0.active v1.active",
 		},
+		{
+			"a far jump with a branch in it", "s_getpc_b64 s[4:5]; s_add_u32 s4, s4, 20; s_addc_u32 s5, s5, 0; s_branch 0;" +
+				"s_setpc_b64 s[4:5]; v_mov_b32 v1, v2;" + reads,
+			"v0.active v1.active",
+		},
 		{"an unknown jump", "s_setpc_b64 s[4:5]", "everything"},
 		{"a change of mode", "s_setreg_b32 hwreg(HW_REG_MODE), s4; s_endpgm", "everything"},
 		{"an indexed register", "s_movrels_b32 s4, s5; s_endpgm", "everything"},

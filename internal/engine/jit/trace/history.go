@@ -55,11 +55,16 @@ func (h *History) Choose(traced *Block, specific bool) *Block {
 	}
 	for _, o := range candidates {
 		if !slices.ContainsFunc(h.tried, o.equal) {
-			h.tried = append(h.tried, o)
 			return &Block{traced.Key, traced.Instructions[:o.length], o.predictions, o.unusual}
 		}
 	}
 	return nil
+}
+
+// Add notes that a chosen block has its translation. Until then it can be chosen again, as it must be
+// if the history is stored meanwhile.
+func (h *History) Add(chosen *Block) {
+	h.tried = append(h.tried, outline{len(chosen.Instructions), chosen.Predictions, chosen.Unusual})
 }
 
 // Length returns how many instructions all the traces have had.

@@ -169,9 +169,12 @@ func TestHistoryAssumesLessEachTimeUntilNothingIsLeft(t *testing.T) {
 		{oneLane, someAndContiguous},
 		{oneLane, Prediction{}},
 	} {
-		if b := h.Choose(traced(step.seen), true); b == nil || b.Predictions[0] != step.want {
+		h.Choose(traced(step.seen), true) // whose translation never arrives
+		b := h.Choose(traced(step.seen), true)
+		if b == nil || b.Predictions[0] != step.want {
 			t.Fatalf("choice %d is %+v, want %+v", i, b, step.want)
 		}
+		h.Add(b)
 	}
 	if b := h.Choose(traced(oneLane), true); b != nil {
 		t.Errorf("the last choice is %+v, want none", b)
@@ -181,9 +184,9 @@ func TestHistoryAssumesLessEachTimeUntilNothingIsLeft(t *testing.T) {
 func TestAHistoryIsReadAsItWasWritten(t *testing.T) {
 	var written, read History
 	two := make([]*ir.Instruction, 2)
-	written.Choose(&Block{Instructions: two, Predictions: []Prediction{fullAndTiled, oneLane}}, true)
+	written.Add(written.Choose(&Block{Instructions: two, Predictions: []Prediction{fullAndTiled, oneLane}}, true))
 	predictions := []Prediction{fullAndContiguous, {Mask: NoLanes, Veto: 9}}
-	written.Choose(&Block{Instructions: two, Predictions: predictions, Unusual: true}, true)
+	written.Add(written.Choose(&Block{Instructions: two, Predictions: predictions, Unusual: true}, true))
 	data := testenv.Must(written.MarshalBinary())
 	testenv.Check(t, read.UnmarshalBinary(data))
 	sameTried := slices.EqualFunc(read.tried, written.tried, outline.equal)
