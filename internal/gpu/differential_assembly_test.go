@@ -115,7 +115,15 @@ var assemblyGrammar = grammar{
 		"v_add_u32 v10, s12, v9; v_mad_i64_i32 v[10:11], VCC, v10, 4, $pointer; global_load_dword $v, v[10:11], off; WAIT",
 		"s_and_b32 s30, $s, 0xfc; s_load_dword $s, $pointer, s30; WAIT",
 		"v_and_b32 v10, 0xfc, $vector; ds_read_b32 $v, v10; WAIT", "v_and_b32 v10, 0xfc, $vector; ds_write_b32 v10, $v",
+		"$product", "$product", "$product; $product", "$product; v_readlane_b32 $s, v5, 9",
+		// A pipelined GEMM has a product between the loads of one tile and the stores of the next.
+		"$tile; ds_read_b32 v2, v10; $offset; global_load_dwordx2 v[6:7], v10, $pointer; WAIT; $product; $tile; $keep",
 		"BARRIER", "BARRIER")},
+	"product": {always("PRODUCT SUMS, $pair, $pair, SUMS", "PRODUCT SUMS, $pair, $pair, 0")},
+	"tile": {always(
+		"v_and_b32 v10, 0xf8, $vector",
+		"v_mbcnt_lo_u32_b32 v10, -1, 0; v_and_b32 v10, 15, v10; v_lshlrev_b32 v10, 4, v10")},
+	"keep": {always("ds_write_b32 v10, v9", "ds_write_b64 v10, $pair")},
 	"branch": {always(
 		"s_cmp_$compare $s, $scalar; s_cbranch_scc1", "s_bitcmp1_b32 $s, $small; s_cbranch_scc0",
 		"s_bitcmp1_b32 s15, 0; s_cbranch_scc1", "s_cbranch_scc1", "s_cbranch_execz", "s_cbranch_execnz",
@@ -126,8 +134,12 @@ var assemblyGrammar = grammar{
 func assemblyDialect(gpu *target.GPU) *strings.Replacer {
 	byLanes := func(narrow, wide string) string { return map[int]string{32: narrow, 64: wide}[gpu.Lanes] }
 	group, barrier, addCarry, wait := "s2", "s_barrier", "v_add_co_ci_u32", "s_waitcnt vmcnt(0) lgkmcnt(0)"
+	product := "v_wmma_i32_16x16x16_iu4"
 	if gpu.Generation == target.GFX9 {
-		addCarry = "v_addc_co_u32"
+		addCarry, product = "v_addc_co_u32", "v_mfma_f32_16x16x16f16"
+	}
+	if gpu.Matrix == target.RDNA4 {
+		product = byLanes("v_wmma_i32_16x16x16_iu8", "v_wmma_f32_16x16x16_f16")
 	}
 	if gpu.Has(target.ArchitectedIDs) {
 		group = "ttmp9"
@@ -137,6 +149,7 @@ func assemblyDialect(gpu *target.GPU) *strings.Replacer {
 	}
 	return strings.NewReplacer("; ", "\n\t", "LANES", fmt.Sprint(gpu.Lanes),
 		"GROUP", group, "BARRIER", barrier, "ADD_CARRY", addCarry, "WAIT", wait,
+		"PRODUCT", product, "SUMS", byLanes("v[1:8]", "v[4:7]"),
 		"EXEC", byLanes("exec_lo", "exec"), "VCC", byLanes("vcc_lo", "vcc"), "FIRST_EXEC", byLanes("s28", "s[28:29]"),
 		"MASK0", byLanes("s24", "s[24:25]"), "MASK1", byLanes("s26", "s[26:27]"))
 }

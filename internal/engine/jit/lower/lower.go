@@ -93,7 +93,8 @@ func (l *Lowerer) Lower(out, in *graph.Graph, live []bool, routines []backend.Co
 	l.reset(out, in, target)
 	l.live, l.routines = live, routines
 	for _, r := range routines {
-		l.temporaries.reserve((r.BelowFrame + l.temporaryBytes() - 1) / l.temporaryBytes())
+		aligned := (r.BelowFrame + backend.Alignment - 1) &^ (backend.Alignment - 1)
+		l.temporaries.bytes = max(l.temporaries.bytes, aligned)
 	}
 	l.planPromotions()
 	l.NewBlock()
@@ -117,7 +118,7 @@ func (l *Lowerer) Lower(out, in *graph.Graph, live []bool, routines []backend.Co
 		l.endWave()
 	}
 	l.dropReloads()
-	out.TemporaryBytes = len(l.temporaries.until) * l.temporaryBytes()
+	out.TemporaryBytes = l.temporaries.bytes
 	out.PrivateBytes = 8 * len(l.kept)
 }
 
@@ -152,7 +153,7 @@ func (l *Lowerer) reset(out, in *graph.Graph, target *backend.Target) {
 	l.scalars, l.starts = graph.Resized(l.scalars, len(in.Nodes)), graph.Resized(l.starts, len(in.Blocks))
 	l.ahead = graph.Resized(l.ahead, len(in.Streams))
 	l.edges, l.ends, l.reloads = l.edges[:0], l.ends[:0], l.reloads[:0]
-	l.temporaries, l.shared, l.inPrologue = temporaries{until: l.temporaries.until[:0]}, nil, false
+	l.temporaries, l.shared, l.inPrologue = temporaries{all: l.temporaries.all[:0]}, nil, false
 	l.schedule.reset(l)
 	l.resetPhases()
 }

@@ -146,7 +146,11 @@ func (l *Lowerer) multiply(last ref) {
 	l.Pin(graph.Node{Op: graph.OpCall, Args: [4]ref{l.NewData(l.routines[l.in.Nodes[last].Imm].Bytes)}})
 
 	for i := range l.in.Items(last) {
-		l.wholes[graph.Item(last, i)] = whole{block: l.schedule.block, dwords: [2]graph.Place{d.Plus(i * l.itemBytes(true))}}
+		at := d.Plus(i * l.itemBytes(true))
+		if f := &l.schedule.facts[last]; f.inPlace {
+			at = l.vectorHome(uint64(f.first) + uint64(i)) // the same place, in the class that later writes have
+		}
+		l.wholes[graph.Item(last, i)] = whole{block: l.schedule.block, dwords: [2]graph.Place{at}}
 	}
 }
 

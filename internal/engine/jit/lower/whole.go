@@ -13,36 +13,35 @@ type whole struct {
 	inHome bool // it is the register that the value is written to anyway
 }
 
-// temporaries hands out the room for wholes, below the frame's base.
+// temporaries hands out the room for wholes and matrices, below the frame's base. A temporary keeps its bytes for
+// the whole graph, since the back end takes those with different numbers not to overlap.
 type temporaries struct {
-	until    []phase // by number, the first that does not need it. It has all that any block has needed
-	reserved int     // the first few belong to routines
+	all   []temporary
+	bytes int // of them all, and of the routines, which have the first
 }
 
-func (t *temporaries) reserve(count int) {
-	t.reserved = max(t.reserved, count)
-	t.until = graph.Resized(t.until, t.reserved)
+type temporary struct {
+	offset, bytes int
+	until         phase // the first that does not need it
 }
 
-func (t *temporaries) reset() { clear(t.until) }
+func (t *temporaries) reset() {
+	for i := range t.all {
+		t.all[i].until = 0
+	}
+}
 
-// take returns the last of some consecutive ones, which are free from one phase until another.
-func (t *temporaries) take(count int, now, until phase) (last int) {
-	last = t.reserved - 1
-	for free := 0; free < count; {
-		last++
-		if last == len(t.until) {
-			t.until = append(t.until, 0)
-		}
-		free++
-		if t.until[last] > now {
-			free = 0
+// take returns the number of one that is free from one phase until another.
+func (t *temporaries) take(bytes int, now, until phase) int {
+	for i := range t.all {
+		if old := &t.all[i]; old.bytes == bytes && old.until <= now {
+			old.until = until
+			return i
 		}
 	}
-	for i := range count {
-		t.until[last-i] = until
-	}
-	return last
+	t.bytes += bytes
+	t.all = append(t.all, temporary{-t.bytes, bytes, until})
+	return len(t.all) - 1
 }
 
 func (l *Lowerer) temporaryBytes() int { return 4 * l.in.Lanes }
@@ -59,8 +58,8 @@ func (l *Lowerer) newWhole(r ref) *whole {
 
 // roomFor returns some bytes that are a node's until its last use.
 func (l *Lowerer) roomFor(r ref, bytes int) graph.Place {
-	last := l.temporaries.take(bytes/l.temporaryBytes(), l.phase, l.schedule.facts[r].lastUse.phase+1)
-	return l.Field(graph.Frame, graph.TemporaryClass(last), 0, 0).Plus(-(last + 1) * l.temporaryBytes())
+	n := l.temporaries.take(bytes, l.phase, l.schedule.facts[r].lastUse.phase+1)
+	return l.Field(graph.Frame, graph.TemporaryClass(n), 0, 0).Plus(l.temporaries.all[n].offset)
 }
 
 // planWholes finds room for the values of a loop that later phases need.
