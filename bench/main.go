@@ -31,6 +31,7 @@ var (
 	threadsFlag = flag.Int("threads", 1, "host threads for each runner")
 	roundsFlag  = flag.Int("rounds", 9, "turns that each runner takes at each kernel")
 	periodFlag  = flag.Duration("period", 100*time.Millisecond, "how long a turn repeats its launch")
+	warmUpFlag  = flag.Int("warmup", 1, "launches that a translating engine makes before its first turn")
 	smallFlag   = flag.Bool("small", false, "use problems that check the results but are too small to time")
 	keepFlag    = flag.Bool("keep", false, "keep the programs and their inputs, and print each command, for a profiler")
 	outFlag     = flag.String("out", "build/bench", "the `folder` for results.json and speed.svg")
@@ -51,8 +52,8 @@ func run(ctx context.Context) error {
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q: choose with -kernels and -runners", flag.Arg(0))
 	}
-	if *threadsFlag < 1 || *roundsFlag < 1 {
-		return errors.New("-threads and -rounds must be at least 1")
+	if *threadsFlag < 1 || *roundsFlag < 1 || *warmUpFlag < 1 {
+		return errors.New("-threads, -rounds and -warmup must be at least 1")
 	}
 	chosen, err := choose(*kernelsFlag, benchmarks(), func(b benchmark) string { return b.name })
 	if err != nil {

@@ -98,8 +98,20 @@ func (t *task) start(ctx context.Context, w *workspace, k kernel, dir string) er
 	if err != nil {
 		return err
 	}
-	_, err = t.session.launch() // the first launch compiles or translates
-	return err
+	for range t.warmUps() {
+		if _, err := t.session.launch(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// warmUps returns how many launches go untimed. The first compiles, but Wavetank translates only what runs often.
+func (t *task) warmUps() int {
+	if slices.Contains([]role{peer, interpreter, bounded, checked}, t.role) {
+		return 1
+	}
+	return *warmUpFlag
 }
 
 func (t *task) round(period time.Duration) error {

@@ -26,11 +26,12 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 	out := t.TempDir()
 	kernels := testenv.Extent(plainKernels(t), plainKernels(t)+",radix_sort,rocrand,solutions")
 	o := execute(t, nil, bench, "-wavetank", wavetank(t), "-kernels", kernels, "-out", out,
-		"-small", "-rounds=1", "-period=0")
+		"-small", "-rounds=1", "-period=0", "-warmup=400") // so that the launches that were interpreted count for little
 	o.mustSucceed(t)
 
 	type measurement struct {
 		Runner, Role string
+		Launches     uint64
 		Stats        *record.Figures
 	}
 	var results struct {
@@ -48,14 +49,17 @@ func TestBenchmarkRunsAsGeneratedCode(t *testing.T) {
 		// A kernel with such a peer never waits for another workgroup, so its count does not depend on timing.
 		steady := slices.ContainsFunc(c.Measurements, isPoCLOrC)
 		for _, m := range c.Measurements {
-			if m.Stats != nil && m.Role != "interpreter" && m.Stats.NativeShare < 0.99 {
+			// A second thread translates while waves go on, for as long as the host likes, and one wave stays cold for long.
+			warm := m.Stats != nil && m.Role != "interpreter" && m.Role != "two threads" && c.Kernel != "empty"
+			if warm && m.Stats.NativeShare < 0.99 {
 				t.Errorf("%s on %s: %.1f%% ran as generated code, want 99%%",
 					c.Kernel, m.Runner, 100*m.Stats.NativeShare)
 			}
 			if !steady || m.Role != "interpreter" {
 				continue
 			}
-			if got, want := c.Measurements[0].Stats.WaveInstructions, m.Stats.WaveInstructions; got != want {
+			subject := c.Measurements[0]
+			if got, want := subject.Stats.WaveInstructions, m.Stats.WaveInstructions/m.Launches*subject.Launches; got != want {
 				t.Errorf("%s: %d wave-instructions, but the interpreter counts %d", c.Kernel, got, want)
 			}
 		}
