@@ -16,7 +16,7 @@ var transposedDefs = []def{
 const (
 	unconfirmedLanes approximation = "deals elements to lanes as the 8- and 16-bit forms do; " +
 		"the hardware's order is not confirmed"
-	unconfirmedSquares approximation = "deals elements to lanes as global_load_tr_b128 does in wave32; " +
+	unconfirmedSquares approximation = "deals elements to lanes as it does in wave32; " +
 		"the hardware's order is not confirmed"
 )
 
@@ -43,12 +43,15 @@ func loadTransposed(size, width int, mnemonic string) def {
 	})
 }
 
-// loadSquares transposes what each eight of the first 32 lanes read, unless no lane is active.
+// loadSquares transposes the two squares that each 16 of the first 32 lanes read, unless no lane is active.
+// Those lanes take turns between the squares: in runs of eight for halves, and of four for bytes.
 // If there are 32 more lanes, they get the second half of each result.
 func loadSquares(width int, mnemonic string) def {
 	const side = 8
+	run := width / 2
+	reader := func(square, line int) int { return line/run*2*run + square*run + line%run }
 	return define(mnemonic, func(l *lifter) {
-		if width != 16 || l.gpu.Lanes != 32 {
+		if l.gpu.Lanes != 32 {
 			l.approximation = unconfirmedSquares
 		}
 		running := l.noLanes(wave.Exec).Not()
@@ -57,7 +60,7 @@ func loadSquares(width int, mnemonic string) def {
 		own := l.PerLane(func(lane int) uint32 { return uint32(lane % side * width) })
 		l.active = running
 		l.deliver(packFields(width, tabulate(each, func(n int) U32 {
-			from := l.PerLane(func(lane int) uint32 { return uint32(lane%32&^(side-1) + lane/32*each + n) })
+			from := l.PerLane(func(lane int) uint32 { return uint32(lane&row + reader(lane/side%2, lane/32*each+n)) })
 			x := ir.Shuffle(loaded[0], from)
 			for i := 1; i < len(loaded); i++ {
 				x = ir.Select(l.lanesWhere(func(lane int) bool { return lane%side*width/32 == i }), ir.Shuffle(loaded[i], from), x)
