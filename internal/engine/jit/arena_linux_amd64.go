@@ -37,7 +37,7 @@ func (a *arena) install(image []byte) ([]byte, error) {
 		a.chunks, a.used = append(a.chunks, c), 0
 	}
 	c, at := a.chunks[len(a.chunks)-1], a.used
-	a.used += (copy(c.writable[at:], image) + backend.Alignment - 1) &^ (backend.Alignment - 1)
+	a.used += backend.Aligned(copy(c.writable[at:], image))
 	return c.executable[at:][:len(image)], nil
 }
 

@@ -199,7 +199,7 @@ func (c *compiler) emit(p *Program, a *artifact) (offset int, fits bool) {
 
 // appendAligned appends some code, and zeros up to where more can follow.
 func appendAligned(image, code []byte) []byte {
-	return slices.Concat(image, code, make([]byte, -len(code)&(backend.Alignment-1)))
+	return slices.Concat(image, code, make([]byte, backend.Aligned(len(code))-len(code)))
 }
 
 func addressOf(bytes []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(bytes))) }

@@ -47,6 +47,9 @@ type Emitter interface {
 // Alignment is what the address of code must be a multiple of.
 const Alignment = 64
 
+// Aligned rounds a size up to a multiple of [Alignment].
+func Aligned(bytes int) int { return (bytes + Alignment - 1) &^ (Alignment - 1) }
+
 // Code is instructions, followed by the constants that they read. It runs at any address.
 type Code struct {
 	Bytes        []byte

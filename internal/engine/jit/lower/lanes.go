@@ -85,10 +85,10 @@ func (l *Lowerer) bitsOf(mask ref) ref {
 }
 
 // startLoop begins a loop with one phi.
-func (l *Lowerer) startLoop(entry graph.Outlet, first ref) (header graph.BlockID, phi ref) {
+func (l *Lowerer) startLoop(entry graph.Outlet, first ...ref) (header graph.BlockID, phi ref) {
 	header = l.NewBlock()
-	l.Connect(entry, header, first)
-	return header, l.NewPhi(l.TypeOf(first), false)
+	l.Connect(entry, header, first...)
+	return header, l.NewPhi(l.TypeOf(first[0]), false) // the caller adds those of any further values
 }
 
 func (l *Lowerer) eachLane(a *laneAccess) {

@@ -93,8 +93,7 @@ func (l *Lowerer) Lower(out, in *graph.Graph, live []bool, routines []backend.Co
 	l.reset(out, in, target)
 	l.live, l.routines = live, routines
 	for _, r := range routines {
-		aligned := (r.BelowFrame + backend.Alignment - 1) &^ (backend.Alignment - 1)
-		l.temporaries.bytes = max(l.temporaries.bytes, aligned)
+		l.temporaries.bytes = max(l.temporaries.bytes, backend.Aligned(r.BelowFrame))
 	}
 	l.planPromotions()
 	l.NewBlock()

@@ -198,10 +198,7 @@ func (l *Lowerer) loop(steps []ref, group int) {
 
 // startPhaseLoop begins a loop with a phi that says where it is, and one for each total.
 func (l *Lowerer) startPhaseLoop(first ref) (header graph.BlockID, position ref) {
-	entry := l.Jump()
-	header = l.NewBlock()
-	l.Connect(entry, header, l.withTotals(first)...)
-	position = l.NewPhi(ir.B64, false)
+	header, position = l.startLoop(l.Jump(), l.withTotals(first)...)
 	for i := range l.totals {
 		t := &l.totals[i]
 		t.sum = l.NewPhi(l.TypeOf(t.sum), l.Varies(t.sum))

@@ -129,10 +129,7 @@ func (r *routine) sumsFromPhis() (sums []ref) {
 // eachProduct adds the loop over the run, for the tile whose corners lie at some distances from the frame's base.
 func (r *routine) eachProduct(corners [ir.C]ref, c []ref, plan sumPlan) (d []ref) {
 	first := append([]ref{r.Load(r.argument(unsafe.Offsetof(frame.Call{}.Run)))}, r.inRegisters(c)...)
-	entry := r.Jump()
-	header := r.NewBlock()
-	r.Connect(entry, header, first...)
-	position := r.NewPhi(ir.B64, false)
+	header, position := r.startLoop(r.Jump(), first...)
 	c = r.sumsFromPhis()
 
 	distance := func(at ref, m int) ref { return r.Load(r.constantAt(at).Plus(4 * m).Sized(4)) }
