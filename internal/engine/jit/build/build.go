@@ -31,7 +31,7 @@ type ref = graph.Ref
 type Config struct {
 	Lanes    int // of a wave
 	Width    int // of a host vector
-	Liveness *flow.Liveness
+	Liveness *flow.Liveness // for single blocks
 	Counts   bool   // the code counts how often each block runs
 	Origin   uint64 // the code holds addresses of the GPU's code only as distances from this
 }
@@ -71,7 +71,7 @@ type transaction struct {
 
 // Block fills g with one block. Its code finds all registers in the wave, and leaves them there.
 func (b *Builder) Block(g *graph.Graph, config *Config, source ir.Source, first frame.Word, block *trace.Block) {
-	b.search.Source = source
+	b.search.Source, b.search.Liveness = source, config.Liveness
 	b.reset(g, config, first)
 	b.region = nil
 	b.scalars[wave.Mode] = b.Const(ir.B32, uint64(block.Mode))
@@ -103,7 +103,6 @@ func (b *Builder) reset(g *graph.Graph, config *Config, first frame.Word) {
 	}
 	g.Reset(graph.Waves, config.Lanes, first)
 	b.Graph, b.config = g, config
-	b.search.Liveness = config.Liveness
 	b.state = state{waves: 1}
 	b.outlets, b.affines = nil, b.affines[:0]
 }

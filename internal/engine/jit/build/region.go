@@ -58,9 +58,9 @@ type node struct {
 // Region fills g with a kernel. The code runs whole workgroups, from the start of each wave to its end or to
 // a block that no wave had reached.
 func (b *Builder) Region(g *graph.Graph, config *Config, source ir.Source, first frame.Word, k *Kernel) {
-	b.search.Source = source
 	r := &region{Kernel: k, graph: g, nodes: map[trace.Key]*node{}, revised: true}
 	r.discover()
+	b.search.Source, b.search.Liveness = source, &flow.Liveness{LookAhead: r.lookAhead()}
 	// The phis of a loop are a guess until its backward edges have been built, and each attempt improves on that.
 	for r.revised {
 		b.reset(g, config, first)
@@ -84,6 +84,16 @@ func (b *Builder) Region(g *graph.Graph, config *Config, source ir.Source, first
 	if r.ldsBytes > 0 {
 		g.Assumptions = append(g.Assumptions, g.AtMost(g.Const(ir.B32, r.ldsBytes), b.ldsBytes()))
 	}
+}
+
+// lookAhead lets liveness see well past the blocks that waves have reached. Under a mask, no write ends the life of a
+// register, so only the end of the kernel shows that it is dead.
+func (r *region) lookAhead() (instructions int) {
+	const perInstruction = 4
+	for _, n := range r.order {
+		instructions += perInstruction * len(n.Instructions)
+	}
+	return instructions
 }
 
 // launchKey stands for the start of a wave, from which the entry of the kernel follows.

@@ -149,7 +149,7 @@ func TestLivenessAtTheStart(t *testing.T) {
 }
 
 func TestAReadBeyondTheLookAheadIsLive(t *testing.T) {
-	source := assemble(t, target.GFX90A, "v_mov_b32 v1, 0;"+strings.Repeat("s_nop 0;", lookAhead)+reads)
+	source := assemble(t, target.GFX90A, "v_mov_b32 v1, 0;"+strings.Repeat("s_nop 0;", leastLookAhead)+reads)
 	search := Search{Liveness: new(Liveness), Source: source}
 	before := search.Before(mode, start)
 	after := search.After(testenv.Must(source.Fetch(start, mode)), mode)

@@ -8,16 +8,21 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/wave"
 )
 
-// lookAhead is the most instructions that one question examines. Beyond them,
-// everything counts as live. It bounds what is spent on code that no wave reaches.
-const lookAhead = 768
+// leastLookAhead is how many instructions any question may examine.
+const leastLookAhead = 768
 
 // Liveness finds out which registers nothing will read, and remembers its answers. It is safe for concurrent use,
 // and the zero value knows nothing yet.
 type Liveness struct {
+	// LookAhead is the most instructions that one question examines, if that is more than the least. Beyond them,
+	// everything counts as live. It bounds what is spent on code that no wave reaches.
+	LookAhead int
+
 	mu     sync.Mutex
 	solved map[address]*Live // where control can arrive from a branch. An answer never changes
 }
+
+func (l *Liveness) lookAhead() int { return max(l.LookAhead, leastLookAhead) }
 
 func (l *Liveness) at(a address) *Live {
 	l.mu.Lock()
@@ -41,7 +46,7 @@ type Search struct {
 	*Liveness
 	Source   ir.Source
 	mode     ir.Mode
-	unknowns []unknown // with room for lookAhead, so that they never move
+	unknowns []unknown // with room for the look-ahead, so that they never move
 	pcs      []uint64  // of the same
 	position ir.Index[uint64]
 }
@@ -105,7 +110,7 @@ func (s *Search) solve(from []uint64) {
 	// Answers near the horizon are poor, and are better sought again from nearer.
 	kept := s.unknowns
 	if !whole {
-		kept = kept[:lookAhead/2]
+		kept = kept[:s.lookAhead()/2]
 	}
 	for i := range kept {
 		if u := &kept[i]; u.entered {
@@ -155,7 +160,7 @@ func (u *unknown) compute(now int32) {
 // explore lists the unsolved instructions breadth first. It reports whether it got to the end of them.
 func (s *Search) explore(from []uint64) (whole bool) {
 	s.position.Reset()
-	s.unknowns, s.pcs, whole = slices.Grow(s.unknowns[:0], lookAhead), s.pcs[:0], true
+	s.unknowns, s.pcs, whole = slices.Grow(s.unknowns[:0], s.lookAhead()), s.pcs[:0], true
 	visit := func(pc uint64, entered bool) (*unknown, *Live) {
 		if l := s.at(address{pc, s.mode}); l != nil {
 			return nil, l
@@ -164,7 +169,7 @@ func (s *Search) explore(from []uint64) (whole bool) {
 		if !seen {
 			s.pcs = append(s.pcs, pc)
 		}
-		if at >= lookAhead {
+		if int(at) >= s.lookAhead() {
 			whole = false
 			return nil, &everythingLive
 		} else if !seen {
