@@ -44,7 +44,7 @@ func (s *setup) build(l *launch, dispatch *Dispatch) error {
 	s.setHidden(gpu, descriptor, l.needs, dispatch.SyncWords)
 	s.layout.CUMask = 1<<(bits.Len(uint(min(config.CUs, numberedCUs)))-1) - 1
 
-	s.assignUserSGPRs(descriptor, dispatch, uint32(l.needs.scratch/gpu.Lanes))
+	s.assignUserSGPRs(l.kernel, dispatch, uint32(l.needs.scratch/gpu.Lanes))
 	if first, count := descriptor.KernargPreload(); count > 0 && gpu.Has(target.KernargPreload) {
 		if err := s.preload(l, dispatch.Kernarg+vm.Addr(4*first), count); err != nil {
 			return err
@@ -99,9 +99,9 @@ func (s *setup) setHidden(gpu *target.GPU, descriptor *codeobj.Descriptor, n nee
 	s.common.SetPair(wave.SyncWords, uint64(syncWords))
 }
 
-func (s *setup) assignUserSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispatch, privateSize uint32) {
+func (s *setup) assignUserSGPRs(kernel *codeobj.Kernel, dispatch *Dispatch, privateSize uint32) {
 	pair := func(x uint64) { s.assign(uint32(x), uint32(x>>32)) }
-	for _, u := range descriptor.UserSGPRs() {
+	for _, u := range kernel.Descriptor.UserSGPRs() {
 		switch u {
 		case codeobj.PrivateSegmentBuffer:
 			s.assign(wave.ScratchDescriptor[:]...)
@@ -111,7 +111,7 @@ func (s *setup) assignUserSGPRs(descriptor *codeobj.Descriptor, dispatch *Dispat
 		case codeobj.QueuePtr:
 			pair(uint64(dispatch.Queue))
 		case codeobj.KernargSegmentPtr:
-			s.layout.Segments[0] = wave.Segment{Reg: s.sgprs, Bytes: descriptor.KernargSize()}
+			s.layout.Segments[0] = wave.Segment{Reg: s.sgprs, Bytes: kernel.KernargSize()}
 			pair(uint64(dispatch.Kernarg))
 		case codeobj.DispatchID:
 			pair(dispatch.ID)

@@ -44,6 +44,23 @@ func (p *Product) Dwords() int { return int(p.Sum.Nodes[p.Sum.Result].Type.Bits(
 // LaneOf returns where a lane finds a term of its element n.
 func (p *Product) LaneOf(t Term, n, lane int) int { return int(p.Routes[t.Factor][n][lane]) + t.Lane }
 
+// LanesRead returns how many of a wave's first lanes hold all that it reads of a matrix.
+func (p *Product) LanesRead(m Matrix, lanes int) int {
+	if m == C {
+		return lanes
+	}
+	var start, distance int
+	for n := range p.Routes[m] {
+		start = max(start, int(slices.Max(p.Routes[m][n][:lanes])))
+	}
+	for _, t := range p.Terms {
+		if t.Factor == m {
+			distance = max(distance, t.Lane)
+		}
+	}
+	return start + distance + 1
+}
+
 // TermOf returns x as a [Term], which only the sum of [Accumulate] may use.
 func TermOf[T Typed](factor Matrix, x T, lane int) T {
 	dwords := Dwords(x)

@@ -25,7 +25,8 @@ type block struct {
 	// The rest is guarded by Program.mu.
 	history    trace.History
 	successors []trace.Key
-	cautious   bool // as in [build.Profile]
+	cautious   bool         // as in [build.Profile]
+	counters   []frame.Word // of its versions
 }
 
 // A link is the place of one version of a block.
@@ -124,6 +125,7 @@ func (p *Program) addVersion(l *link, v version) {
 		v.Artifact, t = nil, &translation{interpreted: v.Interpreted}
 	} else {
 		p.linkSideExits(l, v.Artifact.Exits)
+		l.block.counters = append(l.block.counters, v.Artifact.Counters[0].Word)
 	}
 	p.versions = append(p.versions, v)
 	l.translation.Store(t)

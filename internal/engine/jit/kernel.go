@@ -171,7 +171,7 @@ func (p *Program) planRegion(k *kernel, present *build.Dispatch) *regionPlan {
 	switch {
 	case !upToDate && k.compilations < maxCompilations && size.instructions <= maxRegionInstructions:
 		k.compilations++
-		return &regionPlan{profileOf(blocks), size, p.revision, others}
+		return &regionPlan{p.profileOf(blocks), size, p.revision, others}
 	case exits > hot: // the old region does more harm than good
 		k.regions.Store(&others)
 		k.compilations = maxCompilations
@@ -242,15 +242,16 @@ func (p *Program) learnFromExits(r *region) (total int64) {
 // profile is a [build.Profile] of some blocks, as they were at one time.
 type profile struct {
 	blocks map[trace.Key]storedBlock
+	runs   map[trace.Key]uint64
 	source ir.Source
 }
 
-func profileOf(blocks map[trace.Key]*block) profile {
-	p := profile{blocks: map[trace.Key]storedBlock{}}
+func (p *Program) profileOf(blocks map[trace.Key]*block) profile {
+	now := profile{blocks: map[trace.Key]storedBlock{}, runs: map[trace.Key]uint64{}}
 	for key, b := range blocks {
-		p.blocks[key] = b.stored()
+		now.blocks[key], now.runs[key] = b.stored(), p.count(b.counters...)
 	}
-	return p
+	return now
 }
 
 func (p profile) Block(key trace.Key) *trace.Block {
@@ -258,4 +259,5 @@ func (p profile) Block(key trace.Key) *trace.Block {
 }
 
 func (p profile) Successors(key trace.Key) []trace.Key { return p.blocks[key].Successors }
+func (p profile) Runs(key trace.Key) uint64            { return p.runs[key] }
 func (p profile) Cautious(key trace.Key) bool          { return p.blocks[key].Cautious }

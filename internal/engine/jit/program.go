@@ -122,10 +122,7 @@ func (p *Program) Executed() map[ir.Label]uint64 {
 	defer p.mu.Unlock()
 	counts := p.reference.Executed()
 	for _, counter := range p.counters {
-		var runs uint64
-		for _, c := range p.contexts {
-			runs += c.count(counter.Word)
-		}
+		runs := p.count(counter.Word)
 		for _, label := range counter.Labels {
 			if runs > 0 {
 				counts[label] += runs
@@ -133,6 +130,16 @@ func (p *Program) Executed() map[ir.Label]uint64 {
 		}
 	}
 	return counts
+}
+
+// count returns the sum of some counters, over all machines. The caller holds mu.
+func (p *Program) count(counters ...frame.Word) (runs uint64) {
+	for _, c := range p.contexts {
+		for _, word := range counters {
+			runs += c.count(word)
+		}
+	}
+	return runs
 }
 
 // blockAt returns the block for a key.
@@ -159,8 +166,8 @@ func (p *Program) findBlock(key trace.Key) *block {
 	return b
 }
 
-// maxSuccessors bounds the targets that are remembered for an indirect jump.
-const maxSuccessors = 8
+// maxSuccessors bounds the targets that are remembered for an indirect jump, such as the return from a function.
+const maxSuccessors = 128
 
 // noteEdge records that a wave has gone from one block to another, and returns the second.
 func (p *Program) noteEdge(from, to trace.Key) *block {

@@ -189,6 +189,8 @@ func (a *allocator) mayLoadLater(n *graph.Node, v *value, local bool) bool {
 		return false
 	case class.IsTemporary(): // all waves use the same ones
 		return !a.outlastsSuspension(v)
+	case class == graph.Local: // only waves that run on this thread can change it
+		return local && v.phi == 0 && a.nextBarrier >= v.end
 	case class.Volatile(): // it must be read exactly once
 		return local && v.users == 1 && !v.usedLate && v.phi == 0 && a.nextBarrier >= v.end
 	}

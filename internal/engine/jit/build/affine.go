@@ -128,6 +128,8 @@ func (b *Builder) affineInteger(n *graph.Node, x, y affine) affine {
 	case op == ir.OpMul:
 		return b.scaled(x, y.base)
 	case b.span(x.table) >= maxSpan:
+	case n.Type == ir.B32 && (op == ir.OpMinU || op == ir.OpMinS):
+		return b.unclamped(op, x, y.base)
 	case op == ir.OpLow:
 		return affine{base: b.Low(x.base), table: x.table, valid: graph.True}
 	case op == ir.OpHigh:
@@ -229,6 +231,15 @@ func (b *Builder) scaled(x affine, factor ref) affine {
 	return b.tabulate(base, valid, func(lane int) uint64 { return uint64(entries[lane]) * c })
 }
 
+// unclamped takes it that no lane reaches a limit, as only those at the edge of a grid do.
+func (b *Builder) unclamped(op ir.Op, x affine, limit ref) affine {
+	base := x.base
+	if op == ir.OpMinS {
+		base, limit = b.Plus(base, math.MinInt32), b.Plus(limit, math.MinInt32)
+	}
+	return affine{base: x.base, table: x.table, valid: b.AtMost(b.Plus(b.Extend(base), int(b.span(x.table))), b.Extend(limit))}
+}
+
 func (b *Builder) signExtended(x affine) affine {
 	if x.base == 0 || b.span(x.table) >= maxSpan {
 		return affine{}
@@ -308,6 +319,12 @@ func (b *Builder) masked(op ir.Op, x affine, mask uint64) affine {
 			return n.Fold(b.inLane(low, wave, lane), mask&below, 0)
 		})
 		return b.plus(result, b.Binary(op, high, b.Const(ir.B32, mask&^below)))
+	}
+	// Kernels swap two buffers by flipping a bit that is the same in all lanes.
+	if low := bits.TrailingZeros64(mask); op == ir.OpXor && b.span(x.table) < 1<<low {
+		within := b.And(x.base, b.Dword(1<<low-1))
+		valid := b.Less(within, b.Const(ir.B32, 1<<low-b.span(x.table)))
+		return affine{base: b.Xor(x.base, b.Const(ir.B32, mask)), table: x.table, valid: valid}
 	}
 	// A multiplication of 24 bits keeps only those of its factors.
 	if span := b.span(x.table); op == ir.OpAnd && mask&(mask+1) == 0 && seldomCrosses(span, bits.Len64(mask)) {

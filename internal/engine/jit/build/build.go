@@ -29,11 +29,11 @@ type ref = graph.Ref
 
 // Config is what every translation of a program has in common.
 type Config struct {
-	Lanes    int // of a wave
-	Width    int // of a host vector
+	Lanes    int            // of a wave
+	Width    int            // of a host vector
 	Liveness *flow.Liveness // for single blocks
-	Counts   bool   // the code counts how often each block runs
-	Origin   uint64 // the code holds addresses of the GPU's code only as distances from this
+	Counts   bool           // the code counts how often each kind of instruction runs
+	Origin   uint64         // the code holds addresses of the GPU's code only as distances from this
 }
 
 // A Builder is the storage for building graphs. It can be used again and again.
@@ -132,6 +132,7 @@ func (b *Builder) begin(block *trace.Block) {
 	if b.region != nil {
 		b.before = new(b.state)
 		b.cautious = b.region.nodes[block.Key].cautious
+		b.Blocks[b.Current()].Frequency = b.region.nodes[block.Key].frequency
 		if b.region.nodes[block.Key].header {
 			b.Pin(graph.Node{Op: graph.OpYield, Imm: uint64(b.sideExit(graph.Yielded))})
 		}
@@ -163,14 +164,21 @@ func (b *Builder) charge(instructions []*ir.Instruction) {
 	}
 	b.Pin(graph.Node{Op: graph.OpSpend, Args: [4]ref{cost}})
 
+	if b.config.Counts || b.region == nil {
+		b.count(instructions)
+	}
+}
+
+// count adds the counter of a block, which is also its part of a [Profile].
+func (b *Builder) count(instructions []*ir.Instruction) {
+	counter := graph.Counter{Word: b.NewWords(1)}
 	if b.config.Counts {
-		counter := graph.Counter{Word: b.NewWords(1)}
 		for _, in := range instructions {
 			counter.Labels = append(counter.Labels, in.Label)
 		}
-		b.Counters = append(b.Counters, counter)
-		b.Increase(b.WordAt(counter.Word, graph.Kept), b.Qword(1))
 	}
+	b.Counters = append(b.Counters, counter)
+	b.Increase(b.WordAt(counter.Word, graph.Kept), b.Qword(1))
 }
 
 // header returns a field of the frame that stays the same while a wave runs.

@@ -92,12 +92,32 @@ func (b *Builder) assume(mask ref, full bool) {
 		b.require(b.Xor(mask, graph.Bool(!full)))
 	case b.OpOf(mask) == ir.OpLanes:
 		b.require(b.certainly(b.Ballot(mask), full, new([]maskFact)))
+	case full && b.isRangeCheck(mask):
+		b.require(b.isInRange(mask))
 	default:
 		b.requireZero(b.Dword(-1), b.Xor(mask, graph.Bool(full)))
 	}
 	if b.OpOf(mask) != ir.OpConst {
 		b.facts[mask] = full
 	}
+}
+
+// speculateFull guards that no lane fails a range check, and returns the mask that is left. Only the workgroups at
+// the edge of a matrix overrun its buffer, and the others should not pay for that.
+func (b *Builder) speculateFull(mask ref) ref {
+	var full ref
+	switch {
+	case b.cautious || !b.Varies(mask):
+	case b.isRangeCheck(mask):
+		full = b.isInRange(mask)
+	case b.OpOf(mask) == ir.OpLanes && b.comparesAffine(b.Arg(mask, 0), 0):
+		full = b.certainly(b.Arg(mask, 0), true, new([]maskFact))
+	}
+	if full == 0 || !b.mayGuard(full) {
+		return mask
+	}
+	b.guard(full, graph.Misspeculated)
+	return graph.True
 }
 
 // usual guards that a condition holds in the lanes of a mask, unless it has been seen to fail.

@@ -22,9 +22,12 @@ func (b *Builder) instruction(in *ir.Instruction, predictions []trace.Prediction
 			continue
 		}
 		b.values[i] = b.refine(b.node(in, &in.Nodes[i], predictions))
-		if expected != anyValue {
+		switch expected {
+		case holds, fails:
 			b.assume(b.values[i], expected == holds)
 			b.values[i] = graph.Bool(expected == holds)
+		case mayHold:
+			b.values[i] = b.speculateFull(b.values[i])
 		}
 	}
 

@@ -87,6 +87,24 @@ func (b *Builder) compareWords(op ir.Op, x, y affine) ref {
 	return b.Xor(notAbove, b.Const(ir.B64, b.EveryLane()))
 }
 
+// isRangeCheck reports whether a mask has the lanes in which an affine dword is below a uniform one.
+func (b *Builder) isRangeCheck(mask ref) bool {
+	n := b.Nodes[mask]
+	return n.Op == ir.OpLessU && n.Imm == 0 && n.Operand == ir.B32 && !b.Varies(n.Args[1]) && b.affine(n.Args[0]).base != 0
+}
+
+// isInRange returns the condition that such a mask is full.
+func (b *Builder) isInRange(mask ref) ref {
+	x := b.affine(b.Arg(mask, 0))
+	b.commit(x)
+	return b.allBelow(x.base, x.table, b.Arg(mask, 1))
+}
+
+// allBelow returns the condition that [Builder.below] has every lane, and that none of them wraps.
+func (b *Builder) allBelow(base ref, table graph.TableID, limit ref) ref {
+	return b.Less(b.Plus(b.Extend(base), int(b.span(table))), b.Extend(limit))
+}
+
 // A maskFact says that a word has the bits of all lanes, or of none.
 type maskFact struct {
 	word ref
@@ -112,7 +130,7 @@ func (b *Builder) certainly(word ref, full bool, facts *[]maskFact) ref {
 	case op == graph.OpBelow:
 		table := graph.TableID(b.Nodes[word].Imm)
 		if full {
-			return b.Less(b.Plus(b.Extend(x), int(b.span(table))), b.Extend(y))
+			return b.allBelow(x, table, y)
 		}
 		return b.And(b.AtMost(y, x), b.doesNotWrap(x, table))
 	}

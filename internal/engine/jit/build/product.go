@@ -10,6 +10,7 @@ import (
 // matrix is an operand that the present block has. A tile's products share their factors, which are decoded once.
 type matrix struct {
 	items  []ref
+	lanes  int
 	addend bool
 	node   ref
 }
@@ -22,21 +23,21 @@ func (b *Builder) product(in *ir.Instruction) ref {
 		for i, x := range items {
 			values[i] = b.values[x]
 		}
-		operands[m] = b.matrixOf(values, ir.Matrix(m) == ir.C)
+		operands[m] = b.matrixOf(values, in.Product.LanesRead(ir.Matrix(m), b.Lanes), ir.Matrix(m) == ir.C)
 	}
 	return b.NewProduct(in.Product, operands[ir.A], operands[ir.B], operands[ir.C])
 }
 
-func (b *Builder) matrixOf(items []ref, addend bool) ref {
+func (b *Builder) matrixOf(items []ref, lanes int, addend bool) ref {
 	if addend && b.isWholeProduct(items) {
 		return b.Arg(items[0], 0)
 	}
 	for _, m := range b.matrices {
-		if m.addend == addend && slices.Equal(m.items, items) {
+		if m.lanes == lanes && m.addend == addend && slices.Equal(m.items, items) {
 			return m.node
 		}
 	}
-	m := matrix{items, addend, b.NewMatrix(items, addend)}
+	m := matrix{items, lanes, addend, b.NewMatrix(items, lanes, addend)}
 	b.matrices = append(b.matrices, m)
 	return m.node
 }

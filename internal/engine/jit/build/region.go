@@ -18,6 +18,8 @@ type Profile interface {
 	Block(trace.Key) *trace.Block
 	// Successors returns the keys at which waves have gone on from a block.
 	Successors(trace.Key) []trace.Key
+	// Runs returns how often a block has run.
+	Runs(trace.Key) uint64
 	// Cautious reports whether a block's guards on affine values have failed.
 	Cautious(trace.Key) bool
 }
@@ -47,10 +49,11 @@ type region struct {
 // node is a block of a region.
 type node struct {
 	*trace.Block
-	position int
-	header   bool // an edge from it or from a later block leads to it
-	inLoop   bool
-	cautious bool // as in [Profile]
+	position  int
+	header    bool // an edge from it or from a later block leads to it
+	inLoop    bool
+	cautious  bool // as in [Profile]
+	frequency graph.Frequency
 	loop
 	edges []edge // from the earlier blocks of the present attempt
 }
@@ -60,6 +63,7 @@ type node struct {
 func (b *Builder) Region(g *graph.Graph, config *Config, source ir.Source, first frame.Word, k *Kernel) {
 	r := &region{Kernel: k, graph: g, nodes: map[trace.Key]*node{}, revised: true}
 	r.discover()
+	r.findFrequencies()
 	b.search.Source, b.search.Liveness = source, &flow.Liveness{LookAhead: r.lookAhead()}
 	// The phis of a loop are a guess until its backward edges have been built, and each attempt improves on that.
 	for r.revised {
@@ -148,6 +152,25 @@ func (r *region) discover() {
 				}
 				to.expectWrites(r.order[to.position : i+1])
 			}
+		}
+	}
+}
+
+// findFrequencies compares each block with the one that has run the most instructions.
+func (r *region) findFrequencies() {
+	const often, seldom = 4, 12
+	var top, most uint64
+	for _, n := range r.order {
+		if runs := r.Runs(n.Key); runs*uint64(len(n.Instructions)) > most {
+			top, most = runs, runs*uint64(len(n.Instructions))
+		}
+	}
+	for _, n := range r.order {
+		switch runs := r.Runs(n.Key); {
+		case n.inLoop && runs*often > top:
+			n.frequency = graph.Often
+		case runs*seldom < top:
+			n.frequency = graph.Seldom
 		}
 	}
 }

@@ -20,9 +20,20 @@ type Block struct {
 	End   Terminator
 
 	// Only a graph of waves has these.
-	Exec     Ref // the bits of the lanes that are active at its start, if those may be few
-	Shortcut *Shortcut
+	Exec      Ref // the bits of the lanes that are active at its start, if those may be few
+	Shortcut  *Shortcut
+	Frequency Frequency
 }
+
+// Frequency says how often a block runs, beside the others of its region.
+type Frequency uint8
+
+// The frequencies.
+const (
+	Normally Frequency = iota
+	Seldom
+	Often // in one of the loops that take most of the time
+)
 
 // Ending is a way for a block to end.
 type Ending uint8

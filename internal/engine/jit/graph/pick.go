@@ -72,6 +72,7 @@ func (g *Graph) compose(x, y Ref, p Pick) Ref {
 	if first.Op != OpPick || second.Op != OpPick || first.Args != second.Args || x == y {
 		return 0
 	}
+	crossed := g.crossesQuads(&g.Picks[first.Imm]) || g.crossesQuads(&g.Picks[second.Imm])
 	for i, from := range p[:g.Lanes] {
 		if int(from) >= g.Lanes {
 			p[i] = g.Picks[second.Imm][int(from)-g.Lanes]
@@ -79,5 +80,18 @@ func (g *Graph) compose(x, y Ref, p Pick) Ref {
 			p[i] = g.Picks[first.Imm][from]
 		}
 	}
+	if g.crossesQuads(&p) && !crossed { // two cheap picks are better than a general one
+		return 0
+	}
 	return g.pick(first.Args[0], first.Args[1], p)
+}
+
+// crossesQuads reports whether a pick takes any lane from another four.
+func (g *Graph) crossesQuads(p *Pick) bool {
+	for i, from := range p[:g.Lanes] {
+		if from != AnyLane && int(from)%g.Lanes/4 != i/4 {
+			return true
+		}
+	}
+	return false
 }

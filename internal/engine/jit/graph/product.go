@@ -12,17 +12,18 @@ import (
 // A Position says where an [OpOperand] puts its item.
 type Position struct {
 	Item, Items int
+	Lanes       int  // that products read, from the first on
 	Addend      bool // the matrix is C, whose items lie as far apart as registers do
 	InHome      bool // it is a run of registers, which need no copy
 }
 
 // Position returns that of an [OpOperand].
 func (n *Node) Position() Position {
-	return Position{int(uint16(n.Imm)), int(uint16(n.Imm >> 16)), n.Imm>>32&1 != 0, n.Imm>>33&1 != 0}
+	return Position{int(uint16(n.Imm)), int(uint16(n.Imm >> 16)), int(uint8(n.Imm >> 40)), n.Imm>>32&1 != 0, n.Imm>>33&1 != 0}
 }
 
 func (p Position) imm() uint64 {
-	imm := uint64(p.Item) | uint64(p.Items)<<16
+	imm := uint64(p.Item) | uint64(p.Items)<<16 | uint64(p.Lanes)<<40
 	if p.Addend {
 		imm |= 1 << 32
 	}
@@ -33,13 +34,13 @@ func (p Position) imm() uint64 {
 }
 
 // NewMatrix adds one to the current block.
-func (g *Graph) NewMatrix(items []Ref, addend bool) (last Ref) {
+func (g *Graph) NewMatrix(items []Ref, lanes int, addend bool) (last Ref) {
 	first, inHome := g.Nodes[items[0]].Imm, addend
 	for i, x := range items {
 		inHome = inHome && g.OpOf(x) == ir.OpVector && g.Nodes[x].Imm == first+uint64(i)
 	}
 	for i, x := range items {
-		at := Position{i, len(items), addend, inHome}
+		at := Position{i, len(items), lanes, addend, inHome}
 		last = g.Pin(Node{Op: OpOperand, Varying: true, Imm: at.imm(), Args: [4]Ref{x, last}})
 	}
 	return last

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -15,56 +16,103 @@ type transfer uint8
 const (
 	byLane    transfer = iota // in general registers, in a phase of its own
 	byWindows                 // with whole vectors and picks
-	byPieces                  // with one vector instruction for each lane
+	byPieces                  // with one vector instruction for each lane, or for each 16 bytes
 	byOffsets                 // with one host operation, for a dword at a constant offset in each lane
 	byGather
 	byResizing // with bytes or words that lie side by side
-	byRuns     // with those that lie close together
+	byRows     // with short rows and shuffles of bytes
 )
 
 // quadBytes is the most that a host moves at once, if it is aligned.
 const quadBytes = 16
 
-// transferFor picks the fastest that suits an access. The pattern is that of its lanes, if it is known.
-func (l *Lowerer) transferFor(a *graph.Access, p *trace.Pattern, full bool) (transfer, *windows) {
-	size := int(a.Size)
-	var w *windows
-	if p != nil && size >= 4 && (full || l.isDisjoint(p, size)) {
-		w = l.cover(p, a.Dwords())
+// A plan is a transfer, with what it needs.
+type plan struct {
+	transfer
+	windows *windows
+	rows    *rows
+}
+
+// planKey is all that a plan follows from.
+type planKey struct {
+	kind                         ir.AccessKind
+	size                         int
+	indivisible, full, patterned bool
+	pattern                      trace.Pattern
+}
+
+// planFor picks the fastest that suits an access. The pattern is that of its lanes, if it is known.
+func (l *Lowerer) planFor(a *graph.Access, p *trace.Pattern, full bool) plan {
+	key := planKey{kind: a.Kind, size: int(a.Size), indivisible: a.Indivisible, full: full, patterned: p != nil}
+	if p != nil {
+		key.pattern = *p
 	}
-	switch packed := full && p != nil && *p == l.linearPattern(size); {
+	chosen, ok := l.plans[key]
+	if ok {
+		return chosen
+	}
+	if p != nil {
+		p = new(*p) // the plan outlasts the caller's
+	}
+	switch packed := full && p != nil && *p == l.linearPattern(key.size); {
 	case a.Kind.Atomic(), a.Kind == ir.Load && a.Indivisible:
-	case size < 4 && packed:
-		return byResizing, nil
-	case size < 4 && a.Kind == ir.Load && full && p != nil && l.runsFor(p, size) != nil:
-		return byRuns, nil
-	case size < 4:
+	case key.size < 4 && packed:
+		chosen.transfer = byResizing
 	case a.Kind == ir.Load:
-		switch inPieces := full && (size > 4 || p != nil || !l.target.Broadcasts); {
-		case w != nil && (!inPieces || w.cost(l.target) <= l.piecesCost(a.Dwords())):
-			return byWindows, w
-		case inPieces && size == 4 && p != nil:
-			return byOffsets, nil
-		case inPieces:
-			return byPieces, nil
+		chosen = l.planLoad(a, p, full)
+	case key.size >= 4:
+		chosen = l.planStore(a, p, full)
+	}
+	l.plans[key] = chosen
+	return chosen
+}
+
+func (l *Lowerer) windowsFor(a *graph.Access, p *trace.Pattern, full bool) *windows {
+	if p == nil || a.Size < 4 || !full && !l.isDisjoint(p, int(a.Size)) {
+		return nil
+	}
+	return l.cover(p, a.Dwords())
+}
+
+func (l *Lowerer) planLoad(a *graph.Access, p *trace.Pattern, full bool) plan {
+	best, cost := plan{transfer: byGather}, math.MaxInt
+	switch {
+	case a.Size < 4:
+		best.transfer = byLane
+	case full && a.Size == 4 && p != nil:
+		best.transfer, cost = byOffsets, l.piecesCost(1)
+	case full && (a.Size > 4 || !l.target.Broadcasts):
+		best.transfer, cost = byPieces, l.piecesCost(a.Dwords())
+	}
+	if w := l.windowsFor(a, p, full); w != nil && w.cost(l.target) <= cost {
+		best, cost = plan{transfer: byWindows, windows: w}, w.cost(l.target)
+	}
+	if full && p != nil {
+		if r := l.rowsFor(p, int(a.Size)); r != nil && r.cost() < cost {
+			best = plan{transfer: byRows, rows: r}
 		}
-		return byGather, nil
-	case size == quadBytes && full && (w == nil || !l.target.Masks):
-		return byPieces, nil
+	}
+	return best
+}
+
+func (l *Lowerer) planStore(a *graph.Access, p *trace.Pattern, full bool) plan {
+	switch w := l.windowsFor(a, p, full); {
+	case full && l.fillsQuads(p, int(a.Size)) && (w == nil || !l.target.Masks && !w.contiguous):
+		return plan{transfer: byPieces}
 	case a.Indivisible && !full && !l.target.Masks: // a masked store may then go by the dword
 	case w != nil && (!full || w.isDense(l.Lanes) || l.target.Masks):
-		return byWindows, w
+		return plan{transfer: byWindows, windows: w}
 	}
-	return byLane, nil
+	return plan{transfer: byLane}
 }
 
 // goesByLane reports whether any part of an access must.
 func (l *Lowerer) goesByLane(n *graph.Node) bool {
 	a := &l.in.Accesses[n.Imm]
 	for part := range l.parts() {
-		if t, _ := l.transferFor(a, l.patternOf(n, part), n.Args[2] == graph.True); t == byLane {
+		if l.planFor(a, l.patternOf(n, part), n.Args[2] == graph.True).transfer == byLane {
 			return true
-		} else if !l.schedule.unrolled || a.Kind == ir.Load && a.Size >= 4 {
+		} else if !l.schedule.straight || a.Kind == ir.Load && a.Size >= 4 {
 			break
 		}
 	}
@@ -113,7 +161,7 @@ func (l *Lowerer) patternOf(n *graph.Node, part int) *trace.Pattern {
 	switch t := l.in.TableOf(n.Args[1]); {
 	case !l.in.Varies(n.Args[1]):
 		return new(trace.Pattern)
-	case t != nil && a.Shift == 0 && (l.schedule.unrolled || l.isRegular(t)):
+	case t != nil && a.Shift == 0 && (l.schedule.straight || l.isRegular(t)):
 		return new(l.patternIn(t, part))
 	}
 	return a.Rows
@@ -161,7 +209,8 @@ func (l *Lowerer) access(r ref) {
 		dwords = append(dwords, l.vector(x))
 	}
 	full := n.Args[2] == graph.True || a.Kind == ir.Load && mask == graph.True
-	switch how, w := l.transferFor(a, p, full); {
+	chosen := l.planFor(a, p, full)
+	switch how, w := chosen.transfer, chosen.windows; {
 	case mask == graph.False:
 		dwords = slices.Repeat([]ref{l.Dword(0)}, a.Dwords())
 	case a.Kind == ir.Store && how == byResizing:
@@ -173,9 +222,9 @@ func (l *Lowerer) access(r ref) {
 	case full && p != nil && l.overlapsEvenly(p, int(a.Size)):
 		dwords = l.loadOverlapping(start, p, a.Dwords())
 	case how == byResizing:
-		dwords = []ref{l.packed(graph.OpWiden, uint64(a.Size), l.Transfer(graph.OpLoadPart, ir.B32, true, start, 0, 0), 0)}
-	case how == byRuns:
-		dwords = []ref{l.loadRuns(start, l.runsFor(p, int(a.Size)))}
+		dwords = []ref{l.packed(graph.OpWiden, uint64(a.Size), l.load(graph.OpLoadPart, start, 0), 0)}
+	case how == byRows:
+		dwords = l.loadRows(start, chosen.rows)
 	case how == byWindows:
 		dwords = l.loadWindows(start, w, mask)
 	case how == byOffsets:
@@ -195,13 +244,16 @@ func (l *Lowerer) access(r ref) {
 
 func (l *Lowerer) loadApart(at graph.Place, p *trace.Pattern) ref {
 	offsets := l.Table(l.Tabulate(func(lane int) uint32 { return uint32(p[lane]) }))
-	return l.Transfer(graph.OpLoadApart, ir.B32, true, at, offsets, 0)
+	return l.load(graph.OpLoadApart, at, offsets)
 }
 
 // loadPattern loads a dword for every lane.
 func (l *Lowerer) loadPattern(at graph.Place, p *trace.Pattern) ref {
-	if how, w := l.transferFor(&graph.Access{Memory: graph.Memory{Size: 4}}, p, true); how == byWindows {
-		return l.loadWindows(at, w, graph.True)[0]
+	switch chosen := l.planFor(&graph.Access{Memory: graph.Memory{Size: 4}}, p, true); chosen.transfer {
+	case byWindows:
+		return l.loadWindows(at, chosen.windows, graph.True)[0]
+	case byRows:
+		return l.loadRows(at, chosen.rows)[0]
 	}
 	return l.loadApart(at, p)
 }
@@ -219,15 +271,30 @@ func (l *Lowerer) resultsOf(access ref) func(yield func(int, ref) bool) {
 
 // masked adds a vector load, or a store of some data, that touches only the lanes of a mask.
 func (l *Lowerer) masked(op ir.Op, at graph.Place, mask, data ref) ref {
-	t := ir.B32
-	if data != 0 {
-		t = ir.Void
-	}
 	switch mask {
 	case graph.False:
 		return l.Dword(0)
 	case graph.True:
 		mask = 0
 	}
-	return l.Transfer(op, t, true, at, l.Splat(mask), l.Splat(data))
+	if data == 0 {
+		return l.load(op, at, l.Splat(mask))
+	}
+	return l.Transfer(op, ir.Void, true, at, l.Splat(mask), l.Splat(data))
+}
+
+// A load is one of a vector.
+type load struct {
+	op ir.Op
+	at graph.Place
+	z  ref
+}
+
+// load adds one, unless the phase has its equal. Only in scratch can a store come between the two.
+func (l *Lowerer) load(op ir.Op, at graph.Place, z ref) ref {
+	key := load{op, at, z}
+	if l.loads[key] == 0 || at.Class == graph.Private {
+		l.loads[key] = l.Transfer(op, ir.B32, true, at, z, 0)
+	}
+	return l.loads[key]
 }

@@ -17,6 +17,7 @@ type laneAccess struct {
 	operands []laneValue // the offset, and then the data
 	results  [ir.MaxAccess / 4]*whole
 	used     bool
+	offsets  *ir.Table // if they are constant
 }
 
 // laneValue is a uniform value, or else the place of a whole.
@@ -37,7 +38,7 @@ func (p lanePosition) in(all graph.Place) graph.Place {
 
 func (l *Lowerer) accessByLane(r ref) {
 	n := &l.in.Nodes[r]
-	a := &laneAccess{Access: &l.in.Accesses[n.Imm], base: l.scalar(n.Args[0])}
+	a := &laneAccess{Access: &l.in.Accesses[n.Imm], base: l.scalar(n.Args[0]), offsets: l.in.TableOf(n.Args[1])}
 	for _, x := range append([]ref{n.Args[1]}, a.Data...) {
 		if l.in.Varies(x) {
 			a.operands = append(a.operands, laneValue{Place: l.wholeAt(x)})
@@ -51,7 +52,7 @@ func (l *Lowerer) accessByLane(r ref) {
 
 	active := l.bitsOf(n.Args[2])
 	switch lanes, known := l.Known(active); {
-	case known && bits.OnesCount64(lanes) <= unrolledLanes:
+	case known && (bits.OnesCount64(lanes) <= unrolledLanes || l.isWorthUnrolling(a)):
 		for ; lanes != 0; lanes &= lanes - 1 {
 			l.accessLane(a, lanePosition{ahead: bits.TrailingZeros64(lanes)})
 		}
@@ -60,6 +61,12 @@ func (l *Lowerer) accessByLane(r ref) {
 	default:
 		l.eachActiveLane(a, active)
 	}
+}
+
+// isWorthUnrolling reports whether an access runs often, and would then need no arithmetic on addresses.
+func (l *Lowerer) isWorthUnrolling(a *laneAccess) bool {
+	often := l.in.Blocks[l.schedule.block].Frequency == graph.Often
+	return often && a.offsets != nil && !a.Kind.Atomic() && len(l.Nodes) < maxStraightGraph
 }
 
 // bitsOf returns those of a mask that an earlier phase has completed.
@@ -116,6 +123,8 @@ func (l *Lowerer) accessLane(a *laneAccess, lane lanePosition) {
 	dword := func(i int) ref {
 		if v := &a.operands[i]; v.uniform != 0 {
 			return v.uniform
+		} else if i == 0 && a.offsets != nil && lane.index == 0 {
+			return l.Dword(int(a.offsets[lane.ahead]))
 		}
 		return l.Load(lane.in(a.operands[i].Place))
 	}
@@ -145,7 +154,7 @@ func (l *Lowerer) accessLane(a *laneAccess, lane lanePosition) {
 	case a.Kind.Atomic():
 		deliver(0, l.atomic(a, at, word(0, size), 0))
 	case a.Indivisible && size == quadBytes && a.Kind == ir.Load:
-		quad := l.loadSplat(at, quadBytes)
+		quad := l.Transfer(graph.OpLoadSplat, ir.B32, true, at.Sized(quadBytes), 0, 0)
 		for d := range 4 {
 			deliver(d, l.ReadLane(quad, l.Dword(d)))
 		}

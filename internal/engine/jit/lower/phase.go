@@ -16,11 +16,12 @@ type phaseState struct {
 	lane  ref // the first of the loop's present round; 0 if the phase is unrolled
 	part  int // from there
 
-	epoch   int32   // values of earlier ones are gone
-	stride  int     // how many parts can have values at once
-	vectors []value // by node, and then by part
-	wholes  []whole // by node
-	totals  []total // of the phase
+	epoch   int32        // values of earlier ones are gone
+	stride  int          // how many parts can have values at once
+	vectors []value      // by node, and then by part
+	wholes  []whole      // by node
+	totals  []total      // of the phase
+	loads   map[load]ref // likewise
 	homes   [wave.NumVectors]ref
 }
 
@@ -36,14 +37,6 @@ type total struct {
 	sum  ref
 }
 
-// The code of a hot kernel may grow for speed, within these limits on the nodes of host vectors.
-const (
-	maxUnrolledBlock = 400
-	maxLoopBody      = 400
-	maxUnrolledGraph = 12000
-	maxInterleaved   = 4
-)
-
 func (l *Lowerer) parts() int { return l.in.Lanes / l.Lanes }
 
 func (l *Lowerer) resetPhases() {
@@ -53,29 +46,6 @@ func (l *Lowerer) resetPhases() {
 	}
 	l.vectors = graph.Resized(l.vectors, len(l.in.Nodes)*l.stride)
 	l.wholes = graph.Resized(l.wholes, len(l.in.Nodes))
-}
-
-// cost estimates the instructions that some nodes take for one part.
-func (l *Lowerer) cost(nodes []ref) (cost int) {
-	for _, r := range nodes {
-		switch n := &l.in.Nodes[r]; {
-		case !n.Varying || n.Op == ir.OpVector || n.Op == ir.OpPack || n.Op == ir.OpLow || n.Op == ir.OpHigh:
-		case n.Type == ir.B64 || n.Operand == ir.B64:
-			cost += 3
-		default:
-			cost++
-		}
-	}
-	return cost
-}
-
-// unrolls reports whether the block that is being scheduled is to be unrolled.
-func (l *Lowerer) unrolls() bool {
-	multiplies := slices.ContainsFunc(l.schedule.members, func(r ref) bool { return l.in.OpOf(r) == ir.OpProduct })
-	if l.in.Waves == 0 || multiplies {
-		return false
-	}
-	return l.cost(l.schedule.members)*l.parts() <= maxUnrolledBlock && len(l.Nodes) < maxUnrolledGraph
 }
 
 // findHomes notes the nodes by which a block reads each vector register.
@@ -118,6 +88,7 @@ func (l *Lowerer) phases() {
 
 func (l *Lowerer) vectorPhase(steps []ref) {
 	l.findTotals(steps)
+	clear(l.loads)
 	if group := l.interleaving(steps); l.schedule.unrolled {
 		for first := 0; first < l.parts(); first += group {
 			l.interleave(steps, first, group)
@@ -128,6 +99,8 @@ func (l *Lowerer) vectorPhase(steps []ref) {
 		switch {
 		case l.schedule.sparse:
 			l.sparseLoop(steps)
+		case l.schedule.straight:
+			l.straightPhase(steps)
 		case group == l.parts():
 			l.interleave(steps, 0, group)
 		default:
@@ -147,34 +120,6 @@ func (l *Lowerer) vectorPhase(steps []ref) {
 			l.Pin(graph.Node{Op: graph.OpGuard, Imm: n.Imm, Args: [4]ref{within}})
 		}
 	}
-}
-
-// interleaving returns how many parts should take each step together. The host then has independent work at
-// hand while a long chain of operations waits. That is worth some spills.
-func (l *Lowerer) interleaving(steps []ref) int {
-	if l.in.Waves == 0 {
-		return 1
-	}
-	group, registers, cost := 1, l.pressure(steps), l.cost(steps)
-	fits := func(parts int) bool { return parts*registers <= 2*l.target.Registers && parts*cost <= maxLoopBody }
-	for 2*group <= min(maxInterleaved, l.parts()) && fits(2*group) {
-		group *= 2
-	}
-	return group
-}
-
-// pressure estimates the most vector registers that some steps take at once, for one part.
-func (l *Lowerer) pressure(steps []ref) (peak int) {
-	var live []ref
-	for _, r := range steps {
-		at := l.schedule.facts[r].moment
-		live = slices.DeleteFunc(live, func(x ref) bool { return l.schedule.facts[x].lastUse.compare(at) <= 0 })
-		if t := l.in.TypeOf(r); t != ir.Void && l.schedule.facts[r].lastUse.phase == l.phase {
-			live = append(live, slices.Repeat([]ref{r}, max(1, int(t.Bits())/32))...)
-		}
-		peak = max(peak, len(live))
-	}
-	return peak
 }
 
 // interleave lowers some steps for a group of parts.

@@ -69,19 +69,32 @@ func (l *Lowerer) deal(vectors []ref) []ref {
 	return results
 }
 
-// storeQuads stores four dwords for every lane, one lane after another.
-// Two lanes go at once if they are known to fill a vector.
+// fillsQuads reports whether lanes of some size go in groups that each fill 16 bytes.
+func (l *Lowerer) fillsQuads(p *trace.Pattern, size int) bool {
+	if p == nil || quadBytes%size != 0 {
+		return size == quadBytes
+	}
+	for i := range l.Lanes {
+		if within := i % (quadBytes / size); int(p[i]-p[i-within]) != within*size {
+			return false
+		}
+	}
+	return true
+}
+
+// storeQuads stores one such group after another. Two go at once if they are known to fill a vector.
 func (l *Lowerer) storeQuads(at func(i int) graph.Place, p *trace.Pattern, data []ref) {
-	vectors := l.gatherDwords(data)
-	for i := 0; i < l.Lanes; i++ {
-		if p != nil && l.target.Bytes() == 2*quadBytes && i%2 == 0 && p[i+1]-p[i] == quadBytes {
-			l.storeVector(at(i), l.Pick(vectors[i%4], vectors[i%4+1], func(j int) int { return j/4*l.Lanes + i&4 + j%4 }))
-			i++
+	vectors, each := l.gatherDwords(data), quadLanes/len(data)
+	holder := func(lane int) ref { return vectors[lane%quadLanes/each] }
+	for i := 0; i < l.Lanes; i += each {
+		if next := i + each; p != nil && l.target.Bytes() == 2*quadBytes && next < l.Lanes && p[next]-p[i] == quadBytes {
+			l.storeVector(at(i), l.Pick(holder(i), holder(next), func(j int) int { return j/4*l.Lanes + (i+j/4*each)&4 + j%4 }))
+			i = next
 			continue
 		}
 		place := at(i).Sized(quadBytes)
-		place.Part = uint8(i / 4)
-		l.Transfer(graph.OpStorePart, ir.Void, true, place, 0, l.Splat(vectors[i%4]))
+		place.Part = uint8(i / quadLanes)
+		l.Transfer(graph.OpStorePart, ir.Void, true, place, 0, l.Splat(holder(i)))
 	}
 }
 

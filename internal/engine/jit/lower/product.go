@@ -126,6 +126,9 @@ func (l *Lowerer) matrixAt(r ref) graph.Place {
 func (l *Lowerer) operand(r ref) {
 	n := &l.in.Nodes[r]
 	at := n.Position()
+	if l.firstLane() >= at.Lanes {
+		return
+	}
 	l.storeVector(l.partOf(l.matrixAt(r).Plus(at.Item*l.itemBytes(at.Addend))), l.vector(n.Args[0]))
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/jit/backend"
 	"github.com/wavetank/wavetank/internal/engine/jit/frame"
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
+	"github.com/wavetank/wavetank/internal/engine/jit/trace"
 )
 
 // routine is the state of lowering the code that all instructions with one product share.
@@ -19,12 +20,6 @@ type routine struct {
 
 	outputs []output
 	factors [ir.C]graph.Place // of the tile's corner, in the present product of the run
-	loaded  map[termLoad]ref  // in the current block
-}
-
-type termLoad struct {
-	ir.Term
-	starts laneList
 }
 
 // Routine fills out with the code for a product, whose arguments are a [frame.Call].
@@ -32,7 +27,7 @@ func (l *Lowerer) Routine(out *graph.Graph, p *ir.Product, lanes int, target *ba
 	out.Reset(graph.HostVectors, target.Width, 0)
 	l.Graph = out
 	l.aim(target)
-	r := routine{Lowerer: l, Product: p, lanes: lanes, loaded: map[termLoad]ref{}}
+	r := routine{Lowerer: l, Product: p, lanes: lanes}
 	l.NewBlock()
 
 	// Over a third of the registers are left for the terms. Four outputs are worth some spills.
@@ -169,7 +164,7 @@ func (r *routine) sums(c []ref, plan sumPlan) []ref {
 
 // evaluate returns the results of the sum for all outputs, and the conditions that it has assumed.
 func (r *routine) evaluate(c []ref, plan sumPlan, assumes bool) (d []ref, assumed ref) {
-	clear(r.loaded)
+	clear(r.loads)
 	assumed = graph.True
 	values := make([][]ref, len(r.outputs))
 	for i := range values {
@@ -205,16 +200,11 @@ func (r *routine) evaluate(c []ref, plan sumPlan, assumes bool) (d []ref, assume
 	return d, assumed
 }
 
-// term loads one for an output, unless another has done so.
+// term loads one for an output.
 func (r *routine) term(t ir.Term, o *output) ref {
-	key := termLoad{t, o.starts[t.Factor]}
-	if r.loaded[key] == 0 {
-		pattern := key.starts
-		for i := range r.Lanes {
-			pattern[i] = 4 * (key.starts[i] - key.starts[0])
-		}
-		at := r.factors[t.Factor].Plus(4 * (t.Item*r.lanes + t.Lane + int(key.starts[0])))
-		r.loaded[key] = r.loadPattern(at, &pattern)
+	starts, pattern := &o.starts[t.Factor], new(trace.Pattern)
+	for i := range r.Lanes {
+		pattern[i] = 4 * (starts[i] - starts[0])
 	}
-	return r.loaded[key]
+	return r.loadPattern(r.factors[t.Factor].Plus(4*(t.Item*r.lanes+t.Lane+int(starts[0]))), pattern)
 }

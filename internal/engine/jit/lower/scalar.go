@@ -235,7 +235,7 @@ func (l *Lowerer) scalarLoad(r ref) {
 		dwords = append(dwords, l.High(x))
 	}
 	for i, dword := range dwords {
-		splat := l.loadSplat(at.Plus(4*i), 4)
+		splat := l.Transfer(graph.OpLoadSplat, ir.B32, true, at.Plus(4*i).Sized(4), 0, 0)
 		l.OfferSplat(dword, splat)
 		if at.Class == graph.Global {
 			l.reloads = append(l.reloads, reload{x, dword, splat})

@@ -11,6 +11,9 @@ import (
 // phase numbers a stretch of a block's code. Even phases are scalar and run once. Odd ones run for each part.
 type phase int32
 
+// distant follows all others.
+const distant phase = 1 << 30
+
 func (p phase) varies() bool { return p&1 != 0 }
 
 // atLeast returns the first phase from p on that is for each part, or is not.
@@ -41,6 +44,13 @@ func later(m, n moment) moment {
 	return m
 }
 
+func earlier(m, n moment) moment {
+	if m.compare(n) > 0 {
+		return n
+	}
+	return m
+}
+
 // A moment and a step fit in one word. There are at most two phases and six places in the order for each node.
 const (
 	refBits   = 20
@@ -54,20 +64,23 @@ type schedule struct {
 	*graph.Graph // of waves
 	lowerer      *Lowerer
 	block        graph.BlockID
-	unrolled     bool // every phase is written out for each part, and values pass between them in registers
+	straight     bool // every phase is written out for each part
+	unrolled     bool // besides, values pass between the phases in registers
 	sparse       bool // its loops skip the parts that have no active lane
 
 	members []ref // that depend on the block, or vary
 	steps   []ref // those of them that do not float, in order
 	facts   []nodeFacts
 	keys    []uint64
+	order   memoryOrder
 }
 
 type nodeFacts struct {
 	block graph.BlockID // of which it is a member
 	moment
-	lastUse moment // of one that is read whole, the start of the next phase for each part
-	users   int32
+	firstUse moment
+	lastUse  moment // of one that is read whole, the start of the next phase for each part
+	users    int32
 
 	early    bool // a guard needs it
 	floating bool // it is computed in each phase that uses it, instead of being a step
@@ -76,6 +89,9 @@ type nodeFacts struct {
 	byLane   bool // it is an access that takes one lane at a time, or a result of one
 	portable bool // it can be computed in any later phase at no cost
 	sinkTo   phase
+	deadline phase // of a load: the first that may overwrite what it reads, or 0
+	depth    int32 // see [schedule.criticalPath]
+	tree     ref   // see [schedule.treesOf]
 
 	inPlace bool   // it is a product whose result goes straight to its registers
 	first   ir.Reg // of those
@@ -89,9 +105,9 @@ func (s *schedule) reset(l *Lowerer) {
 func (s *schedule) arrange(block graph.BlockID) {
 	s.block = block
 	s.findMembers()
-	s.unrolled = false
 	s.sparse = s.isSparse()
 	s.unrolled = !s.sparse && s.lowerer.unrolls()
+	s.straight = !s.sparse && (s.unrolled || s.lowerer.straightens())
 	s.classify()
 	s.placeEarliest()
 	s.sink()
@@ -105,6 +121,7 @@ func (s *schedule) arrange(block graph.BlockID) {
 	s.tileChains()
 	s.followItems()
 	s.delayRegisterWrites()
+	s.sinkLoads()
 	s.multiplyInPlace()
 	s.sortSteps()
 }
@@ -244,7 +261,7 @@ func (s *schedule) ready(r ref) phase {
 // it can go after them.
 func (s *schedule) placeEarliest() {
 	var floor, end phase
-	var order memoryOrder
+	s.order.reset()
 	for _, early := range []bool{true, false} {
 		for _, r := range s.members {
 			f := &s.facts[r]
@@ -260,7 +277,7 @@ func (s *schedule) placeEarliest() {
 			if s.OpOf(r) == ir.OpResult && !f.floating && s.facts[s.Nodes[r].Args[0]].early {
 				f.early, f.order = true, 2*int32(r) // it comes with the other results of its access
 			} else if !f.floating {
-				f.phase = s.placeAccess(r, max(f.phase, floor).atLeast(s.forEachPart(r)), &order)
+				f.phase = s.placeAccess(r, max(f.phase, floor).atLeast(s.forEachPart(r)))
 			}
 			end = max(end, f.phase)
 		}
@@ -272,51 +289,9 @@ func (s *schedule) placeEarliest() {
 	}
 }
 
-// memoryOrder holds, by space, the latest phases that load and store.
-type memoryOrder [ir.Private + 1]struct{ load, store phase }
-
-// spaceOf returns the space that r accesses, if it does.
-func (s *schedule) spaceOf(r ref) (space ir.Space, writes, ok bool) {
-	var class graph.Class
-	switch n := &s.Nodes[r]; n.Op {
-	case ir.OpAccess:
-		class, writes = s.Accesses[n.Imm].Class, s.Accesses[n.Imm].Kind != ir.Load
-	case graph.OpLoad, graph.OpStore:
-		class, writes = n.Memory().Class, n.Op == graph.OpStore
-	default:
-		return 0, false, false
-	}
-	return ir.Space(class), writes, class <= graph.Private
-}
-
-// placeAccess keeps r in order with other accesses to its space. All of a wave's lanes finish one access
-// before any starts the next, so conflicting accesses cannot share a phase, unless lanes have a space to themselves.
-func (s *schedule) placeAccess(r ref, p phase, order *memoryOrder) phase {
-	space, writes, ok := s.spaceOf(r)
-	if !ok {
-		return p
-	}
-	o := &order[space]
-	conflict := o.store
-	if writes {
-		conflict = max(conflict, o.load)
-	}
-	if conflict.varies() && space != ir.Private {
-		conflict++
-	}
-	p = max(p, conflict).atLeast(s.forEachPart(r))
-	if writes {
-		o.store = p
-	} else {
-		o.load = max(o.load, p)
-	}
-	return p
-}
-
 // sink delays arithmetic until it is needed, to spare a trip through memory. It moves only if none of its
 // arguments would make the trip instead.
 func (s *schedule) sink() {
-	const distant = 1 << 30
 	for _, r := range s.members {
 		n, f := &s.Nodes[r], &s.facts[r]
 		f.sinkTo, f.portable = distant, n.Varying && (n.Block == 0 || n.Op == ir.OpVector)

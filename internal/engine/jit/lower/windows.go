@@ -106,7 +106,7 @@ func (l *Lowerer) windowMask(w *windows, window int, mask ref) ref {
 }
 
 func (l *Lowerer) loadSplat(at graph.Place, bytes int) ref {
-	return l.Transfer(graph.OpLoadSplat, ir.B32, true, at.Sized(bytes), 0, 0)
+	return l.load(graph.OpLoadSplat, at.Sized(bytes), 0)
 }
 
 func (l *Lowerer) loadWindows(at graph.Place, w *windows, mask ref) []ref {

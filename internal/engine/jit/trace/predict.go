@@ -15,8 +15,9 @@ import (
 // Prediction says what an access is expected to look like. The zero value
 // expects nothing.
 type Prediction struct {
-	Mask Occupancy
-	Veto ir.Ref // the term that makes an empty mask so, which other accesses may share
+	Mask     Occupancy
+	OnceFull bool   // some wave has had all lanes
+	Veto     ir.Ref // the term that makes an empty mask so, which other accesses may share
 
 	// Active lanes' addresses rise by Stride from each lane to the next.
 	Linear bool
@@ -69,6 +70,7 @@ const (
 )
 
 func (p Prediction) meet(q Prediction) (both Prediction) {
+	both.OnceFull = p.OnceFull || q.OnceFull
 	switch {
 	case p == q:
 		return p
@@ -120,7 +122,7 @@ func (o observer) predict(in *ir.Instruction) ([]Prediction, bool) {
 		p := Prediction{Mask: SomeLanes}
 		p.Stride, p.Linear = strideOf(addresses, mask)
 		if bits.OnesCount64(mask) == o.lanes {
-			p.Mask = AllLanes
+			p.Mask, p.OnceFull = AllLanes, true
 			p.Pattern, p.Rows = patternOf(addresses, o.width)
 		}
 		if p.Rows && !p.Linear && a.Space != ir.Private {

@@ -112,8 +112,8 @@ func tiled(lane int) int { return lane/width*1000 + lane%width*4 }
 var (
 	dwords = Pattern{0, 4, 8, 12, 16, 20, 24, 28}
 
-	fullAndContiguous = Prediction{Mask: AllLanes, Linear: true, Stride: 4, Rows: true, Pattern: dwords}
-	fullAndTiled      = Prediction{Mask: AllLanes, Rows: true, Pattern: dwords, Fixed: tableOf(tiled)}
+	fullAndContiguous = Prediction{Mask: AllLanes, OnceFull: true, Linear: true, Stride: 4, Rows: true, Pattern: dwords}
+	fullAndTiled      = Prediction{Mask: AllLanes, OnceFull: true, Rows: true, Pattern: dwords, Fixed: tableOf(tiled)}
 	someAndContiguous = Prediction{Mask: SomeLanes, Linear: true, Stride: 4}
 	oneLane           = Prediction{Mask: SomeLanes, Linear: true, Stride: anyStride}
 )
@@ -126,9 +126,9 @@ func TestPredictionsDescribeTheLanes(t *testing.T) {
 		want   Prediction
 	}{
 		{"contiguous", everyLane, contiguous, fullAndContiguous},
-		{"uniform", everyLane, func(int) int { return 64 }, Prediction{Mask: AllLanes, Linear: true, Rows: true}},
+		{"uniform", everyLane, func(int) int { return 64 }, Prediction{Mask: AllLanes, OnceFull: true, Linear: true, Rows: true}},
 		{"tiled", everyLane, tiled, fullAndTiled},
-		{"scattered", everyLane, func(lane int) int { return 4 * lane * lane }, Prediction{Mask: AllLanes}},
+		{"scattered", everyLane, func(lane int) int { return 4 * lane * lane }, Prediction{Mask: AllLanes, OnceFull: true}},
 		{"contiguous in the active lanes", 0b10110, tiled, someAndContiguous},
 		{"falling", 0b11, func(lane int) int { return 400 - 4*lane }, Prediction{Mask: SomeLanes}},
 		{"one lane", 1 << 40, tiled, oneLane},
@@ -146,7 +146,7 @@ func TestPredictionsDescribeTheLanes(t *testing.T) {
 func TestPredictionsMeetInWhatBothSay(t *testing.T) {
 	for _, c := range []struct{ p, q, want Prediction }{
 		{fullAndTiled, fullAndTiled, fullAndTiled},
-		{fullAndContiguous, fullAndTiled, Prediction{Mask: AllLanes, Rows: true, Pattern: dwords}},
+		{fullAndContiguous, fullAndTiled, Prediction{Mask: AllLanes, OnceFull: true, Rows: true, Pattern: dwords}},
 		{fullAndContiguous, oneLane, someAndContiguous},
 		{someAndContiguous, Prediction{Mask: SomeLanes, Linear: true, Stride: 8}, Prediction{Mask: SomeLanes}},
 		{fullAndContiguous, Prediction{Mask: NoLanes}, Prediction{}},
