@@ -95,12 +95,24 @@ func (r *region) exitAt(w frame.Word) *graph.Exit {
 	return &exits[sort.Search(len(exits), func(i int) bool { return exits[i].Word >= w })]
 }
 
+// An exitEvaluator remembers the invariants of a binding, which are most of what a snapshot needs.
+type exitEvaluator struct {
+	graph.Evaluator
+	binding *binding
+}
+
+var exitEvaluators = sync.Pool{New: func() any { return new(exitEvaluator) }}
+
 // evaluate calls use with the snapshot at which a wave has stopped, and with an evaluator for that.
 func (b *binding) evaluate(w *wave.Wave, use func(*graph.Snapshot, *graph.Evaluator)) {
-	values := evaluators.Get().(*build.Invariants)
-	defer evaluators.Put(values)
+	values := exitEvaluators.Get().(*exitEvaluator)
+	defer exitEvaluators.Put(values)
+	if values.binding != b {
+		values.binding = b
+		values.Start(b.graph, 0, nil)
+	}
 	record, private := frame.RecordOf(w.Vector), frame.PrivateWords(w.Vector)
-	values.Evaluator.Start(b.graph, int(record.Index), func(x graph.Ref) uint64 {
+	values.Next(int(record.Index), func(x graph.Ref) uint64 {
 		switch n := &b.graph.Nodes[x]; {
 		case n.Block != 0:
 			i, _ := slices.BinarySearch(b.Kept, x)

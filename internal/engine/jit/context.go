@@ -96,8 +96,9 @@ func (c *context) count(w frame.Word) uint64 {
 }
 
 // describe tells the code where a wave's memories are.
-func (c *context) describe(w *wave.Wave) {
+func (c *context) describe(w *wave.Wave, view *vm.View) {
 	h := c.header()
+	h.Exact = view.Exact()
 	h.LDS, h.LDSBytes = addressOf(w.LDS), uintptr(len(w.LDS))
 	h.Scratch = addressOf(w.Scratch)
 	h.ScratchBytes = uintptr(uint32(min(len(w.Scratch), frame.MaxRange)) / uint32(c.program.config.Lanes))

@@ -20,7 +20,7 @@ const (
 	heatPerInstruction = 3000 // of the kernel
 	shortBlock         = 48   // a region saves most between blocks, so longer ones need more heat
 	exitHeat           = 1500 // what a side exit costs
-	heatPerVector      = 300  // and each vector register that it must work out
+	heatPerVector      = 50   // and each vector register that it must work out
 	tolerableShare     = 16   // one part in this many may run block by block
 
 	maxRegionInstructions = 20_000
@@ -166,13 +166,13 @@ func (p *Program) planRegion(k *kernel, present *build.Dispatch) *regionPlan {
 	}
 
 	old, others := k.regionFor(p, present)
-	exits := p.learnFromExits(old)
+	exits := p.learnFromExits(old, hot*size.weight())
 	upToDate := old != nil && old.revision == p.revision
 	switch {
 	case !upToDate && k.compilations < maxCompilations && size.instructions <= maxRegionInstructions:
 		k.compilations++
 		return &regionPlan{p.profileOf(blocks), size, p.revision, others}
-	case exits > hot: // the old region does more harm than good
+	case exits > hot*size.weight(): // the old region does more harm than good
 		k.regions.Store(&others)
 		k.compilations = maxCompilations
 	}
@@ -203,6 +203,9 @@ func (p *Program) addRegion(k *kernel, plan *regionPlan, a *artifact) {
 // extent is the size of a region.
 type extent struct{ instructions, longestBlock int }
 
+// weight is how much less than usual an instruction gains from the region, and so how much more readily it can leave.
+func (e extent) weight() int64 { return int64(max(1, e.longestBlock/shortBlock)) }
+
 // reachedFrom returns the blocks of the region for a launch, and its size.
 func (p *Program) reachedFrom(l *wave.Launch) (blocks map[trace.Key]*block, size extent) {
 	pending, blocks := build.EntryKeys(&l.Layout), map[trace.Key]*block{}
@@ -219,19 +222,16 @@ func (p *Program) reachedFrom(l *wave.Launch) (blocks map[trace.Key]*block, size
 	return blocks, size
 }
 
-// learnFromExits makes the blocks of a region cautious whose speculations have often failed. It returns the
-// heat of the side exits that have been taken since it was last called.
-func (p *Program) learnFromExits(r *region) (total int64) {
+// learnFromExits makes the blocks of a region cautious whose speculations have often failed, for the heat that the region
+// has had. It returns the heat of the side exits that have been taken since it was last called.
+func (p *Program) learnFromExits(r *region, hot int64) (total int64) {
 	if r == nil {
 		return 0
 	}
-	taken := make([]int64, len(r.graph.Exits))
-	for i, e := range r.graph.Exits {
-		taken[i] = p.layout.exits[e.Word].taken.Swap(0)
-		total += taken[i]
-	}
-	for i, e := range r.graph.Exits {
-		if b := p.findBlock(e.From); e.Reason == graph.Misspeculated && taken[i]*tolerableShare > total && !b.cautious {
+	for _, e := range r.graph.Exits {
+		taken := p.layout.exits[e.Word].taken.Swap(0)
+		total += taken
+		if b := p.findBlock(e.From); e.Reason == graph.Misspeculated && taken*tolerableShare > hot && !b.cautious {
 			b.cautious = true
 			p.revision++
 		}

@@ -39,7 +39,7 @@ func (m *Machine) Translation() Effort { return m.compiler.effort }
 // Run continues w for about fuel instructions, or until it must stop. The view must be entered.
 func (m *Machine) Run(p *Program, w *wave.Wave, view *vm.View, fuel int) wave.Stop {
 	c := m.contextFor(p, view)
-	c.describe(w)
+	c.describe(w, view)
 	m.fuel = int64(fuel)
 	if b := c.suspensionOf(w); b != nil {
 		if stop, stopped := m.resume(b, w, view); stopped {
@@ -83,7 +83,7 @@ func (m *Machine) runBlocks(c *context, w *wave.Wave, view *vm.View) wave.Stop {
 		case graph.Indirect:
 			w.PC = c.header().Target
 		case graph.Stopped:
-			if from.Stop == wave.Barrier {
+			if from.Stop == wave.Barrier || from.Stop == wave.Sleeping {
 				p.linkOf(from)
 			}
 			return from.Stop

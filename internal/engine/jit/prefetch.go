@@ -28,7 +28,7 @@ func (t sample) distance() int64 {
 	const compared = sampleLength - greatestLag
 	var best int64
 	most := compared / 3
-	for lag := leastFarLag; lag <= greatestLag && most < compared*9/10; lag++ {
+	for lag := leastFarLag; lag <= greatestLag && most < compared*3/4; lag++ {
 		rise, count := t[sampleLength-compared-lag:].commonRise(lag)
 		if count > most && rise != 0 && (lag >= leastLag || rise >= farBytes) {
 			best, most = rise, count

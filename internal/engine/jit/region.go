@@ -115,7 +115,7 @@ func (m *Machine) RunBatch(p *Program, b *wave.Batch, view *vm.View, fuel int) (
 	if r.binding == nil {
 		return stop, false
 	}
-	m.context.describe(b.Waves[0])
+	m.context.describe(b.Waves[0], view)
 	m.fuel, r.header.Reserve = int64(fuel), int64(fuel/2)
 	stop, stopped := m.conclude(&r, m.runForBatch(&r, b, view))
 	// A wave gives way to the next only when it has had as much fuel as it would alone.

@@ -24,9 +24,18 @@ type request struct {
 // perform adds an access with the guards that make it safe, and returns the dwords that it reads.
 func (b *Builder) perform(a *ir.Access, p trace.Prediction) []ref {
 	r := request{Access: a, mask: b.refine(b.values[a.Mask])}
+	zeros := slices.Repeat([]ref{b.Dword(0)}, a.Dwords())
 	if r.mask == graph.False || p.Mask == trace.NoLanes || a.Space == ir.Private && a.Kind.Atomic() {
 		b.assume(r.mask, false)
-		return slices.Repeat([]ref{b.Dword(0)}, a.Dwords())
+		return zeros
+	}
+	if p.Outside {
+		b.requireOutside(b.values[a.Addr], r.mask)
+		return zeros
+	}
+	if b.usuallyWhole && !p.OnceFull && !b.Varies(r.mask) && b.mayGuard(b.Not(r.mask)) { // a route for the edge
+		b.guard(b.Not(r.mask), graph.Misspeculated)
+		return zeros
 	}
 	if argument := b.argument(a); argument != nil {
 		return argument

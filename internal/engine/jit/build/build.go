@@ -47,10 +47,11 @@ type Builder struct {
 	outlets []graph.Outlet // where control is, if the last block has ended
 	transaction
 
-	values   []ref   // by node of the present instruction
-	loaded   [][]ref // by its access
-	expected expectations
-	affines  []affine // by node
+	values       []ref   // by node of the present instruction
+	loaded       [][]ref // by its access
+	expected     expectations
+	usuallyWhole bool     // its lanes may be taken to go one route together, or none
+	affines      []affine // by node
 }
 
 // transaction is what the builder knows of the block that it is in.

@@ -27,8 +27,10 @@ func (b *Builder) finish(last *ir.Instruction) {
 		b.Finish(graph.EndWave, 0, b.NewExit(graph.Exit{Reason: graph.Stopped, Stop: wave.Ended, From: b.block.Key}))
 	case last.Event == ir.Barrier && b.region != nil:
 		b.barrier(last.Next)
-	case last.Event == ir.Barrier:
-		b.splitByExec(func(full bool) { b.stop(wave.Barrier, b.keyAt(last.Next, full)) })
+	case last.Event == ir.Sleep && b.region != nil && !b.region.nodes[b.block.Key].inLoop: // so it waits for nothing
+		b.splitByExec(func(full bool) { b.jump(next, full) })
+	case last.Event == ir.Barrier || last.Event == ir.Sleep:
+		b.splitByExec(func(full bool) { b.stop(wave.StopFor(last.Event), b.keyAt(last.Next, full)) })
 	case last.Event != ir.Continue:
 		b.stop(wave.StopFor(last.Event), b.keyAt(last.Next, false))
 	case last.Target == 0:

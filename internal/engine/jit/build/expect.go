@@ -16,8 +16,7 @@ type expectation uint8
 const (
 	unneeded expectation = iota // only routes that no lane takes use it
 	anyValue
-	mayHold // it has held in every lane, but not always
-	holds   // in every lane
+	holds // in every lane
 	fails
 )
 
@@ -37,9 +36,6 @@ func (e *expectations) derive(in *ir.Instruction, predictions []trace.Prediction
 	e.in, e.byNode = in, graph.Resized(e.byNode, len(in.Nodes))
 	for i := range in.Accesses {
 		a, p := &in.Accesses[i], &predictions[i]
-		if p.OnceFull {
-			e.hope(a.Mask)
-		}
 		switch p.Mask {
 		case trace.AllLanes:
 			e.expect(a.Mask, holds)
@@ -68,16 +64,6 @@ func (e *expectations) derive(in *ir.Instruction, predictions []trace.Prediction
 func (e *expectations) need(nodes ...ir.Ref) {
 	for _, r := range nodes {
 		e.byNode[r] = max(e.byNode[r], anyValue)
-	}
-}
-
-// hope marks the terms of a mask that has once been full.
-func (e *expectations) hope(r ir.Ref) {
-	if n := &e.in.Nodes[r]; n.Op == ir.OpAnd {
-		e.hope(n.Args[0])
-		e.hope(n.Args[1])
-	} else if !e.in.IsExecMask(r) {
-		e.byNode[r] = max(e.byNode[r], mayHold)
 	}
 }
 

@@ -87,13 +87,11 @@ func (b *Builder) isEmpty(mask ref) ref { return b.narrow(b.IsZero(b.Ballot(mask
 
 // assume guards that a mask is full or empty, and remembers it.
 func (b *Builder) assume(mask ref, full bool) {
-	switch {
+	switch all, none := b.extremesOf(mask); {
 	case !b.Varies(mask):
 		b.require(b.Xor(mask, graph.Bool(!full)))
-	case b.OpOf(mask) == ir.OpLanes:
-		b.require(b.certainly(b.Ballot(mask), full, new([]maskFact)))
-	case full && b.isRangeCheck(mask):
-		b.require(b.isInRange(mask))
+	case all != 0:
+		b.require(b.Select(graph.Bool(full), all, none))
 	default:
 		b.requireZero(b.Dword(-1), b.Xor(mask, graph.Bool(full)))
 	}
@@ -102,22 +100,15 @@ func (b *Builder) assume(mask ref, full bool) {
 	}
 }
 
-// speculateFull guards that no lane fails a range check, and returns the mask that is left. Only the workgroups at
-// the edge of a matrix overrun its buffer, and the others should not pay for that.
-func (b *Builder) speculateFull(mask ref) ref {
-	var full ref
-	switch {
-	case b.cautious || !b.Varies(mask):
-	case b.isRangeCheck(mask):
-		full = b.isInRange(mask)
-	case b.OpOf(mask) == ir.OpLanes && b.comparesAffine(b.Arg(mask, 0), 0):
-		full = b.certainly(b.Arg(mask, 0), true, new([]maskFact))
-	}
-	if full == 0 || !b.mayGuard(full) {
+// allOrNone makes a range check uniform, and guards that. Only the workgroups at the edge of a matrix overrun its buffer
+// with some of their lanes, and the others should not pay for that.
+func (b *Builder) allOrNone(mask ref) ref {
+	all, none := b.extremesOf(mask)
+	if all == 0 || !b.mayGuard(b.Or(all, none)) {
 		return mask
 	}
-	b.guard(full, graph.Misspeculated)
-	return graph.True
+	b.guard(b.Or(all, none), graph.Misspeculated)
+	return all
 }
 
 // usual guards that a condition holds in the lanes of a mask, unless it has been seen to fail.

@@ -1,6 +1,8 @@
 package build
 
 import (
+	"slices"
+
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/jit/graph"
 	"github.com/wavetank/wavetank/internal/engine/jit/trace"
@@ -13,6 +15,8 @@ func (b *Builder) instruction(in *ir.Instruction, predictions []trace.Prediction
 	if len(in.Accesses) > 0 {
 		b.expected.derive(in, predictions)
 	}
+	onceFull := func(p trace.Prediction) bool { return p.OnceFull }
+	b.usuallyWhole = !b.cautious && slices.ContainsFunc(predictions[:len(in.Accesses)], onceFull)
 	for i := 1; i < len(in.Nodes); i++ {
 		expected := anyValue
 		if len(in.Accesses) > 0 {
@@ -22,12 +26,11 @@ func (b *Builder) instruction(in *ir.Instruction, predictions []trace.Prediction
 			continue
 		}
 		b.values[i] = b.refine(b.node(in, &in.Nodes[i], predictions))
-		switch expected {
-		case holds, fails:
+		if expected != anyValue {
 			b.assume(b.values[i], expected == holds)
 			b.values[i] = graph.Bool(expected == holds)
-		case mayHold:
-			b.values[i] = b.speculateFull(b.values[i])
+		} else if b.usuallyWhole && in.Nodes[i].Op == ir.OpLessU {
+			b.values[i] = b.allOrNone(b.values[i])
 		}
 	}
 

@@ -109,6 +109,12 @@ func (b *Builder) ldsBytes() ref {
 
 func (b *Builder) lds() ref { return b.header(unsafe.Offsetof(frame.Header{}.LDS), 8) }
 
+// requireOutside guards that the lanes of a mask lie beyond the LDS, and that this is no fault.
+func (b *Builder) requireOutside(address, mask ref) {
+	b.require(b.IsZero(b.header(unsafe.Offsetof(frame.Header{}.Exact), 1)))
+	b.requireAtMost(b.Not(address), b.Not(b.ldsBytes()), mask)
+}
+
 // isStatic reports whether an address in the LDS is known in every wave of a region.
 func (b *Builder) isStatic(r *request) bool {
 	return b.region != nil && r.Space == ir.Local && r.index == 0 && b.Static(r.uniform)

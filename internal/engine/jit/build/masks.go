@@ -87,22 +87,28 @@ func (b *Builder) compareWords(op ir.Op, x, y affine) ref {
 	return b.Xor(notAbove, b.Const(ir.B64, b.EveryLane()))
 }
 
-// isRangeCheck reports whether a mask has the lanes in which an affine dword is below a uniform one.
-func (b *Builder) isRangeCheck(mask ref) bool {
-	n := b.Nodes[mask]
-	return n.Op == ir.OpLessU && n.Imm == 0 && n.Operand == ir.B32 && !b.Varies(n.Args[1]) && b.affine(n.Args[0]).base != 0
-}
-
-// isInRange returns the condition that such a mask is full.
-func (b *Builder) isInRange(mask ref) ref {
-	x := b.affine(b.Arg(mask, 0))
-	b.commit(x)
-	return b.allBelow(x.base, x.table, b.Arg(mask, 1))
+// extremesOf returns conditions under which a mask has all lanes and none, if scalar code can tell.
+func (b *Builder) extremesOf(mask ref) (all, none ref) {
+	switch n := b.Nodes[mask]; {
+	case n.Op == ir.OpLanes:
+		word := b.Ballot(mask)
+		return b.certainly(word, true, new([]maskFact)), b.certainly(word, false, new([]maskFact))
+	case n.Op != ir.OpLessU || !n.Varying || n.Imm != 0 || n.Operand != ir.B32 || b.Varies(n.Args[1]):
+	case b.affine(n.Args[0]).base != 0:
+		x := b.affine(n.Args[0])
+		b.commit(x)
+		return b.allBelow(x.base, x.table, n.Args[1]), b.noneBelow(x.base, x.table, n.Args[1])
+	}
+	return 0, 0
 }
 
 // allBelow returns the condition that [Builder.below] has every lane, and that none of them wraps.
 func (b *Builder) allBelow(base ref, table graph.TableID, limit ref) ref {
 	return b.Less(b.Plus(b.Extend(base), int(b.span(table))), b.Extend(limit))
+}
+
+func (b *Builder) noneBelow(base ref, table graph.TableID, limit ref) ref {
+	return b.And(b.AtMost(limit, base), b.doesNotWrap(base, table))
 }
 
 // A maskFact says that a word has the bits of all lanes, or of none.
@@ -132,7 +138,7 @@ func (b *Builder) certainly(word ref, full bool, facts *[]maskFact) ref {
 		if full {
 			return b.allBelow(x, table, y)
 		}
-		return b.And(b.AtMost(y, x), b.doesNotWrap(x, table))
+		return b.noneBelow(x, table, y)
 	}
 	if full {
 		return b.Equal(b.And(word, all), all)

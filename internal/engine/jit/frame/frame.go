@@ -28,6 +28,7 @@ type Header struct {
 	LDS, LDSBytes uintptr
 	Scratch       uintptr // of the wave that runs a single block
 	ScratchBytes  uintptr // of any lane
+	Exact         bool    // as the view is
 
 	// The rest of the first lines serve a region, which goes from wave to wave by itself.
 	Group     wave.Group
@@ -60,6 +61,9 @@ type Call struct {
 	C, D uintptr // their items lie as far apart as registers do
 	Run  uintptr // for each product, two dwords: how far below the frame's base A and B lie. A zero follows
 }
+
+// InVectorFile is added to such a distance if it is below the wave's [Record] instead.
+const InVectorFile = 1
 
 // MaxROMs is how many tables the IR may have.
 const MaxROMs = 32

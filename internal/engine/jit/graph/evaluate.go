@@ -13,41 +13,57 @@ type Evaluator struct {
 	leaf   func(Ref) uint64
 	values []evaluated // by node
 	round  uint64
+	first  uint64 // the first round in the present dispatch
 }
 
-type evaluated struct{ bits, round uint64 }
+type evaluated struct {
+	bits, round uint64
+	invariant   bool
+}
 
 // Start forgets all values. The function gives those of pinned nodes, and of what comes from the dispatch.
 func (e *Evaluator) Start(g *Graph, wave int, leaf func(Ref) uint64) {
-	e.graph, e.wave, e.leaf = g, wave, leaf
+	e.graph, e.first = g, e.round+1
+	e.Next(wave, leaf)
+}
+
+// Next is like Start for another wave of the same dispatch, and so keeps the invariants.
+func (e *Evaluator) Next(wave int, leaf func(Ref) uint64) {
+	e.wave, e.leaf = wave, leaf
 	e.round++
 }
 
 // Scalar returns the value of a uniform node.
 func (e *Evaluator) Scalar(x Ref) uint64 {
-	if e.graph.Static(x) {
-		return e.graph.InWave(x, e.wave)
-	}
 	if missing := len(e.graph.Nodes) - len(e.values); missing > 0 {
 		e.values = append(e.values, make([]evaluated, missing)...)
 	}
-	if e.values[x].round != e.round {
-		bits := e.compute(x)
-		e.values[x] = evaluated{bits, e.round}
-	}
-	return e.values[x].bits
+	return e.evaluate(x).bits
 }
 
-func (e *Evaluator) compute(x Ref) uint64 {
+func (e *Evaluator) evaluate(x Ref) *evaluated {
+	v := &e.values[x]
+	if v.round != e.round && (!v.invariant || v.round < e.first) {
+		v.bits, v.invariant = e.compute(x)
+		v.round = e.round
+	}
+	return v
+}
+
+func (e *Evaluator) compute(x Ref) (bits uint64, isInvariant bool) {
 	n := &e.graph.Nodes[x]
-	if n.Block != 0 || n.Args[0] == 0 || n.Op == OpArgument {
-		return e.leaf(x) & n.Type.Ones()
+	switch {
+	case e.graph.Static(x):
+		return e.graph.InWave(x, e.wave), n.Op != OpPerWave
+	case n.Block != 0 || n.Args[0] == 0 || n.Op == OpArgument:
+		return e.leaf(x) & n.Type.Ones(), ops[n.Op].traits&invariant != 0
 	}
-	first, second, third := e.Scalar(n.Args[0]), e.Scalar(n.Args[1]), e.Scalar(n.Args[2])
+	first, second, third := e.evaluate(n.Args[0]), e.evaluate(n.Args[1]), e.evaluate(n.Args[2])
+	isInvariant = first.invariant && second.invariant && third.invariant
 	if n.Op == OpBelow {
-		return e.graph.below(TableID(n.Imm), uint32(first), uint32(second))
+		return e.graph.below(TableID(n.Imm), uint32(first.bits), uint32(second.bits)), isInvariant
 	}
-	return n.Fold(first, second, third)
+	return n.Fold(first.bits, second.bits, third.bits), isInvariant
 }
 
 func (g *Graph) below(table TableID, base, limit uint32) (bits uint64) {

@@ -35,7 +35,7 @@ func (p Position) imm() uint64 {
 
 // NewMatrix adds one to the current block.
 func (g *Graph) NewMatrix(items []Ref, lanes int, addend bool) (last Ref) {
-	first, inHome := g.Nodes[items[0]].Imm, addend
+	first, inHome := g.Nodes[items[0]].Imm, addend || g.Lanes == ir.MaxLanes // or else the items of a factor lie closer
 	for i, x := range items {
 		inHome = inHome && g.OpOf(x) == ir.OpVector && g.Nodes[x].Imm == first+uint64(i)
 	}

@@ -99,6 +99,8 @@ func (l *Lowerer) planStore(a *graph.Access, p *trace.Pattern, full bool) plan {
 	switch w := l.windowsFor(a, p, full); {
 	case full && l.fillsQuads(p, int(a.Size)) && (w == nil || !l.target.Masks && !w.contiguous):
 		return plan{transfer: byPieces}
+	case full && a.Size == 8 && p != nil && (w == nil || !l.target.Masks):
+		return plan{transfer: byPieces}
 	case a.Indivisible && !full && !l.target.Masks: // a masked store may then go by the dword
 	case w != nil && (!full || w.isDense(l.Lanes) || l.target.Masks):
 		return plan{transfer: byWindows, windows: w}
@@ -216,7 +218,7 @@ func (l *Lowerer) access(r ref) {
 	case a.Kind == ir.Store && how == byResizing:
 		l.Transfer(graph.OpStoreLow, ir.Void, true, start, 0, l.Splat(dwords[0]))
 	case a.Kind == ir.Store && how == byPieces:
-		l.storeQuads(laneAt, p, dwords)
+		l.storePieces(laneAt, p, dwords)
 	case a.Kind == ir.Store:
 		l.storeWindows(start, w, mask, dwords)
 	case full && p != nil && l.overlapsEvenly(p, int(a.Size)):

@@ -138,7 +138,7 @@ func (l *Lowerer) multiply(last ref) {
 	var factors []byte
 	for _, r := range run {
 		for _, m := range l.in.Nodes[r].Args[:ir.C] {
-			factors = binary.LittleEndian.AppendUint32(factors, uint32(-l.matrixAt(m).Offset))
+			factors = binary.LittleEndian.AppendUint32(factors, l.distanceOf(l.matrixAt(m)))
 		}
 	}
 	addressOf := func(p graph.Place) ref { return l.Plus(p.Base, int(p.Offset)) }
@@ -155,6 +155,14 @@ func (l *Lowerer) multiply(last ref) {
 		}
 		l.wholes[graph.Item(last, i)] = whole{block: l.schedule.block, dwords: [2]graph.Place{at}}
 	}
+}
+
+// distanceOf returns the place of a factor as a [frame.Call] has it.
+func (l *Lowerer) distanceOf(at graph.Place) uint32 {
+	if at.Base == l.Base(graph.VectorFile) {
+		return uint32(frame.RecordOffset) - uint32(at.Offset) + frame.InVectorFile
+	}
+	return uint32(-at.Offset)
 }
 
 func (l *Lowerer) argument(offset uintptr) graph.Place {

@@ -62,8 +62,7 @@ func (r *routine) eachTile(corners []corner, plan sumPlan) {
 	}
 
 	c := r.loadSums(matrix(unsafe.Offsetof(frame.Call{}.C)))
-	base := r.Base(graph.Frame)
-	d := r.eachProduct([...]ref{r.Add(base, offset(ir.A)), r.Add(base, offset(ir.B))}, c, plan)
+	d := r.eachProduct([...]ref{offset(ir.A), offset(ir.B)}, c, plan)
 	r.storeSums(matrix(unsafe.Offsetof(frame.Call{}.D)), d)
 
 	next := r.Plus(position, cornerBytes)
@@ -121,15 +120,18 @@ func (r *routine) sumsFromPhis() (sums []ref) {
 	return sums
 }
 
-// eachProduct adds the loop over the run, for the tile whose corners lie at some distances from the frame's base.
+// eachProduct adds the loop over the run, for the tile whose corners lie at some offsets in the factors.
 func (r *routine) eachProduct(corners [ir.C]ref, c []ref, plan sumPlan) (d []ref) {
 	first := append([]ref{r.Load(r.argument(unsafe.Offsetof(frame.Call{}.Run)))}, r.inRegisters(c)...)
 	header, position := r.startLoop(r.Jump(), first...)
 	c = r.sumsFromPhis()
 
 	distance := func(at ref, m int) ref { return r.Load(r.constantAt(at).Plus(4 * m).Sized(4)) }
+	record := r.Plus(r.Base(graph.VectorFile), int(frame.RecordOffset)+frame.InVectorFile)
 	for m, corner := range corners {
-		at := r.Sub(corner, r.Extend(distance(position, m)))
+		below := distance(position, m)
+		base := r.Select(r.IsZero(r.And(below, r.Dword(frame.InVectorFile))), r.Base(graph.Frame), record)
+		at := r.Add(r.Sub(base, r.Extend(below)), corner)
 		r.factors[m] = graph.Place{Base: at, Memory: graph.Memory{Class: graph.TemporaryClass(0)}}
 	}
 	d = r.sums(c, plan)

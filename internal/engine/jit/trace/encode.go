@@ -45,6 +45,7 @@ func (w *writer) outline(o *outline) {
 func (w *writer) prediction(p *Prediction) {
 	w.number(int(p.Mask))
 	w.flag(p.OnceFull)
+	w.flag(p.Outside)
 	w.number(int(p.Veto))
 	w.number(int(p.Stride))
 	w.flag(p.Linear)
@@ -99,6 +100,7 @@ func (r *reader) outline() outline {
 func (r *reader) prediction(p *Prediction) {
 	p.Mask = Occupancy(r.number())
 	p.OnceFull = r.flag()
+	p.Outside = r.flag()
 	p.Veto = ir.Ref(r.number())
 	p.Stride = int32(r.number())
 	p.Linear = r.flag()

@@ -19,6 +19,9 @@ type Prediction struct {
 	OnceFull bool   // some wave has had all lanes
 	Veto     ir.Ref // the term that makes an empty mask so, which other accesses may share
 
+	// Every active lane lies beyond the LDS, and so reads zeros or writes nothing. Tensile clears registers that way.
+	Outside bool
+
 	// Active lanes' addresses rise by Stride from each lane to the next.
 	Linear bool
 	Stride int32
@@ -76,7 +79,7 @@ func (p Prediction) meet(q Prediction) (both Prediction) {
 		return p
 	case p.Mask == NoLanes && q.Mask == NoLanes:
 		return Prediction{Mask: NoLanes}
-	case p.Mask < SomeLanes || q.Mask < SomeLanes:
+	case p.Outside || q.Outside, p.Mask < SomeLanes || q.Mask < SomeLanes:
 		return both
 	}
 	both.Mask = min(p.Mask, q.Mask)
@@ -116,7 +119,10 @@ func (o observer) predict(in *ir.Instruction) ([]Prediction, bool) {
 		for lane := range addresses {
 			addresses[lane] = o.Word(a.Addr, lane)
 		}
-		if !o.regular(a, addresses, mask) {
+		if o.isOutside(a, addresses, mask) {
+			predictions = append(predictions, Prediction{Outside: true})
+			continue
+		} else if !o.regular(a, addresses, mask) {
 			return nil, false
 		}
 		p := Prediction{Mask: SomeLanes}
@@ -151,6 +157,14 @@ func (o observer) veto(in *ir.Instruction, mask ir.Ref) (first ir.Ref) {
 		first = n.Args[0]
 	}
 	return first
+}
+
+func (o observer) isOutside(a *ir.Access, addresses []uint64, mask uint64) bool {
+	outside := a.Space == ir.Local && !a.Kind.Atomic()
+	for ; mask != 0 && outside; mask &= mask - 1 {
+		outside = addresses[bits.TrailingZeros64(mask)] >= uint64(len(o.wave.LDS))
+	}
+	return outside
 }
 
 // regular reports whether the active lanes all lie in one range. In scratch,

@@ -143,13 +143,15 @@ func TestPredictionsDescribeTheLanes(t *testing.T) {
 	}
 }
 
+var onceFullAndContiguous = Prediction{Mask: SomeLanes, OnceFull: true, Linear: true, Stride: 4}
+
 func TestPredictionsMeetInWhatBothSay(t *testing.T) {
 	for _, c := range []struct{ p, q, want Prediction }{
 		{fullAndTiled, fullAndTiled, fullAndTiled},
 		{fullAndContiguous, fullAndTiled, Prediction{Mask: AllLanes, OnceFull: true, Rows: true, Pattern: dwords}},
-		{fullAndContiguous, oneLane, someAndContiguous},
+		{fullAndContiguous, oneLane, onceFullAndContiguous},
 		{someAndContiguous, Prediction{Mask: SomeLanes, Linear: true, Stride: 8}, Prediction{Mask: SomeLanes}},
-		{fullAndContiguous, Prediction{Mask: NoLanes}, Prediction{}},
+		{fullAndContiguous, Prediction{Mask: NoLanes}, Prediction{OnceFull: true}},
 		{Prediction{Mask: NoLanes, Veto: 3}, Prediction{Mask: NoLanes, Veto: 5}, Prediction{Mask: NoLanes}},
 	} {
 		if got := c.p.meet(c.q); got != c.want || got != c.q.meet(c.p) {
@@ -166,7 +168,7 @@ func TestHistoryAssumesLessEachTimeUntilNothingIsLeft(t *testing.T) {
 	for i, step := range []struct{ seen, want Prediction }{
 		{fullAndContiguous, fullAndContiguous},
 		{oneLane, oneLane},
-		{oneLane, someAndContiguous},
+		{oneLane, onceFullAndContiguous},
 		{oneLane, Prediction{}},
 	} {
 		h.Choose(traced(step.seen), true) // whose translation never arrives
