@@ -163,7 +163,8 @@ func (r *runner) finishTurn(start time.Duration) time.Duration {
 	case took > chunkTime:
 		r.limit = max(r.limit/2, 1)
 	case took < chunkTime/2 && r.outcome.parked == nil:
-		r.limit = min(r.limit*2, maxChunk)
+		const maxGrowth = 8
+		r.limit = min(r.limit*uint64(min(chunkTime/max(took, 1), maxGrowth)), maxChunk)
 	}
 	r.count()
 	r.letRunnersStart()

@@ -24,8 +24,8 @@ const (
 	tolerableShare     = 16   // one part in this many may run block by block
 
 	maxRegionInstructions = 20_000
-	maxCompilations       = 8
-	maxSpeculations       = 3 // regions that take a kernel's strides to be constant
+	maxCompilations       = 12
+	maxSpeculations       = 6 // regions that take a kernel's strides and flags to be constant
 )
 
 // kernel is what a program knows of the dispatches that have one layout.
@@ -114,7 +114,7 @@ func (p *Program) heatFor(size extent, compilations int) int64 {
 		return 1 << (2 * compilations)
 	}
 	blockLength := max(shortBlock, size.longestBlock)
-	return int64(max(leastHeat, size.instructions*heatPerInstruction*blockLength/shortBlock)) << compilations
+	return int64(max(leastHeat, size.instructions*heatPerInstruction*blockLength/shortBlock)) << (compilations * 2 / 3)
 }
 
 // reconsider compiles the kernel of the present dispatch, if that is due. Other workers go on block by block meanwhile.

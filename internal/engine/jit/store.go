@@ -44,7 +44,7 @@ type storedRegion struct {
 const maxStoredWords = 1 << 20
 
 // maxStoredRegions is how many of a kernel's latest regions are stored.
-const maxStoredRegions = 2 * maxSpeculations
+const maxStoredRegions = maxSpeculations
 
 // Save returns what [Program.Restore] takes, or nil if nothing has been translated since that or since the last call.
 func (p *Program) Save() ([]byte, error) {

@@ -10,6 +10,7 @@
 //	access.go       adds accesses, whose addresses address.go takes apart and locate.go checks
 //	product.go      adds matrix products
 //	control.go      ends a block with its branches and exits
+//	fuse.go         makes one transaction of the blocks that always follow each other
 //	region.go       orders the blocks of a kernel, and merge.go adds the phis where they meet
 package build
 
@@ -56,11 +57,12 @@ type Builder struct {
 
 // transaction is what the builder knows of the block that it is in.
 type transaction struct {
-	block    *trace.Block
-	before   *state // in a region
-	snapshot *graph.Snapshot
-	exits    [graph.Yielded + 1]frame.Word // to its start, by reason
-	cautious bool                          // it assumes nothing of affine values that needs a guard
+	start, block *trace.Block      // they differ if it has fused some
+	run          []*ir.Instruction // of those
+	before       *state            // in a region
+	snapshot     *graph.Snapshot
+	exits        [graph.Yielded + 1]frame.Word // to its start, by reason
+	cautious     bool                          // it assumes nothing of affine values that needs a guard
 
 	written  struct{ scalars, vectors flow.RegisterSet }
 	stored   [ir.Private + 1]bool // by space
@@ -111,40 +113,54 @@ func (b *Builder) reset(g *graph.Graph, config *Config, first frame.Word) {
 // body adds the instructions of a block to the current one of the graph, and then all that leads on from it.
 func (b *Builder) body(block *trace.Block) {
 	b.begin(block)
-	last := block.Instructions[len(block.Instructions)-1]
+	for ; block != nil; block = b.follower() {
+		b.block = block
+		b.instructions(block)
+	}
+	b.closeGroups()
+	last := lastOf(b.block)
+	live := b.search.After(last, b.block.Mode)
+	if next, sure := b.sureSuccessor(); sure {
+		live = b.search.Before(next.Mode, next.PC)
+	}
+	b.writeBack(&live)
+	b.charge(b.run)
+	b.finish(last)
+}
+
+func lastOf(block *trace.Block) *ir.Instruction { return block.Instructions[len(block.Instructions)-1] }
+
+func (b *Builder) instructions(block *trace.Block) {
+	if slices.ContainsFunc(block.Instructions, trace.NeedsFence) {
+		b.Pin(graph.Node{Op: ir.OpFence})
+	}
 	predictions := block.Predictions
 	for _, in := range block.Instructions {
-		if in != last || !onlyBranches(in) {
+		if in != lastOf(block) || !onlyBranches(in) {
 			b.instruction(in, predictions)
 		}
 		predictions = predictions[len(in.Accesses):]
 	}
-	b.closeGroups()
-	live := b.search.After(last, block.Mode)
-	b.writeBack(&live)
-	b.charge(block.Instructions)
-	b.finish(last)
+	b.run = append(b.run, block.Instructions...)
 }
 
 func (b *Builder) begin(block *trace.Block) {
 	clear(b.facts)
 	clear(b.shapes)
-	b.transaction = transaction{block: block, cautious: true, facts: b.facts, shapes: b.shapes, groups: b.groups[:0]}
-	if b.region != nil {
-		b.before = new(b.state)
-		b.cautious = b.region.nodes[block.Key].cautious
-		b.Blocks[b.Current()].Frequency = b.region.nodes[block.Key].frequency
-		if b.region.nodes[block.Key].header {
-			b.Pin(graph.Node{Op: graph.OpYield, Imm: uint64(b.sideExit(graph.Yielded))})
-		}
+	b.transaction = transaction{
+		start: block, block: block, cautious: true, facts: b.facts, shapes: b.shapes, groups: b.groups[:0], run: b.run[:0],
+	}
+	if b.region == nil {
+		return
+	}
+	n, own := b.region.nodes[block.Key], &b.Blocks[b.Current()]
+	b.before, b.cautious, own.Frequency = new(b.state), n.cautious, n.frequency
+	if n.header {
+		b.Pin(graph.Node{Op: graph.OpYield, Imm: uint64(b.sideExit(graph.Yielded))})
 	}
 	// An edge of the grid leaves most lanes active, but a reduction's loop does not.
-	exec := b.narrow(b.exec())
-	if b.region != nil && !b.Static(exec) && (b.region.nodes[block.Key].inLoop || !b.comparesAffine(exec, 0)) {
-		b.Blocks[b.Current()].Exec = exec
-	}
-	if slices.ContainsFunc(block.Instructions, trace.NeedsFence) {
-		b.Pin(graph.Node{Op: ir.OpFence})
+	if exec := b.narrow(b.exec()); !b.Static(exec) && (n.inLoop || !b.comparesAffine(exec, 0)) {
+		own.Exec = exec
 	}
 }
 

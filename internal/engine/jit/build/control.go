@@ -88,7 +88,7 @@ func (b *Builder) takeOutlets() []graph.Outlet {
 
 // branch goes both ways of a uniform condition, as far as each is possible. Each must end all its paths.
 func (b *Builder) branch(condition ref, holds, fails func()) {
-	condition = b.narrow(condition)
+	condition = b.decide(condition)
 	switch condition {
 	case graph.True:
 		holds()

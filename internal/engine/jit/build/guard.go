@@ -14,9 +14,9 @@ func (b *Builder) sideExit(reason graph.Reason) frame.Word {
 		return b.exits[reason]
 	}
 	if b.region != nil && b.snapshot == nil {
-		b.snapshot = capture(b.before, new(b.search.Before(b.block.Mode, b.block.PC)))
+		b.snapshot = capture(b.before, new(b.search.Before(b.start.Mode, b.start.PC)))
 	}
-	b.exits[reason] = b.NewExit(graph.Exit{Reason: reason, From: b.block.Key, To: b.block.Key, State: b.snapshot})
+	b.exits[reason] = b.NewExit(graph.Exit{Reason: reason, From: b.start.Key, To: b.start.Key, State: b.snapshot})
 	return b.exits[reason]
 }
 

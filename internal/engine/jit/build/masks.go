@@ -14,18 +14,15 @@ const maxBelowSpan = 256
 func (b *Builder) compareAffine(op ir.Op, left, right ref) ref {
 	x, y := b.affine(left), b.affine(right)
 	if x.base == 0 || y.base == 0 {
-		return 0
+		return b.compareStatic(op, b.TypeOf(left), b.staticLanes(left, maxStaticDepth), b.staticLanes(right, maxStaticDepth))
 	}
+	x, y = b.decideLimit(op, x, y), b.decideLimit(op, y, x)
 	var word ref
 	switch {
 	case b.Static(x.base) && b.Static(y.base):
-		n := graph.Node{Op: op, Type: ir.B1, Operand: b.TypeOf(left)}
-		word = b.ByWave(ir.B64, func(wave int) (bits uint64) {
-			for lane := range b.Lanes {
-				bits |= n.Fold(b.inLane(x, wave, lane), b.inLane(y, wave, lane), 0) << lane
-			}
-			return bits
-		})
+		b.commit(x)
+		b.commit(y)
+		return b.compareStatic(op, b.TypeOf(left), b.lanesOf(x), b.lanesOf(y))
 	case x.table == graph.Zeros && y.table == graph.Zeros:
 		word = b.Ballot(b.Compare(op, x.base, y.base))
 	case x.table != graph.Zeros && y.table != graph.Zeros, b.span(x.table)+b.span(y.table) > maxBelowSpan:
@@ -39,6 +36,45 @@ func (b *Builder) compareAffine(op ir.Op, left, right ref) ref {
 	}
 	b.commit(x)
 	b.commit(y)
+	return b.Mask(b.narrow(word))
+}
+
+// laneValues gives a constant to each lane of each wave.
+type laneValues func(wave, lane int) uint64
+
+const maxStaticDepth = 4
+
+func (b *Builder) lanesOf(static affine) laneValues {
+	return func(wave, lane int) uint64 { return b.inLane(static, wave, lane) }
+}
+
+// staticLanes returns those of x, if it follows from the work-item's id alone. It need not be affine.
+func (b *Builder) staticLanes(x ref, depth int) laneValues {
+	n := b.Nodes[x]
+	if a := b.affine(x); x == 0 || a.base != 0 && b.Static(a.base) && a.valid == graph.True {
+		return b.lanesOf(a)
+	} else if depth == 0 || !n.Varying || !n.Op.Lanewise() || n.Op == ir.OpLookUp || n.Args[2] != 0 {
+		return nil
+	}
+	first, second := b.staticLanes(n.Args[0], depth-1), b.staticLanes(n.Args[1], depth-1)
+	if first == nil || second == nil {
+		return nil
+	}
+	return func(wave, lane int) uint64 { return n.Fold(first(wave, lane), second(wave, lane), 0) }
+}
+
+// compareStatic returns the mask of a comparison of two such, or 0 if either is missing.
+func (b *Builder) compareStatic(op ir.Op, operand ir.Type, x, y laneValues) ref {
+	if x == nil || y == nil {
+		return 0
+	}
+	n := graph.Node{Op: op, Type: ir.B1, Operand: operand}
+	word := b.ByWave(ir.B64, func(wave int) (bits uint64) {
+		for lane := range b.Lanes {
+			bits |= n.Fold(x(wave, lane), y(wave, lane), 0) << lane
+		}
+		return bits
+	})
 	return b.Mask(b.narrow(word))
 }
 

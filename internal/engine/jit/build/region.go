@@ -28,7 +28,7 @@ type Profile interface {
 type Kernel struct {
 	Profile
 	*Dispatch       // the present one. The region's assumptions hold in it
-	Speculates bool // that invariant factors keep their values in other dispatches
+	Speculates bool // that invariant factors and conditions keep their values in other dispatches
 }
 
 // region is all the blocks that the waves of a kernel have reached from its entry.
@@ -54,6 +54,8 @@ type node struct {
 	inLoop    bool
 	cautious  bool // as in [Profile]
 	frequency graph.Frequency
+	// fusible says that a block before it could take it in, and fused that this is its only predecessor.
+	fusible, fused bool
 	loop
 	edges []edge // from the earlier blocks of the present attempt
 }
@@ -83,6 +85,10 @@ func (b *Builder) Region(g *graph.Graph, config *Config, source ir.Source, first
 				b.body(n.Block)
 				r.confirm(n, g.Assumptions[assumed:])
 			}
+		}
+		if r.attempts == 1 {
+			fuses := r.planFusions()
+			r.revised = r.revised || fuses
 		}
 	}
 	if r.ldsBytes > 0 {

@@ -44,6 +44,8 @@ func (g *Graph) Mask(word Ref) Ref {
 		word = g.Const(ir.B64, n.Imm&all)
 	case n.Op == ir.OpSelect && g.Is(n.Args[0], all) && g.Is(n.Args[1], 0):
 		return n.Args[2]
+	case n.Op == ir.OpPack && g.Lanes <= 32 && g.OpOf(n.Args[0]) == ir.OpSelect:
+		return g.Mask(n.Args[0])
 	case g.facts[word].ballotIn != g.current:
 	case n.Op == ir.OpBallot:
 		return n.Args[0]
@@ -58,6 +60,29 @@ func (g *Graph) Mask(word Ref) Ref {
 		return r
 	}
 	return g.Intern(&Node{Op: ir.OpLanes, Type: ir.B1, Varying: true, Args: [4]Ref{g.Resize(word, ir.B64)}})
+}
+
+// PossibleLanes returns those whose bits a word may have.
+func (g *Graph) PossibleLanes(word Ref) uint64 {
+	const depth = 6
+	return g.possibleLanes(word, depth)
+}
+
+func (g *Graph) possibleLanes(word Ref, depth int) uint64 {
+	n := &g.Nodes[word]
+	of := func(i int) uint64 { return g.possibleLanes(n.Args[i], depth-1) }
+	switch {
+	case n.Op == ir.OpConst:
+		return n.Imm
+	case depth == 0:
+	case n.Op == ir.OpAnd:
+		return of(0) & of(1)
+	case n.Op == ir.OpOr || n.Op == ir.OpXor || n.Op == ir.OpSelect:
+		return of(0) | of(1)
+	case n.Op == ir.OpLow || n.Op == ir.OpHigh || n.Op == ir.OpPack:
+		return n.Fold(of(0), of(1), 0)
+	}
+	return n.Type.Ones()
 }
 
 // KnownMask returns the bits of a mask, if they are constant.

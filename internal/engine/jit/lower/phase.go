@@ -310,6 +310,9 @@ func (l *Lowerer) mask(word ref) ref {
 	if bits, ok := l.Known(word); ok && l.lane != 0 && bits == bits&l.EveryLane()*(l.in.EveryLane()/l.EveryLane()) {
 		return l.Mask(word) // it is the same in every part
 	}
+	if l.lane == 0 && l.PossibleLanes(word)>>l.firstLane()&l.EveryLane() == 0 {
+		return graph.False
+	}
 	return l.Mask(l.Binary(ir.OpShrU, word, l.laneNumber()))
 }
 

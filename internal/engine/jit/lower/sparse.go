@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/wavetank/wavetank/internal/engine/ir"
@@ -17,6 +18,9 @@ const leastSparseCost = 5
 func (s *schedule) isSparse() bool {
 	exec := s.Blocks[s.block].Exec
 	if exec == 0 || !s.lowerer.live[exec] || s.lowerer.cost(s.members) < leastSparseCost {
+		return false
+	}
+	if bits.OnesCount64(s.PossibleLanes(exec)) <= s.lowerer.Lanes && s.lowerer.unrolls() { // which leaves out the others too
 		return false
 	}
 	return !slices.ContainsFunc(s.members, func(r ref) bool { return s.needsInactiveLanes(r, exec) })

@@ -11,6 +11,7 @@ import (
 // The code of a hot kernel may grow for speed, within these limits on the nodes of host vectors.
 const (
 	maxUnrolledBlock = 400
+	maxThinnedBlock  = 4000
 	maxLoopBody      = 400
 	maxUnrolledGraph = 12000
 	maxInterleaved   = 4
@@ -38,7 +39,26 @@ func (l *Lowerer) unrolls() bool {
 	if l.in.Waves == 0 || multiplies {
 		return false
 	}
-	return l.cost(l.schedule.members)*l.parts() <= maxUnrolledBlock && len(l.Nodes) < maxUnrolledGraph
+	limit := maxUnrolledBlock
+	if l.in.Blocks[l.schedule.block].Frequency != graph.Seldom && slices.ContainsFunc(l.schedule.members, l.leavesPartsOut) {
+		limit = maxThinnedBlock
+	}
+	return l.cost(l.schedule.members)*l.parts() <= limit && len(l.Nodes) < maxUnrolledGraph
+}
+
+// leavesPartsOut reports whether a node is a mask that never has some part. What only such parts need then goes unused,
+// as most of a reduction does.
+func (l *Lowerer) leavesPartsOut(r ref) bool {
+	if l.in.OpOf(r) != ir.OpLanes {
+		return false
+	}
+	lanes := l.in.PossibleLanes(l.in.Arg(r, 0))
+	for part := range l.parts() {
+		if lanes>>(part*l.Lanes)&l.EveryLane() == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // interleaving returns how many parts should take each step together. The host then has independent work at

@@ -18,10 +18,10 @@ func NeedsFence(in *ir.Instruction) bool {
 	return loadsCoherently(in) || slices.ContainsFunc(in.Nodes, farFence)
 }
 
-// effects follows what a block's stores can influence. Those values are late: they do not exist until every guard
+// Effects follows what a block's stores can influence. Those values are late: they do not exist until every guard
 // has passed, so no guard may need them. The results of a matrix product count as late too, so that a dry run
 // can skip it.
-type effects struct {
+type Effects struct {
 	lateScalar [wave.NumScalars]bool
 	lateVector [wave.NumVectors]bool
 	late       []bool               // by node of the present instruction
@@ -32,8 +32,8 @@ type effects struct {
 	coherent bool // it has a coherent load
 }
 
-// admit adds an instruction to the block, unless it has to start the next.
-func (e *effects) admit(in *ir.Instruction) bool {
+// Admit adds an instruction to the block, unless it has to start the next.
+func (e *Effects) Admit(in *ir.Instruction) bool {
 	// A fence runs at the start of its block, and loads in a block run in any order.
 	global := slices.ContainsFunc(in.Accesses, func(a ir.Access) bool { return a.Space == ir.Global })
 	if e.global && NeedsFence(in) || e.coherent && global {

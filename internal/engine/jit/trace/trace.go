@@ -57,7 +57,7 @@ type Tracer struct{ dryRun interp.DryRun }
 // Extent returns the instructions of the longest block that can start at a key. There are none if the first is left
 // to the interpreter. The error is that of fetching the first.
 func Extent(source ir.Source, key Key) (instructions []*ir.Instruction, err error) {
-	var effects effects
+	var effects Effects
 	diverged := false
 	for pc, nodes := key.PC, 0; len(instructions) < maxInstructions && nodes < maxNodes; {
 		in, err := source.Fetch(pc, key.Mode)
@@ -66,7 +66,7 @@ func Extent(source ir.Source, key Key) (instructions []*ir.Instruction, err erro
 		} else if err != nil || !translatable(in) {
 			break
 		}
-		admitted := effects.admit(in)
+		admitted := effects.Admit(in)
 		if !admitted {
 			break
 		}

@@ -1,0 +1,116 @@
+package build
+
+import (
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/engine/ir"
+	"github.com/wavetank/wavetank/internal/engine/jit/flow"
+	"github.com/wavetank/wavetank/internal/engine/jit/graph"
+	"github.com/wavetank/wavetank/internal/engine/jit/trace"
+)
+
+// A kernel's flags and sizes decide many of its branches for a whole dispatch, and a region takes those as they are in
+// the present one. Many blocks then always follow each other. As one transaction, they keep their values in the host's
+// registers, and compute only the lanes that are used in the end.
+
+// maxFused bounds the instructions of such a transaction.
+const maxFused = 400
+
+// decide returns a constant for a condition that is the same in all waves that can be here, and assumes it if need be.
+func (b *Builder) decide(condition ref) ref {
+	condition = b.narrow(condition)
+	if b.region == nil || !b.region.Speculates || b.Static(condition) || !b.Invariant(condition) {
+		return condition
+	}
+	holds := b.region.holds(condition)
+	b.region.assume(b.Xor(condition, graph.Bool(!holds)))
+	return graph.Bool(holds)
+}
+
+// decideLimit returns a constant that compares with each lane of a static value as an invariant does, and assumes that.
+func (b *Builder) decideLimit(op ir.Op, limit, lanes affine) affine {
+	if !b.region.Speculates || op == ir.OpEqual || limit.table != graph.Zeros || lanes.table == graph.Zeros ||
+		!b.Invariant(limit.base) || b.Static(limit.base) || !b.Static(lanes.base) {
+		return limit
+	}
+	var beyond uint64
+	for wave := range b.Waves {
+		beyond = max(beyond, min(b.InWave(lanes.base, wave), maxSpan)+b.span(lanes.table)+1)
+	}
+	if beyond >= maxSpan {
+		return limit
+	}
+	least := ir.OpMinU
+	if op == ir.OpLessS {
+		least = ir.OpMinS
+	}
+	clamped := b.Binary(least, limit.base, b.Const(b.TypeOf(limit.base), beyond))
+	limit.base = b.Const(b.TypeOf(clamped), b.region.values.Scalar(clamped))
+	b.region.assume(b.Equal(clamped, limit.base))
+	return limit
+}
+
+// sureSuccessor returns the block that follows the present one, if all waves of a region go there without an event.
+func (b *Builder) sureSuccessor() (next trace.Key, sure bool) {
+	last, full := lastOf(b.block), b.block.Full
+	if b.region == nil || last.Event != ir.Continue || flow.JumpsIndirectly(last) || last.Target != 0 && !onlyBranches(last) {
+		return next, false
+	}
+	if slices.ContainsFunc(b.block.Instructions, flow.WritesExec) {
+		exec, known := b.Known(b.narrow(b.exec()))
+		if !known {
+			return next, false
+		}
+		full = exec == b.EveryLane()
+	}
+	if last.Target == 0 {
+		return b.keyAt(last.Next, full), true
+	}
+	b.instruction(last, nil)
+	taken := b.decide(b.values[last.Taken])
+	if taken == graph.True {
+		return b.keyAt(last.Nodes[last.Target].Imm, full), true
+	}
+	return b.keyAt(last.Next, full), taken == graph.False
+}
+
+// follower returns the block to fuse with the present one, if there is one. Only an earlier attempt can have shown that
+// no other leads there.
+func (b *Builder) follower() *trace.Block {
+	key, sure := b.sureSuccessor()
+	if !sure || !b.region.leads(b.block.Key, key) {
+		return nil
+	}
+	n := b.region.nodes[key]
+	if n.header || n.cautious || b.cautious || len(b.run)+len(n.Instructions) > maxFused || !isOneTransaction(b.run, n.Instructions) {
+		return nil
+	}
+	n.fusible = true
+	if !n.fused {
+		return nil
+	}
+	if n.Full {
+		b.setExec(b.Const(ir.B64, b.EveryLane()))
+	}
+	return n.Block
+}
+
+func isOneTransaction(first, second []*ir.Instruction) bool {
+	var effects trace.Effects
+	for _, in := range slices.Concat(first, second) {
+		admitted := effects.Admit(in)
+		if !admitted {
+			return false
+		}
+	}
+	return true
+}
+
+// planFusions follows the first attempt. It reports whether there are any.
+func (r *region) planFusions() (some bool) {
+	for _, n := range r.order {
+		n.fused = n.fusible && len(n.edges) == 1
+		some = some || n.fused
+	}
+	return some
+}
