@@ -51,20 +51,62 @@ func (b *Builder) decideLimit(op ir.Op, limit, lanes affine) affine {
 }
 
 // sureSuccessor returns the block that follows the present one, if all waves of a region go there without an event.
+// If waves have gone only one way so far, it may add a guard to that end.
 func (b *Builder) sureSuccessor() (next trace.Key, sure bool) {
-	last, full := lastOf(b.block), b.block.Full
+	last := lastOf(b.block)
 	if b.region == nil || last.Event != ir.Continue || flow.JumpsIndirectly(last) || last.Target != 0 && !onlyBranches(last) {
 		return next, false
 	}
-	if slices.ContainsFunc(b.block.Instructions, flow.WritesExec) {
-		exec, known := b.Known(b.narrow(b.exec()))
-		if !known {
-			return next, false
-		}
-		full = exec == b.EveryLane()
+	next, sure = b.evidentSuccessor()
+	seen := b.region.Successors(b.block.Key)
+	if sure || len(seen) != 1 {
+		return next, sure
 	}
-	if last.Target == 0 {
-		return b.keyAt(last.Next, full), true
+
+	// EXEC often has some fixed lanes if the workgroup is within bounds, and otherwise none.
+	exec := b.exec()
+	choice := exec
+	if b.Lanes <= 32 {
+		choice = b.Low(exec)
+	}
+	if b.OpOf(choice) == ir.OpSelect && b.Is(b.Arg(choice, 1), 0) && b.isCheapToGuard(b.Arg(choice, 2)) {
+		b.setExec(b.Resize(b.Arg(choice, 0), ir.B64))
+		if next, sure = b.evidentSuccessor(); sure && next == seen[0] {
+			b.require(b.Arg(choice, 2))
+			return next, true
+		}
+		b.setExec(exec)
+	}
+	if _, known := b.isFull(); !known || last.Target == 0 {
+		return next, false
+	}
+	b.instruction(last, nil)
+	taken, jumps := b.values[last.Taken], seen[0].PC != last.Next
+	if goesThere := b.Xor(taken, graph.Bool(!jumps)); b.isCheapToGuard(goesThere) {
+		b.require(goesThere)
+		b.facts[taken] = jumps
+	}
+	return b.evidentSuccessor()
+}
+
+func (b *Builder) isCheapToGuard(condition ref) bool {
+	return !b.DependsOn(condition, b.Current()) && b.mayGuard(condition)
+}
+
+// isFull reports whether all lanes are active at the end of the present block, if that is known.
+func (b *Builder) isFull() (full, known bool) {
+	if !slices.ContainsFunc(b.block.Instructions, flow.WritesExec) {
+		return b.block.Full, true
+	}
+	exec, known := b.Known(b.narrow(b.exec()))
+	return exec == b.EveryLane(), known
+}
+
+func (b *Builder) evidentSuccessor() (next trace.Key, evident bool) {
+	last := lastOf(b.block)
+	full, known := b.isFull()
+	if !known || last.Target == 0 {
+		return b.keyAt(last.Next, full), known
 	}
 	b.instruction(last, nil)
 	taken := b.decide(b.values[last.Taken])

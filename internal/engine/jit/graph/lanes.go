@@ -42,6 +42,8 @@ func (g *Graph) Mask(word Ref) Ref {
 		return Bool(n.Imm&all != 0)
 	case n.Op == ir.OpConst:
 		word = g.Const(ir.B64, n.Imm&all)
+	case n.Op == OpPerWave && g.isAllOrNone(word):
+		return g.ByWave(ir.B1, func(wave int) uint64 { return g.InWave(word, wave) })
 	case n.Op == ir.OpSelect && g.Is(n.Args[0], all) && g.Is(n.Args[1], 0):
 		return n.Args[2]
 	case n.Op == ir.OpPack && g.Lanes <= 32 && g.OpOf(n.Args[0]) == ir.OpSelect:
@@ -62,6 +64,15 @@ func (g *Graph) Mask(word Ref) Ref {
 	return g.Intern(&Node{Op: ir.OpLanes, Type: ir.B1, Varying: true, Args: [4]Ref{g.Resize(word, ir.B64)}})
 }
 
+func (g *Graph) isAllOrNone(static Ref) bool {
+	for wave := range g.Waves {
+		if lanes := g.InWave(static, wave) & g.EveryLane(); lanes != 0 && lanes != g.EveryLane() {
+			return false
+		}
+	}
+	return true
+}
+
 // PossibleLanes returns those whose bits a word may have.
 func (g *Graph) PossibleLanes(word Ref) uint64 {
 	const depth = 6
@@ -74,6 +85,12 @@ func (g *Graph) possibleLanes(word Ref, depth int) uint64 {
 	switch {
 	case n.Op == ir.OpConst:
 		return n.Imm
+	case n.Op == OpPerWave:
+		var lanes uint64
+		for wave := range g.Waves {
+			lanes |= g.InWave(word, wave)
+		}
+		return lanes
 	case depth == 0:
 	case n.Op == ir.OpAnd:
 		return of(0) & of(1)

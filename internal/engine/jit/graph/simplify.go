@@ -162,6 +162,8 @@ func (g *Graph) simplifyBitwise(op ir.Op, x, y Ref) Ref {
 		return y
 	case g.OpOf(y) == ir.OpConst && g.OpOf(x) == op && g.OpOf(g.Arg(x, 1)) == ir.OpConst:
 		return g.Binary(op, g.Arg(x, 0), g.Binary(op, g.Arg(x, 1), y))
+	case op == ir.OpAnd && t != ir.B1 && !g.Varies(x) && g.OpOf(y) == ir.OpConst && g.isChoiceOfConstants(x):
+		return g.Select(g.Arg(x, 2), g.And(g.Arg(x, 0), y), g.And(g.Arg(x, 1), y))
 	case t == ir.B64 && !g.Varies(x) && g.isExtended(x) && g.isExtended(y): // as the masks of 32 lanes are
 		return g.Extend(g.Binary(op, g.Low(x), g.Low(y)))
 	case t != ir.B1:
@@ -173,6 +175,10 @@ func (g *Graph) simplifyBitwise(op ir.Op, x, y Ref) Ref {
 		return g.Mask(g.Binary(op, g.Ballot(x), g.Ballot(y)))
 	}
 	return 0
+}
+
+func (g *Graph) isChoiceOfConstants(x Ref) bool {
+	return g.OpOf(x) == ir.OpSelect && g.OpOf(g.Arg(x, 0)) == ir.OpConst && g.OpOf(g.Arg(x, 1)) == ir.OpConst
 }
 
 // isNegatable reports whether x is a comparison that may have an Imm of 1.
@@ -224,7 +230,7 @@ func (g *Graph) simplifyComparison(n *Node, x, y Ref) Ref {
 	case n.Op == ir.OpLessU && g.Is(y, 0):
 		return False
 	case g.OpOf(y) != ir.OpConst || g.Varies(x) && g.Level == HostVectors:
-	case g.OpOf(x) == ir.OpSelect && g.OpOf(g.Arg(x, 0)) == ir.OpConst && g.OpOf(g.Arg(x, 1)) == ir.OpConst:
+	case g.isChoiceOfConstants(x):
 		// This recovers a condition that was kept as a number, such as SCC.
 		return g.Select(g.Arg(x, 2), g.Compare(n.Op, g.Arg(x, 0), y), g.Compare(n.Op, g.Arg(x, 1), y))
 	case g.isExtended(x) && g.isExtended(y) && n.Operand == ir.B64:

@@ -92,8 +92,14 @@ func (l *Lowerer) pressure(steps []ref) (peak int) {
 // straightens reports whether a block that is too long for that is still worth writing out for each part. Each part then
 // has its addresses as constants, and those that load the same share their work.
 func (l *Lowerer) straightens() bool {
-	return l.in.Blocks[l.schedule.block].Frequency == graph.Often &&
-		l.cost(l.schedule.members)*l.parts() <= maxStraightBlock && len(l.Nodes) < maxStraightGraph
+	nodes := l.cost(l.schedule.members) * l.parts()
+	switch l.in.Blocks[l.schedule.block].Frequency {
+	case graph.Often:
+		return nodes <= maxStraightBlock && len(l.Nodes) < maxStraightGraph
+	case graph.Normally:
+		return l.in.Waves > 0 && len(l.Nodes)+nodes < maxUnrolledGraph
+	}
+	return false
 }
 
 // straightPhase lowers one tree after another, each for all parts.
