@@ -15,6 +15,7 @@ type artifact struct {
 
 	EndWord    frame.Word // follows the last that it has in a frame
 	BelowFrame int
+	Multiplies bool         // it has matrix products
 	Exits      []graph.Exit // of a block
 	Sites      []graph.Site
 	Counters   []graph.Counter

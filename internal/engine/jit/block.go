@@ -26,6 +26,7 @@ type block struct {
 	history    trace.History
 	successors []trace.Key
 	cautious   bool         // as in [build.Profile]
+	multiplies bool         // as in [artifact]
 	counters   []frame.Word // of its versions
 }
 
@@ -125,6 +126,7 @@ func (p *Program) addVersion(l *link, v version) {
 		v.Artifact, t = nil, &translation{interpreted: v.Interpreted}
 	} else {
 		p.linkSideExits(l, v.Artifact.Exits)
+		l.block.multiplies = v.Artifact.Multiplies
 		l.block.counters = append(l.block.counters, v.Artifact.Counters[0].Word)
 	}
 	p.versions = append(p.versions, v)

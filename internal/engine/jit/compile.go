@@ -168,6 +168,7 @@ func (c *compiler) translate(p *Program) *artifact {
 	}
 	c.lowerer.Lower(&c.host, &c.waves, c.liveness.Live, routines, p.target.Target())
 	a := &artifact{PC: c.stage.Key.PC, Sites: slices.Clone(c.waves.Sites), Counters: slices.Clone(c.waves.Counters)}
+	a.Multiplies = len(routines) > 0
 	_, fits = c.emit(p, a)
 	if !fits {
 		return nil

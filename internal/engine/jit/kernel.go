@@ -19,6 +19,7 @@ const (
 	leastHeat          = 200_000
 	heatPerInstruction = 3000 // of the kernel
 	shortBlock         = 48   // a region saves most between blocks, so longer ones need more heat
+	productFactor      = 4    // and those with matrix products, since a region does not speed up their routines
 	exitHeat           = 1500 // what a side exit costs
 	heatPerVector      = 50   // and each vector register that it must work out
 	tolerableShare     = 16   // one part in this many may run block by block
@@ -114,6 +115,9 @@ func (p *Program) heatFor(size extent, compilations int) int64 {
 		return 1 << (2 * compilations)
 	}
 	blockLength := max(shortBlock, size.longestBlock)
+	if size.multiplies {
+		blockLength *= productFactor
+	}
 	return int64(max(leastHeat, size.instructions*heatPerInstruction*blockLength/shortBlock)) << (compilations * 2 / 3)
 }
 
@@ -201,7 +205,10 @@ func (p *Program) addRegion(k *kernel, plan *regionPlan, a *artifact) {
 }
 
 // extent is the size of a region.
-type extent struct{ instructions, longestBlock int }
+type extent struct {
+	instructions, longestBlock int
+	multiplies                 bool
+}
 
 // weight is how much less than usual an instruction gains from the region, and so how much more readily it can leave.
 func (e extent) weight() int64 { return int64(max(1, e.longestBlock/shortBlock)) }
@@ -216,6 +223,7 @@ func (p *Program) reachedFrom(l *wave.Launch) (blocks map[trace.Key]*block, size
 			blocks[key] = b
 			size.instructions += b.history.Length()
 			size.longestBlock = max(size.longestBlock, b.history.Length())
+			size.multiplies = size.multiplies || b.multiplies
 			pending = append(pending, b.successors...)
 		}
 	}

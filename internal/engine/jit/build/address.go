@@ -184,7 +184,7 @@ func (b *Builder) shapeOf(at *address, mask ref, p trace.Prediction) affine {
 		}
 		bytes, lowest, span = fixed.table, b.Dword(lane), b.Dword(int(b.span(fixed.table))/scale)
 	}
-	steps := b.Table(b.Tabulate(func(lane int) uint32 { return b.Entries(bytes)[lane] / uint32(scale) }))
+	steps := b.Tabulate(func(lane int) uint32 { return b.Entries(bytes)[lane] / uint32(scale) })
 
 	// Indices that differ by a uniform value share the guard on the rest.
 	parts := address{uniform: b.Dword(0)}
@@ -196,7 +196,7 @@ func (b *Builder) shapeOf(at *address, mask ref, p trace.Prediction) affine {
 	if !p.Linear {
 		before = b.Dword(0)
 	}
-	wrong := b.Xor(b.Sub(parts.index, steps), b.Sub(origin, before))
+	wrong := b.Xor(b.Sub(parts.index, b.Table(steps)), b.Sub(origin, before))
 	least := b.Add(origin, parts.uniform)
 	if t == ir.B64 {
 		b.require(b.AtMost(least, b.Not(span))) // no carry
@@ -208,5 +208,8 @@ func (b *Builder) shapeOf(at *address, mask ref, p trace.Prediction) affine {
 		least = b.Pack(least, high)
 	}
 	b.requireZero(wrong, mask)
+	if mask == graph.True && b.Varies(parts.index) {
+		b.learnAffine(parts.index, b.Sub(origin, before), steps)
+	}
 	return affine{base: b.Times(b.Sub(least, b.Resize(before, t)), scale), table: bytes}
 }

@@ -48,6 +48,13 @@ func (b *Builder) affine(x ref) affine {
 	return b.affines[x]
 }
 
+// learnAffine notes what a guard of the present block has shown of a dword.
+func (b *Builder) learnAffine(x, base ref, table graph.TableID) {
+	if b.affine(x).base == 0 {
+		b.affines[x] = affine{base: base, table: table, valid: graph.True, block: b.Current()}
+	}
+}
+
 func (b *Builder) mayGuard(condition ref) bool {
 	return (!b.cautious || b.Invariant(condition)) && !b.Late(condition) && b.plausible(condition)
 }

@@ -17,6 +17,7 @@ func (b *Builder) instruction(in *ir.Instruction, predictions []trace.Prediction
 	}
 	onceFull := func(p trace.Prediction) bool { return p.OnceFull }
 	b.usuallyWhole = !b.cautious && slices.ContainsFunc(predictions[:len(in.Accesses)], onceFull)
+	var rangeChecks []ref // these need no vectors, once the shape of the address is known
 	for i := 1; i < len(in.Nodes); i++ {
 		expected := anyValue
 		if len(in.Accesses) > 0 {
@@ -26,7 +27,10 @@ func (b *Builder) instruction(in *ir.Instruction, predictions []trace.Prediction
 			continue
 		}
 		b.values[i] = b.refine(b.node(in, &in.Nodes[i], predictions))
-		if expected != anyValue {
+		if expected == holds && in.Nodes[i].Op == ir.OpLessU {
+			rangeChecks = append(rangeChecks, b.values[i])
+			b.values[i] = graph.True
+		} else if expected != anyValue {
 			b.assume(b.values[i], expected == holds)
 			b.values[i] = graph.Bool(expected == holds)
 		} else if b.usuallyWhole && in.Nodes[i].Op == ir.OpLessU {
@@ -34,6 +38,9 @@ func (b *Builder) instruction(in *ir.Instruction, predictions []trace.Prediction
 		}
 	}
 
+	for _, mask := range rangeChecks {
+		b.assume(mask, true)
+	}
 	for _, w := range in.Writes {
 		if w.Vector {
 			b.writeVector(w.Reg, b.values[w.Value], b.refine(b.values[w.Mask]))

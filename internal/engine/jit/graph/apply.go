@@ -50,6 +50,14 @@ func (n *Node) Fold(x, y, z uint64) uint64 {
 		return x * y & ones
 	case ir.OpHigh:
 		return x >> 32
+	case ir.OpXor:
+		return x ^ y
+	case ir.OpEqual:
+		return oneIf(x == y) ^ n.Imm
+	case ir.OpLessU:
+		return oneIf(x < y) ^ n.Imm
+	case ir.OpSelect:
+		return y ^ (x^y)&-z
 	case OpSignExtend:
 		return uint64(int32(x))
 	case OpCarry:
@@ -59,6 +67,13 @@ func (n *Node) Fold(x, y, z uint64) uint64 {
 		return interp.Fold(ir.Node{Op: n.Op, Type: n.Type, Operand: n.Operand}, x, y, z) ^ n.Imm
 	}
 	return interp.Fold(ir.Node{Op: n.Op, Type: n.Type, Operand: n.Operand, Imm: n.Imm}, x, y, z)
+}
+
+func oneIf(holds bool) uint64 {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 // Binary applies an operation whose result has the type of x.
