@@ -119,15 +119,15 @@ func integerElements(bits int, signed bool) elementType {
 
 func (l *lifter) floatElements(f minifloat) elementType {
 	element := func(dwords []U32, i int) F32 { return l.asFactor(f, f.element(dwords, i)) }
+	if l.gpu.Matrix == target.CDNA2 { // which always flushes, and has only floats of 16 bits
+		element = func(dwords []U32, i int) F32 { return f.element([]U32{flushPairToPlusZero(f, dwords[i/2])}, i%2) }
+	}
 	return elementType{bits: f.bits, bias: f.bias, element: element}
 }
 
-// asFactor flushes a denormal where the hardware does, which MODE has no say in.
+// asFactor flushes a denormal where Radeon does, which MODE has no say in.
 func (l *lifter) asFactor(f minifloat, x F32) F32 {
-	switch {
-	case l.gpu.Matrix == target.CDNA2:
-		return flushToPlusZero(f.layout, x)
-	case l.gpu.Matrix == target.RDNA3 && f == bfloat16:
+	if l.gpu.Matrix == target.RDNA3 && f == bfloat16 {
 		return flush(x)
 	}
 	return x

@@ -51,6 +51,14 @@ func flushToPlusZero(f layout, x F32) F32 {
 	return ir.Select(x.Abs().Less(power(x, 1-f.bias)), x.Const(0), x)
 }
 
+// flushPairToPlusZero does that to both halves of a dword, in the steps that one would take.
+func flushPairToPlusZero(f minifloat, x U32) U32 {
+	const both = 0x00010001
+	type halves = ir.Pair[uint16]
+	exponents := x.And(x.Const(uint32(1<<(f.bits-1)-1<<f.fraction) * both))
+	return U32(halves(x).Mul(halves(exponents).Min(halves(x.Const(both)))))
+}
+
 // alignedSums is CDNA3's rounding, which gives an F32 after each step.
 func alignedSums(s shape, a, b fragment, c F32) F32 {
 	usual, alignment := moderateAlignedSums(s, a, b, c)

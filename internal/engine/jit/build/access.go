@@ -98,6 +98,9 @@ func needsLanes(a *ir.Access) bool { return a.Kind.Atomic() || a.Indivisible() &
 func (b *Builder) move(r *request, l location) []ref {
 	late := b.stored[r.Space] || r.Kind != ir.Load
 	b.stored[r.Space] = late
+	if r.Kind != ir.Load && r.Space == ir.Local {
+		b.growing = nil
+	}
 	memory := graph.Memory{Offset: int32(r.displacement), Class: graph.Class(r.Space), Size: uint8(r.Size), Shift: l.shift}
 	mask := r.mask
 	if l.coversAll && r.Kind == ir.Load && !r.Synchronizes() && (r.Size >= 4 || r.index == 0) {
@@ -107,6 +110,12 @@ func (b *Builder) move(r *request, l location) []ref {
 		return b.moveScalar(r, graph.Place{Base: l.base, Memory: memory}, late)
 	}
 
+	mayGrow := b.mayGrow(r, l.offsets, mask)
+	if mayGrow {
+		if results := b.combine(r, l); results != nil {
+			return results
+		}
+	}
 	access := graph.Access{Memory: memory, Kind: r.Kind, Data: r.data, Indivisible: r.Indivisible(), Rows: l.rows}
 	b.Accesses = append(b.Accesses, access)
 	imm := uint64(len(b.Accesses) - 1)
@@ -118,11 +127,14 @@ func (b *Builder) move(r *request, l location) []ref {
 		return nil
 	}
 	results := make([]ref, r.Dwords())
+	if mayGrow {
+		results, b.growing = make([]ref, widestLoad/4), append(b.growing, node)
+	}
 	for d := range results {
 		results[d] = b.Pin(graph.Node{Op: ir.OpResult, Type: ir.B32, Varying: true, Imm: uint64(d), Args: [4]ref{node}})
 		b.LimitBits(results[d], bitsOf(r.Access))
 	}
-	return results
+	return results[:r.Dwords()]
 }
 
 // bitsOf returns those that an access moves, of each of its dwords.

@@ -8,6 +8,7 @@
 //	affine.go       finds the values that are a scalar plus a constant for each lane
 //	masks.go        compares those without vectors
 //	access.go       adds accesses, whose addresses address.go takes apart and locate.go checks
+//	combine.go      makes one load of several that follow each other
 //	product.go      adds matrix products
 //	control.go      ends a block with its branches and exits
 //	fuse.go         makes one transaction of the blocks that always follow each other
@@ -70,6 +71,7 @@ type transaction struct {
 	groups   []group
 	shapes   map[shapeKey]affine
 	matrices []matrix
+	growing  []ref // loads, as in [Builder.mayGrow]
 }
 
 // Block fills g with one block. Its code finds all registers in the wave, and leaves them there.
