@@ -108,8 +108,11 @@ func (l *Lowerer) planStore(a *graph.Access, p *trace.Pattern, full bool) plan {
 	return plan{transfer: byLane}
 }
 
-// goesByLane reports whether any part of an access must.
+// goesByLane reports whether any part of an access must, or it goes by columns.
 func (l *Lowerer) goesByLane(n *graph.Node) bool {
+	if l.columnsOf(n) != nil {
+		return true
+	}
 	a := &l.in.Accesses[n.Imm]
 	for part := range l.parts() {
 		if l.planFor(a, l.patternOf(n, part), n.Args[2] == graph.True).transfer == byLane {

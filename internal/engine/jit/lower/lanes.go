@@ -51,14 +51,7 @@ func (l *Lowerer) accessByLane(r ref) {
 	}
 
 	active := l.bitsOf(n.Args[2])
-	lanes, known := l.Known(active)
-	var columns [][quadLanes]int
-	if known && lanes == l.in.EveryLane() && a.Kind == ir.Store && a.Size == 4 && a.offsets != nil && l.in.Varies(a.Data[0]) {
-		columns = l.columnsOf(a.offsets)
-	}
-	switch {
-	case columns != nil && a.Shift == 0:
-		l.storeTransposed(graph.Place{Base: a.base, Memory: a.Memory}, a.offsets, columns, a.Data[0])
+	switch lanes, known := l.Known(active); {
 	case known && (bits.OnesCount64(lanes) <= unrolledLanes || l.isWorthUnrolling(a)):
 		for ; lanes != 0; lanes &= lanes - 1 {
 			l.accessLane(a, lanePosition{ahead: bits.TrailingZeros64(lanes)})

@@ -13,6 +13,7 @@
 //	scalar.go    lowers uniform values
 //	expand.go    rewrites the operations that hosts lack, and doubles.go those on 64-bit floats
 //	access.go    chooses how each access moves its data: by windows.go, pieces.go, rows.go or lanes.go
+//	transpose.go moves four parts at once, if they lie side by side in every lane
 //	packed.go    lowers the operations on bytes and halves
 //	product.go   gathers the operands of matrix products, and calls the code that routine.go makes for them
 //	shuffle.go   moves values between lanes

@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"cmp"
-	"slices"
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/engine/ir"
@@ -138,47 +136,4 @@ func (l *Lowerer) gatherDwords(dwords []ref) (vectors []ref) {
 // unpack alternates the lanes of x and y: those of the first or the second half of every four.
 func (l *Lowerer) unpack(x, y ref, half int) ref {
 	return l.Pick(x, y, func(i int) int { return l.laneAt(byQuads, half, i/2) + i%2*l.Lanes })
-}
-
-// columnsOf sorts the parts of a store of dwords into fours, in which each lies a dword after the last. That is how
-// a tile is transposed. It returns nil if they do not lie so, or if any lanes overlap.
-func (l *Lowerer) columnsOf(offsets *ir.Table) (columns [][quadLanes]int) {
-	ascending := l.sorted(offsets)
-	for i := 1; i < len(ascending); i++ {
-		if ascending[i]-ascending[i-1] < 4 {
-			return nil
-		}
-	}
-	left := make([]int, l.parts())
-	for part := range left {
-		left[part] = part
-	}
-	for len(left) > 0 {
-		first := slices.MinFunc(left, func(p, q int) int { return cmp.Compare(offsets[p*l.Lanes], offsets[q*l.Lanes]) })
-		var column [quadLanes]int
-		for d := range column {
-			i := slices.IndexFunc(left, func(part int) bool {
-				return offsets[part*l.Lanes] == offsets[first*l.Lanes]+uint32(4*d) && l.patternIn(offsets, part) == l.patternIn(offsets, first)
-			})
-			if i < 0 {
-				return nil
-			}
-			column[d] = left[i]
-			left = slices.Delete(left, i, i+1)
-		}
-		columns = append(columns, column)
-	}
-	return columns
-}
-
-// storeTransposed stores each such four as if they were the dwords of one part.
-func (l *Lowerer) storeTransposed(at graph.Place, offsets *ir.Table, columns [][quadLanes]int, x ref) {
-	for _, column := range columns {
-		var data []ref
-		for _, part := range column {
-			data = append(data, l.vectorOf(x, part))
-		}
-		laneAt := func(i int) graph.Place { return at.Plus(int(offsets[column[0]*l.Lanes+i])) }
-		l.storeQuads(laneAt, new(l.patternIn(offsets, column[0])), data)
-	}
 }

@@ -198,7 +198,11 @@ func (l *Lowerer) scalarStep(r ref) {
 	n := l.in.Nodes[r]
 	switch n.Op {
 	case ir.OpAccess:
-		l.accessByLane(r)
+		if columns := l.columnsOf(&n); columns != nil {
+			l.accessByColumns(r, columns)
+		} else {
+			l.accessByLane(r)
+		}
 	case ir.OpProduct:
 		l.multiply(r)
 	case ir.OpReadLane:
