@@ -97,19 +97,37 @@ func (x alignedSum) addToModerate(c F32) (sum F32, alignment I32) {
 	return ir.FloatOf[float32](total.Or(I32(kept.Min(kept.Const(1))))).Mul(unitOf(e)), e
 }
 
+// exponentOfStep returns the greater of the [elementType.markedExponent]s of two products.
+func (u dotUnit) exponentOfStep(route router, depth, first int) I32 {
+	if depth > 2 || u.elements.wide() {
+		exponents := route(elementType.markedExponent)
+		return combineAll(2, func(i int) I32 {
+			a, b := exponents(first + i)
+			return I32(b).Add(I32(a))
+		}, I32.Max)
+	}
+
+	// No other sum shares these elements, so it costs less to look at the products. One that is not finite
+	// has a factor whose exponent is immoderate as it is.
+	inPlace := func(x F32) U32 {
+		return U32(x).And(u.U32(0xff << singleFraction)).Max(U32(power(x, 1-u.elements.bias)))
+	}
+	both := combineAll(2, func(i int) U32 {
+		a, b := route.values()(first + i)
+		return orZero(b.Mul(a).Equal(a.Const(0)).Not(), inPlace(a).Add(inPlace(b)))
+	}, U32.Max)
+	return plus(I32(shr(both, singleFraction)), -2*127)
+}
+
 // moderateSumAsRDNA3 is a run of [dotUnit.addAsRDNA3] for moderate operands. It also returns the greatest alignment.
-func (u dotUnit) moderateSumAsRDNA3(values, exponents terms[float32], depth int, c F32) (sum F32, greatest I32) {
+func (u dotUnit) moderateSumAsRDNA3(route router, depth int, c F32) (sum F32, greatest I32) {
+	values := route.values()
 	least := int32(keptBits - 127) // at which a sum of zeros becomes zero, as the hardware flushes it
 	if u.result == halves {
 		least = u.leastExponent() - guardBits
 	}
 	for first := 0; first < depth; first += 2 {
-		e := I32(u.U32(uint32(least)))
-		for k := first; k < first+2; k++ {
-			a, b := exponents(k)
-			e = I32(b).Add(I32(a)).Max(e)
-		}
-		e = e.Max(plus(unbiased(c), -guardBits))
+		e := u.exponentOfStep(route, depth, first).Max(I32(u.U32(uint32(least)))).Max(plus(unbiased(c), -guardBits))
 		greatest = cmp.Or(greatest, e).Max(e)
 
 		// With c's sign in the scale, the products that oppose c are the negative ones.

@@ -29,7 +29,7 @@ func (u dotUnit) sum(route router, depth int, c F32) F32 {
 	if u.gpu.Matrix == target.RDNA4 {
 		return u.inSteps(route.split(u.significand), depth, min(2*step, depth), u.addAsRDNA4, c)
 	}
-	usual, alignment := u.moderateSumAsRDNA3(route.values(), route(elementType.markedExponent), depth, c)
+	usual, alignment := u.moderateSumAsRDNA3(route, depth, c)
 	products := route.values().split(u.elements, u.elements, u.significand)
 	moderate := ir.Usually(wasModerate(c, alignment), u.lanes)
 	return ir.Select(moderate, usual, u.inSteps(products, depth, step, u.addAsRDNA3, c))
