@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -188,13 +189,23 @@ func newAssembly(d dice) string {
 }
 
 // newAssemblyKernels returns random kernels with control flow that no compiler would make.
-func newAssemblyKernels(t *testing.T, seed uint64, gpu *target.GPU) (kernels []*fuzzKernel) {
+func newAssemblyKernels(t *testing.T, seed uint64, gpu *target.GPU) []*fuzzKernel {
+	return assembleRandomly(t, seed, gpu, 512, newAssembly)
+}
+
+func assembleRandomly(
+	t *testing.T, seed uint64, gpu *target.GPU, ldsBytes int, generate func(dice) string,
+) (kernels []*fuzzKernel) {
 	t.Cleanup(assembled.Clear) // or a long run would keep them all
 	d := newDice(seed, 0)
 	for range kernelsPerSeed {
 		k := kernel{
-			body:       assemblyDialect(gpu).Replace(newAssembly(d)),
-			directives: ".amdhsa_group_segment_fixed_size 512",
+			body:       assemblyDialect(gpu).Replace(generate(d)),
+			directives: fmt.Sprint(".amdhsa_group_segment_fixed_size ", ldsBytes),
+			vgprs:      24,
+		}
+		if !d.oneIn(4) { // or else no argument is an invariant
+			k.directives += fmt.Sprint("\n.amdhsa_kernarg_size ", binary.Size(fuzzArguments{}))
 		}
 		object := k.assemble(t, gpu)
 		kernels = append(kernels, &fuzzKernel{

@@ -43,6 +43,8 @@ func TestEnginesAgreeOnCompiledKernels(t *testing.T) { fuzzEngines(t, newOpenCLK
 
 func TestEnginesAgreeOnUnstructuredKernels(t *testing.T) { fuzzEngines(t, newAssemblyKernels) }
 
+func TestEnginesAgreeOnTiledKernels(t *testing.T) { fuzzEngines(t, newTiledKernels) }
+
 // A fuzzKernel is a random kernel, which takes [fuzzArguments].
 type fuzzKernel struct {
 	name, source string

@@ -47,7 +47,7 @@ type Header struct {
 	MissAddress, MissSpan uint64 // what was not in a site's range
 	Target                uint64 // of an indirect jump
 
-	Call Call
+	Call uintptr // the [Call] of the routine that runs
 
 	Origin   uint64  // the address from which those in the GPU's code are measured
 	Suspend  uintptr // the routine that saves the host's registers in the record, and returns to Go
@@ -56,14 +56,16 @@ type Header struct {
 	ROMs     [MaxROMs]uintptr
 }
 
-// A Call holds the arguments of the routine for a matrix product. That adds a run of products to C, and so gets D.
-type Call struct {
-	C, D uintptr // their items lie as far apart as registers do
-	Run  uintptr // for each product, two dwords: how far below the frame's base A and B lie. A zero follows
-}
+// A Call is the arguments of the routine for a matrix product. That adds a run of products to C, and so gets D, whose
+// items lie as far apart as registers do. The factors of each product follow, and then a zero.
+type Call struct{ C, D Distance }
 
-// InVectorFile is added to such a distance if it is below the wave's [Record] instead.
-const InVectorFile = 1
+// A Distance says how far below the frame's base a matrix lies. An address would not do, since a wave that was suspended
+// may go on in another frame.
+type Distance uint32
+
+// InVectorFile is added to a distance that is below the wave's [Record] instead.
+const InVectorFile Distance = 1
 
 // MaxROMs is how many tables the IR may have.
 const MaxROMs = 32

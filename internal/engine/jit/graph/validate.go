@@ -3,6 +3,7 @@ package graph
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/wavetank/wavetank/internal/engine/ir"
 )
@@ -102,6 +103,10 @@ func (v *validator) validateNode(r Ref) (err error) {
 	})
 	if err != nil || !n.Op.Lanewise() {
 		return err
+	}
+	isFrame := func(a Ref) bool { return v.OpOf(a) == OpBase && Base(v.Nodes[a].Imm) == Frame }
+	if v.Waves > 0 && n.Block == 0 && v.home[r] == Entry && slices.ContainsFunc(n.Args[:], isFrame) {
+		return errors.New("it could keep the frame's address while the wave is suspended, and the frame may then move")
 	}
 	return v.validateTypes(n)
 }

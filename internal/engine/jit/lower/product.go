@@ -135,17 +135,15 @@ func (l *Lowerer) operand(r ref) {
 // multiply calls the routine for the run that ends with a product.
 func (l *Lowerer) multiply(last ref) {
 	run, c := l.schedule.runOf(last)
-	var factors []byte
+	d := l.matrixAt(last)
+	distances := []frame.Distance{l.distanceOf(l.matrixAt(c)), l.distanceOf(d)}
 	for _, r := range run {
 		for _, m := range l.in.Nodes[r].Args[:ir.C] {
-			factors = binary.LittleEndian.AppendUint32(factors, l.distanceOf(l.matrixAt(m)))
+			distances = append(distances, l.distanceOf(l.matrixAt(m)))
 		}
 	}
-	addressOf := func(p graph.Place) ref { return l.Plus(p.Base, int(p.Offset)) }
-	d := l.matrixAt(last)
-	l.Store(l.argument(unsafe.Offsetof(frame.Call{}.C)), addressOf(l.matrixAt(c)))
-	l.Store(l.argument(unsafe.Offsetof(frame.Call{}.D)), addressOf(d))
-	l.Store(l.argument(unsafe.Offsetof(frame.Call{}.Run)), l.NewData(binary.LittleEndian.AppendUint32(factors, 0)))
+	call, _ := binary.Append(nil, binary.LittleEndian, append(distances, 0)) // which cannot fail for dwords
+	l.Store(l.callField(), l.NewData(call))
 	l.Pin(graph.Node{Op: graph.OpCall, Args: [4]ref{l.NewData(l.routines[l.in.Nodes[last].Imm].Bytes)}})
 
 	for i := range l.in.Items(last) {
@@ -157,14 +155,13 @@ func (l *Lowerer) multiply(last ref) {
 	}
 }
 
-// distanceOf returns the place of a factor as a [frame.Call] has it.
-func (l *Lowerer) distanceOf(at graph.Place) uint32 {
+func (l *Lowerer) distanceOf(at graph.Place) frame.Distance {
 	if at.Base == l.Base(graph.VectorFile) {
-		return uint32(frame.RecordOffset) - uint32(at.Offset) + frame.InVectorFile
+		return frame.Distance(frame.RecordOffset) - frame.Distance(at.Offset) + frame.InVectorFile
 	}
-	return uint32(-at.Offset)
+	return frame.Distance(-at.Offset)
 }
 
-func (l *Lowerer) argument(offset uintptr) graph.Place {
-	return l.header(unsafe.Offsetof(frame.Header{}.Call)+offset, 8, graph.Kept)
+func (l *Lowerer) callField() graph.Place {
+	return l.header(unsafe.Offsetof(frame.Header{}.Call), 8, graph.Kept)
 }

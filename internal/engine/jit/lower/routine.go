@@ -17,6 +17,7 @@ type routine struct {
 	*Lowerer
 	*ir.Product
 	lanes int // of a wave
+	call  ref
 
 	outputs []output
 	factors [ir.C]graph.Place // of the tile's corner, in the present product of the run
@@ -29,6 +30,7 @@ func (l *Lowerer) Routine(out *graph.Graph, p *ir.Product, lanes int, target *ba
 	l.aim(target)
 	r := routine{Lowerer: l, Product: p, lanes: lanes}
 	l.NewBlock()
+	r.call = l.Load(l.callField())
 
 	// Over a third of the registers are left for the terms. Four outputs are worth some spills.
 	plan := planSum(&p.Sum, true)
@@ -57,7 +59,7 @@ func (r *routine) eachTile(corners []corner, plan sumPlan) {
 		return r.Extend(r.Load(r.constantAt(r.NewData(data)).Indexed(position, 0).Plus(4 * int(m)).Sized(4)))
 	}
 	matrix := func(argument uintptr) graph.Place {
-		at := r.Add(r.Load(r.argument(argument)), offset(ir.C))
+		at := r.Add(r.matrixFrom(r.constantAt(r.call).Plus(int(argument))), offset(ir.C))
 		return graph.Place{Base: at, Memory: graph.Memory{Class: graph.VectorClass(0)}}
 	}
 
@@ -69,6 +71,14 @@ func (r *routine) eachTile(corners []corner, plan sumPlan) {
 	again, done := r.Branch(r.Less(next, r.Qword(len(data))))
 	r.Connect(again, header, next)
 	r.Continue(done)
+}
+
+// matrixFrom returns the address for the [frame.Distance] at a place.
+func (r *routine) matrixFrom(distance graph.Place) ref {
+	below := r.Load(distance.Sized(4))
+	record := r.Plus(r.Base(graph.VectorFile), int(frame.RecordOffset)+int(frame.InVectorFile))
+	inFrame := r.IsZero(r.And(below, r.Dword(int(frame.InVectorFile))))
+	return r.Sub(r.Select(inFrame, r.Base(graph.Frame), record), r.Extend(below))
 }
 
 func (r *routine) loadSums(c graph.Place) (sums []ref) {
@@ -122,23 +132,19 @@ func (r *routine) sumsFromPhis() (sums []ref) {
 
 // eachProduct adds the loop over the run, for the tile whose corners lie at some offsets in the factors.
 func (r *routine) eachProduct(corners [ir.C]ref, c []ref, plan sumPlan) (d []ref) {
-	first := append([]ref{r.Load(r.argument(unsafe.Offsetof(frame.Call{}.Run)))}, r.inRegisters(c)...)
+	first := append([]ref{r.Plus(r.call, int(unsafe.Sizeof(frame.Call{})))}, r.inRegisters(c)...)
 	header, position := r.startLoop(r.Jump(), first...)
 	c = r.sumsFromPhis()
 
-	distance := func(at ref, m int) ref { return r.Load(r.constantAt(at).Plus(4 * m).Sized(4)) }
-	record := r.Plus(r.Base(graph.VectorFile), int(frame.RecordOffset)+frame.InVectorFile)
 	for m, corner := range corners {
-		below := distance(position, m)
-		base := r.Select(r.IsZero(r.And(below, r.Dword(frame.InVectorFile))), r.Base(graph.Frame), record)
-		at := r.Add(r.Sub(base, r.Extend(below)), corner)
+		at := r.Add(r.matrixFrom(r.constantAt(position).Plus(4*m)), corner)
 		r.factors[m] = graph.Place{Base: at, Memory: graph.Memory{Class: graph.TemporaryClass(0)}}
 	}
 	d = r.sums(c, plan)
 
 	next := r.Plus(position, 4*len(corners))
 	args := append([]ref{next}, r.inRegisters(d)...)
-	done, again := r.Branch(r.IsZero(distance(next, 0)))
+	done, again := r.Branch(r.IsZero(r.Load(r.constantAt(next).Sized(4))))
 	r.Connect(again, header, args...)
 	r.Continue(done)
 	return d
