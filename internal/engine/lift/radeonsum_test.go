@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/engine/ir"
 )
 
 // The model is the one that docs/matrix.md describes, in double precision.
@@ -30,6 +31,36 @@ func TestRadeonRounding(t *testing.T) {
 	})
 }
 
+func TestRadeonDotProductsRoundAsItsMatrixProductsDo(t *testing.T) {
+	r, rng := newRig(t), rand.New(rand.NewPCG(27, 28))
+	gpus := []*target.GPU{target.GFX1100, target.GFX1201}
+	for i, p := range assembleFor(t, gpus, "v_dot2_f32_f16 v0, v1, v2, v3")[0] {
+		gpu := gpus[i]
+		m := radeonModel{gpu.Matrix, typeNamed("f16", gpu), typeNamed("f16", gpu), typeNamed("f32", gpu)}
+		for round := range 200 {
+			factor := func(at ir.Reg, lane int) []float64 {
+				return tabulate(2, func(k int) float64 {
+					// A third are zero or denormal.
+					code := m.a.draw(rng, 1<<(round%6)) & []uint32{0x8000, 0x83ff, 0xffff, 0xffff, 0xffff, 0xffff}[rng.IntN(6)]
+					r.setItem(at, lane, 16, k, code)
+					return m.a.value(code)
+				})
+			}
+			want := tabulate(gpu.Lanes, func(lane int) float64 {
+				c := m.sum.code(math.Ldexp(rng.Float64(), 8-rng.IntN(50))) | rng.Uint32N(2)<<31
+				r.setItem(3, lane, 32, 0, c)
+				return m.dot(factor(1, lane), factor(2, lane), m.sum.value(c))
+			})
+			r.complete(t, p)
+			for lane, want := range want {
+				if got := m.sum.value(r.item(0, lane, 32, 0)); canonical(got) != canonical(want) {
+					t.Fatalf("%s: lane %d of round %d has %x, want %x", gpu.Name, lane, round, got, want)
+				}
+			}
+		}
+	}
+}
+
 type radeonModel struct {
 	core      target.MatrixCore
 	a, b, sum numberType
@@ -38,7 +69,7 @@ type radeonModel struct {
 func (m radeonModel) dot(a, b []float64, c float64) float64 {
 	size, step := 2, m.rdna3
 	if m.core == target.RDNA4 {
-		size, step = 64/m.a.bits, m.rdna4
+		size, step = min(64/m.a.bits, len(a)), m.rdna4
 	}
 	for ; len(a) > 0; a, b = a[size:], b[size:] {
 		x, y := m.factors(a[:size]), m.factors(b[:size])

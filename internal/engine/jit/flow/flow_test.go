@@ -158,6 +158,16 @@ func TestAReadBeyondTheLookAheadIsLive(t *testing.T) {
 	}
 }
 
+func TestALongerLookAheadSeesTheEnd(t *testing.T) {
+	source := assemble(t, target.GFX90A, strings.Repeat("s_nop 0;", leastLookAhead)+"s_endpgm")
+	for lookAhead, want := range map[int]bool{0: true, 2 * leastLookAhead: false} {
+		search := Search{Liveness: &Liveness{LookAhead: lookAhead}, Source: source}
+		if live := search.Before(mode, start); live.IsActive(0) != want {
+			t.Errorf("with a look-ahead of %d, %s is live", lookAhead, describe(live))
+		}
+	}
+}
+
 func TestWhatInstructionsDoToControl(t *testing.T) {
 	type control struct{ endsBlock, writesExec, reconverges bool }
 	for gpu, cases := range map[*target.GPU]map[string]control{
