@@ -90,7 +90,8 @@ var tiledGrammar = grammar{
 	"trap": {always(
 		"v_mul_u32_u24 v10, 36, v13; ds_read_b32 v2, v10; ds_read_b32 v3, v10 offset:4",
 		"v_mul_u32_u24 v10, 36, v13; ds_read_b32 v2, v10; ds_write_b32 v10, v8 offset:4; ds_read_b32 v3, v10 offset:4",
-		"v_mul_u32_u24 v10, 4, v13; ds_read_b32 v2, v10; ds_write_b32 v10, v8; ds_read_b32 v3, v10; WAIT; v_sub_u32 v2, v2, v3",
+		"v_mul_u32_u24 v10, 4, v13; ds_read_b32 v2, v10; ds_write_b32 v10, v8; ds_read_b32 v3, v10; WAIT; "+
+			"v_sub_u32 v2, v2, v3",
 		"v_lshrrev_b32 v10, 3, v13; v_and_b32 v11, 7, v13; v_mad_u32_u24 v10, v11, 2, v10; v_lshlrev_b32 v10, 2, v10; "+
 			"ds_write_b32 v10, v13; ds_read_b64 v[2:3], v10",
 		"v_lshlrev_b32 v10, 31, s37; ds_read_b64 v[2:3], v10")},

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/wavetank/wavetank/internal/engine/jit"
 	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -229,12 +228,7 @@ func TestRegionSuitsTheDispatchThatItWasCompiledFor(t *testing.T) {
 		s_and_saveexec_b64 s[6:7], vcc
 		ds_write_b32 v2, v0`, directives: ".amdhsa_kernarg_size 16\n.amdhsa_group_segment_fixed_size 512"}
 	regions := 0
-	count := func(_ string, s fmt.Stringer) {
-		if stage := s.(jit.Stage); stage.Region && stage.Pass == jit.Build {
-			regions++
-		}
-	}
-	onEngines(t, Config{Threads: 1, Dump: count}, func(r *rig) {
+	onEngines(t, Config{Threads: 1, Dump: countRegions(&regions)}, func(r *rig) {
 		regions = 0
 		data := r.words(4)
 		data[0] = 480

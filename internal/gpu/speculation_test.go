@@ -42,6 +42,7 @@ func TestLanesBelowAnArgumentFollowItFromDispatchToDispatch(t *testing.T) {
 }
 
 func TestWhatARegionLeavesOut(t *testing.T) {
+	const argument = "s_load_dword s4, s[0:1], 0; "
 	const metadata = `
 		.amdgpu_metadata
 amdhsa.version: [1, 2]
@@ -51,10 +52,11 @@ amdhsa.kernels:
      .vgpr_count: 16, .max_flat_workgroup_size: 256}
 		.end_amdgpu_metadata`
 	for _, c := range []struct{ name, body, unwanted string }{
-		{"loads of arguments whose size only the metadata has", "s_load_dword s4, s[0:1], 0; v_mov_b32 v2, s4" + metadata, "= load"},
+		{"loads of arguments that only metadata declares", argument + "v_mov_b32 v2, s4" + metadata, "= load"},
 		{"a sleep outside any loop", "s_sleep 1; v_mov_b32 v2, 0", "leave"},
 		{"a read beyond the LDS", "v_mov_b32 v2, 0xf00000; ds_read_b32 v2, v2", "[local"},
-		{"a branch on an argument", "s_load_dword s4, s[0:1], 0; s_cmp_eq_u32 s4, 0; s_cbranch_scc0 0; v_mov_b32 v2, 0" + metadata, "branch"},
+		{"a branch on an argument", argument + "s_cmp_eq_u32 s4, 0; s_cbranch_scc0 1; v_mov_b32 v2, 0" + metadata, "branch"},
+		{"a guard for a branch to the next instruction", "s_cmp_lt_u32 s2, 1000; s_cbranch_scc1 0; v_mov_b32 v2, 0", "guard"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			body := "v_lshlrev_b32 v1, 2, v0; v_mov_b32 v2, 1; " + c.body + "; global_store_dword v1, v2, s[0:1] offset:16"
@@ -71,5 +73,34 @@ amdhsa.kernels:
 				}
 			})
 		})
+	}
+}
+
+// Every other workgroup clamps its lanes, in the last of many blocks that are fused.
+func TestOnlyTheBlockThatMisspeculatesBecomesCautious(t *testing.T) {
+	k := kernel{body: strings.Repeat("s_add_u32 s9, s2, 1\ns_branch 1\ns_nop 0\n", 14) + `
+		s_and_b32 s8, s2, 1
+		s_lshl_b32 s8, s8, 6
+		v_add_u32 v2, s8, v0
+		v_min_u32 v2, 100, v2
+		v_lshlrev_b32 v3, 2, v2
+		global_store_dword v3, v2, s[0:1]`}
+	regions := 0
+	onEngines(t, Config{Threads: 1, Dump: countRegions(&regions)}, func(r *rig) {
+		regions = 0
+		data := r.words(101)
+		r.run(r.dispatch(r.load(k), data, 60000, 64))
+		r.wantWords(data, func(i int) uint32 { return uint32(i) })
+		if regions > 3 {
+			r.Errorf("it was compiled %d times", regions)
+		}
+	})
+}
+
+func countRegions(regions *int) func(string, fmt.Stringer) {
+	return func(_ string, s fmt.Stringer) {
+		if stage := s.(jit.Stage); stage.Region && stage.Pass == jit.Build {
+			*regions++
+		}
 	}
 }

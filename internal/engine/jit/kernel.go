@@ -16,13 +16,13 @@ import (
 // again if much of it still runs that way, because waves take side exits or its assumptions do not hold.
 // These figures count instructions.
 const (
-	leastHeat          = 200_000
-	heatPerInstruction = 3000 // of the kernel
-	shortBlock         = 48   // a region saves most between blocks, so longer ones need more heat
-	productFactor      = 4    // and those with matrix products, since a region does not speed up their routines
-	exitHeat           = 1500 // what a side exit costs
-	heatPerVector      = 50   // and each vector register that it must work out
-	tolerableShare     = 16   // one part in this many may run block by block
+	leastHeat           = 200_000
+	heatPerInstruction  = 3000 // of the kernel
+	shortBlock          = 48   // a region saves most between blocks, so longer ones need more heat
+	productInstructions = 800  // and a kernel with matrix products needs as much again for each so many
+	exitHeat            = 1500 // what a side exit costs
+	heatPerVector       = 50   // and each vector register that it must work out
+	tolerableShare      = 16   // one part in this many may run block by block
 
 	maxRegionInstructions = 20_000
 	maxCompilations       = 12
@@ -116,7 +116,7 @@ func (p *Program) heatFor(size extent, compilations int) int64 {
 	}
 	blockLength := max(shortBlock, size.longestBlock)
 	if size.multiplies {
-		blockLength *= productFactor
+		blockLength += blockLength * size.instructions / productInstructions
 	}
 	return int64(max(leastHeat, size.instructions*heatPerInstruction*blockLength/shortBlock)) << (compilations * 2 / 3)
 }
@@ -230,8 +230,8 @@ func (p *Program) reachedFrom(l *wave.Launch) (blocks map[trace.Key]*block, size
 	return blocks, size
 }
 
-// learnFromExits makes the blocks of a region cautious whose speculations have often failed, for the heat that the region
-// has had. It returns the heat of the side exits that have been taken since it was last called.
+// learnFromExits makes the blocks of a region cautious whose speculations have often failed, for the heat that the
+// region has had. It returns the heat of the side exits that have been taken since it was last called.
 func (p *Program) learnFromExits(r *region, hot int64) (total int64) {
 	if r == nil {
 		return 0

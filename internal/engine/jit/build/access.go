@@ -128,7 +128,8 @@ func (b *Builder) move(r *request, l location) []ref {
 	}
 	results := make([]ref, r.Dwords())
 	if mayGrow {
-		results, b.growing = make([]ref, widestLoad/4), append(b.growing, node)
+		results = make([]ref, widestLoad/4)
+		b.growing = append(b.growing, growingLoad{node, results})
 	}
 	for d := range results {
 		results[d] = b.Pin(graph.Node{Op: ir.OpResult, Type: ir.B32, Varying: true, Imm: uint64(d), Args: [4]ref{node}})

@@ -244,7 +244,12 @@ func (b *Builder) unclamped(op ir.Op, x affine, limit ref) affine {
 	if op == ir.OpMinS {
 		base, limit = b.Plus(base, math.MinInt32), b.Plus(limit, math.MinInt32)
 	}
-	return affine{base: x.base, table: x.table, valid: b.AtMost(b.Plus(b.Extend(base), int(b.span(x.table))), b.Extend(limit))}
+	return affine{base: x.base, table: x.table, valid: b.AtMost(b.highestOf(base, x.table), b.Extend(limit))}
+}
+
+// highestOf returns the greatest lane of an affine dword as a word of 64 bits, which cannot wrap.
+func (b *Builder) highestOf(base ref, table graph.TableID) ref {
+	return b.Plus(b.Extend(base), int(b.span(table)))
 }
 
 func (b *Builder) signExtended(x affine) affine {

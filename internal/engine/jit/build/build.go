@@ -71,7 +71,8 @@ type transaction struct {
 	groups   []group
 	shapes   map[shapeKey]affine
 	matrices []matrix
-	growing  []ref // loads, as in [Builder.mayGrow]
+	shares   []share
+	growing  []growingLoad
 }
 
 // Block fills g with one block. Its code finds all registers in the wave, and leaves them there.
@@ -115,15 +116,19 @@ func (b *Builder) reset(g *graph.Graph, config *Config, first frame.Word) {
 // body adds the instructions of a block to the current one of the graph, and then all that leads on from it.
 func (b *Builder) body(block *trace.Block) {
 	b.begin(block)
-	for ; block != nil; block = b.follower() {
-		b.block = block
-		b.instructions(block)
+	b.instructions(block)
+	next, sure := b.settleBranch()
+	for sure && b.fuses(next) {
+		b.instructions(b.goOnWith(next))
+		next, sure = b.settleBranch()
 	}
 	b.closeGroups()
 	last := lastOf(b.block)
-	live := b.search.After(last, b.block.Mode)
-	if next, sure := b.sureSuccessor(); sure {
+	var live flow.Live
+	if sure {
 		live = b.search.Before(next.Mode, next.PC)
+	} else {
+		live = b.search.After(last, b.block.Mode)
 	}
 	b.writeBack(&live)
 	b.charge(b.run)
@@ -156,6 +161,7 @@ func (b *Builder) begin(block *trace.Block) {
 		return
 	}
 	n, own := b.region.nodes[block.Key], &b.Blocks[b.Current()]
+	b.shares = []share{{n, len(b.Assumptions)}}
 	b.before, b.cautious, own.Frequency = new(b.state), n.cautious, n.frequency
 	if n.header {
 		b.Pin(graph.Node{Op: graph.OpYield, Imm: uint64(b.sideExit(graph.Yielded))})

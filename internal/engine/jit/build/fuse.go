@@ -50,44 +50,58 @@ func (b *Builder) decideLimit(op ir.Op, limit, lanes affine) affine {
 	return limit
 }
 
-// sureSuccessor returns the block that follows the present one, if all waves of a region go there without an event.
-// If waves have gone only one way so far, it may add a guard to that end.
-func (b *Builder) sureSuccessor() (next trace.Key, sure bool) {
+// settleBranch returns the block that follows the present one, if all waves of a region go there without an event.
+// It adds the assumptions for that, and a guard if waves have merely gone one way so far.
+func (b *Builder) settleBranch() (next trace.Key, sure bool) {
 	last := lastOf(b.block)
-	if b.region == nil || last.Event != ir.Continue || flow.JumpsIndirectly(last) || last.Target != 0 && !onlyBranches(last) {
+	if b.region == nil || last.Event != ir.Continue || flow.JumpsIndirectly(last) {
+		return next, false
+	} else if last.Target != 0 && !onlyBranches(last) {
 		return next, false
 	}
-	next, sure = b.evidentSuccessor()
-	seen := b.region.Successors(b.block.Key)
-	if sure || len(seen) != 1 {
-		return next, sure
+	next, sure = b.decideBranch()
+	if seen := b.region.Successors(b.block.Key); !sure && len(seen) == 1 {
+		b.guardExec(seen[0])
+		b.guardBranch(seen[0])
+		return b.decideBranch()
 	}
+	return next, sure
+}
 
-	// EXEC often has some fixed lanes if the workgroup is within bounds, and otherwise none.
+// guardExec makes EXEC a constant, if that leads to a block. It often has some fixed lanes while the workgroup is
+// within bounds, and otherwise none.
+func (b *Builder) guardExec(toward trace.Key) {
 	exec := b.exec()
 	choice := exec
 	if b.Lanes <= 32 {
 		choice = b.Low(exec)
 	}
-	if b.OpOf(choice) == ir.OpSelect && b.Is(b.Arg(choice, 1), 0) && b.isCheapToGuard(b.Arg(choice, 2)) {
-		b.setExec(b.Resize(b.Arg(choice, 0), ir.B64))
-		if next, sure = b.evidentSuccessor(); sure && next == seen[0] {
-			b.require(b.Arg(choice, 2))
-			return next, true
-		}
+	if b.OpOf(choice) != ir.OpSelect || !b.Is(b.Arg(choice, 1), 0) || !b.isCheapToGuard(b.Arg(choice, 2)) {
+		return
+	}
+	b.setExec(b.Resize(b.Arg(choice, 0), ir.B64))
+	if next, sure := b.decideBranch(); sure && next == toward {
+		b.require(b.Arg(choice, 2))
+	} else {
 		b.setExec(exec)
 	}
-	if _, known := b.isFull(); !known || last.Target == 0 {
-		return next, false
+}
+
+// guardBranch makes the block's branch lead to another, if that is all that is left open.
+func (b *Builder) guardBranch(toward trace.Key) {
+	last := lastOf(b.block)
+	if _, known := b.isFull(); !known || !hasTwoWays(last) {
+		return
 	}
 	b.instruction(last, nil)
-	taken, jumps := b.values[last.Taken], seen[0].PC != last.Next
+	taken, jumps := b.values[last.Taken], toward.PC != last.Next
 	if goesThere := b.Xor(taken, graph.Bool(!jumps)); b.isCheapToGuard(goesThere) {
 		b.require(goesThere)
 		b.facts[taken] = jumps
 	}
-	return b.evidentSuccessor()
 }
+
+func hasTwoWays(in *ir.Instruction) bool { return in.Target != 0 && in.Nodes[in.Target].Imm != in.Next }
 
 func (b *Builder) isCheapToGuard(condition ref) bool {
 	return !b.DependsOn(condition, b.Current()) && b.mayGuard(condition)
@@ -102,10 +116,11 @@ func (b *Builder) isFull() (full, known bool) {
 	return exec == b.EveryLane(), known
 }
 
-func (b *Builder) evidentSuccessor() (next trace.Key, evident bool) {
+// decideBranch is [Builder.settleBranch] without any guard.
+func (b *Builder) decideBranch() (next trace.Key, sure bool) {
 	last := lastOf(b.block)
 	full, known := b.isFull()
-	if !known || last.Target == 0 {
+	if !known || !hasTwoWays(last) {
 		return b.keyAt(last.Next, full), known
 	}
 	b.instruction(last, nil)
@@ -116,21 +131,27 @@ func (b *Builder) evidentSuccessor() (next trace.Key, evident bool) {
 	return b.keyAt(last.Next, full), taken == graph.False
 }
 
-// follower returns the block to fuse with the present one, if there is one. Only an earlier attempt can have shown that
-// no other leads there.
-func (b *Builder) follower() *trace.Block {
-	key, sure := b.sureSuccessor()
-	if !sure || !b.region.leads(b.block.Key, key) {
-		return nil
+// fuses reports whether the block that surely follows is to join the transaction. Only an earlier attempt can have
+// shown that no other leads there, so it also notes for the next whether that would do.
+func (b *Builder) fuses(key trace.Key) bool {
+	if !b.region.leads(b.block.Key, key) {
+		return false
 	}
 	n := b.region.nodes[key]
-	if n.header || n.cautious || b.cautious || len(b.run)+len(n.Instructions) > maxFused || !isOneTransaction(b.run, n.Instructions) {
-		return nil
+	if n.header || n.cautious || b.cautious || len(b.run)+len(n.Instructions) > maxFused {
+		return false
+	} else if !isOneTransaction(b.run, n.Instructions) {
+		return false
 	}
 	n.fusible = true
-	if !n.fused {
-		return nil
-	}
+	return n.fused
+}
+
+// goOnWith makes such a block the present one. If its speculations fail, it alone is to become cautious.
+func (b *Builder) goOnWith(key trace.Key) *trace.Block {
+	n := b.region.nodes[key]
+	b.block, b.exits[graph.Misspeculated] = n.Block, 0
+	b.shares = append(b.shares, share{n, len(b.Assumptions)})
 	if n.Full {
 		b.setExec(b.Const(ir.B64, b.EveryLane()))
 	}

@@ -16,7 +16,7 @@ func (b *Builder) sideExit(reason graph.Reason) frame.Word {
 	if b.region != nil && b.snapshot == nil {
 		b.snapshot = capture(b.before, new(b.search.Before(b.start.Mode, b.start.PC)))
 	}
-	b.exits[reason] = b.NewExit(graph.Exit{Reason: reason, From: b.start.Key, To: b.start.Key, State: b.snapshot})
+	b.exits[reason] = b.NewExit(graph.Exit{Reason: reason, From: b.block.Key, To: b.start.Key, State: b.snapshot})
 	return b.exits[reason]
 }
 
@@ -100,8 +100,8 @@ func (b *Builder) assume(mask ref, full bool) {
 	}
 }
 
-// allOrNone makes a range check uniform, and guards that. Only the workgroups at the edge of a matrix overrun its buffer
-// with some of their lanes, and the others should not pay for that.
+// allOrNone makes a range check uniform, and guards that. Only the workgroups at the edge of a matrix overrun its
+// buffer with some of their lanes, and the others should not pay for that.
 func (b *Builder) allOrNone(mask ref) ref {
 	all, none := b.extremesOf(mask)
 	if all == 0 || !b.mayGuard(b.Or(all, none)) {

@@ -27,13 +27,14 @@ func (b *Builder) instruction(in *ir.Instruction, predictions []trace.Prediction
 			continue
 		}
 		b.values[i] = b.refine(b.node(in, &in.Nodes[i], predictions))
-		if expected == holds && in.Nodes[i].Op == ir.OpLessU {
+		switch checksRange := in.Nodes[i].Op == ir.OpLessU; {
+		case expected == holds && checksRange:
 			rangeChecks = append(rangeChecks, b.values[i])
 			b.values[i] = graph.True
-		} else if expected != anyValue {
+		case expected != anyValue:
 			b.assume(b.values[i], expected == holds)
 			b.values[i] = graph.Bool(expected == holds)
-		} else if b.usuallyWhole && in.Nodes[i].Op == ir.OpLessU {
+		case b.usuallyWhole && checksRange:
 			b.values[i] = b.allOrNone(b.values[i])
 		}
 	}

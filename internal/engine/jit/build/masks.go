@@ -140,7 +140,7 @@ func (b *Builder) extremesOf(mask ref) (all, none ref) {
 
 // allBelow returns the condition that [Builder.below] has every lane, and that none of them wraps.
 func (b *Builder) allBelow(base ref, table graph.TableID, limit ref) ref {
-	return b.Less(b.Plus(b.Extend(base), int(b.span(table))), b.Extend(limit))
+	return b.Less(b.highestOf(base, table), b.Extend(limit))
 }
 
 func (b *Builder) noneBelow(base ref, table graph.TableID, limit ref) ref {

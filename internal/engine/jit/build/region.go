@@ -80,10 +80,9 @@ func (b *Builder) Region(g *graph.Graph, config *Config, source ir.Source, first
 		b.launch()
 		for _, n := range r.order {
 			if len(n.edges) > 0 {
-				assumed := len(g.Assumptions)
 				b.merge(n)
 				b.body(n.Block)
-				r.confirm(n, g.Assumptions[assumed:])
+				r.confirm(b.shares)
 			}
 		}
 		if r.attempts == 1 {
@@ -202,12 +201,22 @@ func (r *region) assume(condition ref) {
 	}
 }
 
-// confirm tests a block's assumptions again, since the constants in some were pending when it made them.
-func (r *region) confirm(n *node, assumptions []ref) {
+// A share is the assumptions of one block of a transaction, from the first up to those of the next block.
+type share struct {
+	*node
+	first int
+}
+
+// confirm tests the latest assumptions again, since the constants in some were pending when they were made.
+func (r *region) confirm(shares []share) {
 	r.values.Start(r.graph, r.Dispatch)
 	fails := func(condition ref) bool { return !r.holds(condition) }
-	if !n.cautious && slices.ContainsFunc(assumptions, fails) {
-		n.cautious, r.revised = true, true
+	assumptions := r.graph.Assumptions
+	for _, s := range slices.Backward(shares) {
+		if !s.cautious && slices.ContainsFunc(assumptions[s.first:], fails) {
+			s.cautious, r.revised = true, true
+		}
+		assumptions = assumptions[:s.first]
 	}
 }
 

@@ -60,8 +60,8 @@ type Header struct {
 // items lie as far apart as registers do. The factors of each product follow, and then a zero.
 type Call struct{ C, D Distance }
 
-// A Distance says how far below the frame's base a matrix lies. An address would not do, since a wave that was suspended
-// may go on in another frame.
+// A Distance says how far below the frame's base a matrix lies. An address would not do, since a wave that was
+// suspended may go on in another frame.
 type Distance uint32
 
 // InVectorFile is added to a distance that is below the wave's [Record] instead.

@@ -19,7 +19,10 @@ type Position struct {
 
 // Position returns that of an [OpOperand].
 func (n *Node) Position() Position {
-	return Position{int(uint16(n.Imm)), int(uint16(n.Imm >> 16)), int(uint8(n.Imm >> 40)), n.Imm>>32&1 != 0, n.Imm>>33&1 != 0}
+	return Position{
+		Item: int(uint16(n.Imm)), Items: int(uint16(n.Imm >> 16)), Lanes: int(uint8(n.Imm >> 40)),
+		Addend: n.Imm>>32&1 != 0, InHome: n.Imm>>33&1 != 0,
+	}
 }
 
 func (p Position) imm() uint64 {

@@ -295,7 +295,7 @@ type load struct {
 	z  ref
 }
 
-// load adds one, unless the phase has its equal. Only in scratch can a store come between the two.
+// load adds one, unless the phase has its equal. Only in scratch can a store to the same bytes share a phase.
 func (l *Lowerer) load(op ir.Op, at graph.Place, z ref) ref {
 	key := load{op, at, z}
 	if l.loads[key] == 0 || at.Class == graph.Private {

@@ -65,8 +65,7 @@ func (l *Lowerer) accessByLane(r ref) {
 
 // isWorthUnrolling reports whether an access runs often, and would then need no arithmetic on addresses.
 func (l *Lowerer) isWorthUnrolling(a *laneAccess) bool {
-	often := l.in.Blocks[l.schedule.block].Frequency == graph.Often
-	return often && a.offsets != nil && !a.Kind.Atomic() && len(l.Nodes) < maxStraightGraph
+	return l.frequency() == graph.Often && a.offsets != nil && !a.Kind.Atomic() && len(l.Nodes) < maxStraightGraph
 }
 
 // bitsOf returns those of a mask that an earlier phase has completed.

@@ -107,7 +107,8 @@ func (l *Lowerer) storeQuads(at func(i int) graph.Place, p *trace.Pattern, data 
 	holder := func(lane int) ref { return vectors[lane%quadLanes/each] }
 	for i := 0; i < l.Lanes; i += each {
 		if next := i + each; p != nil && l.target.Bytes() == 2*quadBytes && next < l.Lanes && p[next]-p[i] == quadBytes {
-			l.storeVector(at(i), l.Pick(holder(i), holder(next), func(j int) int { return j/4*l.Lanes + (i+j/4*each)&4 + j%4 }))
+			quads := [...]int{i &^ 3, l.Lanes + (next &^ 3)}
+			l.storeVector(at(i), l.Pick(holder(i), holder(next), func(j int) int { return quads[j/4] + j%4 }))
 			i = next
 			continue
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/wavetank/wavetank/internal/engine/jit/trace"
 )
 
-// Lanes often fall into a few groups that each lie close together, as in the blocks of a quantised model or the channels
-// of pixels. Each group is then loaded as one short row, and a shuffle of bytes gives each lane its own.
+// Lanes often fall into a few groups that each lie close together, as in the blocks of a quantised model or the
+// channels of pixels. Each group is then loaded as one short row, and a shuffle of bytes gives each lane its own.
 
 // rows are runs of memory that hold one part of a load, and nothing beyond its first and its last byte.
 type rows struct {
@@ -150,7 +150,8 @@ func (l *Lowerer) pickFromRows(vectors []ref, r *rows, d int) ref {
 			if vector != v {
 				return none
 			}
-			return uint32(at)*everyByte + 0x03020100 | none<<(8*r.element)
+			consecutive, beyond := uint32(at)*everyByte+0x03020100, none<<(8*r.element)
+			return consecutive | beyond
 		}))
 	}
 	return result

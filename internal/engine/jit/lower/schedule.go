@@ -86,7 +86,7 @@ type nodeFacts struct {
 	floating bool // it is computed in each phase that uses it, instead of being a step
 	whole    bool // it is read with all its parts at once
 	written  bool // to a register. It must not read another whole that late, or each write could wait for the other
-	byLane   bool // it is an access that takes one lane at a time, or a result of one
+	byLane   bool // it is an access that takes lanes or columns one by one, or a result of one
 	portable bool // it can be computed in any later phase at no cost
 	sinkTo   phase
 	deadline phase // of a load: the first that may overwrite what it reads, or 0
@@ -105,6 +105,7 @@ func (s *schedule) reset(l *Lowerer) {
 func (s *schedule) arrange(block graph.BlockID) {
 	s.block = block
 	s.findMembers()
+	s.straight = false // until it is known not to be sparse
 	s.sparse = s.isSparse()
 	s.unrolled = !s.sparse && s.lowerer.unrolls()
 	s.straight = !s.sparse && (s.unrolled || s.lowerer.straightens())

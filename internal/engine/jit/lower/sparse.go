@@ -20,7 +20,8 @@ func (s *schedule) isSparse() bool {
 	if exec == 0 || !s.lowerer.live[exec] || s.lowerer.cost(s.members) < leastSparseCost {
 		return false
 	}
-	if bits.OnesCount64(s.PossibleLanes(exec)) <= s.lowerer.Lanes && s.lowerer.unrolls() { // which leaves out the others too
+	fewLanes := bits.OnesCount64(s.PossibleLanes(exec)) <= s.lowerer.Lanes
+	if fewLanes && s.lowerer.unrolls() { // which leaves out the other parts too
 		return false
 	}
 	return !slices.ContainsFunc(s.members, func(r ref) bool { return s.needsInactiveLanes(r, exec) })

@@ -33,6 +33,8 @@ func (l *Lowerer) cost(nodes []ref) (cost int) {
 	return cost
 }
 
+func (l *Lowerer) frequency() graph.Frequency { return l.in.Blocks[l.schedule.block].Frequency }
+
 // unrolls reports whether the block that is being scheduled is to be unrolled.
 func (l *Lowerer) unrolls() bool {
 	multiplies := slices.ContainsFunc(l.schedule.members, func(r ref) bool { return l.in.OpOf(r) == ir.OpProduct })
@@ -40,7 +42,7 @@ func (l *Lowerer) unrolls() bool {
 		return false
 	}
 	limit := maxUnrolledBlock
-	if l.in.Blocks[l.schedule.block].Frequency != graph.Seldom && slices.ContainsFunc(l.schedule.members, l.leavesPartsOut) {
+	if l.frequency() != graph.Seldom && slices.ContainsFunc(l.schedule.members, l.leavesPartsOut) {
 		limit = maxThinnedBlock
 	}
 	return l.cost(l.schedule.members)*l.parts() <= limit && len(l.Nodes) < maxUnrolledGraph
@@ -64,7 +66,7 @@ func (l *Lowerer) leavesPartsOut(r ref) bool {
 // interleaving returns how many parts should take each step together. The host then has independent work at
 // hand while a long chain of operations waits. That is worth some spills.
 func (l *Lowerer) interleaving(steps []ref) int {
-	if l.in.Waves == 0 || l.in.Blocks[l.schedule.block].Frequency == graph.Seldom && !l.schedule.unrolled {
+	if l.in.Waves == 0 || l.frequency() == graph.Seldom && !l.schedule.unrolled {
 		return 1
 	}
 	group, registers, cost := 1, l.pressure(steps), l.cost(steps)
@@ -89,11 +91,11 @@ func (l *Lowerer) pressure(steps []ref) (peak int) {
 	return peak
 }
 
-// straightens reports whether a block that is too long for that is still worth writing out for each part. Each part then
-// has its addresses as constants, and those that load the same share their work.
+// straightens reports whether a block that is too long for that is still worth writing out for each part. Each part
+// then has its addresses as constants, and those that load the same share their work.
 func (l *Lowerer) straightens() bool {
 	nodes := l.cost(l.schedule.members) * l.parts()
-	switch l.in.Blocks[l.schedule.block].Frequency {
+	switch l.frequency() {
 	case graph.Often:
 		return nodes <= maxStraightBlock && len(l.Nodes) < maxStraightGraph
 	case graph.Normally:
@@ -135,10 +137,11 @@ func (l *Lowerer) orderOfParts(steps []ref) (order []int) {
 
 // partsToFill returns how many parts must take each step together to keep the host's pipelines full.
 func (l *Lowerer) partsToFill(steps []ref) int {
-	const inFlight, overlapped = 8, 12 // operations at once, and those of one part that the host itself overlaps
+	const inFlight, shortPath = 8, 6 // the host overlaps the parts of a short path by itself
 	operations, depth := l.schedule.criticalPath(steps)
 	group, registers := 1, l.pressure(steps)
-	for depth > overlapped/2 && group < l.parts() && group*operations < inFlight*depth && group*registers <= l.target.Registers {
+	isFull := func() bool { return group*operations >= inFlight*depth || group*registers > l.target.Registers }
+	for depth > shortPath && group < l.parts() && !isFull() {
 		group *= 2
 	}
 	return group
@@ -201,7 +204,8 @@ func (s *schedule) joinArguments(step, r ref) {
 }
 
 func (s *schedule) join(a, b ref) {
-	if a, b = s.root(a), s.root(b); a != b {
+	a, b = s.root(a), s.root(b)
+	if a != b {
 		s.facts[max(a, b)].tree = min(a, b)
 	}
 }

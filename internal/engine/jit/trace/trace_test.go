@@ -112,10 +112,12 @@ func tiled(lane int) int { return lane/width*1000 + lane%width*4 }
 var (
 	dwords = Pattern{0, 4, 8, 12, 16, 20, 24, 28}
 
-	fullAndContiguous = Prediction{Mask: AllLanes, OnceFull: true, Linear: true, Stride: 4, Rows: true, Pattern: dwords}
-	fullAndTiled      = Prediction{Mask: AllLanes, OnceFull: true, Rows: true, Pattern: dwords, Fixed: tableOf(tiled)}
-	someAndContiguous = Prediction{Mask: SomeLanes, Linear: true, Stride: 4}
-	oneLane           = Prediction{Mask: SomeLanes, Linear: true, Stride: anyStride}
+	fullAndContiguous     = Prediction{Mask: AllLanes, OnceFull: true, Linear: true, Stride: 4, Rows: true, Pattern: dwords}
+	fullAndTiled          = Prediction{Mask: AllLanes, OnceFull: true, Rows: true, Pattern: dwords, Fixed: tableOf(tiled)}
+	fullAndUniform        = Prediction{Mask: AllLanes, OnceFull: true, Linear: true, Rows: true}
+	onceFullAndContiguous = Prediction{Mask: SomeLanes, OnceFull: true, Linear: true, Stride: 4}
+	someAndContiguous     = Prediction{Mask: SomeLanes, Linear: true, Stride: 4}
+	oneLane               = Prediction{Mask: SomeLanes, Linear: true, Stride: anyStride}
 )
 
 func TestPredictionsDescribeTheLanes(t *testing.T) {
@@ -126,7 +128,7 @@ func TestPredictionsDescribeTheLanes(t *testing.T) {
 		want   Prediction
 	}{
 		{"contiguous", everyLane, contiguous, fullAndContiguous},
-		{"uniform", everyLane, func(int) int { return 64 }, Prediction{Mask: AllLanes, OnceFull: true, Linear: true, Rows: true}},
+		{"uniform", everyLane, func(int) int { return 64 }, fullAndUniform},
 		{"tiled", everyLane, tiled, fullAndTiled},
 		{"scattered", everyLane, func(lane int) int { return 4 * lane * lane }, Prediction{Mask: AllLanes, OnceFull: true}},
 		{"contiguous in the active lanes", 0b10110, tiled, someAndContiguous},
@@ -142,8 +144,6 @@ func TestPredictionsDescribeTheLanes(t *testing.T) {
 		})
 	}
 }
-
-var onceFullAndContiguous = Prediction{Mask: SomeLanes, OnceFull: true, Linear: true, Stride: 4}
 
 func TestPredictionsMeetInWhatBothSay(t *testing.T) {
 	for _, c := range []struct{ p, q, want Prediction }{
