@@ -44,6 +44,11 @@ func (p *Product) Dwords() int { return int(p.Sum.Nodes[p.Sum.Result].Type.Bits(
 // LaneOf returns where a lane finds a term of its element n.
 func (p *Product) LaneOf(t Term, n, lane int) int { return int(p.Routes[t.Factor][n][lane]) + t.Lane }
 
+// HasPlainFactors reports whether each lane holds just one element of each, which then needs no decoding.
+func (p *Product) HasPlainFactors() bool {
+	return !slices.ContainsFunc(p.Terms, func(t Term) bool { return t.Item >= p.Dwords() })
+}
+
 // LanesRead returns how many of a wave's first lanes hold all that it reads of a matrix.
 func (p *Product) LanesRead(m Matrix, lanes int) int {
 	if m == C {

@@ -9,10 +9,10 @@ import (
 
 // matrix is an operand that the present block has. A tile's products share their factors, which are decoded once.
 type matrix struct {
-	items  []ref
-	lanes  int
-	addend bool
-	node   ref
+	items   []ref
+	product *ir.Product
+	role    ir.Matrix
+	node    ref
 }
 
 // product adds that of an instruction.
@@ -23,21 +23,21 @@ func (b *Builder) product(in *ir.Instruction) ref {
 		for i, x := range items {
 			values[i] = b.values[x]
 		}
-		operands[m] = b.matrixOf(values, in.Product.LanesRead(ir.Matrix(m), b.Lanes), ir.Matrix(m) == ir.C)
+		operands[m] = b.matrixOf(values, in.Product, ir.Matrix(m))
 	}
 	return b.NewProduct(in.Product, operands[ir.A], operands[ir.B], operands[ir.C])
 }
 
-func (b *Builder) matrixOf(items []ref, lanes int, addend bool) ref {
-	if addend && b.isWholeProduct(items) {
+func (b *Builder) matrixOf(items []ref, p *ir.Product, role ir.Matrix) ref {
+	if role == ir.C && b.isWholeProduct(items) {
 		return b.Arg(items[0], 0)
 	}
 	for _, m := range b.matrices {
-		if m.lanes == lanes && m.addend == addend && slices.Equal(m.items, items) {
+		if m.product == p && m.role == role && slices.Equal(m.items, items) {
 			return m.node
 		}
 	}
-	m := matrix{items, lanes, addend, b.NewMatrix(items, lanes, addend)}
+	m := matrix{items, p, role, b.NewMatrix(items, p, role)}
 	b.matrices = append(b.matrices, m)
 	return m.node
 }

@@ -36,9 +36,11 @@ func (p Position) imm() uint64 {
 	return imm
 }
 
-// NewMatrix adds one to the current block.
-func (g *Graph) NewMatrix(items []Ref, lanes int, addend bool) (last Ref) {
-	first, inHome := g.Nodes[items[0]].Imm, addend || g.Lanes == ir.MaxLanes // or else the items of a factor lie closer
+// NewMatrix adds one to the current block, as an operand of a product.
+func (g *Graph) NewMatrix(items []Ref, p *ir.Product, m ir.Matrix) (last Ref) {
+	addend, lanes := m == ir.C, p.LanesRead(m, g.Lanes)
+	// In a narrower wave, the items of a factor lie closer together than registers do.
+	first, inHome := g.Nodes[items[0]].Imm, addend || p.HasPlainFactors() && g.Lanes == ir.MaxLanes
 	for i, x := range items {
 		inHome = inHome && g.OpOf(x) == ir.OpVector && g.Nodes[x].Imm == first+uint64(i)
 	}

@@ -59,7 +59,7 @@ func (r *routine) eachTile(corners []corner, plan sumPlan) {
 		return r.Extend(r.Load(r.constantAt(r.NewData(data)).Indexed(position, 0).Plus(4 * int(m)).Sized(4)))
 	}
 	matrix := func(argument uintptr) graph.Place {
-		at := r.Add(r.matrixFrom(r.constantAt(r.call).Plus(int(argument))), offset(ir.C))
+		at := r.Add(r.matrixFrom(r.constantAt(r.call).Plus(int(argument)), true), offset(ir.C))
 		return graph.Place{Base: at, Memory: graph.Memory{Class: graph.VectorClass(0)}}
 	}
 
@@ -74,8 +74,11 @@ func (r *routine) eachTile(corners []corner, plan sumPlan) {
 }
 
 // matrixFrom returns the address for the [frame.Distance] at a place.
-func (r *routine) matrixFrom(distance graph.Place) ref {
+func (r *routine) matrixFrom(distance graph.Place, mayBeRegisters bool) ref {
 	below := r.Load(distance.Sized(4))
+	if !mayBeRegisters {
+		return r.Sub(r.Base(graph.Frame), r.Extend(below))
+	}
 	record := r.Plus(r.Base(graph.VectorFile), int(frame.RecordOffset)+int(frame.InVectorFile))
 	inFrame := r.IsZero(r.And(below, r.Dword(int(frame.InVectorFile))))
 	return r.Sub(r.Select(inFrame, r.Base(graph.Frame), record), r.Extend(below))
@@ -137,7 +140,7 @@ func (r *routine) eachProduct(corners [ir.C]ref, c []ref, plan sumPlan) (d []ref
 	c = r.sumsFromPhis()
 
 	for m, corner := range corners {
-		at := r.Add(r.matrixFrom(r.constantAt(position).Plus(4*m)), corner)
+		at := r.Add(r.matrixFrom(r.constantAt(position).Plus(4*m), r.HasPlainFactors()), corner)
 		r.factors[m] = graph.Place{Base: at, Memory: graph.Memory{Class: graph.TemporaryClass(0)}}
 	}
 	d = r.sums(c, plan)
