@@ -19,7 +19,7 @@ const (
 	leastHeat           = 200_000
 	heatPerInstruction  = 3000 // of the kernel
 	shortBlock          = 48   // a region saves most between blocks, so longer ones need more heat
-	productInstructions = 800  // and a kernel with matrix products needs as much again for each so many
+	productInstructions = 800  // a kernel with matrix products needs that heat again for each so many instructions
 	exitHeat            = 1500 // what a side exit costs
 	heatPerVector       = 50   // and each vector register that it must work out
 	tolerableShare      = 16   // one part in this many may run block by block

@@ -7,12 +7,12 @@
 //	order.go     keeps its accesses in order, as far as they may overlap
 //	chains.go    orders the FMAs of a matrix product, so that their sums stay in registers
 //	phase.go     runs a phase for each part, and whole.go passes values from one phase to the next
-//	unroll.go    chooses the phases that are written out for each part, and how many parts take a step together
+//	unroll.go    chooses the blocks that need no loop over parts, and straight.go writes out the long ones
 //	sparse.go    skips the parts that have no active lane
 //	promote.go   keeps a loop's accumulators in the host's registers
 //	scalar.go    lowers uniform values
 //	expand.go    rewrites the operations that hosts lack, and doubles.go those on 64-bit floats
-//	access.go    chooses how each access moves its data: by windows.go, pieces.go, rows.go or lanes.go
+//	access.go    lowers accesses, and transfer.go chooses how: by windows.go, pieces.go, rows.go or lanes.go
 //	transpose.go moves four parts at once, if they lie side by side in every lane
 //	packed.go    lowers the operations on bytes and halves
 //	product.go   gathers the operands of matrix products, and calls the code that routine.go makes for them
@@ -82,7 +82,7 @@ type Lowerer struct {
 	phaseState
 	temporaries temporaries
 	shuffles    map[*ir.Table]*shufflePlan // these outlast a translation
-	plans       map[planKey]plan           // likewise
+	plans       map[planKey]transferPlan   // likewise
 	ascending   map[*ir.Table][]uint32     // likewise
 }
 
@@ -133,7 +133,7 @@ func (l *Lowerer) Result() Result { return l.result }
 func (l *Lowerer) aim(target *backend.Target) {
 	if l.target != target || l.shuffles == nil || len(l.shuffles)+len(l.plans)+len(l.ascending) > maxShufflePlans {
 		l.shuffles, l.promotions = map[*ir.Table]*shufflePlan{}, map[graph.BlockID]*promotion{}
-		l.plans, l.ascending, l.loads = map[planKey]plan{}, map[*ir.Table][]uint32{}, map[load]ref{}
+		l.plans, l.ascending, l.loads = map[planKey]transferPlan{}, map[*ir.Table][]uint32{}, map[load]ref{}
 	}
 	l.target = target
 }

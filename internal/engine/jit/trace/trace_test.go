@@ -112,7 +112,9 @@ func tiled(lane int) int { return lane/width*1000 + lane%width*4 }
 var (
 	dwords = Pattern{0, 4, 8, 12, 16, 20, 24, 28}
 
-	fullAndContiguous     = Prediction{Mask: AllLanes, OnceFull: true, Linear: true, Stride: 4, Rows: true, Pattern: dwords}
+	fullAndContiguous = Prediction{
+		Mask: AllLanes, OnceFull: true, Linear: true, Stride: 4, Rows: true, Pattern: dwords,
+	}
 	fullAndTiled          = Prediction{Mask: AllLanes, OnceFull: true, Rows: true, Pattern: dwords, Fixed: tableOf(tiled)}
 	fullAndUniform        = Prediction{Mask: AllLanes, OnceFull: true, Linear: true, Rows: true}
 	onceFullAndContiguous = Prediction{Mask: SomeLanes, OnceFull: true, Linear: true, Stride: 4}
