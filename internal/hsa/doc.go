@@ -21,7 +21,7 @@
 //
 // What a program can ask about:
 //
-//	system.go      the system's attributes, clock and extensions
+//	system.go      the system's attributes and clock; extension.go has its extensions
 //	agent.go       the CPU and the GPUs; visible.go picks among those
 //	attributes.go  their attributes; image.go has those of images
 //	isa.go         instruction sets; hardware.go has caches, wavefronts and rounding
@@ -60,7 +60,7 @@
 //     If the status alone would leave the user guessing, return it through Runtime.refuse, with the reason.
 //  3. In cmd/libhsa, write a function wavetank_NAME under an export directive. It converts the arguments, with the
 //     helpers in convert.go, and calls the method.
-//  4. Give it a row in cmd/libhsa/front/symbols.h, in place of its UNSUPPORTED row if it has one.
+//  4. Give it a row in cmd/libhsa/front/symbols, in place of its UNSUPPORTED row if it has one.
 //     A test there checks that the header, the row and the export agree on the number of arguments.
 //     If it allocates or frees memory, also list it in allocates_or_frees in front/forward.c, so that findings
 //     show its caller.

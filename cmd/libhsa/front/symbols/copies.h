@@ -1,0 +1,13 @@
+// Copies
+STATUS(memory_copy, 3)
+STATUS(amd_memory_fill, 3)
+STATUS(amd_memory_async_copy, 8)
+STATUS(amd_memory_async_copy_on_engine, 10)
+STATUS(amd_memory_async_copy_rect, 10)
+STATUS(amd_memory_copy_engine_status, 3)
+STATUS(amd_memory_get_preferred_copy_engine, 3)
+UNSUPPORTED(amd_memory_async_batch_copy)
+UNSUPPORTED(amd_sdma_queue_create)
+UNSUPPORTED(amd_sdma_queue_destroy)
+UNSUPPORTED(amd_sdma_queue_get_info)
+UNSUPPORTED(amd_sdma_queue_ring_doorbell)
