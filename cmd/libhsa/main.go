@@ -54,6 +54,7 @@ func wavetank_started(callers, showDriver pointer) {
 		Stderr:       stderr{},
 		Stack:        stacks(callers),
 		ShowDriver:   driverShower(showDriver),
+		GoMemoryAt:   goMemoryAt,
 		Configured:   func(s settings.Settings) { runtime.GOMAXPROCS(s.Threads + spareProcs) },
 		Abort:        func() { C.abort() },
 		// Plain exit would run HIP's destructors in the midst of its start.

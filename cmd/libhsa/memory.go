@@ -162,75 +162,12 @@ func wavetank_amd_memory_pool_can_migrate(from, to handle, result pointer) statu
 	})
 }
 
-//export wavetank_memory_copy
-func wavetank_memory_copy(dst, src pointer, size uint64) status {
-	return do(func(r *hsa.Runtime) error { return r.Copy(dst, src, size) }, dst, src)
-}
-
-//export wavetank_amd_memory_fill
-func wavetank_amd_memory_fill(p pointer, word uint32, count uint64) status {
-	return do(func(r *hsa.Runtime) error { return r.Fill(p, word, count) }, p)
-}
-
-//export wavetank_amd_memory_async_copy
-func wavetank_amd_memory_async_copy(
-	dst pointer, dstAgent handle, src pointer, srcAgent handle, size uint64,
-	count uint32, dependencies pointer, completion handle,
-) status {
+//export wavetank_amd_memory_migrate
+func wavetank_amd_memory_migrate(p pointer, pool handle, flags uint32) status {
 	return do(func(r *hsa.Runtime) error {
-		after, err := handles(dependencies, count)
-		if err != nil {
-			return err
+		if flags != 0 {
+			return errArgument
 		}
-		to, from := hsa.Place{Base: dst, Agent: abi.Handle(dstAgent)}, hsa.Place{Base: src, Agent: abi.Handle(srcAgent)}
-		return r.CopyAsync(to, from, hsa.Linear(size), after, abi.Handle(completion))
-	}, dst, src)
-}
-
-//export wavetank_amd_memory_async_copy_on_engine
-func wavetank_amd_memory_async_copy_on_engine(
-	dst pointer, dstAgent handle, src pointer, srcAgent handle, size uint64,
-	count uint32, dependencies pointer, completion handle,
-	engine uint32, force uint8,
-) status {
-	s := do(func(*hsa.Runtime) error { return hsa.CheckEngine(engine) })
-	if s != statusOf(nil) {
-		return s
-	}
-	return wavetank_amd_memory_async_copy(dst, dstAgent, src, srcAgent, size, count, dependencies, completion)
-}
-
-//export wavetank_amd_memory_async_copy_rect
-func wavetank_amd_memory_async_copy_rect(
-	dst, dstOffset, src, srcOffset, size pointer, agent handle,
-	direction, count uint32, dependencies pointer, completion handle,
-) status {
-	place := func(pitched, offset pointer) hsa.Place {
-		p := (*abi.PitchedPtr)(pitched)
-		return hsa.Place{
-			Base: p.Base, Pitch: p.Pitch, Slice: p.Slice,
-			Offset: *(*abi.Dim3)(offset), Agent: abi.Handle(agent),
-		}
-	}
-	return do(func(r *hsa.Runtime) error {
-		after, err := handles(dependencies, count)
-		if err != nil {
-			return err
-		}
-		n := (*abi.Dim3)(size)
-		extent := hsa.Extent{Bytes: uint64(n.X), Rows: uint64(n.Y), Slices: uint64(n.Z)}
-		return r.CopyAsync(place(dst, dstOffset), place(src, srcOffset), extent, after, abi.Handle(completion))
-	}, dst, dstOffset, src, srcOffset, size)
-}
-
-//export wavetank_amd_memory_copy_engine_status
-func wavetank_amd_memory_copy_engine_status(dst, src handle, result pointer) status {
-	return get(result, func(r *hsa.Runtime) (uint32, error) { return r.CopyEngines(abi.Handle(dst), abi.Handle(src)) })
-}
-
-//export wavetank_amd_memory_get_preferred_copy_engine
-func wavetank_amd_memory_get_preferred_copy_engine(dst, src handle, result pointer) status {
-	return get(result, func(r *hsa.Runtime) (uint32, error) {
-		return r.PreferredCopyEngines(abi.Handle(dst), abi.Handle(src))
-	})
+		return r.Migrate(abi.Handle(pool))
+	}, p)
 }

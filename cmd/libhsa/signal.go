@@ -168,6 +168,17 @@ func wavetank_amd_signal_value_pointer(h handle, result pointer) status {
 	})
 }
 
+//export wavetank_amd_signal_get_event_id
+func wavetank_amd_signal_get_event_id(h handle, result pointer) status {
+	return get(result, func(r *hsa.Runtime) (uint32, error) {
+		s, err := r.Signal(abi.Handle(h))
+		if err != nil {
+			return 0, err
+		}
+		return s.EventID(), nil
+	})
+}
+
 //export wavetank_amd_signal_async_handler
 func wavetank_amd_signal_async_handler(s handle, compare uint32, value int64, handler pointer, data address) status {
 	return do(func(r *hsa.Runtime) error {

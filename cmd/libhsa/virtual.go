@@ -18,7 +18,7 @@ func wavetank_amd_vmem_address_reserve_align(
 	result pointer, size uint64, hint address, alignment, flags uint64,
 ) status {
 	return get(result, func(r *hsa.Runtime) (vm.Addr, error) {
-		return r.ReserveAddresses(size, alignment)
+		return r.ReserveAddresses(size, vm.Addr(hint), alignment, abi.ReserveFlags(flags))
 	})
 }
 

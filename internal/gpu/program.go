@@ -177,6 +177,7 @@ func (d *Device) translateIdly(p *program, view *vm.View, job func(engine.Machin
 	if w == nil {
 		return false
 	}
+	w.view.ActFor(vm.NoAgent)
 	entered := w.view.Enter(view.Snapshot()) // which keeps the code mapped, even after the dispatch
 	if !entered || p.code.unloaded.Load() {
 		d.workers.give(w)

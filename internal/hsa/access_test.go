@@ -100,7 +100,7 @@ func TestVisibleDevices(t *testing.T) {
 func TestVirtualMemory(t *testing.T) {
 	const ok, piece, absent = abi.STATUS_SUCCESS, 1 << 16, abi.AMD_MEMORY_FAULT_PAGE_NOT_PRESENT
 	f := start(t, "WAVETANK_MEMORY=64M", "HSA_SCRATCH_SINGLE_LIMIT=0")
-	base := testenv.Must(f.ReserveAddresses(3*piece, 1<<24))
+	base := testenv.Must(f.ReserveAddresses(3*piece, 0, 1<<24, 0))
 	first := testenv.Must(f.CreatePhysical(f.gpu.pools[0], piece, 0))
 	second := testenv.Must(f.CreatePhysical(f.gpu.pools[0], piece, 0))
 	access := func(addr vm.Addr) abi.Permission { return testenv.Must(f.Access(addr, f.gpu.handle)) }
@@ -117,7 +117,7 @@ func TestVirtualMemory(t *testing.T) {
 	if info.Type != abi.EXT_POINTER_TYPE_HSA_VMEM || access(base) != abi.ACCESS_PERMISSION_NONE {
 		t.Errorf("a new mapping is %+v, or gives access", info)
 	}
-	spare := testenv.Must(f.ReserveAddresses(piece, 0))
+	spare := testenv.Must(f.ReserveAddresses(piece, 0, 0, 0))
 	f.want(errorOf(f.Access(spare, f.gpu.handle)), abi.STATUS_ERROR_INVALID_ALLOCATION)
 	info, _ = f.PointerInfo(spare + 9)
 	if info.Type != abi.EXT_POINTER_TYPE_RESERVED_ADDR || info.HostBaseAddress != uint64(spare) {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
+	"github.com/wavetank/wavetank/internal/amdgpu/usage"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -24,7 +25,7 @@ type agent struct {
 	attributes    attributes[abi.AgentInfo]
 	node          topology.Node
 	caches, pools []abi.Handle
-	memory        *budget
+	memory        *usage.Account
 	ledger        *hostmem.Ledger // nil if its memory may be more than the host has
 
 	// The rest is a GPU's.
@@ -34,10 +35,14 @@ type agent struct {
 	coherency atomic.Uint32
 }
 
-func (r *Runtime) addAgents() {
+func (r *Runtime) addAgents() error {
 	system := r.config.System
 	ledger := hostmem.NewLedger(r.config.MemoryAtHand)
-	r.cpu = &agent{handle: newHandle(), memory: &budget{size: min(ledger.Room(), maxHostBytes)}, ledger: ledger}
+	memory, err := r.cpuUsage.Account(topology.CPU, min(ledger.Room(), maxHostBytes))
+	if err != nil {
+		return err
+	}
+	r.cpu = &agent{handle: newHandle(), memory: memory, ledger: ledger}
 	r.cpu.attributes = r.cpuAttributes(system.CPUs)
 	r.agents.put(r.cpu.handle, r.cpu)
 	r.addPools(r.cpu)
@@ -47,16 +52,17 @@ func (r *Runtime) addAgents() {
 
 	r.addISAs(system.GPU)
 	for i, card := range r.visibleGPUs(system.Cards()) {
-		r.addGPU(card, 1<<i, ledger)
+		memory, err := r.gpuUsage.Account(card.Node(), card.Memory)
+		if err != nil {
+			return err
+		}
+		r.addGPU(&agent{handle: newHandle(), node: card.Node(), card: card, bit: 1 << i, memory: memory, ledger: ledger})
 	}
+	return nil
 }
 
-func (r *Runtime) addGPU(card topology.Card, bit vm.Agents, ledger *hostmem.Ledger) {
-	a := &agent{
-		handle: newHandle(), node: card.Node(), card: card, bit: bit,
-		memory: &budget{size: card.Memory}, ledger: ledger,
-	}
-	a.caches = r.addCaches(card.GPU.CacheBytes)
+func (r *Runtime) addGPU(a *agent) {
+	a.caches = r.addCaches(a.card.GPU.CacheBytes)
 	a.attributes = r.gpuAttributes(a)
 	maps.Copy(a.attributes, imageAttributes(r.config.ImageHandles))
 	a.scratch = r.newScratch(a)

@@ -88,7 +88,7 @@ func (r *Runtime) BlockExpired(addr vm.Addr) {
 	r.root.SetBlock(a.Mapping, vm.Block{Size: a.Extent().Size, Freed: true})
 	r.root.Discard(a.Mapping)
 	a.refund()
-	a.refunded = true
+	a.shared, a.refunded = nil, true
 	r.memory.allocated[addr] = a
 }
 

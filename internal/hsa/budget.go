@@ -3,17 +3,17 @@ package hsa
 import (
 	"sync/atomic"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/topology"
+	"github.com/wavetank/wavetank/internal/amdgpu/usage"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
-// budget is a limited supply, such as the memory that all pools of an agent draw on.
+// budget is a limited supply, such as that of queues.
 type budget struct {
 	size uint64
 	used atomic.Uint64
 }
-
-func (b *budget) available() uint64 { return b.size - b.used.Load() }
 
 func (b *budget) take(n uint64) bool {
 	for {
@@ -29,6 +29,31 @@ func (b *budget) take(n uint64) bool {
 }
 
 func (b *budget) give(n uint64) { b.used.Add(-n) }
+
+// openUsage opens the tables in which the agents' memory is counted. Only that of the GPUs is shared.
+func (r *Runtime) openUsage() (err error) {
+	r.cpuUsage, err = usage.Open("")
+	if err != nil {
+		return err
+	}
+	r.gpuUsage, err = usage.Open(r.config.UsageFile)
+	if err != nil {
+		r.cpuUsage.Close()
+	}
+	return err
+}
+
+func (r *Runtime) closeUsage() {
+	r.cpuUsage.Close()
+	r.gpuUsage.Close()
+}
+
+func (r *Runtime) usageOf(node topology.Node) *usage.Table {
+	if node == topology.CPU {
+		return r.cpuUsage
+	}
+	return r.gpuUsage
+}
 
 // charge takes a fresh mapping out of a's memory, if there is room for it. Idle scratch gives way.
 func (a *agent) charge(mapping []byte) bool {
@@ -51,7 +76,7 @@ func (a *agent) charge(mapping []byte) bool {
 
 func (a *agent) take(mapping []byte) bool {
 	size := wholePages(uint64(len(mapping)))
-	taken := a.memory.take(size)
+	taken := a.memory.Take(size)
 	if !taken {
 		return false
 	}
@@ -60,17 +85,20 @@ func (a *agent) take(mapping []byte) bool {
 	}
 	granted := a.ledger.Grant(mapping)
 	if !granted {
-		a.memory.give(size)
+		a.memory.Give(size)
 	}
 	return granted
 }
 
-// refund undoes [agent.charge], before the mapping goes.
-func (a *agent) refund(mapping []byte) {
+// refund undoes [agent.charge], before the mapping goes. Shared memory counts until no process has it.
+func (a *agent) refund(mapping []byte, s *shared) {
 	if a.ledger != nil {
 		a.ledger.Return(mapping)
 	}
-	a.memory.give(wholePages(uint64(len(mapping))))
+	if s == nil {
+		a.memory.Give(wholePages(uint64(len(mapping))))
+	}
+	s.close()
 }
 
 // room returns how much could be mapped, and [agent.take] would take.
@@ -79,7 +107,7 @@ func (a *agent) room() uint64 {
 	if a.ledger != nil {
 		room = min(room, a.ledger.Room())
 	}
-	return min(a.memory.available(), room&^(vm.PageSize-1))
+	return min(a.memory.Available(), room&^(vm.PageSize-1))
 }
 
 // available returns how much [agent.charge] would take, and still leave the reserved block of scratch.

@@ -3,12 +3,15 @@ package hsa
 import (
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/host/interval"
 )
 
 // Config is all that a [Runtime] is told about its process.
 type Config struct {
 	// System is the machine to emulate.
 	System topology.System
+	// UsageFile is where the processes that have these GPUs count what they use. Without it, the GPUs are not shared.
+	UsageFile string
 	// Overcommit grants all of System.Memory, even if that is more than the host has at hand.
 	Overcommit bool
 	// ImageHandles makes the GPUs report some. See [NeedsImageHandles].
@@ -30,6 +33,9 @@ type Config struct {
 	LookupEnv func(name string) (string, bool)
 	// MemoryAtHand returns how much more memory the host can give, if it can tell.
 	MemoryAtHand func() (bytes uint64, known bool)
+	// GoMemoryAt, if set, lets kernels use the program's own memory where HSA allows that. It reports whether an
+	// address is Go's, with the widest span around it of which the same holds.
+	GoMemoryAt func(address uint64) (same interval.Span, isGo bool)
 	// Abort ends the process after a fault that the program has no way to hear of.
 	Abort func()
 }

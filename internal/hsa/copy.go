@@ -69,8 +69,17 @@ func (r *Runtime) refuseCopy(reason error) error {
 
 // CopyAsync copies once every dependency has been 0, and then completes a signal.
 func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Handle, completion abi.Handle) error {
-	if err := r.agents.check(dst.Agent, src.Agent); err != nil {
-		return err
+	return r.copyAfter(dependencies, completion, transfer{dst, src, size})
+}
+
+// copyAfter is [Runtime.CopyAsync] for any number of transfers.
+func (r *Runtime) copyAfter(dependencies []abi.Handle, completion abi.Handle, transfers ...transfer) error {
+	total := uint64(0)
+	for _, t := range transfers {
+		if err := r.agents.check(t.dst.Agent, t.src.Agent); err != nil {
+			return err
+		}
+		total += t.size.total()
 	}
 	done, err := r.liveSignal(completion)
 	if err != nil {
@@ -80,23 +89,14 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 	if err != nil {
 		return err
 	}
-	t := transfer{dst, src, size}
-	if err := r.with(t, func(_, _ []byte) {}); err != nil {
-		return r.refuseCopy(err)
-	}
-
-	run := func() {
-		start := timestamp()
-		if err := r.moveShared(t); err == nil {
-			done.Complete(abi.Interval{Start: start, End: timestamp()})
-		} else if r.ctx.Err() == nil {
-			r.reporter.Fault(err)
-			r.config.Abort()
+	for _, t := range transfers {
+		if err := r.with(t, func(_, _ []byte) {}); err != nil {
+			return r.refuseCopy(err)
 		}
 	}
 	pending = slices.DeleteFunc(pending, signal.Condition.Holds)
-	if len(pending) == 0 && size.total() <= inlineBytes {
-		run()
+	if len(pending) == 0 && total <= inlineBytes {
+		r.complete(transfers, done)
 		return nil
 	}
 	r.copying.Add(1)
@@ -104,10 +104,26 @@ func (r *Runtime) CopyAsync(dst, src Place, size Extent, dependencies []abi.Hand
 		defer r.copying.Add(-1)
 		ready := r.signals.WaitAll(r.ctx.Done(), pending...)
 		if ready {
-			run()
+			r.complete(transfers, done)
 		}
 	})
 	return nil
+}
+
+// complete does transfers whose call has returned, so that a failure ends the process.
+func (r *Runtime) complete(transfers []transfer, done *signal.Signal) {
+	start := timestamp()
+	for _, t := range transfers {
+		err := r.moveShared(t)
+		if err != nil && r.ctx.Err() == nil {
+			r.reporter.Fault(err)
+			r.config.Abort()
+		}
+		if err != nil {
+			return
+		}
+	}
+	done.Complete(abi.Interval{Start: start, End: timestamp()})
 }
 
 // CopyEngines returns the mask of engines that are free to copy between two agents.
@@ -188,7 +204,7 @@ func (r *Runtime) move(t transfer) error {
 
 func (r *Runtime) sideOf(p Place) string {
 	m := r.space.Load().root.Find(vm.Addr(uintptr(p.Base)))
-	if m == nil || m.Kind == vm.Pinned || m.Kind == vm.Registered {
+	if m == nil || m.Kind == vm.Pinned || m.Kind == vm.Registered || m.Kind == vm.Managed {
 		return "host"
 	}
 	return "device"
@@ -281,7 +297,7 @@ func hostMayReach(root *vm.Root, addr vm.Addr) bool {
 		near := root.Nearest(addr)
 		return !near.Dangles() && !near.InGap()
 	}
-	return m.Kind == vm.Virtual || m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)
+	return m.Kind == vm.Virtual || m.Kind == vm.Managed || m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)
 }
 
 // distance returns how many bytes from the start of p a position lies, if that is a number.

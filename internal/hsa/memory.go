@@ -29,14 +29,16 @@ type Notifier struct {
 
 type allocation struct {
 	*vm.Mapping
+	origin   abi.PointerType // whether it was allocated here, or how it was imported
 	pool     *pool
 	root     *vm.Root
-	refunded bool // it holds a freed block, and takes no memory
+	shared   *shared // nil unless it was exported or imported
+	refunded bool    // it holds a freed block, and takes no memory
 }
 
 func (a allocation) refund() {
 	if !a.refunded {
-		a.pool.owner.refund(a.Bytes)
+		a.pool.owner.refund(a.Bytes, a.shared)
 	}
 }
 
@@ -86,7 +88,7 @@ func (r *Runtime) Allocate(pool abi.Handle, size uint64) (vm.Addr, error) {
 	r.tools.allocated(m)
 	r.memory.mu.Lock()
 	defer r.memory.mu.Unlock()
-	r.memory.allocated[m.Addr] = allocation{Mapping: m, pool: p, root: root}
+	r.memory.allocated[m.Addr] = allocation{Mapping: m, origin: abi.EXT_POINTER_TYPE_HSA, pool: p, root: root}
 	return m.Addr, nil
 }
 
@@ -101,16 +103,22 @@ func (r *Runtime) Free(addr vm.Addr) error {
 	if addr == 0 {
 		return nil
 	}
+	return r.free(addr, abi.EXT_POINTER_TYPE_HSA, abi.STATUS_ERROR_INVALID_ALLOCATION)
+}
+
+// free removes the allocation that starts at an address, if it has the origin.
+func (r *Runtime) free(addr vm.Addr, origin abi.PointerType, otherwise abi.Status) error {
 	r.memory.mu.Lock()
-	a, ok := r.memory.allocated[addr]
+	a := r.memory.allocated[addr]
+	if a.origin != origin {
+		r.memory.mu.Unlock()
+		return otherwise
+	}
 	notifiers := r.memory.notifiers[a.Mapping]
 	delete(r.memory.allocated, addr)
 	delete(r.memory.notifiers, a.Mapping)
 	delete(r.memory.userData, a.Mapping)
 	r.memory.mu.Unlock()
-	if !ok {
-		return abi.STATUS_ERROR_INVALID_ALLOCATION
-	}
 	for _, n := range notifiers {
 		n.Notify()
 	}
@@ -160,13 +168,9 @@ func (r *Runtime) AllowAccess(addr vm.Addr, agents ...abi.Handle) error {
 	if len(agents) == 0 || r.space.Load().root.Find(addr) == nil {
 		return abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
-	var allowed vm.Agents
-	for _, h := range agents {
-		a, err := r.agents.get(h)
-		if err != nil {
-			return err
-		}
-		allowed |= a.bit
+	allowed, err := r.reachOf(agents)
+	if err != nil {
+		return err
 	}
 	r.memory.mu.Lock()
 	a, ok := r.allocationAt(addr)
@@ -174,7 +178,7 @@ func (r *Runtime) AllowAccess(addr vm.Addr, agents ...abi.Handle) error {
 	if !ok || a.pool.owner == r.cpu {
 		return nil
 	}
-	return a.root.Share(a.Mapping, allowed|a.pool.reach())
+	return a.root.Share(a.Mapping, allowed|a.pool.owner.bit)
 }
 
 // Assign is [Runtime.AllowAccess] in the terms of HSA's core.

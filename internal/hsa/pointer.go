@@ -27,12 +27,12 @@ func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
 	switch {
 	case m == nil:
 		return abi.PointerInfo{Type: abi.EXT_POINTER_TYPE_UNKNOWN}, nil
-	case m.Kind == vm.Virtual && attached == nil:
+	case (m.Kind == vm.Virtual || m.Kind == vm.Managed) && attached == nil:
 		return abi.PointerInfo{
 			Type:            abi.EXT_POINTER_TYPE_RESERVED_ADDR,
 			HostBaseAddress: uint64(m.Addr),
 			SizeInBytes:     uint64(len(m.Bytes)),
-			Registered:      true,
+			Registered:      m.Kind == vm.Virtual || r.svm.hasAttributes(m),
 		}, nil
 	}
 	r.memory.mu.Lock()
@@ -59,7 +59,7 @@ func (r *Runtime) PointerInfo(addr vm.Addr) (abi.PointerInfo, []abi.Handle) {
 		info.AgentBaseAddress = uint64(locked.alias.Addr)
 		from = locked.pool
 	} else if a, ok := r.allocationAt(addr); ok {
-		from = a.pool
+		info.Type, from = a.origin, a.pool
 	}
 	if from != nil {
 		info.AgentOwner, info.GlobalFlags = from.owner.handle, from.flags

@@ -38,12 +38,12 @@ func (r *Runtime) addPools(a *agent) {
 	}
 	if a == r.cpu {
 		for _, flags := range []abi.PoolFlags{fine, fine | kernarg, coarse, uncached} {
-			add(abi.AMD_SEGMENT_GLOBAL, flags, vm.Pinned, a.memory.size)
+			add(abi.AMD_SEGMENT_GLOBAL, flags, vm.Pinned, a.memory.Size)
 		}
 		return
 	}
 	for _, flags := range []abi.PoolFlags{coarse, fine, uncached} {
-		add(abi.AMD_SEGMENT_GLOBAL, flags, vm.Device, a.memory.size)
+		add(abi.AMD_SEGMENT_GLOBAL, flags, vm.Device, a.memory.Size)
 	}
 	add(abi.AMD_SEGMENT_GROUP, 0, vm.Device, uint64(r.config.System.GPU.LDSBytes))
 }
@@ -172,6 +172,11 @@ func linkInfo(l topology.Link) abi.LinkInfo {
 		// HIP refuses kernels that print unless the link has atomics.
 		AtomicSupport32: true, AtomicSupport64: true, CoherentSupport: true,
 	}
+}
+
+// Migrate fails for every pool, as ROCr's does and as [Runtime.CanMigrate] foretells.
+func (r *Runtime) Migrate(to abi.Handle) error {
+	return cmp.Or(r.pools.check(to), error(abi.STATUS_ERROR_OUT_OF_RESOURCES))
 }
 
 // CanMigrate reports whether memory can move between two pools. None can.

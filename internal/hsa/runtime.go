@@ -2,11 +2,13 @@ package hsa
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
+	"github.com/wavetank/wavetank/internal/amdgpu/usage"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/hsa/signal"
@@ -34,7 +36,10 @@ type Runtime struct {
 	signals *signal.Set
 	memory  *memory
 	virtual virtualMemory
+	svm     sharedVirtualMemory
 	events  eventHandlers
+
+	cpuUsage, gpuUsage *usage.Table
 
 	cpu  *agent
 	gpus []*agent // the visible ones
@@ -58,6 +63,8 @@ type Runtime struct {
 	readers     table[[]byte]
 	executables table[*executable]
 	symbols     table[*symbol]
+
+	sharedSignals table[*shared]
 }
 
 // New starts a runtime. It fails if the host cannot run the engine.
@@ -80,9 +87,13 @@ func New(config Config) (*Runtime, error) {
 	device.GPU = config.System.GPU
 	device.CUs = config.System.CUs
 	device.Spaces = &r.spaces
-	var err error
+	err := r.openUsage()
+	if err != nil {
+		return nil, fmt.Errorf("cannot count the GPUs' memory: %w", err)
+	}
 	r.device, err = gpu.New(device)
 	if err != nil {
+		r.closeUsage()
 		return nil, err
 	}
 
@@ -92,7 +103,11 @@ func New(config Config) (*Runtime, error) {
 	r.memory = newMemory()
 	r.virtual.reservations = map[*vm.Mapping]*reservation{}
 	r.virtual.physicals = map[abi.Handle]*physical{}
-	r.addAgents()
+	if err := r.addAgents(); err != nil {
+		r.Close()
+		return nil, fmt.Errorf("cannot count the GPUs' memory: %w", err)
+	}
+	r.startSVM()
 	return r, nil
 }
 
@@ -137,4 +152,6 @@ func (r *Runtime) Close() {
 	for _, a := range r.gpus {
 		a.scratch.close()
 	}
+	r.closeShared()
+	r.closeUsage()
 }

@@ -109,7 +109,7 @@ func (s *agentScratch) Map(b *scratch.Block) ([]byte, error) {
 }
 
 func (s *agentScratch) Unmap(b *scratch.Block) {
-	s.owner.refund(b.Bytes)
+	s.owner.refund(b.Bytes, nil)
 	vm.Pages(b.Bytes).Release()
 }
 

@@ -10,11 +10,11 @@ import (
 
 // CreateSignal returns a new signal. Any agent may wait for it, whichever the consumers are.
 func (r *Runtime) CreateSignal(value int64, consumers []abi.Handle, flags abi.SignalAttributes) (abi.Handle, error) {
-	if flags&abi.AMD_SIGNAL_IPC != 0 {
-		return 0, abi.STATUS_ERROR // as for every call that shares with another process
-	}
 	if len(slices.Compact(slices.Sorted(slices.Values(consumers)))) < len(consumers) {
 		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	if flags&abi.AMD_SIGNAL_IPC != 0 {
+		return r.createIPCSignal(value)
 	}
 	s, err := r.signals.New(value)
 	if err != nil {
@@ -45,6 +45,8 @@ func (r *Runtime) DestroySignal(h abi.Handle) error {
 		return err
 	}
 	r.hostcall.forget(h)
+	memory, _ := r.sharedSignals.remove(h)
+	memory.close()
 	return s.Destroy()
 }
 

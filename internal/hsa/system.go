@@ -2,10 +2,14 @@ package hsa
 
 import (
 	"math"
+	"regexp"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -52,20 +56,35 @@ var systemAttributes = attributes[abi.SystemInfo]{
 	abi.SYSTEM_INFO_EXTENSIONS:          noExtensions,
 
 	abi.AMD_SYSTEM_INFO_BUILD_VERSION:             valueOf(vm.AddrOf(buildName[:])),
-	abi.AMD_SYSTEM_INFO_SVM_SUPPORTED:             valueOf(false),
-	abi.AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT: valueOf(false),
 	abi.AMD_SYSTEM_INFO_MWAITX_ENABLED:            valueOf(false),
-	abi.AMD_SYSTEM_INFO_DMABUF_SUPPORTED:          valueOf(false),
+	abi.AMD_SYSTEM_INFO_DMABUF_SUPPORTED:          valueOf(true),
 	abi.AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED: valueOf(true),
-	abi.AMD_SYSTEM_INFO_XNACK_ENABLED:             valueOf(false),
 	abi.AMD_SYSTEM_INFO_EXT_VERSION_MAJOR:         u16(1),
 	abi.AMD_SYSTEM_INFO_EXT_VERSION_MINOR:         u16(15),
 }
 
 // SystemInfo returns an attribute of the system.
 func (r *Runtime) SystemInfo(name abi.SystemInfo) (Value, error) {
-	if name == abi.SYSTEM_INFO_TIMESTAMP {
+	pageable := r.svm.byDefault != vm.NoAgent
+	switch name {
+	case abi.SYSTEM_INFO_TIMESTAMP:
 		return u64(timestamp()), nil
+	case abi.AMD_SYSTEM_INFO_SVM_SUPPORTED:
+		return valueOf(pageable || !hipMapsManagedMemory()), nil
+	case abi.AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT:
+		return valueOf(pageable), nil
+	case abi.AMD_SYSTEM_INFO_XNACK_ENABLED:
+		return valueOf(r.config.System.GPU.XNACK == target.XNACKOn), nil
+	default:
+		return systemAttributes.get(name)
 	}
-	return systemAttributes.get(name)
+}
+
+var oldHIP = regexp.MustCompile(`/libamdhip64\.so\.[56]\b`)
+
+// hipMapsManagedMemory reports whether HIP would map and unmap that by itself, so that we knew neither its bounds nor
+// its end. Without SVM it takes pinned memory instead.
+func hipMapsManagedMemory() bool {
+	_, libraries := codeobj.FilesOfSelf()
+	return slices.ContainsFunc(libraries, oldHIP.MatchString)
 }

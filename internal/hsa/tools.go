@@ -29,6 +29,8 @@ type Checker interface {
 	Allocated(m *vm.Mapping, by lines.Stack)
 	// Freed comes while the memory is still mapped.
 	Freed(m *vm.Mapping, by lines.Stack)
+	// Shared says that other processes may use the memory from now on.
+	Shared(m *vm.Mapping)
 	// Copied comes once the host has copied some bytes. With a source of 0, it has filled them.
 	Copied(root *vm.Root, to, from vm.Addr, size int)
 
@@ -70,6 +72,12 @@ func (t *Tools) allocated(m *vm.Mapping) {
 func (t *Tools) freed(m *vm.Mapping) {
 	if t.Checker != nil {
 		t.Checker.Freed(m, t.caller())
+	}
+}
+
+func (t *Tools) shared(m *vm.Mapping) {
+	if t.Checker != nil {
+		t.Checker.Shared(m)
 	}
 }
 

@@ -2,6 +2,7 @@ package hsa
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"math/bits"
 	"os"
@@ -30,6 +31,7 @@ type physical struct {
 	handle          abi.Handle
 	pool            *pool
 	kind            abi.MemoryType
+	shared          *shared // nil unless it was exported or imported
 	holds, attached int
 }
 
@@ -43,15 +45,28 @@ func wholeHostPages(sizes ...uint64) bool {
 	return !slices.ContainsFunc(sizes, func(n uint64) bool { return n%uint64(os.Getpagesize()) != 0 })
 }
 
-// ReserveAddresses returns a range at which nothing is mapped. The alignment may be 0.
-func (r *Runtime) ReserveAddresses(size, alignment uint64) (vm.Addr, error) {
+// ReserveAddresses returns a range that no GPU can use yet, at the hint if that is free. The alignment may be 0.
+// An unregistered range is ordinary memory to the host, and any other holds none.
+func (r *Runtime) ReserveAddresses(size uint64, hint vm.Addr, align uint64, flags abi.ReserveFlags) (vm.Addr, error) {
 	const usualAlignment = 2 << 20
-	if size == 0 || !wholeHostPages(size) || bits.OnesCount64(alignment) > 1 {
+	managed := flags&abi.AMD_VMEM_ADDRESS_NO_REGISTER != 0
+	if size == 0 || !managed && !wholeHostPages(size) || bits.OnesCount64(align) > 1 {
 		return 0, abi.STATUS_ERROR_INVALID_ARGUMENT
 	}
-	m, err := r.root.ReserveRange(size, max(alignment, min(uint64(1)<<(bits.Len64(size)-1), usualAlignment)))
+	kind := vm.Virtual
+	if managed {
+		kind = vm.Managed
+	} else if hint == 0 {
+		align = max(align, min(uint64(1)<<(bits.Len64(size)-1), usualAlignment))
+	}
+	m, err := r.root.ReserveRange(kind, hint, size, max(align, vm.PageSize))
 	if err != nil {
 		return 0, r.refuse(abi.STATUS_ERROR_OUT_OF_RESOURCES, err)
+	}
+	if managed {
+		if err := r.addManaged(m); err != nil {
+			return 0, errors.Join(err, r.root.Free(m))
+		}
 	}
 	r.virtual.mu.Lock()
 	defer r.virtual.mu.Unlock()
@@ -72,6 +87,9 @@ func (r *Runtime) FreeAddresses(addr vm.Addr, size uint64) error {
 		return abi.STATUS_ERROR_RESOURCE_FREE
 	default:
 		delete(r.virtual.reservations, in.Mapping)
+		if in.Kind == vm.Managed {
+			r.removeManaged(in.Mapping)
+		}
 		r.tools.freed(in.Mapping)
 		return r.root.Free(in.Mapping)
 	}
@@ -95,11 +113,28 @@ func (r *Runtime) CreatePhysical(pool abi.Handle, size uint64, kind abi.MemoryTy
 		memory.Release()
 		return 0, abi.STATUS_ERROR_OUT_OF_RESOURCES
 	}
-	r.virtual.mu.Lock()
-	defer r.virtual.mu.Unlock()
-	h := newHandle()
-	r.virtual.physicals[h] = &physical{Physical: memory, handle: h, pool: p, kind: kind, holds: 1}
-	return h, nil
+	return r.virtual.add(&physical{Physical: memory, pool: p, kind: kind}), nil
+}
+
+// add gives p its handle, which the program then holds.
+func (v *virtualMemory) add(p *physical) abi.Handle {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	p.handle, p.holds = newHandle(), 1
+	v.physicals[p.handle] = p
+	return p.handle
+}
+
+// placesOf returns the reserved addresses at which p is attached.
+func (v *virtualMemory) placesOf(p *physical) (places [][]byte) {
+	for _, in := range v.reservations {
+		for _, a := range in.attachments {
+			if a.memory == p {
+				places = append(places, in.Bytes[a.start-in.Addr:a.end-in.Addr])
+			}
+		}
+	}
+	return places
 }
 
 // held returns the memory that a handle names, or nil.
@@ -126,7 +161,7 @@ func (r *Runtime) ReleasePhysical(h abi.Handle) error {
 func (v *virtualMemory) collect(p *physical) {
 	if p.holds == 0 && p.attached == 0 {
 		delete(v.physicals, p.handle)
-		p.pool.owner.refund(p.Bytes)
+		p.pool.owner.refund(p.Bytes, p.shared)
 		p.Release()
 	}
 }
@@ -157,7 +192,7 @@ func (r *Runtime) PhysicalInfo(h abi.Handle) (pool abi.Handle, kind abi.MemoryTy
 // attachedIn returns the reservation that holds all of a range, if one does, and what is attached in the range.
 func (r *Runtime) attachedIn(addr vm.Addr, size uint64) (*reservation, []*attachment) {
 	in := r.virtual.reservations[r.root.Find(addr)]
-	if in == nil || size == 0 || size > uint64(len(in.Bytes))-uint64(addr-in.Addr) {
+	if in == nil || size == 0 || size > uint64(len(in.Bytes))-min(uint64(addr-in.Addr), uint64(len(in.Bytes))) {
 		return nil, nil
 	}
 	byStart := func(a *attachment, at vm.Addr) int { return cmp.Compare(a.start, at) }

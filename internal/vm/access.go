@@ -3,6 +3,8 @@ package vm
 import (
 	"fmt"
 	"unsafe"
+
+	"github.com/wavetank/wavetank/internal/host/interval"
 )
 
 // Agents is a set of the GPUs that share an address space, a bit for each.
@@ -41,6 +43,11 @@ func readOnly(old Access) Access { return Access{Read: old.Read} }
 // Share gives all of m, with the rest of its last page, to some agents and no other.
 func (r *Root) Share(m *Mapping, with Agents) error {
 	return r.change(m, 0, ^Addr(0), func(Access) Access { return with.Full() })
+}
+
+// SetPages sets the access to whole pages of m.
+func (r *Root) SetPages(m *Mapping, pages interval.Span, to Access) error {
+	return r.change(m, Addr(pages.Start), Addr(pages.End), func(Access) Access { return to })
 }
 
 // Change sets the access to size bytes of m, from offset on.

@@ -22,7 +22,14 @@ func (r *Root) SetBlock(m *Mapping, b Block) {
 }
 
 // Discard returns the memory of an allocation to the host. It stays mapped, and holds zeros.
-func (r *Root) Discard(m *Mapping) { m.home.discard(m.slot) }
+func (r *Root) Discard(m *Mapping) {
+	wasInFile := m.inFile.Swap(false)
+	if !wasInFile {
+		m.home.discard(m.slot)
+	} else if err := mapZeros(m.slot, m.home.prot); err != nil {
+		m.inFile.Store(true)
+	}
+}
 
 // An Extent is an allocation as the program knows it.
 type Extent struct {
@@ -47,7 +54,7 @@ func (m *Mapping) exactEnd() Addr {
 	switch e := m.Extent(); {
 	case e.Freed:
 		return m.Addr
-	case e.Kind == Device || e.Kind == Pinned || e.Kind == Registered:
+	case e.Kind == Device || e.Kind == Pinned || e.Kind == Registered || e.Kind == Managed:
 		return m.Addr + Addr(e.Size)
 	default:
 		return ^Addr(0)

@@ -7,7 +7,8 @@
 //
 // Invariants:
 //   - Resolving an address takes no lock. The mappings of a root are an
-//     immutable tree, replaced as a whole by each change.
+//     immutable tree, replaced as a whole by each change. Only the memory that
+//     comes from a [Pager] is looked up under a lock.
 //   - A call that takes access away returns only after every view has left or
 //     has taken a new stamp. Only then is backing memory released, so a stale
 //     [Range] is never a stale host pointer.
@@ -18,7 +19,9 @@
 //
 //	Registry.mu
 //	Root.mu
-//	viewSet.viewsMu
+//	viewSet.pauseMu
+//	  pagedMemory.mu
+//	    viewSet.viewsMu, and the pager's
 //
-// None is held while another is taken, or while waiting for views.
+// Only pauseMu is held while waiting for views.
 package vm

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
 const (
@@ -56,7 +58,7 @@ func (h *heap) discard(slot []byte) {
 // give takes back a slot that was discarded.
 func (h *heap) give(slot []byte) {
 	if len(slot) > largestSlot {
-		munmap(slot)
+		hostmem.Unmap(slot)
 		return
 	}
 	if h.idle == nil {
@@ -68,7 +70,7 @@ func (h *heap) give(slot []byte) {
 // close unmaps the chunks. Every slot must have been given back.
 func (h *heap) close() {
 	for _, chunk := range h.chunks {
-		munmap(chunk)
+		hostmem.Unmap(chunk)
 	}
 	*h = heap{prot: h.prot}
 }

@@ -44,6 +44,7 @@ const (
 	Code                   // a loaded code object, its variables included
 	Runtime                // queues, signals and the like
 	Virtual                // addresses to which the program attaches memory
+	Managed                // host memory that the program may give to GPUs page by page
 )
 
 func (k Kind) String() string {
@@ -54,6 +55,7 @@ func (k Kind) String() string {
 		Code:       "code object",
 		Runtime:    "runtime buffer",
 		Virtual:    "reserved address range",
+		Managed:    "managed allocation",
 	}[k]
 }
 
@@ -67,7 +69,10 @@ type Mapping struct {
 	home *heap  // owner of slot; nil for host memory at its own address
 	slot []byte // the address space that the mapping occupies, guard gap included
 
-	block atomic.Pointer[Block] // nil unless it holds one
+	ownsSlot bool // the slot lies where the program chose, and is not its home's to reuse
+
+	block  atomic.Pointer[Block] // nil unless it holds one
+	inFile atomic.Bool           // other processes may have some of its memory
 
 	// regions are what the device sees, in address order. They are nil once
 	// the mapping is freed. Guarded by Root.mu.

@@ -3,6 +3,8 @@ package vm
 import (
 	"fmt"
 	"slices"
+
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
 // Neighbor relates an address to the allocation nearest to it.
@@ -43,17 +45,21 @@ func (r *Root) Nearest(a Addr) Neighbor {
 }
 
 // DeviceAddrOf returns the device address of a byte of host memory, if that is lent to
-// the device. It visits every mapping.
+// the device or may have come from its pager. It visits every mapping.
 func (r *Root) DeviceAddrOf(host Addr) (device Addr, ok bool) {
 	r.regions.Load().each(func(g *region) {
 		if offset := host - AddrOf(g.Bytes); g.owner.Kind == Registered && offset < Addr(len(g.Bytes)) {
 			device, ok = g.Start+offset, true
 		}
 	})
-	if !ok && r.base != nil {
+	switch {
+	case ok:
+		return device, true
+	case r.base != nil:
 		return r.base.DeviceAddrOf(host)
 	}
-	return device, ok
+	_, isOwn := hostmem.OwnAt(uint64(host))
+	return host, r.paged.pager.Load() != nil && !isOwn && host >= PageSize
 }
 
 // Dangles reports whether the address lies in memory of the root's own that has been freed.

@@ -11,6 +11,7 @@ import (
 
 const (
 	hugePage  = 2 << 20
+	readWrite = unix.PROT_READ | unix.PROT_WRITE
 	anonymous = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_NORESERVE
 )
 
@@ -20,7 +21,7 @@ type Pages []byte
 
 // Reserve returns size bytes of zeros, aligned to a page.
 func Reserve(size int) (Pages, error) {
-	b, err := mmapSmall(size, unix.PROT_READ|unix.PROT_WRITE)
+	b, err := mmapSmall(size, readWrite)
 	if err != nil {
 		return nil, fmt.Errorf("%w: mapping %d bytes: %w", ErrNoMemory, size, err)
 	}
@@ -28,14 +29,17 @@ func Reserve(size int) (Pages, error) {
 }
 
 // Decommit returns the memory of whole pages to the host, and keeps their addresses.
-func (p Pages) Decommit() error {
-	_, err := unix.MmapPtr(-1, 0, unsafe.Pointer(&p[0]), uintptr(len(p)), unix.PROT_NONE, anonymous|unix.MAP_FIXED)
-	keepPagesSmall(p)
+func (p Pages) Decommit() error { return mapZeros(p, unix.PROT_NONE) }
+
+// mapZeros puts fresh private memory in the place of whole pages.
+func mapZeros(b []byte, prot int) error {
+	_, err := unix.MmapPtr(-1, 0, unsafe.Pointer(&b[0]), uintptr(len(b)), prot, anonymous|unix.MAP_FIXED)
+	keepPagesSmall(b)
 	return err
 }
 
 // Release returns what was reserved to the host. p may be nil.
-func (p Pages) Release() { munmap(p) }
+func (p Pages) Release() { hostmem.Unmap(p) }
 
 // mmapSmall maps memory that will be touched sparsely.
 func mmapSmall(size, prot int) ([]byte, error) {
@@ -53,20 +57,21 @@ func mmapHuge(size, prot int) ([]byte, error) {
 		return nil, err
 	}
 	lead := int(-AddrOf(b) % hugePage)
-	munmap(b[:lead])
-	munmap(b[lead+size:])
+	hostmem.Unmap(b[:lead])
+	hostmem.Unmap(b[lead+size:])
 	b = b[lead : lead+size : lead+size]
 	preferHugePages(b)
 	return b, nil
 }
 
 func mmapShared(size int) ([]byte, error) {
-	return mmapAs(size, unix.PROT_READ|unix.PROT_WRITE, anonymous&^unix.MAP_PRIVATE|unix.MAP_SHARED)
+	return mmapAs(0, size, readWrite, anonymous&^unix.MAP_PRIVATE|unix.MAP_SHARED)
 }
 
-func mmap(size, prot int) ([]byte, error) { return mmapAs(size, prot, anonymous) }
+func mmap(size, prot int) ([]byte, error) { return mmapAs(0, size, prot, anonymous) }
 
-func mmapAs(size, prot, flags int) ([]byte, error) {
+// mmapAs maps at the hint if that is free, and otherwise anywhere.
+func mmapAs(hint Addr, size, prot, flags int) ([]byte, error) {
 	check := hostmem.CheckAddresses
 	if prot&unix.PROT_WRITE != 0 && flags&unix.MAP_PRIVATE != 0 {
 		check = hostmem.CheckMapping
@@ -74,16 +79,5 @@ func mmapAs(size, prot, flags int) ([]byte, error) {
 	if err := check(uint64(size)); err != nil {
 		return nil, err
 	}
-	p, err := unix.MmapPtr(-1, 0, nil, uintptr(size), prot, flags)
-	if err != nil {
-		return nil, err
-	}
-	return unsafe.Slice((*byte)(p), size), nil
-}
-
-// munmap can fail only by leaking address space, which no caller could mend.
-func munmap(b []byte) {
-	if len(b) > 0 {
-		_ = unix.MunmapPtr(unsafe.Pointer(&b[0]), uintptr(len(b)))
-	}
+	return hostmem.Map(uintptr(hint), size, prot, flags, -1)
 }

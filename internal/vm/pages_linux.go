@@ -9,6 +9,9 @@ import (
 // dropPages frees the memory behind b, which then reads as zeros.
 func dropPages(b []byte) error { return unix.Madvise(b, unix.MADV_DONTNEED) }
 
+// dropSharedPages frees the memory behind b at all of its addresses, if it is shared.
+func dropSharedPages(b []byte) { _ = unix.Madvise(b, unix.MADV_REMOVE) }
+
 // keepPagesSmall stops a touch of one small allocation from costing a huge
 // page. A kernel that refuses the advice has no huge pages.
 func keepPagesSmall(b []byte) { _ = unix.Madvise(b, unix.MADV_NOHUGEPAGE) }

@@ -2,19 +2,13 @@
 
 package vm
 
-import (
-	"errors"
-	"unsafe"
-
-	"golang.org/x/sys/unix"
-)
+import "errors"
 
 // dropPages frees the memory behind b, which then reads as zeros.
-func dropPages(b []byte) error {
-	_, err := unix.MmapPtr(-1, 0, unsafe.Pointer(&b[0]), uintptr(len(b)),
-		unix.PROT_READ|unix.PROT_WRITE, anonymous|unix.MAP_FIXED)
-	return err
-}
+func dropPages(b []byte) error { return mapZeros(b, readWrite) }
+
+// dropSharedPages only saves memory, which Linux alone can do here.
+func dropSharedPages([]byte) {}
 
 // keepPagesSmall has nothing to do: only Linux makes pages huge unasked.
 func keepPagesSmall([]byte) {}

@@ -68,6 +68,14 @@ func (g *Registry) Register(root *Root) Handle {
 
 // Snapshot returns access to the root that h names, and keeps that alive until [Snapshot.Release].
 func (g *Registry) Snapshot(h Handle) (*Snapshot, error) {
+	s, err := g.hold(h)
+	if err == nil {
+		s.root.checkPaged()
+	}
+	return s, err
+}
+
+func (g *Registry) hold(h Handle) (*Snapshot, error) {
 	defer g.lock().Unlock()
 	e, err := g.lookup(h)
 	if err != nil {

@@ -79,7 +79,7 @@ func (r *Root) NewOverlay() *Root {
 func newRoot(base *Root, views *viewSet) *Root {
 	r := &Root{
 		base: base, viewSet: views,
-		memory:  heap{prot: unix.PROT_READ | unix.PROT_WRITE},
+		memory:  heap{prot: readWrite},
 		aliases: heap{prot: unix.PROT_NONE},
 	}
 	if reserve, limited := hostmem.Reserve(); limited {
@@ -155,7 +155,7 @@ func (r *Root) Free(m *Mapping) error {
 		return err
 	}
 	if m.home != nil {
-		m.home.discard(m.slot)
+		r.Discard(m)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -253,7 +253,10 @@ func (r *Root) shortenQuarantine(count, bytes int) {
 }
 
 func (m *Mapping) release() {
-	if m.home != nil {
+	switch {
+	case m.ownsSlot:
+		hostmem.Unmap(m.slot)
+	case m.home != nil && (len(m.slot) > largestSlot || !m.inFile.Load()): // another process's memory is never reused
 		m.home.give(m.slot)
 	}
 }

@@ -38,7 +38,7 @@ func (v *View) Exact() bool { return v.exact }
 
 // Enter opens the view on s, or keeps it open, and brings its stamp up to
 // date. It reports false, with the view left, if s has been revoked. When
-// nothing has changed it costs a few loads.
+// nothing has changed it costs a few loads. It waits while memory moves, unless the view acts for no agent.
 func (v *View) Enter(s *Snapshot) bool {
 	if v.snapshot == s && v.held.Load() == s.root.stamp.Load() {
 		return true
@@ -56,17 +56,26 @@ func (v *View) enter(s *Snapshot) bool {
 		v.root.editViews(func(views []*View) []*View { return append(views, v) })
 	}
 	v.snapshot = s
-	// Publish, then look again: synchronize either sees this view entered,
-	// or has already stored the stamp that ends up here.
-	for stamp := v.root.stamp.Load(); v.held.Load() != stamp; stamp = v.root.stamp.Load() {
-		v.stamp = stamp
-		v.hold(stamp)
+	v.takeStamp()
+	for v.others != EveryAgent && v.root.paused.Load() {
+		v.Leave()
+		v.root.awaitResumption()
+		v.takeStamp()
 	}
 	if s.revoked.Load() {
 		v.Leave()
 		return false
 	}
 	return true
+}
+
+// takeStamp publishes, and then looks again: synchronize either sees this view entered,
+// or has already stored the stamp that ends up here.
+func (v *View) takeStamp() {
+	for stamp := v.root.stamp.Load(); v.held.Load() != stamp; stamp = v.root.stamp.Load() {
+		v.stamp = stamp
+		v.hold(stamp)
+	}
 }
 
 // Leave declares that no resolved range is used until the next Enter.
@@ -87,6 +96,12 @@ func (v *View) Close() {
 // may be used whenever the view is entered, until Stamp changes.
 func (v *View) Resolve(a Addr) (Range, bool) {
 	g := v.root.find(a)
+	if g == nil || g.owner.Kind == Registered { // the device may have more of that memory than was lent
+		if p, ok := v.root.pageIn(a); ok && p.access.Read&^v.others != 0 {
+			p.Writable = p.access.Write&^v.others != 0
+			return p.Range, true
+		}
+	}
 	if v.exact && g != nil && g.owner.Kind == Registered && !g.holdsExactly(a) {
 		g = v.root.findExactly(a) // a neighbour on the host may be lent too
 	}
@@ -177,6 +192,11 @@ type viewSet struct {
 
 	viewsMu sync.Mutex
 	views   []*View // replaced, never modified
+
+	pauseMu sync.Mutex  // held throughout a pause
+	paused  atomic.Bool // stored under it
+
+	paged pagedMemory
 }
 
 func (set *viewSet) editViews(edit func([]*View) []*View) {
@@ -187,11 +207,33 @@ func (set *viewSet) editViews(edit func([]*View) []*View) {
 
 // synchronize returns once no view can use a range that it resolved before the call.
 func (set *viewSet) synchronize() {
-	set.viewsMu.Lock()
-	stamp, views := lastStamp.Add(1), set.views
-	set.stamp.Store(stamp)
-	set.viewsMu.Unlock()
+	stamp, views := set.restamp()
 	for _, v := range views {
 		v.await(stamp)
 	}
+}
+
+// restamp makes each view drop its ranges when it is next entered.
+func (set *viewSet) restamp() (stamp uint64, views []*View) {
+	set.viewsMu.Lock()
+	defer set.viewsMu.Unlock()
+	stamp = lastStamp.Add(1)
+	set.stamp.Store(stamp)
+	return stamp, set.views
+}
+
+// pause returns once no view touches memory. None does until resume is called.
+func (set *viewSet) pause() (resume func()) {
+	set.pauseMu.Lock()
+	set.paused.Store(true)
+	set.synchronize()
+	return func() {
+		set.paused.Store(false)
+		set.pauseMu.Unlock()
+	}
+}
+
+func (set *viewSet) awaitResumption() {
+	set.pauseMu.Lock()
+	defer set.pauseMu.Unlock()
 }

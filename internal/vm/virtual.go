@@ -3,6 +3,9 @@ package vm
 import (
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
 // Physical is memory that has no device address until it is attached, and may then have several.
@@ -21,24 +24,56 @@ func NewPhysical(size uint64) (Physical, error) {
 }
 
 // Release frees p, once it is attached nowhere.
-func (p Physical) Release() { munmap(p.Bytes) }
+func (p Physical) Release() { hostmem.Unmap(p.Bytes) }
 
-// ReserveRange maps addresses that nobody can use until memory is attached
-// and access is given. They start at a multiple of align, a power of two.
-func (r *Root) ReserveRange(size, align uint64) (*Mapping, error) {
+// ReserveRange maps addresses that no GPU can use until it is given access. Those of the kind [Virtual] have no memory
+// until that is attached, and [Managed] ones hold zeros. They start at a multiple of align, a power of two, which is
+// the hint if that is free.
+func (r *Root) ReserveRange(kind Kind, hint Addr, size, align uint64) (*Mapping, error) {
 	if err := errors.Join(checkSize(size), checkSize(align)); err != nil {
 		return nil, err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	slot, err := r.take(&r.aliases, size+align)
-	if err != nil {
-		return nil, err
+	m := &Mapping{Kind: kind, home: &r.aliases}
+	if kind == Managed {
+		m.home = &r.memory
 	}
-	bytes := slot[-AddrOf(slot)%Addr(align):][:size:size]
-	m := &Mapping{Addr: AddrOf(bytes), Bytes: bytes, Kind: Virtual, home: &r.aliases, slot: slot}
-	r.expose(m, part{Range: Range{Start: m.Addr, Bytes: bytes}})
+	paged := roundUp(size, PageSize)
+	if hint != 0 && uint64(hint)%align == 0 {
+		m.slot = r.takeAt(m.home, hint, paged)
+		m.ownsSlot = m.slot != nil
+	}
+	if m.slot == nil {
+		var err error
+		m.slot, err = r.take(m.home, paged+align-min(align, PageSize))
+		if err != nil {
+			return nil, err
+		}
+	}
+	bytes := m.slot[-AddrOf(m.slot)%Addr(align):]
+	m.Addr, m.Bytes = AddrOf(bytes), bytes[:size:size]
+	r.expose(m, part{Range: Range{Start: m.Addr, Bytes: bytes[:paged:paged]}})
 	return m, nil
+}
+
+// takeAt returns a slot that starts at an address and has no gap, or nil if something is there. A program may well
+// ask for the addresses that it has just freed.
+func (r *Root) takeAt(h *heap, start Addr, size uint64) []byte {
+	r.freed = slices.DeleteFunc(r.freed, func(m *Mapping) bool {
+		inTheWay := AddrOf(m.slot) < start+Addr(size) && start < AddrOf(m.slot)+Addr(len(m.slot))
+		if inTheWay {
+			r.freedBytes -= len(m.slot)
+			m.release()
+		}
+		return inTheWay
+	})
+	slot, _ := mmapAs(start, int(size), h.prot, anonymous)
+	if AddrOf(slot) != start {
+		hostmem.Unmap(slot)
+		return nil
+	}
+	return slot
 }
 
 // Attach puts the first size bytes of p at an offset of a reserved range, where nothing is attached.
@@ -54,5 +89,5 @@ func (r *Root) Detach(m *Mapping, offset, size uint64) error {
 	if err := r.Change(m, offset, size, func(Access) Access { return Access{} }); err != nil {
 		return err
 	}
-	return Pages(m.Bytes[offset:][:size]).Decommit()
+	return mapZeros(m.Bytes[offset:][:size], m.home.prot)
 }

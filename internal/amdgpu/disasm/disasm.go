@@ -25,10 +25,14 @@ type Code struct {
 
 // Read parses in turn each code object of a file that suits a GPU. If that is nil, any emulated one will do.
 func Read(f *codeobj.File, gpu *target.GPU) iter.Seq2[Code, error] {
+	gpus := target.All()
+	if gpu != nil {
+		gpus = []*target.GPU{gpu}
+	}
 	return func(yield func(Code, error) bool) {
 		for i, e := range f.Entries {
-			for _, g := range target.All() {
-				if gpu != nil && g != gpu || !e.Target.Suits(g) {
+			for _, g := range gpus {
+				if !e.Target.Suits(g) {
 					continue
 				}
 				o, err := e.Parse()

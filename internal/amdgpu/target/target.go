@@ -23,6 +23,7 @@ type GPU struct {
 	Generation Generation
 	Features   Feature
 	Matrix     MatrixCore
+	XNACK      XNACK
 
 	Lanes        int // lanes in a wave
 	CUs          int // compute units of the emulated card
@@ -123,7 +124,7 @@ const (
 // Has reports whether g has all of the features in f.
 func (g *GPU) Has(f Feature) bool { return g.Features&f == f }
 
-func (g *GPU) String() string { return g.Name }
+func (g *GPU) String() string { return g.Name + g.XNACK.String() }
 
 // Version returns the number by which AMD's driver knows the processor: 90010 for gfx90a.
 func (g *GPU) Version() int {
@@ -137,7 +138,7 @@ func (g *GPU) Version() int {
 // one setting of each feature, so the id has to name them.
 func (g *GPU) ID() string {
 	if g.Has(SRAMECC) {
-		return g.Name + ":sramecc+:xnack-"
+		return g.Name + ":sramecc+" + max(g.XNACK, XNACKOff).String()
 	}
 	return g.Name
 }

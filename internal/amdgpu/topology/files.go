@@ -141,12 +141,14 @@ func (s System) addLinks(t tree, from Node) {
 	}
 }
 
+func (c Card) bus() string          { return fmt.Sprintf("%04x:%02x", PCIDomain, c.Node()) }
+func (c Card) slot() string         { return c.bus() + ":00.0" }
+func (c Card) deviceFolder() string { return "sys/devices/pci" + c.bus() + "/" + c.slot() }
+
 // addPCIDevice puts the card alone on a bus of its own, with its two nodes of the graphics subsystem.
 func (c Card) addPCIDevice(t tree) {
-	bus := fmt.Sprintf("%04x:%02x", PCIDomain, c.Node())
-	slot := bus + ":00.0"
-	bridge := "sys/devices/pci" + bus
-	device := bridge + "/" + slot
+	bus, device := c.bus(), c.deviceFolder()
+	bridge := path.Dir(device)
 	for _, folder := range []string{bridge, device} {
 		t.set(folder, "max_link_speed", linkSpeed)
 		t.set(folder, "max_link_width", fmt.Sprint(linkWidth))

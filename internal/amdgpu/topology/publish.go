@@ -9,31 +9,58 @@ import (
 // FilesVariable is the environment variable that names the folder from [System.Publish].
 const FilesVariable = "WAVETANK_DRIVER_FILES"
 
-// Publish writes the driver's files into a folder of dir, which stands for "/", and returns its path.
-// Processes with the same GPUs share that folder, and none sees it half written.
-//
-// The size of memory is that of the first, since by default it follows what the host has at the moment.
-func (s System) Publish(dir string) (string, error) {
+// A Machine is a system that processes may share.
+type Machine struct {
+	System
+	Folder string // of the driver's files, which stands for "/"; empty if the system is one process's own
+}
+
+// UsageFile returns the path of the table of package usage, if there is a folder.
+func (m Machine) UsageFile() string {
+	if m.Folder == "" {
+		return ""
+	}
+	return filepath.Join(m.Folder, "usage")
+}
+
+// Publish writes the driver's files into a folder of dir. Processes with the same GPUs share that folder, and none
+// sees it half written. Unless the size of memory is fixed, it follows what the host has at the moment, so all take
+// that of the first.
+func (s System) Publish(dir string, fixedMemory bool) (Machine, error) {
 	dir, err := filepath.EvalSymlinks(dir) // so that the folder is the start of each resolved path in it
 	if err != nil {
-		return "", err
+		return Machine{}, err
 	}
-	folder := filepath.Join(dir, fmt.Sprintf("driver-%dx%s-%d", s.GPUs, s.GPU.Name, s.CUs))
-	if exists(folder) {
-		return folder, nil
+	m := Machine{s, filepath.Join(dir, fmt.Sprintf("driver-%dx%s-%d", s.GPUs, s.GPU.Name, s.CUs))}
+	if fixedMemory {
+		m.Folder += fmt.Sprint("-", s.Memory)
 	}
-	draft, err := os.MkdirTemp(dir, "draft-")
+	if !exists(m.Folder) {
+		err = m.write()
+	}
 	if err != nil {
-		return "", err
+		return Machine{}, err
 	}
-	defer os.RemoveAll(draft) //nolint:errcheck // it goes with dir anyway
-	if err := s.tree().write(draft); err != nil {
-		return "", err
+	text, err := os.ReadFile(filepath.Join(m.Folder, s.Cards()[0].deviceFolder(), "mem_info_vram_total"))
+	if err == nil {
+		_, err = fmt.Sscan(string(text), &m.Memory)
 	}
-	if err := os.Rename(draft, folder); err != nil && !exists(folder) {
-		return "", err
+	return m, err
+}
+
+func (m Machine) write() error {
+	draft, err := os.MkdirTemp(filepath.Dir(m.Folder), "draft-")
+	if err != nil {
+		return err
 	}
-	return folder, nil
+	defer os.RemoveAll(draft) //nolint:errcheck // it goes with its parent anyway
+	if err := m.tree().write(draft); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, m.Folder); err != nil && !exists(m.Folder) {
+		return err
+	}
+	return nil
 }
 
 func exists(path string) bool {

@@ -132,6 +132,8 @@ const (
 	EXT_POINTER_TYPE_UNKNOWN       PointerType = 0
 	EXT_POINTER_TYPE_HSA           PointerType = 1
 	EXT_POINTER_TYPE_LOCKED        PointerType = 2
+	EXT_POINTER_TYPE_GRAPHICS      PointerType = 3
+	EXT_POINTER_TYPE_IPC           PointerType = 4
 	EXT_POINTER_TYPE_RESERVED_ADDR PointerType = 5
 	EXT_POINTER_TYPE_HSA_VMEM      PointerType = 6
 )

@@ -2,7 +2,7 @@
 // and kernels share, and the ways to wait for them.
 //
 // An update through a [Signal] wakes its watchers at once. A value can also
-// change behind our back, by a kernel's atomic or through a pointer that the
+// change behind our back, by a kernel's atomic, in another process, or through a pointer that the
 // program asked for. Those changes are found at a [Set.Interrupt], or by
 // polling, but only while one is possible, so that an idle set uses no CPU.
 //
@@ -52,6 +52,8 @@ type Set struct {
 	retired []*Signal    // destroyed, the oldest first
 	mailbox vm.Addr
 	watched map[*Signal]struct{}
+
+	retiredShared []*Signal // like retired
 
 	firedMu sync.Mutex
 	fired   []func() // what the handler thread has yet to run

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // Signal is a value that can be waited for. All its operations are
@@ -13,8 +14,9 @@ import (
 type Signal struct {
 	set     *Set
 	shared  *abi.Signal
+	page    *vm.Mapping // nil unless other processes have the signal too
 	live    atomic.Bool // it has not been destroyed
-	exposed atomic.Bool // the program has a pointer to the value
+	exposed atomic.Bool // the program has a pointer to the value, or another process has
 
 	isWatched atomic.Bool // stored under set.mu; spares most updates that lock
 	watchers  []watcher   // guarded by set.mu
@@ -36,6 +38,9 @@ func (s *Signal) Destroy() error {
 	if !wasLive {
 		return abi.STATUS_ERROR_INVALID_SIGNAL
 	}
+	if s.page != nil {
+		return s.set.retireShared(s)
+	}
 	s.set.mu.Lock()
 	defer s.set.mu.Unlock()
 	s.set.retired = append(s.set.retired, s)
@@ -48,6 +53,9 @@ func (s *Signal) Expose() *atomic.Int64 {
 	s.set.pollSoon()
 	return &s.shared.Value
 }
+
+// EventID returns the number that a kernel's interrupt for the signal carries.
+func (s *Signal) EventID() uint32 { return s.shared.EventID }
 
 // Load returns the value.
 func (s *Signal) Load() int64 { return s.shared.Value.Load() }

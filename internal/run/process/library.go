@@ -69,25 +69,28 @@ func (l *Library) start() (*Runtime, error) {
 	if l.host.Configured != nil {
 		l.host.Configured(s)
 	}
-	r, err := start(l.host, l.recorder, s, l.cpus, hsa.NeedsImageHandles(append(libraries, program)))
-	if err == nil {
-		l.showDriver(r.System())
-	}
-	return r, err
+	machine := l.joinMachine(s)
+	return start(l.host, l.recorder, s, machine, hsa.NeedsImageHandles(append(libraries, program)))
 }
 
-// showDriver replaces the files that `run` has guessed at, since a process may choose other GPUs.
-func (l *Library) showDriver(s topology.System) {
+// joinMachine returns the GPUs that the process shares with the others of its run that have the same settings.
+// Their files replace those that `run` has guessed at.
+func (l *Library) joinMachine(s settings.Settings) topology.Machine {
+	alone := topology.Machine{System: s.WithDefaults().System(l.cpus)}
 	guessed := l.host.getenv(topology.FilesVariable)
-	if guessed == "" || l.host.ShowDriver == nil {
-		return
+	if guessed == "" {
+		return alone
 	}
-	folder, err := s.Publish(filepath.Dir(guessed))
+	m, err := alone.Publish(filepath.Dir(guessed), s.Memory != 0)
 	if err != nil {
-		l.recorder.Explain(fmt.Errorf("warning: cannot write the driver's files for %v: %w", s.GPU, err))
-		return
+		l.recorder.Explain(fmt.Errorf("warning: cannot write the driver's files for %v, "+
+			"so no other process shares its GPUs: %w", alone.GPU, err))
+		return alone
 	}
-	l.host.ShowDriver(folder)
+	if l.host.ShowDriver != nil {
+		l.host.ShowDriver(m.Folder)
+	}
+	return m
 }
 
 // chooseSettings returns those that a runtime would start with now, before their defaults.
@@ -100,7 +103,7 @@ func (l *Library) chooseSettings(program string, libraries []string) (settings.S
 	if err != nil {
 		return s, choice, err
 	}
-	s.GPU = choice.GPU
+	s.GPU = choice.GPU.WithXNACK(settings.XNACKFromEnv(l.host.getenv))
 	if s.Threads == 0 { // not left to the default, since the host may have raised GOMAXPROCS
 		s.Threads = min(l.cpus, settings.MaxThreads)
 	}

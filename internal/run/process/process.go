@@ -21,10 +21,12 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/format/lines"
 	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/host/diskcache"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
+	"github.com/wavetank/wavetank/internal/host/interval"
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/run/settings"
 	"github.com/wavetank/wavetank/internal/tool/finding"
@@ -54,6 +56,8 @@ type Host struct {
 	Configured func(settings.Settings)
 	// ShowDriver, if set, is given a folder with the driver's files for the process's GPUs.
 	ShowDriver func(folder string)
+	// GoMemoryAt is as in [hsa.Config].
+	GoMemoryAt func(address uint64) (same interval.Span, isGo bool)
 	// Abort ends the process after a fault that the program has no way to hear of.
 	Abort func()
 	// Exit ends the process with a status.
@@ -77,7 +81,7 @@ type Runtime struct {
 // Open starts a runtime with a record of its own, apart from any [Library].
 func Open(host Host, s settings.Settings) (*Runtime, error) {
 	rec := newRecorder(host)
-	r, err := start(host, rec, s, runtime.GOMAXPROCS(0), false)
+	r, err := start(host, rec, s, topology.Machine{System: s.WithDefaults().System(runtime.GOMAXPROCS(0))}, false)
 	if err != nil {
 		rec.keeper.Close() // or the process would count as using the GPU until it ends
 	}
@@ -85,12 +89,13 @@ func Open(host Host, s settings.Settings) (*Runtime, error) {
 }
 
 // start takes the settings as they were given, since a default size of memory binds the runtime more than a chosen one.
-func start(host Host, rec *recorder, given settings.Settings, cpus int, imageHandles bool) (*Runtime, error) {
+func start(host Host, rec *recorder, given settings.Settings, on topology.Machine, imageHandles bool) (*Runtime, error) {
 	s := given.WithDefaults()
-	config, err := runtimeConfig(host, s, cpus)
+	config, err := runtimeConfig(host, s, on.System)
 	if err != nil {
 		return nil, err
 	}
+	config.UsageFile = on.UsageFile()
 	config.Overcommit = given.Memory != 0
 	config.ImageHandles = imageHandles
 	config.Reporter = rec
@@ -128,8 +133,7 @@ func start(host Host, rec *recorder, given settings.Settings, cpus int, imageHan
 }
 
 // runtimeConfig puts settings that have their defaults in the terms of package hsa.
-func runtimeConfig(host Host, s settings.Settings, cpus int) (hsa.Config, error) {
-	system := s.System(cpus)
+func runtimeConfig(host Host, s settings.Settings, system topology.System) (hsa.Config, error) {
 	scratch, err := hsa.ScratchFromEnv(system, host.getenv)
 	if err != nil {
 		return hsa.Config{}, err
@@ -158,6 +162,7 @@ func runtimeConfig(host Host, s settings.Settings, cpus int) (hsa.Config, error)
 		Tools:        hsa.Tools{Stack: host.Stack},
 		LookupEnv:    host.LookupEnv,
 		MemoryAtHand: host.MemoryAtHand,
+		GoMemoryAt:   host.GoMemoryAt,
 		Abort:        host.Abort,
 	}, nil
 }

@@ -109,7 +109,7 @@ func fileFor(gpu *target.GPU, name string) string {
 	if finding.IsSARIF(name) && strings.EqualFold(extension, ".json") {
 		extension = filepath.Ext(strings.TrimSuffix(name, extension)) + extension
 	}
-	return strings.TrimSuffix(name, extension) + "." + gpu.Name + extension
+	return strings.TrimSuffix(name, extension) + "." + gpu.String() + extension
 }
 
 type gpuOutcome struct {

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/run/hsalib"
 	"github.com/wavetank/wavetank/internal/run/record"
@@ -20,6 +21,12 @@ func environment(s settings.Settings, preload, records string) []string {
 		// AddressSanitizer wants to be first so that its malloc is used, and our library has none.
 		"ASAN_OPTIONS=verify_asan_link_order=0:"+os.Getenv("ASAN_OPTIONS"),
 		record.DirVariable+"="+records)
+	if os.Getenv("NCCL_SOCKET_IFNAME") == "" { // RCCL would listen on the host's network
+		env = append(env, "NCCL_SOCKET_IFNAME=lo")
+	}
+	if s.GPU != nil && s.GPU.XNACK == target.XNACKOn { // some libraries read this, and do not ask the device
+		env = append(env, settings.XNACKVariable+"=1")
+	}
 	s.Stats, s.Report = "", "" // this run writes the reports; a run inside it must not
 	for _, o := range settings.Options() {
 		// Even an empty value matters if it overrides one, as --engine auto may.
@@ -34,7 +41,7 @@ func environment(s settings.Settings, preload, records string) []string {
 // It returns the variables that lead there.
 func prepareTools(dir string, s settings.Settings) ([]string, error) {
 	suppressions := filepath.Join(dir, "valgrind.supp")
-	driver, err := s.WithDefaults().System(runtime.GOMAXPROCS(0)).Publish(dir)
+	machine, err := s.WithDefaults().System(runtime.GOMAXPROCS(0)).Publish(dir, s.Memory != 0)
 	if err == nil {
 		err = os.WriteFile(suppressions, []byte(valgrindSuppressions()), 0o666)
 	}
@@ -45,5 +52,8 @@ func prepareTools(dir string, s settings.Settings) ([]string, error) {
 	if !strings.ContainsAny(dir, " \t\n") { // Valgrind has no quoting
 		valgrind += "--memcheck:suppressions=" + suppressions + " "
 	}
-	return []string{topology.FilesVariable + "=" + driver, "VALGRIND_OPTS=" + valgrind + os.Getenv("VALGRIND_OPTS")}, nil
+	return []string{
+		topology.FilesVariable + "=" + machine.Folder,
+		"VALGRIND_OPTS=" + valgrind + os.Getenv("VALGRIND_OPTS"),
+	}, nil
 }

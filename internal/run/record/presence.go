@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
 const presenceSuffix = ".open"
@@ -31,7 +33,7 @@ func newPresence(path string) (*presence, error) {
 		err = syscall.FcntlFlock(file.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK})
 	}
 	if err == nil {
-		p.busy, err = syscall.Mmap(int(file.Fd()), 0, 1, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
+		p.busy, err = hostmem.Map(0, 1, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED, int(file.Fd()))
 	}
 	if err != nil {
 		p.remove()
@@ -47,7 +49,7 @@ func (p *presence) addKernels(n int) {
 
 // remove ignores errors, since a file that is left over is unlocked, and says that no kernel runs.
 func (p *presence) remove() {
-	_ = syscall.Munmap(p.busy)
+	hostmem.Unmap(p.busy)
 	_ = os.Remove(p.file.Name())
 	_ = p.file.Close()
 }

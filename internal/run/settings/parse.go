@@ -42,6 +42,7 @@ func ParseGPU(text string) (*target.GPU, error) {
 		return target.Lookup(trimPasted(text)) // to quote what was typed
 	}
 	for feature := range strings.SplitSeq(strings.ToLower(features), ":") {
+		g = g.WithXNACK(map[string]target.XNACK{"xnack-": target.XNACKOff, "xnack+": target.XNACKOn}[feature])
 		if feature != "" && !strings.Contains(g.ID()+":", ":"+feature+":") {
 			return nil, fmt.Errorf("%q is not emulated: the device is %s", text, g.ID())
 		}

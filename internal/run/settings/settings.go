@@ -209,6 +209,17 @@ func FromEnv(getenv func(name string) string) (Settings, error) {
 	return s, nil
 }
 
+// XNACKVariable is how programs ask AMD's runtime for XNACK.
+const XNACKVariable = "HSA_XNACK"
+
+// XNACKFromEnv returns the setting for a GPU whose name gives none.
+func XNACKFromEnv(getenv func(name string) string) target.XNACK {
+	if strings.TrimSpace(getenv(XNACKVariable)) == "1" {
+		return target.XNACKOn
+	}
+	return target.XNACKUnset
+}
+
 // CheckTools fails if the settings ask for two things that each need to see every instruction.
 func (s Settings) CheckTools() error {
 	switch {

@@ -47,6 +47,15 @@ func (c *Checker) poison(a *allocation) {
 	}
 }
 
+// Shared hears that other processes may write the memory, unseen.
+func (c *Checker) Shared(m *vm.Mapping) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a := c.live[m]; a != nil {
+		a.shadow = nil
+	}
+}
+
 // Claim hears that the program holds memory that a runtime has allocated.
 func (c *Checker) Claim(m *vm.Mapping) {
 	c.mu.Lock()

@@ -1,0 +1,14 @@
+//go:build !linux
+
+package usage
+
+import (
+	"errors"
+	"os"
+)
+
+// Processes share GPUs only on Linux.
+
+func lockEntry(*os.File, int, int16) error { return errors.ErrUnsupported }
+
+func isHeldElsewhere(*os.File, int) bool { return false }
