@@ -12,7 +12,12 @@ import (
 // else to change memory. A wrong answer costs only time.
 type spinDetector struct {
 	scalars, all recent
+
+	// Each look at the vector registers that finds them new doubles the time until the next.
+	interval, untilLook int
 }
+
+const maxLookInterval = 64
 
 var hashSeed = maphash.MakeSeed()
 
@@ -25,7 +30,17 @@ func (d *spinDetector) repeats(w *wave.Wave, vgprs int) bool {
 	if !seen {
 		return false
 	}
-	return d.all.add(scalars ^ hash(w.Vector[:min(vgprs, int(wave.FirstAGPR))]))
+	if d.untilLook > 0 {
+		d.untilLook--
+		return false
+	}
+	seen = d.all.add(scalars ^ hash(w.Vector[:min(vgprs, int(wave.FirstAGPR))]))
+	if seen {
+		d.interval = 0
+	} else {
+		d.untilLook, d.interval = d.interval, min(2*d.interval+1, maxLookInterval)
+	}
+	return seen
 }
 
 func hash[T uint32 | wave.Register](registers []T) uint64 {

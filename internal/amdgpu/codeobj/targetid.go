@@ -101,12 +101,16 @@ func checkTargets(holder string, targets []TargetID, g *target.GPU) error {
 		}
 	}
 	var remedies []string
-	if others := Suited(target.All(), targets); len(others) > 0 {
-		remedies = append(remedies, "choose --gpu "+others[0].Name)
+	if others := Suited(target.Devices(), targets); len(others) > 0 {
+		other := others[0]
+		if g != nil && g.Name == other.Name { // so they differ in this
+			other = other.WithXNACK(target.XNACKOff)
+		}
+		remedies = append(remedies, fmt.Sprint("choose --gpu ", other))
 	}
 	remedies = append(remedies, "build it with --offload-arch="+wanted[0].Name)
-	if len(wanted) > 1 {
-		remedies = append(remedies, "for "+join(wanted[1:], ", "))
+	if g == nil {
+		remedies = append(remedies, "for "+join(target.All()[1:], ", "))
 	}
 	for _, w := range wanted {
 		if slices.ContainsFunc(targets, func(t TargetID) bool { return t.Processor() == w.Name }) {
@@ -120,7 +124,7 @@ func checkTargets(holder string, targets []TargetID, g *target.GPU) error {
 // candidates returns the GPUs that may be chosen, given the user's wish or nil.
 func candidates(wish *target.GPU) []*target.GPU {
 	if wish == nil {
-		return target.All()
+		return target.Devices()
 	}
 	return []*target.GPU{wish}
 }

@@ -25,7 +25,7 @@ type Code struct {
 
 // Read parses in turn each code object of a file that suits a GPU. If that is nil, any emulated one will do.
 func Read(f *codeobj.File, gpu *target.GPU) iter.Seq2[Code, error] {
-	gpus := target.All()
+	gpus := target.Devices()
 	if gpu != nil {
 		gpus = []*target.GPU{gpu}
 	}

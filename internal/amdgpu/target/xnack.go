@@ -33,6 +33,17 @@ var withXNACK = func() map[xnackChoice]*GPU {
 	return all
 }()
 
+// Devices lists all that code can run on: the processors, and then those that can have XNACK with it on.
+func Devices() []*GPU {
+	devices := All()
+	for _, g := range All() {
+		if on := g.WithXNACK(XNACKOn); on != g {
+			devices = append(devices, on)
+		}
+	}
+	return devices
+}
+
 // WithXNACK returns the processor with a setting. One that has its setting already, or can have none, stays as it is.
 func (g *GPU) WithXNACK(setting XNACK) *GPU {
 	if set := withXNACK[xnackChoice{g.Name, setting}]; set != nil && g.XNACK == XNACKUnset {

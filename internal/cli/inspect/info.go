@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -88,7 +89,7 @@ func describeFile(out io.Writer, s settings.Settings, path string) error {
 		return err
 	}
 	defer f.Close() //nolint:errcheck // it was only read
-	choice, err := codeobj.ChooseGPU(s.GPU, path)
+	choice, err := s.ChooseGPU(os.Getenv, path)
 	if err != nil {
 		return err
 	}

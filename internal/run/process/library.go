@@ -99,11 +99,11 @@ func (l *Library) chooseSettings(program string, libraries []string) (settings.S
 	if err != nil {
 		return s, codeobj.Choice{}, err
 	}
-	choice, err := codeobj.ChooseGPU(s.GPU, program, libraries...)
+	choice, err := s.ChooseGPU(l.host.getenv, program, libraries...)
 	if err != nil {
 		return s, choice, err
 	}
-	s.GPU = choice.GPU.WithXNACK(settings.XNACKFromEnv(l.host.getenv))
+	s.GPU = choice.GPU
 	if s.Threads == 0 { // not left to the default, since the host may have raised GOMAXPROCS
 		s.Threads = min(l.cpus, settings.MaxThreads)
 	}

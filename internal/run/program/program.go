@@ -11,7 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/run/child"
 	"github.com/wavetank/wavetank/internal/run/hsalib"
 	"github.com/wavetank/wavetank/internal/run/interrupt"
@@ -56,7 +55,7 @@ func runExecutable(s settings.Settings, args []string, reporter *outcome.Reporte
 	}
 	// Only the check is wanted. Each HIP process chooses for itself, since it
 	// knows its libraries, and the program's children may hold other code.
-	choice, err := codeobj.ChooseGPU(s.GPU, program)
+	choice, err := s.ChooseGPU(os.Getenv, program)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/engine"
@@ -212,12 +213,20 @@ func FromEnv(getenv func(name string) string) (Settings, error) {
 // XNACKVariable is how programs ask AMD's runtime for XNACK.
 const XNACKVariable = "HSA_XNACK"
 
-// XNACKFromEnv returns the setting for a GPU whose name gives none.
-func XNACKFromEnv(getenv func(name string) string) target.XNACK {
-	if strings.TrimSpace(getenv(XNACKVariable)) == "1" {
-		return target.XNACKOn
+// ChooseGPU is [codeobj.ChooseGPU] for a process with these settings. Its variables may turn XNACK on.
+func (s Settings) ChooseGPU(getenv func(name string) string, program string, more ...string) (codeobj.Choice, error) {
+	wish := s.GPU
+	if strings.TrimSpace(getenv(XNACKVariable)) != "1" {
+		return codeobj.ChooseGPU(wish, program, more...)
 	}
-	return target.XNACKUnset
+	if wish == nil {
+		processor, err := codeobj.ChooseGPU(nil, program, more...)
+		if err != nil {
+			return processor, err
+		}
+		wish = processor.GPU
+	}
+	return codeobj.ChooseGPU(wish.WithXNACK(target.XNACKOn), program, more...)
 }
 
 // CheckTools fails if the settings ask for two things that each need to see every instruction.
