@@ -27,7 +27,7 @@ if [ "$part" != core ] && { [ ! -e "$out/$driver" ] || [ -n "$(find front build.
 		-Wl,-soname,$front,--version-script,front/exports.map,-z,nodelete -ldl
 	# Once preloaded, this answers a dlopen of the unversioned name, with the front's symbols.
 	shared $alias -Wl,-soname,$alias,--no-as-needed,-rpath,\$ORIGIN "$out/$front"
-	shared $driver -fno-delete-null-pointer-checks front/driver.c -Wl,--version-script,front/driver.map -ldl
+	shared $driver -fno-delete-null-pointer-checks front/driver/*.c -Wl,--version-script,front/driver/exports.map -ldl
 fi
 
 if [ "$part" != front ]; then

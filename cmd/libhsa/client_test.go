@@ -89,7 +89,7 @@ func TestClient(t *testing.T) {
 		"dispatch":          {ending: passed, stdout: "ok\n", dispatches: 1}, // saved without hsa_shut_down
 		"pointer_info":      {ending: passed, stdout: "ok\n"},
 		"signals":           {ending: passed, stdout: "ok\n"},
-		"errors":            {ending: passed, stdout: "ok\n", stderr: "hsa_amd_ipc_memory_detach is not supported"},
+		"errors":            {ending: passed, stdout: "ok\n", stderr: "hsa_amd_spm_acquire is not supported"},
 		"manners":           {ending: passed, stdout: "ok\n"},
 		"forks":             {ending: passed, stdout: "ok\n", stderr: forked, failures: 1},
 		"descriptions":      {ending: passed, stdout: "ok\n"},

@@ -7,15 +7,17 @@ import (
 	"strings"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
 // Causes of a [FaultError] that no engine reports, as [ErrRevoked] may be too. Its kind is [wave.Unmapped].
 var (
 	ErrNoCode     = errors.New("no loaded code is there")
-	ErrHostMemory = errors.New("the program has unmapped or protected host memory that is still registered")
+	ErrHostMemory = errors.New("the program has unmapped or protected host memory that the GPU uses")
 )
 
 // abortTrap is the trap that abort, __builtin_trap and a failed assert end in.
@@ -35,6 +37,7 @@ type FaultError struct {
 
 	Near    *vm.Neighbor // of Addr, if that is a global address
 	Denied  bool         // something is mapped there, but not for this GPU
+	OnHost  bool         // the program has memory there, which the GPU cannot reach without XNACK
 	Trap    uint32
 	Scratch int // bytes that each lane has
 }
@@ -60,9 +63,15 @@ func (e *FaultError) Error() string {
 		who += fmt.Sprintf(", lane %d, which is work-item %s", e.Lane, tuple(e.WorkItem))
 	}
 	line("workgroup", who)
-	if e.Denied && e.Near.Kind == vm.Virtual {
+	switch {
+	case e.OnHost:
+		line("hint", "that is the host's memory: use hipMalloc or hipHostRegister, or on Instinct set HSA_XNACK=1")
+	case !e.Denied:
+	case e.Near.Kind == vm.Managed:
+		line("hint", "allow this GPU with hsa_amd_svm_attributes_set")
+	case e.Near.Kind == vm.Virtual:
 		line("hint", "map memory there with hipMemMap, and allow this GPU with hipMemSetAccess")
-	} else if e.Denied {
+	default:
 		line("hint", "the memory is another GPU's: call hipDeviceEnablePeerAccess first")
 	}
 	if e.Kind == wave.ScratchOverflow {
@@ -165,7 +174,15 @@ func (r *runner) newFault(s *slot, fault wave.Fault) *FaultError {
 		if root := r.snapshot.Root(); fault.Space == ir.Global {
 			e.Near = new(root.Nearest(fault.Addr))
 			e.Denied = root.Find(fault.Addr) != nil && root.AccessAt(fault.Addr).Read&r.agent == 0
+			e.OnHost = fault.Kind == wave.Unmapped && fault.Err == nil && r.gpu.XNACK != target.XNACKOn &&
+				root.Find(fault.Addr) == nil && isProgramsMemory(fault.Addr)
 		}
 	}
 	return e
+}
+
+func isProgramsMemory(a vm.Addr) bool {
+	_, isOwn := hostmem.OwnAt(uint64(a))
+	_, rights := hostmem.RightsAt(uint64(a))
+	return !isOwn && rights != hostmem.NoRights
 }

@@ -6,10 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/wavetank/wavetank/internal/engine/wave"
 	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/vm"
-	"golang.org/x/sys/unix"
 )
 
 func (r *rig) wantFault(err error, kind wave.FaultKind, says ...string) {
@@ -114,7 +115,7 @@ func TestLentMemoryThatTheProgramTookAway(t *testing.T) {
 		d := r.dispatch(r.load(fill), args, 64, 256)
 
 		testenv.Check(r, unix.Mprotect(host, unix.PROT_NONE))
-		r.wantFault(r.try(d), wave.Unmapped, "still registered", "into the 65536-byte registered host buffer")
+		r.wantFault(r.try(d), wave.Unmapped, "unmapped or protected", "into the 65536-byte registered host buffer")
 		preloading := r.dispatch(r.load(preloadTwo), args, 1, 1)
 		preloading.Kernarg = m.Addr
 		if err := r.try(preloading); !errors.Is(err, ErrHostMemory) {

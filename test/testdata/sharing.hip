@@ -214,6 +214,20 @@ CASE(peer_holds) {
     pause();
 }
 
+// This prints a line once its kernel runs, and never ends.
+CASE(busy_on_the_second_gpu) {
+    ok(hipSetDevice(1));
+    u32 *cells;
+    volatile u32 *host;
+    ok(hipMalloc(&cells, 500 * MiB));
+    ok(hipHostMalloc(&host, 2 * sizeof(u32)));
+    host[0] = host[1] = 0;
+    countUntil<<<1, lanes>>>(const_cast<u32 *>(host), cells, 1, const_cast<u32 *>(host + 1));
+    while (host[1] == 0) {}
+    std::puts("ready");
+    pause();
+}
+
 // The rest have bugs.
 
 CASE(overrun) {

@@ -132,7 +132,8 @@ static void errors(void) {
 	FAILS(hsa_signal_destroy((hsa_signal_t){64}), HSA_STATUS_ERROR_INVALID_SIGNAL);
 	FAILS(hsa_queue_destroy((hsa_queue_t *)&p), HSA_STATUS_ERROR_INVALID_QUEUE);
 	FAILS(hsa_code_object_reader_create_from_file(-1, &(hsa_code_object_reader_t){0}), HSA_STATUS_ERROR_INVALID_FILE);
-	FAILS(hsa_amd_ipc_memory_detach(&p), HSA_STATUS_ERROR);
+	FAILS(hsa_amd_ipc_memory_detach(&p), HSA_STATUS_ERROR_INVALID_ARGUMENT);
+	FAILS(hsa_amd_spm_acquire(gpu), HSA_STATUS_ERROR);
 }
 
 // The program's threads, limits, floating-point mode, variables and signals stay its own.

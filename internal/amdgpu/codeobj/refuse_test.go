@@ -68,7 +68,7 @@ func TestParseNamesAGPUThatIsNotEmulated(t *testing.T) {
 	for flags, reason := range map[string]string{
 		"-mcpu=gfx1030": "holds code for gfx1030, but none for a GPU that Wavetank emulates: " +
 			"build it with --offload-arch=gfx90a, or for",
-		"-mcpu=gfx90a -mattr=+xnack": "gfx90a:xnack+, but none for a GPU that Wavetank emulates " +
+		"-mcpu=gfx90a -mattr=-sramecc": "gfx90a:sramecc-, but none for a GPU that Wavetank emulates " +
 			"(the device is gfx90a:sramecc+:xnack-)",
 	} {
 		_, err := Parse(contents(t, link(t, assemble(t, "", flags))))

@@ -106,7 +106,7 @@ func checkTargets(holder string, targets []TargetID, g *target.GPU) error {
 		if g != nil && g.Name == other.Name { // so they differ in this
 			other = other.WithXNACK(target.XNACKOff)
 		}
-		remedies = append(remedies, fmt.Sprint("choose --gpu ", other))
+		remedies = append(remedies, "choose --gpu "+other.Spelling())
 	}
 	remedies = append(remedies, "build it with --offload-arch="+wanted[0].Name)
 	if g == nil {

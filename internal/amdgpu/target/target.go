@@ -124,7 +124,7 @@ const (
 // Has reports whether g has all of the features in f.
 func (g *GPU) Has(f Feature) bool { return g.Features&f == f }
 
-func (g *GPU) String() string { return g.Name + g.XNACK.String() }
+func (g *GPU) String() string { return g.Name }
 
 // Version returns the number by which AMD's driver knows the processor: 90010 for gfx90a.
 func (g *GPU) Version() int {

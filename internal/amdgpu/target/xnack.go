@@ -51,3 +51,6 @@ func (g *GPU) WithXNACK(setting XNACK) *GPU {
 	}
 	return g
 }
+
+// Spelling returns the name that chooses g with its setting.
+func (g *GPU) Spelling() string { return g.Name + g.XNACK.String() }

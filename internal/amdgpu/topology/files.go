@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// cmd/libhsa/front/driver.c lists the folders that it takes from the tree. A file outside those is never seen.
+// cmd/libhsa/front/driver/paths.c lists the folders that it takes from the tree. A file outside those is never seen.
 const (
 	kfdFolder    = "sys/devices/virtual/kfd/kfd"
 	moduleFolder = "sys/module/amdgpu"
@@ -50,12 +50,15 @@ func (s System) tree() tree {
 	t.set(moduleFolder, "initstate", "live")
 	t.set(moduleFolder, "version", driverVersion)
 	t.set(kfdFolder, "topology/generation_id", "1")
+	t.set(kfdFolder, "proc/.empty", "") // SMI complains if the folder of processes is missing
 	t.links["sys/class/kfd/kfd"] = kfdFolder
 	t.links["dev/kfd"] = "/dev/null"
 	s.addCPUNode(t)
+	s.addNameTables(t)
 	for _, c := range s.Cards() {
 		c.addNode(t)
 		c.addPCIDevice(t)
+		c.addAnswers(t)
 	}
 	return t
 }
@@ -158,6 +161,7 @@ func (c Card) addPCIDevice(t tree) {
 	}
 	t.files[device+"/gpu_metrics"] = c.metrics()
 	t.set(bridge, "pci_bus/"+bus+"/cpulistaffinity", fmt.Sprint("0-", c.CPUs-1))
+	t.links["sys/bus/pci/devices/"+c.slot()] = device
 	t.links["sys/class/pci_bus/"+bus] = bridge + "/pci_bus/" + bus
 
 	const drmMajor = 226
@@ -186,6 +190,8 @@ func (c Card) deviceFiles() map[string]string {
 		"product_name":              c.Name(),
 		"unique_id":                 fmt.Sprintf("%016x", c.UniqueID()),
 		"mem_info_vram_total":       fmt.Sprint(c.Memory),
+		"mem_info_vram_used":        "0", // the library rewrites this file, the next and gpu_metrics as they are opened
+		"gpu_busy_percent":          "0",
 		"pp_dpm_sclk":               fmt.Sprintf("0: %dMhz *", c.GPU.ClockMHz),
 		"pp_dpm_mclk":               fmt.Sprintf("0: %dMhz *", MemoryMHz),
 		"fw_version/mec_fw_version": fmt.Sprintf("%#08x", Firmware),

@@ -45,7 +45,7 @@ func ParseGPUList(text string) (GPUList, error) {
 		if err != nil {
 			return GPUList{}, fmt.Errorf("--gpu: %w", err)
 		}
-		if !slices.Contains(gpus, gpu) {
+		if !slices.ContainsFunc(gpus, func(g *target.GPU) bool { return g.ID() == gpu.ID() }) {
 			gpus = append(gpus, gpu)
 		}
 	}
@@ -64,7 +64,7 @@ func RunOnEach(list GPUList, common settings.Settings, c Command) error {
 	input := child.MarkInput()
 	for i, gpu := range list.GPUs {
 		began := time.Now()
-		fmt.Fprintf(os.Stderr, "wavetank: on %v\n", gpu)
+		fmt.Fprintf(os.Stderr, "wavetank: on %s\n", gpu.Spelling())
 		var err error
 		if i > 0 {
 			err = input.Rewind()
@@ -109,7 +109,11 @@ func fileFor(gpu *target.GPU, name string) string {
 	if finding.IsSARIF(name) && strings.EqualFold(extension, ".json") {
 		extension = filepath.Ext(strings.TrimSuffix(name, extension)) + extension
 	}
-	return strings.TrimSuffix(name, extension) + "." + gpu.String() + extension
+	label := gpu.Name
+	if gpu.XNACK == target.XNACKOn {
+		label += "-xnack"
+	}
+	return strings.TrimSuffix(name, extension) + "." + label + extension
 }
 
 type gpuOutcome struct {
@@ -152,7 +156,7 @@ func writeOutcomes(outcomes []gpuOutcome) {
 	table := tabwriter.NewWriter(os.Stderr, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nGPU\tCard\tSeconds\tOutcome")
 	for _, o := range outcomes {
-		fmt.Fprintf(table, "%v\t%s\t%.1f\t%v\n", o.gpu, o.gpu.Products[0], o.took.Seconds(), o)
+		fmt.Fprintf(table, "%s\t%s\t%.1f\t%v\n", o.gpu.Spelling(), o.gpu.Products[0], o.took.Seconds(), o)
 	}
 	_ = table.Flush() // there is nowhere else to complain
 }

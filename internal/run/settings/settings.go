@@ -107,9 +107,7 @@ func (o Option) Variable() string {
 // Options lists all settings, in the order of the help text.
 func Options() []Option {
 	return []Option{
-		option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x "+
-			"(default: one that the program holds code for, else "+target.Default().Name+")",
-			func(s *Settings) **target.GPU { return &s.GPU }, ParseGPU).from(gpuNames()...),
+		gpuOption(),
 		option("gpus", "`N` such GPUs (default: 1)",
 			func(s *Settings) *int { return &s.GPUs }, countUpTo(MaxGPUs)),
 		option("cus", "`N` compute units (default: the product's)",
@@ -162,11 +160,20 @@ func Options() []Option {
 	}
 }
 
-func gpuNames() (names []string) {
-	for _, g := range target.All() {
-		names = append(names, g.Name)
+func gpuOption() Option {
+	o := option("gpu", "`NAME` of the GPU, such as gfx942 or mi300x "+
+		"(default: one that the program holds code for, else "+target.Default().Name+")",
+		func(s *Settings) **target.GPU { return &s.GPU }, ParseGPU)
+	o.Get = func(s *Settings) string {
+		if s.GPU == nil {
+			return ""
+		}
+		return s.GPU.Spelling()
 	}
-	return names
+	for _, g := range target.All() {
+		o.Choices = append(o.Choices, g.Name)
+	}
+	return o
 }
 
 func toggle(name, help string, field func(*Settings) *bool) Option {

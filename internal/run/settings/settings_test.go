@@ -2,6 +2,7 @@ package settings
 
 import (
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/lift"
 	"github.com/wavetank/wavetank/internal/gpu"
+	"github.com/wavetank/wavetank/internal/testenv"
 	"github.com/wavetank/wavetank/internal/tool/finding"
 )
 
@@ -25,9 +27,11 @@ func TestSpellings(t *testing.T) {
 	}{
 		{"WAVETANK_GPU", Settings{GPU: target.GFX942}, []string{
 			"gfx942", "GFX942", "mi300x", "MI-300X", "MI 300 X", "AMD Instinct MI300X",
-			`"gfx942"`, "gfx942\r", "\ufeffgfx942", "gfx942:sramecc+:xnack-",
+			`"gfx942"`, "gfx942\r", "\ufeffgfx942", "gfx942:sramecc+",
 		}},
-		{"WAVETANK_GPU", Settings{GPU: target.GFX90A}, []string{"gfx90a:xnack-", "Instinct MI250X"}},
+		{"WAVETANK_GPU", Settings{GPU: target.GFX90A}, []string{"Instinct MI250X"}},
+		{"WAVETANK_GPU", Settings{GPU: target.GFX90A.WithXNACK(target.XNACKOff)}, []string{"gfx90a:sramecc+:xnack-"}},
+		{"WAVETANK_GPU", Settings{GPU: target.GFX90A.WithXNACK(target.XNACKOn)}, []string{"gfx90a:xnack+", "MI210:XNACK+"}},
 		{"WAVETANK_GPU", Settings{}, []string{"", " ", `""`}},
 		{"WAVETANK_CUS", Settings{CUs: 8}, []string{"8", " 8 ", "08", "+8", "'8'"}},
 		{"WAVETANK_THREADS", Settings{Threads: 1024}, []string{"1024"}},
@@ -62,7 +66,7 @@ func TestSpellings(t *testing.T) {
 func TestMistakesAreExplained(t *testing.T) {
 	for _, test := range []struct{ variable, text, reason string }{
 		{"WAVETANK_GPU", "RTX 4090", `unknown GPU "RTX 4090": choose gfx90a (MI210`},
-		{"WAVETANK_GPU", "gfx90a:xnack+", "the device is gfx90a:sramecc+:xnack-"},
+		{"WAVETANK_GPU", "gfx1100:xnack+", "the device is gfx1100"},
 		{"WAVETANK_GPU", "gfx90a:xnack", "the device is gfx90a:sramecc+:xnack-"},
 		{"WAVETANK_GPU", "gfx90a,gfx942", "unknown GPU"},
 		{"WAVETANK_CUS", "0", "from 1 to 1024"},
@@ -133,5 +137,20 @@ func TestWithDefaults(t *testing.T) {
 	}
 	if got := (Settings{GPU: target.GFX942}).WithDefaults(); got.CUs != 304 {
 		t.Errorf("an MI300X has 304 compute units, not %d", got.CUs)
+	}
+}
+
+func TestHSAsVariableTurnsXNACKOnUnlessTheNameDecides(t *testing.T) {
+	program := testenv.Must(os.Executable())
+	for name, want := range map[string]string{
+		"": "gfx90a:xnack+", "gfx942": "gfx942:xnack+", "gfx942:xnack-": "gfx942:xnack-", "gfx1100": "gfx1100",
+	} {
+		getenv := func(variable string) string {
+			return map[string]string{"WAVETANK_GPU": name, "HSA_XNACK": "1"}[variable]
+		}
+		choice := testenv.Must(testenv.Must(FromEnv(getenv)).ChooseGPU(getenv, program))
+		if got := choice.GPU.Spelling(); got != want {
+			t.Errorf("%q gives %s, want %s", name, got, want)
+		}
 	}
 }

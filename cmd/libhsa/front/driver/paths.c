@@ -1,7 +1,4 @@
-// The files of AMD's kernel driver, for the programs that look there before
-// they ask HSA. `wavetank run` writes them into a folder that stands for "/"
-// (see internal/amdgpu/topology), and preloads this library, which sends the C
-// library's calls for those paths there. All other paths pass unchanged.
+// Sends the C library's calls for the driver's paths to the folder that holds its files.
 
 #define _GNU_SOURCE
 #include <alloca.h>
@@ -15,23 +12,28 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "driver.h"
+
 // These are hidden whole, and with them the host's own GPUs.
 static const char *const owned[] = {
 	"sys/class/kfd", "sys/devices/virtual/kfd", "sys/module/amdgpu", "sys/bus/pci/drivers/amdgpu",
 	"sys/class/drm", "sys/kernel/debug/dri",    "dev/kfd",           "dev/dri",
 };
 
+// libdrm finds a GPU's name in these.
+static const char *const name_tables[] = {"/usr/share/libdrm/amdgpu.ids", "/opt/amdgpu/share/libdrm/amdgpu.ids"};
+
 // Other devices are here too. The names of ours start with their PCI domain, which is topology.PCIDomain.
 static const struct {
 	const char *parent, *start;
-} shared[] = {{"sys/class/pci_bus", "7fff:"}, {"sys/devices", "pci7fff:"}};
+} shared[] = {{"sys/class/pci_bus", "7fff:"}, {"sys/bus/pci/devices", "7fff:"}, {"sys/devices", "pci7fff:"}};
 
 static const char *_Atomic shown;
 
 // The core calls this once it knows which GPUs the process has.
 void wavetank_show_driver(const char *folder) { shown = folder; }
 
-static const char *folder(void) { return shown ? shown : getenv("WAVETANK_DRIVER_FILES"); }
+const char *folder(void) { return shown ? shown : getenv("WAVETANK_DRIVER_FILES"); }
 
 // next_name passes the slashes and the "." at the start of a path.
 static const char *next_name(const char *path) {
@@ -53,7 +55,10 @@ static const char *after(const char *path, const char *names) {
 }
 
 static bool is_drivers(const char *path) {
-	if (!path || path[0] != '/' || !(after(path, "sys") || after(path, "dev")))
+	if (!path || path[0] != '/')
+		return false;
+	bool names = strcmp(path, name_tables[0]) == 0 || strcmp(path, name_tables[1]) == 0;
+	if (!names && !after(path, "sys") && !after(path, "dev"))
 		return false;
 	if (!folder() || strlen(folder()) + strlen(path) >= PATH_MAX)
 		return false;
@@ -65,7 +70,7 @@ static bool is_drivers(const char *path) {
 		if (rest && strncmp(rest, shared[i].start, strlen(shared[i].start)) == 0)
 			return true;
 	}
-	return false;
+	return names;
 }
 
 // skip_detour shortens a path that leaves one of our folders by "..", since the host may lack that folder.
@@ -132,18 +137,38 @@ typedef word (*function)(word, word, word, word, word);
 		return next_##name()(a, b, (word)path, d, e);                     \
 	}
 
-PATH_FIRST(open)
-PATH_FIRST(open64)
-PATH_FIRST(__open_2)
-PATH_FIRST(__open64_2)
-PATH_SECOND(openat)
-PATH_SECOND(openat64)
-PATH_SECOND(__openat_2)
-PATH_SECOND(__openat64_2)
-PATH_FIRST(fopen) // the C library's own calls of open never come here
-PATH_FIRST(fopen64)
-PATH_FIRST(freopen)
-PATH_FIRST(freopen64)
+// OPEN is the body of a call that opens a path. It takes the call's result, and the descriptor in that.
+#define OPEN(call, descriptor)                      \
+	const char *given = path;                   \
+	REDIRECT(path)                              \
+	if (path != given)                          \
+		refresh(path);                      \
+	word opened = call;                         \
+	if (path != given)                          \
+		mark_render_node(descriptor, path); \
+	return opened;
+
+#define OPENS(name) \
+	DEFINE(name, "", const char *path, word b, word c) { OPEN(next_##name()((word)path, b, c, 0, 0), opened) }
+#define OPENS_AT(name)                                               \
+	DEFINE(name, "", word a, const char *path, word c, word d) { \
+		OPEN(next_##name()(a, (word)path, c, d, 0), opened)  \
+	}
+#define OPENS_STREAM(name) \
+	DEFINE(name, "", const char *path, word b, word c) { OPEN(next_##name()((word)path, b, c, 0, 0), -1) }
+
+OPENS(open)
+OPENS(open64)
+OPENS(__open_2)
+OPENS(__open64_2)
+OPENS_AT(openat)
+OPENS_AT(openat64)
+OPENS_AT(__openat_2)
+OPENS_AT(__openat64_2)
+OPENS_STREAM(fopen) // the C library's own calls of open never come here
+OPENS_STREAM(fopen64)
+OPENS_STREAM(freopen)
+OPENS_STREAM(freopen64)
 
 PATH_FIRST(opendir)
 PATH_FIRST(scandir)
@@ -199,7 +224,7 @@ RESOLVES(realpath, "GLIBC_2.3") // before glibc 2.36, dlsym finds an older one
 RESOLVES(__realpath_chk, "")
 RESOLVES(canonicalize_file_name, "")
 
-// glob reads folders behind our back, unless it is handed the calls to use. driver.map gives these a version.
+// glob reads folders behind our back, unless it is handed the calls to use. exports.map gives these a version.
 #define GLOBS(name)                                                                          \
 	DEFINE(name, "", const char *pattern, word flags, word on_error, glob_t *found) {    \
 		if (pattern && found && !(flags & GLOB_ALTDIRFUNC) && is_drivers(pattern)) { \
