@@ -16,7 +16,9 @@ type workload struct {
 	run  func(ctx context.Context, w *workspace, small bool) ([]trial, error)
 }
 
-var workloads = []workload{{"amd_gemm", amdGEMMs}, {"llama", llama}, {"amd_solutions", amdSolutions}}
+var workloads = []workload{
+	{"amd_gemm", amdGEMMs}, {"llama", llama}, {"amd_solutions", amdSolutions}, {"all_reduce", allReduce},
+}
 
 // A trial is one run of a workload's program, against its peer's just before or after.
 type trial struct {

@@ -70,7 +70,7 @@ func TestCollectives(t *testing.T) {
 	for _, gpus := range testenv.Extent([]string{"4"}, []string{"2", "4"}) {
 		pass(t, "--gpus", gpus, program, "process_for_each_gpu")
 	}
-	o := run(t, "--gpus", "2", "--timeout", "10s", program, "peer_dies")
+	o := run(t, "--gpus", "2", "--timeout", "3s", program, "peer_dies")
 	o.mustFail(t, "kernel ncclDevKernel.* passed the time limit")
 	if o.state.ExitCode() != record.StatusTimeout {
 		t.Errorf("want status 124: %v", o)

@@ -105,6 +105,9 @@ func (r *Root) AllocateFor(agents Agents, size uint64, kind Kind) (*Mapping, err
 	if err != nil {
 		return nil, err
 	}
+	if kind == Device && len(slot) > largestSlot {
+		keepFromChildren(slot)
+	}
 	m := &Mapping{Addr: AddrOf(slot), Bytes: slot[:size:size], Kind: kind, home: &r.memory, slot: slot}
 	paged := roundUp(size, PageSize)
 	r.expose(m, part{Range{Start: m.Addr, Bytes: slot[:paged:paged]}, agents.Full()})
