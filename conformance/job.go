@@ -93,6 +93,11 @@ func (j *job) runSample(ctx context.Context) error {
 			return err
 		}
 	}
+	if prepare := j.suite.prepare; prepare != nil {
+		if err := prepare(ctx, j.folder); err != nil {
+			return err
+		}
+	}
 	pending, err := j.choose(ctx)
 	alone := j.suite.alone
 	for len(pending) > 0 && err == nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,6 +24,8 @@ type suite struct {
 	data *dataFile // where the cases come from, if they are not in the programs
 	// dataVariable names the folder of that file, for a program that does not take --data.
 	dataVariable string
+	// prepare, if set, writes the files that the cases read into the programs' working folder.
+	prepare func(ctx context.Context, folder string) error
 	// sameCases means that the programs list the same cases on each GPU.
 	sameCases bool
 	// skipMark is in the output of a case that skips its work, and then passes.
@@ -119,6 +122,11 @@ var suites = []*suite{
 	{
 		name: "MIOpenDriver", programs: tests + "libmiopen1-tests/MIOpenDriver", framework: miopenDriver{},
 		code: rocBLAS, cases: 6, alone: true, flags: fewCUs, settings: miopenSettings,
+	},
+	{
+		name: "MIGraphX", programs: "/usr/bin/migraphx-driver", framework: migraphxDriver{}, prepare: writeNetworks,
+		code: libraries + "migraphx/lib/libmigraphx_device.so.*", cases: 4, alone: true,
+		flags: fewCUs, settings: migraphxSettings,
 	},
 	{
 		name: "llama.cpp", programs: "/usr/libexec/*/llama.cpp-tests/test-backend-ops", framework: backendOps{},
