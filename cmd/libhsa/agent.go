@@ -19,20 +19,11 @@ func wavetank_agent_get_info(agent handle, name uint32, result pointer) status {
 	})
 }
 
-//export wavetank_agent_extension_supported
-func wavetank_agent_extension_supported(extension uint16, agent handle, major, minor uint16, result pointer) status {
-	return get(result, func(r *hsa.Runtime) (bool, error) {
-		return r.AgentSupports(abi.Handle(agent), abi.Extension(extension))
-	})
-}
-
-//export wavetank_agent_major_extension_supported
-func wavetank_agent_major_extension_supported(
-	extension uint16, agent handle, major uint16, minor, result pointer,
-) status {
-	return get(result, func(r *hsa.Runtime) (bool, error) {
-		return r.AgentSupports(abi.Handle(agent), abi.Extension(extension))
-	}, minor)
+// The flags only say which work to leave out.
+//
+//export wavetank_amd_agent_preload
+func wavetank_amd_agent_preload(agent handle, flags uint64) status {
+	return do(func(r *hsa.Runtime) error { return r.Preload(abi.Handle(agent)) })
 }
 
 //export wavetank_agent_iterate_isas

@@ -22,11 +22,10 @@ shared() {
 
 # The driver comes last, so it vouches for the other two.
 if [ "$part" != core ] && { [ ! -e "$out/$driver" ] || [ -n "$(find front build.sh -newer "$out/$driver")" ]; }; then
-	shared $front -pthread front/hip/*.c \
+	shared $front -pthread front/hip/*.c front/tools/*.c front/libraries.c \
 		front/forward.c front/load.c front/isolate.c front/limits.c front/failure.c front/process.c \
 		-Wl,-soname,$front,--version-script,front/exports.map,-z,nodelete -ldl
-	# Once preloaded, this answers a dlopen of the unversioned name, with the front's symbols.
-	shared $alias -Wl,-soname,$alias,--no-as-needed,-rpath,\$ORIGIN "$out/$front"
+	shared $alias front/alias.c -Wl,-soname,$alias,--no-as-needed,-rpath,\$ORIGIN "$out/$front" -ldl
 	shared $driver -fno-delete-null-pointer-checks front/driver/*.c -Wl,--version-script,front/driver/exports.map -ldl
 fi
 

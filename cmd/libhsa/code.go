@@ -3,6 +3,8 @@ package main
 import "C"
 
 import (
+	"cmp"
+
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/vm"
@@ -49,13 +51,21 @@ func wavetank_executable_destroy(executable handle) status {
 func wavetank_executable_load_agent_code_object(
 	executable, agent, reader handle, options pointer, result *handle,
 ) status {
-	return do(func(r *hsa.Runtime) error {
-		loaded, err := r.Load(abi.Handle(executable), abi.Handle(agent), abi.Handle(reader))
-		if err == nil && result != nil {
-			*result = handle(loaded)
-		}
-		return err
+	return load(result, func(r *hsa.Runtime) (abi.Handle, error) {
+		return r.Load(abi.Handle(executable), abi.Handle(agent), abi.Handle(reader))
 	})
+}
+
+//export wavetank_executable_load_program_code_object
+func wavetank_executable_load_program_code_object(executable, reader handle, options pointer, result *handle) status {
+	return load(result, func(r *hsa.Runtime) (abi.Handle, error) {
+		return r.LoadProgram(abi.Handle(executable), abi.Handle(reader))
+	})
+}
+
+// load is like get, but the program need not want the result.
+func load(result *handle, f func(*hsa.Runtime) (abi.Handle, error)) status {
+	return get(pointer(cmp.Or(result, new(handle))), f)
 }
 
 //export wavetank_executable_global_variable_define

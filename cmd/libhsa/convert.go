@@ -5,8 +5,8 @@ package main
 
 // As in the front library, every argument travels as a word, and a function
 // ignores those that it does not take.
-static uintptr_t call(void *function, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {
-	return ((uintptr_t (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t))function)(a, b, c, d);
+static uintptr_t call(void *function, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e) {
+	return ((uintptr_t (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t))function)(a, b, c, d, e);
 }
 */
 import "C"
@@ -85,11 +85,11 @@ func iterate(callback pointer, data address, list func(*hsa.Runtime) ([]abi.Hand
 
 // call calls a C function. Only as many bits of the result as its type has mean anything.
 func call(function pointer, args ...uint64) uint64 {
-	var a [4]C.uintptr_t
+	var a [5]C.uintptr_t
 	for i, arg := range args {
 		a[i] = C.uintptr_t(arg)
 	}
-	return uint64(C.call(function, a[0], a[1], a[2], a[3]))
+	return uint64(C.call(function, a[0], a[1], a[2], a[3], a[4]))
 }
 
 // array views a C array. A null one is empty.

@@ -68,6 +68,9 @@ func TestExportsAllThatHIPImports(t *testing.T) {
 	})
 }
 
+// newerThanHeaders matches the calls that work, and that came after ROCm 7.2.
+var newerThanHeaders = regexp.MustCompile(`^hsa_amd_(agent_preload|counted_queue_\w+)$`)
+
 // The front forwards words, so no compiler checks that the three sides of a call agree.
 func TestArgumentCountsAgreeWithHeadersAndCore(t *testing.T) {
 	text := hsatest.Newest(t).CC(t, `
@@ -75,9 +78,11 @@ func TestArgumentCountsAgreeWithHeadersAndCore(t *testing.T) {
 #define VALUE(name, core, n) ROW(hsa_##name, wavetank_##core, n)
 #define UNSUPPORTED(name)
 #include "front/symbols.h"
+#define OWN(name, n, otherwise) HIDDEN(hsa_##name, wavetank_##name, n)
+#include "front/own_calls.h"
 `, "-E", "-P")
 	declared, core := declaredArguments(text), coreArguments(t)
-	rows := regexp.MustCompile(`ROW\((\w+), (\w+), (\d+)\)`).FindAllStringSubmatch(text, -1)
+	rows := regexp.MustCompile(`(?:ROW|HIDDEN)\((\w+), (\w+), (\d+)\)`).FindAllStringSubmatch(text, -1)
 	if len(rows) < 150 {
 		t.Fatalf("found only %d rows", len(rows))
 	}
@@ -85,7 +90,8 @@ func TestArgumentCountsAgreeWithHeadersAndCore(t *testing.T) {
 		n, err := strconv.Atoi(row[3])
 		testenv.Check(t, err)
 		inHeader, isDeclared := declared[row[1]]
-		if !isDeclared && !testenv.Full { // these headers are older than the call
+		mayBeMissing := !testenv.Full || newerThanHeaders.MatchString(row[1]) || strings.HasPrefix(row[0], "HIDDEN")
+		if !isDeclared && mayBeMissing {
 			inHeader, isDeclared = n, true
 		}
 		inCore, isDefined := core[row[2]]

@@ -42,7 +42,8 @@ var library *process.Library
 func main() {}
 
 //export wavetank_started
-func wavetank_started(callers, showDriver pointer) {
+func wavetank_started(callers, showDriver, extensionTable, notifyTools pointer) {
+	front.extensionTable, front.notifyTools = extensionTable, notifyTools
 	reserve, limited := hostmem.Reserve()
 	if limited { // garbage must not take what the program's own heap needs
 		debug.SetMemoryLimit(int64(reserve / 4 * 3))

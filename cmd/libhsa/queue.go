@@ -31,13 +31,40 @@ func onGivenQueue(h handle, f func(*hsa.Queue) error) status {
 func wavetank_queue_create(
 	agent handle, size, kind uint32, callback pointer, data address, privateHint, groupHint uint32, result pointer,
 ) status {
-	var onError func(abi.Handle, abi.Status)
-	if callback != nil {
-		onError = func(queue abi.Handle, s abi.Status) { call(callback, uint64(s), uint64(queue), data) }
-	}
 	return get(result, func(r *hsa.Runtime) (abi.Handle, error) {
-		return r.CreateQueue(abi.Handle(agent), size, abi.QueueType(kind), onError)
+		return r.CreateQueue(abi.Handle(agent), size, abi.QueueType(kind), errorHandler(callback, data))
 	})
+}
+
+// errorHandler returns nil for a null callback.
+func errorHandler(callback pointer, data address) func(abi.Handle, abi.Status) {
+	if callback == nil {
+		return nil
+	}
+	return func(queue abi.Handle, s abi.Status) { call(callback, uint64(s), uint64(queue), data) }
+}
+
+//export wavetank_soft_queue_create
+func wavetank_soft_queue_create(region handle, size, kind, features uint32, doorbell handle, result pointer) status {
+	return get(result, func(r *hsa.Runtime) (abi.Handle, error) {
+		return r.CreateSoftQueue(abi.Handle(region), size, abi.QueueType(kind), abi.QueueFeature(features),
+			abi.Handle(doorbell))
+	})
+}
+
+//export wavetank_amd_counted_queue_acquire
+func wavetank_amd_counted_queue_acquire(
+	agent handle, kind, priority uint32, callback pointer, data address, flags uint64, result pointer,
+) status {
+	onError := errorHandler(callback, data)
+	return get(result, func(r *hsa.Runtime) (abi.Handle, error) {
+		return r.AcquireQueue(abi.Handle(agent), abi.QueueType(kind), abi.QueuePriority(priority), onError)
+	})
+}
+
+//export wavetank_amd_counted_queue_release
+func wavetank_amd_counted_queue_release(queue pointer) status {
+	return do(func(r *hsa.Runtime) error { return r.ReleaseQueue(abi.Handle(uintptr(queue))) }, queue)
 }
 
 //export wavetank_queue_destroy

@@ -53,7 +53,7 @@ func wavetank_signal_destroy(s handle) status {
 func wavetank_signal_load(s handle) int64 { return signalOf(s).Load() }
 
 //export wavetank_signal_store
-func wavetank_signal_store(s handle, value int64) { signalOf(s).Swap(value) }
+func wavetank_signal_store(s handle, value int64) { storeSignal(s, value) }
 
 //export wavetank_signal_exchange
 func wavetank_signal_exchange(s handle, value int64) int64 { return signalOf(s).Swap(value) }

@@ -11,11 +11,22 @@ import (
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 )
 
-//export wavetank_start
-func wavetank_start() status { return statusOf(library.Init()) }
+// front has the functions of front/tools/tools.h that the core calls.
+var front struct{ extensionTable, notifyTools pointer }
 
-//export wavetank_shut_down
-func wavetank_shut_down() status { return statusOf(library.ShutDown()) }
+//export wavetank_start
+func wavetank_start() status {
+	if err := library.Init(); err != nil {
+		return statusOf(err)
+	}
+	return do(func(r *hsa.Runtime) error {
+		r.OnToolEvent(func(e abi.ToolEvent) { callWithCopy(front.notifyTools, e) })
+		return nil
+	})
+}
+
+//export wavetank_stop
+func wavetank_stop() status { return statusOf(library.ShutDown()) }
 
 //export wavetank_unsupported
 func wavetank_unsupported(call pointer) status { return statusOf(library.Unsupported(text(call))) }
@@ -55,22 +66,17 @@ func wavetank_status_string(code status, result **C.char) status {
 	return statusOf(nil)
 }
 
-//export wavetank_extension_get_name
-func wavetank_extension_get_name(extension uint16, result pointer) status {
-	return get(result, func(r *hsa.Runtime) (*C.char, error) {
-		name, err := r.ExtensionName(abi.Extension(extension))
-		return staticString(name), err
-	})
+// callWithCopy calls a C function with the address of a copy of v, and then any other arguments.
+func callWithCopy[T any](function pointer, v T, more ...uint64) uint64 {
+	copied := C.CBytes(array[byte](pointer(&v), uint64(unsafe.Sizeof(v))))
+	defer C.free(copied)
+	return call(function, append([]uint64{uint64(uintptr(copied))}, more...)...)
 }
 
 //export wavetank_amd_register_system_event_handler
 func wavetank_amd_register_system_event_handler(callback pointer, data address) status {
 	return do(func(r *hsa.Runtime) error {
-		r.OnEvent(func(e abi.Event) bool {
-			event := C.CBytes(array[byte](pointer(&e), uint64(unsafe.Sizeof(e))))
-			defer C.free(event)
-			return abi.Status(call(callback, uint64(uintptr(event)), data)) == abi.STATUS_SUCCESS
-		})
+		r.OnEvent(func(e abi.Event) bool { return abi.Status(callWithCopy(callback, e, data)) == abi.STATUS_SUCCESS })
 		return nil
 	}, callback)
 }
@@ -80,24 +86,4 @@ func wavetank_system_get_info(name uint32, result pointer) status {
 	return info("hsa_system_get_info", name, result, func(r *hsa.Runtime) (hsa.Value, error) {
 		return r.SystemInfo(abi.SystemInfo(name))
 	})
-}
-
-//export wavetank_system_extension_supported
-func wavetank_system_extension_supported(extension, major, minor uint16, result pointer) status {
-	return get(result, func(r *hsa.Runtime) (bool, error) { return r.SystemSupports(abi.Extension(extension)) })
-}
-
-//export wavetank_system_major_extension_supported
-func wavetank_system_major_extension_supported(extension, major uint16, minor, result pointer) status {
-	return get(result, func(r *hsa.Runtime) (bool, error) { return r.SystemSupports(abi.Extension(extension)) }, minor)
-}
-
-//export wavetank_system_get_extension_table
-func wavetank_system_get_extension_table(extension, major, minor uint16, table pointer) status {
-	return do(func(r *hsa.Runtime) error { return r.ExtensionTable(abi.Extension(extension)) }, table)
-}
-
-//export wavetank_system_get_major_extension_table
-func wavetank_system_get_major_extension_table(extension, major uint16, size uint64, table pointer) status {
-	return do(func(r *hsa.Runtime) error { return r.ExtensionTable(abi.Extension(extension)) }, table)
 }

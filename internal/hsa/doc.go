@@ -40,14 +40,17 @@
 // Code, and running it:
 //
 //	loader.go      executables; reader.go has their sources, and symbol.go their symbols
+//	codeobject.go  what tools can ask about loaded code
 //	signals.go     signals and waits; hostcall.go keeps HIP 5's signal for printf
 //	queue.go       AQL queues, each with a goroutine that takes its packets
+//	softqueue.go   queues that the program serves; countedqueue.go has those that it shares
+//	intercept.go   queues whose packets a tool rewrites; toolevent.go tells tools of scratch
 //	packet.go      running one packet; a dispatch goes on to package gpu from here
 //	fault.go       telling the program of an error that has stopped a queue
 //
 // # Lock order
 //
-//	executable.mu, hostcallDoorbell.mu, virtualMemory.mu
+//	executable.mu, hostcallDoorbell.mu, virtualMemory.mu, countedQueues.mu
 //	  memory.mu
 //	    those of the Reporter and of the Tools
 //
@@ -63,6 +66,6 @@
 //  4. Give it a row in cmd/libhsa/front/symbols, in place of its UNSUPPORTED row if it has one.
 //     A test there checks that the header, the row and the export agree on the number of arguments.
 //     If it allocates or frees memory, also list it in allocates_or_frees in front/forward.c, so that findings
-//     show its caller.
+//     show its caller. If AMD's API table has a slot for it, front/tools/slots.h must too.
 //  5. Test the method in this package, and list the call in docs/hsa.md.
 package hsa

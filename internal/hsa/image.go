@@ -21,7 +21,7 @@ func imageAttributes(hasHandles bool) attributes[abi.AgentInfo] {
 		handles = 64
 	}
 	return attributes[abi.AgentInfo]{
-		abi.AGENT_INFO_EXTENSIONS: valueOf([128]byte{1 << abi.EXTENSION_IMAGES}),
+		abi.AGENT_INFO_EXTENSIONS: supportedExtensions,
 
 		abi.EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS:       u32(0),
 		abi.EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS:      u32(0),

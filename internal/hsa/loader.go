@@ -9,7 +9,6 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
-	"github.com/wavetank/wavetank/internal/gpu"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 	"github.com/wavetank/wavetank/internal/vm"
 )
@@ -22,15 +21,9 @@ type executable struct {
 
 	mu      sync.Mutex
 	state   abi.ExecutableState
-	code    []loaded
+	code    []*codeObject
 	symbols []*symbol // in the order of their definition
 	byName  map[symbolName]*symbol
-}
-
-// loaded is one agent's copy of a code object.
-type loaded struct {
-	*gpu.Code
-	agent abi.Handle
 }
 
 // symbolName has no agent for a variable that all share.
@@ -71,6 +64,7 @@ func (r *Runtime) DestroyExecutable(h abi.Handle) error {
 		_, _ = r.symbols.remove(s.handle) // added by define, and removed only here
 	}
 	for _, code := range e.code {
+		_, _ = r.codeObjects.remove(code.handle) // likewise
 		r.memory.setOwner(code.Mapping, 0)
 		code.Unload()
 	}
@@ -98,25 +92,39 @@ func (r *Runtime) change(h abi.Handle, f func(*executable) error) error {
 	})
 }
 
-// Load adds a reader's code object to an executable, and returns a handle for the loaded copy.
+// Load adds a reader's code object to an executable, for one GPU. It returns a handle for the loaded copy.
 func (r *Runtime) Load(h, agent, reader abi.Handle) (abi.Handle, error) {
 	if _, err := r.gpuOf(agent); err != nil {
 		return 0, err
 	}
-	data, err := r.readers.get(reader)
+	return r.loadReader(h, agent, reader)
+}
+
+// LoadProgram is like [Runtime.Load], for a copy whose variables and code all agents share.
+func (r *Runtime) LoadProgram(h, reader abi.Handle) (abi.Handle, error) {
+	return r.loadReader(h, 0, reader)
+}
+
+func (r *Runtime) loadReader(h, agent, readerHandle abi.Handle) (abi.Handle, error) {
+	source, err := r.readers.get(readerHandle)
 	if err != nil {
 		return 0, err
 	}
-	object, err := codeobj.Skim(data)
+	object, err := codeobj.Skim(source.data)
 	if err != nil {
 		return 0, r.refuseCode(err)
 	}
-	return newHandle(), r.LoadParsed(h, agent, object, data)
+	return r.load(h, agent, object, source)
 }
 
 // LoadParsed is like [Runtime.Load], for a GPU and an object that has been parsed from data.
 func (r *Runtime) LoadParsed(h, agent abi.Handle, object *codeobj.Object, data []byte) error {
-	return r.change(h, func(e *executable) error {
+	return errorOf(r.load(h, agent, object, reader{data, inMemory(data)}))
+}
+
+func (r *Runtime) load(h, agent abi.Handle, object *codeobj.Object, source reader) (abi.Handle, error) {
+	handle := newHandle()
+	return handle, r.change(h, func(e *executable) error {
 		for _, s := range object.Symbols {
 			if s.Kind != codeobj.Function && e.find(s.Name, agent) != nil {
 				return r.refuse(abi.STATUS_ERROR_VARIABLE_ALREADY_DEFINED,
@@ -127,9 +135,11 @@ func (r *Runtime) LoadParsed(h, agent abi.Handle, object *codeobj.Object, data [
 		if err != nil {
 			return r.refuseCode(err)
 		}
-		code.Lines = r.linesOf(data)
-		e.code = append(e.code, loaded{code, agent})
-		r.memory.setOwner(code.Mapping, agent)
+		code.Lines = r.linesOf(source.data)
+		c := &codeObject{Code: code, handle: handle, executable: h, agent: agent, storage: source.storage}
+		r.codeObjects.put(handle, c)
+		e.code = append(e.code, c)
+		r.memory.setOwner(code.Mapping, cmp.Or(agent, r.cpu.handle))
 		for _, s := range object.Symbols {
 			if s.Kind != codeobj.Function {
 				addr := code.Base + vm.Addr(s.Offset)
@@ -212,7 +222,7 @@ func (e *executable) external(name string, agent abi.Handle) (addr uint64, ok bo
 		return uint64(s.addr), true
 	}
 	for _, code := range e.code {
-		if function, ok := code.Object.Lookup(name); ok && code.agent == agent {
+		if function, ok := code.Object.Lookup(name); ok && (code.agent == agent || code.agent == 0) {
 			return uint64(code.Base) + function.Offset, true
 		}
 	}

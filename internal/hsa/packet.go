@@ -53,6 +53,7 @@ func (q *Queue) run(p *abi.Packet, index uint64) (completion *signal.Signal, ran
 
 func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 	r := q.runtime
+	q.dispatchID = index
 	d := gpu.Dispatch{
 		Space: r.space.Load().handle, Agent: q.agent.bit,
 		Kernel: vm.Addr(p.KernelObject), Kernarg: vm.Addr(p.KernargAddress),

@@ -49,6 +49,10 @@ type Runtime struct {
 	hostcall      hostcallDoorbell
 	sharedMapping sync.Once // warns of blocks that cannot be checked
 
+	counted     countedQueues
+	intercepts  atomic.Bool // there has been an intercept queue
+	onToolEvent atomic.Pointer[func(abi.ToolEvent)]
+
 	queueSlots  budget
 	lastQueueID atomic.Uint64
 	dispatches  atomic.Uint64 // counted only for --inject
@@ -60,7 +64,9 @@ type Runtime struct {
 	wavefronts  table[attributes[abi.WavefrontInfo]]
 	groups      table[[]abi.Handle]
 	queues      table[*Queue]
-	readers     table[[]byte]
+	intercepted table[*Queue] // by doorbell
+	readers     table[reader]
+	codeObjects table[*codeObject]
 	executables table[*executable]
 	symbols     table[*symbol]
 
@@ -80,6 +86,7 @@ func New(config Config) (*Runtime, error) {
 	r.groups.missing = abi.STATUS_ERROR_INVALID_SIGNAL_GROUP
 	r.queues.missing = abi.STATUS_ERROR_INVALID_QUEUE
 	r.readers.missing = abi.STATUS_ERROR_INVALID_CODE_OBJECT_READER
+	r.codeObjects.missing = abi.STATUS_ERROR_INVALID_CODE_OBJECT
 	r.executables.missing = abi.STATUS_ERROR_INVALID_EXECUTABLE
 	r.symbols.missing = abi.STATUS_ERROR_INVALID_EXECUTABLE_SYMBOL
 
@@ -120,7 +127,7 @@ func (r *Runtime) Device() *gpu.Device { return r.device }
 // Busy reports whether a queue has packets to run, or a fault to report.
 func (r *Runtime) Busy() bool {
 	for _, q := range r.queues.all() {
-		if !q.ended.Load() && q.ReadIndex().Load() < q.WriteIndex().Load() {
+		if q.busy() {
 			return true
 		}
 	}

@@ -155,7 +155,7 @@ func (q *Queue) scratchFor(ctx context.Context, need gpu.ScratchNeed) ([]byte, e
 		return q.scratch.Bytes, nil
 	}
 	q.releaseScratch()
-	block, err := q.agent.scratch.Acquire(ctx, request)
+	block, err := q.borrowScratch(ctx, request, waveBytes)
 	if errors.Is(err, scratch.ErrExhausted) {
 		if limit := hostmem.CheckMapping(request.Group); limit != nil {
 			return nil, fmt.Errorf("%w; %w", err, limit)
@@ -171,7 +171,7 @@ func (q *Queue) scratchFor(ctx context.Context, need gpu.ScratchNeed) ([]byte, e
 
 func (q *Queue) releaseScratch() {
 	if q.scratch != nil {
-		q.agent.scratch.Release(q.scratch)
+		q.returnScratch(q.scratch)
 		q.scratch = nil
 	}
 }

@@ -53,7 +53,7 @@ var systemAttributes = attributes[abi.SystemInfo]{
 	abi.SYSTEM_INFO_SIGNAL_MAX_WAIT:     u64(math.MaxUint64),
 	abi.SYSTEM_INFO_ENDIANNESS:          valueOf(abi.ENDIANNESS_LITTLE),
 	abi.SYSTEM_INFO_MACHINE_MODEL:       valueOf(abi.MACHINE_MODEL_LARGE),
-	abi.SYSTEM_INFO_EXTENSIONS:          noExtensions,
+	abi.SYSTEM_INFO_EXTENSIONS:          supportedExtensions,
 
 	abi.AMD_SYSTEM_INFO_BUILD_VERSION:             valueOf(vm.AddrOf(buildName[:])),
 	abi.AMD_SYSTEM_INFO_MWAITX_ENABLED:            valueOf(false),

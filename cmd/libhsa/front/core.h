@@ -12,7 +12,7 @@ enum {
 };
 
 struct core {
-	void (*started)(void **(*callers)(void), void *show_driver);
+	void (*started)(void **(*callers)(void), void *show_driver, void *extension_table, void *notify_tools);
 	void (*exiting)(void);
 
 #define OWN(name, n, otherwise) word (*name)(LIST##n(word));

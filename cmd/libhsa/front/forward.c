@@ -25,8 +25,8 @@ static inline bool allocates_or_frees(const char *call) {
 	       strcmp(call, "amd_vmem_unmap") == 0;
 }
 
-#define FORWARD(name, n, otherwise)                                       \
-	word hsa_##name(LIST##n(word)) {                                  \
+#define FORWARD(function, name, n, otherwise)                             \
+	word function(LIST##n(word)) {                                    \
 		unsigned mxcsr = _mm_getcsr();                            \
 		bool unusual = (mxcsr & ~MXCSR_FLAGS) != MXCSR_DEFAULT;   \
 		if (unusual)                                              \
@@ -42,11 +42,19 @@ static inline bool allocates_or_frees(const char *call) {
 		return result;                                            \
 	}
 
-#define OWN FORWARD
+#define OWN(name, n, otherwise) FORWARD(hsa_##name, name, n, otherwise)
 #include "own_calls.h"
 
-#define STATUS_AS(name, export, n) FORWARD(name, n, HSA_STATUS_ERROR_INVALID_RUNTIME_STATE)
-#define VALUE(name, export, n) FORWARD(name, n, give_up())
+// A row defines direct_<name>. That is exported as it stands, unless the API table has a slot for the call:
+// tools/table.c then has an export that goes through the slot.
+#define HIDDEN __attribute__((visibility("hidden")))
+#define EXPORT(name) extern __typeof__(direct_##name) hsa_##name __attribute__((weak, alias("direct_" #name)));
+
+#define STATUS_AS(name, export, n) \
+	HIDDEN FORWARD(direct_##name, name, n, HSA_STATUS_ERROR_INVALID_RUNTIME_STATE) EXPORT(name)
+#define VALUE(name, export, n) HIDDEN FORWARD(direct_##name, name, n, give_up()) EXPORT(name)
 #define UNSUPPORTED(name) \
-	word hsa_##name(void) { return hsa_unsupported((word) "hsa_" #name); }
+	HIDDEN word direct_##name(void) { return hsa_unsupported((word) "hsa_" #name); } EXPORT(name)
+#define OLD_NAME(old, name, n) \
+	word hsa_##old(LIST##n(word)) { return hsa_##name(LIST##n()); }
 #include "symbols.h"

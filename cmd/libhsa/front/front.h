@@ -7,9 +7,12 @@
 //   limits.c    finds out whether the limits from `ulimit` leave room for the core
 //   failure.c   reports that this process gets no GPU, to the user and to `wavetank run`
 //   process.c   reads the process's environment, limits and status
+//   libraries.c finds the libraries that the process has loaded
 //   hip/        stands in front of a few of HIP's calls: hip/hip.h is its map
+//   tools/      has the API table, and attaches tracers to it: tools/tools.h is its map
 //
-// exports.map gives the symbols their versions. driver.c is a library of its own, which shows the driver's files.
+// exports.map gives the symbols their versions. Two files are libraries of their own: driver.c shows the driver's
+// files, and alias.c keeps a program from calling its own copy of AMD's runtime.
 
 #pragma once
 
@@ -22,6 +25,7 @@
 enum {
 	HSA_STATUS_SUCCESS = 0,
 	HSA_STATUS_ERROR = 0x1000,
+	HSA_STATUS_ERROR_NOT_INITIALIZED = 0x100b,
 	HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS = 0x100d,
 	HSA_STATUS_ERROR_INVALID_RUNTIME_STATE = 0x1025,
 };
@@ -50,7 +54,12 @@ _Noreturn word give_up(void);
 void watch_for_exit(void);
 bool is_exiting(void);
 
+// libraries.c
+bool is_in(const char *library, const void *code);
+const char *loaded_library(const char *library);
+
 // process.c
+bool is_set(const char *variable);
 bool checks_are_wanted(void);
 uint64_t limit_on(int resource);
 uint64_t status_field(const char *name);

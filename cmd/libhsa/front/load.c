@@ -12,6 +12,7 @@
 #include <xmmintrin.h>
 
 #include "core.h"
+#include "tools/tools.h"
 
 // libwavetank-driver.so has this, where `wavetank run` has preloaded it.
 __attribute__((weak)) void wavetank_show_driver(const char *folder);
@@ -69,7 +70,7 @@ static void start_core(void) {
 		return;
 	}
 	checking = checks_are_wanted();
-	core.started(get_callers, &wavetank_show_driver);
+	core.started(get_callers, &wavetank_show_driver, extension_table, notify_tools);
 	state = READY;
 }
 

@@ -7,10 +7,13 @@
 
 #include "front.h"
 
-bool checks_are_wanted(void) {
-	const char *checks = getenv("WAVETANK_CHECK");
-	return checks && *checks;
+// is_set reports whether a variable has a value that is not empty.
+bool is_set(const char *variable) {
+	const char *value = getenv(variable);
+	return value && *value;
 }
+
+bool checks_are_wanted(void) { return is_set("WAVETANK_CHECK"); }
 
 // limit_on returns the soft limit on a resource, or RLIM_INFINITY.
 uint64_t limit_on(int resource) {

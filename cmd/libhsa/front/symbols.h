@@ -6,18 +6,20 @@
 //   VALUE(name, core, n)      is alike, but returns a value or nothing, so it
 //                             cannot report an error.
 //   UNSUPPORTED(name)         always returns an error status.
+//   OLD_NAME(old, name, n)    is what HSA 1.0 called an earlier row. It may be
+//                             left undefined.
+
+#ifndef OLD_NAME
+#define OLD_NAME(old, name, n)
+#endif
 
 #define STATUS(name, n) STATUS_AS(name, name, n)
 
-// The core's atomics are sequentially consistent, so one serves every memory
-// order, by its present name and by that of HSA 1.0.
-#define LOAD(name, n) \
-	VALUE(name##_relaxed, name, n) VALUE(name##_scacquire, name, n) VALUE(name##_acquire, name, n)
-#define STORE(name, n) \
-	VALUE(name##_relaxed, name, n) VALUE(name##_screlease, name, n) VALUE(name##_release, name, n)
-#define UPDATE(name, n) \
-	LOAD(name, n) VALUE(name##_screlease, name, n) VALUE(name##_release, name, n) \
-	VALUE(name##_scacq_screl, name, n) VALUE(name##_acq_rel, name, n)
+// The core's atomics are sequentially consistent, so one serves every memory order.
+#define ORDER(name, order, old, n) VALUE(name##_##order, name, n) OLD_NAME(name##_##old, name##_##order, n)
+#define LOAD(name, n) VALUE(name##_relaxed, name, n) ORDER(name, scacquire, acquire, n)
+#define STORE(name, n) VALUE(name##_relaxed, name, n) ORDER(name, screlease, release, n)
+#define UPDATE(name, n) LOAD(name, n) ORDER(name, screlease, release, n) ORDER(name, scacq_screl, acq_rel, n)
 
 #include "symbols/system.h"
 #include "symbols/memory.h"
@@ -27,6 +29,8 @@
 #include "symbols/code.h"
 #include "symbols/images.h"
 
+#undef OLD_NAME
+#undef ORDER
 #undef LOAD
 #undef STORE
 #undef UPDATE

@@ -55,6 +55,7 @@ const PageSize = 4096
 // Segment is a loadable part of an image. Segments are in address order and do not overlap.
 type Segment struct {
 	Offset, Size         uint64
+	FileOffset           uint64
 	Data                 []byte // the first bytes, of which the rest are zero; nil once the object is placed
 	Writable, Executable bool
 }

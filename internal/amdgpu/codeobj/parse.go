@@ -171,7 +171,7 @@ func (o *Object) readSegments(f *elfFile) error {
 		}
 		flags := elf.ProgFlag(p.Flags)
 		o.Segments = append(o.Segments, Segment{
-			Offset: p.Vaddr, Size: p.Memsz, Data: data,
+			Offset: p.Vaddr, Size: p.Memsz, FileOffset: p.Off, Data: data,
 			Writable: flags&elf.PF_W != 0, Executable: flags&elf.PF_X != 0,
 		})
 		end = p.Vaddr + p.Memsz

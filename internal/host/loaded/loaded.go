@@ -16,29 +16,69 @@ type Segment struct {
 	Path       string
 }
 
-// Segments returns them in the order of their addresses. Without /proc it knows of none.
-func Segments() []Segment {
+// A mapping is any piece of a file.
+type mapping struct {
+	Segment
+	permissions string // such as r-xp
+}
+
+// deleted ends the path of a file that no longer has one.
+const deleted = " (deleted)"
+
+func mappings() []mapping {
 	maps, _ := os.ReadFile("/proc/self/maps")
 	return parse(string(maps))
 }
 
+// Segments returns them in the order of their addresses. Without /proc it knows of none.
+func Segments() []Segment { return executable(mappings()) }
+
 // Files returns the path of each file that has a segment.
 func Files() []string { return pathsOf(Segments()) }
 
-func parse(maps string) (segments []Segment) {
+// Source finds the place in a file that holds the same bytes as some memory, which is mapped from there read-only.
+func Source(addr, size uint64) (path string, offset uint64, found bool) {
+	return source(mappings(), addr, size)
+}
+
+// PathOf returns the path of an open file, if it still has one.
+func PathOf(fd int) (path string, found bool) {
+	path, err := os.Readlink(fmt.Sprint("/proc/self/fd/", fd))
+	return path, err == nil && !strings.HasSuffix(path, deleted)
+}
+
+func parse(maps string) (all []mapping) {
 	for line := range strings.Lines(maps) {
-		// Only the last field, the path, has a slash; only the permissions have an x.
+		// Only the last field, the path, has a slash.
 		fields, path, isFile := strings.Cut(strings.TrimSuffix(line, "\n"), "/")
-		if !isFile || !strings.Contains(fields, "x") {
+		if !isFile {
 			continue
 		}
-		s := Segment{Path: "/" + path}
-		var permissions string
-		if _, err := fmt.Sscanf(fields, "%x-%x %s %x", &s.Start, &s.End, &permissions, &s.Offset); err == nil {
-			segments = append(segments, s)
+		m := mapping{Segment: Segment{Path: "/" + path}}
+		if _, err := fmt.Sscanf(fields, "%x-%x %s %x", &m.Start, &m.End, &m.permissions, &m.Offset); err == nil {
+			all = append(all, m)
+		}
+	}
+	return all
+}
+
+func executable(all []mapping) (segments []Segment) {
+	for _, m := range all {
+		if strings.Contains(m.permissions, "x") {
+			segments = append(segments, m.Segment)
 		}
 	}
 	return segments
+}
+
+func source(all []mapping, addr, size uint64) (path string, offset uint64, found bool) {
+	for _, m := range all {
+		holds := m.Start <= addr && addr < m.End && size <= m.End-addr
+		if holds && !strings.Contains(m.permissions, "w") && !strings.HasSuffix(m.Path, deleted) {
+			return m.Path, m.Offset + addr - m.Start, true
+		}
+	}
+	return "", 0, false
 }
 
 func pathsOf(segments []Segment) (paths []string) {

@@ -22,6 +22,10 @@ const Prelude = `#include <stddef.h>
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 #include <hsa/amd_hsa_signal.h>
+#include <hsa/hsa_ven_amd_loader.h>
+#if __has_include(<hsa/hsa_amd_tool.h>)
+#include <hsa/hsa_amd_tool.h>
+#endif
 `
 
 // System returns the system's headers, which may be old.

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../tools/tools.h"
 #include "hip.h"
 
 static pid_t hip_process; // in which HIP started the runtime, as opposed to a child of that
@@ -47,10 +48,10 @@ static void ask_hip_for_devices(void) {
 		pthread_timedjoin_np(asker, NULL, &(struct timespec){.tv_sec = time(NULL) + TIMEOUT_SECONDS});
 }
 
-word hsa_init(void) {
+__attribute__((visibility("hidden"))) word direct_init(void) {
 	if (is_in("libamdhip64", __builtin_return_address(0))) {
 		hip_process = getpid();
 		atexit(ask_hip_for_devices);
 	}
-	return hsa_start();
+	return start_runtime();
 }

@@ -1,7 +1,7 @@
 // What the front does for HIP alone. It is preloaded, so the program's calls of the HIP functions that these files
 // define come here first. Each passes the call on to HIP, and tells the core what HSA would never hear of.
 //
-//   library.c   finds HIP's own functions, and tells whether a call comes from HIP
+//   library.c   finds HIP's own functions
 //   devices.c   notices that HIP has rejected the GPU
 //   doorbell.c  recognises the signal that HIP 5.2 uses for host calls
 //   module.c    checks a file before HIP loads it
@@ -34,7 +34,6 @@ enum {
 
 // library.c
 void *hip_function(const char *name);
-bool is_in(const char *library, const void *code);
 
 // devices.c
 int watched(int status);

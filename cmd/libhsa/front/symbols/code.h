@@ -19,7 +19,7 @@ STATUS(executable_iterate_symbols, 3)
 STATUS(executable_iterate_agent_symbols, 4)
 STATUS(executable_symbol_get_info, 3)
 STATUS(executable_iterate_program_symbols, 3)
-UNSUPPORTED(executable_load_program_code_object)
+STATUS(executable_load_program_code_object, 4)
 
 // The code object calls of HSA 1.0
 UNSUPPORTED(code_object_deserialize)

@@ -12,9 +12,9 @@ STATUS(amd_queue_cu_set_mask, 3)
 STATUS(amd_queue_set_priority, 2)
 STATUS(amd_queue_cu_get_mask, 3)
 STATUS(amd_queue_get_info, 3)
-UNSUPPORTED(amd_counted_queue_acquire)
-UNSUPPORTED(amd_counted_queue_release)
-UNSUPPORTED(soft_queue_create)
+STATUS(amd_counted_queue_acquire, 7)
+STATUS(amd_counted_queue_release, 1)
+STATUS(soft_queue_create, 6)
 
 // Profiling
 STATUS(amd_profiling_set_profiler_enabled, 2)
@@ -22,6 +22,8 @@ STATUS(amd_profiling_async_copy_enable, 1)
 STATUS(amd_profiling_get_dispatch_time, 3)
 STATUS(amd_profiling_get_async_copy_time, 2)
 STATUS(amd_profiling_convert_tick_to_system_domain, 3)
+
+// Hardware counters
 UNSUPPORTED(amd_spm_acquire)
 UNSUPPORTED(amd_spm_release)
 UNSUPPORTED(amd_spm_set_dest_buffer)

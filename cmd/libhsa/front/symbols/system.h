@@ -1,6 +1,5 @@
 // System
-// init is in hip/devices.c, since it asks who calls.
-STATUS(shut_down, 0)
+// init is in hip/devices.c, since it asks who calls, and shut_down is in tools/attach.c.
 STATUS(status_string, 2)
 STATUS(system_get_info, 2)
 STATUS(system_extension_supported, 4)
@@ -30,5 +29,5 @@ STATUS(isa_get_exception_policies, 3)
 STATUS(isa_get_round_method, 4)
 STATUS(isa_iterate_wavefronts, 3)
 STATUS(wavefront_get_info, 3)
-UNSUPPORTED(amd_agent_preload)
+STATUS(amd_agent_preload, 2)
 STATUS(amd_agent_set_async_scratch_limit, 2)
