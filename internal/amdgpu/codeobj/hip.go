@@ -10,9 +10,10 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 )
 
+// These start the names of files. A Python package that brings its own copy may put a hash after them.
 const (
-	hipLibrary    = "libamdhip64.so"
-	openCLLibrary = "libamdocl64.so" // it shares HIP's table of targets
+	hipLibrary    = "libamdhip64"
+	openCLLibrary = "libamdocl64" // it shares HIP's table of targets
 )
 
 // OldRuntimeIsLoaded reports whether the calling process has a HIP or OpenCL runtime from before ROCm 6.4,
@@ -72,6 +73,6 @@ func (r hipRuntime) unknown(g *target.GPU) error {
 // predatesVersion5 reports whether the runtime is HIP 5.2 or older, going by its file's name.
 func (r hipRuntime) predatesVersion5() bool {
 	var major, minor int
-	_, err := fmt.Sscanf(filepath.Base(r.path), hipLibrary+".%d.%d", &major, &minor)
+	_, err := fmt.Sscanf(filepath.Base(r.path), hipLibrary+".so.%d.%d", &major, &minor)
 	return err == nil && (major < 5 || major == 5 && minor <= 2)
 }

@@ -29,7 +29,8 @@ type Library struct {
 
 	mu      sync.Mutex
 	users   int
-	runtime atomic.Pointer[Runtime] // stored under mu; nil without users
+	runtime atomic.Pointer[Runtime]   // stored under mu; nil without users
+	choice  atomic.Pointer[gpuChoice] // for the latest runtime
 }
 
 // NewLibrary returns a library that is not initialised.
@@ -66,6 +67,7 @@ func (l *Library) start() (*Runtime, error) {
 		l.recorder.Explain(fmt.Errorf("warning: %w", warning))
 	}
 	l.recorder.saveHints(choice.Hints)
+	l.choice.Store(&gpuChoice{choice, libraries})
 	if l.host.Configured != nil {
 		l.host.Configured(s)
 	}
@@ -171,6 +173,7 @@ func (l *Library) Exiting() {
 	if r := l.runtime.Load(); r != nil {
 		r.Device().SaveTranslations()
 	}
+	l.hintAtLateLibraries()
 	l.recorder.findLeaks()
 	if l.busy() {
 		l.recorder.explainIfFailed(l.recorder.abandon())
