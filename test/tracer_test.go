@@ -140,7 +140,8 @@ func TestToolsLoadInOrder(t *testing.T) {
 	tool := func(name string, flags ...string) string {
 		return build(t, "libtool-"+name+".so", "cc", "testdata/tool.c", append(flags, "-shared", "-fPIC", `-DNAME="`+name+`"`)...)
 	}
-	late, early, twice := tool("late", "-DPRIORITY=50"), tool("early", "-DPRIORITY=0"), tool("twice", "-DPRIORITY=9")
+	late := tool("late", "-DPRIORITY=50", "-Wl,--hash-style=sysv")
+	early, twice := tool("early", "-DPRIORITY=0", "-Wl,--hash-style=gnu"), tool("twice", "-DPRIORITY=9")
 	refuses, spaced := tool("refuses"), filepath.Join(t.TempDir(), "a tool.so")
 	testenv.Check(t, os.Symlink(tool("spaced"), spaced))
 	o := run(t, "sh", "-c", `LD_PRELOAD=$LD_PRELOAD:$1 HSA_TOOLS_LIB=$2 exec "$3"`, "sh",

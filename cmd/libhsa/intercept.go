@@ -21,6 +21,7 @@ import (
 
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
+	"github.com/wavetank/wavetank/internal/hsa/signal"
 )
 
 //export wavetank_amd_queue_intercept_create
@@ -75,12 +76,16 @@ func wavetank_write_packets(packets pointer, count uint64) {
 // storeSignal stores a value, which for an intercept queue's doorbell is to run its interceptors. If one of them
 // rings a doorbell, the plain store leaves that queue to another thread.
 func storeSignal(s handle, value int64) {
-	q := must("signal", s, func(r *hsa.Runtime, h abi.Handle) (*hsa.Queue, error) { return r.InterceptQueueOf(h), nil })
+	var q *hsa.Queue
+	target := must("signal", s, func(r *hsa.Runtime, h abi.Handle) (*signal.Signal, error) {
+		q = r.InterceptQueueOf(h)
+		return r.Signal(h)
+	})
 	if q != nil && *C.current_writer() == 0 {
 		q.Ring()
 		return
 	}
-	signalOf(s).Swap(value)
+	target.Swap(value)
 }
 
 // ROCr tells of the queues that it makes for its own copies. Ours need none.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -50,16 +51,20 @@ func PathOf(fd int) (path string, found bool) {
 func parse(maps string) (all []mapping) {
 	for line := range strings.Lines(maps) {
 		// Only the last field, the path, has a slash.
-		fields, path, isFile := strings.Cut(strings.TrimSuffix(line, "\n"), "/")
-		if !isFile {
+		before, path, isFile := strings.Cut(strings.TrimSuffix(line, "\n"), "/")
+		fields := strings.Fields(before)
+		if !isFile || len(fields) < 3 {
 			continue
 		}
-		m := mapping{Segment: Segment{Path: "/" + path}}
-		if _, err := fmt.Sscanf(fields, "%x-%x %s %x", &m.Start, &m.End, &m.permissions, &m.Offset); err == nil {
-			all = append(all, m)
-		}
+		start, end, _ := strings.Cut(fields[0], "-")
+		all = append(all, mapping{Segment{hex(start), hex(end), hex(fields[2]), "/" + path}, fields[1]})
 	}
 	return all
+}
+
+func hex(digits string) uint64 {
+	n, _ := strconv.ParseUint(digits, 16, 64) // the kernel wrote them
+	return n
 }
 
 func executable(all []mapping) (segments []Segment) {

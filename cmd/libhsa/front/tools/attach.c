@@ -1,9 +1,9 @@
 // Attaches the tools once the runtime has started, and detaches them before it ends.
 
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "../core.h"
@@ -28,6 +28,7 @@ static void attach(void) {
 	bool taken = offer_to_register();
 	if (!taken || both_kinds_are_wanted())
 		load_tool_libraries();
+	dlerror(); // a search that found nothing is no error of the program's
 }
 
 word start_runtime(void) {

@@ -93,15 +93,40 @@ static ElfW(Xword) dynamic_value(const struct dl_phdr_info *object, ElfW(Sxword)
 	return 0;
 }
 
-// This only reads a library's strings, since to open each library would run constructors ahead of their turn.
-static int add_if_it_mentions_priority(struct dl_phdr_info *object, size_t size, void *unused) {
+// dynamic_table is like dynamic_value, for an address. The loader does not relocate those of a read-only section.
+static const void *dynamic_table(const struct dl_phdr_info *object, ElfW(Sxword) tag) {
+	ElfW(Addr) address = dynamic_value(object, tag);
+	return (const void *)(address && address < object->dlpi_addr ? address + object->dlpi_addr : address);
+}
+
+// is_hashed reports whether a DT_GNU_HASH table has the hash of a name.
+static bool is_hashed(const uint32_t *table, const char *name) {
+	uint32_t hash = 5381;
+	for (; *name; name++)
+		hash = 33 * hash + *name;
+	uint32_t bucket_count = table[0], first_symbol = table[1], filter_words = table[2];
+	const uint32_t *buckets = table + 4 + 2 * filter_words;
+	uint32_t symbol = bucket_count ? buckets[hash % bucket_count] : 0;
+	if (symbol == 0)
+		return false;
+	const uint32_t *chain = buckets + bucket_count + (symbol - first_symbol);
+	while ((*chain | 1) != (hash | 1) && !(*chain & 1)) // the low bit ends a chain
+		chain++;
+	return (*chain | 1) == (hash | 1);
+}
+
+// This reads the library's own tables, since to open each library would run constructors ahead of their turn.
+static bool may_define(const struct dl_phdr_info *object, const char *name) {
+	const uint32_t *hashes = dynamic_table(object, DT_GNU_HASH);
+	if (hashes)
+		return is_hashed(hashes, name);
+	const char *strings = dynamic_table(object, DT_STRTAB);
+	return strings && memmem(strings, dynamic_value(object, DT_STRSZ), name, strlen(name));
+}
+
+static int add_if_it_has_priority(struct dl_phdr_info *object, size_t size, void *unused) {
 	(void)size, (void)unused;
-	ElfW(Addr) strings = dynamic_value(object, DT_STRTAB);
-	if (!strings || !*object->dlpi_name)
-		return 0;
-	if (strings < object->dlpi_addr) // the loader does not relocate a read-only section
-		strings += object->dlpi_addr;
-	if (memmem((const void *)strings, dynamic_value(object, DT_STRSZ), priority_symbol, sizeof priority_symbol))
+	if (*object->dlpi_name && may_define(object, priority_symbol))
 		add(object->dlpi_name, false);
 	return 0;
 }
@@ -153,7 +178,7 @@ static void start_tool(struct tool *tool) {
 
 void load_tool_libraries(void) {
 	add_named(getenv("HSA_TOOLS_LIB"));
-	dl_iterate_phdr(add_if_it_mentions_priority, NULL);
+	dl_iterate_phdr(add_if_it_has_priority, NULL);
 	for (size_t i = 0; i < tool_count; i++)
 		open_tool(&tools[i]);
 	qsort(tools, tool_count, sizeof *tools, compare_ranks);
