@@ -138,7 +138,8 @@ func TestUnusualQueues(t *testing.T) {
 func TestToolsLoadInOrder(t *testing.T) {
 	t.Parallel()
 	tool := func(name string, flags ...string) string {
-		return build(t, "libtool-"+name+".so", "cc", "testdata/tool.c", append(flags, "-shared", "-fPIC", `-DNAME="`+name+`"`)...)
+		flags = append(flags, "-shared", "-fPIC", `-DNAME="`+name+`"`)
+		return build(t, "libtool-"+name+".so", "cc", "testdata/tool.c", flags...)
 	}
 	late := tool("late", "-DPRIORITY=50", "-Wl,--hash-style=sysv")
 	early, twice := tool("early", "-DPRIORITY=0", "-Wl,--hash-style=gnu"), tool("twice", "-DPRIORITY=9")
@@ -155,7 +156,7 @@ func TestToolsLoadInOrder(t *testing.T) {
 	if want := loads + "running\n" + unloads + "ended\n" + loads + unloads; o.stdout != want {
 		t.Errorf("want:\n%s%v", want, o)
 	}
-	for _, reason := range []string{"missing.so: cannot open", "has returned false", "libm.so.6 is not loaded: it has no"} {
+	for _, reason := range []string{"missing.so: cannot open", "has returned false", "no function OnLoad"} {
 		if !strings.Contains(o.stderr, reason) {
 			t.Errorf("want %q: %v", reason, o)
 		}

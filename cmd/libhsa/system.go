@@ -16,7 +16,8 @@ var front struct{ extensionTable, notifyTools pointer }
 
 //export wavetank_start
 func wavetank_start() status {
-	if err := library.Init(); err != nil {
+	err := library.Init()
+	if err != nil {
 		return statusOf(err)
 	}
 	return do(func(r *hsa.Runtime) error {

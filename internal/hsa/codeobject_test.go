@@ -91,7 +91,8 @@ func TestAllGPUsShareAProgramCodeObject(t *testing.T) {
 
 	kind := decode[abi.CodeObjectKind](f.CodeObjectInfo(code, abi.VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_KIND))
 	bias := testenv.Must(f.Symbol(e, "bias", f.gpus[1].handle))
-	if kind != abi.VEN_AMD_LOADER_LOADED_CODE_OBJECT_KIND_PROGRAM || !slices.Contains(testenv.Must(f.ProgramSymbols(e)), bias) {
+	shared := testenv.Must(f.ProgramSymbols(e))
+	if kind != abi.VEN_AMD_LOADER_LOADED_CODE_OBJECT_KIND_PROGRAM || !slices.Contains(shared, bias) {
 		t.Errorf("its kind is %d, or its variable is not the program's", kind)
 	}
 	// Each GPU in turn doubles the one variable.

@@ -55,7 +55,8 @@ void soft_queue(hsa_agent_t gpu) {
 
 void counted_queue(hsa_agent_t gpu) {
 	hsa_queue_t *queue;
-	OK(hsa_amd_counted_queue_acquire(gpu, HSA_QUEUE_TYPE_MULTI, HSA_AMD_QUEUE_PRIORITY_HIGH, nullptr, nullptr, 0, &queue));
+	OK(hsa_amd_counted_queue_acquire(gpu, HSA_QUEUE_TYPE_MULTI, HSA_AMD_QUEUE_PRIORITY_HIGH, nullptr, nullptr, 0,
+	                                 &queue));
 	submit_barrier(queue);
 	await();
 	OK(hsa_amd_counted_queue_release(queue));
@@ -71,7 +72,8 @@ void inner(const void *packets, uint64_t count, uint64_t index, void *, hsa_amd_
 }
 
 // This writes twice, so it must get its own writer back. It also submits to its own queue.
-void outer(const void *packets, uint64_t count, uint64_t index, void *queue, hsa_amd_queue_intercept_packet_writer write) {
+void outer(const void *packets, uint64_t count, uint64_t index, void *queue,
+           hsa_amd_queue_intercept_packet_writer write) {
 	hsa_signal_add_relaxed(done, 1);
 	if (index == 0)
 		submit_barrier(static_cast<hsa_queue_t *>(queue));

@@ -64,14 +64,16 @@ void check_versions_of_extensions() {
 	uint8_t mask[128];
 	hsa_system_get_info(HSA_SYSTEM_INFO_EXTENSIONS, mask);
 	for (int e : {0, 1, 2, 3, 0x200, 0x201, 0x202, 0x203}) {
-		bool works = e == HSA_EXTENSION_IMAGES || e == HSA_EXTENSION_AMD_PROFILER || e == HSA_EXTENSION_AMD_LOADER;
+		bool works = e == HSA_EXTENSION_IMAGES || e == HSA_EXTENSION_AMD_PROFILER ||
+		             e == HSA_EXTENSION_AMD_LOADER;
 		bool claimed = !works;
 		hsa_system_extension_supported(e, 1, 0, &claimed);
 		CHECK(claimed == works && (mask[e / 8] >> e % 8 & 1) == works);
 	}
 	void *table[2];
-	CHECK(hsa_system_get_major_extension_table(HSA_EXTENSION_FINALIZER, 1, sizeof table, table) == HSA_STATUS_ERROR);
-	CHECK(hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 2, sizeof table, table) == HSA_STATUS_ERROR);
+	auto get = hsa_system_get_major_extension_table;
+	CHECK(get(HSA_EXTENSION_FINALIZER, 1, sizeof table, table) == HSA_STATUS_ERROR);
+	CHECK(get(HSA_EXTENSION_AMD_LOADER, 2, sizeof table, table) == HSA_STATUS_ERROR);
 }
 
 void check_images() {

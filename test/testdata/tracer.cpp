@@ -100,7 +100,8 @@ void write_marker(hsa_amd_queue_intercept_packet_writer write) {
 	CHECK(called);
 }
 
-void intercept(const void *packets, uint64_t count, uint64_t, void *agent, hsa_amd_queue_intercept_packet_writer write) {
+void intercept(const void *packets, uint64_t count, uint64_t, void *agent,
+               hsa_amd_queue_intercept_packet_writer write) {
 	for (uint64_t i = 0; i < count; i++) {
 		auto packet = static_cast<const hsa_kernel_dispatch_packet_t *>(packets)[i];
 		if (uint8_t(packet.header) != HSA_PACKET_TYPE_KERNEL_DISPATCH) {
@@ -157,7 +158,8 @@ hsa_status_t create_signal(hsa_signal_value_t value, uint32_t count, const hsa_a
 }
 
 #define INFO(name, result) \
-	OK(loader.hsa_ven_amd_loader_loaded_code_object_get_info(code, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_##name, result))
+	OK(loader.hsa_ven_amd_loader_loaded_code_object_get_info( \
+		code, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_##name, result))
 
 hsa_status_t note_symbol(hsa_executable_t executable, hsa_agent_t, hsa_executable_symbol_t symbol, void *data) {
 	auto code = *static_cast<hsa_loaded_code_object_t *>(data);
