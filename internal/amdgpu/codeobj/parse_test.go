@@ -63,7 +63,7 @@ func checkSegments(t *testing.T, o *Object, listing string, file []byte) {
 	var want []Segment
 	for _, m := range matches(listing, `LOAD +(\w+) (\w+) \w+ (\w+) (\w+) (...)`) {
 		want = append(want, Segment{
-			Offset: number(m[1]), Size: number(m[3]), Data: file[number(m[0]):][:number(m[2])],
+			Offset: number(m[1]), Size: number(m[3]), FileOffset: number(m[0]), Data: file[number(m[0]):][:number(m[2])],
 			Writable: strings.Contains(m[4], "W"), Executable: strings.Contains(m[4], "E"),
 		})
 	}
