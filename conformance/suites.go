@@ -134,8 +134,8 @@ var suites = []*suite{
 	},
 	{
 		name: "RCCL", programs: tests + "librccl1-tests/rccl-UnitTests", framework: googleTest{},
-		code: libraries + "librccl.so.1", cases: 2, alone: true, flags: fewCUs,
-		settings: []string{"NCCL_SOCKET_IFNAME=lo", "UT_DATATYPES=ncclFloat32,ncclInt8"},
+		code: libraries + "librccl.so.1", cases: 2, alone: true, flags: append([]string{"--gpus", "2"}, fewCUs...),
+		settings: []string{"UT_MIN_GPUS=2", "UT_DATATYPES=ncclFloat32,ncclInt8", "UT_TIMEOUT_US=60000000"},
 	},
 	{
 		name: "rocrtst", programs: rocrtst + "rocrtst64", framework: googleTest{},

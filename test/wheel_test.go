@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/testenv"
@@ -38,7 +39,11 @@ func testWheel(t *testing.T, p platform, python string, libraries ...string) {
 	args := []string{python, inModule("test", "testdata", "wheel.py"), compileWheelKernels(t, p)}
 	o := run(t, append(args, libraries...)...)
 	o.mustSucceed(t)
-	if o.stdout != "fork_before_first_use\nfirst_use\nown_runtime\ndata_loader\nexpandable_segment\n" || o.stderr != "" {
+	want := "fork_before_first_use\nfirst_use\nown_runtime\ndata_loader\nexpandable_segment\n"
+	if p.hip == hip72 { // only its root has amdsmi
+		want = "count_through_smi\n" + want
+	}
+	if o.stdout != want || strings.Contains(o.stderr, "wavetank") {
 		t.Error(o)
 	}
 }

@@ -3,6 +3,7 @@ package main
 import "C"
 
 import (
+	"github.com/wavetank/wavetank/internal/host/hostcpu"
 	"github.com/wavetank/wavetank/internal/hsa"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
 )
@@ -99,12 +100,15 @@ func wavetank_queue_add_write_index(queue handle, n uint64) uint64 {
 	return queueOf(queue).WriteIndex().Add(n) - n
 }
 
+var contention hostcpu.Yielder
+
 //export wavetank_queue_cas_write_index
 func wavetank_queue_cas_write_index(queue handle, expected, value uint64) uint64 {
 	index := queueOf(queue).WriteIndex()
 	for {
 		old := index.Load()
 		if old != expected {
+			contention.Yield() // the caller will try again, and may be waiting for a thread that has no CPU
 			return old
 		}
 		swapped := index.CompareAndSwap(old, value)

@@ -76,7 +76,9 @@ func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 		d.Grid[unused], d.Workgroup[unused] = 1, 1
 	}
 	defer r.signals.KernelEnded()
+	q.agent.memory.AddKernels(1)
 	err := r.device.Run(q.ctx, &d)
+	q.agent.memory.AddKernels(-1)
 	if q.scratch != nil && !q.agent.scratch.Keeps(q.scratch) {
 		q.releaseScratch()
 	}

@@ -4,6 +4,7 @@ The libraries are the wheel's own HIP and HSA, and KERNELS is built from wheel.h
 """
 import ctypes
 import faulthandler
+import importlib.util
 import multiprocessing
 import sys
 import threading
@@ -41,6 +42,17 @@ def triple(device, host):
 
 def numbers():
     return (c_int * COUNT)(*range(COUNT))
+
+
+def count_through_smi():
+    """PyTorch does this first, since unlike HIP's count it leaves a process free to fork."""
+    import amdsmi
+
+    amdsmi.amdsmi_init()
+    (gpu,) = amdsmi.amdsmi_get_processor_handles()
+    assert amdsmi.amdsmi_get_gpu_asic_info(gpu)["market_name"].endswith("(Wavetank)")
+    assert amdsmi.amdsmi_get_gpu_vram_usage(gpu)["vram_used"] == 0
+    assert amdsmi.amdsmi_get_gpu_activity(gpu)["gfx_activity"] == 0
 
 
 def first_use():
@@ -136,6 +148,9 @@ def expandable_segment():
     ok(hip.hipMemAddressFree(base, size))
 
 
-for step in fork_before_first_use, first_use, own_runtime, data_loader, expandable_segment:
+steps = [fork_before_first_use, first_use, own_runtime, data_loader, expandable_segment]
+if importlib.util.find_spec("amdsmi"):
+    steps.insert(0, count_through_smi)
+for step in steps:
     step()
     print(step.__name__, flush=True)

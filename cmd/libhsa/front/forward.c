@@ -22,7 +22,10 @@ static inline bool allocates_or_frees(const char *call) {
 	return strcmp(call, "memory_allocate") == 0 || strcmp(call, "amd_memory_pool_allocate") == 0 ||
 	       strcmp(call, "memory_free") == 0 || strcmp(call, "amd_memory_pool_free") == 0 ||
 	       strcmp(call, "block_allocated") == 0 || strcmp(call, "block_freed") == 0 ||
-	       strcmp(call, "amd_vmem_unmap") == 0;
+	       strcmp(call, "amd_vmem_address_reserve") == 0 || strcmp(call, "amd_vmem_address_reserve_align") == 0 ||
+	       strcmp(call, "amd_vmem_unmap") == 0 || strcmp(call, "amd_vmem_address_free") == 0 ||
+	       strcmp(call, "amd_ipc_memory_attach") == 0 || strcmp(call, "amd_ipc_memory_detach") == 0 ||
+	       strcmp(call, "amd_interop_map_buffer") == 0 || strcmp(call, "amd_interop_unmap_buffer") == 0;
 }
 
 #define FORWARD(function, name, n, otherwise)                             \

@@ -11,7 +11,7 @@
 //   hip/        stands in front of a few of HIP's calls: hip/hip.h is its map
 //   tools/      has the API table, and attaches tracers to it: tools/tools.h is its map
 //
-// exports.map gives the symbols their versions. Two files are libraries of their own: driver.c shows the driver's
+// exports.map gives the symbols their versions. There are two more libraries here: driver/ shows the driver's
 // files, and alias.c keeps a program from calling its own copy of AMD's runtime.
 
 #pragma once

@@ -65,15 +65,36 @@ func (s System) tree() tree {
 
 func (n Node) folder() string { return fmt.Sprintf("%s/topology/nodes/%d", kfdFolder, n) }
 
+// nodeProperties are all that a node has. Readers expect each, so those that are not given are 0.
+const nodeProperties = `cpu_cores_count simd_count mem_banks_count caches_count io_links_count cpu_core_id_base
+	simd_id_base max_waves_per_simd lds_size_in_kb gds_size_in_kb num_gws wave_front_size array_count
+	simd_arrays_per_engine cu_per_simd_array simd_per_cu max_slots_scratch_cu gfx_target_version vendor_id device_id
+	location_id domain drm_render_minor hive_id num_sdma_engines num_sdma_xgmi_engines num_cp_queues
+	max_engine_clk_ccompute`
+
+// gpuProperties are those that only a GPU has besides.
+const gpuProperties = " max_engine_clk_fcompute local_mem_size fw_version capability sdma_fw_version unique_id num_xcc"
+
+const linkProperties = `type version_major version_minor node_from node_to weight min_latency max_latency
+	min_bandwidth max_bandwidth flags`
+
+// withZeros returns a property for each of some names.
+func withZeros(names string, given ...property) (all []property) {
+	for name := range strings.FieldsSeq(names) {
+		p := property{name: name}
+		if i := slices.IndexFunc(given, func(p property) bool { return p.name == name }); i >= 0 {
+			p = given[i]
+		}
+		all = append(all, p)
+	}
+	return all
+}
+
 func (s System) addCPUNode(t tree) {
 	t.set(CPU.folder(), "gpu_id", "0")
 	t.set(CPU.folder(), "name", "")
-	properties := []property{has("cpu_cores_count", s.CPUs), has("io_links_count", s.GPUs)}
-	for name := range strings.FieldsSeq("simd_count mem_banks_count caches_count gfx_target_version vendor_id device_id " +
-		"location_id domain drm_render_minor hive_id") {
-		properties = append(properties, has(name, 0))
-	}
-	t.setProperties(CPU.folder(), properties...)
+	t.setProperties(CPU.folder(),
+		withZeros(nodeProperties, has("cpu_cores_count", s.CPUs), has("io_links_count", s.GPUs))...)
 	s.addLinks(t, CPU)
 }
 
@@ -82,11 +103,9 @@ func (c Card) addNode(t tree) {
 	g, folder := c.GPU, c.Node().folder()
 	t.set(folder, "gpu_id", fmt.Sprint(c.Node()))
 	t.set(folder, "name", g.Name)
-	t.setProperties(folder,
-		has("cpu_cores_count", 0),
+	t.setProperties(folder, withZeros(nodeProperties+gpuProperties,
 		has("simd_count", c.CUs*g.SIMDsPerCU),
 		has("mem_banks_count", 1),
-		has("caches_count", 0),
 		has("io_links_count", c.GPUs),
 		has("max_waves_per_simd", g.WavesPerCU/g.SIMDsPerCU),
 		has("lds_size_in_kb", g.LDSBytes>>10),
@@ -106,7 +125,7 @@ func (c Card) addNode(t tree) {
 		has("max_engine_clk_fcompute", g.ClockMHz),
 		has("fw_version", Firmware),
 		has("unique_id", c.UniqueID()),
-		has("num_xcc", c.Chiplets()))
+		has("num_xcc", c.Chiplets()))...)
 	t.setProperties(folder+"/mem_banks/0",
 		has("heap_type", publicFrameBuffer),
 		has("size_in_bytes", c.Memory),
@@ -132,14 +151,14 @@ func (s System) addLinks(t tree, from Node) {
 			continue
 		}
 		link := LinkBetween(from, to)
-		t.setProperties(fmt.Sprintf("%s/io_links/%d", from.folder(), index),
+		t.setProperties(fmt.Sprintf("%s/io_links/%d", from.folder(), index), withZeros(linkProperties,
 			has("type", link.Type),
 			has("node_from", from),
 			has("node_to", to),
 			has("weight", link.Weight),
 			has("min_bandwidth", link.Bandwidth),
 			has("max_bandwidth", link.Bandwidth),
-			has("flags", enabled))
+			has("flags", enabled))...)
 		index++
 	}
 }

@@ -55,23 +55,21 @@ type Table struct {
 var mu sync.Mutex
 
 // Open opens the table at a path, or makes it. With no path, the table is the caller's alone.
-func Open(path string) (t *Table, err error) {
-	t = &Table{holds: map[int]int{}}
-	fd, flags := -1, unix.MAP_PRIVATE|unix.MAP_ANON
-	if path != "" {
-		t.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-		if err != nil {
-			return nil, err
-		}
-		fd, flags = int(t.file.Fd()), unix.MAP_SHARED
+func Open(path string) (*Table, error) {
+	if path == "" {
+		return &Table{entries: make([]entry, 0, maxEntries), holds: map[int]int{}}, nil
 	}
-	t.mapping, err = hostmem.Map(0, maxEntries*int(entryBytes), unix.PROT_READ|unix.PROT_WRITE, flags, fd)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
-		_ = t.file.Close() // nothing is written yet
 		return nil, err
 	}
-	t.entries = unsafe.Slice((*entry)(unsafe.Pointer(&t.mapping[0])), maxEntries)[:0]
-	return t, nil
+	const size = maxEntries * int(entryBytes)
+	mapping, err := hostmem.Map(0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED, int(file.Fd()))
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	entries := unsafe.Slice((*entry)(unsafe.Pointer(&mapping[0])), maxEntries)
+	return &Table{file: file, mapping: mapping, entries: entries[:0], holds: map[int]int{}}, nil
 }
 
 // Close gives back all that was taken through t.

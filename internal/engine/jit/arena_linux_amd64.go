@@ -1,12 +1,14 @@
 package jit
 
 import (
+	"cmp"
 	"fmt"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/wavetank/wavetank/internal/engine/jit/backend"
+	"github.com/wavetank/wavetank/internal/host/hostmem"
 )
 
 const canInstall = true
@@ -44,13 +46,13 @@ func (a *arena) install(image []byte) ([]byte, error) {
 // newChunk uses no file, since perf would then look in that for names instead of in its map.
 func newChunk(size int) (chunk, error) {
 	const readWrite = unix.PROT_READ | unix.PROT_WRITE
-	writable, err := unix.MmapPtr(-1, 0, nil, uintptr(size), readWrite, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
+	writable, err := hostmem.Map(0, size, readWrite, unix.MAP_SHARED|unix.MAP_ANONYMOUS, -1)
 	if err != nil {
 		return chunk{}, err
 	}
-	c := chunk{writable: unsafe.Slice((*byte)(writable), size)}
+	c := chunk{writable: writable}
 	// Asked to move no bytes, mremap maps the same pages again.
-	executable, err := unix.MremapPtr(writable, 0, nil, uintptr(size), unix.MREMAP_MAYMOVE)
+	executable, err := unix.MremapPtr(unsafe.Pointer(&writable[0]), 0, nil, uintptr(size), unix.MREMAP_MAYMOVE)
 	if err == nil {
 		c.executable = unsafe.Slice((*byte)(executable), size)
 		err = unix.Mprotect(c.executable, unix.PROT_READ|unix.PROT_EXEC)
@@ -70,11 +72,9 @@ func newChunkOfFile(size int) (c chunk, err error) {
 	defer unix.Close(file) //nolint:errcheck // the mappings keep it
 	err = unix.Ftruncate(file, int64(size))
 	for mapping, access := range map[*[]byte]int{&c.writable: unix.PROT_WRITE, &c.executable: unix.PROT_EXEC} {
-		if p, failure := unix.MmapPtr(file, 0, nil, uintptr(size), unix.PROT_READ|access, unix.MAP_SHARED); failure == nil {
-			*mapping = unsafe.Slice((*byte)(p), size)
-		} else {
-			err = failure
-		}
+		var failure error
+		*mapping, failure = hostmem.Map(0, size, unix.PROT_READ|access, unix.MAP_SHARED, file)
+		err = cmp.Or(err, failure)
 	}
 	if err != nil {
 		c.release()
@@ -83,11 +83,8 @@ func newChunkOfFile(size int) (c chunk, err error) {
 }
 
 func (c chunk) release() {
-	for _, mapping := range [][]byte{c.writable, c.executable} {
-		if mapping != nil {
-			_ = unix.MunmapPtr(unsafe.Pointer(&mapping[0]), uintptr(len(mapping))) // which cannot fail for a whole one
-		}
-	}
+	hostmem.Unmap(c.writable)
+	hostmem.Unmap(c.executable)
 }
 
 func (a *arena) close() {
