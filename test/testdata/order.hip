@@ -123,12 +123,12 @@ template <int dwords> __global__ void passWords(u32 *words, u32 *seen, u32 *torn
     store<__ATOMIC_RELAXED>(done, 1);
 }
 
-// One address, and a run of them that leaves part of a host vector out.
+// One address, and runs of them that leave part of a host vector out or fill a wave.
 template <int dwords> static size_t wholeWordsRound() {
     size_t least = steps;
-    for (u32 spread : {0, 1}) {
+    for (auto [spread, items] : {std::pair(0, 3), {1, 3}, {1, lanes}}) {
         Buffer<u32> words(vector<u32>(9 * apart)), seen(steps + 1), torn(vector<u32>(1));
-        passWords<dwords><<<2, 3>>>(words, seen, torn, spread);
+        passWords<dwords><<<2, items>>>(words, seen, torn, spread);
         if (u32 step = torn.read()[0]) fail("read " + std::to_string(step) + " saw parts of two stores");
         least = std::min(least, overlap(seen.read().data()));
     }

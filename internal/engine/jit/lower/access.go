@@ -125,7 +125,7 @@ func (l *Lowerer) access(r ref) {
 		l.storePieces(laneAt, p, dwords)
 	case a.Kind == ir.Store:
 		l.storeWindows(start, w, mask, dwords)
-	case full && p != nil && l.overlapsEvenly(p, int(a.Size)):
+	case full && p != nil && !a.Indivisible && l.overlapsEvenly(p, int(a.Size)):
 		dwords = l.loadOverlapping(start, p, a.Dwords())
 	case how == byResizing:
 		dwords = []ref{l.packed(graph.OpWiden, uint64(a.Size), l.load(graph.OpLoadPart, start, 0), 0)}

@@ -53,6 +53,8 @@ func (l *Lowerer) planFor(a *graph.Access, p *trace.Pattern, full bool) transfer
 		p = new(*p) // the plan outlasts the caller's
 	}
 	switch packed := full && p != nil && *p == l.linearPattern(key.size); {
+	case a.Kind == ir.Load && a.Indivisible && full: // each lane's word is one piece
+		chosen.transfer = byPieces
 	case a.Kind.Atomic(), a.Kind == ir.Load && a.Indivisible:
 	case key.size < 4 && packed:
 		chosen.transfer = byResizing

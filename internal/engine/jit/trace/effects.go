@@ -11,6 +11,13 @@ func loadsCoherently(in *ir.Instruction) bool {
 	return slices.ContainsFunc(in.Accesses, func(a ir.Access) bool { return a.Kind == ir.Load && a.Synchronizes() })
 }
 
+// streams reports whether in is a coherent load that is also non-temporal, as all non-temporal loads are on some GPUs.
+// No compiler takes those for atomic, so nothing orders two of them but a wait.
+func streams(in *ir.Instruction) bool {
+	isOther := func(a ir.Access) bool { return a.Kind != ir.Load || a.Space == ir.Global && !a.NonTemporal }
+	return loadsCoherently(in) && !slices.ContainsFunc(in.Accesses, isOther)
+}
+
 // NeedsFence reports whether in must not pass the wave's earlier stores, as
 // x86 would let a load do.
 func NeedsFence(in *ir.Instruction) bool {
@@ -30,14 +37,22 @@ type Effects struct {
 	anyLate  bool // or else nothing can be
 	global   bool // the block has a global access
 	coherent bool // it has a coherent load
+
+	streaming bool // its global accesses are all such as [streams] accepts, and no wait has followed them
 }
 
 // Admit adds an instruction to the block, unless it has to start the next.
 func (e *Effects) Admit(in *ir.Instruction) bool {
 	// A fence runs at the start of its block, and loads in a block run in any order.
 	global := slices.ContainsFunc(in.Accesses, func(a ir.Access) bool { return a.Space == ir.Global })
-	if e.global && NeedsFence(in) || e.coherent && global {
+	joins := e.streaming && streams(in)
+	if !joins && (e.global && NeedsFence(in) || e.coherent && global) {
 		return false
+	}
+	if global {
+		e.streaming = streams(in)
+	} else if slices.ContainsFunc(in.Nodes, func(n ir.Node) bool { return n.Op == ir.OpWait }) {
+		e.streaming = false
 	}
 	e.global, e.coherent = e.global || global, e.coherent || loadsCoherently(in)
 
