@@ -11,6 +11,7 @@ import (
 	"github.com/wavetank/wavetank/internal/amdgpu/codeobj"
 	"github.com/wavetank/wavetank/internal/engine"
 	"github.com/wavetank/wavetank/internal/engine/wave"
+	"github.com/wavetank/wavetank/internal/host/hostcpu"
 	"github.com/wavetank/wavetank/internal/vm"
 )
 
@@ -22,6 +23,9 @@ const (
 
 	// workerSlice is how long a runner keeps a worker that another wants.
 	workerSlice = time.Millisecond
+	// pollingSlice takes its place while a wave polls. What that waits for may be a kernel of another queue or
+	// process, as in a collective, so the runner then offers its CPU too.
+	pollingSlice = 20 * time.Microsecond
 
 	// Ticks come after a count of engine runs, which is cheaper than a clock.
 	// The count doubles up to maxTickRuns, unless they are tickTime apart.
@@ -37,6 +41,7 @@ type runner struct {
 
 	worker   *worker
 	borrowed time.Duration // when it got the worker
+	yielded  time.Duration // when it last offered its CPU
 	counted  engine.Work   // the worker's, when it was last counted
 	program  *program      // that it has run last
 	spare    *workgroup    // storage for the next workgroup that it starts
@@ -226,6 +231,21 @@ func (r *runner) tick() time.Duration {
 		r.timed, r.since = r.group.index, now
 	}
 	return now - r.since
+}
+
+// stepAside lets other kernels run, if it is a while since it did.
+func (r *runner) stepAside() {
+	if r.ticked-r.yielded < pollingSlice || r.shuffle != nil {
+		return
+	}
+	if r.device.workers.wanted() {
+		r.release()
+		r.borrow()
+		r.enterView()
+	} else {
+		hostcpu.Yield()
+	}
+	r.yielded = r.age()
 }
 
 // enterView brings the worker's view up to date. If the dispatch cannot go on, the outcome says why.

@@ -164,6 +164,9 @@ func (r *runner) handleRareStop(s *slot, stop wave.Stop) {
 		spinning = r.detectSpin(s)
 	}
 	ran := r.tick()
+	if stop == wave.Sleeping || stop == wave.Polling {
+		r.stepAside()
+	}
 	r.waiting = r.waiting || spinning || ran >= limit
 	r.progressed = r.progressed || !spinning
 }

@@ -32,7 +32,9 @@
 //	memory.go      allocating, freeing and granting access; pointer.go describes an address
 //	lock.go        the program's own memory, locked for the device; host.go checks that it exists
 //	virtual.go     reserved addresses, and the memory that is mapped at them
-//	copy.go        copies and fills
+//	svm.go         the attributes of managed memory; pager.go gives kernels the program's own
+//	ipc.go         exporting and importing memory and signals; shared.go has their files and handles
+//	copy.go        copies and fills; batch.go has lists of them, and storage.go those with files
 //	scratch.go     the private memory of dispatches
 //	blocks.go      the blocks of HIP's own memory pools, for the checker
 //	space.go       replacing and revoking the address space
@@ -50,8 +52,8 @@
 //
 // # Lock order
 //
-//	executable.mu, hostcallDoorbell.mu, virtualMemory.mu, countedQueues.mu
-//	  memory.mu
+//	executable.mu, hostcallDoorbell.mu, virtualMemory.mu, countedQueues.mu, sharedVirtualMemory.changing
+//	  memory.mu, sharedVirtualMemory.mu
 //	    those of the Reporter and of the Tools
 //
 // None is held while the program's callbacks run.

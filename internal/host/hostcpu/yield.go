@@ -35,3 +35,4 @@ func (y *Yielder) Yield() bool {
 	}
 	return true
 }
+func Yield() { yield() }
