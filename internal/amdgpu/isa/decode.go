@@ -3,7 +3,6 @@ package isa
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/isa/layout"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
@@ -11,11 +10,6 @@ import (
 
 // MaxSize is the most bytes that [Decode] reads.
 const MaxSize = layout.WordSize
-
-// imageEncodings has the top six bits of the image_* instructions, which the tables leave out.
-var imageEncodings = map[target.Generation][]uint32{
-	target.GFX9: {0b111100}, target.GFX11: {0b111100}, target.GFX12: {0b110100, 0b111001},
-}
 
 // Every error from [Decode] wraps one of these.
 var (
@@ -33,10 +27,11 @@ func Decode(gpu *target.GPU, code []byte) (in Inst, err error) {
 	}
 	word, t := layout.WordOf(code), tableFor(gpu)
 	f, second := t.lookup(word)
-	if first := uint32(word[0]); f == nil && slices.Contains(imageEncodings[gpu.Generation], first>>26) {
-		return Inst{}, fmt.Errorf("%w: %08X is for images, and the device has no texture unit", ErrIllegal, first)
-	} else if f == nil {
-		return Inst{}, fmt.Errorf("%w: %s has no opcode for %08X", ErrIllegal, gpu, first)
+	if f == nil {
+		if e := t.imageEncodingOf(word); e != nil {
+			return t.decodeImage(e, word, n)
+		}
+		return Inst{}, fmt.Errorf("%w: %s has no opcode for %08X", ErrIllegal, gpu, uint32(word[0]))
 	}
 
 	in.Size = f.enc.Size

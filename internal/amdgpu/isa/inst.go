@@ -44,6 +44,7 @@ type Inst struct {
 	DPP    DPP
 	Matrix Matrix
 	Mem    Mem
+	Image  Image
 
 	dual dual
 
@@ -94,7 +95,7 @@ type Mem struct {
 	Data2 Operand
 	// Base is the scalar address of a scalar, global or scratch access.
 	Base Operand
-	// Resource is the descriptor of buffer_*, tbuffer_* and s_buffer_*.
+	// Resource is the descriptor of buffer_*, tbuffer_*, s_buffer_* and image_*.
 	Resource Operand
 	// SOffset is the scalar offset of a scalar or buffer access.
 	SOffset Operand

@@ -135,7 +135,7 @@ func misreadConstant(in *Inst) bool {
 // isGraphics reports whether word is an export, an image instruction, or one that reads the parameters of a pixel.
 func isGraphics(gpu *target.GPU, word layout.Word) bool {
 	top := uint32(word[0]) >> 24
-	if slices.Contains(imageEncodings[gpu.Generation], top>>2) {
+	if tableFor(gpu).imageEncodingOf(word) != nil {
 		return true
 	} else if gpu.Generation == target.GFX9 {
 		return top>>2 == 0b110001 || top>>2 == 0b110101

@@ -19,6 +19,9 @@ func (in Inst) String() string {
 		return "<no instruction>"
 	}
 	p := printer{Inst: &in, text: append(make([]byte, 0, 128), in.form.name...)}
+	if f := in.form.image; f != nil {
+		p.image(f)
+	}
 	p.operands()
 	if in.Matrix.Scale[0].Kind != None {
 		p.scales()

@@ -32,7 +32,7 @@ import (
 //     than its slots, list names one of those, and gives the length.
 //   - zero and one list the bits that must be so. All other bits are ignored.
 //
-// In place of a shape, hwreg heads the names of the hardware registers.
+// In place of a shape, hwreg heads the names of the hardware registers, and image the image instructions.
 //
 //go:embed gfx*.txt
 var tableFiles embed.FS
@@ -42,6 +42,7 @@ type table struct {
 	gpu       *target.GPU
 	encodings []encoding
 	opcodes   map[string]*Opcode
+	images    map[imageOpcode]*form
 	hwregs    [64]string
 }
 
@@ -64,6 +65,8 @@ type form struct {
 	// scaled is the same product as the second word of a pair.
 	mixed  bool
 	scaled *form
+
+	image *imageForm // if it is an image instruction, whose shape is empty
 }
 
 // shape is how a form uses the bits of its encoding.
@@ -158,7 +161,7 @@ func parseTable(gpu *target.GPU) *table {
 	if err != nil {
 		panic(err)
 	}
-	t := &table{gpu: gpu, opcodes: map[string]*Opcode{}}
+	t := &table{gpu: gpu, opcodes: map[string]*Opcode{}, images: map[imageOpcode]*form{}}
 	for _, e := range layout.Of(gpu.Generation) {
 		t.encodings = append(t.encodings, newEncoding(e))
 	}
@@ -184,6 +187,8 @@ func parseTable(gpu *target.GPU) *table {
 			}
 		case line == "hwreg\n":
 			add = func(id int, name string) { t.hwregs[id] = name }
+		case line == "image\n":
+			add = t.addImage
 		default:
 			words := strings.Fields(line)
 			enc := encodings[words[0]]

@@ -5,7 +5,7 @@ var (
 	GFX90A = &GPU{
 		Name: "gfx90a", Products: []string{"MI210", "MI250", "MI250X"},
 		Machine: 0x3f, ChipID: 0x740f, Brand: instinct, Generation: GFX9, Matrix: CDNA2,
-		Features: PackedWorkItemID | KernargPreload | SRAMECC | FlushingAtomicAdd,
+		Features: PackedWorkItemID | KernargPreload | SRAMECC | FlushingAtomicAdd | Images,
 		Lanes:    64, CUs: 104, Chiplets: 1, SIMDsPerCU: 4, WavesPerCU: 32, MaxWorkgroup: 1024,
 		LDSBytes: 64 << 10, LDSGranule: 512, LDSBanks: 32, VGPRs: 512, SGPRs: 800, VGPRGranule: 8,
 		MemoryBytes: 64 << 30, ClockMHz: 1700, GroupCUs: 1, Waits: cdnaWaits,
@@ -39,7 +39,7 @@ const cdna3Features = PackedWorkItemID | KernargPreload | SRAMECC | ArchitectedS
 var (
 	vmcnt     = Wait{"s_waitcnt vmcnt(%d)", 62}
 	lgkmcnt0  = Wait{"s_waitcnt lgkmcnt(%d)", 0}
-	cdnaWaits = Waits{vmcnt, vmcnt, Wait{lgkmcnt0.Format, 14}, lgkmcnt0}
+	cdnaWaits = Waits{vmcnt, vmcnt, Wait{lgkmcnt0.Format, 14}, lgkmcnt0, vmcnt}
 )
 
 // The Radeon processors.
@@ -82,21 +82,22 @@ var (
 	})
 )
 
-const radeonFeatures = PackedWorkItemID | ArchitectedScratch | True16
+const radeonFeatures = PackedWorkItemID | ArchitectedScratch | True16 | Images
 
 var (
 	rdna3 = GPU{
 		Generation: GFX11, Matrix: RDNA3, Generic: "gfx11-generic", Features: radeonFeatures | DriftingSums,
-		Waits: Waits{vmcnt, Wait{"s_waitcnt_vscnt null, %d", 62}, Wait{lgkmcnt0.Format, 62}, lgkmcnt0},
+		Waits: Waits{vmcnt, Wait{"s_waitcnt_vscnt null, %d", 62}, Wait{lgkmcnt0.Format, 62}, lgkmcnt0, vmcnt},
 	}
 	rdna4 = GPU{
 		Generation: GFX12, Matrix: RDNA4, Generic: "gfx12-generic",
-		Features: radeonFeatures | Float8 | OCPFloat8 | ArchitectedIDs | SplitBarrier,
+		Features: radeonFeatures | Float8 | OCPFloat8 | ArchitectedIDs | SplitBarrier | StoresRepeatFirst,
 		Waits: Waits{
 			Load:   Wait{"s_wait_loadcnt %d", 62},
 			Store:  Wait{"s_wait_storecnt %d", 62},
 			Local:  Wait{"s_wait_dscnt %d", 62},
 			Scalar: Wait{"s_wait_kmcnt %d", 0},
+			Sample: Wait{"s_wait_samplecnt %d", 62},
 		},
 	}
 )

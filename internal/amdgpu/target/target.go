@@ -50,7 +50,7 @@ type GPU struct {
 type Caches [3]uint32
 
 // Waits has the instructions that await each kind of access, for advice to people.
-type Waits struct{ Load, Store, Local, Scalar Wait }
+type Waits struct{ Load, Store, Local, Scalar, Sample Wait }
 
 // A Wait is an instruction, with %d for the accesses that may stay pending, and the most that it can leave so.
 type Wait struct {
@@ -118,6 +118,11 @@ const (
 	AsyncScratchReclaim
 	// DriftingSums means that dot and matrix products of floats can miss the last bits of a sum even of small integers.
 	DriftingSums
+	// Images means that there is a texture unit, with image instructions.
+	Images
+	// StoresRepeatFirst means that a typed store or an image store gives the channels that it has no register for
+	// the value of its first one, and not zero.
+	StoresRepeatFirst
 )
 
 // Has reports whether g has all of the features in f.

@@ -115,6 +115,7 @@ func (m *Machine) prepare(in *ir.Instruction) {
 
 // execute runs one instruction, and reports whether it completed.
 func (m *Machine) execute(in *ir.Instruction) bool {
+	in = in.For(m.wave.Scalar[:])
 	m.prepare(in)
 	// The check of bounds repeats an instruction that faults, so an atomic must not have been done by then.
 	if len(in.Accesses) > 1 && !m.dry && m.view.Exact() && in.Accesses[0].Kind.Atomic() {

@@ -121,6 +121,11 @@ type Instruction struct {
 
 	// On hardware, its accesses and its writes are complete only after a wait on Counters. Engines complete them at once.
 	Counters Counters
+
+	// If it has Variants, it only outlines them: it has all their reads and writes, and must not run.
+	Variants *Variants
+	// Specialized marks a variant. Its first effect is an OpRequire that the wave has chosen it.
+	Specialized bool
 }
 
 // Indexes reports whether in chooses a register at run time.

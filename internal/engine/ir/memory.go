@@ -38,6 +38,7 @@ const (
 	ExportCounter                      // expcnt
 	StoreCounter                       // vscnt, or storecnt. CDNA keeps stores in order with loads, on VectorCounter
 	ScalarCounter                      // lgkmcnt, or kmcnt. What it counts completes in any order
+	SampleCounter                      // samplecnt. Before RDNA4, samples are on VectorCounter
 )
 
 // Fence is what a cache operation does.

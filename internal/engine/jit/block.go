@@ -107,11 +107,14 @@ func (m *Machine) choose(l *link, w *wave.Wave, view *vm.View) *trace.Block {
 	if traced == nil {
 		return nil
 	}
-	traced.Unusual = l.unusual
+	traced.Key, traced.Unusual = b.Key, l.unusual
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.revision++
-	chosen := b.history.Choose(traced, l.depth < maxVersions-1)
+	var chosen *trace.Block
+	if b.Sibling < trace.MaxSiblings {
+		chosen = b.history.Choose(traced, l.depth < maxVersions-1)
+	}
 	if chosen == nil {
 		p.addVersion(l, version{Key: b.Key, Via: l.via, Interpreted: max(1, b.history.Length())})
 	}

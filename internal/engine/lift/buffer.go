@@ -3,7 +3,6 @@ package lift
 import (
 	"math/bits"
 
-	"github.com/wavetank/wavetank/internal/amdgpu/isa"
 	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 	"github.com/wavetank/wavetank/internal/engine/wave"
@@ -21,39 +20,30 @@ type buffer struct {
 	swizzled            Bool
 	interleave, element U32
 
-	check U32 // RDNA's choice of range check
-
-	// For typed accesses.
-	selectors, numberFormat, dataFormat U32
+	check      U32 // RDNA's choice of range check
+	dataFormat U32 // on GFX9
 }
 
-func (l *lifter) buffer() buffer {
-	d := l.dwords(l.in.Mem.Resource, l.allLanes())
+func (l *lifter) buffer() buffer { return l.bufferOf(l.dwords(l.in.Mem.Resource, l.allLanes())) }
+
+func (l *lifter) bufferOf(d []U32) buffer {
 	b := buffer{
 		base: ir.Pack(d[0], field(d[1], 0, 16)), stride: field(d[1], 16, 14), records: d[2],
-		selectors: field(d[3], 0, 12), interleave: plus(field(d[3], 21, 2), 3), addsLane: hasBit(d[3], 23),
+		interleave: plus(field(d[3], 21, 2), 3), addsLane: hasBit(d[3], 23),
 	}
 	if l.gpu.Generation == target.GFX9 {
 		b.swizzled, b.element = hasBit(d[1], 31), l.U32(2)
 		b.scratch = d[1].Equal(l.U32(wave.ScratchDescriptor[1]))
-		b.numberFormat, b.dataFormat = field(d[3], 12, 3), field(d[3], 15, 4)
+		b.dataFormat = field(d[3], 15, 4)
 		b.bound = nonZero(d[3].And(l.U32(0xf<<15 | 1<<23))) // it has a data format, or adds the lane
 		return b
 	}
 	swizzle := shr(d[1], 30)
 	b.swizzled, b.element = nonZero(swizzle), plus(swizzle, 1)
 	b.check = field(d[3], 28, 2)
-	formats := splitFormats.LookUp(shr(d[3], 12))
-	b.dataFormat, b.numberFormat = formats[0], formats[1]
 	b.bound = nonZero(d[3].And(l.U32(0x3f<<12 | 1<<23)))
 	return b
 }
-
-// splitFormats has a data format and a number format for each of RDNA's.
-var splitFormats = ir.NewROM(64, func(unified int) ir.Row {
-	data, number := isa.SplitFormat(uint8(unified))
-	return ir.Row{uint32(data), uint32(number)}
-})
 
 // An extent is an offset, and the bytes within which an access from there must end.
 type extent struct{ offset, room U32 }
@@ -122,12 +112,15 @@ func (a bufferAccess) start() U64 { return a.base.Add(a.scalarOffset.Extend()) }
 // address returns where the byte at a distance from the offset lies, in a buffer of any kind.
 func (a bufferAccess) address(distance int) U64 {
 	offset, within := plus(a.offset, distance), ones(a.offset, a.element)
-	linear := wideProduct(a.index, a.stride).Add(offset.Extend())
-
 	group, member := a.index.Shr(a.interleave), a.index.And(ones(offset, a.interleave))
 	swizzled := wideProduct(group, a.stride).Add(andNot(offset, within).Extend()).Shl(a.interleave).
 		Add(member.Shl(a.element).Or(offset.And(within)).Extend())
-	return a.start().Add(ir.Select(a.swizzled, swizzled, linear))
+	return a.start().Add(ir.Select(a.swizzled, swizzled, a.linearAddress(distance)))
+}
+
+// linearAddress is like address, but counts from the start of a buffer that is not swizzled.
+func (a bufferAccess) linearAddress(distance int) U64 {
+	return wideProduct(a.index, a.stride).Add(plus(a.offset, distance).Extend())
 }
 
 // bufferRoutes gives the common cases a route each: a whole access in a plain

@@ -1,82 +1,194 @@
 package lift
 
-import "github.com/wavetank/wavetank/internal/engine/ir"
+import (
+	"math"
 
-// A component is one number in an element of a typed buffer. No component straddles two dwords.
-type component struct {
-	offset, width U32 // in bits
-	format        U32 // one of the number formats
-}
-
-// The number formats come in pairs, the signed one second. The last pair is floats.
-const (
-	normalized = iota // stands for a float from 0, or -1, to 1
-	integral          // stands for the same number as a float
-	plainInteger
-	floatingPoint
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
+	"github.com/wavetank/wavetank/internal/amdgpu/texture"
+	"github.com/wavetank/wavetank/internal/engine/ir"
 )
 
-func (c component) is(kind uint32) Bool { return shr(c.format, 1).Equal(c.format.Const(kind)) }
-func (c component) signed() Bool        { return hasBit(c.format, 0) }
-func (c component) wider(bits int) Bool { return count(c.width.Value, bits).Less(c.width) }
-
-func (c component) isIn(dword int) Bool {
-	return shr(c.offset, 5).Equal(count(c.offset.Value, dword)).And(nonZero(c.width))
+// A codec converts between a texel, or an element of a typed buffer, and the channels that registers hold. Those
+// are singles or dwords, as the number format says, and shrink to halves only at the end of an instruction.
+type codec struct {
+	texture.Format
+	texture.Swizzle
 }
 
-// mask has as many ones as the component has bits.
-func (c component) mask() U32 { return c.width.Const(^uint32(0)).Shr(negate(c.width)) }
+// channel returns one of red, green, blue and alpha from the dwords of a texel.
+func (c codec) channel(texel []U32, i int) U32 {
+	if component, stored := c.source(i); stored {
+		return decodeComponent(component, texel[component.Offset/32])
+	}
+	return c.constant(texel[0], c.Swizzle[i] == texture.One)
+}
 
-// greatest returns the greatest integer that the component holds.
-func (c component) greatest() U32 { return c.mask().Shr(oneIf(c.signed())) }
+// source returns the component from which a channel comes, unless that is a constant.
+func (c codec) source(channel int) (_ texture.Component, stored bool) {
+	components, at := c.Components(), int(c.Swizzle[channel])-int(texture.X)
+	if at < 0 || at >= len(components) {
+		return texture.Component{}, false
+	}
+	return components[at], true
+}
+
+// constant returns a channel that is zero or one.
+func (c codec) constant(like U32, isOne bool) U32 {
+	switch {
+	case !isOne:
+		return like.Const(0)
+	case c.Number.Integer():
+		return like.Const(1)
+	}
+	return U32(F32(like).Const(1))
+}
+
+// texel returns the dwords for four channels. A component that none of them feeds is zero.
+func (c codec) texel(channels [4]U32) []U32 {
+	dwords := tabulate(max((c.Size()+3)/4, 1), func(int) U32 { return channels[0].Const(0) })
+	for i, component := range c.Components() {
+		if channel, fed := c.Feeds(i); fed {
+			at := component.Offset / 32
+			dwords[at] = dwords[at].Or(shl(encodeComponent(component, channels[channel]), component.Offset%32))
+		}
+	}
+	return dwords
+}
+
+// toHalf cuts a channel down to 16 bits.
+func (c codec) toHalf(channel U32) U32 {
+	switch {
+	case c.Number.Integer():
+		return field(channel, 0, 16)
+	case c.Number == texture.Float:
+		return ir.ToHalf(F32(channel), ir.TowardZero)
+	}
+	return ir.ToHalf(F32(channel), ir.NearestEven)
+}
+
+// fromHalf is the inverse of toHalf.
+func (c codec) fromHalf(half U32) U32 {
+	switch c.Number {
+	case texture.UInt:
+		return half
+	case texture.SInt:
+		return U32(field(I32(half), 0, 16))
+	default:
+		return U32(ir.FromHalf(half))
+	}
+}
+
+// deliverChannels writes what a load has read, as dwords or as packed halves.
+func (l *lifter) deliverChannels(c codec, channels []U32, halves bool) {
+	if !halves {
+		l.deliver(channels)
+		return
+	}
+	packed := tabulate(len(channels), func(i int) U32 { return c.toHalf(channels[i]) })
+	if len(packed)%2 != 0 {
+		packed = append(packed, shr(l.otherHalf(), 16))
+	}
+	l.deliver(packFields(16, packed))
+}
+
+// sentChannels returns the four channels of a store, which has data for those in a mask.
+func (l *lifter) sentChannels(c codec, data []U32, mask uint8, halves bool) (channels [4]U32) {
+	sent := func(i int) U32 {
+		if halves {
+			return c.fromHalf(unpackField(data, 16, i))
+		}
+		return data[i]
+	}
+	next := 0
+	for i := range channels {
+		switch {
+		case mask>>i&1 != 0:
+			channels[i] = sent(next)
+			next++
+		case l.gpu.Has(target.StoresRepeatFirst):
+			channels[i] = sent(0)
+		default:
+			channels[i] = l.U32(0)
+		}
+	}
+	return channels
+}
+
+// linearOfSRGB has the single for each code of 8 bits.
+var linearOfSRGB = ir.NewROM(256, func(code int) ir.Row {
+	return ir.Row{math.Float32bits(float32(texture.FromSRGB(float64(code) / 255)))}
+})
+
+// decodeComponent returns the channel for a component that lies in a dword.
+func decodeComponent(c texture.Component, dword U32) U32 {
+	n := field(dword, c.Offset%32, c.Width)
+	if c.Number.Signed() {
+		n = U32(field(I32(dword), c.Offset%32, c.Width))
+	}
+	x := ir.FloatOf[float32](I32(n))
+	if c.Width == 32 && !c.Number.Signed() {
+		x = unsignedToSingle(n)
+	}
+	switch greatest := x.Const(float32(c.Greatest())); c.Number {
+	case texture.UInt, texture.SInt:
+		return n
+	case texture.UScaled, texture.SScaled:
+		return U32(x)
+	case texture.UNorm:
+		return U32(x.Div(greatest))
+	case texture.SNorm:
+		return U32(ir.FloatOf[float32](I32(n).Max(I32(n.Const(-c.Greatest())))).Div(greatest))
+	case texture.SRGB:
+		return linearOfSRGB.LookUp(n)[0]
+	default:
+		if c.Width == 32 {
+			return n
+		}
+		return U32(ir.FromHalf(shl(n, shiftToHalf(c))))
+	}
+}
 
 // shiftToHalf is how far left a float of 10 or 11 bits, which has no sign, must be shifted to become a half.
-func (c component) shiftToHalf() U32 { return subSat(c.width.Const(15), c.width) }
+func shiftToHalf(c texture.Component) int { return max(15-c.Width, 0) }
 
-// one returns the number 1 in a register's component of some bits.
-func (c component) one(bits int) U32 {
-	one := c.width.Builder().F32(1)
-	if bits == 16 {
-		return ir.Select(c.is(plainInteger), c.width.Const(1), ir.ToHalf(one, ir.NearestEven))
+// encodeComponent is the inverse of decodeComponent. What is out of range saturates.
+func encodeComponent(c texture.Component, channel U32) U32 {
+	n := channel
+	switch x := F32(channel); c.Number {
+	case texture.UInt, texture.SInt:
+	case texture.UScaled:
+		n = toUnsigned(x)
+	case texture.SScaled:
+		n = U32(toSigned(x))
+	case texture.UNorm:
+		n = toUnsigned(timesGreatest(c, x))
+	case texture.SNorm:
+		n = U32(toSigned(timesGreatest(c, x)).Max(I32(n.Const(-c.Greatest()))))
+	default:
+		return encodeFloat(c, x)
 	}
-	return ir.Select(c.is(plainInteger), c.width.Const(1), U32(one))
+	switch {
+	case c.Width == 32:
+		return n
+	case c.Number.Signed():
+		return field(U32(saturateTo(c.Width, I32(n))), 0, c.Width)
+	}
+	return saturateTo(c.Width, n)
 }
 
-// decode returns what a register's component of some bits gets from an element's dwords.
-func (c component) decode(data []U32, bits int) U32 {
-	dword := data[0]
-	for i := 1; i < len(data); i++ {
-		dword = ir.Select(c.isIn(i), data[i], dword)
-	}
-	atTop, above := dword.Shl(negate(c.offset.Add(c.width))), negate(c.width)
-	code := atTop.Shr(above)
-	n := ir.Select(c.signed(), U32(I32(atTop).Shr(above)), code)
-
-	whole := ir.Select(c.signed(), ir.FloatOf[float32](I32(n)), unsignedToSingle(n))
-	fraction := larger(whole.Div(unsignedToSingle(c.greatest())), whole.Const(-1))
-	float := ir.Select(c.wider(16), F32(code), ir.FromHalf(code.Shl(c.shiftToHalf())))
-	x := ir.Select(c.is(floatingPoint), float, ir.Select(c.is(normalized), fraction, whole))
-	if bits == 16 {
-		half := ir.Select(c.is(floatingPoint), ir.ToHalf(x, ir.TowardZero), ir.ToHalf(x, ir.NearestEven))
-		return ir.Select(c.is(plainInteger), field(n, 0, 16), half)
-	}
-	return ir.Select(c.is(plainInteger), n, U32(x))
+// timesGreatest scales a normalized number to the nearest integer. In double precision, the product is exact.
+func timesGreatest(c texture.Component, x F32) F64 {
+	wide := ir.Widen(x)
+	return wide.Mul(wide.Const(float64(c.Greatest()))).Round(ir.NearestEven)
 }
 
-// encode is the inverse of decode. What is out of range saturates.
-func (c component) encode(register U32, bits int) U32 {
-	x, n := F32(register), register
-	if bits == 16 {
-		x, n = ir.FromHalf(register), ir.Select(c.signed(), U32(field(I32(register), 0, 16)), register)
+func encodeFloat(c texture.Component, x F32) U32 {
+	switch c.Width {
+	case 32:
+		return U32(x)
+	case 16:
+		return ir.ToHalf(x, ir.TowardZero)
 	}
-
-	wide, greatest := ir.Widen(x), c.greatest()
-	wide = ir.Select(wide.Less(wide.Const(-1)).And(c.is(normalized)), wide.Const(-1), wide)
-	whole := ir.Select(c.is(normalized), wide.Mul(unsignedToDouble(greatest)).Round(ir.NearestEven), wide)
-	n = ir.Select(c.is(plainInteger), n, ir.Select(c.signed(), U32(toSigned(whole)), toUnsigned(whole)))
-	n = ir.Select(c.signed(), U32(I32(n).Min(I32(greatest)).Max(I32(greatest.Not()))), n.Min(greatest))
-
-	unsignedFloat := ir.ToHalf(ir.Select(x.Less(x.Const(0)), x.Const(0), x.Abs()), ir.TowardZero).Shr(c.shiftToHalf())
-	float := ir.Select(c.wider(16), U32(x), ir.Select(c.wider(11), ir.ToHalf(x, ir.TowardZero), unsignedFloat))
-	return ir.Select(c.is(floatingPoint), float, n).And(c.mask())
+	unsigned := ir.Select(x.Less(x.Const(0)), x.Const(0), x.Abs())
+	return shr(ir.ToHalf(unsigned, ir.TowardZero), shiftToHalf(c))
 }

@@ -109,7 +109,7 @@ func allDefs() []def {
 		scalarDefs, controlDefs, orderDefs, hardwareDefs, waveSyncDefs,
 		integerDefs, distanceDefs, bitDefs, floatDefs, divisionDefs, transcendentalDefs,
 		conversionDefs, minifloatDefs, compareDefs(), packedDefs, dotDefs, laneDefs, indexedDefs, matrixDefs, waveMatrixDefs,
-		interpolationDefs, memoryDefs, transposedDefs, typedDefs, atomicDefs,
+		interpolationDefs, memoryDefs, transposedDefs, typedDefs, atomicDefs, imageDefs,
 	)
 }
 

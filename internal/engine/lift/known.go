@@ -18,6 +18,9 @@ type encoding struct {
 	bytes [isa.MaxSize]byte
 	mode  ir.Mode
 	mfma  MFMA
+
+	specialized bool
+	variant     ir.Variant
 }
 
 // meanings is a cache that starts afresh when it is full. It is safe for concurrent use.

@@ -33,10 +33,14 @@ type lifter struct {
 
 	address uint64 // read through [lifter.pc]
 	usesPC  bool   // the meaning depends on the address
+
+	variant   ir.Variant // read through [lifter.specialize]
+	fields    []ir.Field // that choose it
+	keepsHalf bool       // some variant reads the destination
 }
 
 // lift also reports whether the meaning would be another at another address.
-func lift(gpu *target.GPU, mfma MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.Instruction, usesPC bool, err error) {
+func lift(e encoding, in isa.Inst, pc uint64) (_ *ir.Instruction, usesPC bool, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -48,28 +52,31 @@ func lift(gpu *target.GPU, mfma MFMA, in isa.Inst, pc uint64, m ir.Mode) (_ *ir.
 	}()
 
 	b, label := ir.NewBuilder(pc, in.Size), ir.Label{Name: in.Op.Mnemonic}
-	var counters ir.Counters
-	record := func(in isa.Inst) {
+	record := func(in isa.Inst) *lifter {
 		b.Rounding = ir.NearestEven // whatever the first of a pair has asked for
-		l := &lifter{Builder: b, gpu: gpu, mfma: mfma, address: pc, mode: modeOf(gpu, m), in: in}
+		l := &lifter{Builder: b, gpu: e.gpu, mfma: e.mfma, address: pc, mode: modeOf(e.gpu, e.mode), in: in}
+		l.variant = e.variant
 		l.record()
-		usesPC = l.usesPC
-		counters = l.counters
 		label.Approximation = cmp.Or(label.Approximation, string(l.approximation))
+		return l
 	}
-	record(in)
+	l := record(in)
 	if second, dual := in.Second(); dual {
-		record(second)
+		l = record(second)
 		label.Name += " :: " + second.Op.Mnemonic
 	}
 	meaning := b.Finish()
+	if l.fields != nil && !e.specialized {
+		meaning = l.outline(e, in)
+	}
 	meaning.Label = label
-	meaning.Narrow = gpu.Lanes == 32
-	meaning.Counters = counters
+	meaning.Narrow = e.gpu.Lanes == 32
+	meaning.Specialized = e.specialized
+	meaning.Counters = l.counters
 	for _, a := range meaning.Accesses {
 		meaning.Counters |= a.Counters
 	}
-	return meaning, usesPC, nil
+	return meaning, l.usesPC, nil
 }
 
 func (l *lifter) record() {

@@ -144,6 +144,7 @@ func storeBlock(l *lifter) {
 
 // otherHalf returns what a load into one half of its last register leaves in the other.
 func (l *lifter) otherHalf() U32 {
+	l.keepsHalf = true
 	if l.gpu.Has(target.SRAMECC) {
 		return l.U32(0)
 	}

@@ -23,7 +23,8 @@ var orderDefs = []def{
 	waitWithLDS("s_wait_loadcnt_dscnt", ir.VectorCounter),
 	waitWithLDS("s_wait_storecnt_dscnt", ir.StoreCounter),
 	define("s_wait_idle", func(l *lifter) { l.Wait(^ir.Counters(0), 0) }),
-	define("s_wait_samplecnt", func(*lifter) {}).also("s_wait_bvhcnt"), // only images count on these
+	waitFor("s_wait_samplecnt", ir.SampleCounter, 63),
+	define("s_wait_bvhcnt", func(*lifter) {}), // only rays count on that
 
 	fence("buffer_wbinvl1", ir.Acquire, ir.VectorCounter).
 		also("buffer_wbinvl1_vol", "buffer_invl2", "buffer_inv", "buffer_gl1_inv"),

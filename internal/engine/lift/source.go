@@ -47,6 +47,7 @@
 //	memory.go          loads and stores
 //	atomic.go          atomics
 //	typed.go           buffer accesses that convert a format
+//	image.go           loads and stores of texels; sample.go has samplers, and component.go the formats
 //	transposed.go      loads that transpose a matrix
 //	wavesync.go        barriers and semaphores across a grid, ds_gws_*
 //
@@ -59,6 +60,7 @@
 //	operand.go, dpp.go, mode.go                  registers and constants; DPP; the MODE register
 //	word.go, ieee.go, minifloat.go               operations on integers, on floats, and on small floats
 //	address.go, buffer.go                        how a memory instruction finds its addresses
+//	variant.go                                   meanings that depend on a descriptor
 //	cubic.go                                     the hardware's method for transcendentals
 //	matrix.go, matrixlayout.go                   the terms of a matrix product, and the lanes that hold them
 //	matrixexact.go, radeonsum.go                 how Instinct and Radeon round the sums of those terms
@@ -151,7 +153,7 @@ func (s *Source) Fetch(pc uint64, mode ir.Mode) (*ir.Instruction, error) {
 		moved.PC, moved.Next = pc, pc+uint64(in.Size)
 		return &moved, nil
 	}
-	meaning, usesPC, err := lift(s.gpu, s.mfma, in, pc, mode)
+	meaning, usesPC, err := lift(key, in, pc)
 	if err == nil && !usesPC {
 		known.put(key, meaning)
 	}

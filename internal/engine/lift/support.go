@@ -28,9 +28,12 @@ func (e *UnsupportedError) IllegalOnPurpose() bool { return illegalOnPurpose.Exp
 // Exclusions lists every opcode that has no meaning.
 func Exclusions() []Exclusion {
 	return []Exclusion{
-		excluded("Images: the device has no texture unit", "image_*"),
-		excluded("Images: coordinates in a cube map", "v_cube*"),
-		excluded("Images: the stack for tracing rays through image_bvh_*", "ds_bvh_*"),
+		excluded("Graphics: no language for kernels has offsets, biases, clamps or comparisons in a sample",
+			"image_*_o", "image_*_o_g16", "image_*_b", "image_*_cl", "image_*_cl_g16", "image_*_c", "image_*_c_*"),
+		excluded("Graphics: no language for kernels has these operations on images",
+			"image_atomic_*", "image_*_pck*", "image_gather4h", "image_get_lod", "image_msaa_load"),
+		excluded("Graphics: HSA has no cube maps", "v_cube*"),
+		excluded("Graphics: the stack for tracing rays through image_bvh_*", "ds_bvh_*"),
 		excluded("Graphics: there are no pixel shaders", "v_screen_partition_4se_b32", "s_endpgm_ordered_ps_done"),
 		excluded("Graphics: there are no geometry shaders",
 			"ds_*_gs_reg_rtn", "ds_ordered_count", "global_atomic_ordered_add_b64"),
@@ -58,7 +61,10 @@ func Limits() []Exclusion {
 		{[]string{"s_barrier_*"}, otherBarrier, "The only other one is the trap handler's"},
 		{[]string{"s_waitcnt_*"}, "a count in a register", "AMD requires null there"},
 		{[]string{"ds_*"}, "gds", "A dispatch packet cannot ask for any of the global data share"},
-		{[]string{"buffer_*"}, "tfe", "Images: there are no partly resident textures"},
+		{[]string{"buffer_*", "image_*"}, "tfe", "Graphics: HSA has no partly resident images"},
+		{[]string{"image_*"}, residency, "Graphics: HSA has no partly resident images"},
+		{[]string{"image_*"}, otherDim, "Graphics: HSA has no such images"},
+		{[]string{"image_*"}, shortDescriptor, "Graphics: HSA's descriptors have eight dwords"},
 		{
 			[]string{"s_getreg_b32", "s_setreg_*"}, "hardware register *",
 			"TRAPSTS cannot be read, since exception flags are not kept. Those of trap handlers and profilers do not exist",

@@ -1,13 +1,12 @@
 package lift
 
 import (
-	"slices"
-
+	"github.com/wavetank/wavetank/internal/amdgpu/texture"
 	"github.com/wavetank/wavetank/internal/engine/ir"
 )
 
 // Typed buffer accesses convert up to four components to or from a format.
-// That of buffer_* is in the descriptor, so it is known only as the code runs.
+// That of buffer_* is in the descriptor, so those have a variant for each.
 var typedDefs = []def{
 	typedLoad(1, 32, "buffer_load_format_x", "tbuffer_load_format_x"),
 	typedLoad(2, 32, "buffer_load_format_xy", "tbuffer_load_format_xy"),
@@ -18,7 +17,8 @@ var typedDefs = []def{
 	typedLoad(3, 16, "buffer_load_format_d16_xyz", "tbuffer_load_format_d16_xyz"),
 	typedLoad(4, 16, "buffer_load_format_d16_xyzw", "tbuffer_load_format_d16_xyzw"),
 	define("buffer_load_format_d16_hi_x", func(l *lifter) {
-		l.deliver([]U32{insert(l.otherHalf(), l.loadComponents(1, 16)[0], 16, 16)})
+		c, routes := l.element()
+		l.deliver([]U32{insert(l.otherHalf(), c.toHalf(c.channel(l.loadElement(routes), 0)), 16, 16)})
 	}),
 
 	typedStore(1, 32, "buffer_store_format_x", "tbuffer_store_format_x"),
@@ -29,112 +29,73 @@ var typedDefs = []def{
 	typedStore(2, 16, "buffer_store_format_d16_xy", "tbuffer_store_format_d16_xy"),
 	typedStore(3, 16, "buffer_store_format_d16_xyz", "tbuffer_store_format_d16_xyz"),
 	typedStore(4, 16, "buffer_store_format_d16_xyzw", "tbuffer_store_format_d16_xyzw"),
-	define("buffer_store_format_d16_hi_x", func(l *lifter) { l.storeComponents(16, []U32{shr(l.data()[0], 16)}) }),
+	define("buffer_store_format_d16_hi_x", func(l *lifter) { l.storeElement(1, 16, []U32{shr(l.data()[0], 16)}) }),
 }
 
-// typedLoad gives each of n components a number of bits in the registers.
+// typedLoad gives each of n channels a number of bits in the registers.
 func typedLoad(n, bits int, mnemonics ...string) def {
 	return def{mnemonics: mnemonics, meaning: func(l *lifter) {
-		components := l.loadComponents(n, bits)
-		if n*bits%32 != 0 {
-			components = append(components, shr(l.otherHalf(), 16))
-		}
-		l.deliver(packFields(bits, components))
+		c, routes := l.element()
+		data := l.loadElement(routes)
+		l.deliverChannels(c, tabulate(n, func(i int) U32 { return c.channel(data, i) }), bits == 16)
 	}}
 }
 
 func typedStore(n, bits int, mnemonics ...string) def {
-	return def{mnemonics: mnemonics, meaning: func(l *lifter) {
-		l.storeComponents(bits, tabulate(n, func(i int) U32 { return unpackField(l.data(), bits, i) }))
-	}}
+	return def{mnemonics: mnemonics, meaning: func(l *lifter) { l.storeElement(n, bits, l.data()) }}
 }
 
-// componentWidths holds the bits of each component, by data format. The others are empty.
-var componentWidths = [...][4]uint32{
-	1: {8}, 2: {16}, 3: {8, 8}, 4: {32}, 5: {16, 16}, 6: {11, 11, 10}, 7: {10, 11, 11},
-	8: {2, 10, 10, 10}, 9: {10, 10, 10, 2}, 10: {8, 8, 8, 8},
-	11: {32, 32}, 12: {16, 16, 16, 16}, 13: {32, 32, 32}, 14: {32, 32, 32, 32},
-}
-
-// A selector has three bits for each component of a register. They name a constant, or one in memory.
-const (
-	selectOne    = 1
-	selectFirst  = 4
-	inTheirOrder = 0o7654
-)
-
-// An element is what one lane of a typed access moves.
-type element struct {
-	components [4]component
-	selectors  U32
-	routes     []route
-}
-
-func (e element) selector(i int) U32 { return field(e.selectors, 3*i, 3) }
-
-// element gives each size a route, of which the format leaves some empty. All of it is in range, or none.
-func (l *lifter) element() (e element) {
-	l.approximation = "converts formats by Direct3D's rules; the hardware's last bit is not published"
-	b := l.buffer()
+// element returns the format of a typed access, and the routes of its bytes. All of them are in range, or none.
+func (l *lifter) element() (c codec, routes []route) {
+	l.approximation = convertedFormat
+	b, mayBeSwizzled := l.buffer(), true
 	if m := l.in.Mem; l.family() == "tbuffer" {
-		b.dataFormat, b.numberFormat = l.U32(uint32(m.DataFormat)), l.U32(uint32(m.NumFormat))
-		b.selectors = l.U32(inTheirOrder)
+		format := texture.Format{Data: texture.DataFormat(m.DataFormat), Number: texture.NumberFormat(m.NumFormat)}
+		c = codec{format, texture.InOrder}
+	} else {
+		c, mayBeSwizzled = l.specializeBuffer(&b)
 	}
-	widths := l.U32(0)
-	for format, w := range componentWidths {
-		widths = ir.Select(b.dataFormat.Equal(l.U32(uint32(format))), l.U32(w[0]|w[1]<<8|w[2]<<16|w[3]<<24), widths)
+	a, size := l.bufferAccess(b), c.Size()
+	r := route{Place: l.vectorPlace(ir.Global, transfer{}), size: size, checked: true}
+	if size == 0 {
+		l.counters = r.Counters
+		return c, nil
 	}
-	end := l.U32(0)
-	for i := range e.components {
-		e.components[i] = component{offset: end, width: field(widths, 8*i, 8), format: b.numberFormat}
-		end = end.Add(e.components[i].width)
+	r.mask = a.mask.And(a.fits(size))
+	if !mayBeSwizzled {
+		r.addr = a.linearAddress(0).Add(a.start())
+		return c, []route{r}
 	}
-	e.selectors = b.selectors
-
-	a, size := l.bufferAccess(b), shr(end, 3)
-	place, inRange := l.vectorPlace(ir.Global, transfer{}), a.mask.And(a.holds(plus(size, -1)))
-	add := func(at, bytes int, wanted Bool) {
-		e.routes = append(e.routes, route{
-			Place: place, addr: a.address(at), mask: inRange.And(wanted), first: at / 4, size: bytes, checked: true,
-		})
+	for r.size = min(size, 4); 4*r.first < size; r.first++ {
+		r.addr = a.address(4 * r.first)
+		routes = append(routes, r)
 	}
-	add(0, 1, size.Equal(l.U32(1)))
-	add(0, 2, size.Equal(l.U32(2)))
-	for at := 0; at < elementSize; at += 4 {
-		add(at, 4, l.U32(uint32(at+3)).Less(size))
-	}
-	return e
+	return c, routes
 }
 
-// elementSize is the most bytes that an element has.
-const elementSize = 16
-
-func (l *lifter) loadComponents(n, bits int) []U32 {
-	e := l.element()
-	data := l.load(func(*lifter, transfer) []route { return e.routes }, elementSize)
-	return tabulate(n, func(i int) U32 {
-		x := orZero(e.selector(i).Equal(l.U32(selectOne)), e.components[0].one(bits))
-		for j, c := range e.components {
-			chosen := e.selector(i).Equal(l.U32(uint32(selectFirst + j))).And(nonZero(c.width))
-			x = ir.Select(chosen, c.decode(data, bits), x)
-		}
-		return x
-	})
+// specializeBuffer makes constants of all but the address and the length of a buffer.
+func (l *lifter) specializeBuffer(b *buffer) (c codec, mayBeSwizzled bool) {
+	const aboveAddress, swizzleShift = 0xffff0000, 30
+	resource := l.in.Mem.Resource
+	v := l.specialize(
+		ir.Field{Reg: register(resource, 1), Mask: aboveAddress}, ir.Field{Reg: register(resource, 3), Mask: ^uint32(0)})
+	base := b.base
+	*b = l.bufferOf([]U32{l.U32(0), l.U32(v[0]), b.records, l.U32(v[1])})
+	b.base = base
+	c.Format, c.Swizzle = texture.ElementsOf(l.gpu.Generation, [texture.BufferDwords]uint32{3: v[1]})
+	return c, v[0]>>swizzleShift != 0
 }
 
-// storeComponents undoes the selection of a load. A component that no register feeds is zero.
-func (l *lifter) storeComponents(bits int, values []U32) {
-	e := l.element()
-	data := tabulate(elementSize/4, func(int) U32 { return l.U32(0) })
-	for j, c := range e.components {
-		x := l.U32(0)
-		for i, value := range slices.Backward(values) {
-			x = ir.Select(e.selector(i).Equal(l.U32(uint32(selectFirst+j))), value, x)
-		}
-		code := c.encode(x, bits).Shl(c.offset)
-		for i := range data {
-			data[i] = data[i].Or(orZero(c.isIn(i), code))
-		}
+func (l *lifter) loadElement(routes []route) []U32 {
+	const mostBytes = 16
+	if routes == nil {
+		return []U32{l.U32(0)}
 	}
-	l.store(func(*lifter, transfer) []route { return e.routes }, elementSize, data...)
+	return l.load(func(*lifter, transfer) []route { return routes }, mostBytes)
+}
+
+func (l *lifter) storeElement(n, bits int, data []U32) {
+	c, routes := l.element()
+	dwords := c.texel(l.sentChannels(c, data, 1<<n-1, bits == 16))
+	l.store(func(*lifter, transfer) []route { return routes }, c.Size(), dwords...)
 }

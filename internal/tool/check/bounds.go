@@ -99,7 +99,7 @@ func (b boundsWatch) Run(s *gpu.TimeSlice) wave.Stop {
 		if err != nil {
 			break
 		}
-		recovered := r.Recover(in)
+		recovered := r.Recover(in.For(s.Scalar[:]))
 		if !recovered {
 			break
 		}

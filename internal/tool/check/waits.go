@@ -18,6 +18,7 @@ type queueID uint8
 const (
 	vectorQueue queueID = iota
 	storeQueue          // where stores are counted apart from loads
+	sampleQueue         // and where samples are
 	localQueue
 	unorderedQueue
 	numQueues
@@ -85,6 +86,7 @@ func (w *waveState) await(waits []wait) {
 	counters := [...]ir.Counters{
 		vectorQueue: ir.VectorCounter,
 		storeQueue:  ir.StoreCounter,
+		sampleQueue: ir.SampleCounter,
 		localQueue:  ir.LocalCounter,
 	}
 	for _, wait := range waits {
@@ -130,6 +132,8 @@ func queueOf(c ir.Counters) (id queueID, flat bool) {
 		return vectorQueue, flat
 	case c&ir.StoreCounter != 0:
 		return storeQueue, flat
+	case c&ir.SampleCounter != 0:
+		return sampleQueue, false
 	}
 	return localQueue, false
 }
@@ -168,6 +172,7 @@ func (w *waveState) suggestWait(id queueID, later int) string {
 	byQueue := [...]target.Wait{
 		vectorQueue:    waits.Load,
 		storeQueue:     waits.Store,
+		sampleQueue:    waits.Sample,
 		localQueue:     waits.Local,
 		unorderedQueue: waits.Scalar,
 	}

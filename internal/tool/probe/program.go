@@ -33,7 +33,7 @@ type Step struct {
 }
 
 // A Block is a basic block: it is entered only at its first step, and only its last may branch, raise an event,
-// or change EXEC or MODE.
+// or change EXEC or MODE. Only its first may be a variant.
 type Block struct {
 	Steps  []*Step
 	Mode   ir.Mode
@@ -56,6 +56,10 @@ func (b *Block) last() *Step { return b.Steps[len(b.Steps)-1] }
 type Annotated[T any] struct {
 	Block
 	Annotation T
+
+	// If its first instruction has variants, it has no steps, and only leads to a block for each.
+	outline  *ir.Instruction
+	variants map[ir.Variant]*Annotated[T]
 }
 
 // Options say what a tool needs of blocks.
@@ -115,38 +119,65 @@ func (p *Program[T]) Fetch(pc uint64, _ ir.Mode) (*ir.Instruction, error) {
 func (p *Program[T]) blockAt(s *gpu.TimeSlice) (*Annotated[T], error) {
 	at := place{s.PC, s.Mode()}
 	cached := &p.recent[at.pc/4%uint64(len(p.recent))]
-	if *cached != nil && (*cached).start == at {
-		return *cached, nil
-	}
-	b := p.blocks[at]
-	if b == nil {
-		b = &Annotated[T]{Block: Block{Mode: at.mode, Source: p.Plain, start: at}}
-		err := p.decode(&b.Block, s.Code, at.pc)
-		if b.Steps == nil {
+	if *cached == nil || (*cached).start != at {
+		b, err := p.findBlock(at, s.Code)
+		if err != nil {
 			return nil, err
 		}
-		p.install(&b.Block)
-		b.Annotation = p.annotate(&b.Block)
+		*cached = b
+	}
+	b := *cached
+	if b.outline == nil {
+		return b, nil
+	}
+	chosen := b.outline.Variants.ChosenBy(s.Scalar[:])
+	if b.variants[chosen] == nil {
+		variant, err := p.newBlock(at, s.Code, b.outline.Specialize(chosen))
+		if err != nil {
+			return nil, err
+		}
+		b.variants[chosen] = variant
+	}
+	return b.variants[chosen], nil
+}
+
+func (p *Program[T]) findBlock(at place, code *gpu.Code) (*Annotated[T], error) {
+	if b := p.blocks[at]; b != nil {
+		return b, nil
+	}
+	first, err := p.Plain.Fetch(at.pc, at.mode)
+	if err != nil {
+		return nil, err
+	}
+	b, err := p.newBlock(at, code, first)
+	if err == nil {
 		p.blocks[at] = b
 	}
-	*cached = b
+	return b, err
+}
+
+func (p *Program[T]) newBlock(at place, code *gpu.Code, first *ir.Instruction) (*Annotated[T], error) {
+	b := &Annotated[T]{Block: Block{Mode: at.mode, Source: p.Plain, start: at}}
+	if first.Variants != nil {
+		b.outline, b.variants = first, map[ir.Variant]*Annotated[T]{}
+		return b, nil
+	}
+	p.decode(&b.Block, code, first)
+	if b.Steps == nil {
+		return nil, errTooManyAccesses
+	}
+	p.install(&b.Block)
+	b.Annotation = p.annotate(&b.Block)
 	return b, nil
 }
 
 var errTooManyAccesses = errors.New("the instruction makes too many accesses to be followed")
 
-// decode gives a block its steps. The error is about the instruction that follows them.
-func (p *Program[T]) decode(b *Block, code *gpu.Code, pc uint64) error {
+// decode gives a block its steps, from a first instruction on.
+func (p *Program[T]) decode(b *Block, code *gpu.Code, first *ir.Instruction) {
 	probes := newInstrumenter(p.options.Changes)
 	var loaded Registers
-	for ; len(b.Steps) < maxSteps; pc = b.last().Next {
-		in, err := p.Plain.Fetch(pc, b.Mode)
-		if err != nil {
-			return err
-		}
-		if !probes.fits(in) {
-			return errTooManyAccesses
-		}
+	for in := first; in != nil && len(b.Steps) < maxSteps && probes.fits(in); in = p.following(in, b.Mode) {
 		step := &Step{Instruction: in, Code: code, Block: b}
 		step.Reads, step.Writes = registersOf(in)
 		if loaded.Intersects(&step.Reads) || loaded.Intersects(&step.Writes) {
@@ -164,7 +195,15 @@ func (p *Program[T]) decode(b *Block, code *gpu.Code, pc uint64) error {
 			break
 		}
 	}
-	return nil
+}
+
+// following returns the next instruction, or nil if that has to start a block.
+func (p *Program[T]) following(in *ir.Instruction, mode ir.Mode) *ir.Instruction {
+	next, err := p.Plain.Fetch(in.Next, mode)
+	if err != nil || next.Variants != nil {
+		return nil
+	}
+	return next
 }
 
 func (s *Step) endsBlock() bool {

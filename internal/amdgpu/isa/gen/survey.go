@@ -42,8 +42,9 @@ func survey(gpu *target.GPU) ([]row, error) {
 		}
 		rows = append(rows, row{shape: p.shape(), op: p.enc.Op.Get(p.word), name: p.text.mnemonic()})
 	}
-	registers, err := hardwareRegisters(gpu, probes)
-	return append(rows, registers...), errors.Join(append(problems, err)...)
+	images, imageErr := imageOpcodes(gpu)
+	registers, registerErr := hardwareRegisters(gpu, probes)
+	return slices.Concat(rows, images, registers), errors.Join(append(problems, imageErr, registerErr)...)
 }
 
 var hardwareRegister = regexp.MustCompile(`HW_REG_\w+`)

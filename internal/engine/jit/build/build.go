@@ -10,6 +10,7 @@
 //	access.go       adds accesses, whose addresses address.go takes apart and locate.go checks
 //	combine.go      makes one load of several that follow each other
 //	product.go      adds matrix products
+//	variant.go      starts a block whose first instruction has variants
 //	control.go      ends a block with its branches and exits
 //	fuse.go         makes one transaction of the blocks that always follow each other
 //	region.go       orders the blocks of a kernel, and merge.go adds the phis where they meet
@@ -116,6 +117,9 @@ func (b *Builder) reset(g *graph.Graph, config *Config, first frame.Word) {
 // body adds the instructions of a block to the current one of the graph, and then all that leads on from it.
 func (b *Builder) body(block *trace.Block) {
 	b.begin(block)
+	if b.divides(block) {
+		b.divert(block)
+	}
 	b.instructions(block)
 	next, sure := b.settleBranch()
 	for sure && b.fuses(next) {

@@ -138,7 +138,7 @@ func (b *Builder) fuses(key trace.Key) bool {
 		return false
 	}
 	n := b.region.nodes[key]
-	if n.header || n.cautious || b.cautious || len(b.run)+len(n.Instructions) > maxFused {
+	if n.header || n.cautious || b.cautious || b.divides(n.Block) || len(b.run)+len(n.Instructions) > maxFused {
 		return false
 	} else if !isOneTransaction(b.run, n.Instructions) {
 		return false

@@ -26,6 +26,9 @@ func (w *writer) flag(set bool) {
 // MarshalBinary encodes the history.
 func (h History) MarshalBinary() ([]byte, error) {
 	var w writer
+	for _, x := range h.variant {
+		w.number(int(x))
+	}
 	w.outline(&h.common)
 	for i := range h.tried {
 		w.outline(&h.tried[i])
@@ -81,7 +84,11 @@ func (r *reader) flag() bool { return r.number() != 0 }
 // UnmarshalBinary is the inverse of MarshalBinary.
 func (h *History) UnmarshalBinary(data []byte) error {
 	r := reader{rest: data}
-	*h = History{common: r.outline()}
+	*h = History{}
+	for i := range h.variant {
+		h.variant[i] = uint32(r.number())
+	}
+	h.common = r.outline()
 	for len(r.rest) > 0 {
 		h.tried = append(h.tried, r.outline())
 	}

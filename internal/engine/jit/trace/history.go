@@ -36,8 +36,9 @@ func (o outline) general() outline {
 
 // A History is all that waves have been seen to do at one key. The zero History has seen none.
 type History struct {
-	tried  []outline
-	common outline
+	tried   []outline
+	common  outline
+	variant ir.Variant // of them all
 }
 
 // Choose adds the trace of a wave that no translation could run, and returns the block to translate for it.
@@ -46,7 +47,7 @@ type History struct {
 func (h *History) Choose(traced *Block, specific bool) *Block {
 	seen := outline{len(traced.Instructions), traced.Predictions, traced.Unusual || h.common.unusual}
 	if len(h.tried) == 0 {
-		h.common = seen
+		h.common, h.variant = seen, traced.Variant
 	}
 	h.common = h.common.meet(seen)
 	candidates := []outline{seen, h.common, h.common.general()}
@@ -55,7 +56,7 @@ func (h *History) Choose(traced *Block, specific bool) *Block {
 	}
 	for _, o := range candidates {
 		if !slices.ContainsFunc(h.tried, o.equal) {
-			return &Block{traced.Key, traced.Instructions[:o.length], o.predictions, o.unusual}
+			return &Block{traced.Key, traced.Instructions[:o.length], o.predictions, o.unusual, h.variant}
 		}
 	}
 	return nil
@@ -72,7 +73,8 @@ func (h *History) Length() int { return h.common.length }
 
 // Common returns the block that assumes what all the traces have had in common, or nil if it would be empty.
 func (h *History) Common(source ir.Source, key Key) *Block {
-	b := &Block{Key: key, Predictions: h.common.predictions, Unusual: h.common.unusual}
+	b := &Block{Key: key, Predictions: h.common.predictions, Unusual: h.common.unusual, Variant: h.variant}
+	source = specialized{source, key.PC, h.variant}
 	for pc := key.PC; len(b.Instructions) < h.common.length; {
 		in, err := source.Fetch(pc, key.Mode)
 		if err != nil {

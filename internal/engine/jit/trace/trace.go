@@ -18,22 +18,27 @@ import (
 
 // A Key is where a block starts, and what its code takes for granted of the wave that enters it.
 type Key struct {
-	PC   uint64
-	Mode ir.Mode
-	Full bool // every lane is active
+	PC      uint64
+	Mode    ir.Mode
+	Full    bool  // every lane is active
+	Sibling uint8 // how many blocks for other variants of its first instruction the wave has passed
 }
 
 // KeyOf returns the key of the block at which w stands.
 func KeyOf(w *wave.Wave, lanes int) Key {
 	everyLane := uint64(1)<<lanes - 1
-	return Key{w.PC, w.Mode(), w.Pair(wave.Exec)&everyLane == everyLane}
+	return Key{PC: w.PC, Mode: w.Mode(), Full: w.Pair(wave.Exec)&everyLane == everyLane}
 }
 
 func (k Key) String() string {
-	if k.Full {
-		return fmt.Sprintf("%#x", k.PC)
+	text := fmt.Sprintf("%#x", k.PC)
+	if !k.Full {
+		text += "/masked"
 	}
-	return fmt.Sprintf("%#x/masked", k.PC)
+	if k.Sibling > 0 {
+		text += fmt.Sprint("/sibling", k.Sibling)
+	}
+	return text
 }
 
 // A Block is some instructions, with a prediction for each of their accesses in turn.
@@ -41,7 +46,8 @@ type Block struct {
 	Key
 	Instructions []*ir.Instruction
 	Predictions  []Prediction
-	Unusual      bool // some [ir.OpUsual] has failed in it
+	Unusual      bool       // some [ir.OpUsual] has failed in it
+	Variant      ir.Variant // of its first instruction, if that has any
 }
 
 // A block ends once it has this many instructions or IR nodes. Longer ones would gain little, and redo more
@@ -63,7 +69,7 @@ func Extent(source ir.Source, key Key) (instructions []*ir.Instruction, err erro
 		in, err := source.Fetch(pc, key.Mode)
 		if err != nil && instructions == nil {
 			return nil, err
-		} else if err != nil || !translatable(in) {
+		} else if err != nil || !translatable(in) || in.Variants != nil && instructions != nil {
 			break
 		}
 		admitted := effects.Admit(in)
@@ -85,10 +91,15 @@ func Extent(source ir.Source, key Key) (instructions []*ir.Instruction, err erro
 // if the first instruction cannot complete at all.
 func (t *Tracer) Trace(source ir.Source, w *wave.Wave, view *vm.View, width int) *Block {
 	block := &Block{Key: KeyOf(w, source.Lanes())}
-	extent, err := Extent(source, block.Key)
+	first, err := source.Fetch(block.PC, block.Mode)
 	if err != nil {
 		return nil
 	}
+	if first.Variants != nil {
+		block.Variant = first.Variants.ChosenBy(w.Scalar[:])
+		source = specialized{source, block.PC, block.Variant}
+	}
+	extent, _ := Extent(source, block.Key) // whose error is that of the first
 	t.dryRun.Start(w, view, source.Lanes())
 	observer := observer{&t.dryRun, w, view, source.Lanes(), width}
 	needed := neededForAddresses(extent)
@@ -102,7 +113,8 @@ func (t *Tracer) Trace(source ir.Source, w *wave.Wave, view *vm.View, width int)
 		predictions, regular := observer.predict(in)
 		if !regular && i == 0 {
 			// This wave will fail the guards, but the next need not.
-			return &Block{Key: block.Key, Instructions: extent[:1], Predictions: make([]Prediction, len(in.Accesses))}
+			block.Instructions, block.Predictions = extent[:1], make([]Prediction, len(in.Accesses))
+			return block
 		} else if !regular {
 			break
 		}
