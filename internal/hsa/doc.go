@@ -23,7 +23,7 @@
 //
 //	system.go      the system's attributes and clock; extension.go has its extensions
 //	agent.go       the CPU and the GPUs; visible.go picks among those
-//	attributes.go  their attributes; image.go has those of images
+//	attributes.go  their attributes; image_limits.go has those of images
 //	isa.go         instruction sets; hardware.go has caches, wavefronts and rounding
 //
 // Memory:
@@ -35,6 +35,7 @@
 //	copy.go        copies and fills
 //	scratch.go     the private memory of dispatches
 //	blocks.go      the blocks of HIP's own memory pools, for the checker
+//	image.go       images; image_*.go have their formats, copies and descriptors, and samplers
 //	space.go       replacing and revoking the address space
 //
 // Code, and running it:
@@ -47,7 +48,7 @@
 //
 // # Lock order
 //
-//	executable.mu, hostcallDoorbell.mu, virtualMemory.mu
+//	executable.mu, hostcallDoorbell.mu, virtualMemory.mu, descriptors.mu
 //	  memory.mu
 //	    those of the Reporter and of the Tools
 //

@@ -36,6 +36,8 @@ type Runtime struct {
 	virtual virtualMemory
 	events  eventHandlers
 
+	descriptors descriptors // of images and samplers
+
 	cpu  *agent
 	gpus []*agent // the visible ones
 

@@ -118,6 +118,24 @@ type Image struct {
 	SlicePitch uint64    // in rows
 }
 
+// ImageOf is the inverse of [Image.Descriptor].
+func ImageOf(d [ImageDwords]uint32) (Image, error) {
+	k, err := KindOf(d)
+	m := Image{
+		Format: k.Format, Swizzle: k.Swizzle, Geometry: k.Geometry, Levels: k.Levels,
+		Base:     uint64(BaseHigh.get(d[:]))<<32 | uint64(BaseLow.get(d[:])),
+		Size:     [3]uint32{LastX.get(d[:]) + 1, LastY.get(d[:]) + 1, LastZ.get(d[:]) + 1},
+		RowPitch: uint64(RowPitch.get(d[:])), SlicePitch: uint64(SlicePitch.get(d[:])),
+	}
+	if err == nil && (m.RowPitch < uint64(m.Size[0])*uint64(m.Format.Size()) || m.SlicePitch < m.Rows()) {
+		err = ErrPitches
+	}
+	return m, err
+}
+
+// ErrPitches says that a descriptor's rows or slices would overlap.
+var ErrPitches = errors.New("its pitches do not suit its size")
+
 // FirstRow returns the row of a slice at which a level starts. It is a simple formula, since lanes evaluate it.
 func FirstRow(height uint32, level int) uint32 { return 2*height - 2*height>>level + uint32(level) }
 
@@ -128,12 +146,6 @@ func (m *Image) MaxLevels() int { return bits.Len32(slices.Max(m.Size[:m.Axes()]
 func (m *Image) Rows() uint64 {
 	last := m.Levels - 1
 	return uint64(FirstRow(m.Size[1], last) + max(m.Size[1]>>last, 1))
-}
-
-// Bytes returns the distance from the first byte of the image to the end of its last row.
-func (m *Image) Bytes() uint64 {
-	rowsAbove := uint64(m.Size[2]-1)*m.SlicePitch + m.Rows() - 1
-	return rowsAbove*m.RowPitch + uint64(m.Size[0])*uint64(m.Format.Size())
 }
 
 // Level returns one level of a mipmap, as an image that shares its memory.

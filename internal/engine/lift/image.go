@@ -150,7 +150,7 @@ func (a *imageAccess) readExtent() {
 		sliceBytes := wideProduct(a.rowPitch, a.slicePitch)
 		fits = fits.And(isZero(sliceBytes.Hi().Or(sliceBytes.Lo().MulHigh(a.size[2]))))
 	}
-	a.faultUnless(fits, fmt.Sprintf(malformedImage, "its pitches do not suit its size"))
+	a.faultUnless(fits, fmt.Sprintf(malformedImage, texture.ErrPitches))
 }
 
 // axes returns how many positions the instruction gives.

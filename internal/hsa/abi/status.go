@@ -108,6 +108,10 @@ var statusTexts = map[Status]string{
 		"the variable already has a definition",
 	STATUS_ERROR_INVALID_RUNTIME_STATE: "HSA_STATUS_ERROR_INVALID_RUNTIME_STATE: " +
 		"the runtime cannot serve this process",
+
+	EXT_STATUS_ERROR_IMAGE_FORMAT_UNSUPPORTED: "HSA_EXT_STATUS_ERROR_IMAGE_FORMAT_UNSUPPORTED: no image has this format",
+	EXT_STATUS_ERROR_IMAGE_SIZE_UNSUPPORTED:   "HSA_EXT_STATUS_ERROR_IMAGE_SIZE_UNSUPPORTED: no image has this size",
+	EXT_STATUS_ERROR_IMAGE_PITCH_UNSUPPORTED:  "HSA_EXT_STATUS_ERROR_IMAGE_PITCH_UNSUPPORTED: no image has this pitch",
 }
 
 // Known reports whether s is one of the statuses above.

@@ -1,0 +1,97 @@
+package hsa
+
+import (
+	"debug/elf"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wavetank/wavetank/internal/amdgpu/texture"
+	"github.com/wavetank/wavetank/internal/hsa/abi"
+)
+
+// maxBufferTexels is the limit of a buffer image.
+const maxBufferTexels = math.MaxUint32
+
+// imageAttributes always give the GPU the image extension, as ROCr does, since HIP cannot otherwise work out a pitch
+// for hipMallocPitch. For the limits, the header says size_t where ROCr and HIP use uint32_t.
+func imageAttributes(hasImages bool) attributes[abi.AgentInfo] {
+	const side, depth = texture.MaxWidth, texture.MaxDepth
+	plane := [2]uint32{side, side}
+	all := attributes[abi.AgentInfo]{
+		abi.EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS:       u32(side),
+		abi.EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS:      u32(side),
+		abi.EXT_AGENT_INFO_IMAGE_1DB_MAX_ELEMENTS:      valueOf(uint32(maxBufferTexels)),
+		abi.EXT_AGENT_INFO_IMAGE_2D_MAX_ELEMENTS:       valueOf(plane),
+		abi.EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS:      valueOf(plane),
+		abi.EXT_AGENT_INFO_IMAGE_2DDEPTH_MAX_ELEMENTS:  valueOf(plane),
+		abi.EXT_AGENT_INFO_IMAGE_2DADEPTH_MAX_ELEMENTS: valueOf(plane),
+		abi.EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS:       valueOf([3]uint32{side, side, depth}),
+		abi.EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS:      u32(depth),
+		abi.EXT_AGENT_INFO_MAX_IMAGE_RD_HANDLES:        u32(128),
+		abi.EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES:      u32(64),
+		abi.EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS:        u32(16),
+	}
+	if !hasImages {
+		for _, limit := range all {
+			clear(limit)
+		}
+	}
+	all[abi.AGENT_INFO_EXTENSIONS] = valueOf([128]byte{1 << abi.EXTENSION_IMAGES})
+	all[abi.EXT_AGENT_INFO_IMAGE_LINEAR_ROW_PITCH_ALIGNMENT] = u64(imageAlignment)
+	return all
+}
+
+// ImageLimit is [Runtime.AgentInfo] for the greatest sizes of images.
+func (r *Runtime) ImageLimit(agent abi.Handle, name abi.AgentInfo) (Value, error) {
+	if name < abi.EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS || name > abi.EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS {
+		return nil, abi.STATUS_ERROR_INVALID_ARGUMENT
+	}
+	if _, err := r.gpuOf(agent); err != nil {
+		return nil, err
+	}
+	return r.AgentInfo(agent, name)
+}
+
+// imageCalls has the calls that need images, for each release of HIP that asks the GPU whether it has them.
+// HIP 5 refuses pitched memory without them too.
+var imageCalls = map[string]*regexp.Regexp{
+	"libamdhip64.so.5": regexp.MustCompile(arraysAndTextures + `|^hip(MallocPitch|MemAllocPitch|Malloc3D)$`),
+	"libamdhip64.so.6": regexp.MustCompile(arraysAndTextures),
+}
+
+const arraysAndTextures = `^hip(Malloc\w*Array|\w*Array\w*Create|CreateTextureObject|TexObjectCreate|BindTexture|TexRefSet)`
+
+// NeedsImageHandles reports whether a process with these files may use images. If the GPU has them, HIP 5 and 6
+// compile their image kernels too, and take up to twice as long to start.
+func NeedsImageHandles(files []string) bool {
+	for hip, needsImages := range imageCalls {
+		if !slices.ContainsFunc(files, func(path string) bool { return strings.HasPrefix(filepath.Base(path), hip) }) {
+			continue
+		}
+		var calls []elf.ImportedSymbol
+		for _, path := range files {
+			calls = append(calls, importsOfClient(path, hip)...)
+		}
+		// With no client in sight, HIP is used through dlsym, and any call may come.
+		return len(calls) == 0 ||
+			slices.ContainsFunc(calls, func(s elf.ImportedSymbol) bool { return needsImages.MatchString(s.Name) })
+	}
+	return true
+}
+
+// importsOfClient returns all that a file imports, if it can be read and is linked to library.
+func importsOfClient(path, library string) []elf.ImportedSymbol {
+	file, err := elf.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	if needed, _ := file.ImportedLibraries(); !slices.Contains(needed, library) {
+		return nil
+	}
+	symbols, _ := file.ImportedSymbols()
+	return symbols
+}
