@@ -59,7 +59,7 @@ func (r *Runtime) addGPU(card topology.Card, bit vm.Agents, ledger *hostmem.Ledg
 	}
 	a.caches = r.addCaches(card.GPU.CacheBytes)
 	a.attributes = r.gpuAttributes(a)
-	maps.Copy(a.attributes, imageAttributes(r.config.ImageHandles && card.GPU.Has(target.Images)))
+	maps.Copy(a.attributes, imageAttributes(r.config.Needs.Images && card.GPU.Has(target.Images)))
 	a.scratch = r.newScratch(a)
 	r.gpus = append(r.gpus, a)
 	r.agents.put(a.handle, a)

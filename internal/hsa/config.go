@@ -11,8 +11,8 @@ type Config struct {
 	System topology.System
 	// Overcommit grants all of System.Memory, even if that is more than the host has at hand.
 	Overcommit bool
-	// ImageHandles makes the GPUs report some. See [NeedsImageHandles].
-	ImageHandles bool
+	// Needs are those of the program. See [NeedsOf].
+	Needs Needs
 	// Scratch describes each GPU's pool of scratch memory. See [ScratchFromEnv].
 	Scratch ScratchConfig
 

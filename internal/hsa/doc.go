@@ -12,6 +12,7 @@
 // The runtime as a whole:
 //
 //	config.go      what a runtime is started with
+//	needs.go       what the GPUs claim only to some programs
 //	runtime.go     starting and ending it
 //	report.go      the Reporter, and calls that are refused with a reason
 //	tools.go       the Checker and the Tracer

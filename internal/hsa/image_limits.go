@@ -1,12 +1,7 @@
 package hsa
 
 import (
-	"debug/elf"
 	"math"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/texture"
 	"github.com/wavetank/wavetank/internal/hsa/abi"
@@ -53,45 +48,4 @@ func (r *Runtime) ImageLimit(agent abi.Handle, name abi.AgentInfo) (Value, error
 		return nil, err
 	}
 	return r.AgentInfo(agent, name)
-}
-
-// imageCalls has the calls that need images, for each release of HIP that asks the GPU whether it has them.
-// HIP 5 refuses pitched memory without them too.
-var imageCalls = map[string]*regexp.Regexp{
-	"libamdhip64.so.5": regexp.MustCompile(arraysAndTextures + `|^hip(MallocPitch|MemAllocPitch|Malloc3D)$`),
-	"libamdhip64.so.6": regexp.MustCompile(arraysAndTextures),
-}
-
-const arraysAndTextures = `^hip(Malloc\w*Array|\w*Array\w*Create|CreateTextureObject|TexObjectCreate|BindTexture|TexRefSet)`
-
-// NeedsImageHandles reports whether a process with these files may use images. If the GPU has them, HIP 5 and 6
-// compile their image kernels too, and take up to twice as long to start.
-func NeedsImageHandles(files []string) bool {
-	for hip, needsImages := range imageCalls {
-		if !slices.ContainsFunc(files, func(path string) bool { return strings.HasPrefix(filepath.Base(path), hip) }) {
-			continue
-		}
-		var calls []elf.ImportedSymbol
-		for _, path := range files {
-			calls = append(calls, importsOfClient(path, hip)...)
-		}
-		// With no client in sight, HIP is used through dlsym, and any call may come.
-		return len(calls) == 0 ||
-			slices.ContainsFunc(calls, func(s elf.ImportedSymbol) bool { return needsImages.MatchString(s.Name) })
-	}
-	return true
-}
-
-// importsOfClient returns all that a file imports, if it can be read and is linked to library.
-func importsOfClient(path, library string) []elf.ImportedSymbol {
-	file, err := elf.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close() //nolint:errcheck // it was only read
-	if needed, _ := file.ImportedLibraries(); !slices.Contains(needed, library) {
-		return nil
-	}
-	symbols, _ := file.ImportedSymbols()
-	return symbols
 }

@@ -146,7 +146,7 @@ func (r *Runtime) AgentPoolInfo(agent, pool abi.Handle, name abi.AgentPoolInfo) 
 	access, hops, links := abi.AMD_MEMORY_POOL_ACCESS_ALLOWED_BY_DEFAULT, 0, Value{}
 	switch {
 	case a == p.owner:
-	case a == r.cpu || !p.allocates():
+	case a == r.cpu && !r.config.Needs.LargeBAR || !p.allocates():
 		// Otherwise HIP would copy to the device by itself, unseen by us.
 		access = abi.AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED
 	default:

@@ -62,10 +62,10 @@ func (d Dim) Coordinates() int { return dims[d].coordinates }
 
 // An imageOperation is what the words of a mnemonic say about its operands.
 type imageOperation struct {
-	samples bool // it has a sampler
-	inQuads bool // it returns one channel of four texels
-	sends   bool // its data are a source
-	atomic  bool
+	samples          bool // it has a sampler
+	inQuads          bool // it returns one channel of four texels
+	sends            bool // its data are a source
+	atomic, compares bool
 
 	leading      int  // dwords before the gradients: an offset, a bias and a value to compare with
 	gradients    bool // two for each axis
@@ -81,7 +81,7 @@ func imageOperationOf(mnemonic string) *imageOperation {
 	}
 	return &imageOperation{
 		samples: has("sample", "gather4", "gather4h", "lod"), inQuads: has("gather4", "gather4h", "msaa"),
-		sends: has("store", "atomic"), atomic: has("atomic"),
+		sends: has("store", "atomic"), atomic: has("atomic"), compares: has("cmpswap"),
 		leading:   int(count(has("o")) + count(has("b")) + count(has("c"))),
 		gradients: has("d", "cd"), g16: has("g16"), level: has("mip", "l", "cl", "resinfo"), hasNoAddress: has("resinfo"),
 	}
@@ -104,6 +104,14 @@ func (op *imageOperation) dataDwords(m *Image) int {
 		return packedDwords(4, m.D16)
 	}
 	return packedDwords(max(bits.OnesCount8(m.Channels), 1), m.D16)
+}
+
+// atomicMasks returns the dmask for a word of 32 bits, and that for one of 64.
+func (op *imageOperation) atomicMasks() []uint8 {
+	if op.compares {
+		return []uint8{0b11, 0b1111}
+	}
+	return []uint8{0b1, 0b11}
 }
 
 func packedDwords(numbers int, halves bool) int {
@@ -189,6 +197,9 @@ func (d *decoder) imageOperands(f *imageForm) error {
 	data := Operand{Kind: VGPR, Reg: Reg(f.Data.Get(d.word)), Dwords: uint8(f.dataDwords(m)) + count(d.Mem.TFE)}
 	if f.AGPR.Get(d.word) != 0 {
 		data.Kind = AGPR
+	}
+	if f.atomic && !slices.Contains(f.atomicMasks(), m.Channels) {
+		return fmt.Errorf("%w: dmask cannot be %#x", ErrIllegal, m.Channels)
 	}
 	if f.sends {
 		d.Mem.Data = data

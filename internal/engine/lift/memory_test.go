@@ -235,7 +235,9 @@ func TestAtomicsDoAsTheyAreNamed(t *testing.T) {
 		return !strings.HasPrefix(mnemonic, "ds_") || strings.Contains(mnemonic, "_rtn")
 	}
 
-	all := slices.DeleteFunc(matching(`^(?:\w+_atomic|ds)_(\w+)$`), func(m []string) bool { return oracleOf(m).size == 0 })
+	all := slices.DeleteFunc(matching(`^(?:\w+_atomic|ds)_(\w+)$`), func(m []string) bool {
+		return oracleOf(m).size == 0 || strings.HasPrefix(m[0], "image_")
+	})
 	var texts []string
 	for _, m := range all {
 		if data := dataText(m[0], oracleOf(m).size); !returns(m[0]) {

@@ -69,7 +69,7 @@ func (l *Library) start() (*Runtime, error) {
 	if l.host.Configured != nil {
 		l.host.Configured(s)
 	}
-	r, err := start(l.host, l.recorder, s, l.cpus, hsa.NeedsImageHandles(append(libraries, program)))
+	r, err := start(l.host, l.recorder, s, l.cpus, hsa.NeedsOf(append(libraries, program)))
 	if err == nil {
 		l.showDriver(r.System())
 	}

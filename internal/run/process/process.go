@@ -77,7 +77,7 @@ type Runtime struct {
 // Open starts a runtime with a record of its own, apart from any [Library].
 func Open(host Host, s settings.Settings) (*Runtime, error) {
 	rec := newRecorder(host)
-	r, err := start(host, rec, s, runtime.GOMAXPROCS(0), false)
+	r, err := start(host, rec, s, runtime.GOMAXPROCS(0), hsa.Needs{})
 	if err != nil {
 		rec.keeper.Close() // or the process would count as using the GPU until it ends
 	}
@@ -85,14 +85,14 @@ func Open(host Host, s settings.Settings) (*Runtime, error) {
 }
 
 // start takes the settings as they were given, since a default size of memory binds the runtime more than a chosen one.
-func start(host Host, rec *recorder, given settings.Settings, cpus int, imageHandles bool) (*Runtime, error) {
+func start(host Host, rec *recorder, given settings.Settings, cpus int, needs hsa.Needs) (*Runtime, error) {
 	s := given.WithDefaults()
 	config, err := runtimeConfig(host, s, cpus)
 	if err != nil {
 		return nil, err
 	}
 	config.Overcommit = given.Memory != 0
-	config.ImageHandles = imageHandles
+	config.Needs = needs
 	config.Reporter = rec
 	if err := hostmem.CheckMapping(leastRoom); err != nil {
 		return nil, fmt.Errorf("cannot start the GPU: %w", err)
