@@ -19,6 +19,7 @@ type suite struct {
 	programs  string // a pattern for their paths
 	framework framework
 	// code is a file that holds code for the GPUs that the suite can run on, or a folder with an entry for each.
+	// Without one, it compiles its kernels as it runs.
 	code string
 	data *dataFile // where the cases come from, if they are not in the programs
 	// dataVariable names the folder of that file, for a program that does not take --data.
@@ -96,7 +97,6 @@ var suites = []*suite{
 	{
 		name: "rocPRIM", programs: tests + "librocprim-tests/test_*", framework: googleTest{},
 		code: tests + "librocprim-tests/test_device_scan", sameCases: true, cases: 100, slow: largeInputs,
-		lacks:    map[string]string{"TextureCacheIterator": "there are no textures"},
 		settings: []string{"LD_LIBRARY_PATH=" + tests + "librocprim-tests"},
 	},
 	{
@@ -129,6 +129,8 @@ var suites = []*suite{
 		code: libraries + "librccl.so.1", cases: 2, alone: true, flags: fewCUs,
 		settings: []string{"NCCL_SOCKET_IFNAME=lo", "UT_DATATYPES=ncclFloat32,ncclInt8"},
 	},
+	{name: "piglit", programs: piglitFolder + "bin/cl-program-tester", framework: piglitKernels{}, cases: 60, alone: true},
+	{name: "piglit-API", programs: piglitFolder + "bin/cl-[ac]*", framework: piglitCalls{}, cases: 48, alone: true},
 	{
 		name: "rocrtst", programs: rocrtst + "rocrtst64", framework: googleTest{},
 		code: rocrtst, cases: 40, alone: true, never: re(`Max_Reference_Count|Memory_Alignment`),
@@ -164,6 +166,10 @@ func find(pattern string) ([]string, error) {
 
 // runsOn returns those of the GPUs that the suite has code for.
 func (s *suite) runsOn(gpus []*target.GPU) ([]*target.GPU, error) {
+	if s.code == "" {
+		_, err := find(s.programs)
+		return gpus, err
+	}
 	paths, err := find(s.code)
 	if err != nil {
 		return nil, err

@@ -22,7 +22,8 @@ const bugsSource = "testdata/bugs.hip"
 func check(t *testing.T, stdin string, args ...string) (outcome, []finding.Finding) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report.json")
-	o := execute(t, []byte(stdin), wavetank(t), append([]string{"check", "--report", path}, args...)...)
+	line := within(t, strings.Join(args, " "), append([]string{wavetank(t), "check", "--report", path}, args...))
+	o := execute(t, []byte(stdin), line[0], line[1:]...)
 	var report finding.Report
 	testenv.Check(t, json.Unmarshal(readFile(t, path), &report))
 	if o.state.ExitCode() != min(len(report.Findings), 1)*record.StatusFault {

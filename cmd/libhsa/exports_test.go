@@ -68,6 +68,9 @@ func TestExportsAllThatHIPImports(t *testing.T) {
 	})
 }
 
+// forMipmaps matches the calls that are newer than ROCm 7.2.
+var forMipmaps = regexp.MustCompile(`^hsa_ext_image_(\w+_v2|mipmap_\w+)$`)
+
 // The front forwards words, so no compiler checks that the three sides of a call agree.
 func TestArgumentCountsAgreeWithHeadersAndCore(t *testing.T) {
 	text := hsatest.Newest(t).CC(t, `
@@ -85,7 +88,7 @@ func TestArgumentCountsAgreeWithHeadersAndCore(t *testing.T) {
 		n, err := strconv.Atoi(row[3])
 		testenv.Check(t, err)
 		inHeader, isDeclared := declared[row[1]]
-		if !isDeclared && !testenv.Full { // these headers are older than the call
+		if !isDeclared && (!testenv.Full || forMipmaps.MatchString(row[1])) { // these headers are older than the call
 			inHeader, isDeclared = n, true
 		}
 		inCore, isDefined := core[row[2]]

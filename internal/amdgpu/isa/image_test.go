@@ -2,6 +2,7 @@ package isa
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/amdgpu/isa/layout"
@@ -31,7 +32,7 @@ func TestImageInstructionsAgreeWithLLVM(t *testing.T) {
 				t.Fatalf("%s: %x:\n got %s (%d bytes, %v)\nwant %s", gpu, codes[i], in, in.Size, err, texts[i])
 			}
 			// The disassembler miscounts the address of this one.
-			if want != texts[i] && in.Op.Mnemonic != "image_atomic_cmpswap" {
+			if strings.Join(strings.Fields(want), " ") != texts[i] && in.Op.Mnemonic != "image_atomic_cmpswap" {
 				t.Errorf("%s: %x:\n got %s\nwant %s", gpu, codes[i], in, want)
 			}
 			delete(unseen, in.Op)

@@ -13,7 +13,8 @@ import (
 
 // String returns the instruction in LLVM's assembly syntax. It differs from
 // llvm-objdump only where that is wrong: on a constant of v_madmk_f32 and its
-// kin between 0x80 and 0xf8, and on the few legal instructions that it refuses.
+// kin between 0x80 and 0xf8, on the address of image_atomic_cmpswap, and on the few
+// legal instructions that it refuses. It also doubles no space.
 func (in Inst) String() string {
 	if in.form == nil {
 		return "<no instruction>"

@@ -35,7 +35,7 @@ func ListInstructions(w io.Writer, gpu *target.GPU) error {
 		subject := lift.UnsupportedError{Mnemonic: strings.Join(gap.Mnemonics, ", "), Feature: gap.Feature}
 		fmt.Fprintf(out, "  %s\n      %s\n", subject.Subject(), gap.Reason)
 	}
-	fmt.Fprintf(out, "\n%s: %d of %d opcodes are supported, not counting those for images\n", gpu, supported, len(all))
+	fmt.Fprintf(out, "\n%s: %d of %d opcodes are supported\n", gpu, supported, len(all))
 	return out.Flush()
 }
 

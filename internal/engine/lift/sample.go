@@ -119,9 +119,9 @@ func (a *imageAccess) spans(m mipLevel, at [3]U32, filter texture.Filter) (spans
 }
 
 func (a *imageAccess) spanAlong(x F32, size I32, mode texture.AddressMode, filter texture.Filter) span {
-	scale := x.Const(stepsPerTexel)
+	scale, farAbove := x.Const(stepsPerTexel), x.Const(2*texture.MaxWidth)
 	if !a.sampler.Unnormalized {
-		scale = ir.FloatOf[float32](shl(size, fractionBits))
+		scale, farAbove = ir.FloatOf[float32](shl(size, fractionBits)), x.Const(2)
 	} else if mode != texture.ClampToBorder { // only normalized coordinates repeat
 		mode = texture.ClampToEdge
 	}
@@ -130,19 +130,17 @@ func (a *imageAccess) spanAlong(x F32, size I32, mode texture.AddressMode, filte
 		x = x.Sub(x.Round(ir.Down))
 	case texture.Mirror:
 		x = x.Mul(x.Const(0.5)).Round(ir.Down).FMA(x.Const(-2), x)
-	default:
+	default: // a NaN, or a coordinate far below the image, needs no limit: it becomes the least integer
+		x = ir.Select(farAbove.Less(x), farAbove, x)
 	}
-	rounding := ir.NearestEven
-	if a.sampler.Truncates && filter == texture.Nearest {
-		rounding = ir.Down
-	}
-	const beyondAny = 4 * texture.MaxWidth * stepsPerTexel
-	steps := x.Mul(scale)
-	fixed := clampSingle(ir.Select(isNaN(steps), x.Const(0), steps), -beyondAny, beyondAny).Round(rounding).Truncate()
 	if filter == texture.Nearest {
-		return span{taps: []tap{tapAt(shr(fixed, fractionBits), size, mode)}}
+		rounding := ir.NearestEven
+		if a.sampler.Truncates {
+			rounding = ir.Down
+		}
+		return span{taps: []tap{tapAt(shr(x.Mul(scale).Round(rounding).Truncate(), fractionBits), size, mode)}}
 	}
-	fixed = plus(fixed, -stepsPerTexel/2) // from the centre of a texel
+	fixed := x.FMA(scale, x.Const(-stepsPerTexel/2)).Round(ir.NearestEven).Truncate() // from the centre of a texel
 	first := shr(fixed, fractionBits)
 	return span{[]tap{tapAt(first, size, mode), tapAt(plus(first, 1), size, mode)}, weightOf(fixed)}
 }
@@ -159,7 +157,7 @@ func weightOf(fixed I32) F32 {
 	return steps.Mul(steps.Const(1.0 / stepsPerTexel))
 }
 
-// tapAt applies an address mode to an index. Where the image repeats, that is at most one texel outside its period.
+// tapAt applies an address mode to an index. Where the image repeats, only a NaN is more than one texel outside.
 func tapAt(i, size I32, mode texture.AddressMode) tap {
 	wrapped := func(period I32) I32 {
 		return ir.Select(i.Less(i.Const(0)), plus(period, -1), ir.Select(i.Less(period), i, i.Const(0)))

@@ -162,7 +162,7 @@ type SamplerDescriptor struct {
 	AddressMode    AddressingMode
 }
 
-// SamplerDescriptorV2 is hsa_ext_sampler_descriptor_v2_t.
+// SamplerDescriptorV2 has an address mode for each axis. Only the headers of ROCm 7 have it.
 type SamplerDescriptorV2 struct {
 	CoordinateMode CoordinateMode
 	FilterMode     FilterMode

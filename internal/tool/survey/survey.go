@@ -79,7 +79,7 @@ func (s *Survey) Add(c disasm.Code) {
 }
 
 func (s *Survey) judge(c disasm.Code, r codeobj.Routine, l *disasm.Line, mode ir.Mode) *Finding {
-	concern := Concern{true, "no instruction", "Unless it is data, the code is damaged, or for images or another GPU"}
+	concern := Concern{true, "no instruction", "Unless it is data, the code is damaged, or for rays or another GPU"}
 	text := fmt.Sprint(l.Err)
 	if l.Err == nil {
 		meaning, err := lift.NewSource(c.GPUFor(c.GPU, r), l.Offset, l.Bytes).WithMFMA(s.mfma).Fetch(l.Offset, mode)

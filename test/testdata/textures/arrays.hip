@@ -51,3 +51,30 @@ CASE(copies_of_parts) {
     for (int i = 0; i < 7 * 4; i++) want[(20 + i / 7) * 40 + 30 + i % 7] = texels[i / 7 * 16 + i % 7];
     expectSame(to.read(), want);
 }
+
+// These cases are wrong on purpose, and a test runs them by name.
+__global__ void fetchOne(hipTextureObject_t t, float *out) { *out = tex2D<float>(t, 0, 0); }
+
+CASE(bad_object) {
+    Buffer<float> junk(64);
+    fetchOne<<<1, 1>>>(reinterpret_cast<hipTextureObject_t>(+junk), junk);
+}
+
+CASE(bad_unwritten_array) {
+    hipResourceDesc resource{hipResourceTypeArray};
+    auto format = hipCreateChannelDesc<float>();
+    ok(hipMallocArray(&resource.res.array.array, &format, 4, 4));
+    Texture texture(resource, sampler(hipAddressModeClamp, hipFilterModeLinear, false));
+    Buffer<float> out(1);
+    fetchOne<<<1, 1>>>(texture, out);
+    out.read();
+}
+
+__global__ void storeID(hipSurfaceObject_t s) { surf1Dwrite(int(blockIdx.x), s, 0); }
+
+CASE(bad_race) {
+    Array<int> array({4}, vector<int>(4));
+    Surface surface(array);
+    storeID<<<2, 1>>>(surface);
+    array.read();
+}

@@ -22,6 +22,12 @@ __attribute__((constructor)) static void keep_blocks_apart(void) {
 		setenv("DEBUG_HIP_MEM_POOL_VMHEAP", "0", checks_are_wanted());
 }
 
+// OpenCL has a large BAR, through which it would write a kernel's arguments unseen by the checks.
+__attribute__((constructor)) static void keep_arguments_on_the_host(void) {
+	if (checks_are_wanted())
+		setenv("HIP_FORCE_DEV_KERNARG", "0", true);
+}
+
 // A spare is a freed block that its pool has offered again. It is held for as
 // long as the block that the program got in its place.
 struct spare {
