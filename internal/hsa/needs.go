@@ -10,7 +10,7 @@ import (
 
 // Needs are what the GPUs claim only to the programs that cannot do without it.
 type Needs struct {
-	// Images makes HIP 5 and 6 compile their image kernels too, and take up to twice as long to start.
+	// Images makes HIP 5 and 6 compile their image kernels too, so that they start more slowly.
 	Images bool
 	// LargeBAR says that the host can reach device memory. OpenCL otherwise maps fresh pages over a coarse-grained
 	// SVM buffer, whose address is that of its contents here. HIP would write there, unseen by the checks.

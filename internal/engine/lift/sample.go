@@ -14,6 +14,9 @@ const (
 	stepsPerTexel = 1 << fractionBits
 )
 
+// wholeQuad is a gather's filter. It is like the linear one, but also reads the texels that have no weight.
+const wholeQuad = texture.Linear + 1
+
 // A tap is the position of a texel along one axis.
 type tap struct {
 	index  U32
@@ -53,7 +56,7 @@ func sampleImage(a *imageAccess) {
 func gatherQuad(a *imageAccess) {
 	at, given := a.coordinates()
 	m := a.level(a.levelSpan(given, min(a.sampler.MipFilter, texture.NearestLevel)).taps[0].index)
-	spans := a.spans(m, at, texture.Linear)
+	spans := a.spans(m, at, wholeQuad)
 	end := func(axis, which int) tap { return spans[axis].taps[min(which, len(spans[axis].taps)-1)] }
 	var quad []U32
 	for _, corner := range [][2]int{{0, 1}, {1, 1}, {1, 0}, {0, 0}} {
@@ -74,7 +77,7 @@ func (a *imageAccess) blend(s span, colorAt func(tap) color) color {
 			continue
 		}
 		x := s.weight.FMA(F32(second[i]), s.weight.Const(1).Sub(s.weight).Mul(F32(first[i])))
-		if a.Number == texture.Float { // a neighbour without weight must not count, even if it is infinite
+		if a.Number == texture.Float { // zero times an infinity would be a NaN
 			x = ir.Select(s.weight.Equal(s.weight.Const(0)), F32(first[i]), x)
 		}
 		first[i] = U32(x)
@@ -141,8 +144,11 @@ func (a *imageAccess) spanAlong(x F32, size I32, mode texture.AddressMode, filte
 		return span{taps: []tap{tapAt(shr(x.Mul(scale).Round(rounding).Truncate(), fractionBits), size, mode)}}
 	}
 	fixed := x.FMA(scale, x.Const(-stepsPerTexel/2)).Round(ir.NearestEven).Truncate() // from the centre of a texel
-	first := shr(fixed, fractionBits)
-	return span{[]tap{tapAt(first, size, mode), tapAt(plus(first, 1), size, mode)}, weightOf(fixed)}
+	first, second := shr(fixed, fractionBits), roundedUp(fixed)
+	if filter == wholeQuad {
+		second = plus(first, 1)
+	}
+	return span{[]tap{tapAt(first, size, mode), tapAt(second, size, mode)}, weightOf(fixed)}
 }
 
 // clampSingle gives the lower limit for a NaN.
@@ -150,6 +156,10 @@ func clampSingle(x F32, low, high float32) F32 {
 	x = ir.Select(x.Const(low).Less(x), x, x.Const(low))
 	return ir.Select(x.Less(x.Const(high)), x, x.Const(high))
 }
+
+// roundedUp returns the second index of a span. If that has no weight it is the first again, so that the checks see
+// no access to a texel that does not count.
+func roundedUp(fixed I32) I32 { return shr(plus(fixed, stepsPerTexel-1), fractionBits) }
 
 // weightOf returns the fraction of a number in fixed point.
 func weightOf(fixed I32) F32 {
@@ -188,8 +198,7 @@ func (a *imageAccess) levelSpan(given U32, filter texture.MipFilter) span {
 	if filter == texture.NearestLevel {
 		return span{taps: []tap{{index: U32(shr(plus(fixed, stepsPerTexel/2), fractionBits))}}}
 	}
-	first := U32(shr(fixed, fractionBits))
-	return span{[]tap{{index: first}, {index: plus(first, 1).Min(first.Const(uint32(last)))}}, weightOf(fixed)}
+	return span{[]tap{{index: U32(shr(fixed, fractionBits))}, {index: U32(roundedUp(fixed))}}, weightOf(fixed)}
 }
 
 // gradientDwords returns how many dwords each of the two gradients takes, at the start of the address.

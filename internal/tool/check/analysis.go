@@ -63,6 +63,7 @@ type site struct {
 	allocation   *allocation // that it last reached
 	clean        cleanRange
 	destinations []destination
+	blended      bool           // its step computes with what it loads, as a linear filter does
 	purpose      func() purpose // found on the first call
 }
 
@@ -157,6 +158,7 @@ func (a *analysis) add(probed *probe.Step) *step {
 
 func newSite(probed *probe.Site) *site {
 	s := &site{Site: *probed, Place: probed.Place, semantics: semanticsOf(probed.Access)}
+	s.blended = slices.ContainsFunc(probed.Nodes, func(n ir.Node) bool { return n.Op == ir.OpFMA })
 	s.purpose = sync.OnceValue(func() purpose { return purposeOf(s) })
 	return s
 }

@@ -136,7 +136,9 @@ func (w *waveState) shadowAccess(s *site) {
 	for _, d := range s.destinations {
 		from := loaded[d.dword]
 		for lane, p := range from.poison {
-			if p.bits != 0 && !d.whole {
+			if p.bits != 0 && s.blended {
+				from.poison[lane] = computed(ir.B32.Ones())
+			} else if p.bits != 0 && !d.whole {
 				from.poison[lane] = poison{ir.B32.Ones(), min(p.computed, 1) * ir.B32.Ones()}
 			}
 		}

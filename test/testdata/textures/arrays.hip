@@ -52,23 +52,31 @@ CASE(copies_of_parts) {
     expectSame(to.read(), want);
 }
 
-// These cases are wrong on purpose, and a test runs them by name.
-__global__ void fetchOne(hipTextureObject_t t, float *out) { *out = tex2D<float>(t, 0, 0); }
+__global__ void fetchOne(hipTextureObject_t t, float *out, float x) { *out = tex2D<float>(t, x, 0.5f); }
 
-CASE(bad_object) {
-    Buffer<float> junk(64);
-    fetchOne<<<1, 1>>>(reinterpret_cast<hipTextureObject_t>(+junk), junk);
-}
-
-CASE(bad_unwritten_array) {
+// sampleBesideUnwritten filters an array of which only the first texel has been written.
+float sampleBesideUnwritten(float x) {
     hipResourceDesc resource{hipResourceTypeArray};
     auto format = hipCreateChannelDesc<float>();
     ok(hipMallocArray(&resource.res.array.array, &format, 4, 4));
+    float first = 3;
+    ok(hipMemcpy2DToArray(resource.res.array.array, 0, 0, &first, 4, 4, 1, hipMemcpyHostToDevice));
     Texture texture(resource, sampler(hipAddressModeClamp, hipFilterModeLinear, false));
     Buffer<float> out(1);
-    fetchOne<<<1, 1>>>(texture, out);
-    out.read();
+    fetchOne<<<1, 1>>>(texture, out, x);
+    return out.read()[0];
 }
+
+CASE(neighbours_without_weight) { EXPECT(sampleBesideUnwritten(0.5f) == 3); }
+
+// The cases below are wrong on purpose, and a test runs them by name.
+
+CASE(bad_object) {
+    Buffer<float> junk(64);
+    fetchOne<<<1, 1>>>(reinterpret_cast<hipTextureObject_t>(+junk), junk, 0);
+}
+
+CASE(bad_unwritten_array) { sampleBesideUnwritten(0.75f); }
 
 __global__ void storeID(hipSurfaceObject_t s) { surf1Dwrite(int(blockIdx.x), s, 0); }
 
