@@ -33,7 +33,8 @@ var imageCalls = map[string]*regexp.Regexp{
 	"libamdhip64.so.6": regexp.MustCompile(arraysAndTextures),
 }
 
-const arraysAndTextures = `^hip(Malloc\w*Array|\w*Array\w*Create|CreateTextureObject|TexObjectCreate|BindTexture|TexRefSet)`
+const arraysAndTextures = `^hip(Malloc\w*Array|\w*Array\w*Create|` +
+	`CreateTextureObject|TexObjectCreate|BindTexture|TexRefSet)`
 
 func needsImages(files []string) bool {
 	for hip, pattern := range imageCalls {

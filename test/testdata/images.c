@@ -91,8 +91,10 @@ static void linear_layouts(void) {
 }
 
 static void copies(void) {
-	hsa_ext_image_t layers = create((hsa_ext_image_descriptor_t){HSA_EXT_IMAGE_GEOMETRY_1DA, 2, 0, 0, 3, FORMAT(RGBA, UNORM_INT8)});
-	hsa_ext_image_t plane = create((hsa_ext_image_descriptor_t){HSA_EXT_IMAGE_GEOMETRY_2D, 2, 2, 0, 0, FORMAT(SRGBA, UNORM_INT8)});
+	hsa_ext_image_t layers =
+		create((hsa_ext_image_descriptor_t){HSA_EXT_IMAGE_GEOMETRY_1DA, 2, 0, 0, 3, FORMAT(RGBA, UNORM_INT8)});
+	hsa_ext_image_t plane =
+		create((hsa_ext_image_descriptor_t){HSA_EXT_IMAGE_GEOMETRY_2D, 2, 2, 0, 0, FORMAT(SRGBA, UNORM_INT8)});
 	hsa_ext_image_region_t last = {{1, 2, 0}, {1, 1, 1}}, all = {{0, 0, 0}, {2, 2, 1}};
 	OK(hsa_ext_image_clear(gpu, layers, (float[]){0.2f, 9, -1, 0.2f}, &last));
 	OK(hsa_ext_image_copy(gpu, layers, &(hsa_dim3_t){0, 1, 0}, plane, &all.offset, &all.range));
@@ -110,7 +112,8 @@ static void mipmaps(void) {
 	OK(NEWER(image_create_v2)(gpu, &d, memory, RW, &mipmap));
 	for (uint32_t i = 0; i < 3; i++) {
 		OK(NEWER(image_mipmap_array_get_level)(gpu, &mipmap, i, i % 2 ? &d : NULL, &level));
-		OK(hsa_ext_image_clear(gpu, level, (uint32_t[4]){'0' + i}, &(hsa_ext_image_region_t){{0}, {4 >> i, 4 >> i, 1}}));
+		OK(hsa_ext_image_clear(gpu, level, (uint32_t[4]){'0' + i},
+			&(hsa_ext_image_region_t){{0}, {4 >> i, 4 >> i, 1}}));
 		OK(NEWER(image_destroy_v2)(gpu, level));
 	}
 	// Instructions find the levels at the rows 0, 5 and 8.

@@ -74,7 +74,9 @@ struct Program {
     }
 
 private:
-    template <class T> static cl_int setArgument(cl_kernel k, cl_uint i, T x) { return clSetKernelArg(k, i, sizeof x, &x); }
+    template <class T> static cl_int setArgument(cl_kernel k, cl_uint i, T x) {
+        return clSetKernelArg(k, i, sizeof x, &x);
+    }
     static cl_int setArgument(cl_kernel k, cl_uint i, int *shared) { return clSetKernelArgSVMPointer(k, i, shared); }
 };
 

@@ -48,7 +48,7 @@ func (m *Image) BufferDescriptor(g target.Generation) (d [BufferDwords]uint32) {
 	BaseHigh.set(d[:], uint32(m.Base>>32))
 	stride.set(d[:], uint32(m.Format.Size()))
 	records.set(d[:], m.Size[0])
-	swizzle.set(d[:], m.Swizzle.bits())
+	swizzle.set(d[:], swizzleBits(m.Swizzle))
 	if g == target.GFX9 {
 		splitDataFormat.set(d[:], uint32(m.Data))
 		splitNumberFormat.set(d[:], uint32(m.Number))

@@ -155,7 +155,7 @@ func swizzleOf(bits uint32) (s Swizzle) {
 	return s
 }
 
-func (s Swizzle) bits() (bits uint32) {
+func swizzleBits(s Swizzle) (bits uint32) {
 	for i, selector := range s {
 		bits |= uint32(selector) << (3 * i)
 	}

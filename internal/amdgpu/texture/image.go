@@ -98,7 +98,7 @@ func KindOf(d [ImageDwords]uint32) (Kind, error) {
 	case k.Axes() == 0:
 		return k, fmt.Errorf("%d is no type of image", k.Geometry)
 	case slices.ContainsFunc(k.Swizzle[:], func(s Selector) bool { return One < s && s < X }):
-		return k, fmt.Errorf("the swizzle %#o has a reserved selector", k.Swizzle.bits())
+		return k, fmt.Errorf("the swizzle %#o has a reserved selector", swizzleBits(k.Swizzle))
 	}
 	return k, k.validate()
 }
@@ -165,7 +165,7 @@ func (m *Image) Descriptor() (d [ImageDwords]uint32) {
 		BaseLow: uint32(m.Base), BaseHigh: uint32(m.Base >> 32),
 		LastX: m.Size[0] - 1, LastY: m.Size[1] - 1, LastZ: m.Size[2] - 1,
 		RowPitch: uint32(m.RowPitch), SlicePitch: uint32(m.SlicePitch),
-		dataFormat: uint32(m.Data), numberFormat: uint32(m.Number), swizzle: m.Swizzle.bits(),
+		dataFormat: uint32(m.Data), numberFormat: uint32(m.Number), swizzle: swizzleBits(m.Swizzle),
 		lastLevel: uint32(m.Levels - 1), geometry: uint32(m.Geometry), signature: ours,
 	} {
 		f.set(d[:], x)

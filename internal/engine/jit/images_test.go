@@ -52,8 +52,8 @@ func (d dice) imageInstructions(n int) (ir.Source, fmt.Stringer) {
 
 // descriptors returns those of an image that fits a buffer, and of a sampler.
 func (d dice) descriptors(base uint64) (dwords [descriptorDwords]uint32) {
-	m := texture.Image{Base: base, Size: [3]uint32{1, 1, 1}}
-	for m.Levels = 1; ; {
+	m := texture.Image{Base: base, Size: [3]uint32{1, 1, 1}, Levels: 1}
+	for {
 		m.Data, m.Number = texture.DataFormat(d.IntN(18)), texture.NumberFormat(d.IntN(10))
 		m.Geometry = texture.Geometry(8 + d.IntN(6))
 		for i := range m.Swizzle {

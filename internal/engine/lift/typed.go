@@ -66,8 +66,9 @@ func (l *lifter) element() (c codec, routes []route) {
 		r.addr = a.linearAddress(0).Add(a.start())
 		return c, []route{r}
 	}
-	for r.size = min(size, 4); 4*r.first < size; r.first++ {
-		r.addr = a.address(4 * r.first)
+	r.size = min(size, 4)
+	for dword := range (size + 3) / 4 {
+		r.first, r.addr = dword, a.address(4*dword)
 		routes = append(routes, r)
 	}
 	return c, routes

@@ -54,10 +54,12 @@ struct Layout {
             {CL_BGRA, "bgra"}, {CL_ARGB, "argb"},   {CL_sRGBA, "rgba"},  {CL_DEPTH, "r"}, {CL_INTENSITY, "i"},
             {CL_LUMINANCE, "l"}, {CL_RGB, "bgr"}};
         static const std::map<int, std::tuple<int, char, bool>> types{
-            {CL_SNORM_INT8, {1, 'n', true}},     {CL_SNORM_INT16, {2, 'n', true}},     {CL_UNORM_INT8, {1, 'n', false}},
-            {CL_UNORM_INT16, {2, 'n', false}},   {CL_SIGNED_INT8, {1, 'i', true}},     {CL_SIGNED_INT16, {2, 'i', true}},
-            {CL_SIGNED_INT32, {4, 'i', true}},   {CL_UNSIGNED_INT8, {1, 'i', false}},  {CL_UNSIGNED_INT16, {2, 'i', false}},
-            {CL_UNSIGNED_INT32, {4, 'i', false}}, {CL_HALF_FLOAT, {2, 'f', true}},     {CL_FLOAT, {4, 'f', true}},
+            {CL_SNORM_INT8, {1, 'n', true}},      {CL_SNORM_INT16, {2, 'n', true}},
+            {CL_UNORM_INT8, {1, 'n', false}},     {CL_UNORM_INT16, {2, 'n', false}},
+            {CL_SIGNED_INT8, {1, 'i', true}},     {CL_UNSIGNED_INT8, {1, 'i', false}},
+            {CL_SIGNED_INT16, {2, 'i', true}},    {CL_UNSIGNED_INT16, {2, 'i', false}},
+            {CL_SIGNED_INT32, {4, 'i', true}},    {CL_UNSIGNED_INT32, {4, 'i', false}},
+            {CL_HALF_FLOAT, {2, 'f', true}},      {CL_FLOAT, {4, 'f', true}},
             {CL_UNORM_INT_101010, {0, 'n', false}}};
         channels = orders.at(f.image_channel_order), sRGB = f.image_channel_order == CL_sRGBA;
         std::tie(bytes, kind, isSigned) = types.at(f.image_channel_data_type);
@@ -178,7 +180,8 @@ CASE(image_of_equal_channels) {
 CASE(image_samplers) {
     Geometry box{"3d", CL_MEM_OBJECT_IMAGE3D, {4, 2, 2}};
     cl_mem image = box.create({CL_R, CL_FLOAT}, CL_MEM_READ_ONLY, bytesOf(table<float>(16, [](int i) { return i; })));
-    cl_sampler_properties repeats[] = {CL_SAMPLER_ADDRESSING_MODE, CL_ADDRESS_REPEAT, CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, 0};
+    cl_sampler_properties repeats[] = {
+        CL_SAMPLER_ADDRESSING_MODE, CL_ADDRESS_REPEAT, CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, 0};
     cl_mem out = bufferOf(vector<float>(12));
     imageKernels().launch("sample", {1}, image, made(clCreateSamplerWithProperties, context, repeats), out);
     // The first lies between 4 and 5, and a quarter in the border. The second lies halfway between 3 and 11.
@@ -207,7 +210,8 @@ CASE(image_fills_and_copies) {
     for (int y = 0; y < 2; y++)
         for (int x = 0; x < 4; x++) texels[7 * y + x] = 0xffff, texels[7 * (y + 2) + x + 3] = 7 * y + x;
     auto *rows = static_cast<char *>(
-        made(clEnqueueMapImage, queue, to, true, CL_MAP_READ, corner, plane.size.data(), &pitch, nullptr, 0, nullptr, nullptr));
+        made(clEnqueueMapImage, queue, to, true, CL_MAP_READ, corner, plane.size.data(), &pitch, nullptr, 0, nullptr,
+             nullptr));
     for (int y = 0; y < 5; y++) expect(std::memcmp(rows + y * pitch, &texels[7 * y], 2 * 7) == 0);
     ok(clEnqueueUnmapMemObject(queue, to, rows, 0, nullptr, nullptr));
 }

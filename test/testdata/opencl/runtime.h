@@ -22,7 +22,8 @@ CASE(buffers) {
     ok(clEnqueueCopyBuffer(queue, a, b, 0, 256, 4 * items, 0, nullptr, nullptr));
     cl_buffer_region rest{256, 4 * items + 4};
     cl_mem part = made(clCreateSubBuffer, b, 0, CL_BUFFER_CREATE_TYPE_REGION, &rest);
-    auto *mapped = static_cast<int *>(made(clEnqueueMapBuffer, queue, part, true, CL_MAP_READ, 0, rest.size, 0, nullptr, nullptr));
+    auto *mapped = static_cast<int *>(
+        made(clEnqueueMapBuffer, queue, part, true, CL_MAP_READ, 0, rest.size, 0, nullptr, nullptr));
     expect(std::equal(squares.begin(), squares.end(), mapped) && mapped[items] == 7);
     ok(clEnqueueUnmapMemObject(queue, part, mapped, 0, nullptr, nullptr));
 }
@@ -113,7 +114,8 @@ CASE(pipes) {
 
 CASE(enqueue_from_a_kernel) {
     cl_queue_properties onDevice[] = {
-        CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT, 0};
+        CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT,
+        0};
     cl_command_queue inner = made(clCreateCommandQueueWithProperties, context, device, onDevice);
     Program program(R"(
         kernel void parent(global int *p, int n) {

@@ -21,7 +21,8 @@ template <class T> __global__ void doubleEach(hipSurfaceObject_t s, Shape shape)
 
 template <class Scalar, class T> void expectDoubled(Where where = {}) {
     for (Shape shape : {Shape{13}, Shape{13, 7}, Shape{13, 7, 5}}) {
-        auto scalars = table<Scalar>(shape.texels() * sizeof(T) / sizeof(Scalar), [](size_t) { return generator() % 100; });
+        size_t scalarsPerTexel = sizeof(T) / sizeof(Scalar);
+        auto scalars = table<Scalar>(shape.texels() * scalarsPerTexel, [](size_t) { return generator() % 100; });
         auto *texels = reinterpret_cast<T *>(scalars.data());
         Array<T> array(shape, {texels, texels + shape.texels()});
         Surface surface(array);

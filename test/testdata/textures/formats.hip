@@ -1,18 +1,14 @@
-template <class T> __global__ void readTexels(hipTextureObject_t array, hipTextureObject_t linear, T *out, int width) {
+template <class T> __global__ void readTexels(hipTextureObject_t t, bool linear, T *out, int width) {
     int i = threadIdx.x;
-    out[i] = tex2D<T>(array, i % width + 0.5f, i / width + 0.5f);
-    out[blockDim.x + i] = tex1Dfetch<T>(linear, i);
+    out[i] = linear ? tex1Dfetch<T>(t, i) : tex2D<T>(t, i % width + 0.5f, i / width + 0.5f);
 }
 
 constexpr Shape small{13, 7};
 
-// readBothWays returns the texels as an array gives them, and then as linear memory does.
-template <class Out, class In> vector<Out> readBothWays(const vector<In> &texels, hipTextureDesc how) {
-    Array<In> array(small, texels);
-    Buffer<In> memory(texels);
-    Texture ofArray(array, how), ofMemory(linearMemory<In>(memory, texels.size()), how);
-    Buffer<Out> out(2 * texels.size());
-    readTexels<Out><<<1, texels.size()>>>(ofArray, ofMemory, out, small.width);
+template <class T> vector<T> readAll(hipResourceDesc resource, hipTextureDesc how = {}) {
+    Texture texture(resource, how);
+    Buffer<T> out(small.texels());
+    readTexels<T><<<1, small.texels()>>>(texture, resource.resType == hipResourceTypeLinear, out, small.width);
     return out.read();
 }
 
@@ -21,15 +17,18 @@ template <class To, class From> vector<To> viewAs(const vector<From> &v) {
     return {first, first + v.size() * sizeof(From) / sizeof(To)};
 }
 
-template <class T> vector<T> twice(vector<T> v) {
-    return table<T>(2 * v.size(), [&](size_t i) { return v[i % v.size()]; });
+// expectBothWays reads some texels from an array, and from linear memory.
+template <class Out, class In, class Scalar>
+void expectBothWays(const vector<In> &texels, hipTextureDesc how, const vector<Scalar> &want, Where where) {
+    Array<In> array(small, texels);
+    Buffer<In> memory(texels);
+    for (hipResourceDesc resource : {hipResourceDesc(array), linearMemory<In>(memory, texels.size())})
+        expectSame(viewAs<Scalar>(readAll<Out>(resource, how)), want, where);
 }
 
-template <class T> vector<T> randomTexels(size_t n) { return viewAs<T>(randomInts<u8>(n * sizeof(T))); }
-
 template <class T> void expectUnchanged(Where where = {}) {
-    vector<T> texels = randomTexels<T>(small.texels());
-    expectSame(viewAs<u8>(readBothWays<T>(texels, {})), viewAs<u8>(twice(texels)), where);
+    vector<u8> bytes = randomInts<u8>(small.texels() * sizeof(T));
+    expectBothWays<T>(viewAs<T>(bytes), {}, bytes, where);
 }
 
 CASE(elements) {
@@ -52,7 +51,7 @@ template <class Scalar, class T, class Floats> void expectNormalized(Where where
     hipTextureDesc how{};
     how.readMode = hipReadModeNormalizedFloat;
     auto want = table<float>(codes.size(), [&](size_t i) { return std::max(-1.f, float(codes[i]) / codes[1]); });
-    expectSame(viewAs<float>(readBothWays<Floats>(viewAs<T>(codes), how)), twice(want), where);
+    expectBothWays<Floats>(viewAs<T>(codes), how, want, where);
 }
 
 CASE(normalized_floats) {
@@ -67,27 +66,19 @@ CASE(halves) {
     Buffer<f16> memory(halves);
     hipResourceDesc resource = linearMemory(reinterpret_cast<float *>(+memory), small.texels());
     resource.res.linear.desc = {16, 16, 0, 0, hipChannelFormatKindFloat};
-    Array<float2> unused(small, vector<float2>(small.texels()));
-    Texture ofArray(unused), ofMemory(resource);
-    Buffer<float2> out(2 * small.texels());
-    readTexels<float2><<<1, small.texels()>>>(ofArray, ofMemory, out, small.width);
-    vector<float> got = viewAs<float>(out.read());
-    expectSame({got.begin() + halves.size(), got.end()}, vector<float>(halves.begin(), halves.end()));
+    expectSame(viewAs<float>(readAll<float2>(resource)), vector<float>(halves.begin(), halves.end()));
 }
 
 CASE(srgb) {
     vector<u8> codes = table<u8>(4 * small.texels(), [](size_t i) { return i; });
     Array<uchar4> array(small, viewAs<uchar4>(codes));
-    Buffer<float4> unused(vector<float4>(small.texels()));
     hipTextureDesc how{};
     how.readMode = hipReadModeNormalizedFloat, how.sRGB = 1;
-    Texture ofArray(array, how), ofMemory(linearMemory<float4>(unused, small.texels()));
-    Buffer<float4> out(2 * small.texels());
-    readTexels<float4><<<1, small.texels()>>>(ofArray, ofMemory, out, small.width);
-    vector<float> got = viewAs<float>(out.read());
+    vector<float> got = viewAs<float>(readAll<float4>(array, how));
     for (size_t i = 0; i < codes.size(); i++) {
-        double x = codes[i] / 255.0, want = i % 4 == 3 ? x : x <= 0.04045 ? x / 12.92 : std::pow((x + 0.055) / 1.055, 2.4);
-        if (!(std::abs(got[i] - want) < 1e-7)) return fail("code " + show(codes[i]) + " gives " + show(got[i]));
+        double x = codes[i] / 255.0, linear = x <= 0.04045 ? x / 12.92 : std::pow((x + 0.055) / 1.055, 2.4);
+        if (!(std::abs(got[i] - (i % 4 == 3 ? x : linear)) < 1e-7))
+            return fail("code " + show(codes[i]) + " gives " + show(got[i]));
     }
 }
 

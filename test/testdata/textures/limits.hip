@@ -6,11 +6,10 @@ CASE(limits) {
     ok(hipDeviceGetAttribute(&supported, hipDeviceAttributeImageSupport, 0));
     auto format = hipCreateChannelDesc<u8>();
     auto expectRoomFor = [&](int width, int height, int depth, unsigned flags, Where where = {}) {
+        bool claimed = width != 0;
+        if (claimed != bool(supported) && flags != hipArrayCubemap) fail("a limit disagrees with the support", where);
+        if (!claimed || !supported) return;
         hipArray_t array;
-        if (!supported || width == 0 || height < 0 || depth < 0) {
-            if (supported == (width == 0) && flags != hipArrayCubemap) fail("a limit disagrees with the support", where);
-            return;
-        }
         ok(hipMalloc3DArray(&array, &format, make_hipExtent(width, height, depth), flags), where);
         ok(hipFreeArray(array));
     };

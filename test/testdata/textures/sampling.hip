@@ -1,4 +1,5 @@
-template <class Fetch> __global__ void fetchEach(Fetch fetch, hipTextureObject_t t, const float3 *points, float *out, u32 n) {
+template <class Fetch>
+__global__ void fetchEach(Fetch fetch, hipTextureObject_t t, const float3 *points, float *out, u32 n) {
     if (u32 i = globalID(); i < n) out[i] = fetch(t, points[i]);
 }
 
@@ -36,7 +37,8 @@ template <class Fetch> void expectModel(hipResourceDesc resource, const Model &m
                             ", " + show(p.z) + " got " + show(got[i]) + ", want " + show(m.sample(p)), where);
 }
 
-template <class Fetch> void expectEachSampler(hipResourceDesc resource, Shape shape, const vector<float> &texels, Where where) {
+template <class Fetch>
+void expectEachSampler(hipResourceDesc resource, Shape shape, const vector<float> &texels, Where where) {
     for (auto filter : {hipFilterModePoint, hipFilterModeLinear}) {
         // HIP knows that the hardware cannot do this.
         if (CDNA && filter == hipFilterModeLinear && shape.depth) continue;
@@ -126,6 +128,21 @@ CASE(gather) {
 }
 #endif
 
+__global__ void fetchByLane(const hipTextureObject_t *all, float *out) {
+    out[threadIdx.x] = tex1D<float>(all[threadIdx.x % 2], threadIdx.x);
+}
+
+CASE(a_texture_for_each_lane) {
+    Model first{{37}, randomFloats(37), sampler(hipAddressModeClamp, hipFilterModePoint, false)};
+    Model second{{50}, randomFloats(50), sampler(hipAddressModeBorder, hipFilterModePoint, false)};
+    Array<float> a(first.shape, first.texels), b(second.shape, second.texels);
+    Texture even(a, first.how), odd(b, second.how);
+    Buffer<hipTextureObject_t> both(vector{even.handle, odd.handle});
+    Buffer<float> out(64);
+    fetchByLane<<<1, 64>>>(both, out);
+    expectSame(out.read(), table<float>(64, [&](int i) { return (i % 2 ? second : first).texel(i, 0, 0); }));
+}
+
 __global__ void blur(hipTextureObject_t t, hipSurfaceObject_t out) {
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     surf2Dwrite(tex2D<float>(t, x + 0.25f, y + 1.f), out, x * sizeof(float), y);
@@ -138,12 +155,15 @@ CASE(many_waves) {
     Array<float> in(shape, texels), out(shape, texels);
     Surface surface(out);
     for (int round = 0; round < 6; round++) {
-        Model m{shape, texels, sampler(round % 2 ? hipAddressModeBorder : hipAddressModeClamp, hipFilterModeLinear, false)};
+        auto mode = round % 2 ? hipAddressModeBorder : hipAddressModeClamp;
+        Model m{shape, texels, sampler(mode, hipFilterModeLinear, false)};
         Texture texture(in, m.how);
         blur<<<dim3(shape.width / 16, shape.height / 16), dim3(16, 16)>>>(texture, surface);
         vector<float> got = out.read();
-        for (int i = 0; i < shape.texels(); i++)
-            if (double want = m.sample({i % shape.width + 0.25f, i / shape.width + 1.f, 0}); !(std::abs(got[i] - want) < 1e-6))
+        for (int i = 0; i < shape.texels(); i++) {
+            double want = m.sample({i % shape.width + 0.25f, i / shape.width + 1.f, 0});
+            if (!(std::abs(got[i] - want) < 1e-6))
                 return fail("texel " + show(i) + " is " + show(got[i]) + ", want " + show(want));
+        }
     }
 }
