@@ -138,7 +138,7 @@ func (r *Runtime) texturingGPU(agent abi.Handle) (*agent, error) {
 	a, err := r.gpuOf(agent)
 	if err == nil && !a.card.GPU.Has(target.Images) {
 		err = r.refuse(abi.STATUS_ERROR_INVALID_AGENT,
-			fmt.Errorf("%s has no images or samplers: choose another GPU with --gpu", a.card.GPU))
+			fmt.Errorf("%s has no images: choose another GPU with --gpu", a.card.GPU))
 	}
 	return a, err
 }

@@ -14,8 +14,9 @@ var addressModes = map[abi.AddressingMode]texture.AddressMode{
 }
 
 // CreateSampler makes one. HSA cannot say how it treats a mipmap, so it takes the nearest level.
+// As in ROCr, a GPU without images can have samplers too.
 func (r *Runtime) CreateSampler(agent abi.Handle, d abi.SamplerDescriptorV2) (abi.Handle, error) {
-	if _, err := r.texturingGPU(agent); err != nil {
+	if _, err := r.gpuOf(agent); err != nil {
 		return 0, err
 	}
 	if d.CoordinateMode > abi.EXT_SAMPLER_COORDINATE_MODE_NORMALIZED || d.FilterMode > abi.EXT_SAMPLER_FILTER_MODE_LINEAR {
