@@ -69,7 +69,8 @@ func TestExportsAllThatHIPImports(t *testing.T) {
 }
 
 // newerThanHeaders matches the calls that work, and that came after ROCm 7.2.
-var newerThanHeaders = regexp.MustCompile(`^hsa_amd_(agent_preload|counted_queue_\w+)$`)
+var newerThanHeaders = regexp.MustCompile(`^hsa_ext_image_(\w+_v2|mipmap_\w+)$|` +
+	`^hsa_amd_(agent_preload|counted_queue_\w+|\w+_batch_\w+|signal_get_event_id)$`)
 
 // The front forwards words, so no compiler checks that the three sides of a call agree.
 func TestArgumentCountsAgreeWithHeadersAndCore(t *testing.T) {

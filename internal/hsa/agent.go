@@ -5,6 +5,7 @@ import (
 	"maps"
 	"sync/atomic"
 
+	"github.com/wavetank/wavetank/internal/amdgpu/target"
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/amdgpu/usage"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
@@ -64,7 +65,7 @@ func (r *Runtime) addAgents() error {
 func (r *Runtime) addGPU(a *agent) {
 	a.caches = r.addCaches(a.card.GPU.CacheBytes)
 	a.attributes = r.gpuAttributes(a)
-	maps.Copy(a.attributes, imageAttributes(r.config.ImageHandles))
+	maps.Copy(a.attributes, imageAttributes(r.config.Needs.Images && a.card.GPU.Has(target.Images)))
 	a.scratch = r.newScratch(a)
 	r.gpus = append(r.gpus, a)
 	r.agents.put(a.handle, a)

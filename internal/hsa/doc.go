@@ -12,6 +12,7 @@
 // The runtime as a whole:
 //
 //	config.go      what a runtime is started with
+//	needs.go       what the GPUs claim only to some programs
 //	runtime.go     starting and ending it
 //	report.go      the Reporter, and calls that are refused with a reason
 //	tools.go       the Checker and the Tracer
@@ -23,7 +24,7 @@
 //
 //	system.go      the system's attributes and clock; extension.go has its extensions
 //	agent.go       the CPU and the GPUs; visible.go picks among those
-//	attributes.go  their attributes; image.go has those of images
+//	attributes.go  their attributes; image_limits.go has those of images
 //	isa.go         instruction sets; hardware.go has caches, wavefronts and rounding
 //
 // Memory:
@@ -37,6 +38,7 @@
 //	copy.go        copies and fills; batch.go has lists of them, and storage.go those with files
 //	scratch.go     the private memory of dispatches
 //	blocks.go      the blocks of HIP's own memory pools, for the checker
+//	image.go       images; image_*.go have their formats, copies and descriptors, and samplers
 //	space.go       replacing and revoking the address space
 //
 // Code, and running it:
@@ -52,7 +54,7 @@
 //
 // # Lock order
 //
-//	executable.mu, hostcallDoorbell.mu, virtualMemory.mu, countedQueues.mu, sharedVirtualMemory.changing
+//	executable.mu, hostcallDoorbell.mu, virtualMemory.mu, countedQueues.mu, descriptors.mu, sharedVirtualMemory.changing
 //	  memory.mu, sharedVirtualMemory.mu
 //	    those of the Reporter and of the Tools
 //

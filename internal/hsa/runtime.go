@@ -39,6 +39,8 @@ type Runtime struct {
 	svm     sharedVirtualMemory
 	events  eventHandlers
 
+	descriptors descriptors // of images and samplers
+
 	cpuUsage, gpuUsage *usage.Table
 
 	cpu  *agent

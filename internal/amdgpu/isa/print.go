@@ -13,12 +13,16 @@ import (
 
 // String returns the instruction in LLVM's assembly syntax. It differs from
 // llvm-objdump only where that is wrong: on a constant of v_madmk_f32 and its
-// kin between 0x80 and 0xf8, and on the few legal instructions that it refuses.
+// kin between 0x80 and 0xf8, on the address of image_atomic_cmpswap, and on the few
+// legal instructions that it refuses. It also doubles no space.
 func (in Inst) String() string {
 	if in.form == nil {
 		return "<no instruction>"
 	}
 	p := printer{Inst: &in, text: append(make([]byte, 0, 128), in.form.name...)}
+	if f := in.form.image; f != nil {
+		p.image(f)
+	}
 	p.operands()
 	if in.Matrix.Scale[0].Kind != None {
 		p.scales()

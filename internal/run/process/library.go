@@ -71,8 +71,7 @@ func (l *Library) start() (*Runtime, error) {
 	if l.host.Configured != nil {
 		l.host.Configured(s)
 	}
-	machine := l.joinMachine(s)
-	return start(l.host, l.recorder, s, machine, hsa.NeedsImageHandles(append(libraries, program)))
+	return start(l.host, l.recorder, s, l.joinMachine(s), hsa.NeedsOf(append(libraries, program)))
 }
 
 // joinMachine returns the GPUs that the process shares with the others of its run that have the same settings.

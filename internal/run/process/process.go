@@ -81,7 +81,8 @@ type Runtime struct {
 // Open starts a runtime with a record of its own, apart from any [Library].
 func Open(host Host, s settings.Settings) (*Runtime, error) {
 	rec := newRecorder(host)
-	r, err := start(host, rec, s, topology.Machine{System: s.WithDefaults().System(runtime.GOMAXPROCS(0))}, false)
+	alone := topology.Machine{System: s.WithDefaults().System(runtime.GOMAXPROCS(0))}
+	r, err := start(host, rec, s, alone, hsa.Needs{})
 	if err != nil {
 		rec.keeper.Close() // or the process would count as using the GPU until it ends
 	}
@@ -89,7 +90,7 @@ func Open(host Host, s settings.Settings) (*Runtime, error) {
 }
 
 // start takes the settings as they were given, since a default size of memory binds the runtime more than a chosen one.
-func start(host Host, rec *recorder, given settings.Settings, on topology.Machine, imageHandles bool) (*Runtime, error) {
+func start(host Host, rec *recorder, given settings.Settings, on topology.Machine, needs hsa.Needs) (*Runtime, error) {
 	s := given.WithDefaults()
 	config, err := runtimeConfig(host, s, on.System)
 	if err != nil {
@@ -97,7 +98,7 @@ func start(host Host, rec *recorder, given settings.Settings, on topology.Machin
 	}
 	config.UsageFile = on.UsageFile()
 	config.Overcommit = given.Memory != 0
-	config.ImageHandles = imageHandles
+	config.Needs = needs
 	config.Reporter = rec
 	if err := hostmem.CheckMapping(leastRoom); err != nil {
 		return nil, fmt.Errorf("cannot start the GPU: %w", err)
