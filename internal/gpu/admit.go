@@ -19,7 +19,7 @@ func (d *Device) admit(ctx context.Context, dispatch *Dispatch) (*launch, error)
 		}
 		l := &launch{
 			ctx: ctx, device: d, space: dispatch.Space, agent: dispatch.Agent, snapshot: snapshot,
-			interrupt: dispatch.Interrupt, heartbeat: dispatch.Heartbeat,
+			interrupt: dispatch.Interrupt, heartbeat: dispatch.Heartbeat, hasPeers: dispatch.HasPeers,
 		}
 		dispatch.reach(Setup)
 		err = l.prepare(dispatch)

@@ -16,6 +16,8 @@ type Dispatch struct {
 	Kernel  vm.Addr   // of its descriptor
 	Kernarg vm.Addr
 
+	HasPeers bool // it may wait for kernels of other processes
+
 	// Sizes are in work-items, and 1 in a dimension that is not used. The grid
 	// need not be a multiple of the workgroup. An empty one runs nothing.
 	Grid      [3]uint32

@@ -34,6 +34,7 @@ type launch struct {
 	device    *Device
 	space     vm.Handle
 	agent     vm.Agents
+	hasPeers  bool
 	snapshot  *vm.Snapshot
 	scratch   []byte // a slot for each resident workgroup
 	interrupt func(payload uint32)

@@ -23,9 +23,10 @@ const (
 
 	// workerSlice is how long a runner keeps a worker that another wants.
 	workerSlice = time.Millisecond
-	// pollingSlice takes its place while a wave polls. What that waits for may be a kernel of another queue or
-	// process, as in a collective, so the runner then offers its CPU too.
-	pollingSlice = 20 * time.Microsecond
+	// A wave that polls may be waiting for a kernel of another queue or process, as in a collective. Its runner steps
+	// aside after a share of the dispatch's age, so that a short exchange is prompt and a long one is rarely broken up.
+	pollingShare    = 16
+	minPollingSlice = 10 * time.Microsecond
 
 	// Ticks come after a count of engine runs, which is cheaper than a clock.
 	// The count doubles up to maxTickRuns, unless they are tickTime apart.
@@ -235,15 +236,19 @@ func (r *runner) tick() time.Duration {
 
 // stepAside lets other kernels run, if it is a while since it did.
 func (r *runner) stepAside() {
-	if r.ticked-r.yielded < pollingSlice || r.shuffle != nil {
+	slice := min(max(r.ticked/pollingShare, minPollingSlice), workerSlice)
+	if r.ticked-r.yielded < slice || r.shuffle != nil {
 		return
 	}
-	if r.device.workers.wanted() {
+	switch {
+	case r.device.workers.wanted():
 		r.release()
 		r.borrow()
 		r.enterView()
-	} else {
+	case r.hasPeers: // a busy CPU is then likely to be busy with what the wave waits for
 		hostcpu.Yield()
+	default:
+		r.device.yielder.Yield()
 	}
 	r.yielded = r.age()
 }

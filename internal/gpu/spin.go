@@ -13,7 +13,7 @@ import (
 type spinDetector struct {
 	scalars, all recent
 
-	// Each look at the vector registers that finds them new doubles the time until the next.
+	// Each look at the vector registers that finds them new lengthens the time until the next.
 	interval, untilLook int
 }
 
@@ -38,7 +38,7 @@ func (d *spinDetector) repeats(w *wave.Wave, vgprs int) bool {
 	if seen {
 		d.interval = 0
 	} else {
-		d.untilLook, d.interval = d.interval, min(2*d.interval+1, maxLookInterval)
+		d.untilLook, d.interval = d.interval, min(4*d.interval+1, maxLookInterval)
 	}
 	return seen
 }

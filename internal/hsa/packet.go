@@ -55,7 +55,7 @@ func (q *Queue) dispatch(p *abi.DispatchPacket, index uint64) error {
 	r := q.runtime
 	q.dispatchID = index
 	d := gpu.Dispatch{
-		Space: r.space.Load().handle, Agent: q.agent.bit,
+		Space: r.space.Load().handle, Agent: q.agent.bit, HasPeers: r.hasImported.Load(),
 		Kernel: vm.Addr(p.KernelObject), Kernarg: vm.Addr(p.KernargAddress),
 		Grid:      [3]uint32{p.GridSizeX, p.GridSizeY, p.GridSizeZ},
 		Workgroup: [3]uint16{p.WorkgroupSizeX, p.WorkgroupSizeY, p.WorkgroupSizeZ},

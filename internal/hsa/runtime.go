@@ -73,6 +73,7 @@ type Runtime struct {
 	symbols     table[*symbol]
 
 	sharedSignals table[*shared]
+	hasImported   atomic.Bool // it has opened something that was shared
 }
 
 // New starts a runtime. It fails if the host cannot run the engine.

@@ -135,6 +135,7 @@ func (r *Runtime) open(pid, fd int, wanted func(label) bool) (*shared, error) {
 		_ = file.Close() // nothing is written
 		return nil, err
 	}
+	r.hasImported.Store(true)
 	return s, nil
 }
 

@@ -42,16 +42,12 @@ func (a *Account) Take(bytes uint64) bool {
 	if bytes > a.left() {
 		return false
 	}
-	a.entry.bytes += bytes
+	a.entry.bytes.Add(bytes)
 	return true
 }
 
 // Give undoes [Account.Take].
-func (a *Account) Give(bytes uint64) {
-	a.table.lock()
-	defer a.table.unlock()
-	a.entry.bytes -= bytes
-}
+func (a *Account) Give(bytes uint64) { a.entry.bytes.Add(-bytes) }
 
 // AddKernels changes the number of those that run.
 func (a *Account) AddKernels(n int32) { a.entry.kernels.Add(n) }
@@ -70,7 +66,7 @@ func (a *Account) Share(id ID, bytes uint64) (Hold, error) {
 	if err != nil {
 		return Hold{}, err
 	}
-	a.entry.bytes -= bytes
+	a.Give(bytes)
 	return Hold{a.table, index}, nil
 }
 

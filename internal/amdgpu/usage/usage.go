@@ -32,7 +32,7 @@ type ID [16]byte
 
 // entry is one process's use of a node, or one shared allocation. cmd/libhsa/front/driver/usage.c reads these too.
 type entry struct {
-	bytes   uint64
+	bytes   atomic.Uint64 // raised only under the table's lock
 	kernels atomic.Int32
 	node    uint32
 	pid     uint64 // of its maker; 0 if the entry is vacant
@@ -126,7 +126,8 @@ func (t *Table) add(node topology.Node, id ID, bytes uint64) (index int, err err
 	if err != nil {
 		return 0, err
 	}
-	t.entries[index] = entry{bytes: bytes, node: uint32(node), pid: uint64(os.Getpid()), id: id}
+	t.entries[index] = entry{node: uint32(node), pid: uint64(os.Getpid()), id: id}
+	t.entries[index].bytes.Store(bytes)
 	return index, nil
 }
 
@@ -190,7 +191,7 @@ func (t *Table) reapEntry(i int) {
 func (t *Table) used(node topology.Node) (bytes uint64) {
 	for i := range t.entries {
 		if e := &t.entries[i]; e.node == uint32(node) {
-			bytes += e.bytes
+			bytes += e.bytes.Load()
 		}
 	}
 	return bytes

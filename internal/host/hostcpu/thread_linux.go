@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func yield() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
+// Yield offers the CPU to another thread, however long that may keep it.
+func Yield() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
 func currentCPU() int {
 	var cpu uint32

@@ -4,7 +4,8 @@ package hostcpu
 
 import "runtime"
 
-func yield() { runtime.Gosched() }
+// Yield offers the CPU to another goroutine.
+func Yield() { runtime.Gosched() }
 
 // Occupied stands for the CPUs that the threads of one job occupy. On this host, threads stay where it puts them.
 type Occupied struct{}

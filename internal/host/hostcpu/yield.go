@@ -29,10 +29,9 @@ func (y *Yielder) Yield() bool {
 	if before < time.Duration(y.restUntil.Load()) {
 		return false
 	}
-	yield()
+	Yield()
 	if took := time.Since(epoch) - before; took >= slowYield {
 		y.restUntil.Store(int64(before + min(restFactor*took, maxRest)))
 	}
 	return true
 }
-func Yield() { yield() }

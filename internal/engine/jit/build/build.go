@@ -178,16 +178,11 @@ func (b *Builder) begin(block *trace.Block) {
 
 // charge spends the fuel for some instructions, and counts them.
 func (b *Builder) charge(instructions []*ir.Instruction) {
-	cost, polls := b.Qword(len(instructions)), 0
-	for _, in := range instructions {
-		if in.Polls() {
-			polls++
-		}
-	}
-	if polls > 0 {
+	cost := b.Qword(len(instructions))
+	if slices.ContainsFunc(instructions, (*ir.Instruction).Polls) { // a block that streams through data counts once
 		b.Polls = true
 		counter := b.Field(graph.Frame, graph.Control, unsafe.Offsetof(frame.Header{}.Polls), 8)
-		left := b.Plus(b.Load(counter), -polls)
+		left := b.Plus(b.Load(counter), -1)
 		b.Store(counter, left)
 		cost = b.Add(cost, b.OrZero(b.Compare(ir.OpLessS, left, b.Qword(1)), b.Qword(frame.Drain)))
 	}
