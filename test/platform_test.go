@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/run/record"
-	"github.com/wavetank/wavetank/internal/testenv"
 )
 
 var mi300 = platform{"gfx942", 64, hip72}
@@ -63,11 +62,9 @@ func TestManagedMemory(t *testing.T) {
 
 func TestCollectives(t *testing.T) {
 	t.Parallel()
-	program := mi300.compile(t, "testdata/collectives.hip", "-O3", "-lrccl")
-	for _, gpus := range testenv.Extent([]string{"2"}, []string{"2", "4"}) {
+	program := platform{"gfx90a", 64, hip72}.compile(t, "testdata/collectives.hip", "-O3", "-lrccl")
+	for _, gpus := range []string{"2", "4"} {
 		pass(t, "--gpus", gpus, program, "one_process")
-	}
-	for _, gpus := range testenv.Extent([]string{"4"}, []string{"2", "4"}) {
 		pass(t, "--gpus", gpus, program, "process_for_each_gpu")
 	}
 	o := run(t, "--gpus", "2", "--timeout", "3s", program, "peer_dies")
