@@ -14,11 +14,9 @@ import (
 var mi300 = platform{"gfx942", 64, hip72}
 
 // pass runs cases whose peers speak on standard error.
-func pass(t *testing.T, args ...string) outcome {
+func pass(t *testing.T, args ...string) {
 	t.Helper()
-	o := run(t, args...)
-	o.mustSucceed(t)
-	return o
+	run(t, args...).mustSucceed(t)
 }
 
 func checkInTheRoot(t *testing.T, args ...string) outcome {

@@ -22,8 +22,11 @@ var goMemory struct {
 func goMemoryAt(address uint64) (same interval.Span, isGo bool) {
 	goMemory.Lock()
 	defer goMemory.Unlock()
-	for c := C.next_change(); c.end != 0; c = C.next_change() {
+	for {
+		c := C.next_change()
+		if c.end == 0 {
+			return goMemory.At(address)
+		}
 		goMemory.Set(interval.Span{Start: uint64(c.start), End: uint64(c.end)}, bool(c.mapped))
 	}
-	return goMemory.At(address)
 }

@@ -33,7 +33,8 @@
 //	memory.go      allocating, freeing and granting access; pointer.go describes an address
 //	lock.go        the program's own memory, locked for the device; host.go checks that it exists
 //	virtual.go     reserved addresses, and the memory that is mapped at them
-//	svm.go         the attributes of managed memory; pager.go gives kernels the program's own
+//	svm.go         managed memory; svm_attributes.go sets and reads its attributes
+//	pager.go       the program's own memory, as kernels reach it under XNACK
 //	ipc.go         exporting and importing memory and signals; shared.go has their files and handles
 //	copy.go        copies and fills; batch.go has lists of them, and storage.go those with files
 //	scratch.go     the private memory of dispatches

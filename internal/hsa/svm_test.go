@@ -45,7 +45,8 @@ func (f *fixture) canWrite(memory []byte) bool {
 func TestAttributesDecideAccess(t *testing.T) {
 	f := start(t)
 	allow := pair(abi.AMD_SVM_ATTRIB_AGENT_ACCESSIBLE, f.gpu.handle)
-	for name, memory := range map[string][]byte{"managed": f.managed(3 * vm.PageSize), "own": f.hostMemory(3 * vm.PageSize)} {
+	const size = 3 * vm.PageSize
+	for name, memory := range map[string][]byte{"managed": f.managed(size), "own": f.hostMemory(size)} {
 		middle := memory[vm.PageSize:][:vm.PageSize]
 		for i, step := range []struct {
 			advice abi.SVMPair
@@ -108,7 +109,8 @@ func TestAttributesReadBack(t *testing.T) {
 	}
 
 	f.want(f.advise(memory, set[1], set[1]), abi.STATUS_ERROR_INCOMPATIBLE_ARGUMENTS)
-	f.want(f.advise(memory, set[4], pair(abi.AMD_SVM_ATTRIB_AGENT_NO_ACCESS, gpu)), abi.STATUS_ERROR_INCOMPATIBLE_ARGUMENTS)
+	deny := pair(abi.AMD_SVM_ATTRIB_AGENT_NO_ACCESS, gpu)
+	f.want(f.advise(memory, set[4], deny), abi.STATUS_ERROR_INCOMPATIBLE_ARGUMENTS)
 	f.want(f.advise(memory, pair(abi.AMD_SVM_ATTRIB_PREFETCH_LOCATION, gpu)), abi.STATUS_ERROR_INVALID_ARGUMENT)
 	f.want(f.advise(memory, pair(abi.AMD_SVM_ATTRIB_AGENT_ACCESSIBLE, 0)), abi.STATUS_ERROR_INVALID_AGENT)
 	f.want(f.SetSVMAttributes(nil, 1, set), abi.STATUS_ERROR)

@@ -18,7 +18,7 @@ import (
 // moveBytes is how much memory exists twice during a move.
 const moveBytes = 32 << 20
 
-// MoveToFile makes an empty file the memory of an allocation, with the same contents. Kernels and copies pause meanwhile.
+// MoveToFile makes an empty file the memory of an allocation, with the same contents. All views pause meanwhile.
 func (r *Root) MoveToFile(m *Mapping, file *os.File) error {
 	m.inFile.Store(true)
 	return r.moveToFile(file, m.pages())
