@@ -3,7 +3,7 @@
 // hsa_x to wavetank_x. Here the arguments are converted for package hsa, which
 // decides everything. Package process starts and ends that runtime.
 //
-// No Go pointer is handed to C. A null pointer that a call needs is a bad argument, and a call that
+// No pointer into Go's heap is handed to C. A null pointer that a call needs is a bad argument, and a call that
 // has no status ends the process on a bad handle.
 package main
 

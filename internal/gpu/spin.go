@@ -13,11 +13,11 @@ import (
 type spinDetector struct {
 	scalars, all recent
 
-	// Each look at the vector registers that finds them new lengthens the time until the next.
-	interval, untilLook int
+	// A wave that keeps showing new vector registers is looked at only now and then.
+	misses, untilLook int
 }
 
-const maxLookInterval = 64
+const lookInterval = 128
 
 var hashSeed = maphash.MakeSeed()
 
@@ -35,10 +35,11 @@ func (d *spinDetector) repeats(w *wave.Wave, vgprs int) bool {
 		return false
 	}
 	seen = d.all.add(scalars ^ hash(w.Vector[:min(vgprs, int(wave.FirstAGPR))]))
+	d.misses++
 	if seen {
-		d.interval = 0
-	} else {
-		d.untilLook, d.interval = d.interval, min(4*d.interval+1, maxLookInterval)
+		d.misses = 0
+	} else if d.misses%len(d.all) == 0 { // as many looks in a row as it takes to find any cycle
+		d.untilLook = lookInterval
 	}
 	return seen
 }

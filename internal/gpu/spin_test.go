@@ -27,3 +27,18 @@ func TestHistory(t *testing.T) {
 		}
 	}
 }
+
+func TestAWaveThatStopsCountingIsSoonSeenToSpin(t *testing.T) {
+	var h spinDetector
+	w := &wave.Wave{Vector: new(wave.VectorFile)}
+	for range 1000 {
+		w.Vector[0][0]++
+		h.repeats(w, 8)
+	}
+	for range lookInterval + 2*len(h.all) {
+		h.repeats(w, 8)
+	}
+	if !h.repeats(w, 8) {
+		t.Error("it is not")
+	}
+}

@@ -280,7 +280,7 @@ func (r *Runtime) resolve(view *vm.View, p Place, size Extent) (bytes []byte, wr
 		return bytes, writable, nil
 	}
 	root := r.space.Load().root
-	if p.Agent == r.cpu.handle && hostMayReach(root, addr) {
+	if p.Agent == r.cpu.handle && hostMayReach(root, addr, span) {
 		if bytes, err := hostBytes(first, span); err == nil {
 			return bytes, true, nil
 		}
@@ -291,13 +291,16 @@ func (r *Runtime) resolve(view *vm.View, p Place, size Extent) (bytes []byte, wr
 
 // hostMayReach reports whether an address may be ordinary memory of the program's: the device
 // knows nothing of it or only part, or it is mapped for whom the program chose.
-func hostMayReach(root *vm.Root, addr vm.Addr) bool {
+func hostMayReach(root *vm.Root, addr vm.Addr, size uint64) bool {
 	m := root.Find(addr)
 	if m == nil {
 		near := root.Nearest(addr)
 		return !near.Dangles() && !near.InGap()
 	}
-	return m.Kind == vm.Virtual || m.Kind == vm.Managed || m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)
+	if m.Kind == vm.Virtual || m.Kind == vm.Managed {
+		return uint64(addr)+size <= pagesOfMapping(m).End
+	}
+	return m.Kind == vm.Registered && m.Addr == vm.AddrOf(m.Bytes)
 }
 
 // distance returns how many bytes from the start of p a position lies, if that is a number.

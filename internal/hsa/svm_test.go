@@ -116,6 +116,13 @@ func TestAttributesReadBack(t *testing.T) {
 	f.want(f.SetSVMAttributes(nil, 1, set), abi.STATUS_ERROR)
 }
 
+func TestACopyStaysWithinManagedMemory(t *testing.T) {
+	f := start(t)
+	memory, from := f.managed(vm.PageSize), f.words(vm.PageSize)
+	f.want(f.Copy(pointerTo(memory), pointerTo(from), vm.PageSize), abi.STATUS_SUCCESS)
+	f.want(f.Copy(pointerTo(memory), pointerTo(from), vm.PageSize+1), abi.STATUS_ERROR_INVALID_ARGUMENT)
+}
+
 func TestPrefetchAndDiscardWaitForTheirDependencies(t *testing.T) {
 	f := start(t)
 	p, before, done := pointerTo(f.managed(1)), f.signal(1), f.signal(2)

@@ -19,10 +19,6 @@ func keepPagesSmall(b []byte) { _ = unix.Madvise(b, unix.MADV_NOHUGEPAGE) }
 // preferHugePages saves most of the page faults and TLB misses of a large buffer.
 func preferHugePages(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
 
-// keepFromChildren leaves b out of forked processes, as the driver does. They cannot use it, and while one lives,
-// each page that a kernel writes would be copied.
-func keepFromChildren(b []byte) { _ = unix.Madvise(b, unix.MADV_DONTFORK) }
-
 // mapAgain makes shared memory appear at other addresses too. Unlike a file, that takes no descriptor.
 func mapAgain(at, shared []byte) error {
 	from, to := unsafe.Pointer(&shared[0]), unsafe.Pointer(&at[0])

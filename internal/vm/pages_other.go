@@ -16,7 +16,4 @@ func keepPagesSmall([]byte) {}
 // preferHugePages has nothing to do: only Linux takes the advice.
 func preferHugePages([]byte) {}
 
-// keepFromChildren only saves copies, which Linux alone can do.
-func keepFromChildren([]byte) {}
-
 func mapAgain(_, _ []byte) error { return errors.ErrUnsupported }

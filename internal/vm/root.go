@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wavetank/wavetank/internal/host/hostmem"
+	"github.com/wavetank/wavetank/internal/host/nofork"
 )
 
 // Errors that a root's methods wrap.
@@ -106,7 +107,7 @@ func (r *Root) AllocateFor(agents Agents, size uint64, kind Kind) (*Mapping, err
 		return nil, err
 	}
 	if kind == Device && len(slot) > largestSlot {
-		keepFromChildren(slot)
+		nofork.KeepMemory(slot) // or each page that a kernel writes after a fork would be copied
 	}
 	m := &Mapping{Addr: AddrOf(slot), Bytes: slot[:size:size], Kind: kind, home: &r.memory, slot: slot}
 	paged := roundUp(size, PageSize)

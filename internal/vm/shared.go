@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wavetank/wavetank/internal/host/hostmem"
+	"github.com/wavetank/wavetank/internal/host/nofork"
 )
 
 // Memory starts out private, which takes no descriptor and can have huge pages. It moves into a file, at the same
@@ -107,5 +108,6 @@ func mapFile(at []byte, file *os.File, offset int64) error {
 	if err != nil {
 		return fmt.Errorf("%w: mapping %d shared bytes: %w", ErrNoMemory, len(at), err)
 	}
+	nofork.KeepMemory(at)
 	return nil
 }

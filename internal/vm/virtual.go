@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wavetank/wavetank/internal/host/hostmem"
+	"github.com/wavetank/wavetank/internal/host/nofork"
 )
 
 // Physical is memory that has no device address until it is attached, and may then have several.
@@ -20,6 +21,7 @@ func NewPhysical(size uint64) (Physical, error) {
 	if err != nil {
 		return Physical{}, fmt.Errorf("%w: mapping %d bytes: %w", ErrNoMemory, size, err)
 	}
+	nofork.KeepMemory(b)
 	return Physical{b}, nil
 }
 

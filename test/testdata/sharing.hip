@@ -209,8 +209,12 @@ CASE(peer_holds) {
     ok(hipMalloc(&shared, 300 * MiB));
     ok(hipMalloc(&other, 400 * MiB));
     ok(hipMemcpy(shared, from(0).data(), sizeof(u32) * count, hipMemcpyHostToDevice));
-    parent.send(handleOf(shared));
-    parent.send(handleOf(other));
+    hipIpcMemHandle_t handles[] = {handleOf(shared), handleOf(other)};
+    if (fork() == 0) { // a data loader, which outlives this process
+        char end;
+        _exit(::read(parent.socket, &end, 1));
+    }
+    for (auto &handle : handles) parent.send(handle);
     pause();
 }
 

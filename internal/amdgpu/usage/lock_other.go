@@ -9,6 +9,6 @@ import (
 
 // Processes share GPUs only on Linux.
 
-func lockEntry(*os.File, int, int16) error { return errors.ErrUnsupported }
+func lockByte(*os.File, int, int16) error { return errors.ErrUnsupported }
 
 func isHeldElsewhere(*os.File, int) bool { return false }

@@ -7,7 +7,6 @@ package usage
 import (
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"sync"
@@ -18,10 +17,14 @@ import (
 
 	"github.com/wavetank/wavetank/internal/amdgpu/topology"
 	"github.com/wavetank/wavetank/internal/host/hostmem"
+	"github.com/wavetank/wavetank/internal/host/nofork"
 )
 
 // maxEntries bounds the accounts and the shared allocations of all processes.
 const maxEntries = 1 << 14
+
+// The lock of an entry covers the byte whose offset is its index, and that of the table the byte after those.
+const tableLock = maxEntries
 
 // ErrFull says that the table has no room for another entry.
 var ErrFull = fmt.Errorf("the processes of this run have %d GPUs and shared allocations open, "+
@@ -46,13 +49,11 @@ type Table struct {
 	file    *os.File // nil if no other process has the table
 	mapping []byte
 
-	// The rest is guarded by the table's lock.
+	// The rest is guarded by the table's lock, which is mu and a lock on the file.
+	mu      sync.Mutex
 	entries []entry     // as many as the file has
 	holds   map[int]int // by index
 }
-
-// mu stands in for the lock on the file within a process, where that excludes nobody.
-var mu sync.Mutex
 
 // Open opens the table at a path, or makes it. With no path, the table is the caller's alone.
 func Open(path string) (*Table, error) {
@@ -68,6 +69,8 @@ func Open(path string) (*Table, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
+	nofork.KeepFile(file)
+	nofork.KeepMemory(mapping) // which holds the open file too
 	entries := unsafe.Slice((*entry)(unsafe.Pointer(&mapping[0])), maxEntries)
 	return &Table{file: file, mapping: mapping, entries: entries[:0], holds: map[int]int{}}, nil
 }
@@ -79,35 +82,27 @@ func (t *Table) Close() {
 		t.vacate(i)
 	}
 	t.unlock()
-	hostmem.Unmap(t.mapping)
-	_ = t.file.Close() // which may be nil
+	if t.file != nil {
+		hostmem.Unmap(t.mapping)
+		_ = nofork.Close(t.file) // all is written through the mapping
+	}
 }
 
 func (t *Table) lock() {
-	mu.Lock()
+	t.mu.Lock()
 	if t.file == nil {
 		return
 	}
-	t.lockFile(unix.F_WRLCK)
-	size, _ := t.file.Seek(0, unix.SEEK_END) // a plain file can do that
+	_ = lockByte(t.file, tableLock, unix.F_WRLCK) // without locks, no entry can be added
+	size, _ := t.file.Seek(0, unix.SEEK_END)      // a plain file can do that
 	t.entries = t.entries[:min(size/entryBytes, maxEntries)]
 }
 
 func (t *Table) unlock() {
 	if t.file != nil {
-		t.lockFile(unix.F_UNLCK)
+		_ = lockByte(t.file, tableLock, unix.F_UNLCK)
 	}
-	mu.Unlock()
-}
-
-// lockFile uses the kind of lock that a forked child does not keep.
-func (t *Table) lockFile(kind int16) {
-	lock := unix.Flock_t{Type: kind, Start: math.MaxInt32, Len: 1}
-	for {
-		if err := unix.FcntlFlock(t.file.Fd(), unix.F_SETLKW, &lock); !errors.Is(err, unix.EINTR) {
-			return
-		}
-	}
+	t.mu.Unlock()
 }
 
 // add fills a vacant entry, and holds it.
@@ -158,7 +153,7 @@ func (t *Table) grow() (int, error) {
 
 func (t *Table) hold(index int) error {
 	if t.file != nil {
-		if err := lockEntry(t.file, index, unix.F_RDLCK); err != nil {
+		if err := lockByte(t.file, index, unix.F_RDLCK); err != nil {
 			return err
 		}
 	}
@@ -170,7 +165,7 @@ func (t *Table) hold(index int) error {
 func (t *Table) vacate(index int) {
 	delete(t.holds, index)
 	if t.file != nil {
-		_ = lockEntry(t.file, index, unix.F_UNLCK) // the entry would only count for longer
+		_ = lockByte(t.file, index, unix.F_UNLCK) // the entry would only count for longer
 	}
 	t.reapEntry(index)
 }

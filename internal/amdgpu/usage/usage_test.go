@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavetank/wavetank/internal/host/hostmem"
+	"github.com/wavetank/wavetank/internal/host/nofork"
 	"github.com/wavetank/wavetank/internal/testenv"
 )
 
@@ -22,7 +23,7 @@ func process(path string) (*Table, *Account) {
 // kill leaves the table's entries as they are.
 func kill(t *Table) {
 	hostmem.Unmap(t.mapping)
-	_ = t.file.Close()
+	_ = nofork.Close(t.file)
 }
 
 func wantAvailable(t *testing.T, a *Account, want uint64) {

@@ -7,14 +7,19 @@ package memfile
 import (
 	"errors"
 	"os"
+
+	"github.com/wavetank/wavetank/internal/host/nofork"
 )
 
 // ErrForeign is the error for a descriptor that is closed, or is not that of the file that was asked for.
 var ErrForeign = errors.New("it is not shared memory that Wavetank has made, or that is gone")
 
-// A File is memory with a descriptor, which programs that the process starts do not inherit.
+// A File is memory with a descriptor, which the process's children do not inherit.
 type File struct {
 	*os.File
 	Label string // what its maker says of it
 	Size  uint64
 }
+
+// Close gives up the descriptor. Mappings stay.
+func (f *File) Close() error { return nofork.Close(f.File) }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/wavetank/wavetank/internal/host/nofork"
 )
 
 const (
@@ -29,7 +31,7 @@ func Create(label string, size uint64) (*File, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &File{file, label, size}, nil
+	return newFile(file, label, size), nil
 }
 
 // Open opens the file for which a process has a descriptor. The numbers may be anything: no other kind of file is
@@ -58,7 +60,7 @@ func Open(pid, fd int) (*File, error) {
 	if err != nil || sealed < 0 || sealed&seals != seals {
 		return nil, errors.Join(ErrForeign, file.Close())
 	}
-	return &File{file, label, uint64(info.Size())}, nil
+	return newFile(file, label, uint64(info.Size())), nil
 }
 
 // Duplicate returns another descriptor, which is the caller's to close.
@@ -72,4 +74,9 @@ func explain(err error) error {
 		return fmt.Errorf("%w; each shared allocation takes one, so raise `ulimit -n`", unix.EMFILE)
 	}
 	return err
+}
+
+func newFile(file *os.File, label string, size uint64) *File {
+	nofork.KeepFile(file)
+	return &File{file, label, size}
 }
