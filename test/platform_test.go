@@ -58,8 +58,8 @@ func TestManagedMemory(t *testing.T) {
 	}
 }
 
+// This keeps every core busy, so it runs alone.
 func TestCollectives(t *testing.T) {
-	t.Parallel()
 	program := platform{"gfx90a", 64, hip72}.compile(t, "testdata/collectives.hip", "-O3", "-lrccl")
 	for _, gpus := range []string{"2", "4"} {
 		pass(t, "--gpus", gpus, program, "one_process")
