@@ -135,7 +135,7 @@ var suites = []*suite{
 	{
 		name: "RCCL", programs: tests + "librccl1-tests/rccl-UnitTests", framework: googleTest{},
 		code: libraries + "librccl.so.1", cases: 2, alone: true, flags: append([]string{"--gpus", "2"}, fewCUs...),
-		settings: []string{"UT_MIN_GPUS=2", "UT_DATATYPES=ncclFloat32,ncclInt8", "UT_TIMEOUT_US=60000000"},
+		settings: []string{"UT_MIN_GPUS=2", "UT_TIMEOUT_US=60000000"},
 	},
 	{name: "piglit", programs: piglitFolder + "bin/cl-program-tester", framework: piglitKernels{}, cases: 60, alone: true},
 	{name: "piglit-API", programs: piglitFolder + "bin/cl-[ac]*", framework: piglitCalls{}, cases: 48, alone: true},

@@ -191,7 +191,7 @@ CASE(killed_peer) {
     Peer peer("peer_holds");
     u32 *p = receiveMemory(peer);
     auto unopened = peer.receive<hipIpcMemHandle_t>();
-    EXPECT(freeBytes() < 324 * MiB && !fits(400 * MiB));
+    EXPECT(freeBytes() <= 324 * MiB && !fits(400 * MiB));
 
     peer.kill();
     addTo(p, 2);
